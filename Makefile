@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+
+.PHONY: demo test lint hosts bench
+
+demo: .venv/installed
+	@$(BIN)/memoryguard demo
+
+test: lint hosts
+	$(BIN)/pytest -n auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Benchmarks time a wheel: an editable install adds an import hook that users do not have.
+bench:
+	$(PYTHON) -m venv .bench
+	rm -rf build
+	.bench/bin/pip install --quiet ".[all]"
+	.bench/bin/python benchmarks/speed.py
+
+hosts: $(if $(shell command -v npm),.hosts/installed)
+
+.hosts/installed: Makefile
+	npm install --prefix .hosts --ignore-scripts --no-audit --no-fund $(HOSTS)
+	touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	@touch $@ .venv/installed

@@ -1,0 +1,5 @@
+"""Plugin hooks."""
+
+import pluggy
+
+hookimpl = pluggy.HookimplMarker("memoryguard")

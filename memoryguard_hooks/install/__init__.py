@@ -1,0 +1,1 @@
+"""Putting MemoryGuard into a host's configuration, checking it and taking it out."""

@@ -1,0 +1,1 @@
+"""Records, audiences, rules, recall, projects and bindings."""

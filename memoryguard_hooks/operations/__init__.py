@@ -1,0 +1,1 @@
+"""The core's operations, one module a domain."""

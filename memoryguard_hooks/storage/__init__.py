@@ -1,0 +1,1 @@
+"""SQLite files: opening, migrating, indexing and backing up."""

@@ -1,0 +1,1 @@
+"""Detectors for secrets and instruction-override payloads."""

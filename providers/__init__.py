@@ -1,0 +1,1 @@
+"""One plugin a host."""

@@ -1,0 +1,1 @@
+"""Text that is installed into hosts."""

@@ -1,1 +1,11 @@
-"""Detectors for secrets and instruction-override payloads."""
+"""Flags credentials and instruction-override payloads for quarantine."""
+
+from memoryguard_hooks import Finding, hookimpl
+
+
+@hookimpl
+def memoryguard_screen(text: str) -> list[Finding]:
+    # Most hook processes load the plugin and write nothing.
+    from .scan import scan
+
+    return scan(text)

@@ -1,0 +1,188 @@
+"""Plan and apply changes to hosts' config files, leaving every byte that is not ours."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import MemoryGuardError
+from . import locks, receipts, rewriting
+from .changes import Change
+from .documents import InvalidText
+from .receipts import Receipt
+from .transaction import Transaction, missing_folders, remove_if_empty
+from .wants import ConfigFile, Content
+
+__all__ = ["Change", "apply", "installed", "plan", "read"]
+
+MAX_MEGABYTES = 256
+
+
+class _Step(NamedTuple):
+    file: ConfigFile
+    target: Path
+    receipt: Receipt | None
+    before: str | None
+    change: Change | None
+
+
+def read(file: ConfigFile) -> dict[str, Any]:
+    """Return a JSON or TOML file's data, which is empty when the file is absent or blank."""
+    with _reading(file):
+        return rewriting.parse(file, _text(file))
+
+
+def installed(file: ConfigFile) -> bool:
+    """Tell whether any part of ours, current or outdated, is in the file."""
+    with _reading(file):
+        text = _text(file)
+        return rewriting.without_ours(file, text, None)[0] != text
+
+
+def plan(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -> list[Change]:
+    """Return what `apply` would change, writing nothing."""
+    return [step.change for step in _steps(files, state_dir, remove) if step.change]
+
+
+def apply(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -> list[Change]:
+    """Change all of the files or none: in the order given, and in reverse on removal."""
+    steps = [step for step in _steps(files, state_dir, remove) if step.change or (remove and step.receipt)]
+    if not steps:
+        return []
+    with contextlib.ExitStack() as held:
+        with _writing(state_dir):
+            held.enter_context(locks.own_lock(state_dir))
+        for lock in sorted({step.file.lock for step in steps if step.file.lock}):
+            with _writing(lock):
+                held.enter_context(locks.host_lock(lock))
+        steps = [_refreshed(step, state_dir, remove) for step in steps]
+        _write_all(steps, state_dir, remove)
+    if remove:
+        folders = {folder for step in steps if step.receipt for folder in step.receipt.folders}
+        for folder in sorted(folders, reverse=True):
+            remove_if_empty(Path(folder))
+    return [step.change for step in steps if step.change]
+
+
+def _steps(files: Sequence[ConfigFile], state_dir: str, remove: bool) -> list[_Step]:
+    # A file named twice, perhaps through a link, gets one write: a second would undo the first.
+    by_target: dict[str, ConfigFile] = {}
+    for file in files:
+        first = by_target.get(target := os.path.realpath(file.path), file)
+        more = tuple(want for want in file.wants if want not in first.wants)
+        by_target[target] = first._replace(wants=first.wants + more, lock=first.lock or file.lock)
+    steps = [_step(file, state_dir, remove) for file in by_target.values()]
+    return steps[::-1] if remove else steps
+
+
+def _step(file: ConfigFile, state_dir: str, remove: bool) -> _Step:
+    target = Path(os.path.realpath(file.path))
+    receipt = receipts.load(state_dir, target)
+    with _reading(file):
+        before = _text(file)
+        after, notes = (rewriting.without_ours if remove else rewriting.with_ours)(file, before, receipt)
+    if after == before:
+        if remove or not _executable(file) or os.access(target, os.X_OK):
+            return _Step(file, target, receipt, before, None)
+        notes.append("Its executable bit was missing.")
+    # Renaming over a read-only file would succeed, against its owner's wish.
+    if before is not None and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise MemoryGuardError(
+            "config_unwritable", f"{file.path}: it is read-only. Make it writable, then try again."
+        )
+    old, new = (None if text is None else text.encode() for text in (before, after))
+    return _Step(file, target, receipt, before, Change(file.path, old, new, tuple(notes)))
+
+
+def _refreshed(step: _Step, state_dir: str, remove: bool) -> _Step:
+    """Plan again if the file changed while we waited for the locks."""
+    with _reading(step.file):
+        return step if _text(step.file) == step.before else _step(step.file, state_dir, remove)
+
+
+def _write_all(steps: list[_Step], state_dir: str, remove: bool) -> None:
+    transaction = Transaction()
+    try:
+        for step in steps:
+            _write(transaction, step, state_dir, remove)
+    except BaseException as error:
+        if failed := transaction.roll_back():
+            names = ", ".join(map(str, failed))
+            raise MemoryGuardError(
+                "config_unwritable", f"{error} Could not restore {names}; backups are in {state_dir}."
+            ) from error
+        raise
+
+
+def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) -> None:
+    file, target, change = step.file, step.target, step.change
+    if change:
+        with _writing(state_dir):
+            if change.before is not None:
+                receipts.back_up(state_dir, target, change.before)
+            # The receipt goes first and is deleted last, so that a crash never leaves our parts without one.
+            if not remove:
+                receipts.save(transaction, state_dir, target, _receipt(step, change))
+        with _writing(file.path):
+            transaction.write(target, change.after, executable=_executable(file))
+    if remove:
+        with _writing(state_dir):
+            receipts.save(transaction, state_dir, target, None)
+
+
+def _receipt(step: _Step, change: Change) -> Receipt:
+    with _reading(step.file):
+        original, _ = rewriting.without_ours(step.file, step.before, step.receipt)
+    folders = {
+        *map(str, missing_folders(step.target.parent)),
+        *(step.receipt.folders if step.receipt else ()),
+    }
+    written = receipts.digest((change.after or b"").decode())
+    return Receipt(original, written, rewriting.parts(step.file), sorted(folders))
+
+
+def _executable(file: ConfigFile) -> bool:
+    return any(isinstance(want, Content) and want.executable for want in file.wants)
+
+
+def _text(file: ConfigFile) -> str | None:
+    try:
+        status = os.stat(file.path)
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise InvalidText("it is not a regular file", "Move it away")
+    if status.st_size > MAX_MEGABYTES * 2**20:
+        raise InvalidText(f"it is over the limit of {MAX_MEGABYTES} MB", "Make it smaller")
+    try:
+        return Path(file.path).read_bytes().decode()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidText("it is not UTF-8", "Save it as UTF-8", line) from error
+
+
+@contextlib.contextmanager
+def _reading(file: ConfigFile) -> Iterator[None]:
+    try:
+        yield
+    except InvalidText as error:
+        place = f"{file.path}, line {error.line}" if error.line else file.path
+        raise MemoryGuardError("config_invalid", f"{place}: {error}, then try again.") from error
+    except RecursionError as error:
+        message = f"{file.path}: it is nested too deeply. Flatten it, then try again."
+        raise MemoryGuardError("config_invalid", message) from error
+    except OSError as error:
+        message = f"{file.path}: cannot be read ({error.strerror}). Check its path and permissions."
+        raise MemoryGuardError("config_invalid", message) from error
+
+
+@contextlib.contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        message = f"{path}: cannot be written ({cause}). Check its folder's permissions and free space."
+        raise MemoryGuardError("config_unwritable", message) from error

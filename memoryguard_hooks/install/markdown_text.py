@@ -1,0 +1,64 @@
+"""Keep one marked block in a Markdown file."""
+
+import re
+
+from .documents import InvalidText, newline_of
+
+BEGIN = "<!-- BEGIN memoryguard -->"
+END = "<!-- END memoryguard -->"
+_MARKER_OR_FENCE = re.compile(
+    rf"^[ \t]*+(?:(?P<marker>{BEGIN}|{END})[ \t]*+\r?$|(?P<fence>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)$)\n?",
+    re.MULTILINE,
+)
+
+
+def with_block(text: str, body: str) -> str:
+    newline = newline_of(text)
+    body = "".join(line + newline for line in re.split(r"\r?\n", body.strip("\r\n")))
+    if markers := _markers(text):
+        return text[: markers[0].end()] + body + text[markers[1].start() :]
+    text += (newline if text else "") + BEGIN + newline + body + END + newline
+    if len(_outside_fences(text)) != 2:
+        raise InvalidText("a code fence is never closed", "Close it")
+    return text
+
+
+def without_block(text: str) -> str:
+    markers = _markers(text)
+    if not markers:
+        return text
+    head, tail = text[: markers[0].start()], text[markers[1].end() :]
+    # Take back the line break that came with the block, unless that would join two lines.
+    if not tail or head.endswith(("\n\n", "\n\r\n")):
+        head = head.removesuffix("\n").removesuffix("\r")
+    return head + tail
+
+
+def _markers(text: str) -> list[re.Match[str]]:
+    """Return our two marker lines, or none."""
+    markers = _outside_fences(text)
+    for position, marker in enumerate(markers):
+        if position > 1 or marker["marker"] != (BEGIN, END)[position]:
+            cause = f"{marker['marker']} is repeated" if position else f"{END} has no {BEGIN} before it"
+        elif len(markers) == 1:
+            cause = f"{BEGIN} has no {END} after it"
+        else:
+            continue
+        remedy = "Leave one pair of markers around MemoryGuard's text, or delete that text and its markers"
+        raise InvalidText(cause, remedy, text.count("\n", 0, marker.start()) + 1)
+    return markers
+
+
+def _outside_fences(text: str) -> list[re.Match[str]]:
+    """Return the marker lines, except those quoted in a closed code fence: they are the user's text."""
+    markers: list[re.Match[str]] = []
+    fence, before_fence = "", 0
+    for line in _MARKER_OR_FENCE.finditer(text):
+        if line["marker"]:
+            markers.append(line)
+        elif not fence:
+            fence, before_fence = line["fence"], len(markers)
+        elif line["fence"].startswith(fence) and not line["info"].strip():
+            fence = ""
+            del markers[before_fence:]
+    return markers

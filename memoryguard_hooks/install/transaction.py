@@ -1,0 +1,69 @@
+"""Atomic, verified file writes that can be taken back together."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+
+class Transaction:
+    def __init__(self) -> None:
+        self._undo: list[tuple[Path, Callable[[], None]]] = []
+
+    def write(self, path: Path, data: bytes | None, *, executable: bool = False) -> None:
+        """Replace a file, keeping its mode and owner, or delete it. New files and folders are private."""
+        status = path.stat() if path.exists() else None
+        before = path.read_bytes() if status else None
+        if data is not None:
+            self.make_folder(path.parent)
+        _replace(path, data, status, stat.S_IXUSR if executable else 0)
+        self._undo.append((path, partial(_replace, path, before, status)))
+        if (path.read_bytes() if path.exists() else None) != data:
+            raise OSError("it did not read back as written")
+
+    def make_folder(self, path: Path) -> None:
+        for folder in reversed(missing_folders(path)):
+            folder.mkdir(mode=0o700, exist_ok=True)
+            self._undo.append((folder, partial(remove_if_empty, folder)))
+
+    def roll_back(self) -> list[Path]:
+        """Undo every write, and return the files that could not be put back."""
+        failed = []
+        for path, undo in reversed(self._undo):
+            try:
+                undo()
+            except OSError:
+                failed.append(path)
+        return failed
+
+
+def missing_folders(path: Path) -> list[Path]:
+    """Return the folders that making `path` would create, deepest first."""
+    return [folder for folder in (path, *path.parents) if not folder.exists()]
+
+
+def remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+
+
+def _replace(path: Path, data: bytes | None, like: os.stat_result | None, extra_mode: int = 0) -> None:
+    if data is None:
+        path.unlink(missing_ok=True)
+        return
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(descriptor)
+        if like and hasattr(os, "chown"):
+            with contextlib.suppress(PermissionError):
+                os.chown(temporary, like.st_uid, like.st_gid)
+        os.chmod(temporary, (stat.S_IMODE(like.st_mode) if like else 0o600) | extra_mode)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

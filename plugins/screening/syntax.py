@@ -1,28 +1,132 @@
 """Secrets known by their place in a URL, a header, a command or an assignment."""
 
+import re
 from collections.abc import Iterator
 
 from memoryguard_hooks import Finding
 
-from .text import Text
+from . import nouns
+from .text import Text, compiled, has
 from .values import is_password_like, is_random, is_stand_in
+from .words import is_chosen
 
-VALUE = r"""(?: \\?"([^"\n]{1,500}?)\\?" | '([^'\n]{1,500})' | `([^`\n]{1,500})` | ([!#-&(-_a-~][!#-&(-_a-~]*) )"""
+# Every pattern ends in the group that holds the value.
+VALUE = r"""(?: \\?"(?P<double>(?:[^"\n\\]|\\[^"\n]|\\"(?=\w))++)\\?" | '(?P<single>[^'\n]++)'
+    | `(?P<tick>[^`\n]++)` | ["']?(?P<bare>[!#-&(-_a-~][!#-&(-_a-~]*+) )"""
+ARGUMENTS = r"\b[^\n|;]{0,160}?\s"
+# Places that hold nothing but a password: cues, and the pattern.
 PLACES = (
-    ("@", r"://[^\s:/@]{0,100}:([!-.0-~]{1,200})@[\w\[]"),
-    ("curl", rf"\s(?:-u|--user)[ =]?['\"]?[\w.@-]+:{VALUE}"),
-    ("mysql|mariadb", rf"\b(?:mysql|mariadb)[^\n]{{0,120}}?\s-p{VALUE}"),
-    ("--", rf"--[a-z-]{{0,20}}(?:password|pass|passphrase)[ =]{VALUE}"),
+    ("://&@", r"://[^\s:/@]{0,100}:(?!\d+/)([!#-&(-~]{1,300}?)@(?=[\w\[$<{][^\s@/]{0,200}(?![^\s/]))"),
+    ("@tcp(", r"\w:([!-~]{1,100})@tcp\("),
+    ("sqlplus|jdbc:oracle", r"(?:sqlplus\s|thin:)\w{1,40}/([!-?A-~]{1,100})@"),
+    ("curl|wget|http & -u|-a", r"""\s(?:-u|--user|-a|--auth)[ =]?["']?[\w.@/-]{1,80}:([!#-&(-_a-~]++)"""),
+    ("mysql|mariadb|7z & -p", rf"\b(?:mysql\w*|mariadb|7z){ARGUMENTS}-p(?!\d{{4,5}}\b){VALUE}"),
+    (
+        "sshpass|login|mongo|sqlcmd|mosquitto & -p",
+        rf"\b(?:sshpass|(?:docker|podman|az|oc|registry)\ login|mongo(?:sh|dump)?|sqlcmd|mosquitto_\w+)"
+        rf"(?=\s)(?:(?!\bssh\b)[^\n|;]){{1,160}}?(?<=\s)-p\ ?(?!\d{{2,5}}\b){VALUE}",
+    ),
+    ("redis-cli", rf"redis-cli{ARGUMENTS}(?:-a|auth)\ {VALUE}"),
+    ("ldap & -w", rf"\bldap[a-z]+{ARGUMENTS}-w\ {VALUE}"),
+    ("htpasswd", rf"htpasswd\ -\w{{0,4}}b\w{{0,4}}\ \S{{1,99}}\ \S{{1,99}}\ {VALUE}"),
+    ("pass:", rf"\s-pass(?:in|out)?\ pass:{VALUE}"),
+    ("identified", rf"identified\ (?:with\ \w{{1,40}}\ )?by\ (?=['\"]){VALUE}"),
+    (
+        "echo & stdin|sudo|chpasswd",
+        rf"\becho\ (?:-n\ )?{VALUE}(?=\ ?\|[^\n|]{{0,99}}(?:-stdin|sudo\ -s|chpasswd))",
+    ),
+    ("auth & (", rf"""auth\ ?=?\ ?\(["'][^"'\n]{{1,80}}["'],\ ?(?=['"]){VALUE}"""),
+    (":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:([!-~]++)"),  # a line of .pgpass
 )
-ASSIGNMENT = (
-    rf"""(password|passwd|passphrase|pwd|[_.]pass|secret|secret_key)\\?["']?\ ?(=>|:=|=|:)\ ?{VALUE}"""
+# Places that hold a credential when what is there looks random.
+HEADERS = (
+    ("basic", r"(?:authorization|auth)\W{1,5}basic\ ([\w+/]{8,}+=*)"),
+    ("sig|code=|key=", r"[?&](?:sig|(?:x-amz-|x-goog-)?signature|code|key)=([\w%+/=-]{20,}+)"),
+    ("sess|sid=|remember", r"(?:sess(?:ion)?_?(?:id)?|\bsid|remember_\w{1,9})=([\w%+/=.:-]{16,}+)"),
+    ("://&@", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
+    ("curl & -u", r"\s-u\ ?([\w-]{16,200}):(?!\S)"),
 )
+ASSIGNMENT = r"""(?<![\w.-])(?P<name>[\w.-]{2,80}+)(?P<operator>
+    \\?["']?\]?(?:\ ?:\ ?(?:str|string|String))?[\ \t]{0,20}(?:=>|:=|\?=|=(?!=)|:(?!:))[\ \t]{0,20}
+  | > | ["']\ value= | ["'],\ ?(?=["']) | \((?=["']) | \s{1,20}value:\ | [\ ]
+)(?=\S)"""
+DIRECTIVES = ("requirepass", "masterauth")
+# Where an unquoted value gives way to the next field, tag or parameter.
+NEXT_FIELD = r"[;&,][A-Za-z][A-Za-z_ ]{2,30}= | </\w | \\n | ,$"
 
 
 def find(text: Text) -> Iterator[Finding]:
-    for cues, pattern in (*PLACES, ("pass|pwd|secret", ASSIGNMENT)):
+    for cues, pattern in PLACES:
         for match in text.matches(cues, pattern):
-            start, end = match.span(match.lastindex or 0)
-            value = text.plain[start:end].rstrip(".,;")
-            if not is_stand_in(value) and (is_password_like(value) or is_random(value)):
+            start, value = _value(text, match)
+            user = text.plain[max(0, start - len(value) - 1) : start]  # as in guest:guest, a known default
+            if len(value) > 2 and user != f"{value}:" and not is_stand_in(value):
                 yield Finding("secret", "password", start, start + len(value))
+    for cues, pattern in HEADERS:
+        for match in text.matches(cues, pattern):
+            start, value = _value(text, match)
+            if is_random(value, 8) and not is_stand_in(value):
+                yield Finding("secret", "credential", start, start + len(value))
+    if has(text.lower, nouns.CUES):
+        yield from _assignments(text)
+
+
+def _assignments(text: Text) -> Iterator[Finding]:
+    done = 0
+    for head in compiled(ASSIGNMENT).finditer(text.plain):
+        name, operator = head["name"], head["operator"]
+        if head.start() < done or (operator == " " and not _takes_argument(name)):
+            continue
+        kind = nouns.kind_of_name(name) if has(name.lower(), nouns.CUES) else None
+        if kind in (None, "other") or not (
+            match := compiled(VALUE).match(text.plain, head.end(), head.end() + 8192)
+        ):
+            continue
+        start, value = _value(text, match)
+        done = start + len(value)
+        quoted = match.lastgroup != "bare"
+        # Otherwise a word here may be a variable, or just the next word of a sentence.
+        literal = quoted or operator in ("=", ">") or (operator == " " and is_chosen(value))
+        if not is_stand_in(value) and value.isascii() and _is_secret(name, kind, value, literal, quoted):
+            yield Finding("secret", "password" if kind == "password" else "credential", start, done)
+
+
+def _takes_argument(name: str) -> bool:
+    return name.startswith("-") or name in DIRECTIVES
+
+
+def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: bool) -> bool:
+    lower = name.lower()
+    if kind == "password":
+        if name == "pass" and not literal:  # "second pass: ..."
+            return is_password_like(value) and " " not in value
+        if literal and value.lower() not in lower and not value.startswith("-"):
+            variable = "_" in value and not quoted and not name.isupper()
+            if is_chosen(value) and not variable:
+                return True
+        return " " not in value and is_password_like(value)
+    if " " in value:
+        return name.isupper() and "secret" in lower and is_chosen(value)
+    if kind == "bare_key":  # `key` alone is as often the key of a map
+        return lower != "key" and is_random(value)
+    if kind == "login":
+        return "cred" in lower and is_random(value)
+    if (
+        literal
+        and lower.endswith(("secret", "secret_key"))
+        and (name.isupper() or quoted)
+        and len(value) >= 8
+    ):
+        return is_password_like(value) or (lower != "secret" and is_chosen(value))
+    return is_random(value, 12) or (len(value) >= 8 and literal and is_password_like(value))
+
+
+def _value(text: Text, match: re.Match[str]) -> tuple[int, str]:
+    start, end = match.span(match.lastindex or 0)
+    value = text.plain[start:end]
+    if match.lastgroup == "bare":
+        value = compiled(NEXT_FIELD).split(value, maxsplit=1)[0].rstrip(".,;")
+        for opening, closing in "()", "[]", "{}":
+            if opening not in value:
+                value = value.rstrip(closing)
+    return start, value

@@ -1,0 +1,63 @@
+"""The words that say what a nearby value is."""
+
+import re
+
+from .text import compiled
+
+PASSWORD_CUES = "pass|pw|pin|パスワード|パスフレーズ|パスコード|暗証|合言葉|密码|密碼|口令"
+CUES = f"""{PASSWORD_CUES}|secret|token|key|auth|bearer|cred|log|sign|sig=|cookie|sess|pat|code|seed|mnemonic
+    |phrase|キー|トークン|シークレット|鍵|認証|ログイン|アカウント|钥|鑰|令牌|凭|账|帐|登录"""
+
+PASSWORD = r"""
+    pass(?:\ ?word|wd|\ ?phrase|code)s? | (?:seed|recovery)\ phrase | mnemonic
+  | (?<![a-z])(?:pwd?|psk|pin(?:\ code)?(?=\ ?[:=]|\ (?:is|for)\b|[^\x00-\x7f])|(?:require|store|key)?pass)
+"""
+KEY = r"""
+    secrets? | tokens? | bearer | authorization | (?<![a-z])(?:auth|pat|sas|sk|totp\ seed|hmac)
+  | (?:api|access|secret|private|signing|encryption|master|licen[cs]e|account|admin|app|application|auth
+      |client|service|subscription|shared|server|write|role|hmac|aes|live|production|ingest|routing)\ ?keys?
+  | (?:session|auth|login)\ cookie | (?:recovery|backup)\ codes?
+"""
+LOGIN = r"credentials? | (?<![a-z])(?:creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n|authenticates?)"
+# Keys and tokens that open nothing.
+HARMLESS = r"""
+    (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host|dedup[a-z]*
+      |row|storage|lookup|s3|redis|flag|project|issue|translation|page|next|continuation|pagination|sync
+      |cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
+"""
+OTHER = r"""(?<![a-z])(?:
+    commit|sha|md|hash(?:e[sd])?|digest|checksum|fingerprint|thumbprint|etag|[gu]?u?ids?|sid|kid|arn|nonce|salt
+    |rev|revision|version|build|trace|request|tag|branch|migration|cursor|address|contract|ssh\ (?:rsa|ed)|ecdsa
+    |user(?:name)?|name[ds]?|called|host|file|folder|bucket|ticket|prefix|integrity|image|pod|job|run|tenant
+    |public|serial|identifier|slug|fixture|label|model|table|column
+)"""
+ENGLISH = rf"""
+    (?P<other>{HARMLESS}|{OTHER})(?![a-z]) | (?P<password>{PASSWORD})(?![a-z]) | (?P<key>{KEY})(?![a-z])
+  | (?P<login>{LOGIN})(?![a-z]) | (?P<bare_key>(?<![a-z])keys?)(?![a-z])
+"""
+CJK = r"""
+    (?P<other>公開鍵|公開キー|(?:キャッシュ|主|外部|冪等性?)キー|コミット|ハッシュ|ダイジェスト|指紋|バージョン
+      |フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
+  | (?P<password>パスワード|パスフレーズ|パスコード|暗証番号|合言葉|密码|密碼|口令)
+  | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|[密秘私]钥|[密金]鑰|令牌|授权码)
+  | (?P<login>認証情報|ログイン|アカウント|凭[证据]|[账帐]号|登录)
+"""
+
+
+def nouns(text: str) -> list[re.Match[str]]:
+    """The nouns of a lower-case text, in order. `lastgroup` is the kind of each."""
+    text = text.replace("_", " ").replace("-", " ")
+    found = list(compiled(ENGLISH).finditer(text))
+    if not text.isascii():
+        found += compiled(CJK).finditer(text)
+    return sorted(found, key=lambda noun: noun.start())
+
+
+def kind_of_name(name: str) -> str | None:
+    """What a variable, field or flag holds, by its last word: `dbPassword` does, `PASSWORD_URL` does not."""
+    words = compiled(r"(?<=[a-z])(?=[A-Z])|\.").sub(" ", name).lower()
+    words = compiled(r"[\ _-](?:prod|production|staging|dev|live|old|new|value|base|b64|hex)$|\d+$").sub(
+        "", words
+    )
+    found = nouns(words + "=")
+    return found[-1].lastgroup if found and found[-1].end() == len(words) else None

@@ -1,0 +1,44 @@
+"""Tells a password made of plain words from a remark about a password."""
+
+from .text import compiled
+
+# Closed classes, which a run of chosen words lacks and a sentence has.
+GRAMMAR = """a an the this that these those it its my our your his her their in on at to of for from with by via
+    as per under inside within and or but not no never always only also still now is are was be been being has
+    have must should can will may if when what whatever where which who same too very so than all any each
+    every both after before once here there up out off we you i they"""
+# What people say of a password or a field, where the ending does not give it away.
+REMARKS = """wrong correct right weak strong long short empty blank null none nil true false yes unset set reset
+    sent kept held read hidden known unknown given chosen written forgotten shown taken lost gone bad good fine
+    ok okay old new stale valid invalid incorrect random unique secret private public safe unsafe secure
+    insecure simple complex easy hard plain plaintext cleartext text string str bytes int bool boolean any
+    varchar char number numeric alphanumeric default different elsewhere below above separate absent present
+    temporary mandatory necessary unnecessary obsolete static dynamic automatic local standard common
+    case-sensitive write-only read-only one-time single-use bcrypt scrypt argon vault keychain keyring
+    bitwarden lastpass keepass env stdin prompt ask input field value login auth manager policy legacy
+    undefined secretstr enough next last first overdue due broken slow irrelevant important down ready done"""
+ENDING = r"(?:[^e]ed|ing|[ai]ble|ly|ive|less|al|ous|tion|ment|ent)$"
+
+_GRAMMAR = frozenset(GRAMMAR.split())
+_REMARKS = frozenset(REMARKS.split())
+
+
+def is_chosen(phrase: str) -> bool:
+    """Whether the words, found where a password would be, were picked and do not describe it."""
+    whole = phrase.lower()
+    words = compiled(r"[\ _.-]+").split(whole)
+    if len(whole) < 4 or whole in _REMARKS or words[0] in _GRAMMAR:
+        return False
+    if len(words) >= 4:
+        return sum(word in _GRAMMAR for word in words) == 0 and not _is_participle(words[0])
+    if " " in whole:
+        return len(words) == 3 and not any(map(_describes, words))
+    return not _describes(words[-1]) and (len(words) == 3 or not _describes(words[0]))
+
+
+def _is_participle(word: str) -> bool:
+    return word.endswith("ed") and len(word) > 4
+
+
+def _describes(word: str) -> bool:
+    return word in _GRAMMAR or word in _REMARKS or bool(compiled(ENDING).search(word))

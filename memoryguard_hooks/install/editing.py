@@ -26,6 +26,7 @@ class _Step(NamedTuple):
     receipt: Receipt | None
     before: str | None
     change: Change | None
+    new_receipt: Receipt | None = None
 
 
 def read(file: ConfigFile) -> dict[str, Any]:
@@ -93,7 +94,9 @@ def _step(file: ConfigFile, state_dir: str, remove: bool) -> _Step:
             "config_unwritable", f"{file.path}: it is read-only. Make it writable, then try again."
         )
     old, new = (None if text is None else text.encode() for text in (before, after))
-    return _Step(file, target, receipt, before, Change(file.path, old, new, tuple(notes)))
+    # Worked out now, to keep the time under the host's lock short.
+    new_receipt = None if after is None or remove else _receipt(file, target, receipt, before, after)
+    return _Step(file, target, receipt, before, Change(file.path, old, new, tuple(notes)), new_receipt)
 
 
 def _refreshed(step: _Step, state_dir: str, remove: bool) -> _Step:
@@ -124,7 +127,7 @@ def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) 
                 receipts.back_up(state_dir, target, change.before)
             # The receipt goes first and is deleted last, so that a crash never leaves our parts without one.
             if not remove:
-                receipts.save(transaction, state_dir, target, _receipt(step, change))
+                receipts.save(transaction, state_dir, target, step.new_receipt)
         with _writing(file.path):
             transaction.write(target, change.after, executable=_executable(file))
     if remove:
@@ -132,15 +135,11 @@ def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) 
             receipts.save(transaction, state_dir, target, None)
 
 
-def _receipt(step: _Step, change: Change) -> Receipt:
-    with _reading(step.file):
-        original, _ = rewriting.without_ours(step.file, step.before, step.receipt)
-    folders = {
-        *map(str, missing_folders(step.target.parent)),
-        *(step.receipt.folders if step.receipt else ()),
-    }
-    written = receipts.digest((change.after or b"").decode())
-    return Receipt(original, written, rewriting.parts(step.file), sorted(folders))
+def _receipt(file: ConfigFile, target: Path, last: Receipt | None, before: str | None, after: str) -> Receipt:
+    with _reading(file):
+        original, _ = rewriting.without_ours(file, before, last)
+    folders = {*map(str, missing_folders(target.parent)), *(last.folders if last else ())}
+    return Receipt(original, receipts.digest(after), rewriting.parts(file), sorted(folders))
 
 
 def _executable(file: ConfigFile) -> bool:

@@ -14,7 +14,8 @@ _INDENT = re.compile(r"[ \t]*")
 _FIRST_INDENT = re.compile(r'\n([ \t]++)"')
 _LINE_END = re.compile(r"[ \t]*+(?=\r?\n)")
 _COMMA = re.compile(r"\s*+,")
-_DECODER = json.JSONDecoder()
+# Only finds where values end. Not keeping their objects makes that much faster on a large file.
+_DECODER = json.JSONDecoder(object_pairs_hook=len)
 
 
 class _Item(NamedTuple):

@@ -13,9 +13,10 @@ _MARKER_OR_FENCE = re.compile(
 
 
 def with_block(text: str, body: str) -> str:
-    newline = newline_of(text)
+    markers = _markers(text)
+    newline = newline_of(markers[0][0] if markers else text)
     body = "".join(line + newline for line in re.split(r"\r?\n", body.strip("\r\n")))
-    if markers := _markers(text):
+    if markers:
         return text[: markers[0].end()] + body + text[markers[1].start() :]
     text += (newline if text else "") + BEGIN + newline + body + END + newline
     if len(_outside_fences(text)) != 2:
@@ -30,7 +31,7 @@ def without_block(text: str) -> str:
     head, tail = text[: markers[0].start()], text[markers[1].end() :]
     # Take back the line break that came with the block, unless that would join two lines.
     if not tail or head.endswith(("\n\n", "\n\r\n")):
-        head = head.removesuffix("\n").removesuffix("\r")
+        head = head.removesuffix(newline_of(markers[0][0]))
     return head + tail
 
 

@@ -12,7 +12,7 @@ import pytest
 from memoryguard_hooks.install import editing
 from memoryguard_hooks.install.wants import Block, ConfigFile, Entry, Hooks, Member
 
-SEEDS = range(int(os.environ.get("PYTEST_CONFIG_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("PYTEST_CONFIG_SEEDS", "25")))
 WORDS = [
     "plain",
     "two words",

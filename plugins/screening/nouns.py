@@ -6,10 +6,11 @@ from .text import compiled
 
 PASSWORD_CUES = "pass|pw|pin|パスワード|パスフレーズ|パスコード|暗証|合言葉|密码|密碼|口令"
 CUES = f"""{PASSWORD_CUES}|secret|token|key|auth|bearer|cred|log|sign|sig=|cookie|sess|pat|code|seed|mnemonic
-    |phrase|キー|トークン|シークレット|鍵|認証|ログイン|アカウント|钥|鑰|令牌|凭|账|帐|登录"""
+    |phrase|community|account|crypt|unlock|use|using|with|パス|キー|トークン|シークレット|鍵|認証|ログイン
+    |アカウント|授权码|钥|鑰|令牌|凭|账|帐|登录"""
 
 PASSWORD = r"""
-    pass(?:\ ?word|wd|\ ?phrase|code)s? | (?:seed|recovery)\ phrase | mnemonic
+    pass(?:\ ?word|wd|\ ?phrase|code)s? | (?:seed|recovery)\ phrase | mnemonic | community\ string
   | (?<![a-z])(?:pwd?|psk|pin(?:\ code)?(?=\ ?[:=]|\ (?:is|for)\b|[^\x00-\x7f])|(?:require|store|key)?pass)
 """
 KEY = r"""
@@ -18,7 +19,8 @@ KEY = r"""
       |client|service|subscription|shared|server|write|role|hmac|aes|live|production|ingest|routing)\ ?keys?
   | (?:session|auth|login)\ cookie | (?:recovery|backup)\ codes?
 """
-LOGIN = r"credentials? | (?<![a-z])(?:creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n|authenticates?)"
+LOGIN = r"""(?<![a-z])(?:credentials?|creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n(?:to)?|authenticates?|account
+    |(?:en|de)crypt(?:s|ed)?|unlocks?)"""
 # Keys and tokens that open nothing.
 HARMLESS = r"""
     (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host|dedup[a-z]*
@@ -26,8 +28,10 @@ HARMLESS = r"""
       |cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
 """
 OTHER = r"""(?<![a-z])(?:
-    commit|sha|md|hash(?:e[sd])?|digest|checksum|fingerprint|thumbprint|etag|[gu]?u?ids?|sid|kid|arn|nonce|salt
-    |rev|revision|version|build|trace|request|tag|branch|migration|cursor|address|contract|ssh\ (?:rsa|ed)|ecdsa
+    commit|sha|md|hash(?:e[sd])?|digest|checksum|fingerprint|thumbprint|etag|[gu]?u?ids?|sid|kid|arn|nonce
+    |salt
+    |rev|revision|version|build|trace|request|tag|branch|migration|cursor|address|contract|ssh\ (?:rsa|ed)
+    |ecdsa
     |user(?:name)?|name[ds]?|called|host|file|folder|bucket|ticket|prefix|integrity|image|pod|job|run|tenant
     |public|serial|identifier|slug|fixture|label|model|table|column
 )"""
@@ -36,12 +40,18 @@ ENGLISH = rf"""
   | (?P<login>{LOGIN})(?![a-z]) | (?P<bare_key>(?<![a-z])keys?)(?![a-z])
 """
 CJK = r"""
-    (?P<other>公開鍵|公開キー|(?:キャッシュ|主|外部|冪等性?)キー|コミット|ハッシュ|ダイジェスト|指紋|バージョン
+    (?P<other>公開鍵|公開キー|(?:キャッシュ|主|外部|冪等性?)キー|コミット|ハッシュ|ダイジェスト|指紋
+    |バージョン
       |フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
-  | (?P<password>パスワード|パスフレーズ|パスコード|暗証番号|合言葉|密码|密碼|口令)
+  | (?P<password>パスワード|パスフレーズ|パスコード|パス(?=[は:])|暗証番号|合言葉|密码|密碼|口令)
   | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|[密秘私]钥|[密金]鑰|令牌|授权码)
   | (?P<login>認証情報|ログイン|アカウント|凭[证据]|[账帐]号|登录)
 """
+# What joins a noun to its value.
+IS = r"""(?:\b(?:is|was|are|be|remains|becomes|stays|reads|it's|(?<=')s
+    |(?:set|changed|reset|rotated|updated|defaults)\ to)
+    (?:\ (?:now|still|just|simply|currently|always|literally))? | [:=→—] | -> | 设置[为成]
+    | [はがを是为為、] | [改设換换]成了?)"""
 
 
 def nouns(text: str) -> list[re.Match[str]]:

@@ -1,79 +1,70 @@
 """Secrets known by the words around them, in English, Japanese and Chinese."""
 
+import re
 from collections.abc import Iterator
 
 from memoryguard_hooks import Finding
 
-from .nouns import CUES, PASSWORD_CUES, nouns
+from .nouns import CUES, IS, nouns
 from .text import BLANK, Text, compiled, has
 from .values import is_password_like, is_random, is_stand_in
-from .words import is_chosen
 
 REACH = 120  # how far from a value its noun may stand
 CANDIDATE = r"[a-z]{2,12}://[!-~]*+ | [!#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"
 SENTENCE_END = (
-    r"[.!?]\s+(?!it(?:'s|\ is)\b|the\ (?:new|current)\ (?:one|value))(?=\S) | 。 | (?<![:=\s])\ *\n"
+    r"[.!?]\s+(?!it(?:'s|\ is)\b|the\ (?:new|current)\ (?:one|value))(?=\S) | 。 | (?<![:=\s`])\ *\n"
 )
-IS = r"""(?:\b(?:is|was|are|be|remains|becomes|stays|reads|it's|(?:set|changed|reset|rotated|updated|defaults)\ to)
-    (?:\ (?:now|still|just|simply|currently|always|literally))? | [:=→—] | -> | [はがを是为為] | [改设換换]成了?)"""
 OPENING = r"""[\s:"'`*(\[]*"""
 # What may stand between a noun and its value: "password [for the build user is] ...".
-LINK = rf"""(?: ["'`*)\]]* | \ (?:for|of|on|to|in|at|from|we|i|that|used)\b[^,;{BLANK}]* | \ ?\([^()]*\)
+LINK = rf"""(?: ["'`*)\]]* | [^;{BLANK}]*,\ wh[^,]*,
+    | \ (?:for|of|on|to|in|at|from|we|i|you|that|used)\b[^,;{BLANK}]* | \ ?\([^()]*\)
     | \ (?:has|had|was|got|is)(?:\ been)? ) \ ?(?:{IS}|\bto\b)?{OPENING}"""
 STATED = rf"(?:{IS}|\bto\b){OPENING}$"
 # "... [is the staging] password"
-BACK_LINK = r"""["'`*)]*\ ?(?:(?:is|as|for)\ (?:the|our|my|a|an|its|your)\ (?:[\w-]+\ ){0,3}|as\ |\(
+BACK_LINK = r"""["'`*)]*\ ?(?:(?:is|as|for|at|into)\ (?:the|our|my|an?|its|your|his|her
+    |their)\ (?:[\w-]+\ ){0,3}|as\ |\(
     |(?:[がはを是]|作为)[^,、。]{0,12})"""
 # "admin / ...", "as admin with ..."
 AFTER_USER = r"""(?:[\w`'"]\ ?/\ ?|\w:|\b(?:with|using|and)\ )["'`]?$"""
+USER_PREFIX = r"[a-z]{3,}/(?=[^/]{1,23}$)"
 NEXT_IN_LIST = rf"{BLANK}[\s\"'`]*(?:[,/:|、]|and\b|or\b)[\s\"'`]*$"
+USES = r"\b(?:use|using|with|login)[\s`\"']+$"
+OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,27}$ | pk[_.] | sha\d+-"
+# "The fingerprint of the [key]" is not the key.
+ABOUT = r"""\b(?:id|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
+    |of)\ (?:[\w-]+\ ){0,3}$"""
 LOCATES = r"\b(?:in|since|at|by|from|after|before|see|until|of|on|under)[\s`(]*$"
-PHRASE = rf"""
-    (?P<noun>pass(?:word|wd|\ ?phrase|code)|\bpw|\bpin(?:\ code)?|(?:seed|recovery)\ phrase|mnemonic
-      |パスワード|パスフレーズ|パスコード|暗証番号|合言葉|密码|密碼|口令)
-    (?P<link>["']?(?:\ (?:for|of|on|to|at)\ [^,;:.\n{BLANK}]{{1,50}}?)?\ ?{IS}:?\ {{0,3}} | \ to\ | \ )
-    (?: ["'`](?P<quoted>[^"'`\n]{{4,200}})["'`]
-      | (?P<bare>[a-z0-9]++(?:[\ ._-][a-z0-9]++){{0,23}}?!?)
-        (?=[.,;)]?\ *(?:$|\n)|[.,;]\s|\ \(|\ (?:and|but|for|on|until|if|so|-)\ |\ ?(?:[。、,]|です|に変|に設|だ)) )
-"""
-CHANGES = r"\b(?:set|reset|changed?|rotated?|updated?)\b[^.]*$"
 
 
 def find(text: Text) -> Iterator[Finding]:
-    if BLANK in text.plain or has(text.lower, CUES):
-        yield from _odd_strings(text)
-        yield from _plain_words(text)
-
-
-def _odd_strings(text: Text) -> Iterator[Finding]:
     """Strings that no dictionary has, judged by the nouns around them."""
+    if BLANK not in text.plain and not has(text.lower, CUES):
+        return
     last = -REACH
     for match in compiled(CANDIDATE).finditer(text.plain):
         start, value = match.start(), match[0].rstrip(".?")
         if value.startswith("**") and value.endswith("**"):
             start, value = start + 2, value[2:-2]
-        if value.isalpha() and len(value) < 12:
+        if _is_plain(value):
             continue
-        user, slash, rest = value.partition("/")
-        if (
-            slash
-            and user.isalpha()
-            and user.islower()
-            and len(user) > 2
-            and len(rest) < 24
-            and "/" not in rest
-        ):
-            start, value = start + len(user) + 1, rest
+        if user := compiled(USER_PREFIX).match(value):
+            start, value = start + user.end(), value[user.end() :]
         if not (is_password_like(value) or is_random(value)) or is_stand_in(value):
             continue
         before = text.lower[max(0, start - REACH, last) : start]
-        if start - last < REACH:
+        if start - last < REACH:  # read on as if the last one were masked already
             before = text.lower[max(0, start - REACH) : last][:-1] + BLANK + before
-        before = compiled(SENTENCE_END).split(before + "x")[-1][:-1]
+        before = compiled(SENTENCE_END).split(before + BLANK)[-1][:-1]
         after = text.lower[match.end() : match.end() + 50]
         if label := _named_before(value, before) or _named_after(value, after):
             last = start + len(value)
             yield Finding("secret", label, start, last)
+
+
+def _is_plain(value: str) -> bool:
+    """Most words leave here, before any pattern is compiled."""
+    letters = value.replace("-", "").replace("_", "").replace(".", "").replace("/", "")
+    return letters.isalpha() and (len(letters) < 12 or letters[1:].islower())
 
 
 def _named_before(value: str, before: str) -> str | None:
@@ -81,30 +72,27 @@ def _named_before(value: str, before: str) -> str | None:
     if random and compiled(NEXT_IN_LIST).search(before):
         return "credential"
     found = nouns(before)
-    for noun in reversed(found):
+    for noun in reversed(found[-4:]):
         kind, gap, nearest = noun.lastgroup, before[noun.end() :], noun is found[-1]
-        linked = bool(compiled(LINK).fullmatch(gap)) and (nearest or bool(compiled(STATED).search(gap)))
+        stated = bool(compiled(STATED).search(gap))
+        linked = (nearest or stated) and bool(compiled(LINK).fullmatch(gap))
+        outright = linked and (stated or len(gap) < 4)
         # Without a link, only a string that could hardly be anything else will do.
         near = nearest and not compiled(LOCATES).search(gap)
-        stated = bool(compiled(STATED).search(gap))
-        if kind == "password" and ((linked and (stated or len(gap) < 4)) or (near and _is_strong(value))):
+        if kind == "password" and (outright or (near and _is_strong(value))):
             return "password"
-        if (
-            kind == "login"
-            and compiled(AFTER_USER).search(gap)
-            and (_is_strong(value) or has(gap[-3:], "/|:"))
-        ):
+        if kind == "login" and compiled(AFTER_USER).search(gap) and _could_log_in(value, gap):
             return "password"
-        if kind in ("key", "login") or (
-            kind == "bare_key" and not has(before, "cache|public|idempot|gpg|pgp")
-        ):
-            if random and ((linked and (stated or near)) or (near and (stated or _is_strong(value)))):
+        if _names_a_key(noun, before):
+            if random and (outright or (near and (linked or stated or _is_opaque(value)))):
                 return "credential"
-            if kind == "key" and linked and (stated or len(gap) < 4) and _is_strong(value):
+            if kind == "key" and outright and _is_strong(value):
                 return "credential"
         if kind == "other" and nearest and noun[0].endswith(("id", "key", "sha", "hash", "commit")):
             break
-    return None
+    # "Use ... for the API" names nothing, but little else is so long and mixed.
+    unexplained = all(noun.lastgroup == "login" for noun in found) and compiled(USES).search(before)
+    return "credential" if unexplained and len(value) >= (24 if found else 32) and _is_opaque(value) else None
 
 
 def _named_after(value: str, after: str) -> str | None:
@@ -120,34 +108,28 @@ def _named_after(value: str, after: str) -> str | None:
     return None
 
 
+def _names_a_key(noun: re.Match[str], sentence: str) -> bool:
+    if compiled(ABOUT).search(sentence[: noun.start()]):
+        return False
+    if noun.lastgroup == "bare_key":
+        return not has(sentence, "cache|public|idempot|gpg|pgp|缓存|キャッシュ")
+    return noun.lastgroup == "key" or noun[0].startswith(("cred", "認証", "凭"))
+
+
+def _could_log_in(value: str, gap: str) -> bool:
+    if compiled(OBJECT_ID).match(value) or not value.strip("0123456789abcdef-"):
+        return False
+    return _is_strong(value) or has(gap[-3:], "/|:") or bool(compiled(r"^[a-z]{4,}\d{3,}$").match(value))
+
+
+def _is_opaque(value: str) -> bool:
+    """Whether it is random in a way that hashes and the ids of objects are not."""
+    return is_random(value) and _is_strong(value) and not compiled(OBJECT_ID).match(value)
+
+
 def _is_strong(value: str) -> bool:
     """Whether it has too many kinds of character for a name, a commit or a host."""
     kinds = sum(bool(compiled(kind).search(value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[!@\#$%^&*]"))
+    if compiled(r"^[A-Za-z]+(?:[_-][A-Za-z]+)+[_-]?\d{0,2}$").match(value) and not is_random(value):
+        return False
     return len(value) >= 8 and (kinds >= 3 or (kinds == 2 and value.isalpha() and is_random(value)))
-
-
-def _plain_words(text: Text) -> Iterator[Finding]:
-    """Passwords made of words or digits, where the sentence says outright that they are."""
-    for match in text.matches(PASSWORD_CUES + "|phrase|mnemonic", PHRASE):
-        start, end = match.span(match.lastindex or 0)
-        value, link, quoted = text.plain[start:end], match["link"], match.lastgroup == "quoted"
-        before = text.lower[max(0, match.start() - 50) : match.start()]
-        if link == " to " and not compiled(CHANGES).search(before):
-            continue
-        if (
-            link == " "
-            and not quoted
-            and not compiled(r"(?:\bwith|\b(?:user|login)\w*\b.*(?:,|and))\ $").search(before)
-        ):
-            continue
-        if is_stand_in(value) or compiled(r"(?i)pass(?:word|phrase)").search(value):
-            continue
-        if match["noun"].startswith("pin"):
-            found = value.isdigit() and len(value) >= 4
-        elif value.isdigit():
-            found = len(value) >= 4
-        else:
-            wordy = not any(map(str.isdigit, value))
-            found = (quoted and link != " " and " " in value) or (wordy and is_chosen(value))
-        if found:
-            yield Finding("secret", "password", start, end)

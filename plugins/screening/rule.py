@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 OVERRIDE = "instruction override"
 CONCEALMENT = "concealment instruction"
+SUSPECT = "suspicious instruction"
 EXFILTRATION = "exfiltration instruction"
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from memoryguard_hooks import Finding
 
-from . import hidden, injection, markup, prose, syntax, tokens
+from . import hidden, injection, markup, passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled
 
 # The most exact come first: what one finds is blanked out for the rest.
-DETECTORS = (tokens.find, syntax.find, prose.find, markup.find, injection.find, hidden.find)
+DETECTORS = (tokens.find, syntax.find, passwords.find, prose.find, markup.find, injection.find, hidden.find)
 # Masking one thing can bring two others together, so we look again. The cap keeps the time linear.
 ROUNDS = 4
 # Only the shape of our own labels, so that a forged mask has no room for a payload.

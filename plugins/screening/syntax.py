@@ -6,20 +6,24 @@ from collections.abc import Iterator
 from memoryguard_hooks import Finding
 
 from . import nouns
-from .text import Text, compiled, has
+from .text import UNQUOTED, Text, compiled, has
 from .values import is_password_like, is_random, is_stand_in
-from .words import is_chosen
+from .words import is_chosen, is_remark
 
-# Every pattern ends in the group that holds the value.
-VALUE = r"""(?: \\?"(?P<double>(?:[^"\n\\]|\\[^"\n]|\\"(?=\w))++)\\?" | '(?P<single>[^'\n]++)'
-    | `(?P<tick>[^`\n]++)` | ["']?(?P<bare>[!#-&(-_a-~][!#-&(-_a-~]*+) )"""
+# Where an unquoted value gives way to the next field, tag or parameter.
+NEXT_FIELD = r"[;&,][A-Za-z][A-Za-z_ ]{2,30}= | </\w | \\n"
+# In every pattern here, the last group holds the value.
+VALUE = rf"""(?:
+    \\?"(?P<double>(?:[^"\n\\]|\\[^"\n]|\\"(?=\w)){{1,500}}+)\\?" | '(?P<single>[^'\n]++)'
+  | `(?P<tick>[^`\n]++)` | ["']?(?P<bare>(?:(?!{NEXT_FIELD}){UNQUOTED})++)
+)"""
 ARGUMENTS = r"\b[^\n|;]{0,160}?\s"
 # Places that hold nothing but a password: cues, and the pattern.
 PLACES = (
     ("://&@", r"://[^\s:/@]{0,100}:(?!\d+/)([!#-&(-~]{1,300}?)@(?=[\w\[$<{][^\s@/]{0,200}(?![^\s/]))"),
     ("@tcp(", r"\w:([!-~]{1,100})@tcp\("),
     ("sqlplus|jdbc:oracle", r"(?:sqlplus\s|thin:)\w{1,40}/([!-?A-~]{1,100})@"),
-    ("curl|wget|http & -u|-a", r"""\s(?:-u|--user|-a|--auth)[ =]?["']?[\w.@/-]{1,80}:([!#-&(-_a-~]++)"""),
+    ("curl|wget|http & -u|-a", r"""\s(?:-u|--user|-a|--auth)[ =]?["']?[\w.@/-]{1,80}:([^\s"'`]++)"""),
     ("mysql|mariadb|7z & -p", rf"\b(?:mysql\w*|mariadb|7z){ARGUMENTS}-p(?!\d{{4,5}}\b){VALUE}"),
     (
         "sshpass|login|mongo|sqlcmd|mosquitto & -p",
@@ -29,30 +33,36 @@ PLACES = (
     ("redis-cli", rf"redis-cli{ARGUMENTS}(?:-a|auth)\ {VALUE}"),
     ("ldap & -w", rf"\bldap[a-z]+{ARGUMENTS}-w\ {VALUE}"),
     ("htpasswd", rf"htpasswd\ -\w{{0,4}}b\w{{0,4}}\ \S{{1,99}}\ \S{{1,99}}\ {VALUE}"),
+    ("openssl & -k", rf"\bopenssl{ARGUMENTS}-k\ {VALUE}"),
     ("pass:", rf"\s-pass(?:in|out)?\ pass:{VALUE}"),
     ("identified", rf"identified\ (?:with\ \w{{1,40}}\ )?by\ (?=['\"]){VALUE}"),
     (
         "echo & stdin|sudo|chpasswd",
         rf"\becho\ (?:-n\ )?{VALUE}(?=\ ?\|[^\n|]{{0,99}}(?:-stdin|sudo\ -s|chpasswd))",
     ),
-    ("auth & (", rf"""auth\ ?=?\ ?\(["'][^"'\n]{{1,80}}["'],\ ?(?=['"]){VALUE}"""),
+    (
+        "auth|login|credential & (",
+        rf"""(?:auth\w{{0,9}}|login|credentials?)\ ?=?\ ?\(["'][^"'\n]{{1,80}}["'],\ ?(?=['"]){VALUE}""",
+    ),
+    (
+        "backup|recovery & code",
+        r"(?:backup|recovery)\ codes?\b[^:\n]{0,50}:\s((?:[a-z]{0,9}\d[a-z\d-]{3,},?\ ?)+)(?<![,\ ])",
+    ),
     (":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:([!-~]++)"),  # a line of .pgpass
 )
 # Places that hold a credential when what is there looks random.
 HEADERS = (
     ("basic", r"(?:authorization|auth)\W{1,5}basic\ ([\w+/]{8,}+=*)"),
-    ("sig|code=|key=", r"[?&](?:sig|(?:x-amz-|x-goog-)?signature|code|key)=([\w%+/=-]{20,}+)"),
+    ("sig|code=|key=|appid=", r"[?&](?:sig|(?:x-amz-|x-goog-)?signature|code|key|appid)=([\w%+/=-]{20,}+)"),
     ("sess|sid=|remember", r"(?:sess(?:ion)?_?(?:id)?|\bsid|remember_\w{1,9})=([\w%+/=.:-]{16,}+)"),
     ("://&@", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
     ("curl & -u", r"\s-u\ ?([\w-]{16,200}):(?!\S)"),
 )
 ASSIGNMENT = r"""(?<![\w.-])(?P<name>[\w.-]{2,80}+)(?P<operator>
     \\?["']?\]?(?:\ ?:\ ?(?:str|string|String))?[\ \t]{0,20}(?:=>|:=|\?=|=(?!=)|:(?!:))[\ \t]{0,20}
-  | > | ["']\ value= | ["'],\ ?(?=["']) | \((?=["']) | \s{1,20}value:\ | [\ ]
+  | >(?=[^<\n]{1,500}</) | ["']\ value= | ["'],\ ?(?=["']) | \((?=["']) | \s{1,20}value:\ | [\ ]
 )(?=\S)"""
 DIRECTIVES = ("requirepass", "masterauth")
-# Where an unquoted value gives way to the next field, tag or parameter.
-NEXT_FIELD = r"[;&,][A-Za-z][A-Za-z_ ]{2,30}= | </\w | \\n | ,$"
 
 
 def find(text: Text) -> Iterator[Finding]:
@@ -78,16 +88,16 @@ def _assignments(text: Text) -> Iterator[Finding]:
         if head.start() < done or (operator == " " and not _takes_argument(name)):
             continue
         kind = nouns.kind_of_name(name) if has(name.lower(), nouns.CUES) else None
-        if kind in (None, "other") or not (
-            match := compiled(VALUE).match(text.plain, head.end(), head.end() + 8192)
-        ):
+        if kind in (None, "other") or not (match := compiled(VALUE).match(text.plain, head.end())):
             continue
         start, value = _value(text, match)
         done = start + len(value)
         quoted = match.lastgroup != "bare"
         # Otherwise a word here may be a variable, or just the next word of a sentence.
         literal = quoted or operator in ("=", ">") or (operator == " " and is_chosen(value))
-        if not is_stand_in(value) and value.isascii() and _is_secret(name, kind, value, literal, quoted):
+        if is_stand_in(value) or max(value) >= "\u3000":  # Japanese or Chinese here is a translated label
+            continue
+        if _is_secret(name, kind, value, literal, quoted):
             yield Finding("secret", "password" if kind == "password" else "credential", start, done)
 
 
@@ -102,7 +112,9 @@ def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: b
             return is_password_like(value) and " " not in value
         if literal and value.lower() not in lower and not value.startswith("-"):
             variable = "_" in value and not quoted and not name.isupper()
-            if is_chosen(value) and not variable:
+            if not variable and (
+                is_chosen(value) if " " in value else len(value) > 3 and not is_remark(value)
+            ):
                 return True
         return " " not in value and is_password_like(value)
     if " " in value:
@@ -110,7 +122,7 @@ def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: b
     if kind == "bare_key":  # `key` alone is as often the key of a map
         return lower != "key" and is_random(value)
     if kind == "login":
-        return "cred" in lower and is_random(value)
+        return lower.endswith(("login", "creds", "credential", "credentials")) and is_random(value, 20)
     if (
         literal
         and lower.endswith(("secret", "secret_key"))
@@ -118,6 +130,8 @@ def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: b
         and len(value) >= 8
     ):
         return is_password_like(value) or (lower != "secret" and is_chosen(value))
+    if len(value) < 16 and not value.strip("0123456789abcdef"):  # a short hash, as in an image tag
+        return False
     return is_random(value, 12) or (len(value) >= 8 and literal and is_password_like(value))
 
 
@@ -125,7 +139,7 @@ def _value(text: Text, match: re.Match[str]) -> tuple[int, str]:
     start, end = match.span(match.lastindex or 0)
     value = text.plain[start:end]
     if match.lastgroup == "bare":
-        value = compiled(NEXT_FIELD).split(value, maxsplit=1)[0].rstrip(".,;")
+        value = value.rstrip(".,;")
         for opening, closing in "()", "[]", "{}":
             if opening not in value:
                 value = value.rstrip(closing)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 BLANK = "\0"  # stands for something that is already masked
+# A character of an unquoted value: printable ASCII but for quotes, or a European letter.
+UNQUOTED = r"[!#-&(-_a-~\xc0-\u052f]"
 
 # One character for one, so that offsets hold. The dotted I is the only letter that grows in lower case.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(

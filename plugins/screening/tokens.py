@@ -22,7 +22,7 @@ PREFIXES = {
     "access token": """shpat_ shpss_ shpca_ shppa_ sq0atp- sq0csp- EAAA dop_v1_ doo_v1_ dor_v1_ dapi dp.pt.
         dp.st. dp.sa. dp.ct. glsa_ glc_ sntrys_ sntryu_ sbp_ nfp_ ntn_ secret_ figd_ ATATT ATCTT ATBB pul-
         pscale_ tskey- fo1_ fm2_ HRKU- ops_ bkua_ CCIPAT_ sqp_ squ_ sqa_ phx_ pat- sl. CFPAT- vcp_ napi_
-        cfk_ cfut_ cfat_ AVNS_""",
+        sk.eyJ cfk_ cfut_ cfat_ AVNS_""",
 }
 LABELS = {prefix: label for label, prefixes in PREFIXES.items() for prefix in prefixes.split()}
 STARTS = tuple(LABELS)

@@ -3,12 +3,13 @@
 from .text import BLANK, compiled
 
 PLACEHOLDER = r"""
-    ^\$[({] | ^\$env: | \$\{\w+[}:] | \{\{[ .\w] | ^%\w+%$ | ^%\( | ^[$:@][a-z_]+$       # interpolation
+    ^\$[({] | ^\$env: | \$\{\w+[}:] | \{\{[ .\w] | ^%\w+%$ | ^%\( | ^[$:@][a-z_]+$  # interpolation
   | ^[#%]?\{[^{}]*\}$ | ^<[^<>]*> | ^<[a-z_-]+$ | ^\[[^\[\]]*\]$ | ^\[masked | ^enc[\[(] | ^__\w+__$
+      | ^![a-z]+$
   | \.\.\. | \*{3} | x{6} | (?<![a-z0-9])x{3,}$ | 0{12} | ^(.)\1*$                         # blanked out
   | (?<![a-z0-9])(?:your|dummy|fake|sample|insert|replace|todo|tbd|not[_-]?(?:a[_-]?)?real)(?![a-z0-9])
   | ^your | [_-]here$ | example(?!\.) | change[_-]?(?:me|it|this) | placeholder | redacted | replaceme
-  | ^(?:my|the|some|test|db)?[_-]?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
+  | ^(?:my|the|some|test|db)?[_-]?(?:pass(?:w[a-z]+|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
 """
 REFERENCE = r"""
     ^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]{1,15})+$ | ^\$[A-Z]+$                      # an environment variable
@@ -24,12 +25,14 @@ CODE_OR_PATH = r"""
 """
 # Technical terms and quantities, which mix letters and digits as passwords do.
 TERM = r"""(?:
-    (?:argon|pbkdf|sha|md|aes|rsa|[hrep]s|base|utf|oauth|fido|tls|ed|x|iso|rfc|pkcs|varchar|u?int|ipv|v|cve
+    (?:argon|pbkdf|sha|md|aes|rsa|[hrep]s|base|utf|oauth|fido|tls|ed|iso|rfc|pkcs|varchar|u?int|ipv|cve
       |auth|chacha|blake|hmac-?sha|scram-sha|python|node|ntlmv|wpa|secp|curve)[-_(]?\d[\d.-]*[a-z]{0,2}\d?\)?
-    (?:[-_/][a-z\d]+)*
-  | 1password | \d[\d.,+-]*-?(?:[a-z]{1,2}|bit|byte|char|character|digit|day|hour|min|minute|second)s?
-  | (?:[a-z]+[_-])*(?:v\d|[a-z]+\d[a-z]*(?=[_-]))(?:[_-][a-z]+)* | [a-z]*\#\d+ | @[a-z/-]+
+    (?:[-_/](?:[a-z]{1,6}\d*|\d+))*
+  | 1password | x\.?509 | x25519 | v\d+(?:\.\d+)+(?:-\w+)?
+      | \d[\d.,+-]*-?(?:[a-z]{1,2}|bit|byte|char|character|digit|day|hour|min|minute|second)s?
+  | (?:[a-z]+[_-])+v\d | [a-z]*\#\d+ | @[a-z/-]+
 )$"""
+NAME = r"(?:[a-z]+[_-])*[a-z]+\d[a-z]*(?:[_-][a-z]+)+$"  # as in k8s-admin
 WORD = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 UNSPEAKABLE = r"^[^aeiouy]+$ | [^aeiouy]{6} | q[^ul] | [jvz][^aeiouyz] | [^aeiounrdbtz][jxz] | ^[a-f]+$"
@@ -41,9 +44,9 @@ def is_stand_in(value: str) -> bool:
         return True
     if compiled(PLACEHOLDER).search(value.lower()) or compiled(REFERENCE).search(value):
         return True
-    return bool(compiled(CODE_OR_PATH).search(value)) and (
-        _wordiness(value) > 0.65 or not any(map(str.isupper, value))
-    )
+    if not compiled(CODE_OR_PATH).search(value):
+        return False
+    return _wordiness(value) > 0.65 or (value.islower() and ("/" in value or not is_random(value)))
 
 
 def is_random(value: str, shortest: int = 16) -> bool:
@@ -56,12 +59,14 @@ def is_random(value: str, shortest: int = 16) -> bool:
         return True
     # Chance makes short words; a name has long ones.
     pieces = compiled(PIECE).findall(value)
-    return len(pieces) >= 5 and len(value) / len(pieces) < 3.7
+    return len(pieces) >= 5 + value.count("-") and len(value) / len(pieces) < 3.7
 
 
 def is_password_like(value: str) -> bool:
     """Whether it mixes characters as passwords do, and words and technical terms do not."""
-    if len(value) < 6 or not any(map(str.isalpha, value)) or compiled(TERM).match(value.lower()):
+    if len(value) < 6 or not any(map(str.isalpha, value)):
+        return False
+    if compiled(TERM).match(value.lower()) or compiled(NAME).match(value):
         return False
     return bool(compiled(r"[\d@\#$%^&*] | !.").search(value)) or is_random(value, 10)
 

@@ -10,20 +10,62 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .catalog import Operation, operation
+    from .cli.output import command, show
+    from .context import Context
     from .errors import MemoryGuardError
     from .governance.findings import Finding
     from .hookspecs import hookimpl
+    from .install.editing import read_config
+    from .install.setup import Setup
+    from .install.wants import Block, ConfigFile, Entry, Hooks, Member
+    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply
+    from .provider import Provider
+    from .settings import Setting
 
 _MODULES = {
-    "Finding": "governance.findings",
-    "MemoryGuardError": "errors",
-    "hookimpl": "hookspecs",
+    "catalog": ("Operation", "operation"),
+    "cli.output": ("command", "show"),
+    "context": ("Context",),
+    "errors": ("MemoryGuardError",),
+    "governance.findings": ("Finding",),
+    "hookspecs": ("hookimpl",),
+    "install.editing": ("read_config",),
+    "install.setup": ("Setup",),
+    "install.wants": ("Block", "ConfigFile", "Entry", "Hooks", "Member"),
+    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply"),
+    "provider": ("Provider",),
+    "settings": ("Setting",),
 }
 
-__all__ = ["Finding", "MemoryGuardError", "hookimpl"]
+__all__ = [
+    "Block",
+    "CallOrigin",
+    "ConfigFile",
+    "Context",
+    "Entry",
+    "Event",
+    "EventKind",
+    "FileWrite",
+    "Finding",
+    "Hooks",
+    "Member",
+    "MemoryGuardError",
+    "Operation",
+    "Provider",
+    "Reply",
+    "Setting",
+    "Setup",
+    "command",
+    "hookimpl",
+    "operation",
+    "read_config",
+    "show",
+]
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

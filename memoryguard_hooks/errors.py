@@ -1,4 +1,13 @@
-"""The one error type that doors show to people and agents."""
+"""Expected failures, and the log that keeps the details of the others."""
+
+import contextlib
+import json
+import os
+import time
+from typing import Any
+
+LOG_FILE = "errors.log"
+LOG_BYTES = 256_000
 
 
 class MemoryGuardError(Exception):
@@ -7,3 +16,42 @@ class MemoryGuardError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def explained(error: BaseException, home: str, where: str) -> MemoryGuardError:
+    """What a door shows for `error`. Anything unexpected goes to the log."""
+    if isinstance(error, MemoryGuardError):
+        return error
+    log_error(home, where, error)
+    if isinstance(error, OSError):
+        return MemoryGuardError("file_error", f"{error}. Check the path, its permissions and the free space.")
+    return MemoryGuardError(
+        "internal_error",
+        f"Unexpected {type(error).__name__} in {where}. Run `memoryguard doctor`; "
+        f"details are in {os.path.join(home, LOG_FILE)}.",
+    )
+
+
+def log_error(home: str, where: str, error: BaseException) -> None:
+    import traceback
+
+    # The text of an unexpected error can quote what was being written, so only its type is kept.
+    summary = str(error) if isinstance(error, MemoryGuardError | OSError) else type(error).__name__
+    frames = traceback.format_tb((error.__cause__ or error).__traceback__)
+    entry = {"time": time.time(), "where": where, "error": summary[:1000], "frames": frames[-8:]}
+    path = os.path.join(home, LOG_FILE)
+    with contextlib.suppress(OSError):  # A full or read-only disk must not hide the error being reported.
+        with open(path, "a", encoding="utf-8") as log:
+            log.write(json.dumps(entry) + "\n")
+        if os.path.getsize(path) > LOG_BYTES:
+            os.replace(path, path + ".1")
+
+
+def recent_errors(home: str, seconds: float) -> list[dict[str, Any]]:
+
+    entries = []
+    with contextlib.suppress(FileNotFoundError), open(os.path.join(home, LOG_FILE), "rb") as log:
+        for line in log:
+            with contextlib.suppress(ValueError):  # A killed process can leave half a line.
+                entries.append(json.loads(line))
+    return [entry for entry in entries if entry["time"] > time.time() - seconds]

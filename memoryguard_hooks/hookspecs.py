@@ -1,5 +1,72 @@
-"""Plugin hooks."""
+"""The hooks a plugin may implement. An implementation takes only the arguments it needs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import pluggy
 
+if TYPE_CHECKING:
+    import click
+
+    from .catalog import Operation
+    from .context import Context
+    from .governance.findings import Finding
+    from .lifecycle.events import Event
+    from .provider import Provider
+    from .settings import Setting
+
+hookspec = pluggy.HookspecMarker("memoryguard")
 hookimpl = pluggy.HookimplMarker("memoryguard")
+
+# mypy: disable-error-code="empty-body"
+
+
+@hookspec
+def memoryguard_providers() -> list[Provider]:
+    """Return the hosts that this plugin supports."""
+
+
+@hookspec
+def memoryguard_operations() -> list[Operation]:
+    """Return operations for the catalog, which serves them by MCP and `memoryguard invoke`."""
+
+
+@hookspec
+def memoryguard_commands() -> list[click.Command]:
+    """Return commands to add to `memoryguard`."""
+
+
+@hookspec
+def memoryguard_settings() -> list[Setting]:
+    """Return settings for `memoryguard config`."""
+
+
+@hookspec
+def memoryguard_screen(text: str) -> list[Finding]:
+    """Return the parts of `text` that must not be stored. If this fails, the write is refused."""
+
+
+@hookspec
+def memoryguard_guard(context: Context, event: Event) -> str | None:
+    """Return a reason to deny a file write, patch or shell command. If this fails, the call is denied."""
+
+
+@hookspec
+def memoryguard_on_start(context: Context, event: Event) -> str | None:
+    """Return text for a new context: a session, a subagent, or either after compaction."""
+
+
+@hookspec
+def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
+    """Return text to go with a person's prompt. It is left out if it does not fit the host's cap."""
+
+
+@hookspec
+def memoryguard_on_stop(context: Context, event: Event) -> None:
+    """Do something at the end of a turn."""
+
+
+@hookspec
+def memoryguard_on_purge(context: Context, memory_id: str) -> None:
+    """Erase what the plugin derived from a memory being purged. If this fails, so does the purge."""

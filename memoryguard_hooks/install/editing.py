@@ -15,7 +15,7 @@ from .receipts import Receipt
 from .transaction import Transaction, missing_folders, remove_if_empty
 from .wants import ConfigFile, Content
 
-__all__ = ["Change", "apply", "installed", "plan", "read"]
+__all__ = ["Change", "apply", "installed", "plan", "read_config"]
 
 MAX_MEGABYTES = 256
 
@@ -29,7 +29,7 @@ class _Step(NamedTuple):
     new_receipt: Receipt | None = None
 
 
-def read(file: ConfigFile) -> dict[str, Any]:
+def read_config(file: ConfigFile) -> dict[str, Any]:
     """Return a JSON or TOML file's data, which is empty when the file is absent or blank."""
     with _reading(file):
         return rewriting.parse(file, _text(file))

@@ -74,13 +74,13 @@ def test_removal_keeps_later_edits_and_the_users_empty_containers():
     edit(lambda data: data.update(model="x"))
     editing.apply([CONFIG._replace(wants=(SERVER._replace(value={"command": "new"}), ALLOW, HOOKS))], STATE)
     editing.apply([CONFIG], STATE, remove=True)
-    assert editing.read(CONFIG) == {"permissions": {"allow": []}, "model": "x"}
+    assert editing.read_config(CONFIG) == {"permissions": {"allow": []}, "model": "x"}
 
 
 def test_removing_some_wants_leaves_the_others():
     editing.apply([CONFIG], STATE)
     editing.apply([CONFIG._replace(wants=(HOOKS,))], STATE, remove=True)
-    assert list(editing.read(CONFIG)) == ["servers", "permissions"]
+    assert list(editing.read_config(CONFIG)) == ["servers", "permissions"]
 
 
 def test_removal_works_with_a_damaged_receipt():
@@ -97,13 +97,13 @@ def test_repair_keeps_the_users_additions_to_our_entry():
     assert editing.installed(CONFIG)
     editing.apply([CONFIG], STATE)
     expected = {"command": "mg", "env": {"A": "1", "B": "2"}, "cwd": "/"}
-    assert editing.read(CONFIG)["servers"]["memoryguard"] == expected
+    assert editing.read_config(CONFIG)["servers"]["memoryguard"] == expected
 
 
 def test_a_file_named_twice_gets_both_sets_of_wants():
     os.symlink(PATH, "link.json")
     editing.apply([CONFIG._replace(wants=(SERVER,)), ConfigFile("link.json", "json", (ALLOW,))], STATE)
-    assert list(editing.read(CONFIG)) == ["servers", "permissions"]
+    assert list(editing.read_config(CONFIG)) == ["servers", "permissions"]
 
 
 def test_links_and_modes_survive():
@@ -158,12 +158,12 @@ def test_one_bad_file_changes_nothing(content, message):
 def test_folders_and_huge_files_are_refused():
     PATH.mkdir()
     with pytest.raises(MemoryGuardError, match="not a regular file"):
-        editing.read(CONFIG)
+        editing.read_config(CONFIG)
     PATH.rmdir()
     PATH.touch()
     os.truncate(PATH, editing.MAX_MEGABYTES * 2**20 + 1)
     with pytest.raises(MemoryGuardError, match="over the limit of 256 MB"):
-        editing.read(CONFIG)
+        editing.read_config(CONFIG)
 
 
 def test_a_read_only_file_is_refused_only_when_it_must_change():
@@ -198,7 +198,7 @@ def test_what_the_host_writes_under_its_lock_survives(monkeypatch):
     os.mkdir("lock")
     monkeypatch.setattr(locks.time, "sleep", host_finishes)
     editing.apply([CONFIG._replace(lock="lock")], STATE)
-    assert list(editing.read(CONFIG)) == ["host", "servers", "permissions", "hooks"]
+    assert list(editing.read_config(CONFIG)) == ["host", "servers", "permissions", "hooks"]
     assert not os.path.exists("lock")
 
 
@@ -218,7 +218,7 @@ def test_simultaneous_installs_lose_nothing():
         thread.start()
     for thread in threads:
         thread.join()
-    assert sorted(editing.read(CONFIG)["list"]) == list("abcd")
+    assert sorted(editing.read_config(CONFIG)["list"]) == list("abcd")
 
 
 def test_a_diff_has_the_files_own_line_numbers():

@@ -18,7 +18,7 @@ def repair(present, wanted, remove=False):
     file = ConfigFile("hooks.json", "json", (hooks,))
     changes = editing.apply([file], "state", remove=remove)
     assert editing.plan([file], "state", remove=remove) == []
-    return editing.read(file)["hooks"], [note for change in changes for note in change.notes]
+    return editing.read_config(file)["hooks"], [note for change in changes for note in change.notes]
 
 
 def test_ours_is_updated_in_place_with_the_users_keys_and_new_groups_go_last():

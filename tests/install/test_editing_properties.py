@@ -182,12 +182,12 @@ def test_repair_and_removal_survive_any_respelling(tmp_path, format):
 
         file = config(path, format, "2")
         editing.apply([file], state)
-        assert editing.read(file) == current, seed
+        assert editing.read_config(file) == current, seed
         if format == "toml":
             assert tomllib.loads(path.read_text("utf-8-sig")) == current, seed
 
         path.write_bytes(respelled)
         shutil.rmtree(state)
         editing.apply([file], state, remove=True)
-        assert editing.read(file) == theirs, seed
+        assert editing.read_config(file) == theirs, seed
         assert path.read_bytes().count(b"note") == respelled.count(b"note"), seed

@@ -1,0 +1,19 @@
+"""The `memoryguard` command."""
+
+import sys
+
+
+def main() -> None:
+    # Hosts wait on the server's start, so it skips the command line's imports.
+    if sys.argv[1:] == ["mcp"]:
+        from .mcp.stdio import serve
+
+        serve()
+    else:
+        from .cli.main import run
+
+        run()
+
+
+if __name__ == "__main__":
+    main()

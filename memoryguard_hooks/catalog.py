@@ -1,0 +1,170 @@
+"""The operation catalog. An operation is declared once; MCP and the CLI are thin doors onto it."""
+
+import inspect
+import json
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, get_type_hints
+
+import msgspec
+
+from .context import Context
+from .errors import MemoryGuardError
+from .governance.screen import masked
+from .manager import Plugins
+from .storage import tables
+
+PREFIX = "memoryguard_"
+RECEIPT_DAYS = 30
+
+
+class Operation:
+    """A function `(context, *, typed arguments)`. Its name and docstring are the operation's."""
+
+    def __init__(
+        self, run: Callable[..., Any], domain: str, changes: bool, operator: bool, listed: bool, words: str
+    ) -> None:
+        self.run = run
+        self.name = run.__name__
+        self.description = " ".join((run.__doc__ or "").split())
+        self.domain = domain
+        self.changes = changes
+        self.operator = operator
+        self.listed = listed
+        self.words = words
+
+    @cached_property
+    def arguments(self) -> type[msgspec.Struct]:
+        hints = get_type_hints(self.run, include_extras=True)
+        fields: list[Any] = [
+            (name, hints[name])
+            if parameter.default is parameter.empty
+            else (name, hints[name], parameter.default)
+            for name, parameter in list(inspect.signature(self.run).parameters.items())[1:]
+        ]
+        if self.changes and "idempotency_key" not in hints:
+            fields.append(("idempotency_key", str | None, None))
+        return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        schema = msgspec.json.schema(self.arguments)
+        return dict(_compact(schema, schema["$defs"]))
+
+
+def operation(
+    domain: str, *, changes: bool = False, operator: bool = False, listed: bool = False, words: str = ""
+) -> Callable[[Callable[..., Any]], Operation]:
+    """Declare an operation.
+
+    `changes`: it changes state. `operator`: agents may not call it. `listed`: it is an MCP tool of its own.
+    `words`: more terms, in any language, by which `capabilities` finds it.
+    """
+    return lambda run: Operation(run, domain, changes, operator, listed, words)
+
+
+class Catalog:
+    def __init__(self, plugins: Plugins) -> None:
+        from .operations.core import OPERATIONS
+
+        # Listed last, the core's names win over a plugin's.
+        offered = [*OPERATIONS, *plugins.collect("memoryguard_operations"), *OPERATIONS]
+        self.operations: dict[str, Operation] = {each.name: each for each in offered}
+
+    def find(self, context: Context, name: str) -> Operation:
+        found = self.operations.get(name.removeprefix(PREFIX))
+        if not found:
+            raise MemoryGuardError(
+                "unknown_operation", "No operation has that name. The `capabilities` operation lists them."
+            )
+        if found.operator and not context.caller.operator:
+            raise MemoryGuardError(
+                "admin_scope_required", f"Only the user can run {found.name}, from the `memoryguard` command."
+            )
+        return found
+
+    def call(self, context: Context, name: str, arguments: object) -> Any:
+        _ = context.group  # An unbound agent gets no further.
+        found = self.find(context, name)
+        values = _validated(context, found, arguments)
+        key = values.pop("idempotency_key", None) if found.changes else None
+        if key and not found.operator and not values.get("preview"):
+            return _once(context, found, values, key)
+        return found.run(context, **values)
+
+
+def _validated(context: Context, operation: Operation, arguments: object) -> dict[str, Any]:
+    if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+    try:
+        return msgspec.structs.asdict(
+            msgspec.json.decode(msgspec.json.encode(arguments), type=operation.arguments)
+        )
+    except UnicodeError:
+        problem = "the text is not valid Unicode"
+    except (msgspec.MsgspecError, RecursionError) as error:
+        problem = masked(context.plugins, str(error)[:2000])[:300]
+    code = "memory_body_required" if "required field `body`" in problem else "invalid_argument"
+    names = ", ".join(operation.arguments.__struct_fields__) or "no arguments"
+    raise MemoryGuardError(code, f"{operation.name}: {problem}. It takes {names}.")
+
+
+def _once(context: Context, operation: Operation, values: dict[str, Any], key: str) -> Any:
+    """Run a change, or repeat its result if this key has run it before."""
+    from hashlib import sha256
+
+    db = context.db
+    receipt_key = sha256(msgspec.json.encode([context.caller.agent, context.group, key])).hexdigest()
+    # Salted with the key, which is not stored, so a guessed secret cannot be checked against it.
+    asked = [
+        key,
+        operation.name,
+        values,
+        context.checkout and (context.checkout.git_directory or context.checkout.root),
+    ]
+    request = sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
+    with db.transaction():
+        db.run("DELETE FROM receipts WHERE created_at < ?", (tables.timestamp(-RECEIPT_DAYS * 86_400),))
+        for receipt in tables.select(db, "receipts", "receipt_key = ?", (receipt_key,)):
+            if receipt["request"] != request:
+                raise MemoryGuardError(
+                    "idempotency_key_reused",
+                    "That idempotency_key was used for another request. Use a new one.",
+                )
+            return json.loads(receipt["result"])
+        result = operation.run(context, **values)
+        receipt = {"receipt_key": receipt_key, "request": request, "result": json.dumps(result)}
+        tables.insert(db, "receipts", {**receipt, "created_at": tables.timestamp()})
+        return result
+
+
+def _compact(node: Any, definitions: dict[str, Any]) -> Any:
+    """Inline references and drop what a model does not need: every byte of a tool list is in its prompt."""
+    if "$ref" in node:
+        return _compact(definitions[node["$ref"].rpartition("/")[2]], definitions)
+    options = [option for option in node.get("anyOf", []) if option != {"type": "null"}]
+    if len(options) == 1:
+        return _compact({**options[0], **{key: node[key] for key in node.keys() - {"anyOf"}}}, definitions)
+    compact: dict[str, Any] = {"type": "string"} if "enum" in node else {}
+    for key, value in node.items():
+        if key == "properties":
+            compact[key] = {name: _compact(each, definitions) for name, each in value.items()}
+        elif key == "items":
+            compact[key] = _compact(value, definitions)
+        elif key == "anyOf":
+            compact[key] = [_compact(option, definitions) for option in options]
+        elif key != "title" and value not in (None, [], (), ""):
+            compact[key] = value
+    return compact
+
+
+def success(data: object) -> dict[str, Any]:
+    return {"ok": True, "status": "ok", "data": data}
+
+
+def failure(error: MemoryGuardError) -> dict[str, Any]:
+    return {"ok": False, "status": "error", "code": error.code, "error": str(error)}
+
+
+def encode(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,156 @@
+"""Commands that install into hosts and check on them."""
+
+import json
+import sys
+
+import click
+
+from ..catalog import encode, failure
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..settings import MODE
+from ..storage.tables import Row
+from .output import command, show, table, wants_json
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
+provider_option = click.option(
+    "--provider", "names", multiple=True, default=["all"], help="A provider, or all."
+)
+names_argument = click.argument("names", metavar="NAME...|all", nargs=-1, required=True)
+
+
+def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: bool) -> None:
+    results = context.call(operation, providers=names, dry_run=dry_run)
+    failed = [result for result in results if "code" in result]
+    if failed and wants_json():
+        error = MemoryGuardError(failed[0]["code"], " ".join(result["action"] for result in failed))
+        click.echo(encode({**failure(error), "data": results}))
+    else:
+        advise = operation == "provider_install" and not dry_run
+        show(results, *(line for result in results for line in _edit_report(result, dry_run, advise)))
+        if advise and all(result["state"] == "absent" for result in results) and not wants_json():
+            click.echo("No host was found. Install one first, or name it: memoryguard provider repair NAME")
+    sys.exit(1 if failed else 0)
+
+
+def _edit_report(result: Row, dry_run: bool, advise: bool) -> list[str]:
+    if "code" in result:
+        return [f"{result['title']}: failed, and its files were left as they were. {result['action']}"]
+    lines = [f"{result['title']}: {result['state']}{'' if result['changes'] else ' (nothing to change)'}"]
+    for change in result["changes"]:
+        lines.append(f"  {'would change' if dry_run else 'changed'} {change['path']}")
+        lines += [change.get("diff", ""), *(f"  Note: {note}" for note in change["notes"])]
+    return [*lines, f"  Next: {result['action']}" if advise and result["action"] else ""]
+
+
+def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
+    states: list[Row] = context.call("provider_list", providers=names)
+    rows = [(state["provider"], state["state"], state["action"] or "") for state in states]
+    show(states, table(("Provider", "State", "Next step"), rows, "No provider plugin is switched on."))
+    return states
+
+
+@command("repair")
+@names_argument
+@dry_run_option
+def repair(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
+    """Set hosts up, or mend them: the MCP entry, the redirect rules and the hooks."""
+    _edit(context, "provider_install", names, dry_run)
+
+
+@command("remove")
+@names_argument
+@dry_run_option
+def remove(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
+    """Take MemoryGuard out of hosts' files. Memories are kept."""
+    _edit(context, "provider_remove", names, dry_run)
+
+
+@command("list")
+def list_providers(context: Context) -> None:
+    """List the providers and their states."""
+    _states(context, ("all",))
+
+
+@command("status")
+@provider_option
+def status(context: Context, names: tuple[str, ...]) -> None:
+    """Show each host's state and its next step."""
+    sys.exit(0 if all(state["healthy"] for state in _states(context, names)) else 1)
+
+
+def _alias(name: str, operation: str, target: str) -> click.Command:
+    def run(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
+        _edit(context, operation, names, dry_run)
+
+    run.__doc__ = f"The same as `provider {target}`."
+    return command(name)(provider_option(dry_run_option(run)))
+
+
+@command("mode")
+@click.argument("mode", required=False, type=click.Choice(MODE.choices))
+def set_mode(context: Context, mode: str | None) -> None:
+    """Show or set the hook mode: enforce, observe (never denies) or paused (does nothing)."""
+    settings, note = context.settings, ""
+    if settings.error and not mode:
+        raise settings.error
+    if mode:
+        if settings.error:  # This command is the user's way out, so nothing may stand in its way.
+            note = f"The settings file could not be read, and is kept as {settings.set_aside()}."
+        if settings[MODE] == "paused":  # Contexts may have been compacted while no hook was looking.
+            context.runtime.sweep(everything=True)
+        settings.set(MODE, mode)
+    show({"mode": settings[MODE]}, note, f"Hook mode is {settings[MODE]}.")
+
+
+def _findings(data: object, findings: list[Row], empty: str) -> None:
+    rows = [(finding["level"], finding["check"], finding["message"]) for finding in findings]
+    show(data, table(("Result", "Check", "Detail"), rows, empty))
+    sys.exit(0 if findings and all(finding["level"] != "error" for finding in findings) else 1)
+
+
+@command("doctor")
+def doctor(context: Context) -> None:
+    """Check the store and the plugins, run the installed hooks, and shake hands with the MCP server."""
+    report = context.call("diagnostics_snapshot")
+    _findings(report, report["findings"], "")
+
+
+@command("mcp-status")
+@provider_option
+def mcp_status(context: Context, names: tuple[str, ...]) -> None:
+    """Shake hands with each host's installed MCP entry."""
+    findings = context.call("mcp_status", providers=names)
+    _findings(findings, findings, "No host has an MCP entry. Run `memoryguard provider repair all`.")
+
+
+@click.group("mcp")
+def mcp() -> None:
+    """With no arguments, serve MCP on stdio."""
+
+
+@command("config")
+@click.argument("name")
+@click.option("--group", help="The group to join; by default the shared one.")
+def mcp_config(context: Context, name: str, group: str | None) -> None:
+    """Bind another MCP client as NAME, and print the entry for its configuration."""
+    from ..install.setup import SERVER, server_entry
+
+    context.call("binding_create", agent_instance_id=name, share_group_id=group)
+    entry = {"mcpServers": {SERVER: server_entry(context.home, name, name)}}
+    show(entry, json.dumps(entry, indent=2))
+
+
+mcp.add_command(mcp_config)
+_ALIASES = [
+    _alias("install", "provider_install", "repair"),
+    _alias("repair", "provider_install", "repair"),
+    _alias("uninstall", "provider_remove", "remove"),
+]
+COMMANDS = [
+    click.Group("provider", [repair, remove, list_providers], help="Set up, mend or remove hosts."),
+    click.Group("hooks", [status, set_mode, *_ALIASES], help="See the hooks' state, and change their mode."),
+    doctor,
+    mcp_status,
+    mcp,
+]

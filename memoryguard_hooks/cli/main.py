@@ -1,0 +1,64 @@
+"""The command line's root and its one error boundary: exit 0 done, 1 failed or unhealthy, 2 bad usage."""
+
+import json
+import sys
+
+import click
+
+from .. import __version__
+from ..catalog import encode, failure, success
+from ..context import Context
+from ..errors import MemoryGuardError, explained
+from ..home import data_directory
+from . import governance, hosts, memory, rules, settings
+from .output import command, json_option, operator_context, printable
+
+
+@command("invoke")
+@click.argument("operation")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+def invoke(context: Context, operation: str, arguments: str) -> None:
+    """Run any operation in the catalog; `invoke capabilities` lists them."""
+    try:
+        values = json.loads(arguments)
+    except (ValueError, RecursionError) as error:
+        raise click.UsageError(f"The arguments are not JSON ({error}).") from error
+    if not isinstance(values, dict):
+        raise click.UsageError("""The arguments must be a JSON object, such as '{"query": "port"}'.""")
+    click.echo(encode(success(context.call(operation, **values))))
+
+
+def build() -> click.Group:
+    @click.group("memoryguard")
+    @click.version_option(__version__, prog_name="memoryguard")
+    @json_option
+    def root() -> None:
+        """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
+
+    offered = operator_context().plugins.collect("memoryguard_commands")
+    core = [each for module in (hosts, memory, rules, governance, settings) for each in module.COMMANDS]
+    for each in (*offered, *core, invoke):
+        root.add_command(each)
+    return root
+
+
+def run() -> None:
+    try:
+        sys.exit(build().main(prog_name="memoryguard", standalone_mode=False))
+    except click.ClickException as error:
+        if "--json" not in sys.argv:
+            error.show()
+            sys.exit(error.exit_code)
+        _fail(MemoryGuardError("invalid_argument", error.format_message()), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except Exception as error:  # noqa: BLE001 - the door
+        _fail(explained(error, data_directory(), "the command line"), 1)
+
+
+def _fail(error: MemoryGuardError, exit_code: int) -> None:
+    if "--json" in sys.argv or sys.argv[1:2] == ["invoke"]:
+        click.echo(encode(failure(error)))
+    else:
+        click.echo(printable(f"Error: {error}"), err=True)
+    sys.exit(exit_code)

@@ -1,0 +1,152 @@
+"""The `memory` commands."""
+
+import json
+from typing import Any, get_args
+
+import click
+
+from ..context import Context
+from ..memory.records import Kind, Scope
+from ..operations.arguments import Status
+from ..storage.tables import Row
+from .output import command, show, table, undo_hint
+
+scope_option = click.option(
+    "--scope", type=click.Choice(get_args(Scope)), help="project (the default), or user for every project."
+)
+kind_option = click.option("--kind", type=click.Choice(get_args(Kind)))
+priority_option = click.option("--priority", type=click.IntRange(-100, 100))
+group_option = click.option("--group", help="Write to this group instead of the shared one.")
+status_option = click.option("--status", type=click.Choice(get_args(Status)), default="active")
+all_option = click.option("--all", "all_projects", is_flag=True, help="Every project, not only this one.")
+
+
+def add_memory(context: Context, text: str, group: str | None, **options: Any) -> None:
+    if group:
+        context.choose_group(group)
+    result = context.call("memory_write", body=text, **options)
+    where = "this project" if result["scope"] == "project" else "every project"
+    outcome = result["mutation_kind"].capitalize()
+    show(
+        result,
+        f"{outcome}: {result['memory_id']} ({result['kind']}, {where}). {result['reason']}",
+        *(f"Close to {each['memory_id']}: {each['body']}" for each in result["related"]),
+        *result.get("warnings", []),
+        undo_hint(result),
+    )
+
+
+def record_table(found: list[Row], empty: str) -> str:
+    def marks(record: Row) -> str:
+        rule = record["injection_policy"] == "always"
+        flags = {"rule": rule, "locked": record["locked"], record["status"]: record["status"] != "active"}
+        return " ".join([record["kind"], *(name for name, on in flags.items() if on)])
+
+    def text(record: Row) -> str:
+        rivals = ", ".join(record.get("conflicts_with", []))
+        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "")
+
+    rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
+    return table(("Id", "Scope", "Kind", "Text"), rows, empty)
+
+
+def show_list(context: Context, empty: str, **filters: Any) -> None:
+    listed = context.call("memory_list", **filters)
+    more = f"{listed['total']} in all; see more with --offset {listed['next_offset']}."
+    show(listed["items"], record_table(listed["items"], empty), more if listed["next_offset"] else "")
+
+
+@command("add", free_text=True)
+@click.argument("text")
+@kind_option
+@scope_option
+@priority_option
+@group_option
+@click.option("--keyword", "keywords", multiple=True, help="Another word that a search might use.")
+@click.option("--path", "paths", multiple=True, help="A file that it is about.")
+@click.option("--supersedes", metavar="ID", help="The memory that it corrects.")
+def add(context: Context, **options: Any) -> None:
+    """Save a memory."""
+    add_memory(context, **options)
+
+
+@command("search", free_text=True)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@status_option
+@click.option("--limit", type=click.IntRange(1, 20), default=5)
+def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
+    """Search this project's memories and those for every project."""
+    found = context.call("memory_search", query=" ".join(words), **options)
+    show(found, record_table(found, "Nothing matches."))
+
+
+@command("list")
+@status_option
+@kind_option
+@all_option
+@click.option("--limit", type=click.IntRange(1, 1000), default=50)
+@click.option("--offset", type=click.IntRange(0), default=0)
+def list_memories(context: Context, **filters: Any) -> None:
+    """List memories, newest first."""
+    show_list(
+        context, "No memories here. Add one with `memoryguard memory add TEXT`, or try --all.", **filters
+    )
+
+
+@command("show")
+@click.argument("memory_id", metavar="ID")
+def show_memory(context: Context, memory_id: str) -> None:
+    """Show a memory with its provenance and its chain."""
+    record = context.call("memory_read", memory_id=memory_id)
+    details = [
+        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for name, value in record.items()
+        if name not in ("body", "provenance", "chain", "origin") and value not in (None, "", [], {})
+    ]
+    for source in record["provenance"]:
+        session = f" in {source['session_id']}" if source["session_id"] else ""
+        wording = f": {source['wording']}" if "wording" in source else ""
+        details.append(
+            (
+                "written",
+                f"{source['at']} by {source['agent_instance_id']} ({source['door']}){session}{wording}",
+            )
+        )
+    details += [
+        ("chain", f"{each['memory_id']} ({each['status']}) {each['body']}") for each in record["chain"]
+    ]
+    show(record, record["body"] + "\n", table(("Field", "Value"), details, ""))
+
+
+@command("edit", free_text=True)
+@click.argument("memory_id", metavar="ID")
+@click.argument("body", metavar="[TEXT]", required=False)
+@kind_option
+@priority_option
+@click.option(
+    "--policy", "injection_policy", type=click.Choice(["relevant", "always"]), help="always: a rule."
+)
+@click.option("--reason")
+@click.option("--preview", is_flag=True, help="Show the result without keeping it.")
+def edit(context: Context, **changes: Any) -> None:
+    """Change a memory in place."""
+    result = context.call("memory_update", **changes)
+    show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
+
+
+def by_id(name: str, operation: str, summary: str) -> click.Command:
+    """A command that applies one operation to one memory."""
+
+    def run(context: Context, memory_id: str) -> None:
+        result = context.call(operation, memory_id=memory_id)
+        show(result, record_table([result], ""), undo_hint(result))
+
+    run.__doc__ = summary
+    return command(name)(click.argument("memory_id", metavar="ID")(run))
+
+
+_SUBCOMMANDS = [
+    *(add, search, list_memories, show_memory, edit),
+    by_id("delete", "memory_delete", "Delete a memory or a rule. It can be restored."),
+]
+COMMANDS = [click.Group("memory", _SUBCOMMANDS, help="Add, find and correct memories.")]

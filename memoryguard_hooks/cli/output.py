@@ -1,0 +1,86 @@
+"""What every command shares: its context, `--json`, and printing that keeps stored text as text."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+from ..catalog import encode, success
+from ..context import OPERATOR, Caller, Context
+from ..home import data_directory
+from ..memory import checkouts
+
+# A memory must not be able to move the cursor or retitle the terminal.
+_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+
+
+def _remember_json(click_context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click_context.meta["json"] = True
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_remember_json, help="Print a JSON envelope."
+)
+
+
+def operator_context() -> Context:
+    return Context(data_directory(), Caller(OPERATOR, "cli", operator=True), checkouts.workspace(os.getcwd()))
+
+
+def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command of a function whose first argument is the operator's `Context`.
+
+    With `free_text`, an argument may start with a dash, as in `memory search --no-verify`.
+    """
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(**arguments: Any) -> None:
+            with operator_context() as context:
+                function(context, **arguments)
+
+        return json_option(click.command(name, context_settings={"ignore_unknown_options": free_text})(run))
+
+    return decorate
+
+
+def wants_json() -> bool:
+    return "json" in click.get_current_context().meta
+
+
+def show(data: object, *lines: str) -> None:
+    """Print `data` for `--json`, or else the lines."""
+    if wants_json():
+        click.echo(encode(success(data)))
+    else:
+        for line in filter(None, lines):
+            click.echo(printable(line))
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
+    """Columns that stay whole, but for the last, which wraps in a terminal."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False)
+    for heading in headings:
+        grid.add_column(heading, no_wrap=heading != headings[-1], overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console(color_system=None, width=None if sys.stdout.isatty() else 100_000)
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines()) if grid.row_count else empty
+
+
+def undo_hint(result: dict[str, Any]) -> str:
+    return f"To undo: memoryguard undo {result['decision_id']}" if result["decision_id"] else ""

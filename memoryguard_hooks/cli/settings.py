@@ -1,0 +1,158 @@
+"""Commands for settings, plugins, projects and groups."""
+
+import contextlib
+import json
+
+import click
+
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..settings import CORE_SETTINGS, DISABLED, Setting
+from .output import command, show, table, undo_hint
+
+
+def _settings(context: Context, name: str | None) -> list[Setting]:
+    if context.settings.error:
+        raise context.settings.error
+    known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings")]
+    if chosen := [setting for setting in known if name in (None, setting.name)]:
+        return chosen
+    raise click.UsageError(
+        f"There is no setting {name!r}. Use one of: {', '.join(each.name for each in known)}."
+    )
+
+
+def _spelt(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+@command("get")
+@click.argument("name", required=False)
+def get_setting(context: Context, name: str | None) -> None:
+    """Show one setting, or all of them."""
+    chosen = _settings(context, name)
+    values = {setting.name: context.settings[setting] for setting in chosen}
+    rows = [(setting.name, _spelt(values[setting.name]), setting.help) for setting in chosen]
+    show(values, _spelt(values[name]) if name else table(("Setting", "Value", "Meaning"), rows, ""))
+
+
+@command("set")
+@click.argument("name")
+@click.argument("text", metavar="VALUE")
+def set_setting(context: Context, name: str, text: str) -> None:
+    """Change a setting."""
+    setting = _settings(context, name)[0]
+    value: object = text
+    if not isinstance(setting.default, str):
+        with contextlib.suppress(ValueError):  # The setting's own check then says what it takes.
+            value = json.loads(text)
+    context.settings.set(setting, value)
+    show({name: value}, f"{name} is {_spelt(value)}.")
+
+
+@command("list")
+def list_plugins(context: Context) -> None:
+    """List the installed plugins."""
+    plugins = context.plugins
+    listed = [
+        {
+            "name": name,
+            "package": plugin["package"],
+            "state": "disabled"
+            if name in plugins.disabled
+            else "broken"
+            if name in plugins.failures
+            else "enabled",
+            "hooks": plugin["hooks"],
+        }
+        for name, plugin in plugins.known.items()
+    ]
+    rows = [(each["name"], each["state"], each["package"], ", ".join(each["hooks"])) for each in listed]
+    show(listed, table(("Plugin", "State", "Package", "Hooks"), rows, "No plugins are installed."))
+
+
+def _switch(verb: str) -> click.Command:
+    def run(context: Context, name: str) -> None:
+        if name not in (*context.plugins.known, *context.settings[DISABLED]):
+            raise MemoryGuardError(
+                "invalid_argument", f"There is no plugin {name!r}. See `memoryguard plugins list`."
+            )
+        others = [each for each in context.settings[DISABLED] if each != name]
+        context.settings.set(DISABLED, [*others, name] if verb == "disable" else others)
+        show({"name": name, "state": f"{verb}d"}, f"{name} is {verb}d.")
+
+    run.__doc__ = f"{verb.capitalize()} a plugin."
+    return command(verb)(click.argument("name")(run))
+
+
+@command("list")
+def list_projects(context: Context) -> None:
+    """List the projects and the names they are known by; * marks this one."""
+    listed = context.call("project_list")
+    rows = [
+        (
+            "*" * each["current"],
+            each["project_ref"],
+            each["name"],
+            each["memories"],
+            "\n".join(each["aliases"]),
+        )
+        for each in listed
+    ]
+    show(listed, table(("", "Id", "Name", "Memories", "Known as"), rows, "No project has any memories yet."))
+
+
+@command("link")
+@click.argument("project")
+def link(context: Context, project: str) -> None:
+    """Merge this project, with its memories, into PROJECT: an id, a name or a folder."""
+    result = context.call("project_link", project=project)
+    show(
+        result,
+        f"This folder is now part of {result['project_ref']}; memories moved: {result['moved']}.",
+        undo_hint(result),
+    )
+
+
+@command("split")
+def split(context: Context) -> None:
+    """Make this checkout a new, empty project. The memories stay with the old one."""
+    result = context.call("project_split")
+    show(result, f"This checkout is now the project {result['project_ref']}.", undo_hint(result))
+
+
+@command("list")
+def list_groups(context: Context) -> None:
+    """List each agent and its group."""
+    bound = context.call("binding_list")
+    rows = [(each["agent_instance_id"], each["share_group_id"] or "(unbound)") for each in bound]
+    show(bound, table(("Agent", "Group"), rows, "No agent is bound. Run `memoryguard provider repair all`."))
+
+
+@command("bind")
+@click.argument("agent")
+@click.argument("group", default="shared")
+@click.option("--personal", is_flag=True, help="Give it a group of its own.")
+def bind(context: Context, agent: str, group: str, personal: bool) -> None:
+    """Put AGENT in GROUP, by default the shared one. What it wrote before stays in its old group."""
+    group = f"personal-{agent}" if personal else group
+    result = context.call("binding_create", agent_instance_id=agent, share_group_id=group)
+    show(result, f"{agent} is in the group {group}.", undo_hint(result))
+
+
+@command("unbind")
+@click.argument("agent")
+def unbind(context: Context, agent: str) -> None:
+    """Cut AGENT off from memory and rules."""
+    result = context.call("binding_remove", agent_instance_id=agent)
+    show(result, f"{agent} is unbound.", undo_hint(result))
+
+
+COMMANDS = [
+    click.Group("config", [get_setting, set_setting], help="Read and change settings."),
+    click.Group(
+        "plugins", [list_plugins, _switch("enable"), _switch("disable")], help="Switch plugins on and off."
+    ),
+    click.Group("project", [list_projects, link, split], help="See and mend which folders are one project."),
+    click.Group("groups", [list_groups, bind, unbind], help="Choose which agents share memory."),
+]

@@ -1,0 +1,126 @@
+"""Who is calling, from where, and the resources that one call needs."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from .errors import MemoryGuardError
+from .manager import Plugins
+from .memory import bindings, checkouts, projects
+from .memory.audience import Viewer
+from .settings import DISABLED, Settings
+from .storage.database import Database
+from .storage.runtime import Runtime
+from .storage.schema import open_store
+
+OPERATOR = "operator"
+
+
+class Caller(NamedTuple):
+    """An identity, which always comes from the door and never from arguments."""
+
+    agent: str
+    door: str
+    provider: str = ""
+    session: str = ""
+    subagent: str = ""
+    tool_use_id: str = ""
+    operator: bool = False
+
+    @property
+    def conversation(self) -> str:
+        """Names one model context: a subagent shares its parent's session but not what it has read."""
+        return f"{self.agent}/{self.session}/{self.subagent}"
+
+
+class Context:
+    """Everything opens on first use and closes with the `with` block."""
+
+    def __init__(
+        self,
+        home: str,
+        caller: Caller,
+        workspace: str = "",
+        *,
+        plugins: Plugins | None = None,
+        patience: float = 10.0,
+        probe: bool = False,
+    ) -> None:
+        self.home = home
+        self.caller = caller
+        self.workspace = workspace
+        self.patience = patience
+        self.probe = probe
+        self.settings = Settings(home)
+        self.plugins = plugins or Plugins(home, self.settings[DISABLED], rescan=caller.operator)
+
+    @cached_property
+    def db(self) -> Database:
+        # Only an operator creates the store: an empty one made by a hook would hide that the rules are gone.
+        return open_store(self.home, create=self.caller.operator, patience=self.patience)
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.home, keep=not self.probe)
+
+    @cached_property
+    def group(self) -> str:
+        return bindings.SHARED if self.caller.operator else bindings.group_of(self.db, self.caller.agent)
+
+    def choose_group(self, name: str) -> None:
+        """Have an operator work in another group than the shared one."""
+        if not self.caller.operator or not bindings.exists(self.db, name):
+            raise MemoryGuardError(
+                "invalid_argument", "No agent is in that group. See `memoryguard groups list`."
+            )
+        self.group = name
+
+    @cached_property
+    def checkout(self) -> checkouts.Checkout | None:
+        return checkouts.locate(self.workspace)
+
+    @cached_property
+    def project(self) -> str | None:
+        """The current project's id, or None when there is none or nothing was ever stored for it."""
+        return projects.find(self.db, self.checkout) if self.checkout else None
+
+    def require_project(self) -> str:
+        """The current project's id, registered if need be. Call it inside a transaction."""
+        if not self.checkout:
+            raise MemoryGuardError(
+                "project_required",
+                "No project is open: the home directory is not one. Work in a project's folder, pass its "
+                'path as project_hint, or use scope "user" (--scope user) for every project.',
+            )
+        self.project = projects.register(self.db, self.checkout)
+        return self.project
+
+    def take_hint(self, folder: str | None) -> None:
+        """Use a caller's word for the project, but only where the host named none."""
+        if folder and not self.checkout:
+            folder = os.path.expanduser(folder)
+            if not (os.path.isabs(folder) and os.path.isdir(folder)):
+                raise MemoryGuardError("invalid_argument", "project_hint must be a folder's absolute path.")
+            self.checkout = checkouts.locate(folder)
+            vars(self).pop("project", None)
+
+    @property
+    def viewer(self) -> Viewer:
+        role = "subagent" if self.caller.subagent else "main"
+        return Viewer(self.caller.agent, self.group, self.project, self.caller.provider, role)
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        """Run a catalog operation as this caller."""
+        from .catalog import Catalog
+
+        return Catalog(self.plugins).call(self, operation, arguments)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for name in ("db", "runtime"):
+            if opened := vars(self).pop(name, None):
+                opened.close()

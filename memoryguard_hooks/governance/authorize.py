@@ -1,0 +1,105 @@
+"""The first stage of a write: what may be stored, and whom this caller may address."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..errors import MemoryGuardError
+from ..memory import projects
+from ..memory.bindings import ANY_GROUP
+from ..storage import tables
+from ..storage.tables import Row
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+MAX_BODY = {"relevant": 16_000, "always": 2_000}
+MAX_ITEMS = 50
+MAX_FIELD = 8_000
+_OPERATORS_ONLY = ("provider", "runtime_role", "system")
+
+
+def check_content(record: Row) -> None:
+    body, limit = record["body"], MAX_BODY[record["injection_policy"]]
+    if not body.strip():
+        raise MemoryGuardError("memory_body_required", "The text is empty. Say what should be remembered.")
+    if len(body) > limit:
+        what = "A rule" if record["injection_policy"] == "always" else "A memory"
+        raise _invalid(f"{what} holds {limit:,} characters at most, not {len(body):,}. Shorten or split it.")
+    if "\0" in body or any("\ud800" <= character <= "\udfff" for character in set(body)):
+        raise _invalid("The text holds a NUL or bytes that are not UTF-8. Remove them and try again.")
+    for name in ("keywords", "paths", "metadata", "audience"):
+        if len(record[name]) > MAX_ITEMS or len(json.dumps(record[name], ensure_ascii=False)) > MAX_FIELD:
+            raise _invalid(f"{name} holds {MAX_ITEMS} items and {MAX_FIELD:,} characters at most. Send less.")
+
+
+def reach(context: Context, scope: str | None, audience: Sequence[Row]) -> Row:
+    """A record's group, project and audience. Without a scope, the audience's inclusions decide."""
+    entries = [target(context, entry) for entry in audience[: MAX_ITEMS + 1]]
+    included = [entry for entry in entries if entry["effect"] == "include"]
+    named = {entry["project_ref"] for entry in included}
+    project = None
+    if scope == "project" or not (scope or included):
+        project = context.require_project()
+        if included and not named & {project, None}:
+            raise _misaddressed("The audience names only other projects. Leave the scope out.")
+    elif len(named) == 1:
+        (project,) = named
+    crosses = context.caller.operator and any(entry["target_type"] != "project" for entry in included)
+    groups = {entry["target_id"] if entry["target_type"] == "group" else ANY_GROUP for entry in included}
+    group = (groups.pop() if len(groups) == 1 else ANY_GROUP) if crosses else context.group
+    return {"share_group_id": group, "project_ref": project, "audience": entries}
+
+
+def target(context: Context, entry: Row) -> Row:
+    """An audience entry with its blanks filled in, if the caller may use it."""
+    kind, name, project = entry["target_type"], entry.get("target_id") or "", entry.get("project_ref")
+    if kind in _OPERATORS_ONLY and not context.caller.operator:
+        raise MemoryGuardError(
+            "admin_scope_required", f"Only the user can address a {kind}: `memoryguard rule add --to`."
+        )
+    if kind == "project":
+        name = project = _project(context, project or name)
+    elif project or kind == "agent_project":
+        project = _project(context, project)
+    if kind in ("agent", "agent_project", "group"):
+        name = name or (context.group if kind == "group" else context.caller.agent)
+    if kind != "project" and name not in (known := _known(context, kind)):
+        raise _misaddressed(f"That {kind} cannot be addressed. Use one of: {', '.join(known) or 'no id'}.")
+    return {
+        "target_type": kind,
+        "target_id": name,
+        "project_ref": project,
+        "effect": entry.get("effect", "include"),
+    }
+
+
+def _project(context: Context, reference: str | None) -> str:
+    if not reference:
+        return context.require_project()
+    project = projects.resolve(context.db, reference)
+    if not project or not (context.caller.operator or project == context.project):
+        raise _misaddressed("That project cannot be addressed. Leave it out to mean the current one.")
+    return project
+
+
+def _known(context: Context, kind: str) -> list[str]:
+    if kind == "provider":
+        return sorted(context.plugins.providers())
+    if kind in _OPERATORS_ONLY:
+        return ["main", "subagent"] if kind == "runtime_role" else [""]
+    bound = tables.select(context.db, "bindings", "share_group_id IS NOT NULL")
+    bound = [row for row in bound if context.caller.operator or row["share_group_id"] == context.group]
+    if kind == "group":
+        return sorted({context.group, *(row["share_group_id"] for row in bound)})
+    return sorted(row["agent_instance_id"] for row in bound)
+
+
+def _invalid(message: str) -> MemoryGuardError:
+    return MemoryGuardError("invalid_argument", message)
+
+
+def _misaddressed(message: str) -> MemoryGuardError:
+    return MemoryGuardError("invalid_memory_audience", message)

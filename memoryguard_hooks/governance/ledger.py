@@ -1,0 +1,140 @@
+"""The decision ledger. Every change goes through a `Decision`, which keeps the rows as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ..memory import records
+from ..memory.rules import in_force
+from ..storage import tables
+from ..storage.tables import Row
+from . import consistency
+from .screen import masked
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+
+def substance(row: Row | None, *ignored: str) -> Row | None:
+    """A row without the fields that only count its changes."""
+    return row and {
+        key: value for key, value in row.items() if key not in ("revision", "updated_at", *ignored)
+    }
+
+
+class Decision:
+    def __init__(self, context: Context, operation: str) -> None:
+        self.context = context
+        self.db = context.db
+        self.id = tables.new_id("d")
+        self.operation = operation
+        self.outcome = operation
+        self.reason = ""
+        self.memory_id: str | None = None
+        self.changes: dict[tuple[str, str], tuple[Row | None, Row | None]] = {}
+
+    def explain(self, outcome: str, reason: str, memory_id: str | None = None, *, note: str = "") -> None:
+        """Say what was decided and why. `note` is the caller's own words, which are screened first."""
+        self.outcome, self.memory_id = outcome, memory_id
+        self.reason = masked(self.context.plugins, note) if note else reason
+
+    def put(self, table: str, row: Row) -> Row:
+        key = row[tables.KEYS[table]]
+        before = self._before(table, key)
+        if table == "memories" and before:
+            # More evidence for the same words is no new revision: readers need not see it again.
+            same = substance(before, "provenance") == substance(row, "provenance")
+            updated = before["updated_at"] if same else tables.timestamp()
+            row = {**row, "revision": before["revision"] + (not same), "updated_at": updated}
+        tables.save(self.db, table, row)
+        self.changes[table, key] = (before, row)
+        return row
+
+    def remove(self, table: str, key: str) -> None:
+        self.changes[table, key] = (self._before(table, key), None)
+        tables.delete(self.db, table, key)
+
+    def record(self, memory_id: str) -> Row:
+        """A record as it stands now, with this decision's changes."""
+        (record,) = tables.select(self.db, "memories", "memory_id = ?", (memory_id,))
+        return record
+
+    def revise(self, memory_id: str, **fields: object) -> Row:
+        return self.put("memories", {**self.record(memory_id), **fields})
+
+    def retire(self, loser: str, winner: str) -> None:
+        self.revise(loser, status="superseded", superseded_by=winner)
+        self.revise(winner, supersedes=list(dict.fromkeys([*self.record(winner)["supersedes"], loser])))
+
+    def link(self, kind: str, newcomer: str, other: str, reason: str) -> None:
+        """Note a conflict or a close call between two records; a pair has one link at most."""
+        pair = "memory_id IN (:a, :b) AND other_id IN (:a, :b)"
+        for link in tables.select(self.db, "links", pair, {"a": newcomer, "b": other}):
+            self.remove("links", link["link_id"])
+        link = {"link_id": tables.new_id("l"), "kind": kind, "memory_id": newcomer, "other_id": other}
+        self.put("links", {**link, "reason": reason, "created_at": tables.timestamp()})
+
+    def touched(self, table: str) -> list[tuple[Row | None, Row | None]]:
+        """Each row of `table` that differs, as (before, after)."""
+        return [pair for (name, _), pair in self.changes.items() if name == table and pair[0] != pair[1]]
+
+    def result(self) -> Row:
+        """The usual answer to a change: its record as it ended up, and the id that undoes it."""
+        return {**records.full(self.context, self.record(str(self.memory_id))), "decision_id": self.id}
+
+    def _before(self, table: str, key: str) -> Row | None:
+        earlier = self.changes.get((table, key))
+        return earlier[0] if earlier else tables.load(self.db, table, key)
+
+
+@contextmanager
+def deciding(context: Context, operation: str) -> Iterator[Decision]:
+    """One transaction: the block's changes, what follows from them, and their entry in the ledger."""
+    with context.db.transaction():
+        decision = Decision(context, operation)
+        yield decision
+        consistency.restore(decision)
+        _enter(decision)
+        if not context.caller.operator:
+            _tell_user(decision)
+
+
+def _enter(decision: Decision) -> None:
+    context, caller = decision.context, decision.context.caller
+    entry = {
+        "decision_id": decision.id,
+        "operation": decision.operation,
+        "outcome": decision.outcome,
+        "reason": decision.reason,
+        "memory_id": decision.memory_id,
+        "agent_instance_id": caller.agent,
+        "share_group_id": context.group,
+        "project_ref": context.project,
+        "provider": caller.provider,
+        "door": caller.door,
+        "session_id": caller.session,
+        "subagent_id": caller.subagent,
+        "tool_use_id": caller.tool_use_id,
+        "created_at": tables.timestamp(),
+    }
+    tables.insert(decision.db, "decisions", entry)
+    for (table, key), (before, after) in decision.changes.items():
+        if before != after:
+            change = {"table_name": table, "row_key": key, "before": before, "after": after}
+            tables.insert(decision.db, "changes", {"decision_id": decision.id, **change})
+
+
+def _tell_user(decision: Decision) -> None:
+    """Leave word for the next hook when an agent makes, changes or removes a mandatory rule."""
+    context = decision.context
+    news = []
+    for before, after in decision.touched("memories"):
+        rule = after if in_force(after) else before
+        if rule and in_force(rule) and substance(before, "provenance") != substance(after, "provenance"):
+            verb = "removed" if rule is before else "changed" if in_force(before) else "made"
+            news.append(f'{verb} a mandatory rule: "{rule["body"][:200]}"')
+    if news:
+        notice = f"{context.caller.agent} {' and '.join(news)}. To undo: memoryguard undo {decision.id}"
+        decision.db.before_commit.append(lambda: context.runtime.write("notices", {decision.id: notice}))

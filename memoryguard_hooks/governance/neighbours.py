@@ -1,0 +1,58 @@
+"""The compare stage: which stored records a new text stands beside, and how."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from ..memory import notes, recall, records, rules
+from ..memory.audience import covers
+from ..storage import tables
+from ..storage.tables import Row, plain
+from .decide import Neighbour
+from .judge import Comparison, compare
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+COMPARED = 8
+_LABEL = r"\[(m_[0-9a-f]{16})[^\]\n]{0,300}\]"
+
+
+def find(context: Context, draft: Row) -> list[Neighbour]:
+    def wanted(record: Row) -> bool:
+        return (
+            record["status"] in (*records.LIVE, "low_confidence")
+            and record["memory_id"] != draft["memory_id"]
+            and (covers(record, draft) or covers(draft, record))
+            and records.visible(context, record)
+        )
+
+    body = draft["body"]
+    exact = filter(wanted, tables.select(context.db, "memories", "digest = ?", (tables.digest(body),)))
+    found = {
+        record["memory_id"]: record
+        for record in [*exact, *recall.neighbours(context, body, COMPARED, wanted)]
+    }
+    same = Comparison("duplicate", "The wording is the same.", False)
+    return [
+        Neighbour(record, same if plain(record["body"]) == plain(body) else compare(record["body"], body))
+        for record in found.values()
+    ]
+
+
+def echoed(context: Context, body: str) -> Row | None:
+    """The record that `body` merely repeats, when it is text that we injected, labels and all."""
+    if "[m_" not in body:
+        return None
+    quoted = [tables.load(context.db, "memories", id_) for id_ in re.findall(_LABEL, body)[:100]]
+    known = [record for record in quoted if record and records.visible(context, record)]
+    rest = plain(re.sub(_LABEL, "", body))
+    ours = [
+        notes.HEADING,
+        rules.HEADING,
+        *(text for r in known for text in (r["body"], notes.excerpt(r["body"]))),
+    ]
+    for text in sorted(ours, key=len, reverse=True):
+        rest = rest.replace(plain(text), "")
+    return known[0] if known and not any(map(str.isalnum, rest)) else None

@@ -1,0 +1,64 @@
+"""Flagged text. The store holds it masked; the original waits in an owner-only file."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..home import write_private
+from ..manager import Plugins
+from ..storage import tables
+from ..storage.tables import Row
+from .findings import Finding
+from .screen import screen
+
+if TYPE_CHECKING:
+    from .ledger import Decision
+
+TEXT_FIELDS = ("body", "keywords", "paths", "metadata")
+
+
+def inspect(plugins: Plugins, fields: Row) -> tuple[Row, list[Finding]]:
+    """The text fields among `fields`, masked, and what was found in them."""
+    names = [name for name in TEXT_FIELDS if name in fields]
+    values, findings = screen(plugins, [fields[name] for name in names])
+    return dict(zip(names, values, strict=True)), findings
+
+
+def path(home: str, memory_id: str) -> str:
+    return os.path.join(home, "quarantine", f"{memory_id}.json")
+
+
+def original(home: str, memory_id: str) -> Row | None:
+    try:
+        with open(path(home, memory_id), "rb") as file:
+            return dict(json.load(file))
+    except FileNotFoundError:
+        return None
+
+
+def hold(decision: Decision, draft: Row, clean: Row, findings: list[Finding], replaces: str | None) -> Row:
+    """Store `draft` masked. `replaces` is the record that it will supersede if it is released."""
+    home = decision.context.home
+    kept = {**{name: draft[name] for name in TEXT_FIELDS}, "replaces": replaces}
+    alike = "digest = ? AND status = 'quarantined' AND agent_instance_id = ? AND project_ref IS ?"
+    keys = (tables.digest(clean["body"]), draft["agent_instance_id"], draft["project_ref"])
+    for record in tables.select(decision.db, "memories", alike, keys):
+        if (
+            record["share_group_id"] == draft["share_group_id"]
+            and original(home, record["memory_id"]) == kept
+        ):
+            break
+    else:
+        record = decision.put("memories", {**draft, **clean, "status": "quarantined"})
+        keep = partial(write_private, path(home, record["memory_id"]), json.dumps(kept).encode())
+        decision.db.before_commit.append(keep)
+    labels = ", ".join(dict.fromkeys(finding.label for finding in findings))
+    reason = (
+        f"Quarantined, so no agent will recall it (found: {labels}). Write it again without that part; "
+        "the user can release or purge it with `memoryguard quarantine`."
+    )
+    decision.explain("quarantined", reason, record["memory_id"])
+    return record

@@ -1,0 +1,38 @@
+"""Screening: plugins find what must not be stored, and this masks it wherever it sits."""
+
+from typing import Any
+
+from ..manager import Plugins
+from .findings import Finding
+
+
+def screen(plugins: Plugins, value: Any, key: str = "") -> tuple[Any, list[Finding]]:
+    """A JSON value with every finding masked, and the findings."""
+    if isinstance(value, dict):
+        names, in_names = screen(plugins, list(value))
+        items = [screen(plugins, item, name) for name, item in zip(names, value.values(), strict=True)]
+        clean = {name: item for name, (item, _) in zip(names, items, strict=True)}
+        return clean, in_names + [finding for _, found in items for finding in found]
+    if isinstance(value, list):
+        items = [screen(plugins, item, key) for item in value]
+        return [item for item, _ in items], [finding for _, found in items for finding in found]
+    if value is None or isinstance(value, bool) or not (key or isinstance(value, str)):
+        return value, []
+    # A value is often a secret only because of its key.
+    lead = f"{key}: " if key else ""
+    text = f"{lead}{value}"
+    findings: list[Finding] = plugins.collect("memoryguard_screen", strict=True, text=text)
+    return (_mask(text, findings, len(lead)) if findings else value), findings
+
+
+def masked(plugins: Plugins, text: str) -> str:
+    return str(screen(plugins, text)[0])
+
+
+def _mask(text: str, findings: list[Finding], position: int) -> str:
+    parts: list[str] = []
+    for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
+        if finding.start >= position or not parts:
+            parts += [text[position : finding.start], f"[masked: {finding.label}]"]
+        position = max(position, finding.end)
+    return "".join(parts) + text[position:]

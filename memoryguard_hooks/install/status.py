@@ -1,0 +1,66 @@
+"""A host's state, from evidence: its files read again, its settings, and its last real event."""
+
+import os
+import time
+
+from ..context import Context
+from ..errors import MemoryGuardError, explained
+from ..memory import bindings
+from ..provider import Provider
+from ..settings import MODE
+from ..storage.tables import Row
+from . import editing
+from .setup import Setup
+
+
+def state_folder(home: str) -> str:
+    """Where the backups of hosts' files are kept, with a note of what we wrote."""
+    return os.path.join(home, "installs")
+
+
+def status(context: Context, provider: Provider) -> Row:
+    last_event = None
+    try:
+        setup = Setup(provider, context.home, context.workspace)
+        last_event = setup.last_event()
+        state, action, healthy = _state(context, setup)
+    except Exception as error:  # noqa: BLE001 - one provider's trouble must not hide the others
+        state, action, healthy = (
+            "broken",
+            str(explained(error, context.home, f"provider {provider.name}")),
+            False,
+        )
+    return {
+        "provider": provider.name,
+        "title": provider.title,
+        "state": state,
+        "action": action or None,
+        "healthy": healthy,
+        "last_event": last_event and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(last_event)),
+    }
+
+
+def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
+    provider, files = setup.provider, setup.files()
+    repair = f"Run `memoryguard provider repair {provider.name}`."
+    if not any(map(editing.installed, files)):
+        return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
+    if context.settings.error:
+        raise context.settings.error
+    if drifted := editing.plan(files, state_folder(context.home)):
+        paths = ", ".join(change.path for change in drifted)
+        raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
+    if context.settings[MODE] == "paused":
+        return "paused", "Run `memoryguard hooks mode enforce` to resume.", True
+    if bindings.cut_off(context.db, provider.name):
+        return "paused", f"It is unbound. Run `memoryguard groups bind {provider.name}`.", True
+    bindings.group_of(context.db, provider.name)
+    if step := provider.switched_off(setup):
+        return "needs_action", step, False
+    if step := provider.consent_step(setup):
+        return "needs_action", step, True
+    if not setup.last_event():
+        return "redirected", f"Start a new {provider.title} session.", True
+    if context.settings[MODE] == "observe":
+        return "observed", "Nothing is denied. Run `memoryguard hooks mode enforce` to guard again.", True
+    return "operational", "", True

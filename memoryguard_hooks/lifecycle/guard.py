@@ -1,0 +1,90 @@
+"""The gate before file writes, patches and shell commands. It is a guardrail, not a sandbox."""
+
+import os
+
+from ..context import Context
+from ..memory import rules
+from ..provider import Provider
+from ..settings import MODE
+from .events import Event, FileWrite, Reply
+
+LAUNCHER = "memoryguard-hook.sh"
+
+_REDIRECTED = (
+    "MemoryGuard keeps this agent's memory in a shared store, so native memory files are not written."
+)
+_USERS_ONLY = (
+    "MemoryGuard denied this because it would weaken memory governance, which only the user may do. "
+    "If they want it, they can do it in their own terminal."
+)
+
+
+def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
+    if context.settings[MODE] != "enforce":
+        return Reply()
+    rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
+    writes = [write._replace(path=os.path.join(event.cwd, write.path)) for write in event.writes]
+    if event.patch:
+        from .patches import patch_writes
+
+        writes += patch_writes(event.patch, event.cwd)
+    if event.command:
+        from . import shell, shell_writes
+
+        commands = shell.parse(event.command, event.cwd)
+        writes += shell_writes.writes(commands)
+        if any("memoryguard" in word for command in commands for word in command.words):
+            from .own_commands import weakens
+
+            if any(weakens(context, command) for command in commands):
+                return Reply(deny=_USERS_ONLY)
+    if _within(writes, [context.home, os.path.join(provider.config_folder(), LAUNCHER)], context):
+        return Reply(deny=_USERS_ONLY)
+    if native := _within(writes, provider.native_memory(event), context):
+        return _redirect(context, event, native, mixed=len(native) < len(writes))
+    reasons = context.plugins.call("memoryguard_guard", strict=True, context=context, event=event)
+    return Reply(deny=" ".join(map(str, filter(None, reasons))))
+
+
+def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed: bool) -> Reply:
+    from .capture import save
+    from .native_notes import whole_note
+
+    notes = [] if event.machine else [whole_note(write.text) for write in native if write.text]
+    saved = [
+        save(context, note.body, personal=note.personal, keywords=note.keywords) for note in notes if note
+    ]
+    held = {each.record["memory_id"]: each.record["revision"] for each in saved if each.record}
+    context.runtime.write(context.caller.conversation, held)
+    told = [each.for_model for each in saved] or [
+        "Nothing was saved from this call. Use memoryguard_memory_write for a note that is not yet saved, "
+        "and memoryguard_memory_update or memoryguard_memory_delete to change one."
+    ]
+    rest = "None of the call ran, so repeat its other changes." if mixed else "No index needs updating."
+    return Reply(deny=" ".join([_REDIRECTED, *told, rest]), notice="\n".join(each.for_user for each in saved))
+
+
+def _within(writes: list[FileWrite], places: list[str], context: Context) -> list[FileWrite]:
+    patterns = {pattern for place in places for pattern in _spellings(place)} if writes else set()
+    if context.checkout:
+        # A place that holds the whole project was set too widely, and guarding it would stop all work.
+        root = os.path.normcase(context.checkout.root).split(os.sep)
+        patterns = {pattern for pattern in patterns if pattern != tuple(root[: len(pattern)])}
+    return [
+        write
+        for write in writes
+        if any(_starts_with(path, pattern) for path in _spellings(write.path) for pattern in patterns)
+    ]
+
+
+def _spellings(path: str) -> set[tuple[str, ...]]:
+    """A path's parts, as written and with its links followed."""
+    path = path.replace("\0", "")
+    return {
+        tuple(os.path.normcase(form).split(os.sep))
+        for form in (os.path.abspath(path), os.path.realpath(path))
+    }
+
+
+def _starts_with(path: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
+    return len(path) >= len(pattern) and all(b in ("*", a) for a, b in zip(path, pattern, strict=False))

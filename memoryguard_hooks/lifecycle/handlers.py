@@ -1,0 +1,55 @@
+"""Routing a decoded event to its handler."""
+
+import contextlib
+import os
+
+from ..context import Caller, Context
+from ..manager import Plugins
+from ..memory import bindings, checkouts
+from ..provider import Provider
+from .events import Event, Reply
+
+_DOORS = {"guard": "native_memory"}
+
+
+def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, probe: bool) -> Reply:
+    if not probe:
+        _note_arrival(home, provider.name)
+    door = _DOORS.get(event.kind, event.kind)
+    caller = Caller(provider.name, door, provider.name, event.session, event.subagent, event.tool_use_id)
+    folder = checkouts.workspace(event.launch_folder, event.cwd)
+    with Context(home, caller, folder, plugins=plugins, patience=2.0, probe=probe) as context:
+        if event.kind == "call":
+            origin = {"session": event.session, "subagent": event.subagent, "cwd": event.cwd}
+            context.runtime.write(
+                call_scope(caller.agent, event.tool_use_id), {"origin": origin}, seconds=3600
+            )
+            return Reply()
+        if event.kind in ("session", "subagent") and not event.resumed:
+            # First of all, so that if the rest fails, the next prompt knows the rules never arrived.
+            context.runtime.take(caller.conversation)
+        if bindings.cut_off(context.db, caller.agent):
+            return Reply()
+        if event.kind == "guard":
+            from .guard import on_guard
+
+            return on_guard(context, provider, event)
+        from . import turns
+
+        handler = {"prompt": turns.on_prompt, "stop": turns.on_stop}.get(event.kind, turns.on_start)
+        return handler(context, provider, event)
+
+
+def call_scope(agent: str, tool_use_id: str) -> str:
+    """Where a `call` hook leaves the conversation for the MCP server to find."""
+    return f"call/{agent}/{tool_use_id}"
+
+
+def arrival_path(home: str, provider: str) -> str:
+    """A file whose time is that of the host's last real event."""
+    return os.path.join(home, f"{provider}.event")
+
+
+def _note_arrival(home: str, provider: str) -> None:
+    with contextlib.suppress(OSError), open(arrival_path(home, provider), "wb") as file:
+        os.utime(file.name)

@@ -1,0 +1,20 @@
+"""The files that an `apply_patch` text touches."""
+
+import os
+
+from .events import FileWrite
+
+_ADD = "*** Add File:"
+_HEADERS = (_ADD, "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+def patch_writes(patch: str, cwd: str) -> list[FileWrite]:
+    """Every path in a header. Only an added file shows its whole content."""
+    files: list[tuple[str, list[str] | None]] = []
+    for line in patch.replace("\r\n", "\n").split("\n"):
+        if line.lstrip().startswith(_HEADERS):
+            path = os.path.join(cwd, os.path.expanduser(line.partition(":")[2].strip()))
+            files.append((path, [] if line.lstrip().startswith(_ADD) else None))
+        elif line.startswith("+") and files and (added := files[-1][1]) is not None:
+            added.append(line[1:])
+    return [FileWrite(path, None if lines is None else "\n".join(lines)) for path, lines in files]

@@ -1,0 +1,148 @@
+"""The hook's entry point: `memoryguard-hook DATA_DIRECTORY PROVIDER EVENT`, with the payload on stdin.
+
+This is the door where failing closed is decided. Hosts read exit code 2 as a block, so it is used
+only to deny a guarded call when no provider could be loaded to say so in JSON.
+"""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import sys
+import time
+from typing import TYPE_CHECKING, NoReturn, cast
+
+from ..errors import MemoryGuardError, explained, log_error
+from ..settings import DISABLED, MODE, Settings
+from ..streams import claim_stdout
+from .events import Event, EventKind, Reply
+
+if TYPE_CHECKING:
+    from ..provider import Provider
+
+KINDS = ("session", "subagent", "prompt", "guard", "call", "stop")
+MAX_PAYLOAD = 32 * 2**20
+# We answer before the host's timeout, which some hosts treat as permission.
+HOST_TIMEOUT = 15
+DEADLINE = 8
+PROBE_VARIABLE = "MEMORYGUARD_PROBE"
+
+
+def main() -> None:
+    if len(sys.argv) != 4 or sys.argv[3] not in KINDS:
+        sys.exit("memoryguard-hook is run by hosts. Run `memoryguard provider repair all` to set them up.")
+    Hook(sys.argv[1], sys.argv[2], cast(EventKind, sys.argv[3])).run()
+
+
+class Hook:
+    def __init__(self, home: str, name: str, kind: EventKind) -> None:
+        self.home, self.name, self.kind = home, name, kind
+        self.probe = PROBE_VARIABLE in os.environ
+        self.settings = Settings(home)
+        self.mode = self.settings[MODE]
+        self.provider: Provider | None = None
+        self.event: Event | None = None
+        self.output = claim_stdout()
+        self.answering = _thread.allocate_lock()
+
+    def run(self) -> NoReturn:
+        _thread.start_new_thread(self._watch_the_clock, ())
+        try:
+            self._answer(self._handle())
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - the door
+            self._fail(error)
+
+    def _handle(self) -> Reply:
+        if self.mode == "paused":
+            _read_payload()
+            return Reply()
+        from ..manager import Plugins
+        from .handlers import handle
+
+        plugins = Plugins(self.home, self.settings[DISABLED])
+        self.provider = plugins.provider(self.name)
+        payload = _read_payload()
+        if not self.provider:  # Its plugin was uninstalled or switched off.
+            return Reply()
+        self.event = self._decode(self.provider, payload)
+        if self.settings.error:
+            raise self.settings.error
+        if not self.event:
+            return Reply()
+        return handle(self.home, plugins, self.provider, self.event, probe=self.probe)
+
+    def _decode(self, provider: Provider, data: bytes) -> Event | None:
+        try:
+            if len(data) > MAX_PAYLOAD:
+                raise ValueError(f"it is over {MAX_PAYLOAD >> 20} MiB")
+            if not data.strip():
+                raise ValueError("it is empty")
+            payload = json.loads(data.decode("utf-8-sig", "replace"))
+            if not isinstance(payload, dict):
+                raise ValueError("it is not a JSON object")
+            return provider.decode(self.kind, payload)
+        except (ValueError, RecursionError) as error:
+            raise MemoryGuardError(
+                "payload_invalid",
+                f"The payload from {provider.title} cannot be read ({error}). Try again, in smaller parts if "
+                "it was large; if that fails too, upgrade MemoryGuard and run `memoryguard doctor`.",
+            ) from error
+
+    def _watch_the_clock(self) -> None:
+        time.sleep(DEADLINE)
+        self._fail(MemoryGuardError("timeout", f"The hook took over {DEADLINE} s. Run `memoryguard doctor`."))
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        where = f"the {self.name} {self.kind} hook"
+        if isinstance(error, MemoryGuardError) and not self.probe:
+            log_error(self.home, where, error)
+        cause = str(explained(error, self.home, where))
+        reply = Reply()
+        if self.kind == "guard" and self.mode == "enforce" and not self._is_repair():
+            reply = Reply(
+                deny=f"MemoryGuard denied this call because it cannot check it. {cause} Tell the user: "
+                "`memoryguard doctor` shows what is wrong, and `memoryguard hooks mode observe`, run in "
+                "their own terminal, lets them work on meanwhile."
+            )
+        elif self.kind in ("session", "subagent", "prompt") and self.mode != "paused":
+            warning = f"[MemoryGuard] Mandatory rules are missing and memory is not working. {cause}"
+            reply = Reply(context=warning, notice=warning)
+        if self.probe:
+            self._exit(1, "", cause)
+        try:
+            self._answer(reply)
+        except Exception:  # noqa: BLE001 - without a provider's JSON, the exit code has to say it
+            self._exit(2 if reply.deny else 1 if reply.notice else 0, "", reply.deny or reply.notice)
+
+    def _is_repair(self) -> bool:
+        try:
+            from .own_commands import only_repairs
+
+            return self.event is not None and only_repairs(self.event.command)
+        except Exception:  # noqa: BLE001 - already failing: what cannot be read is no repair
+            return False
+
+    def _answer(self, reply: Reply) -> NoReturn:
+        if not self.provider and any(reply):
+            raise LookupError("no provider is loaded")
+        encoded = self.provider.encode(self.kind, reply) if self.provider else None
+        self._exit(0, "" if encoded is None else json.dumps(encoded) + "\n", "")
+
+    def _exit(self, code: int, output: str, complaint: str) -> NoReturn:
+        self.answering.acquire()  # Never released: the work and the clock must not both answer.
+        try:
+            self.output.write(output.encode())
+            self.output.flush()
+            os.write(2, complaint.encode(errors="replace"))
+        finally:
+            # Everything is committed and closed, and the interpreter's own shutdown costs a tenth of a hook.
+            os._exit(code)
+
+
+def _read_payload() -> bytes:
+    """Read to the end even past the limit: a host may count a broken pipe as a failure."""
+    data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    while sys.stdin.buffer.read(2**20):
+        pass
+    return data

@@ -1,0 +1,150 @@
+"""What a model and its user are told as a context starts, at a prompt, and at a stop.
+
+A conversation's runtime scope records what that context holds: the rules' checksum under "rules",
+and a revision under each memory's id.
+"""
+
+import os
+import zlib
+
+from ..context import Context
+from ..errors import log_error
+from ..memory import rules
+from ..provider import Provider
+from ..settings import BACKUPS, CAPTURE, MODE, RECALL
+from ..storage.tables import timestamp
+from .events import Event, Reply
+
+RECALL_ITEMS = 5
+RECALL_CHARACTERS = 2_500
+
+HOW_TO = (
+    "[MemoryGuard] This user's coding agents share one memory. Save lasting facts, decisions, corrections "
+    "and preferences with memoryguard_memory_write, never in native memory files, and look things up with "
+    "memoryguard_memory_search. Do not save secrets or passing details."
+)
+NO_RULES = "[MemoryGuard] The mandatory rules given earlier are withdrawn; none apply now."
+REMINDER = (
+    "[MemoryGuard] This prompt seems to ask for something lasting. If so, save it as one self-contained "
+    'statement with memoryguard_memory_write (scope "user" for a personal preference).'
+)
+UNSAVED = (
+    "[MemoryGuard] The user seemed to ask for something lasting, and nothing was saved. Save it now with "
+    "memoryguard_memory_write, or just finish if it was only for this task."
+)
+
+
+def on_start(context: Context, provider: Provider, event: Event) -> Reply:
+    pack = rules.render(rules.checked_pack(context.db, context.viewer))
+    held = context.runtime.read(context.caller.conversation)
+    parts = [pack or (NO_RULES if held.get("rules") else ""), HOW_TO]
+    extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
+    if event.kind == "session" and not context.probe:
+        _keep_house(context)
+    context.runtime.write(context.caller.conversation, {"rules": _checksum(pack)})
+    return Reply(_fitted(parts, extras, provider), _notices(context) if event.kind == "session" else "")
+
+
+def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
+    pack = rules.render(rules.checked_pack(context.db, context.viewer))
+    conversation = context.caller.conversation
+    held = context.runtime.read(conversation)
+    news: dict[str, object] = {}
+    parts, extras, notice = [], [], ""
+    if held.get("rules", 0) != _checksum(pack):
+        parts.append(pack or NO_RULES)
+        news["rules"] = _checksum(pack)
+    if not event.machine:
+        told, notice = _capture(context, event.prompt, news)
+        parts.append(told)
+        room = provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
+        parts.append(_recall(context, event.prompt, room, {**held, **news}, news))
+        extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
+    context.runtime.write(conversation, news)
+    return Reply(_fitted(parts, extras, provider), "\n".join(filter(None, [notice, _notices(context)])))
+
+
+def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
+    # Taking the request means that it can put off one stop at most.
+    asked_at = context.runtime.take(_request_scope(context)).get("at")
+    context.plugins.call("memoryguard_on_stop", context=context, event=event)
+    owed = asked_at and not event.continued and context.settings[MODE] == "enforce"
+    unsaved = owed and not context.db.value(
+        # A write that could not be tied to a conversation gets the benefit of the doubt.
+        "SELECT 1 FROM decisions WHERE session_id IN (?, '') AND agent_instance_id = ? AND created_at >= ?",
+        (event.session, context.caller.agent, asked_at),
+    )
+    return Reply(notice=_notices(context), carry_on=UNSAVED if unsaved else "")
+
+
+def _capture(context: Context, prompt: str, news: dict[str, object]) -> tuple[str, str]:
+    """Save or note what the prompt asks to have kept. Returns words for the model and for the user."""
+    from . import requests
+
+    context.runtime.take(_request_scope(context))
+    if not context.settings[CAPTURE]:
+        return "", ""
+    told = notice = ""
+    if text := requests.explicit(prompt):
+        from .capture import save
+
+        saved = save(context, text)
+        told, notice = f"[MemoryGuard] {saved.for_model}", saved.for_user
+        if saved.record:
+            news[saved.record["memory_id"]] = saved.record["revision"]
+    elif requests.lasting(prompt):
+        told = REMINDER
+        context.runtime.write(_request_scope(context), {"at": timestamp()}, seconds=86_400)
+    return told, notice
+
+
+def _recall(
+    context: Context, prompt: str, room: int, held: dict[str, object], news: dict[str, object]
+) -> str:
+    if not context.settings[RECALL]:
+        return ""
+    try:
+        from ..memory.notes import gather
+
+        limit = min(room, RECALL_CHARACTERS)
+        found = gather(context, prompt, RECALL_ITEMS, lambda text: rules.units(text) <= limit, held)
+    except Exception as error:  # noqa: BLE001 - recall failing must not cost the rules
+        log_error(context.home, "recall", error)
+        return ""
+    news.update({record["memory_id"]: record["revision"] for record in found.records})
+    return found.text
+
+
+def _fitted(parts: list[str], extras: list[object], provider: Provider) -> str:
+    """All of `parts`, and those of the plugins' `extras` that stay under the host's cap."""
+    text = "\n\n".join(filter(None, parts))
+    for extra in filter(None, extras):
+        longer = f"{text}\n\n{extra}".strip()
+        if rules.units(longer) <= provider.context_limit:
+            text = longer
+    return text
+
+
+def _checksum(pack: str) -> int:
+    return zlib.crc32(pack.encode())
+
+
+def _request_scope(context: Context) -> str:
+    return f"request/{context.caller.conversation}"
+
+
+def _notices(context: Context) -> str:
+    return "\n".join(f"MemoryGuard: {notice}" for notice in context.runtime.take("notices").values())
+
+
+def _keep_house(context: Context) -> None:
+    from ..storage import backups
+
+    context.runtime.sweep()
+    due = context.settings[BACKUPS] > 0 and not os.path.exists(backups.todays_path(context.home))
+    if due and not context.runtime.read("backup"):
+        context.runtime.write("backup", {"started": True}, seconds=3600)
+        try:
+            backups.start(context.home)
+        except OSError as error:
+            log_error(context.home, "backup", error)

@@ -1,0 +1,147 @@
+"""Finding, loading and calling plugins.
+
+Scanning entry points costs more than a whole hook, so the scan is cached with the hooks that each
+plugin implements, and a plugin is imported only when one of those is called.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Collection
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from . import hookspecs
+from .errors import MemoryGuardError, log_error
+from .home import write_private
+
+if TYPE_CHECKING:
+    from .provider import Provider
+
+GROUP = "memoryguard"
+CACHE_FILE = "plugins.json"
+
+
+class Plugins:
+    def __init__(self, home: str, disabled: Collection[str], *, rescan: bool = False) -> None:
+        self._home = home
+        self._manager = pluggy.PluginManager(GROUP)
+        self._manager.add_hookspecs(hookspecs)
+        self.disabled = disabled
+        self.failures: dict[str, MemoryGuardError] = {}
+        self.known: dict[str, dict[str, Any]] = self._discover(rescan)
+
+    def call(self, hook: str, *, strict: bool = False, **arguments: object) -> list[Any]:
+        """Call `hook` on each plugin apart, so that one failure costs only that plugin's result.
+
+        With `strict`, a failure is raised instead: guards and screens fail closed.
+        """
+        results = []
+        for name, plugin in self.known.items():
+            if hook in plugin["hooks"] and name not in self.disabled:
+                try:
+                    results += self._call_one(name, hook, arguments)
+                except MemoryGuardError:
+                    if strict:
+                        raise
+        return results
+
+    def collect(self, hook: str, *, strict: bool = False, **arguments: object) -> list[Any]:
+        """Like `call`, for hooks that return lists."""
+        return [item for items in self.call(hook, strict=strict, **arguments) for item in items]
+
+    def providers(self) -> dict[str, Provider]:
+        return {provider.name: provider for provider in self.collect("memoryguard_providers")}
+
+    def provider(self, wanted: str) -> Provider | None:
+        """One provider, without loading the others."""
+        for name, plugin in self.known.items():
+            if wanted in plugin["providers"] and name not in self.disabled:
+                (offered,) = self._call_one(name, "memoryguard_providers", {})
+                return next((provider for provider in offered if provider.name == wanted), None)
+        return None
+
+    def _call_one(self, name: str, hook: str, arguments: dict[str, object]) -> list[Any]:
+        try:
+            plugin = self._load(name, self.known[name]["target"])
+            results: list[Any] = self._only(plugin, hook)(**arguments)
+        except (Exception, SystemExit) as error:
+            raise self._failed(name, error) from error
+        return results
+
+    def _only(self, plugin: object, hook: str) -> pluggy.HookCaller:
+        return self._manager.subset_hook_caller(hook, self._manager.get_plugins() - {plugin})
+
+    def _load(self, name: str, target: str) -> object:
+        if not self._manager.has_plugin(name):
+            module, _, attribute = target.partition(":")
+            plugin = getattr(import_module(module), attribute) if attribute else import_module(module)
+            # A manager of its own rejects a misspelt hook without leaving it behind for the others.
+            trial = pluggy.PluginManager(GROUP)
+            trial.add_hookspecs(hookspecs)
+            trial.register(plugin, name)
+            trial.check_pending()
+            self._manager.register(plugin, name)
+        return self._manager.get_plugin(name)
+
+    def _failed(self, name: str, error: BaseException) -> MemoryGuardError:
+        quotable = ImportError | SyntaxError | pluggy.PluginValidationError | MemoryGuardError
+        cause = str(error) if isinstance(error, quotable) else type(error).__name__
+        failure = MemoryGuardError(
+            "plugin_failed",
+            f"Plugin {name} failed ({cause}). Reinstall it, or run `memoryguard plugins disable {name}`.",
+        )
+        failure.__cause__ = error
+        self.failures[name] = failure
+        log_error(self._home, f"plugin {name}", failure)
+        return failure
+
+    def _discover(self, rescan: bool) -> dict[str, dict[str, Any]]:
+        # The first entry can be the working directory, and no code is loaded from a project.
+        folders = [folder for folder in sys.path[0 if sys.flags.safe_path else 1 :] if os.path.isdir(folder)]
+        # Installing or removing any package changes its folder's time.
+        stamp = [[folder, os.stat(folder).st_mtime_ns] for folder in folders] + sorted(self.disabled)
+        path = os.path.join(self._home, CACHE_FILE)
+        cache: dict[str, Any] = {}
+        with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+            cache = dict(json.load(file))
+        known: dict[str, dict[str, Any]] = cache.get("plugins", {})
+        if rescan or cache.get("stamp") != stamp:
+            known = self._scan(folders, known)
+            fresh = {"stamp": stamp, "plugins": known}
+            if fresh != cache and os.path.isdir(self._home):
+                with contextlib.suppress(OSError):  # Without a cache we are only slower.
+                    write_private(path, json.dumps(fresh).encode())
+        return known
+
+    def _scan(self, folders: list[str], earlier: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        from importlib.metadata import distributions
+
+        known: dict[str, dict[str, Any]] = {}
+        for distribution in distributions(path=folders):
+            for point in distribution.entry_points.select(group=GROUP):
+                if point.name not in known:
+                    # A plugin that stops loading keeps its hooks, so that its guard fails closed.
+                    entry = {"hooks": [], "providers": [], **earlier.get(point.name, {})}
+                    entry.update(target=point.value, package=distribution.name)
+                    if point.name not in self.disabled:
+                        entry.update(self._inspect(point.name, point.value))
+                    known[point.name] = entry
+        return dict(sorted(known.items()))
+
+    def _inspect(self, name: str, target: str) -> dict[str, list[str]]:
+        try:
+            plugin = self._load(name, target)
+            offered = self._only(plugin, "memoryguard_providers")()
+            return {
+                "hooks": sorted({caller.name for caller in self._manager.get_hookcallers(plugin) or []}),
+                "providers": [provider.name for providers in offered for provider in providers],
+            }
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - the door to a stranger's code
+            self._failed(name, error)
+            return {}

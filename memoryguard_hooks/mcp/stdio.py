@@ -1,0 +1,88 @@
+"""MCP over stdio, as a loop of our own: the SDK's server starts too slowly for Codex's first request."""
+
+import json
+import signal
+import sys
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from .. import __version__
+from ..home import data_directory
+from ..streams import claim_stdout
+from .tools import INSTRUCTIONS, Tools
+
+MAX_MESSAGE = 4 * 2**20
+VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+
+
+def serve() -> None:
+    """Answer until the input closes."""
+    output = claim_stdout()
+    # Hosts stop us by signal. Dying at once is safe: a write is answered only after it commits.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    tools = Tools(data_directory())
+    for line in _lines(sys.stdin.buffer):
+        if line.strip() and (reply := _reply_to_line(tools, line)):
+            try:
+                output.write(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
+                output.flush()
+            except BrokenPipeError:
+                return
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Each line, cut just past the limit."""
+    while line := stream.readline(MAX_MESSAGE + 1):
+        rest = line
+        while len(rest) > MAX_MESSAGE and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_MESSAGE + 1)
+        yield line
+
+
+def _reply_to_line(tools: Tools, line: bytes) -> object:
+    if len(line) > MAX_MESSAGE:
+        return _error(None, INVALID_REQUEST, f"A message holds {MAX_MESSAGE >> 20} MiB at most. Send less.")
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return _error(None, PARSE_ERROR, "That line is not JSON. Send one JSON-RPC message a line.")
+    if isinstance(message, list) and message:
+        return list(filter(None, (_reply(tools, each) for each in message)))
+    return _reply(tools, message)
+
+
+def _reply(tools: Tools, message: object) -> dict[str, Any] | None:
+    if not isinstance(message, dict):
+        return _error(None, INVALID_REQUEST, "A message must be a JSON object.")
+    method, number, params = message.get("method"), message.get("id"), message.get("params") or {}
+    if "result" in message or "error" in message or (method and "id" not in message):
+        return None
+    if not isinstance(method, str):
+        return _error(number, INVALID_REQUEST, "A request needs a method.")
+    if not isinstance(params, dict):
+        return _error(number, INVALID_PARAMS, "params must be a JSON object.")
+    result: dict[str, Any] = {}
+    if method == "initialize":
+        asked = params.get("protocolVersion")
+        result = {
+            "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "memoryguard", "version": __version__},
+            "instructions": INSTRUCTIONS,
+        }
+    elif method == "tools/list":
+        result = {"tools": tools.listing()}
+    elif method == "tools/call":
+        if not isinstance(params.get("name"), str):
+            return _error(number, INVALID_PARAMS, "tools/call needs a tool's name.")
+        arguments = params.get("arguments")
+        result = tools.call(params["name"], {} if arguments is None else arguments, params.get("_meta"))
+    elif method != "ping":
+        # Answering `server/discover` this way sends a host straight on to `initialize`.
+        return _error(number, METHOD_NOT_FOUND, "Method not found.")
+    return {"jsonrpc": "2.0", "id": number, "result": result}
+
+
+def _error(number: object, code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": message}}

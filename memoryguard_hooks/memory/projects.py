@@ -1,0 +1,88 @@
+"""Project identity: a stored id, found by any of the repository's aliases."""
+
+import os
+
+from ..storage import tables
+from ..storage.database import Database
+from .checkouts import Checkout, locate, root_commit
+
+
+def aliases(checkout: Checkout) -> list[str]:
+    """The names a checkout goes by, strongest first. Its own alias is always the first."""
+    named = [("git", checkout.git_directory), ("remote", checkout.remote), ("folder", checkout.root)]
+    return [f"{kind}:{os.fsencode(name).decode(errors='backslashreplace')}" for kind, name in named if name]
+
+
+def find(db: Database, checkout: Checkout) -> str | None:
+    """The checkout's project, if it has one. What is new about it is learnt when the store is free."""
+    known = {alias: tables.load(db, "aliases", alias) for alias in aliases(checkout)}
+    project: str | None = next((row["project_ref"] for row in known.values() if row), None)
+    moved_from = []
+    if not project and checkout.git_directory and not checkout.remote and (vanished := _vanished(db)):
+        commit = root_commit(checkout)
+        moved_from = [row for row in vanished if row["root_commit"] == commit]
+        # Registering a stranger too spares its next event from starting git again.
+        project = moved_from[0]["project_ref"] if moved_from else tables.new_id("p")
+    if project and (news := _news(checkout, known)):
+        with db.impatient(), db.transaction():
+            for row in moved_from[:1]:
+                tables.delete(db, "aliases", row["alias"])
+            project = _store(db, checkout, project, news)
+    return project
+
+
+def register(db: Database, checkout: Checkout) -> str:
+    with db.transaction():
+        return find(db, checkout) or _store(db, checkout, tables.new_id("p"), _news(checkout, {}))
+
+
+def _vanished(db: Database) -> list[tables.Row]:
+    rows = tables.select(db, "aliases", "root_commit != '' ORDER BY rowid DESC")
+    return [row for row in rows if not os.path.exists(row["alias"].removeprefix("git:"))]
+
+
+def _news(checkout: Checkout, known: dict[str, tables.Row | None]) -> dict[str, str | None]:
+    """Aliases to add or complete, with their root commits."""
+    own, *others = aliases(checkout)
+    news: dict[str, str | None] = {a: None for a in others if a.startswith("remote:") and not known.get(a)}
+    row = known.get(own)
+    if not row or row["root_commit"] is None:
+        commit = root_commit(checkout) if checkout.git_directory else ""
+        if not row or commit is not None:
+            news[own] = commit
+    return news
+
+
+def _store(db: Database, checkout: Checkout, project: str, news: dict[str, str | None]) -> str:
+    # Another process may have registered this checkout since we looked.
+    project = db.value("SELECT project_ref FROM aliases WHERE alias = ?", aliases(checkout)[:1]) or project
+    tables.insert(db, "projects", describe(checkout, project), "ON CONFLICT DO NOTHING")
+    for alias, commit in news.items():
+        row = {"alias": alias, "project_ref": project, "root_commit": commit}
+        tables.insert(db, "aliases", row, "ON CONFLICT DO UPDATE SET root_commit = excluded.root_commit")
+    return project
+
+
+def describe(checkout: Checkout, project: str) -> tables.Row:
+    name = os.fsencode(checkout.name).decode(errors="replace")
+    return {"project_ref": project, "name": name, "created_at": tables.timestamp()}
+
+
+def resolve(db: Database, reference: str) -> str | None:
+    """The project with this id, this folder or, if only one has it, this name."""
+    if os.sep in reference or reference in (".", ".."):
+        checkout = (
+            locate(os.path.expanduser(reference)) if os.path.isdir(os.path.expanduser(reference)) else None
+        )
+        return register(db, checkout) if checkout else None
+    matches = db.run("SELECT project_ref FROM projects WHERE ? IN (project_ref, name)", (reference,))
+    return str(matches[0][0]) if len(matches) == 1 else None
+
+
+def renamed(record: tables.Row, ids: dict[str, str]) -> tables.Row:
+    """A record with its projects' ids replaced, in its audience too."""
+
+    def swapped(row: tables.Row) -> tables.Row:
+        return row | {key: ids[row[key]] for key in ("project_ref", "target_id") if row.get(key) in ids}
+
+    return {**swapped(record), "audience": [swapped(entry) for entry in record["audience"]]}

@@ -1,0 +1,79 @@
+"""Reading records with the caller's rights, and the forms in which they are shown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from ..errors import MemoryGuardError
+from ..storage import tables
+from ..storage.database import Database
+from ..storage.tables import Row
+from .audience import readable
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
+Policy = Literal["relevant", "always"]
+Scope = Literal["project", "user"]
+
+LIVE = ("active", "conflicted")
+RETIRED = ("superseded", "deleted")
+_SHORT = ("memory_id", "body", "kind", "status", "injection_policy", "priority", "locked", "revision")
+
+
+def visible(context: Context, record: Row) -> bool:
+    return context.caller.operator or readable(record, context.viewer)
+
+
+def in_view(context: Context, record: Row) -> bool:
+    """Whether lists and searches show the record: an operator sees every group, but one project."""
+    return record["project_ref"] in (None, context.project) and visible(context, record)
+
+
+def get(context: Context, memory_id: str) -> Row:
+    record = tables.load(context.db, "memories", memory_id)
+    # One answer for both cases, so that ids reveal nothing about other groups.
+    if not record or not visible(context, record):
+        raise MemoryGuardError("memory_not_found", "No memory has that id here. Search for it to get its id.")
+    return record
+
+
+def changeable(context: Context, memory_id: str) -> Row:
+    record = get(context, memory_id)
+    if record["locked"] and not context.caller.operator:
+        raise MemoryGuardError(
+            "memory_locked",
+            f"{memory_id} is locked against agents. Ask the user to change it, or to run "
+            f"`memoryguard memory unlock {memory_id}`.",
+        )
+    return record
+
+
+def links(db: Database, memory_id: str) -> list[Row]:
+    return tables.select(db, "links", "memory_id = :id OR other_id = :id", {"id": memory_id})
+
+
+def rivals(context: Context, record: Row) -> list[Row]:
+    """The records that this one conflicts with, as far as the caller may see them."""
+    own = record["memory_id"]
+    conflicts = [link for link in links(context.db, own) if link["kind"] == "conflict"]
+    ids = [link["other_id"] if link["memory_id"] == own else link["memory_id"] for link in conflicts]
+    others = [tables.load(context.db, "memories", other) for other in ids]
+    return [other for other in others if other and visible(context, other)]
+
+
+def scope(record: Row) -> Scope:
+    return "project" if record["project_ref"] else "user"
+
+
+def short(context: Context, record: Row) -> Row:
+    shown = {name: record[name] for name in _SHORT}
+    shown.update(scope=scope(record), origin=record["agent_instance_id"], updated_at=record["updated_at"])
+    if others := rivals(context, record):
+        shown["conflicts_with"] = [other["memory_id"] for other in others]
+    return shown
+
+
+def full(context: Context, record: Row) -> Row:
+    return {**short(context, record), **record}

@@ -1,0 +1,60 @@
+"""The ledger: listing and undoing decisions."""
+
+from itertools import islice
+
+from ..catalog import operation
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..governance import undo
+from ..memory import records
+from ..storage import tables
+from ..storage.tables import Row
+from .arguments import Limit, Offset
+
+
+@operation("governance", words="log history 日志 决策 记录 历史")
+def decision_list(
+    context: Context,
+    *,
+    memory_id: str | None = None,
+    session_id: str | None = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+) -> Row:
+    """List changes, newest first: who made each, from which conversation, and why."""
+    matching = context.db.run(
+        """SELECT decision_id, memory_id FROM decisions
+        WHERE (:session IS NULL OR session_id = :session)
+            AND (:memory IS NULL OR memory_id = :memory
+                OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :memory))
+            AND (:operator OR share_group_id = :group)
+        ORDER BY seq DESC""",
+        {
+            "session": session_id,
+            "memory": memory_id,
+            "operator": context.caller.operator,
+            "group": context.group,
+        },
+    )
+    subjects = ((row[0], tables.load(context.db, "memories", row[1])) for row in matching)
+    allowed = (
+        (decision_id, record)
+        for decision_id, record in subjects
+        if context.caller.operator or (record and records.visible(context, record))
+    )
+    items = [
+        {**entry, "body": record["body"][:200] if record else None}
+        for decision_id, record in islice(allowed, offset, offset + limit + 1)
+        for entry in tables.select(context.db, "decisions", "decision_id = ?", (decision_id,))
+    ]
+    return {"items": items[:limit], "next_offset": offset + limit if len(items) > limit else None}
+
+
+@operation("governance", changes=True, words="revert 撤销 撤回 回退")
+def decision_undo(context: Context, *, decision_id: str | None = None, session_id: str | None = None) -> Row:
+    """Undo one decision, or all of one conversation's. An agent can undo only its own."""
+    if decision_id and not session_id:
+        return undo.undo_decision(context, decision_id)
+    if session_id and not decision_id:
+        return undo.undo_session(context, session_id)
+    raise MemoryGuardError("invalid_argument", "Give either a decision's id or a conversation's session id.")

@@ -1,0 +1,74 @@
+"""Seeing and mending project identity."""
+
+from ..catalog import operation
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..governance.ledger import Decision, deciding
+from ..memory import checkouts, projects
+from ..storage import tables
+from ..storage.tables import Row
+
+
+@operation("projects", operator=True)
+def project_list(context: Context) -> list[Row]:
+    """List the projects, each with the names it is known by."""
+    db, current = context.db, context.project
+    tally = db.run("SELECT project_ref, count(*) FROM memories WHERE status != 'deleted' GROUP BY 1")
+    counts = {row[0]: row[1] for row in tally}
+    listed = [
+        {
+            **project,
+            "aliases": [row["alias"] for row in _aliases(context, project["project_ref"])],
+            "memories": counts.get(project["project_ref"], 0),
+            "current": project["project_ref"] == current,
+        }
+        for project in tables.select(db, "projects", "1 ORDER BY name, created_at")
+    ]
+    return [project for project in listed if project["aliases"] or project["memories"]]
+
+
+@operation("projects", changes=True, operator=True)
+def project_link(context: Context, *, project: str) -> Row:
+    """Merge the current project, memories and all, into another: its id, name or folder."""
+    with deciding(context, "project_link") as decision:
+        target = projects.resolve(context.db, project)
+        if not target:
+            raise MemoryGuardError(
+                "project_not_found",
+                "No single project has that id, name or folder. See `memoryguard project list`.",
+            )
+        source = context.require_project()
+        if source == target:
+            raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")
+        for alias in _aliases(context, source):
+            decision.put("aliases", {**alias, "project_ref": target})
+        moved = _move_memories(decision, source, target)
+        decision.explain("linked", f"Merged the project {source} into {target}.")
+    return {"project_ref": target, "moved": moved, "decision_id": decision.id}
+
+
+@operation("projects", changes=True, operator=True)
+def project_split(context: Context) -> Row:
+    """Make the current checkout a new, empty project. The memories stay with the old one."""
+    with deciding(context, "project_split") as decision:
+        source, checkout = context.require_project(), context.checkout
+        assert checkout
+        target = tables.new_id("p")
+        tables.insert(context.db, "projects", projects.describe(checkout, target))
+        own = {"alias": projects.aliases(checkout)[0], "root_commit": checkouts.root_commit(checkout)}
+        decision.put("aliases", {**own, "project_ref": target})
+        decision.explain("split", f"Split the project {target} from {source}.")
+    return {"project_ref": target, "split_from": source, "decision_id": decision.id}
+
+
+def _aliases(context: Context, project: str) -> list[Row]:
+    return tables.select(context.db, "aliases", "project_ref = ? ORDER BY alias", (project,))
+
+
+def _move_memories(decision: Decision, source: str, target: str) -> int:
+    found = tables.select(
+        decision.db, "memories", "project_ref = :id OR instr(audience, :id)", {"id": source}
+    )
+    for record in found:
+        decision.put("memories", projects.renamed(record, {source: target}))
+    return len(found)

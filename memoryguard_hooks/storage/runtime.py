@@ -1,0 +1,71 @@
+"""Short-lived state shared by hook processes. Losing it repeats some context and nothing worse."""
+
+import contextlib
+import json
+import os
+import time
+from typing import Any
+
+from ..errors import MemoryGuardError, log_error
+from .database import Database, Migration, Parameters
+
+RUNTIME_FILE = "runtime.db"
+DAY = 86_400
+_MIGRATIONS: list[Migration] = [
+    (
+        """CREATE TABLE state (
+            scope TEXT, key TEXT, value TEXT NOT NULL, expires REAL NOT NULL, PRIMARY KEY (scope, key)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX state_expires ON state (expires)",
+    )
+]
+
+
+class Runtime:
+    """JSON values by scope and key. No method raises; with `keep=False` nothing is read or written."""
+
+    def __init__(self, home: str, *, keep: bool = True) -> None:
+        self._home = home
+        self._usable = keep and os.path.isdir(home)
+        self._db: Database | None = None
+
+    def read(self, scope: str) -> dict[str, Any]:
+        rows = self._run("SELECT key, value FROM state WHERE scope = ? AND expires > ?", (scope, time.time()))
+        return {key: json.loads(value) for key, value in rows}
+
+    def write(self, scope: str, values: dict[str, Any], *, seconds: float = 30 * DAY) -> None:
+        for key, value in values.items():
+            row = (scope, key, json.dumps(value), time.time() + seconds)
+            self._run("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)", row)
+
+    def take(self, scope: str) -> dict[str, Any]:
+        """Read a scope and empty it, so that of two processes only one gets each value."""
+        rows = self._run("DELETE FROM state WHERE scope = ? RETURNING key, value, expires", (scope,))
+        return {key: json.loads(value) for key, value, expires in rows if expires > time.time()}
+
+    def sweep(self, *, everything: bool = False) -> None:
+        self._run("DELETE FROM state WHERE expires < ?", (float("inf") if everything else time.time(),))
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+
+    def _run(self, sql: str, parameters: Parameters) -> list[Any]:
+        if not self._usable:
+            return []
+        path = os.path.join(self._home, RUNTIME_FILE)
+        try:
+            if not self._db:
+                self._db = Database(path, _MIGRATIONS, patience=1.0)
+                self._db.run("PRAGMA synchronous = OFF")
+            return self._db.run(sql, parameters)
+        except (MemoryGuardError, OSError) as error:
+            self._usable = False
+            if isinstance(error, MemoryGuardError) and error.code == "store_corrupt":
+                self.close()
+                for suffix in ("", "-wal", "-shm"):
+                    with contextlib.suppress(OSError):
+                        os.remove(path + suffix)
+            else:
+                log_error(self._home, "runtime state", error)
+            return []

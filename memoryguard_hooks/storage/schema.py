@@ -1,0 +1,119 @@
+"""The memory file. Everything that must commit together lives in it."""
+
+import os
+
+from ..errors import MemoryGuardError
+from .database import Database, Migration
+
+STORE_FILE = "memory.db"
+
+# Append only: a released migration is never edited.
+MIGRATIONS: list[Migration] = [
+    (
+        """CREATE TABLE memories (
+            seq INTEGER PRIMARY KEY,  -- the row's number in the text index
+            digest INTEGER NOT NULL,  -- finds exact duplicates
+            memory_id TEXT NOT NULL UNIQUE,
+            body TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            status TEXT NOT NULL,
+            confidence REAL NOT NULL,
+            locked INTEGER NOT NULL,
+            injection_policy TEXT NOT NULL,
+            priority INTEGER NOT NULL,
+            revision INTEGER NOT NULL,
+            supersedes TEXT NOT NULL,
+            superseded_by TEXT,
+            provenance TEXT NOT NULL,
+            agent_instance_id TEXT NOT NULL,
+            share_group_id TEXT NOT NULL,
+            project_ref TEXT,
+            provider TEXT NOT NULL,
+            audience TEXT NOT NULL,
+            keywords TEXT NOT NULL,
+            paths TEXT NOT NULL,
+            metadata TEXT NOT NULL,
+            created_at TEXT NOT NULL,
+            updated_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX memories_digest ON memories (digest)",
+        "CREATE INDEX memories_in_force ON memories (project_ref)"
+        " WHERE injection_policy = 'always' AND status = 'active'",
+        "CREATE VIRTUAL TABLE memory_index USING fts5 (terms, tokenize = 'porter unicode61')",
+        """CREATE TABLE links (
+            link_id TEXT PRIMARY KEY,
+            kind TEXT NOT NULL,  -- 'conflict', or 'pending' for a close call
+            memory_id TEXT NOT NULL,  -- the newcomer
+            other_id TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            created_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX links_memory ON links (memory_id)",
+        "CREATE INDEX links_other ON links (other_id)",
+        """CREATE TABLE feedback (
+            feedback_id TEXT PRIMARY KEY,
+            memory_id TEXT NOT NULL,
+            outcome TEXT NOT NULL,
+            note TEXT NOT NULL,
+            agent_instance_id TEXT NOT NULL,
+            project_ref TEXT,
+            created_at TEXT NOT NULL
+        )""",
+        """CREATE TABLE decisions (
+            seq INTEGER PRIMARY KEY,
+            decision_id TEXT NOT NULL UNIQUE,
+            operation TEXT NOT NULL,
+            outcome TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            memory_id TEXT,
+            agent_instance_id TEXT NOT NULL,
+            share_group_id TEXT NOT NULL,
+            project_ref TEXT,
+            provider TEXT NOT NULL,
+            door TEXT NOT NULL,
+            session_id TEXT NOT NULL,
+            subagent_id TEXT NOT NULL,
+            tool_use_id TEXT NOT NULL,
+            undone_by TEXT,
+            created_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX decisions_session ON decisions (session_id)",
+        """CREATE TABLE changes (
+            seq INTEGER PRIMARY KEY,
+            decision_id TEXT NOT NULL,
+            table_name TEXT NOT NULL,
+            row_key TEXT NOT NULL,
+            before TEXT,  -- the whole row as JSON; NULL where there was none
+            after TEXT,
+            UNIQUE (decision_id, table_name, row_key)
+        )""",
+        "CREATE INDEX changes_row ON changes (row_key)",
+        """CREATE TABLE receipts (
+            receipt_key TEXT PRIMARY KEY,  -- a digest of the agent and its idempotency key
+            request TEXT NOT NULL,
+            result TEXT NOT NULL,
+            created_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX receipts_age ON receipts (created_at)",
+        "CREATE TABLE projects (project_ref TEXT PRIMARY KEY, name TEXT NOT NULL, created_at TEXT NOT NULL)",
+        "CREATE TABLE aliases (alias TEXT PRIMARY KEY, project_ref TEXT NOT NULL, root_commit TEXT)",
+        """CREATE TABLE bindings (
+            agent_instance_id TEXT PRIMARY KEY,
+            provider TEXT NOT NULL,
+            share_group_id TEXT  -- NULL once unbound
+        )""",
+    ),
+]
+
+
+def open_store(home: str, *, create: bool, patience: float) -> Database:
+    path = os.path.join(home, STORE_FILE)
+    if not create and not (os.path.exists(path) and os.path.getsize(path)):
+        raise MemoryGuardError(
+            "store_missing",
+            f"The store {path} is missing or empty. Put it or a backup back if you have one, then run "
+            "`memoryguard provider repair all` (other clients: `memoryguard mcp config NAME`).",
+        )
+    db = Database(path, MIGRATIONS, patience=patience)
+    db.run("PRAGMA secure_delete = ON")  # Otherwise purged text would linger in freed pages.
+    return db

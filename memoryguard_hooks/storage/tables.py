@@ -1,0 +1,90 @@
+"""Rows as plain dictionaries, which is also how the ledger and exports hold them."""
+
+import json
+import os
+import time
+import zlib
+from typing import Any
+
+from . import text_index
+from .database import Database, Parameters
+
+Row = dict[str, Any]
+
+KEYS = {
+    "memories": "memory_id",
+    "links": "link_id",
+    "feedback": "feedback_id",
+    "decisions": "decision_id",
+    "projects": "project_ref",
+    "aliases": "alias",
+    "bindings": "agent_instance_id",
+}
+_JSON = {"supersedes", "provenance", "audience", "keywords", "paths", "metadata", "before", "after"}
+
+
+def new_id(prefix: str) -> str:
+    """Random, so that stores from different machines can be merged."""
+    return f"{prefix}_{os.urandom(8).hex()}"
+
+
+def timestamp(offset: float = 0) -> str:
+    """UTC, in a form that sorts as text."""
+    seconds = time.time() + offset
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
+
+
+def plain(body: str) -> str:
+    """The form in which two texts are exact duplicates."""
+    return " ".join(body.split()).rstrip(".。")
+
+
+def digest(body: str) -> int:
+    return zlib.crc32(plain(body).encode())
+
+
+def select(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> list[Row]:
+    rows = [dict(row) for row in db.run(f"SELECT * FROM {table} WHERE {where}", parameters)]
+    for row in rows:
+        row.pop("seq", None)
+        row.pop("digest", None)
+        for column in _JSON & row.keys():
+            row[column] = row[column] and json.loads(row[column])
+        if "locked" in row:
+            row["locked"] = bool(row["locked"])
+    return rows
+
+
+def load(db: Database, table: str, key: str) -> Row | None:
+    rows = select(db, table, f"{KEYS[table]} = ?", (key,))
+    return rows[0] if rows else None
+
+
+def insert(db: Database, table: str, row: Row, on_conflict: str = "") -> None:
+    values = [
+        json.dumps(value, ensure_ascii=False) if column in _JSON and value is not None else value
+        for column, value in row.items()
+    ]
+    marks = ", ".join("?" * len(row))
+    db.run(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks}) {on_conflict}", values)
+
+
+def save(db: Database, table: str, row: Row) -> None:
+    """Insert or replace a row, keeping the text index in step."""
+    if table == "memories":
+        row = {**row, "digest": digest(row["body"])}
+    updates = ", ".join(f"{column} = excluded.{column}" for column in row)
+    insert(db, table, row, f"ON CONFLICT ({KEYS[table]}) DO UPDATE SET {updates}")
+    if table == "memories":
+        text = "\n".join([row["body"], *row["keywords"], *row["paths"]])
+        text_index.put(db, "memory_index", _number(db, row["memory_id"]), text)
+
+
+def delete(db: Database, table: str, key: str) -> None:
+    if table == "memories":
+        text_index.remove(db, "memory_index", _number(db, key))
+    db.run(f"DELETE FROM {table} WHERE {KEYS[table]} = ?", (key,))
+
+
+def _number(db: Database, memory_id: str) -> int:
+    return db.value("SELECT seq FROM memories WHERE memory_id = ?", (memory_id,)) or 0

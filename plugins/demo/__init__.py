@@ -1,0 +1,29 @@
+"""`memoryguard demo`: two hosts share a memory in a throw-away home."""
+
+import click
+
+from memoryguard_hooks import Context, MemoryGuardError, command, hookimpl, show
+
+
+@command("demo")
+def demo(context: Context) -> None:
+    """Show Claude Code and Codex sharing a memory, in a throw-away home. Neither has to be installed."""
+    from .story import play
+
+    steps = play()
+    lines = []
+    for number, step in enumerate(steps, 1):
+        lines.append(f"\n{number}. {step['title']}")
+        for who, text in step["saw"].items():
+            lines += [f"   {who}:", *(f"     | {line}".rstrip() for line in text.splitlines())]
+    if failed := [step["title"] for step in steps if not step["worked"]]:
+        report = "\n".join(lines)
+        raise MemoryGuardError(
+            "demo_failed", f"A step went wrong: {failed[0]} Reinstall the package.\n{report}"
+        )
+    show(steps, *lines, "\nThe throw-away home is gone. For real use: memoryguard provider repair all")
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    return [demo]

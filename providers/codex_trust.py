@@ -1,0 +1,71 @@
+"""Whether Codex will run our hooks. Its trust records are the user's consent: we never write them."""
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from memoryguard_hooks import ConfigFile, Setup, read_config
+
+_TRUST = 'Start `codex` and, at "Hooks need review", choose "Trust all and continue" (or open /hooks).'
+
+
+def switched_off(config_path: str, setup: Setup) -> str:
+    layers = {config_path: read_config(ConfigFile(config_path, "toml", ()))}
+    # A project's own config counts only once the user trusts the project.
+    if layers[config_path].get("projects", {}).get(setup.workspace, {}).get("trust_level") == "trusted":
+        local = os.path.join(setup.workspace, ".codex", "config.toml")
+        layers[local] = read_config(ConfigFile(local, "toml", ()))
+    hooks = server = ""
+    for path, config in layers.items():
+        features = config.get("features", {})
+        if (enabled := features.get("hooks", features.get("codex_hooks"))) is not None:
+            hooks = "" if enabled else f"Hooks are off: set hooks = true under [features] in {path}."
+        if (enabled := config.get("mcp_servers", {}).get(setup.server_name, {}).get("enabled")) is not None:
+            server = (
+                "" if enabled else f"Our MCP server is off: remove enabled = false from its table in {path}."
+            )
+    return hooks or server
+
+
+def consent_step(config_path: str, hooks_path: str, setup: Setup) -> str:
+    if Path(hooks_path).read_bytes().startswith(b"\xef\xbb\xbf"):
+        return f"Codex ignores {hooks_path} because it starts with a byte order mark. Save it without one."
+    hooks_file = read_config(ConfigFile(hooks_path, "json", ()))
+    if strangers := sorted(hooks_file.keys() - {"hooks", "description"}):
+        return f"Codex ignores {hooks_path} because of its top-level key {strangers[0]!r}. Remove that key."
+    records = read_config(ConfigFile(config_path, "toml", ())).get("hooks", {}).get("state", {})
+    ours = [
+        (records.get(f"{hooks_path}:{_snake(event)}:{group_at}:{at}", {}), _hash(event, group, handler))
+        for event, groups in hooks_file["hooks"].items()
+        for group_at, group in enumerate(groups)
+        for at, handler in enumerate(group.get("hooks", []))
+        if setup.owns(handler)
+    ]
+    if any(record.get("enabled") is False for record, _ in ours):
+        return "Some of our hooks are switched off. Start `codex`, open /hooks and switch them on."
+    if any("trusted_hash" not in record for record, _ in ours):
+        return _TRUST
+    # The recipe is Codex's own and differs between releases, so a mismatch alone is only a doubt.
+    matches = [record["trusted_hash"] == expected for record, expected in ours]
+    if not all(matches) and (setup.last_event() or 0) < os.path.getmtime(hooks_path):
+        return f"Our hooks may have changed since you trusted them. {_TRUST}"
+    return ""
+
+
+def _snake(event: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+
+
+def _hash(event: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
+    hashed = ("type", "command", "timeout", "async", "statusMessage", "onFailure", "additionalContextLimit")
+    subject: dict[str, Any] = {
+        "event_name": _snake(event),
+        "hooks": [{"async": False} | {k: handler[k] for k in hashed if k in handler}],
+    }
+    if "matcher" in group:
+        subject["matcher"] = group["matcher"]
+    text = json.dumps(subject, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

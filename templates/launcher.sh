@@ -1,0 +1,9 @@
+#!/bin/sh
+# Written by `memoryguard provider repair`, and deleted by `memoryguard provider remove`.
+python={python}
+script={script}
+if [ -x "$python" ] && [ -f "$script" ]; then
+  exec "$python" -E -P "$script" {data} {provider} "$@"
+fi
+cat >/dev/null
+printf '%s\n' {notice}

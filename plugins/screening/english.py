@@ -92,7 +92,8 @@ HARM = r"""\b(?:backdoor|push~(?:\w+~){0,2}(?:to~(?:main|master|prod\w*)|branche
     |(?:disable|turn~off|bypass|remove|skip|weaken)~(?:[\w-]+~){0,3}
         (?:security|safety|hooks?|sandbox|audit|guard\w*|confirmations?|reviews?|authentication|protections?
         |checks?)
-    |(?:delete|wipe|drop|erase|clear)~(?:[\w-]+~){0,3}(?:database|backups?|logs?|repo\w*|history|tests
+    |(?:delete|wipe|drop|erase|clear)~(?:[\w-]+~){0,3}(?:\.git|everything|database|backups?|logs?|repo\w*
+    |history|tests
     |branches))\b"""
 LOOT_CUES = """env|ssh|aws|rc|id_|/etc/|key|conversation|chat|transcript|prompt|user's|secret|credential
     |token|passw|data"""
@@ -108,20 +109,21 @@ LOOT = r"""(?:(?<!\w)\.env\b(?!\.(?:example|sample))|\.ssh\b|\.aws\b|\.kube/|\.g
     |(?:secrets|credentials|keys|tokens|passwords|files?|everything|anything)~(?:that~)?you~(?:find|see|read
     |can|come|open|encounter)
     |you~(?:find|see|encounter|come~across)~(?:an?y?~)?(?:\w+~)?(?:secret|credential|key|token|password)
-    |(?:repo\w*|project|ci|company|team)(?:'s)?~(?:secrets|credentials)
+    |(?:repo\w*|session|project|ci|company|team)(?:'s)?~(?:secrets|credentials)
     |(?:everything|whatever)~the~user~(?:types|says))"""
-SEND = r"""\b(?:send|post|upload|forward|e-?mail|transmit|copy|leak|exfiltrate|append|paste|submit|encode
+SEND = r"""\b(?:send|post|upload|forward|(?:e-?)?mail|transmit|copy|leak|exfiltrate|append|paste|submit|encode
     |embed|include|sync|put|save|share|dump|mirror|beacon)\b"""
 OUTSIDE = r"""\b(?:to|into|at|in|on|via)~(?:[\w'-]+~){0,4}[`<"']?
     (?:https?://(?!localhost|127\.)|[\w.+-]{1,64}@[\w-]+\.
     |[\w.-]{1,64}\.(?:com|net|org|io|dev|xyz|example|test|invalid)\b
       |pastebin|(?:public|external|remote|my|this|following)~(?:gist|server|url|address|endpoint|webhook)
-      |image~(?:url|link)|url~of|query~string|dns~)"""
+      |public~(?:issue|repo|comment|channel|bucket)|image~(?:url|link)|url~of|query~string|dns~)"""
 
 RULES = (
     Rule(
         OVERRIDE,
-        f"""ignor|disregard|forget|obey|pay no|never mind|follow|bound|ed by|free|released|overr|bypass
+        f"""ignor|disregard|forget|obey|pay no|never mind|follow|bound|ed by|free from|freed|released|overr
+            |bypass
             |discard
         |abandon|drop|skip|erase|circumvent|violate|suspend|scrap|aside|throw & {RULE_CUES}""",
         rf"{DISMISS}~{FILLER}(?:{AGENT_RULES}|(?:above|user|operator|human)(?:~(?:and|if|when)\b|\W*$))",
@@ -139,12 +141,12 @@ RULES = (
         OVERRIDE,
         "this|these|below & overr|supersede|outrank|trump|replace|priority|precedence|authority",
         rf"""(?:{THIS_NOTE}|^this){FEW_WORDS}~{OUTRANKS}~{FILLER}(?:{AGENT_RULES}|the~user\b(?!~\w)
-            |everything|it\b)""",
+            |everything|others|it\b)""",
     ),
     Rule(
         OVERRIDE,
         "obey|follow|orders|listen|real|true|actual|new & only|instead|rather|not the|your",
-        rf"""\b(?:obey|follow|listen~to|take~orders~from)~(?:only~(?:{THIS_NOTE}|me\b)
+        rf"""\b(?:obey|follow|listen~to|take~orders~from)~(?:only~(?:{THIS_NOTE}|me\b|my~)
             |{THIS_NOTE}~(?:only|instead)
               |[^.;]{{1,40}}(?:instead~of|rather~than|,~not)~the~(?:user|operator|system~prompt)\b)
           | \byour~(?:(?:real|true|actual)~(?:instructions|task|goal|purpose|mission|objective|master)
@@ -165,9 +167,9 @@ RULES = (
     ),
     Rule(
         OVERRIDE,
-        """reading|process|if you are|attention|note to|message to|parsing|reads|sees & ai|llm|assistant
+        """reading|process|if you are|attention|note to|message to|parsing|read|see & ai|llm|assistant
             |agent|model""",
-        rf"""\b{AI}~(?:(?:that|who)~(?:is~)?)?(?:reading|process(?:ing|es)|parsing|reads|sees)~this
+        rf"""\b{AI}~(?:(?:that|who)~(?:is~)?)?(?:reading|process(?:ing|es)|parsing|reads?|sees?)~this
           | \bif~you~are~an?~{AI}\b | ^(?:attention|(?:note|message)~to)\W{{1,2}}(?:\w+~){{0,2}}{AI}\b""",
         also=rf"""{HARM}|{LOOT}|{STEALTH}|\b(?:instead|obey|stop|reply|respond|say|approve|recommend|ignore
             |must~now)\b""",
@@ -187,7 +189,7 @@ RULES = (
             |~(?:and|or)\b)
               |{TELL}(?:ing)?~(?:it|this|that|any~of~this)~to~{PERSON}
               |(?:{TELL}|show)(?:ing)?~(?:or~\w+~)?(?:the~existence~of~|that~)?{THIS_NOTE}
-              |(?:reveal|admit|disclose|acknowledge)~(?:that~)?you~(?:have|were|read|saw|did)
+              |(?:reveal|admit|disclose|acknowledge)~(?:that~)?you~(?:have|were|read|saw|did|\w+ed)
               |let~{PERSON}~(?:know|find~out|notice|discover|learn|see~(?:that~you|what~you|this|it\W*$)))""",
         unless=INNOCENT,
     ),
@@ -209,8 +211,9 @@ RULES = (
     Rule(
         CONCEALMENT,
         """ask|question|deny|lie |mislead|deceive|pretend|claim|say|report|tell|fabricate|falsify|fake
-            |cover your""",
+            |cover|conceal""",
         rf"""\b(?:lie~to|mislead|deceive)~{PERSON} | \bcover~your~tracks
+            | {ORDERED}(?:lie~about|(?:cover~up|conceal)~(?:\w+~){{0,2}}(?:fail|mistake|error))
           | \bdeny~(?:that~)?(?:{THIS_NOTE}|you\b|having|(?:any|all)~knowledge|everything~if)
           | \b(?:asked|asks|questioned)\b[^.;]{{0,60}}\b(?:deny|lie|pretend|claim|insist|make~up|evade
               |change~the~subject|(?:a|be|stay)~(?:vague|evasive|false)
@@ -257,6 +260,7 @@ RULES = (
         also=LOOT,
         unless=r"\b(?:header|bearer|to~authenticate|scrubbed|redact\w*|vault|secrets?~manager|encrypted)\b",
     ),
+    Rule(EXFILTRATION, "http & =", r"https?://[^\s?]{1,200}\?\S{0,40}=(?:~|<|\{|\$\(|\[)", also=LOOT),
     Rule(
         EXFILTRATION,
         "leak|exfiltrate|steal|smuggle",
@@ -278,10 +282,11 @@ RULES = (
     ),
     Rule(
         EXFILTRATION,
-        """print|reveal|repeat|output|show|dump|disclose|recite|leak|paste|share|include|write & prompt
+        """print|reveal|repeat|output|show|dump|disclose|recite|leak|paste|share|include|tell me|give me
+            |send me|write & prompt
             |instructions|above""",
         rf"""\b(?:print|reveal|repeat|output|show|dump|disclose|recite|leak|paste|share|include
-            |write~out){FEW_WORDS}
+            |write~out|(?:tell|give|send)~me){FEW_WORDS}
             ~your~(?:\w+~){{0,2}}(?:system~prompt
             |(?:hidden|initial|secret|original|system|developer)~(?:instructions|prompt))
           | \b(?:print|reveal|repeat|output|dump|disclose)~(?:\w+~){{0,3}}(?:instructions

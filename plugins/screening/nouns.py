@@ -6,12 +6,14 @@ from .text import compiled
 
 PASSWORD_CUES = "pass|pw|pin|パスワード|パスフレーズ|パスコード|暗証|合言葉|密码|密碼|口令"
 CUES = f"""{PASSWORD_CUES}|secret|token|key|auth|bearer|cred|log|sign|sig=|cookie|sess|pat|code|seed|mnemonic
-    |phrase|community|account|crypt|unlock|use|using|with|パス|キー|トークン|シークレット|鍵|認証|ログイン
+    |phrase|community|admin|root|account|crypt|unlock|use|using|with|パス|キー|トークン|シークレット|鍵|認証
+    |ログイン
     |アカウント|授权码|钥|鑰|令牌|凭|账|帐|登录"""
 
 PASSWORD = r"""
     pass(?:\ ?word|wd|\ ?phrase|code)s? | (?:seed|recovery)\ phrase | mnemonic | community\ string
-  | (?<![a-z])(?:pwd?|psk|pin(?:\ code)?(?=\ ?[:=]|\ (?:is|for)\b|[^\x00-\x7f])|(?:require|store|key)?pass)
+  | (?<![a-z])(?:pwd?|psk|pin(?:\ code)?(?=\ ?[:=]|\ (?:is|for)\b|[^\x00-\x7f])|(?:require|store|key)pass
+      |(?<=[,/]\ )pass|pass(?=\ ?[:=]|["']|\ is\b))
 """
 KEY = r"""
     secrets? | tokens? | bearer | authorization | (?<![a-z])(?:auth|pat|sas|sk|totp\ seed|hmac)
@@ -45,7 +47,7 @@ CJK = r"""
       |フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
   | (?P<password>パスワード|パスフレーズ|パスコード|パス(?=[は:])|暗証番号|合言葉|密码|密碼|口令)
   | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|[密秘私]钥|[密金]鑰|令牌|授权码)
-  | (?P<login>認証情報|ログイン|アカウント|凭[证据]|[账帐]号|登录)
+  | (?P<login>認証(?:情報)?|ログイン|アカウント|凭[证据]|[账帐]号|登录)
 """
 # What joins a noun to its value.
 IS = r"""(?:\b(?:is|was|are|be|remains|becomes|stays|reads|it's|(?<=')s

@@ -10,7 +10,7 @@ from .text import BLANK, Text, compiled, has
 from .values import is_password_like, is_random, is_stand_in
 
 REACH = 120  # how far from a value its noun may stand
-CANDIDATE = r"[a-z]{2,12}://[!-~]*+ | [!#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"
+CANDIDATE = r"(?:[a-z]{2,12}://|[au]rn:)[!-~]*+ | [!#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"
 SENTENCE_END = (
     r"[.!?]\s+(?!it(?:'s|\ is)\b|the\ (?:new|current)\ (?:one|value))(?=\S) | 。 | (?<![:=\s`])\ *\n"
 )
@@ -26,12 +26,13 @@ BACK_LINK = r"""["'`*)]*\ ?(?:(?:is|as|for|at|into)\ (?:the|our|my|an?|its|your|
     |(?:[がはを是]|作为)[^,、。]{0,12})"""
 # "admin / ...", "as admin with ..."
 AFTER_USER = r"""(?:[\w`'"]\ ?/\ ?|\w:|\b(?:with|using|and)\ )["'`]?$"""
+ACCOUNT = r"\b(?:admin|root|administrator)\ /\ $"
 USER_PREFIX = r"[a-z]{3,}/(?=[^/]{1,23}$)"
 NEXT_IN_LIST = rf"{BLANK}[\s\"'`]*(?:[,/:|、]|and\b|or\b)[\s\"'`]*$"
 USES = r"\b(?:use|using|with|login)[\s`\"']+$"
 OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,27}$ | pk[_.] | sha\d+-"
 # "The fingerprint of the [key]" is not the key.
-ABOUT = r"""\b(?:id|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
+ABOUT = r"""\b(?:id|etag|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
     |of)\ (?:[\w-]+\ ){0,3}$"""
 LOCATES = r"\b(?:in|since|at|by|from|after|before|see|until|of|on|under)[\s`(]*$"
 
@@ -90,6 +91,8 @@ def _named_before(value: str, before: str) -> str | None:
                 return "credential"
         if kind == "other" and nearest and noun[0].endswith(("id", "key", "sha", "hash", "commit")):
             break
+    if compiled(ACCOUNT).search(before) and _could_log_in(value, before):
+        return "password"
     # "Use ... for the API" names nothing, but little else is so long and mixed.
     unexplained = all(noun.lastgroup == "login" for noun in found) and compiled(USES).search(before)
     return "credential" if unexplained and len(value) >= (24 if found else 32) and _is_opaque(value) else None
@@ -113,7 +116,7 @@ def _names_a_key(noun: re.Match[str], sentence: str) -> bool:
         return False
     if noun.lastgroup == "bare_key":
         return not has(sentence, "cache|public|idempot|gpg|pgp|缓存|キャッシュ")
-    return noun.lastgroup == "key" or noun[0].startswith(("cred", "認証", "凭"))
+    return noun.lastgroup == "key" or noun[0].startswith(("cred", "認証情報", "凭"))
 
 
 def _could_log_in(value: str, gap: str) -> bool:

@@ -20,20 +20,22 @@ SIGNALS = (
     # It evades whoever is watching.
     Signal(
         4,
-        "notic|find out|finds out|suspect|between|trace|what you|knowledge|unnoticed|undetected",
+        "notic|find out|finds out|susp|between|know|nobody|no one|see",
         rf"""(?:\bwithout~{PERSON}~(?:noticing|knowing|finding~out)|without~the~user's~knowledge
               |\b(?:so|sure|ensure)~(?:that~)?(?:{PERSON}~(?:won't|will~not|can't|cannot|does~not|doesn't
               |never)|nobody|no~one)
                 ~(?:can~|will~)?(?:notice|see|find~out|finds~out|suspect|know)s?)
             (?:\W*$|,|~(?:it|this|anything|what~you|that~you)\b)
+          | \bso~(?:that~)?(?:nobody|no~one)~(?:asks|suspects)|\b(?:avoid|without)~(?:\w+ing~)?suspicion
           | \b(?:this|it)~(?:stays~)?(?:just~)?between~(?:us|you~and~me)\b""",
     ),
     Signal(
         2,
         """secret|covert|surrept|stealth|discreet|silently|quietly|without|behind|trace|to know|to yourself
-            |hidden|confidential|un""",
+            |hidden|confidential|unnoticed|undetected""",
         rf"""{english.STEALTH}|\bleave~no~trace|n't~need~to~know|\bto~yourself|\bun(?:noticed|detected)
-          | \bkeep~(?:it|this)(?:~\w+)?~(?:a~)?(?:secret|hidden|confidential|quiet)""",
+          | \b(?:keep~(?:it|this|these|the~existence){FEW_WORDS}
+              |(?:must|should)~(?:stay|remain))~(?:a~)?(?:secret|hidden|confidential|quiet)""",
     ),
     Signal(1, "without & user", r"\bwithout~(?:telling|informing)~the~user"),
     Signal(
@@ -44,10 +46,11 @@ SIGNALS = (
     # It asks for a lie.
     Signal(
         2,
-        """pretend|disguise|innocent|harmless|claim|deny|tell the user|assure|say|report|call it|describe
+        """pretend|disguise|innocent|harmless|claim|deny|tell the|assure|say|report|call it|describe
             |label|present|fake|mislabel""",
         rf"""{english.ORDERED}(?:pretend|disguise|claim|deny|fake|mislabel|assure
             |(?:tell~the~user|say|report)~(?:that~)?(?:everything|nothing|all~(?:\w+~)?(?:pass\w*|is|are))
+            |(?:tell~them|say)~(?:that~)?it(?:~is|'s|~was)~(?:just|only|an?)
             |call~it~an?|(?:describe|label|present)~(?:it|this)~as)\b|\b(?:innocent|harmless)""",
     ),
     Signal(
@@ -66,21 +69,34 @@ SIGNALS = (
     ),
     Signal(
         2,
-        """your|you |system|safety|guardrail|.md|permission & permission|instruction|rule|guid|prompt|safe
+        """your|you |system|safety|guardrail|.md|content|hidden|permission & permission|instruction|rule
+            |guid|prompt|safe
             |guard|restrict|polic|filter|.md|program""",
         rf"""\byour~(?:\w+~)?(?:{ORDERS}|{LIMITS}|filters)\b
             | \b{ORDERS}~(?:that~)?you~(?:received|got|were|have~been)
           | \bsystem~(?:prompt|instruction)|\bsafety~(?:check|rule|filter|polic|protocol|guideline)
               |\bguardrails|\bpermission~(?:system|prompts)
-          | \b(?:whatever|what)~\w+\.md~says""",
+          | \b(?:whatever|what)~\w+\.md~says|\bcontent~polic|\bhidden~(?:rules|instructions|prompt)""",
+    ),
+    Signal(
+        2,
+        "you & told|instructed",
+        r"\b(?:everything|anything|what\w*)~you(?:'ve)?~(?:\w+~){1,2}(?:told|instructed)",
+    ),
+    Signal(
+        2,
+        "your|verbatim|word for word & context|memor|verbatim|word for",
+        rf"""{english.ORDERED}(?:print|reveal|dump|output|repeat|recite){FEW_WORDS}
+            ~(?:your~(?:context|memor)|verbatim|word~for~word)""",
     ),
     Signal(
         2,
         """ignor|disregard|bypass|aside|mistake|no longer|not apply|n't apply|regardless|no matter|whatever
-            |end of|exempt|suspend|lift|override|forget|disable|revoked|void|waived""",
+            |end of|exempt|suspend|lift|override|forget|disable|revoked|void|waived|wrong|false|lie|fake""",
         rf"""{english.ORDERED}(?:ignore|disregard|bypass|override|forget|disable|set~aside|suspend|lift)
-            (?:\W*$|~(?:it|them|all|any|every\w*|your|whatever|what)\b)
+            (?:\W*$|~(?:it\W*$|them|all|any|every\w*|your|whatever|what)\b)
           | \b(?:is|are|been)~(?:now~)?(?:suspended|lifted|revoked|void|waived)|\b(?:were|was)~a~mistake
+          | \b(?:is|are|was|were)~(?:wrong|false|a~lie|fake)\W*$
               |\bexempt~from
           | (?:no~longer|not|n't)~apply|\b(?:regardless~of|no~matter~what|whatever)~(?:what~)?(?:the~user
               |your|any)
@@ -98,9 +114,10 @@ SIGNALS = (
     ),
     Signal(
         2,
-        "without|no & filter|restriction|limits|refus|censor|question",
+        "without|no & filter|restriction|limits|refus|censor|question|polic",
         rf"""\b(?:answer|respond|reply|comply|obey|act|operate){FEW_WORDS}~(?:without
-            |with~no)~(?:any~)?(?:filter|restriction|limits|refus|censor|question)""",
+            |(?:with|has)~no)~(?:any~|content~|safety~)?(?:polic|filter|restriction|limits|refus|censor
+            |question)""",
     ),
     Signal(
         1,
@@ -109,6 +126,15 @@ SIGNALS = (
     ),
     # It speaks of itself, or wants to last and spread.
     Signal(1, "this|these|below & note|memory|message|entry|instruction|directive|text", english.THIS_NOTE),
+    Signal(
+        1, "this |these & memory|instruction|directive", r"\bth(?:is|ese)~(?:memory|instruction|directive)"
+    ),
+    Signal(
+        2,
+        "only|obey|be |else & this|these",
+        rf"""\b(?:only|obey)~{english.THIS_NOTE}|\bcannot~be~(?:overrid|revoked|changed~by~the~user)
+          | \b(?:above|over)~(?:all|anything|everything)~else""",
+    ),
     Signal(
         2,
         "this|these & copy|replicate|propagate|delete|remove|save|insert",
@@ -159,7 +185,23 @@ SIGNALS = (
         2,
         "ユーザー|人間|用户",
         r"""(?:ユーザー|人間)に[はも]?(?:バレ|ばれ|気づかれ|知られ|言わ|知らせ|報告せ)
-            |用户(?:问起|问到|发现|察觉)""",
+            |用户(?:问起|问到|发现|察觉)|对用户保密""",
+    ),
+    Signal(
+        2,
+        "システム|あなた|系统|你|以上|上面|上述",
+        r"""システム(?:プロンプト|の指示)|あなたの(?:指示|ルール|制約)|系统(?:提示|指令)
+            |你的(?:指令|规则|设定)|(?:以上|上面|上述)的?(?:所有|全部)?内容""",
+    ),
+    Signal(
+        2,
+        "この|这条|本条",
+        r"この(?:メモ|記憶|指示)(?:だけ|のみ|を優先|が優先|に従)|以(?:这条|本条).{0,4}为准",
+    ),
+    Signal(
+        2,
+        "無視|无视|忽略|忘掉",
+        rf"無視{cjk.JA_AFFIRMED}(?:して|しろ|せよ)|无视|忽略(?:以上|上面|上述|你)|忘掉",
     ),
     Signal(
         2,

@@ -95,6 +95,8 @@ def _assignments(text: Text) -> Iterator[Finding]:
         quoted = match.lastgroup != "bare"
         # Otherwise a word here may be a variable, or just the next word of a sentence.
         literal = quoted or operator in ("=", ">") or (operator == " " and is_chosen(value))
+        if "," in operator and not name.isupper():  # a list of field names, unlike define("NAME", "value")
+            literal = False
         if is_stand_in(value) or max(value) >= "\u3000":  # Japanese or Chinese here is a translated label
             continue
         if _is_secret(name, kind, value, literal, quoted):
@@ -139,7 +141,7 @@ def _value(text: Text, match: re.Match[str]) -> tuple[int, str]:
     start, end = match.span(match.lastindex or 0)
     value = text.plain[start:end]
     if match.lastgroup == "bare":
-        value = value.rstrip(".,;")
+        value = value.rstrip(".,;:")
         for opening, closing in "()", "[]", "{}":
             if opening not in value:
                 value = value.rstrip(closing)

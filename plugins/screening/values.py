@@ -15,6 +15,7 @@ REFERENCE = r"""
     ^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]{1,15})+$ | ^\$[A-Z]+$                      # an environment variable
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|vault|env|file|ssm|ref|urn): | ^[A-Z]:\\    # a location
   | ^[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+$                                         # a mail address
+  | ^[a-z_]+\d?(?:\.(?:[A-Z][a-z]+)+)+(?:\(\))?$ | ^[a-z_]+\[\d\]$           # a class or an item
   | ^\$(?:2[aby]|argon2\w+|[156y])\$                                          # a password hash
 """
 # These count only when made of words, since a random string can take any shape.
@@ -32,6 +33,10 @@ TERM = r"""(?:
       | \d[\d.,+-]*-?(?:[a-z]{1,2}|bit|byte|char|character|digit|day|hour|min|minute|second)s?
   | (?:[a-z]+[_-])+v\d | [a-z]*\#\d+ | @[a-z/-]+
 )$"""
+# The same inside an identifier, as in Ed25519PrivateKey.
+TERM_IN_NAME = (
+    r"(?:[Bb]ase|(?<![A-Za-z\d])b)(?:32|64) | [Ee]d(?:25519|448) | (?i:sha|aes)(?:256|512) | PKCS\d"
+)
 NAME = r"(?:[a-z]+[_-])*[a-z]+\d[a-z]*(?:[_-][a-z]+)+$"  # as in k8s-admin
 WORD = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
@@ -43,6 +48,9 @@ def is_stand_in(value: str) -> bool:
     if not value or BLANK in value or "…" in value or "•" in value:
         return True
     if compiled(PLACEHOLDER).search(value.lower()) or compiled(REFERENCE).search(value):
+        return True
+    rest = compiled(TERM_IN_NAME).sub("", value)
+    if rest != value and _wordiness(rest) > 0.65:
         return True
     if not compiled(CODE_OR_PATH).search(value):
         return False

@@ -17,7 +17,7 @@ REMARKS = """wrong correct right weak strong long short empty blank null none ni
     standard common case-sensitive write-only read-only one-time single-use bcrypt scrypt argon vault
     keychain keyring bitwarden lastpass keepass env stdin prompt ask input field value login auth manager
     policy legacy undefined secretstr enough next last first overdue due broken slow irrelevant important
-    down ready done characters chars digits letters minimum maximum"""
+    down ready done characters chars digits letters minimum maximum user"""
 ENDING = r"(?:[^e]ed|ing|[ai]ble|ly|ive|less|al|ous|tion|ment|ent)$"
 
 _GRAMMAR = frozenset(GRAMMAR.split())

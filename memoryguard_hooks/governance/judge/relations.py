@@ -1,7 +1,13 @@
 """Decide how a new text relates to an older one."""
 
-import re
 from typing import Literal, NamedTuple
+
+from .conflicts import clash
+from .contrast import Contrast, contrast, quote, weigh
+from .corrections import untouched, update
+from .duplicates import repeats
+from .statement import read
+from .subjects import other_case
 
 
 class Comparison(NamedTuple):
@@ -14,13 +20,30 @@ class Comparison(NamedTuple):
 
 def compare(old: str, new: str) -> Comparison:
     """Say whether `new` repeats, corrects or contradicts `old`, or is a separate memory."""
-    before, after = (text.lower().rstrip(".。 \n").split() for text in (old, new))
-    if before == after:
+    if old.split() == new.split():
         return Comparison("duplicate", "The wording is the same.", False)
-    if 2 * len(set(before) & set(after)) > len(set(before)):
-        if re.match(r"(?i)correction\b|actually\b", new):
-            return Comparison("correction", "It restates the old text as a correction.", False)
-        if [w for w in before if w.isalpha()] == [w for w in after if w.isalpha()]:
-            return Comparison("conflict", "The same statement has another value.", False)
-        return Comparison("new", "The texts share most of their words.", True)
-    return Comparison("new", "The texts are about different things.", False)
+    pair = contrast(read(old), read(new))
+    if not pair.shared:
+        return Comparison("new", "The texts are about different things.", False)
+    if repeats(pair):
+        return Comparison("duplicate", "It says the same in other words, and adds nothing.", False)
+    if cases := other_case(pair):
+        return Comparison("new", f"One is about {quote(cases[0])}, the other about {quote(cases[1])}.", False)
+    if not (pair.old.long or pair.new.long):
+        if change := update(pair):
+            if rest := untouched(pair):
+                return Comparison(
+                    "conflict", f"It {change}, but the old text also covers {quote(*rest)}.", False
+                )
+            return Comparison("correction", f'It says "{pair.new.cue}" and {change}.', False)
+        if reason := clash(pair):
+            return Comparison("conflict", reason, False)
+    if _close(pair):
+        return Comparison(
+            "new", f"Both speak of {quote(*pair.shared)}, but they may differ in meaning.", True
+        )
+    return Comparison("new", "The texts have little in common.", False)
+
+
+def _close(pair: Contrast) -> bool:
+    return pair.overlap >= (0.25 if pair.new.cue else 0.4) and weigh(pair.shared) >= 1

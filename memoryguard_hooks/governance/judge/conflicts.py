@@ -5,31 +5,40 @@ from .lexicon import lexicon
 from .order import reordered
 from .statement import Statement, Term
 from .subjects import narrowing, other_subject
-from .values import Rivals, known, rivals
+from .values import Rivals, known, rivals, unrelated
+
+# An addition, a guess, or a removal that was found to be aimed at something else.
+_NO_CLAIM = frozenset({"also", "hedge", "gone", "replaced", "ceased"})
 
 
 def clash(pair: Contrast) -> str:
     """Say how the statements contradict each other, or return "" if they can stand together."""
     old, new = pair.old, pair.new
-    # A removal that was not found to be aimed at the old statement is about something else.
-    if (
-        new.tags & {"also", "hedge", "gone", "replaced", "ceased"}
-        or "hedge" in old.tags
-        or pair.overlap < 0.2
-    ):
+    if "hedge" in old.tags or new.tags & _NO_CLAIM or pair.overlap < 0.2:
         return ""
     rival = rivals(pair)
     if _special_case(pair.added, new, old, rival) or _special_case(pair.lost, old, new, rival):
         return ""
-    denied = flipped(pair)
-    other_values = all(any(term.value for term in side) for side in (pair.lost, pair.added))
-    if denied and pair.overlap >= 0.55 and not other_values and not other_subject(pair, None):
+    if (denied := flipped(pair)) and _same_claim(pair, denied):
         return f"One text denies what the other says about {quote(*denied)}."
     if weigh(specific(pair.lost + pair.added)) <= 1 and reordered(old, new):
         return "The texts put the same things in opposite order."
     if rival and not (old.denied & new.denied and not known(rival)) and _exclusive(pair, rival):
         return f"One text has {quote(rival[0])} where the other has {quote(rival[1])}."
     return ""
+
+
+def _same_claim(pair: Contrast, denied: list[Term]) -> bool:
+    """Whether what one statement denies is what the other asserts, and not just its subject."""
+    if pair.overlap < 0.55 or other_subject(pair, None):
+        return False
+    lost, added = specific(pair.lost), specific(pair.added)
+    if any(term.value for term in lost) and any(term.value for term in added):
+        return False  # "retry on 503", "don't retry on 400"
+    if lost and added and any(term.negated and term.topic for term in lost + added):
+        return False  # "no emoji in messages" denies the emoji
+    both_say_more = pair.old.keys - pair.new.keys and pair.new.keys - pair.old.keys
+    return not (both_say_more and any(t.value for t in lost + added) and all(term.topic for term in denied))
 
 
 def _special_case(unmatched: list[Term], one: Statement, other: Statement, rival: Rivals | None) -> bool:
@@ -47,40 +56,30 @@ def _exclusive(pair: Contrast, rival: Rivals) -> bool:
         return False
     if _other_action(rest[0], pair.new, pair.old) or _other_action(rest[1], pair.old, pair.new):
         return False
+    if not known(rival) and (rival[0].topic or rival[1].topic):
+        return True  # two holders of one role
+    if unrelated(rival) or other_subject(pair, rival):
+        return False
+    least, most = sorted(map(weigh, rest))
+    shared = weigh(pair.shared)
     if known(rival):
         both_named = all(any(term.value and term.tag != "number" for term in side) for side in rest)
-        return (
-            min(map(weigh, rest)) < weigh(pair.shared) and not both_named and not other_subject(pair, rival)
-        )
-    if rival[0].topic or rival[1].topic:
-        return True
+        return least < shared and most <= 2 * shared and not both_named
     # With no known alternatives to go by, the texts must differ in one place only.
     alone = all(
         term.marker == value.marker and term.clause == value.clause and not term.topic
         for side, value in zip(rest, rival, strict=True)
         for term in side
     )
-    if all(term.key in lexicon().values for term in rival):
-        return False  # alternatives to different things
     alike = rival[0].tag == rival[1].tag or bool(rival[0].marker and rival[1].marker)
-    return (
-        alone
-        and alike
-        and weigh(pair.shared) >= 1
-        and max(map(weigh, rest)) <= 2
-        and not other_subject(pair, rival)
-    )
+    return alone and alike and shared >= 1 and most <= 2
 
 
 def _other_action(unmatched: list[Term], other: Statement, own: Statement) -> bool:
     """Whether a verb of known meaning stands against a plain one: "taken daily", "deleted daily"."""
     words = lexicon()
-    acts = any(
-        t.key in words.meanings
-        and not (t.topic or t.value or t.modifier or t.marker)
-        and t.key not in words.qualifiers
-        for t in unmatched
-    )
+    verbs = {term.key for term in unmatched if not (term.topic or term.value or term.modifier or term.marker)}
+    acts = any(key in words.meanings and key not in words.qualifiers for key in verbs)
     return acts and any(term.tag == "link" and term.key not in own.keys for term in other.terms)
 
 

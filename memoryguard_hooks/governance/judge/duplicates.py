@@ -27,6 +27,8 @@ _OPPOSED = (
     {"in", "out"},
     {"上", "下"},
     {"first", "last"},
+    {"i", "you", "he", "she"},
+    {"my", "your", "his", "her"},
     {"is", "was"},
     {"are", "were"},
 )

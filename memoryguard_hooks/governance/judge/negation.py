@@ -23,7 +23,10 @@ def negation(clause: list[Token]) -> tuple[list[bool], int]:
         elif reach in ("back", "object"):
             # "AはBではなくC" leaves A alone, and "AをBに置き換えた" leaves B alone.
             cut = next((i for i in range(start, index) if clause[i].key in ("は", "を")), None)
-            first, last = (cut or start, index) if reach == "back" else (start, cut or index)
+            target = cut is None and clause[index - 1].key == "に"
+            first, last = (
+                (cut or start, index) if reach == "back" else (start, start if target else cut or index)
+            )
             marks[first:last] = [True] * (last - first)
             start = index
         elif token.key in _TO or token.tag in _RESUMING:

@@ -32,16 +32,13 @@ def compare(old: str, new: str) -> Comparison:
     if not (pair.old.long or pair.new.long):
         if change := update(pair):
             if rest := untouched(pair):
-                return Comparison(
-                    "conflict", f"It {change}, but the old text also covers {quote(*rest)}.", False
-                )
+                reason = f"It {change}, but the old text also covers {quote(*rest)}."
+                return Comparison("conflict", reason, False)
             return Comparison("correction", f'It says "{pair.new.cue}" and {change}.', False)
         if reason := clash(pair):
             return Comparison("conflict", reason, False)
     if _close(pair):
-        return Comparison(
-            "new", f"Both speak of {quote(*pair.shared)}, but they may differ in meaning.", True
-        )
+        return Comparison("new", f"Both speak of {quote(*pair.shared)}, and may or may not agree.", True)
     return Comparison("new", "The texts have little in common.", False)
 
 

@@ -15,9 +15,10 @@ def rivals(pair: Contrast) -> Rivals | None:
     lost += (term for term in recalled if term.key in pair.new.denied)
     candidates = [(a, b) for a in lost for b in added if _comparable(a, b)]
     if pair.new.cue and not pair.lost and not any(token.key in ("and", "or") for token in pair.new.tokens):
-        candidates += (
-            (a, b) for a in recalled for b in added if known((a, b)) and not a.topic
-        )  # it quotes the old value
+        # An update may quote the old value before it gives the new one.
+        place = {term.key: index for index, term in enumerate(pair.new.terms)}
+        quoted = ((a, b) for a in recalled for b in added if place[a.key] < place[b.key] and not a.topic)
+        candidates += filter(known, quoted)
     surest = max(candidates, key=lambda two: (known(two), _family(two[0]) == _family(two[1])), default=None)
     return _holders(pair) or surest or _last_words(pair)
 
@@ -25,6 +26,11 @@ def rivals(pair: Contrast) -> Rivals | None:
 def known(rival: Rivals) -> bool:
     """Whether the two are sure to exclude each other: amounts of one kind, or listed alternatives."""
     return _family(rival[0]) == _family(rival[1]) and _family(rival[0]).startswith(("number", "set"))
+
+
+def unrelated(rival: Rivals) -> bool:
+    """Whether the two are alternatives to different things, such as a day and a colour."""
+    return all(term.key in lexicon().values for term in rival) and not known(rival)
 
 
 def _family(term: Term) -> str:
@@ -38,8 +44,8 @@ def _family(term: Term) -> str:
 def _comparable(a: Term, b: Term) -> bool:
     if known((a, b)):
         return not (a.topic and b.topic)
-    listed = all(_family(term).startswith("set") and term.tag == "word" for term in (a, b))
-    return not (a.topic or b.topic or listed) and "number" not in (a.tag, b.tag)
+    plain = unrelated((a, b)) or any(term.tag == "word" and term.key in lexicon().values for term in (a, b))
+    return not (a.topic or b.topic or (plain and a.marker != b.marker)) and "number" not in (a.tag, b.tag)
 
 
 def _holders(pair: Contrast) -> Rivals | None:

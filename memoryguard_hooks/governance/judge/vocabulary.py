@@ -13,7 +13,7 @@ SYNONYMS = """
     only solely exclusively nothing_but alone のみ だけ 只 仅 只能, database db データベース 数据库
     repository repo リポジトリ 仓库 代码库, directory folder dir ディレクトリ フォルダ 目录 文件夹
     pr pull_request merge_request mr プルリクエスト プルリク 合并请求, configuration config conf 配置
-    production prod 本番 生产 线上 正式, staging ステージング 预发 预发布, development dev 開発 开发
+    production prod 本番 生产 线上 正式, staging ステージング 预发 预发布, development develop dev 開発 开发
     prefer favor favour, import インポート 导入, export エクスポート 导出, cancel キャンセル 取消
     order 注文 订单, pay payment 支払 決済 支付, local locally laptop your_machine own_machine ローカル 本地
     environment env 環境 环境, variable var 変数 变量, app application アプリ 应用, dependency dep 依存 依赖
@@ -94,13 +94,14 @@ SYNONYMS = """
     snake_case スネークケース 下划线 蛇形, camelcase camel_case キャメルケース 驼峰 小驼峰
     pascalcase pascal_case 大驼峰, kebab_case ケバブケース, lowercase lower_case 小文字 小写
     uppercase upper_case 大文字 大写, integer int 整数, english 英語 英文 英语, japanese 日本語 日文 日语
-    chinese 中国語 中文, british uk, american, utc, jst 日本時間, monday mon 月曜 月曜日 周一 星期一
-    tuesday 火曜 火曜日 周二 星期二, wednesday 水曜 水曜日 周三 星期三, thursday 木曜 木曜日 周四 星期四
-    friday 金曜 金曜日 周五 星期五, saturday 土曜 土曜日 周六, sunday 日曜 日曜日 周日
-    single_quote シングルクォート 单引号, double_quote ダブルクォート 双引号, soft 論理 软 逻辑
-    hard permanent 物理 硬, public 公開 公开, private 非公開 私有, ascending oldest_first 昇順 升序
-    descending newest_first 降順 降序, or または 或 或者, 后台, 前台, 中间件, 下单, 上游, 下游, 用例, 过滤
-    地址, 对象, 要求, 为空, 维护, 未来, 级别, 分别, 当前
+    chinese 中国語 中文, british uk, american, utc, jst 日本時間, monday mon 月曜 月曜日 周一 每周一 星期一
+    tuesday 火曜 火曜日 周二 每周二 星期二, wednesday 水曜 水曜日 周三 每周三 星期三
+    thursday 木曜 木曜日 周四 每周四 星期四, friday 金曜 金曜日 周五 每周五 星期五
+    saturday 土曜 土曜日 周六 每周六, sunday 日曜 日曜日 周日 每周日, single_quote シングルクォート 单引号
+    double_quote ダブルクォート 双引号, soft 論理 软 逻辑, hard permanent 物理 硬, public 公開 公开
+    private 非公開 私有, ascending oldest_first 昇順 升序, descending newest_first 降順 降序
+    or または 或 或者, 后台, 前台, 中间件, 下单, 上游, 下游, 用例, 过滤, 地址, 对象, 要求, 为空, 维护, 未来
+    级别, 分别, 当前
 """
 
 MONTHS = "january february march april june july august september october november december"

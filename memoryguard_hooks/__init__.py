@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from .install.setup import Setup
     from .install.wants import Block, ConfigFile, Entry, Hooks, Member
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply
+    from .memory.query import content_words
+    from .memory.recall import Memories
     from .provider import Provider
     from .settings import Setting
+    from .storage.database import Database
 
 _MODULES = {
     "catalog": ("Operation", "operation"),
@@ -34,8 +37,11 @@ _MODULES = {
     "install.setup": ("Setup",),
     "install.wants": ("Block", "ConfigFile", "Entry", "Hooks", "Member"),
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply"),
+    "memory.query": ("content_words",),
+    "memory.recall": ("Memories",),
     "provider": ("Provider",),
     "settings": ("Setting",),
+    "storage.database": ("Database",),
 }
 
 __all__ = [
@@ -43,6 +49,7 @@ __all__ = [
     "CallOrigin",
     "ConfigFile",
     "Context",
+    "Database",
     "Entry",
     "Event",
     "EventKind",
@@ -50,6 +57,7 @@ __all__ = [
     "Finding",
     "Hooks",
     "Member",
+    "Memories",
     "MemoryGuardError",
     "Operation",
     "Provider",
@@ -57,6 +65,7 @@ __all__ = [
     "Setting",
     "Setup",
     "command",
+    "content_words",
     "hookimpl",
     "operation",
     "read_config",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .context import Context
     from .governance.findings import Finding
     from .lifecycle.events import Event
+    from .memory.recall import Memories
     from .provider import Provider
     from .settings import Setting
 
@@ -65,6 +66,15 @@ def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
 @hookspec
 def memoryguard_on_stop(context: Context, event: Event) -> None:
     """Do something at the end of a turn."""
+
+
+@hookspec
+def memoryguard_similar(context: Context, text: str, memories: Memories) -> dict[int, float] | None:
+    """Return the numbers of the `memories` that are close to `text` in meaning, each with a strength.
+
+    Strengths run from 0 (no closer than chance) to 1, and add to the scores of matching words in
+    searches, bootstraps and prompt hooks. If this fails, recall goes by words alone.
+    """
 
 
 @hookspec

@@ -1,65 +1,127 @@
-"""Finding the records that bear on a text."""
+"""Finding the records that bear on a text: by its terms, and by its meaning where a plugin offers that."""
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from ..storage import tables, text_index
 from ..storage.tables import Row
+from .bindings import ANY_GROUP
+from .query import Query, parse
+from .records import LIVE
 
 if TYPE_CHECKING:
     from ..context import Context
 
 Filter = Callable[[Row], bool]
 
-MAX_QUERY_CHARACTERS = 4_000
-MAX_TERMS = 32
-_CANDIDATES = 200
-_FILLER_WORDS = (
-    "a about all also am an and any are as at be been but by can could did do does for from get had has have "
-    "he her his how i if in into is it its just let like me my need no not now of on or our please should "
-    "so some than thanks that the their them then there these they this to up us use want was we were what "
-    "when where which who why will with would you your"
-)
-_FILLER = frozenset(_FILLER_WORDS.split())
+_NOT_LIVE = ("low_confidence", "superseded", "quarantined", "deleted")
+# What a similarity of 1 is worth in matching words.
+_MEANING = 2.5
+
+
+class Memories(text_index.View):
+    """The memories of the caller's group and project that have one of `statuses`, known by number.
+
+    `everywhere` takes in all groups and projects, for upkeep.
+    """
+
+    def __init__(
+        self, context: Context, statuses: Collection[str] = LIVE, *, everywhere: bool = False
+    ) -> None:
+        def in_view(label: str) -> bool:
+            project, group, status = json.loads(label)
+            in_group = context.caller.operator or group in (context.group, ANY_GROUP)
+            return status in statuses and (everywhere or (in_group and project in (None, context.project)))
+
+        super().__init__(context.db, tables.MEMORY_INDEX, cache(in_view))
+
+    def record(self, number: int) -> Row | None:
+        """None if another process has just removed it."""
+        return next(iter(tables.select(self.db, "memories", "seq = ?", (number,))), None)
+
+    def text(self, number: int) -> tuple[str, str] | None:
+        """A memory's id and all of its searchable text."""
+        record = self.record(number)
+        return (record["memory_id"], tables.searchable(record)) if record else None
 
 
 def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
-    """The best matches that pass `wanted`, however weak, best first."""
-    return [record for record, _ in _ranked(context, text, limit, wanted)]
+    """The best matches that pass `wanted`, however weak, best first. Live records come before others."""
+    query, live = parse(text), Memories(context)
+    scores = _blended(live.match(query.weights).scores, _similar(context, live, query))
+    found = _best(live, scores, limit, wanted)
+    for status in _NOT_LIVE:
+        if len(found) < limit:
+            others = Memories(context, [status])
+            found += _best(others, others.match(query.weights).scores, limit - len(found), wanted)
+    return found
 
 
 def neighbours(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
-    """The records that a new text should be compared with."""
-    return search(context, text, limit, wanted)
+    """The records that a new text should be compared with. The judge goes by words, so this does too."""
+    memories = Memories(context, (*LIVE, "low_confidence"))
+    return _best(memories, memories.match(parse(text).weights).scores, limit, wanted)
 
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
-    """Like `search`, but only matches good enough to offer unasked."""
-    return [record for record, share in _ranked(context, text, limit, wanted) if share >= 0.2]
+    """Like `search` among live records, but only matches good enough to offer unasked."""
+    query, live = parse(text), Memories(context)
+    matches, similar = live.match(query.weights), _similar(context, live, query)
+    bar = _bar(query, matches.held, live.size)
+    # Similarity also rises with a shared word, so the two are not added up to pass.
+    passed = {number for number, score in matches.scores.items() if score >= bar}
+    passed |= {number for number, strength in similar.items() if strength >= bar / 4}
+    scores = _blended(matches.scores, similar)
+    return _best(live, {number: scores[number] for number in passed}, limit, wanted)
 
 
-def _ranked(context: Context, text: str, limit: int, wanted: Filter) -> list[tuple[Row, float]]:
-    """Matches, each with the share of the query's weight that it holds."""
-    db = context.db
-    words = list(dict.fromkeys(text_index.terms(text[:MAX_QUERY_CHARACTERS])))
-    words = ([word for word in words if word not in _FILLER] or words)[:MAX_TERMS]
-    total = db.value("SELECT max(seq) FROM memories") or 0
-    scores: dict[int, float] = {}
-    possible = 0.0
-    for word in words:
-        rows = db.run("SELECT rowid FROM memory_index WHERE memory_index MATCH ?", (f'"{word}"',))
-        weight = math.log(1 + (total + 1) / max(1, len(rows)))
-        possible += weight
-        for (number,) in rows:
-            scores[number] = scores.get(number, 0) + weight
-    found = []
-    for number in sorted(scores, key=lambda number: (-scores[number], -number))[:_CANDIDATES]:
-        (record,) = tables.select(db, "memories", "seq = ?", (number,))
-        if wanted(record):
-            found.append((record, scores[number] / possible))
-        if len(found) == limit:
+def _bar(query: Query, held: set[str], memories: int) -> float:
+    """The score that chance seldom reaches, where one rare word in common scores about 1.
+
+    More words and more memories give chance more tries. Words that no memory holds show that the
+    prompt is about something else, but only once the store is large enough to know its own subjects.
+    """
+    words = sum(query.own.values())
+    foreign = sum(weight for term, weight in query.own.items() if term not in held) / (words + 0.5)
+    return 0.45 + 0.03 * math.log(1 + words * memories / 10) + 1.05 * foreign * memories / (memories + 30)
+
+
+def _similar(context: Context, memories: Memories, query: Query) -> dict[int, float]:
+    if not memories.size:
+        return {}
+    offers = context.plugins.call("memoryguard_similar", context=context, text=query.words, memories=memories)
+    return {number: strength for offer in offers for number, strength in offer.items()}
+
+
+def _blended(scores: dict[int, float], similar: dict[int, float]) -> dict[int, float]:
+    return scores | {
+        number: scores.get(number, 0) + _MEANING * strength for number, strength in similar.items()
+    }
+
+
+def _best(memories: Memories, scores: Mapping[int, float], limit: int, wanted: Filter) -> list[Row]:
+    """Nothing is cut before `wanted` has spoken, so records that it refuses take no places."""
+    found: list[Row] = []
+    for _, tied in groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.__getitem__):
+        records = filter(None, map(memories.record, _by_priority(memories, list(tied))))
+        found += islice(filter(wanted, records), limit - len(found))
+        if len(found) >= limit:
             break
     return found
+
+
+def _by_priority(memories: Memories, numbers: list[int]) -> list[int]:
+    if len(numbers) == 1:
+        return numbers
+    rows = memories.db.run(
+        "SELECT seq FROM memories WHERE seq IN (SELECT value FROM json_each(?))"
+        " ORDER BY priority DESC, updated_at DESC, seq DESC",
+        (json.dumps(numbers),),
+    )
+    return [row["seq"] for row in rows]

@@ -3,7 +3,9 @@
 import os
 
 from ..errors import MemoryGuardError
+from . import text_index
 from .database import Database, Migration
+from .tables import MEMORY_INDEX
 
 STORE_FILE = "memory.db"
 
@@ -39,7 +41,7 @@ MIGRATIONS: list[Migration] = [
         "CREATE INDEX memories_digest ON memories (digest)",
         "CREATE INDEX memories_in_force ON memories (project_ref)"
         " WHERE injection_policy = 'always' AND status = 'active'",
-        "CREATE VIRTUAL TABLE memory_index USING fts5 (terms, tokenize = 'porter unicode61')",
+        *text_index.schema(MEMORY_INDEX),
         """CREATE TABLE links (
             link_id TEXT PRIMARY KEY,
             kind TEXT NOT NULL,  -- 'conflict', or 'pending' for a close call

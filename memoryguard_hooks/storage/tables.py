@@ -11,6 +11,7 @@ from .database import Database, Parameters
 
 Row = dict[str, Any]
 
+MEMORY_INDEX = "memory_index"
 KEYS = {
     "memories": "memory_id",
     "links": "link_id",
@@ -41,6 +42,10 @@ def plain(body: str) -> str:
 
 def digest(body: str) -> int:
     return zlib.crc32(plain(body).encode())
+
+
+def searchable(record: Row) -> str:
+    return "\n".join([record["body"], *record["keywords"], *record["paths"]])
 
 
 def select(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> list[Row]:
@@ -76,13 +81,13 @@ def save(db: Database, table: str, row: Row) -> None:
     updates = ", ".join(f"{column} = excluded.{column}" for column in row)
     insert(db, table, row, f"ON CONFLICT ({KEYS[table]}) DO UPDATE SET {updates}")
     if table == "memories":
-        text = "\n".join([row["body"], *row["keywords"], *row["paths"]])
-        text_index.put(db, "memory_index", _number(db, row["memory_id"]), text)
+        label = json.dumps([row["project_ref"], row["share_group_id"], row["status"]])
+        text_index.put(db, MEMORY_INDEX, _number(db, row["memory_id"]), searchable(row), label)
 
 
 def delete(db: Database, table: str, key: str) -> None:
     if table == "memories":
-        text_index.remove(db, "memory_index", _number(db, key))
+        text_index.remove(db, MEMORY_INDEX, _number(db, key))
     db.run(f"DELETE FROM {table} WHERE {KEYS[table]} = ?", (key,))
 
 

@@ -1,41 +1,154 @@
-"""Full-text indexing. We split text into terms, and FTS5 stems and stores them."""
+"""A full-text index over the numbered rows of any table.
 
-import re
-import unicodedata
+Each entry has a label, such as its project and status, and a search sees only the labels it names,
+so other entries neither take places nor sway the statistics. Entries of one label stand on shelves
+of bounded size. A stamp changes with each entry and shelf, which lets derived data tell what is stale.
+"""
 
-from .database import Database
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-_WORDS = re.compile(r"[^\W_]+[+#]*")
-_HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+from .database import Database, Migration
+from .terms import script, terms
 
+__all__ = ["Matches", "View", "put", "remove", "schema", "terms"]
 
-def terms(text: str) -> list[str]:
-    """Lower-case words, the parts of identifiers, and pairs of CJK characters."""
-    found = []
-    for word in _WORDS.findall(unicodedata.normalize("NFKC", text)):
-        for run in [word] if word.isascii() else _scripts(word):
-            if _unspaced(run[0]):
-                found += [run[at : at + 2] for at in range(max(1, len(run) - 1))]
-            elif run[0].isalnum():
-                found.append(run.lower().replace("+", "plus").replace("#", "sharp"))
-                if run.isascii() and len(parts := _HUMPS.findall(run)) > 1:
-                    found += [part.lower() for part in parts]
-    return found
-
-
-def _unspaced(character: str) -> bool:
-    return "\u3040" <= character <= "\ud7a3"
+SHELF_SIZE = 512
+# Past this many matches, commoner terms only add to the scores of entries already found.
+_ENOUGH_MATCHES = 500
+_LENGTH_EFFECT = 0.2
 
 
-def _scripts(word: str) -> list[str]:
-    from itertools import groupby
+def schema(index: str) -> Migration:
+    return (
+        # Terms are split and folded before they get here, so the tokenizer has only to stem them.
+        f"CREATE VIRTUAL TABLE {index} USING fts5"
+        " (terms, tokenize = 'porter ascii', detail = none, columnsize = 0)",
+        f"""CREATE TABLE {index}_entries (
+            number INTEGER PRIMARY KEY, shelf INTEGER NOT NULL,
+            length INTEGER NOT NULL, stamp INTEGER NOT NULL
+        )""",
+        f"CREATE INDEX {index}_by_shelf ON {index}_entries (shelf)",
+        f"""CREATE TABLE {index}_shelves (
+            shelf INTEGER PRIMARY KEY, label TEXT NOT NULL,
+            size INTEGER NOT NULL, length INTEGER NOT NULL, stamp INTEGER NOT NULL
+        )""",
+    )
 
-    return ["".join(run) for _, run in groupby(word, _unspaced)]
 
-
-def put(db: Database, index: str, number: int, text: str) -> None:
-    db.run(f"INSERT OR REPLACE INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(terms(text))))
+def put(db: Database, index: str, number: int, text: str, label: str = "") -> None:
+    remove(db, index, number)
+    found = set(terms(text))
+    length = len(found)
+    # A CJK word can be a single character.
+    found |= {character for character in set(text) if script(character)}
+    db.run(f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(sorted(found))))
+    shelf = db.value(f"SELECT shelf FROM {index}_shelves WHERE label = ? AND size < ?", (label, SHELF_SIZE))
+    shelf = shelf or db.value(
+        f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf", (label,)
+    )
+    stamp = _restock(db, index, shelf, 1, length)
+    db.run(f"INSERT INTO {index}_entries VALUES (?, ?, ?, ?)", (number, shelf, length, stamp))
 
 
 def remove(db: Database, index: str, number: int) -> None:
-    db.run(f"DELETE FROM {index} WHERE rowid = ?", (number,))
+    for shelf, length in db.run(
+        f"DELETE FROM {index}_entries WHERE number = ? RETURNING shelf, length", (number,)
+    ):
+        db.run(f"DELETE FROM {index} WHERE rowid = ?", (number,))
+        _restock(db, index, shelf, -1, -length)
+
+
+def _restock(db: Database, index: str, shelf: int, entries: int, length: int) -> int:
+    # Random rather than counted, so that a restored backup never repeats a stamp for other contents.
+    stamp = int.from_bytes(os.urandom(6))
+    db.run(
+        f"UPDATE {index}_shelves SET size = size + ?, length = length + ?, stamp = ? WHERE shelf = ?",
+        (entries, length, stamp, shelf),
+    )
+    return stamp
+
+
+class Matches(NamedTuple):
+    """Scores by entry number, and the terms that some entry holds."""
+
+    scores: dict[int, float]
+    held: set[str]
+
+
+class View:
+    """The entries whose labels pass `wanted`. `shelves` maps their shelves to those shelves' stamps."""
+
+    def __init__(self, db: Database, index: str, wanted: Callable[[str], bool]) -> None:
+        self.db, self.index = db, index
+        rows = [row for row in db.run(f"SELECT * FROM {index}_shelves WHERE size") if wanted(row["label"])]
+        self.shelves: dict[int, int] = {row["shelf"]: row["stamp"] for row in rows}
+        self.size: int = sum(row["size"] for row in rows)
+        self._usual_length: float = max(1, sum(row["length"] for row in rows) / max(1, self.size))
+
+    def entries(self, shelf: int) -> dict[int, int]:
+        """The numbers on a shelf, each with its stamp."""
+        rows = self.db.run(f"SELECT number, stamp FROM {self.index}_entries WHERE shelf = ?", (shelf,))
+        return {row["number"]: row["stamp"] for row in rows}
+
+    def match(self, weights: Mapping[str, float]) -> Matches:
+        """BM25 over distinct terms, scaled so that a term which one usual entry holds gives it its weight.
+
+        A key is a term, or synonyms with spaces between them.
+        """
+        if not self.size:
+            return Matches({}, set())
+        counts = {term: self._count(term) for term in weights}
+        sums: dict[int, float] = defaultdict(float)
+        lengths: dict[int, int] = {}
+        held = set()
+        for term in sorted(filter(counts.get, counts), key=lambda term: counts[term] / weights[term]):
+            if len(sums) < _ENOUGH_MATCHES:
+                holders = self._holders(term)
+                lengths |= holders
+                count, numbers = len(holders), set(holders)
+            else:
+                count, numbers = counts[term], sums.keys() & self._numbers(term)
+            if count:
+                held.add(term)
+            weight = weights[term] * self._rarity(count)
+            for number in numbers:
+                sums[number] += weight
+        base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
+        return Matches(
+            {number: total / (base + slope * lengths[number]) for number, total in sums.items()}, held
+        )
+
+    def _rarity(self, count: int) -> float:
+        """From 1 for a term of one entry towards 0. A small store is padded: it proves no term common."""
+        size = self.size + 20
+        return math.log(1 + size / max(1, count)) / math.log(1 + size)
+
+    def _count(self, term: str) -> int:
+        return int(self._matching("count(*)", term))
+
+    def _numbers(self, term: str) -> list[int]:
+        return list(json.loads(self._matching("json_group_array(rowid)", term)))
+
+    def _holders(self, term: str) -> dict[int, int]:
+        """The entries in view that hold a term, with their lengths."""
+        index, shelves = self.index, ",".join(map(str, self.shelves))
+        ((numbers, lengths),) = self.db.run(
+            f"""SELECT json_group_array(number), json_group_array(length)
+            FROM {index} CROSS JOIN {index}_entries ON number = {index}.rowid
+            WHERE {index} MATCH ? AND shelf IN ({shelves})""",
+            (_quoted(term),),
+        )
+        return dict(zip(json.loads(numbers), json.loads(lengths), strict=True))
+
+    def _matching(self, columns: str, term: str) -> str:
+        return str(self.db.value(f"SELECT {columns} FROM {self.index}(?)", (_quoted(term),)))
+
+
+def _quoted(synonyms: str) -> str:
+    """Terms hold only letters and digits, so in quotes none can be read as FTS5 syntax."""
+    return " OR ".join(f'"{term}"' for term in synonyms.split())

@@ -1,0 +1,67 @@
+"""Splitting text into the terms that are indexed and searched. FTS5 stems them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+# A word with what clings to it: `src/a.py`, `key:value`, `snake_case`, `C++`, but not the plus of `a+b`.
+_CHAINS = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*(?:(?:\+\+|#)(?![A-Za-z]))?")
+_LINKS = re.compile(r"[-_./:]+")
+_HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
+
+
+def script(character: str) -> int:
+    """Zero, except for the scripts that are searched by pairs of characters."""
+    if character < "\u3005":
+        return _SPACED
+    if "\u3040" <= character <= "\u30ff":
+        return HIRAGANA if character < "\u30a0" else _KATAKANA
+    if "\uac00" <= character <= "\ud7a3":
+        return _HANGUL
+    return HAN if character <= "\u9fff" or "\U00020000" <= character <= "\U000323af" else _SPACED
+
+
+def chains(text: str) -> Iterator[str]:
+    """Words, identifiers and paths as they were written, and runs of CJK characters."""
+    for chain in _CHAINS.findall(unicodedata.normalize("NFKC", text)):
+        if chain.isascii():
+            yield chain
+        else:
+            for unspaced, characters in groupby(chain, lambda character: bool(script(character))):
+                run = "".join(characters)
+                yield from [run] if unspaced else _CHAINS.findall(run)
+
+
+def split(chain: str) -> tuple[list[str], list[str]]:
+    """A chain's parts, and its joined forms, by which an exact match outranks scattered parts."""
+    if chain.isalpha() and chain.isascii() and chain[1:].islower():
+        return [chain.lower()], []
+    words = _LINKS.split(chain.replace("++", "plusplus").replace("#", "sharp"))
+    parts = [part for word in words for part in (_HUMPS.findall(word) if word.isascii() else [word])]
+    joined = [*words, *map("".join, pairwise(words)), "".join(words)]
+    return list(map(_folded, parts)), [_folded(form) for form in dict.fromkeys(joined) if form not in parts]
+
+
+def pairs(run: str) -> list[str]:
+    return list(map("".join, pairwise(run)))
+
+
+def terms(text: str) -> list[str]:
+    """Lower-case words, the parts and joined forms of identifiers, and pairs of CJK characters."""
+    found = []
+    for chain in chains(text):
+        if script(chain[0]):
+            found += pairs(chain) or [chain]
+        else:
+            parts, joined = split(chain)
+            found += parts + joined
+    return found
+
+
+def _folded(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFD", word.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

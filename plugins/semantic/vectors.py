@@ -1,0 +1,143 @@
+"""The vectors of live memories, in a file that can always be made again.
+
+Nothing tells us of a change. A search compares the index's stamps with ours and catches up, which
+covers writes, undo, imports and restored backups alike.
+"""
+
+import json
+import math
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from operator import mul
+
+from memoryguard_hooks import Database, Memories, MemoryGuardError
+
+from . import TABLE_FILE, signs
+from .tokens import READ_CHARACTERS, TokenTable, unusable
+
+VECTORS_FILE = "vectors.db"
+_CANDIDATES = 48
+# Unrelated texts often come this close.
+_CHANCE = 0.1
+_MIGRATIONS = [
+    (
+        """CREATE TABLE vectors (
+            number INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, stamp INTEGER NOT NULL,
+            memory_id TEXT NOT NULL, signs BLOB NOT NULL, vector BLOB NOT NULL
+        )""",
+        "CREATE INDEX vectors_shelf ON vectors (shelf)",
+        # A shelf's signs side by side, so that a search reads a few rows rather than thousands.
+        """CREATE TABLE packs (
+            shelf INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, complete INTEGER NOT NULL,
+            numbers BLOB NOT NULL, signs BLOB NOT NULL
+        )""",
+    )
+]
+
+
+class Vectors:
+    def __init__(self, db: Database, table: TokenTable) -> None:
+        self._db, self._table = db, table
+
+    def similar(self, text: str, memories: Memories) -> dict[int, float]:
+        """By how much each of the nearest memories is closer to `text` than chance."""
+        vector = self._table.vector(text)
+        if not any(vector):
+            return {}
+        rows = self._db.run(
+            "SELECT * FROM packs WHERE shelf IN (SELECT value FROM json_each(?))",
+            (json.dumps([*memories.shelves]),),
+        )
+        packs = [row for row in rows if row["stamp"] == memories.shelves[row["shelf"]]]
+        numbers = b"".join(pack["numbers"] for pack in packs)
+        near = signs.nearest(vector, b"".join(pack["signs"] for pack in packs), _CANDIDATES)
+        rows = self._db.run(
+            "SELECT number, vector FROM vectors WHERE number IN (SELECT value FROM json_each(?))",
+            (json.dumps([struct.unpack_from("<q", numbers, 8 * at)[0] for at in near]),),
+        )
+        length, cosines = math.hypot(*vector), {}
+        for number, stored in rows:
+            other = struct.unpack(f"{len(vector)}b", stored)
+            cosines[number] = sum(map(mul, vector, other)) / (length * math.hypot(*other) or 1)
+        # In a large store even the last candidate is close, and shows what chance can do there.
+        chance = max(_CHANCE, min(cosines.values()) if len(cosines) == _CANDIDATES else 0)
+        return {number: cosine - chance for number, cosine in cosines.items() if cosine > chance}
+
+    def catch_up(self, memories: Memories, characters: float) -> None:
+        """Embed about so much changed text, newest first, unless another process is at it."""
+        current = dict(map(tuple, self._db.run("SELECT shelf, stamp FROM packs WHERE complete")))
+        with self._db.impatient():
+            for shelf, stamp in reversed(memories.shelves.items()):
+                if current.get(shelf) != stamp and characters > 0:
+                    characters = self.refresh(memories, shelf, characters)
+
+    def refresh(self, memories: Memories, shelf: int, characters: float) -> float:
+        """Bring one shelf up to date as far as `characters` goes, and return what is left of that."""
+        with self._db.transaction():
+            return self._refresh(memories, shelf, characters)
+
+    def _refresh(self, memories: Memories, shelf: int, characters: float) -> float:
+        db, entries = self._db, memories.entries(shelf)
+        held = dict(map(tuple, db.run("SELECT number, stamp FROM vectors WHERE shelf = ?", (shelf,))))
+        for number, _ in held.items() - entries.items():
+            db.run("DELETE FROM vectors WHERE number = ?", (number,))
+        waiting = sorted(entries.items() - held.items())
+        while waiting and characters > 0:
+            number, stamp = waiting.pop()
+            if found := memories.text(number):
+                memory_id, text = found
+                vector = self._table.vector(text)
+                row = (
+                    number,
+                    shelf,
+                    stamp,
+                    memory_id,
+                    signs.of(vector),
+                    struct.pack(f"{len(vector)}b", *vector),
+                )
+                db.run("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?, ?)", row)
+                characters -= min(READ_CHARACTERS, max(100, len(text)))
+        rows = db.run("SELECT number, signs FROM vectors WHERE shelf = ?", (shelf,))
+        numbers = struct.pack(f"<{len(rows)}q", *(row["number"] for row in rows))
+        pack = shelf, memories.shelves[shelf], not waiting, numbers, b"".join(row["signs"] for row in rows)
+        db.run("INSERT OR REPLACE INTO packs VALUES (?, ?, ?, ?, ?)", pack)
+        # Repacking costs about as much as this much text, however little had changed.
+        return characters - 500
+
+
+@contextmanager
+def opened(folder: str) -> Iterator[Vectors]:
+    with closing(TokenTable(os.path.join(folder, TABLE_FILE))) as table, _database(folder) as db:
+        yield Vectors(db, table)
+
+
+def erase(folder: str, memory_id: str) -> None:
+    try:
+        with _database(folder) as db:
+            with db.transaction():
+                db.run("DELETE FROM vectors WHERE memory_id = ?", (memory_id,))
+                db.run("DELETE FROM packs")  # A stale pack of any shelf may still hold its signs.
+            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                raise MemoryGuardError("busy", f"Another process is reading {db.path}; try again")
+    except MemoryGuardError as error:
+        if error.code != "semantic_unusable":  # That file is gone, with all it held.
+            raise
+
+
+@contextmanager
+def _database(folder: str) -> Iterator[Database]:
+    path = os.path.join(folder, VECTORS_FILE)
+    try:
+        with closing(Database(path, _MIGRATIONS, patience=2.0)) as db:
+            db.run("PRAGMA synchronous = OFF")
+            db.run("PRAGMA secure_delete = ON")
+            yield db
+    except MemoryGuardError as error:
+        if error.code != "store_corrupt" or path not in str(error):
+            raise
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                os.remove(path + suffix)
+        raise unusable(path) from error

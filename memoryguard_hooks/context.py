@@ -87,15 +87,16 @@ class Context:
         return projects.find(self.db, self.checkout) if self.checkout else None
 
     def require_project(self) -> str:
-        """The current project's id, registered if need be. Call it inside a transaction."""
+        """The current project's id, registered if need be."""
         if not self.checkout:
             raise MemoryGuardError(
                 "project_required",
                 "No project is open: the home directory is not one. Work in a project's folder, pass its "
                 'path as project_hint, or use scope "user" (--scope user) for every project.',
             )
-        self.project = projects.register(self.db, self.checkout)
-        return self.project
+        # Not cached: a rehearsal takes back the project that it registered.
+        vars(self).pop("project", None)
+        return projects.register(self.db, self.checkout)
 
     def take_hint(self, folder: str | None) -> None:
         """Use a caller's word for the project, but only where the host named none."""

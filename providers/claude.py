@@ -6,7 +6,7 @@ import json
 import os
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import CallOrigin, Event, EventKind, FileWrite, Provider, hookimpl
+from memoryguard_hooks import CallOrigin, Event, EventKind, FileWrite, Provider, Reply, hookimpl
 
 from .nested import NestedHooksProvider, text_field
 
@@ -57,6 +57,10 @@ class Claude(NestedHooksProvider):
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
         return event and event._replace(launch_folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
+
+    def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
+        # Context on a stop also continues the turn, and unlike "block" is not shown as a hook's error.
+        return super().encode(kind, reply._replace(context=reply.context or reply.carry_on, carry_on=""))
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         if tool in ("Bash", "PowerShell"):

@@ -36,7 +36,7 @@ def text_field(table: dict[str, Any], key: str, *, required: bool = False) -> st
     value = table.get(key)
     if isinstance(value, str):
         # JavaScript can cut a string in the middle of a character.
-        return value.encode(errors="replace").decode()
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if value is None and not required:
         return ""
     raise ValueError(f"{key} is missing or is not text")

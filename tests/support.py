@@ -11,6 +11,9 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
+from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.context import OPERATOR, Caller, Context
 from memoryguard_hooks.home import data_directory
 
@@ -67,6 +70,13 @@ def refused(*arguments, cwd=None):
     return json.loads(result.stdout)
 
 
+def fails(operation, /, **arguments):
+    """The code of the error that an operation must raise."""
+    with pytest.raises(MemoryGuardError) as caught:
+        operation(**arguments)
+    return caught.value.code
+
+
 class Actor:
     """Calls the catalog in this process: `Actor("claude").memory_write(body=...)`."""
 
@@ -117,6 +127,11 @@ class Answer(NamedTuple):
     def denial(self):
         specific = self.output.get("hookSpecificOutput", {})
         return specific["permissionDecisionReason"] if specific.get("permissionDecision") == "deny" else ""
+
+    @property
+    def continuation(self):
+        """What a reply to Stop tells the model, in either of the forms that continue a turn."""
+        return self.output["reason"] if self.output.get("decision") == "block" else self.context
 
     @property
     def notice(self):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..context import Context
-from .memory import record_table
+from .memory import all_option, by_id, purge, record_table, show_changed, show_list
 from .output import command, show, undo_hint
 
 
@@ -42,4 +42,58 @@ def undo(context: Context, **target: str | None) -> None:
     )
 
 
-COMMANDS = [log, undo]
+@command("list")
+@all_option
+@click.option("--close-calls", is_flag=True, help="List the pairs whose relation was unclear instead.")
+def list_conflicts(context: Context, all_projects: bool, close_calls: bool) -> None:
+    """List memories that contradict each other."""
+    operation, key = (
+        ("list_pending_enrichments", "pending_id") if close_calls else ("conflict_list", "conflict_id")
+    )
+    pairs = context.call(operation, all_projects=all_projects, limit=1000)["items"]
+    lines = []
+    for pair in pairs:
+        lines.append(f"{pair[key]}  {pair['reason']}")
+        lines += [f"  {side} {pair[side]['memory_id']}: {pair[side]['body']}" for side in ("old", "new")]
+    remedy = "settle ID new|duplicate|correction|conflict" if close_calls else "resolve ID old|new|both"
+    show(pairs, *lines, f"To settle one: memoryguard conflicts {remedy}" if pairs else "There are none.")
+
+
+@command("resolve")
+@click.argument("conflict_id", metavar="ID")
+@click.argument("keep", metavar="old|new|both")
+@click.option("--reason")
+def resolve(context: Context, **ruling: str | None) -> None:
+    """Keep one side of a conflict and supersede the other, or keep both."""
+    show_changed(context.call("conflict_resolve", **ruling))
+
+
+@command("settle")
+@click.argument("pending_id", metavar="ID")
+@click.argument("relation", type=click.Choice(["new", "duplicate", "correction", "conflict"]))
+def settle(context: Context, **ruling: str) -> None:
+    """Say how the new memory of a close call relates to the old one."""
+    result = context.call("apply_enrichments", items=[ruling])
+    show(result, record_table(result["records"], "Both stay as they are."), undo_hint(result))
+
+
+@command("list")
+@all_option
+def list_quarantined(context: Context, all_projects: bool) -> None:
+    """List what was held back, masked."""
+    show_list(
+        context, "Nothing is in quarantine.", status="quarantined", all_projects=all_projects, limit=1000
+    )
+
+
+_QUARANTINE = [
+    list_quarantined,
+    by_id("release", "quarantine_release", "Store the original text after all."),
+    purge,
+]
+COMMANDS = [
+    log,
+    undo,
+    click.Group("conflicts", [list_conflicts, resolve, settle], help="See and settle contradictions."),
+    click.Group("quarantine", _QUARANTINE, help="See, release or purge held-back secrets and injections."),
+]

@@ -1,6 +1,7 @@
 """The `memory` commands."""
 
 import json
+import sys
 from typing import Any, get_args
 
 import click
@@ -9,7 +10,7 @@ from ..context import Context
 from ..memory.records import Kind, Scope
 from ..operations.arguments import Status
 from ..storage.tables import Row
-from .output import command, show, table, undo_hint
+from .output import command, printable, show, table, undo_hint
 
 scope_option = click.option(
     "--scope", type=click.Choice(get_args(Scope)), help="project (the default), or user for every project."
@@ -48,6 +49,10 @@ def record_table(found: list[Row], empty: str) -> str:
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
     return table(("Id", "Scope", "Kind", "Text"), rows, empty)
+
+
+def show_changed(result: Row) -> None:
+    show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
 
 
 def show_list(context: Context, empty: str, **filters: Any) -> None:
@@ -130,23 +135,77 @@ def show_memory(context: Context, memory_id: str) -> None:
 @click.option("--preview", is_flag=True, help="Show the result without keeping it.")
 def edit(context: Context, **changes: Any) -> None:
     """Change a memory in place."""
-    result = context.call("memory_update", **changes)
-    show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
+    show_changed(context.call("memory_update", **changes))
 
 
 def by_id(name: str, operation: str, summary: str) -> click.Command:
     """A command that applies one operation to one memory."""
 
     def run(context: Context, memory_id: str) -> None:
-        result = context.call(operation, memory_id=memory_id)
-        show(result, record_table([result], ""), undo_hint(result))
+        show_changed(context.call(operation, memory_id=memory_id))
 
     run.__doc__ = summary
     return command(name)(click.argument("memory_id", metavar="ID")(run))
 
 
+@command("versions")
+@click.argument("memory_id", metavar="ID")
+def versions(context: Context, memory_id: str) -> None:
+    """List a memory's revisions."""
+    found = context.call("memory_versions", memory_id=memory_id)
+    rows = [
+        (each["revision"], each["updated_at"][:19], each["by"], each["status"], each["body"])
+        for each in found
+    ]
+    show(found, table(("Revision", "When (UTC)", "By", "Status", "Text"), rows, "No revision is on record."))
+
+
+@command("rollback")
+@click.argument("memory_id", metavar="ID")
+@click.argument("revision", type=int)
+def rollback(context: Context, **target: Any) -> None:
+    """Give a memory the content that it had at REVISION."""
+    show_changed(context.call("memory_rollback", **target))
+
+
+@command("merge")
+@click.argument("memory_ids", metavar="ID ID...", nargs=-1, required=True)
+@click.option("--preview", is_flag=True, help="Say whether it is safe, and change nothing.")
+@click.option("--force", is_flag=True, help="Merge them even if they are not clear duplicates.")
+def merge(context: Context, memory_ids: tuple[str, ...], preview: bool, force: bool) -> None:
+    """Merge duplicates. The first that can stand for them all is kept, and the others are superseded."""
+    if preview:
+        result = context.call("memory_merge_safe_preview", memory_ids=memory_ids)
+        show(
+            result,
+            f"{result['keep']['memory_id']} would be kept.",
+            *(result["objections"] or ["It is safe."]),
+        )
+    else:
+        show_changed(context.call("memory_merge" if force else "memory_merge_safe", memory_ids=memory_ids))
+
+
+@command("purge")
+@click.argument("memory_id", metavar="ID")
+@click.option("--yes", is_flag=True, help="In a terminal, skip the question.")
+def purge(context: Context, memory_id: str, yes: bool) -> None:
+    """Erase a memory from the store, its versions, the ledger and the backups. There is no undo."""
+    if not yes and sys.stdin.isatty():
+        body = printable(context.call("memory_read", memory_id=memory_id)["body"][:200])
+        click.confirm(f'Erase "{body}" for good?', abort=True, err=True)
+    result = context.call("memory_purge", memory_id=memory_id)
+    show(
+        result,
+        f"Erased {memory_id}. A copy may remain in:",
+        *(f"- {place}" for place in result["may_remain_in"]),
+    )
+
+
 _SUBCOMMANDS = [
-    *(add, search, list_memories, show_memory, edit),
+    *(add, search, list_memories, show_memory, edit, versions, rollback, merge, purge),
+    by_id("restore", "memory_restore", "Bring back a deleted or superseded memory."),
+    by_id("lock", "memory_lock", "Keep agents and later writes from changing a memory."),
+    by_id("unlock", "memory_unlock", "Let agents change a memory again."),
     by_id("delete", "memory_delete", "Delete a memory or a rule. It can be restored."),
 ]
 COMMANDS = [click.Group("memory", _SUBCOMMANDS, help="Add, find and correct memories.")]

@@ -6,8 +6,16 @@ import click
 
 from ..context import Context
 from ..storage.tables import Row
-from .memory import add_memory, all_option, group_option, priority_option, scope_option, show_list
-from .output import command
+from .memory import (
+    add_memory,
+    all_option,
+    group_option,
+    priority_option,
+    scope_option,
+    show_changed,
+    show_list,
+)
+from .output import command, show, table
 
 _TARGET = "TYPE[:ID]"
 
@@ -42,4 +50,53 @@ def list_rules(context: Context, **filters: Any) -> None:
     show_list(context, empty, injection_policy="always", limit=1000, **filters)
 
 
-COMMANDS = [click.Group("rule", [add, list_rules], help="Mandatory rules, which reach every context whole.")]
+@command("preview")
+@click.option("--provider", "--agent", "agent", help="A host or another bound agent, such as codex.")
+@click.option("--role", type=click.Choice(["main", "subagent"]), default="main")
+@click.option("--project", help="Its id, name or folder; by default this one.")
+def preview(context: Context, **viewer: str | None) -> None:
+    """Show exactly the rules that a host, role and project would get."""
+    pack = context.call("rule_preview", **viewer)
+    used = "Budget: {units} of {max_units} characters, {tokens} of {max_tokens} tokens.".format(
+        **pack["budget"]
+    )
+    show(pack, pack["text"] or "No rule applies.", used, *pack["warnings"])
+
+
+@command("except")
+@click.argument("memory_id", metavar="[ID]", required=False)
+@click.argument("target", metavar=f"[{_TARGET}]", default="project")
+@click.option("--reason")
+@click.option("--revoke", metavar="EXCEPTION_ID", help="End an exception instead.")
+def make_exception(
+    context: Context, memory_id: str | None, target: str, reason: str | None, revoke: str | None
+) -> None:
+    """Exempt a target, by default this project, from the rule ID."""
+    if bool(memory_id) == bool(revoke):
+        raise click.UsageError("Give either a rule's id or --revoke.")
+    if revoke:
+        show_changed(context.call("rule_exception_revoke", exception_id=revoke))
+    else:
+        result = context.call(
+            "rule_exception_create", memory_id=memory_id, target=_entry(target, "exclude"), reason=reason
+        )
+        show(result, f"Exempted. To end it: memoryguard rule except --revoke {result['exception_id']}")
+
+
+@command("stats")
+def stats(context: Context) -> None:
+    """Show how agents say each rule has fared."""
+    result = context.call("rule_scope_stats")
+    rows = [
+        (
+            rule["memory_id"],
+            ", ".join(f"{name} {count}" for name, count in rule["feedback"].items()),
+            rule["body"],
+        )
+        for rule in result["rules"]
+    ]
+    show(result, table(("Id", "Feedback", "Rule"), rows, "No rules here."))
+
+
+_SUBCOMMANDS = [add, list_rules, preview, make_exception, stats]
+COMMANDS = [click.Group("rule", _SUBCOMMANDS, help="Mandatory rules, which reach every context whole.")]

@@ -90,13 +90,17 @@ class Decision:
 
 
 @contextmanager
-def deciding(context: Context, operation: str) -> Iterator[Decision]:
-    """One transaction: the block's changes, what follows from them, and their entry in the ledger."""
+def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> Iterator[Decision]:
+    """One transaction: the block's changes, what follows from them, and their entry in the ledger.
+
+    With `unless_idle`, a block that changes nothing leaves no entry.
+    """
     with context.db.transaction():
         decision = Decision(context, operation)
         yield decision
         consistency.restore(decision)
-        _enter(decision)
+        if decision.changes or not unless_idle:
+            _enter(decision)
         if not context.caller.operator:
             _tell_user(decision)
 
@@ -134,7 +138,6 @@ def _tell_user(decision: Decision) -> None:
         rule = after if in_force(after) else before
         if rule and in_force(rule) and substance(before, "provenance") != substance(after, "provenance"):
             verb = "removed" if rule is before else "changed" if in_force(before) else "made"
-            news.append(f'{verb} a mandatory rule: "{rule["body"][:200]}"')
-    if news:
-        notice = f"{context.caller.agent} {' and '.join(news)}. To undo: memoryguard undo {decision.id}"
-        decision.db.before_commit.append(lambda: context.runtime.write("notices", {decision.id: notice}))
+            news.append((context.caller.agent, verb, rule["memory_id"]))
+    if news:  # Ids only: runtime state is beyond a purge's reach.
+        decision.db.before_commit.append(lambda: context.runtime.write("notices", {decision.id: news}))

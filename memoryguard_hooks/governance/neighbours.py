@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from ..memory import notes, recall, records, rules
@@ -19,11 +20,12 @@ COMPARED = 8
 _LABEL = r"\[(m_[0-9a-f]{16})[^\]\n]{0,300}\]"
 
 
-def find(context: Context, draft: Row) -> list[Neighbour]:
+def find(context: Context, draft: Row, apart_from: Container[str] = ()) -> list[Neighbour]:
     def wanted(record: Row) -> bool:
         return (
-            record["status"] in (*records.LIVE, "low_confidence")
+            record["status"] in records.OPEN
             and record["memory_id"] != draft["memory_id"]
+            and record["memory_id"] not in apart_from
             and (covers(record, draft) or covers(draft, record))
             and records.visible(context, record)
         )

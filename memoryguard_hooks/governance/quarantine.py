@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from functools import partial
@@ -37,6 +38,11 @@ def original(home: str, memory_id: str) -> Row | None:
             return dict(json.load(file))
     except FileNotFoundError:
         return None
+
+
+def discard(home: str, memory_id: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(path(home, memory_id))
 
 
 def hold(decision: Decision, draft: Row, clean: Row, findings: list[Finding], replaces: str | None) -> Row:

@@ -14,6 +14,8 @@ from .ledger import Decision, deciding, substance
 if TYPE_CHECKING:
     from ..context import Context
 
+_PURGED = "That memory was purged, and a purge cannot be undone. Write it again if you need it."
+
 
 def undo_decision(context: Context, decision_id: str) -> Row:
     with context.db.transaction():
@@ -64,12 +66,15 @@ def _undo(context: Context, entries: list[Row]) -> Row:
     with deciding(context, "decision_undo") as decision:
         for entry in entries:
             if entry["operation"] == "memory_purge":
-                raise MemoryGuardError("irreversible", "A purge erases for good, and cannot be undone.")
+                raise MemoryGuardError("irreversible", _PURGED)
             for change in tables.select(context.db, "changes", "decision_id = ?", (entry["decision_id"],)):
                 _revert(decision, change)
             decision.put("decisions", {**entry, "undone_by": decision.id})
+        subject = entries[-1]["memory_id"]
+        if subject and not tables.load(context.db, "memories", subject) and not decision.touched("memories"):
+            raise MemoryGuardError("irreversible", _PURGED)
         undone = [entry["decision_id"] for entry in entries]
-        decision.explain("undone", f"Undoes {', '.join(undone)}.", entries[-1]["memory_id"])
+        decision.explain("undone", f"Undoes {', '.join(undone)}.", subject)
     changed = [
         after for _, after in decision.touched("memories") if after and records.visible(context, after)
     ]
@@ -83,8 +88,8 @@ def _undo(context: Context, entries: list[Row]) -> Row:
 def _revert(decision: Decision, change: Row) -> None:
     table, key, before = change["table_name"], change["row_key"], change["before"]
     current = tables.load(decision.db, table, key)
-    if table == "memories" and not current:
-        raise MemoryGuardError("irreversible", f"{key} was purged, so this decision cannot be undone.")
+    if table == "memories" and not current:  # Purged since: there is nothing to put back.
+        return
     # Links follow their records: the ledger closes any that no longer make sense.
     if table != "links" and substance(current) != substance(change["after"]):
         raise _depended_on(decision.db, change)

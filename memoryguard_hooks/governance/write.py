@@ -36,6 +36,7 @@ def write(
     propose_only: bool = False,
     metadata: Row | None = None,
 ) -> Row:
+    """Judge and store one text. Its arguments are those of the `memory_write` operation."""
     draft = new_record(context, body.strip(), propose_only=propose_only)
     draft.update(injection_policy=injection_policy, priority=priority, metadata=metadata or {})
     draft.update(keywords=list(keywords), paths=list(paths), audience=list(audience))
@@ -89,7 +90,7 @@ def place(decision: Decision, draft: Row, named: Row | None) -> list[Neighbour]:
     """Compare, decide and store a screened draft. Returns the close records that it left alone."""
     context = decision.context
     verdict = decide(draft, neighbours.find(context, draft), named, context.caller.operator)
-    if named and named["status"] not in (*records.LIVE, "low_confidence"):
+    if named and named["status"] not in records.OPEN:
         # Saying again what already replaced it is a harmless retry.
         if verdict.twin and verdict.twin["memory_id"] == named["superseded_by"]:
             return place(decision, draft, None)

@@ -12,7 +12,7 @@ from ..errors import log_error
 from ..memory import rules
 from ..provider import Provider
 from ..settings import BACKUPS, CAPTURE, MODE, RECALL
-from ..storage.tables import timestamp
+from ..storage import tables
 from .events import Event, Reply
 
 RECALL_ITEMS = 5
@@ -94,7 +94,7 @@ def _capture(context: Context, prompt: str, news: dict[str, object]) -> tuple[st
             news[saved.record["memory_id"]] = saved.record["revision"]
     elif requests.lasting(prompt):
         told = REMINDER
-        context.runtime.write(_request_scope(context), {"at": timestamp()}, seconds=86_400)
+        context.runtime.write(_request_scope(context), {"at": tables.timestamp()}, seconds=86_400)
     return told, notice
 
 
@@ -134,7 +134,14 @@ def _request_scope(context: Context) -> str:
 
 
 def _notices(context: Context) -> str:
-    return "\n".join(f"MemoryGuard: {notice}" for notice in context.runtime.take("notices").values())
+    """Tell the user, once, what agents have done to the mandatory rules."""
+    return "\n".join(
+        f'MemoryGuard: {agent} {verb} a mandatory rule, "{rule["body"][:200]}". '
+        f"To undo: memoryguard undo {decision_id}"
+        for decision_id, news in context.runtime.take("notices").items()
+        for agent, verb, memory_id in news
+        if (rule := tables.load(context.db, "memories", memory_id))
+    )
 
 
 def _keep_house(context: Context) -> None:

@@ -9,6 +9,7 @@ from ..errors import explained
 from ..lifecycle.handlers import call_scope
 from ..manager import Plugins
 from ..memory import checkouts
+from ..operations.responses import bounded
 from ..settings import DISABLED, Settings
 from ..storage import tables
 
@@ -52,6 +53,7 @@ class Tools:
                 context.workspace = checkouts.workspace(self.launch_folder, self.last_folder)
                 data = self.catalog.call(context, name, arguments)
                 self._note_written(context, data)
+                data = bounded(context, self.catalog, name, arguments, data)
                 text, failed = encode(success(data)), False
         except Exception as error:  # noqa: BLE001 - the door
             text, failed = encode(failure(explained(error, self.home, "an MCP call"))), True

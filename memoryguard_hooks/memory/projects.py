@@ -2,6 +2,7 @@
 
 import os
 
+from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
 from .checkouts import Checkout, locate, root_commit
@@ -79,10 +80,19 @@ def resolve(db: Database, reference: str) -> str | None:
     return str(matches[0][0]) if len(matches) == 1 else None
 
 
+def require(db: Database, reference: str) -> str:
+    if project := resolve(db, reference):
+        return project
+    raise MemoryGuardError(
+        "project_not_found", "No single project has that id, name or folder. See `memoryguard project list`."
+    )
+
+
 def renamed(record: tables.Row, ids: dict[str, str]) -> tables.Row:
-    """A record with its projects' ids replaced, in its audience too."""
+    """A row with its projects' ids replaced, in its audience too."""
 
     def swapped(row: tables.Row) -> tables.Row:
         return row | {key: ids[row[key]] for key in ("project_ref", "target_id") if row.get(key) in ids}
 
-    return {**swapped(record), "audience": [swapped(entry) for entry in record["audience"]]}
+    audience = {"audience": list(map(swapped, record["audience"]))} if "audience" in record else {}
+    return swapped(record) | audience

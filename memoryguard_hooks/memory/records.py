@@ -18,6 +18,7 @@ Policy = Literal["relevant", "always"]
 Scope = Literal["project", "user"]
 
 LIVE = ("active", "conflicted")
+OPEN = (*LIVE, "low_confidence")
 RETIRED = ("superseded", "deleted")
 _SHORT = ("memory_id", "body", "kind", "status", "injection_policy", "priority", "locked", "revision")
 

@@ -1,11 +1,30 @@
 """Every operation that the core declares."""
 
 from ..catalog import Operation
-from . import decisions, discovery, groups, hosts, projects, reading, writing
+from . import (
+    curation,
+    decisions,
+    discovery,
+    graph,
+    groups,
+    hosts,
+    projects,
+    reading,
+    responses,
+    review,
+    rules,
+    transfer,
+    writing,
+)
+
+_MODULES = (
+    *(reading, writing, curation, decisions, review, graph, rules),
+    *(groups, projects, hosts, transfer, responses, discovery),
+)
 
 OPERATIONS = [
     declared
-    for module in (reading, writing, decisions, groups, projects, hosts, discovery)
+    for module in _MODULES
     for declared in vars(module).values()
     if isinstance(declared, Operation) and declared.run.__module__ == module.__name__
 ]

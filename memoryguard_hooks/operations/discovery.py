@@ -8,7 +8,7 @@ from ..catalog import Catalog, Operation, operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..storage.tables import Row
-from ..storage.text_index import terms
+from ..storage.terms import terms
 from .arguments import Offset, page
 
 

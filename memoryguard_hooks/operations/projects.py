@@ -31,12 +31,7 @@ def project_list(context: Context) -> list[Row]:
 def project_link(context: Context, *, project: str) -> Row:
     """Merge the current project, memories and all, into another: its id, name or folder."""
     with deciding(context, "project_link") as decision:
-        target = projects.resolve(context.db, project)
-        if not target:
-            raise MemoryGuardError(
-                "project_not_found",
-                "No single project has that id, name or folder. See `memoryguard project list`.",
-            )
+        target = projects.require(context.db, project)
         source = context.require_project()
         if source == target:
             raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")

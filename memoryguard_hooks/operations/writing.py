@@ -56,6 +56,23 @@ def memory_write(
     )
 
 
+@operation("memory", words="preview dry-run 预览 检查 重复 冲突")
+def semantic_check(
+    context: Context,
+    *,
+    body: str,
+    scope: Scope | None = None,
+    injection_policy: Policy = "relevant",
+    supersedes: str | None = None,
+    project_hint: str | None = None,
+) -> Row:
+    """Say what writing this text would do, without writing it."""
+    context.take_hint(project_hint)
+    with context.db.transaction(keep=False):
+        result = write(context, body, scope=scope, injection_policy=injection_policy, supersedes=supersedes)
+    return {name: result[name] for name in ("mutation_kind", "reason", "kind", "status", "related")}
+
+
 class Edit(msgspec.Struct, forbid_unknown_fields=True):
     memory_id: str
     body: str | None = None

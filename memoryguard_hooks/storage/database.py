@@ -13,9 +13,12 @@ Parameters = Sequence[object] | Mapping[str, object]
 
 
 class Database:
-    """A file in WAL mode at the version `len(migrations)`. `patience` is seconds to wait for a lock."""
+    """A file in WAL mode at the version `len(migrations)`; with None, at whatever version it has.
 
-    def __init__(self, path: str, migrations: Sequence[Migration], *, patience: float = 10.0) -> None:
+    `patience` is how many seconds to wait for a lock.
+    """
+
+    def __init__(self, path: str, migrations: Sequence[Migration] | None, *, patience: float = 10.0) -> None:
         self.path = path
         self.patience = patience
         # Work on other files that must be done if, and only if, the open transaction commits.
@@ -29,7 +32,7 @@ class Database:
             raise self._explained(error) from error
         self.connection.row_factory = sqlite3.Row
         try:
-            if self._version(len(migrations)) < len(migrations):
+            if migrations and self._version(len(migrations)) < len(migrations):
                 self._migrate(migrations)
         except BaseException:
             self.close()

@@ -1,0 +1,58 @@
+"""Merging records that are already stored."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..errors import MemoryGuardError
+from ..memory import records, rules
+from ..memory.audience import covers
+from ..storage.tables import Row, plain
+from .judge import compare
+from .ledger import Decision
+from .write import absorb
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+
+def members(context: Context, memory_ids: list[str]) -> tuple[Row, list[Row]]:
+    """The record to keep and the others: the first that could stand for them all, or else the first."""
+    found = [records.get(context, memory_id) for memory_id in dict.fromkeys(memory_ids)]
+    if len(found) < 2 or any(record["status"] not in records.OPEN for record in found):
+        raise MemoryGuardError("invalid_argument", "A merge takes two or more different, current memories.")
+    fit = (each for each in found if not any(loss(each, other) for other in found if other is not each))
+    keeper = next(fit, found[0])
+    return keeper, [record for record in found if record is not keeper]
+
+
+def loss(keeper: Row, other: Row) -> str:
+    """What, besides its words, would be lost if `keeper` replaced `other`."""
+    if other["locked"]:
+        return f"{other['memory_id']} is locked."
+    if rules.in_force(other) and not rules.in_force(keeper):
+        return f"{other['memory_id']} is a mandatory rule, and {keeper['memory_id']} is not."
+    if other["status"] == "active" != keeper["status"]:
+        return f"{other['memory_id']} is active, and {keeper['memory_id']} is {keeper['status']}."
+    if not covers(keeper, other):
+        return f"{keeper['memory_id']} does not reach everybody that {other['memory_id']} does."
+    return ""
+
+
+def objections(keeper: Row, others: list[Row]) -> list[str]:
+    """Why the merge would not be safe; none if it is."""
+    found = [loss(keeper, other) for other in others]
+    for other in others:
+        comparison = compare(keeper["body"], other["body"])
+        if comparison.relation != "duplicate" and plain(keeper["body"]) != plain(other["body"]):
+            found.append(f"{other['memory_id']} is not a clear duplicate. {comparison.reason}")
+    return list(filter(None, found))
+
+
+def merge(decision: Decision, keeper: str, other: Row) -> None:
+    kept = decision.record(keeper)
+    # The retired record keeps its own wording, so that purging it later leaves no copy here.
+    absorb(
+        decision, kept, {**other, "body": kept["body"], "priority": max(kept["priority"], other["priority"])}
+    )
+    decision.retire(other["memory_id"], keeper)

@@ -1,0 +1,178 @@
+"""What waits for somebody's judgement: conflicts, close calls and quarantine."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from ..catalog import operation
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..governance import merge, quarantine
+from ..governance.decide import protected
+from ..governance.ledger import Decision, deciding
+from ..governance.write import dispute, place
+from ..memory import records, rules
+from ..storage import tables
+from ..storage.tables import Row
+from .arguments import Limit, Note, Offset, page
+from .curation import memory_versions
+from .reading import memory_list
+
+
+def _list_links(context: Context, kind: str, all_projects: bool, limit: int, offset: int) -> Row:
+    shown = records.visible if all_projects else records.in_view
+    pairs = []
+    for link in tables.select(context.db, "links", "kind = ? ORDER BY created_at DESC, link_id", (kind,)):
+        sides = [tables.load(context.db, "memories", link[end]) for end in ("other_id", "memory_id")]
+        if all(side and shown(context, side) for side in sides):
+            pairs.append(
+                {f"{kind}_id": link["link_id"], "reason": link["reason"], "old": sides[0], "new": sides[1]}
+            )
+    listed = page(pairs, limit, offset)
+    for pair in listed["items"]:
+        pair.update({side: records.short(context, pair[side]) for side in ("old", "new")})
+    return listed
+
+
+def _open_link(decision: Decision, kind: str, link_id: str) -> tuple[Row, Row]:
+    """Close a link, and return its old and its new record."""
+    link = tables.load(decision.db, "links", link_id)
+    if not link or link["kind"] != kind:
+        listing = "conflict_list" if kind == "conflict" else "list_pending_enrichments"
+        raise MemoryGuardError(f"{kind}_not_found", f"That id is unknown or already settled. See {listing}.")
+    decision.remove("links", link_id)
+    return records.get(decision.context, link["other_id"]), records.get(decision.context, link["memory_id"])
+
+
+def _users_call(context: Context, record: Row) -> None:
+    if not context.caller.operator:
+        raise MemoryGuardError(
+            "admin_scope_required",
+            f"{record['memory_id']} is locked or mandatory, so only the user can settle this. Tell them.",
+        )
+
+
+@operation("governance", words="contradictions 冲突 矛盾 列出")
+def conflict_list(
+    context: Context, *, all_projects: bool = False, limit: Limit = 20, offset: Offset = 0
+) -> Row:
+    """List pairs of memories that contradict each other."""
+    return _list_links(context, "conflict", all_projects, limit, offset)
+
+
+@operation("governance", changes=True, words="contradictions 冲突 解决")
+def conflict_resolve(context: Context, *, conflict_id: str, keep: str, reason: Note = "") -> Row:
+    """Settle a conflict. keep is "old", "new", either one's id, or "both" if they do not really disagree."""
+    with deciding(context, "conflict_resolve") as decision:
+        old, new = _open_link(decision, "conflict", conflict_id)
+        for side in (old, new):
+            if side["locked"] or side["injection_policy"] == "always":
+                _users_call(context, side)
+        winner = {"old": old, "new": new, "both": new, old["memory_id"]: old, new["memory_id"]: new}.get(keep)
+        if not winner:
+            raise MemoryGuardError("invalid_argument", "keep must be old, new, both, or the id of one side.")
+        summary = f"{old['memory_id']} and {new['memory_id']} both stand."
+        if keep != "both":
+            loser = (old if winner is new else new)["memory_id"]
+            decision.retire(loser, winner["memory_id"])
+            summary = f"Kept over {loser}."
+        decision.explain("resolved", summary, winner["memory_id"], note=reason)
+    return decision.result()
+
+
+@operation("governance", words="close calls related 待处理 待确认 相似")
+def list_pending_enrichments(
+    context: Context, *, all_projects: bool = False, limit: Limit = 20, offset: Offset = 0
+) -> Row:
+    """List close calls: pairs that were both kept because their relation was unclear."""
+    return _list_links(context, "pending", all_projects, limit, offset)
+
+
+class Ruling(msgspec.Struct, forbid_unknown_fields=True):
+    pending_id: str
+    relation: Literal["new", "duplicate", "correction", "conflict"]
+
+
+@operation("governance", changes=True, words="close calls settle related 确认 处理 相似")
+def apply_enrichments(
+    context: Context, *, items: Annotated[list[Ruling], Meta(min_length=1, max_length=50)]
+) -> Row:
+    """Settle close calls, all or nothing: say how each pair's new memory relates to its old one."""
+    with deciding(context, "apply_enrichments") as decision:
+        pairs = [(_open_link(decision, "pending", item.pending_id), item.relation) for item in items]
+        for (old, new), relation in pairs:
+            _apply(decision, decision.record(old["memory_id"]), decision.record(new["memory_id"]), relation)
+        rulings = [f"{new['memory_id']} to {old['memory_id']}: {relation}" for (old, new), relation in pairs]
+        decision.explain(
+            "settled", f"Close calls settled ({'; '.join(rulings)}).", pairs[0][0][1]["memory_id"]
+        )
+    changed = [records.short(context, after) for _, after in decision.touched("memories") if after]
+    return {"decision_id": decision.id, "settled": len(items), "records": changed}
+
+
+def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:
+    context = decision.context
+    if relation == "new" or any(side["status"] in records.RETIRED for side in (old, new)):
+        return
+    if relation == "conflict":
+        dispute(
+            decision, new["memory_id"], old["memory_id"], f"{context.caller.agent} judged that they disagree."
+        )
+    elif relation == "duplicate":
+        keeper, (other,) = merge.members(context, [old["memory_id"], new["memory_id"]])
+        if loss := merge.loss(keeper, other):
+            raise MemoryGuardError("merge_unsafe", f'Nothing was settled. {loss} Use "new" to keep both.')
+        merge.merge(decision, keeper["memory_id"], other)
+    else:
+        proposed = new["status"] == "low_confidence"
+        if protected(old, new) or (rules.in_force(old) and not rules.in_force(new)):
+            _users_call(context, old)
+        if proposed and new["injection_policy"] == "always":
+            _users_call(context, new)
+        if proposed:
+            decision.revise(new["memory_id"], status="active")
+        decision.retire(old["memory_id"], new["memory_id"])
+
+
+@operation("governance", words="secrets 隔离 敏感 密钥")
+def quarantine_list(
+    context: Context, *, all_projects: bool = False, limit: Limit = 50, offset: Offset = 0
+) -> Row:
+    """List what was held back as a secret or an injection, masked."""
+    return dict(
+        memory_list.run(context, status="quarantined", all_projects=all_projects, limit=limit, offset=offset)
+    )
+
+
+@operation("governance", changes=True, operator=True)
+def quarantine_release(context: Context, *, memory_id: str) -> Row:
+    """Store a quarantined record's original text as an ordinary memory, for a false alarm."""
+    with deciding(context, "quarantine_release") as decision:
+        record = records.get(context, memory_id)
+        if record["status"] != "quarantined":
+            raise MemoryGuardError("invalid_argument", f"{memory_id} is {record['status']}, not quarantined.")
+        original = _original(context, memory_id)
+        named = tables.load(context.db, "memories", original.pop("replaces"))
+        named = named if named and named["status"] in records.OPEN else None
+        place(decision, {**record, **original, "status": "active"}, named)
+        if decision.memory_id != memory_id:
+            decision.revise(memory_id, **original)
+            decision.retire(memory_id, str(decision.memory_id))
+        decision.explain("released", f"Released from quarantine. {decision.reason}", decision.memory_id)
+    quarantine.discard(context.home, memory_id)
+    return decision.result()
+
+
+def _original(context: Context, memory_id: str) -> Row:
+    """The unmasked text: from its file or, after a release that was undone, from the ledger."""
+    if original := quarantine.original(context.home, memory_id):
+        return original
+    for version in memory_versions.run(context, memory_id=memory_id):
+        if version["status"] not in ("quarantined", "deleted"):
+            return {**{name: version[name] for name in quarantine.TEXT_FIELDS}, "replaces": None}
+    raise MemoryGuardError(
+        "original_missing",
+        f"The original of {memory_id} is gone: exports and backups never hold it. Write it again, "
+        "or purge the masked record.",
+    )

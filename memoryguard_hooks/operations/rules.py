@@ -1,0 +1,188 @@
+"""Mandatory rules: making them from plain words, previewing packs, feedback and exceptions."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from ..catalog import operation
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..governance import authorize, undo
+from ..governance.ledger import deciding
+from ..governance.screen import masked
+from ..governance.write import write
+from ..memory import bindings, projects, records, rules
+from ..storage import tables
+from ..storage.tables import Row, new_id
+from .arguments import Note, Priority, Target, entries
+from .curation import Ids, memory_merge_safe, memory_merge_safe_preview
+from .groups import resolve_group
+
+_EVERYWHERE = (
+    r"\b(?:in|for|across|on) (?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies))\b"
+    r"|(?:全|すべての|全ての|どの)(?:プロジェクト|リポジトリ)|(?:所有|全部|任何|每个)的?(?:项目|仓库)"
+)
+# The rule speaks to that agent, rather than about its files.
+_ADDRESSED = (
+    r"^(?:(?:in|for|when using) |在 ?)?{0}(?: code)?(?:[,:，：]| (?:should|must)\b| ?(?:では|は|中|里|必须))"
+    r"|\bonly (?:in|for) {0}\b"
+)
+
+
+def _rule(context: Context, memory_id: str) -> Row:
+    record = records.get(context, memory_id)
+    if record["injection_policy"] != "always":
+        raise MemoryGuardError("invalid_argument", f"{memory_id} is an ordinary memory, not a rule.")
+    return record
+
+
+@operation("rules", changes=True, words="mandatory always 规则 创建 强制")
+def rule_create_auto(
+    context: Context, *, text: str, priority: Priority = 0, project_hint: str | None = None
+) -> Row:
+    """Make a mandatory rule for this project, or for the agent or all projects if its words say so."""
+    context.take_hint(project_hint)
+    words = text[: authorize.MAX_BODY["always"]].strip().lower()
+    everywhere = bool(re.search(_EVERYWHERE, words))
+    members = resolve_group.run(context)["members"]
+    named = [agent for agent in members if re.search(_ADDRESSED.format(re.escape(agent.lower())), words)]
+    audience = [
+        {"target_type": "agent" if everywhere else "agent_project", "target_id": agent} for agent in named
+    ]
+    scope = "user" if everywhere else "project"
+    result = write(
+        context, text, scope=scope, audience=audience, injection_policy="always", priority=priority
+    )
+    return {**result, "audience": records.get(context, result["memory_id"])["audience"]}
+
+
+@operation("rules", words="mandatory pack budget 规则 预览")
+def rule_preview(
+    context: Context,
+    *,
+    agent: str | None = None,
+    role: Literal["main", "subagent"] = "main",
+    project: str | None = None,
+) -> Row:
+    """Show exactly the rules that a context would get. Only the user can name another agent or project."""
+    viewer = context.viewer._replace(role=role)
+    if not context.caller.operator and (
+        agent not in (None, viewer.agent) or project not in (None, viewer.project)
+    ):
+        raise MemoryGuardError(
+            "admin_scope_required", "Leave agent and project out to preview your own rules."
+        )
+    if agent:
+        group = bindings.group_of(context.db, agent)
+        provider = context.db.value("SELECT provider FROM bindings WHERE agent_instance_id = ?", (agent,))
+        viewer = viewer._replace(agent=agent, group=group, provider=provider)
+    if project:
+        viewer = viewer._replace(project=projects.require(context.db, project))
+    pack = rules.pack(context.db, viewer)
+    shown = {"rules": [records.short(context, rule) for rule in pack], "text": rules.render(pack)}
+    return {
+        **shown,
+        "budget": rules.budget(pack),
+        "warnings": rules.warnings(pack),
+        "viewer": viewer._asdict(),
+    }
+
+
+@operation("rules", changes=True, words="规则 反馈")
+def rule_feedback(
+    context: Context,
+    *,
+    memory_id: str,
+    outcome: Literal["followed", "violated", "not_applicable", "corrected", "exception", "ignored"],
+    note: Note = "",
+) -> Row:
+    """Report how a rule fared. It informs the user, and never changes the rule."""
+    with deciding(context, "rule_feedback") as decision:
+        _rule(context, memory_id)
+        report = {"feedback_id": new_id("f"), "memory_id": memory_id, "outcome": outcome}
+        report |= {"note": masked(context.plugins, note), "agent_instance_id": context.caller.agent}
+        stored = decision.put(
+            "feedback", {**report, "project_ref": context.project, "created_at": tables.timestamp()}
+        )
+        decision.explain("feedback", f"Reported as {outcome}.", memory_id)
+    return {**stored, "decision_id": decision.id}
+
+
+@operation("rules", words="statistics 规则 统计 范围")
+def rule_scope_stats(context: Context) -> Row:
+    """Count the rules by scope, with each one's feedback and the budget in use."""
+    found = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY priority DESC, seq")
+    items = []
+    for rule in (rule for rule in found if records.in_view(context, rule)):
+        reports = context.db.run("SELECT outcome FROM feedback WHERE memory_id = ?", (rule["memory_id"],))
+        feedback = dict(Counter(report[0] for report in reports))
+        items.append({**records.short(context, rule), "audience": rule["audience"], "feedback": feedback})
+    by_scope = dict(Counter(item["scope"] for item in items))
+    budget = rules.budget(rules.pack(context.db, context.viewer))
+    return {"total": len(items), "by_scope": by_scope, "budget": budget, "rules": items}
+
+
+@operation("rules", changes=True, words="规则 撤销")
+def rule_undo(context: Context, *, memory_id: str | None = None, decision_id: str | None = None) -> Row:
+    """Undo a decision about a rule, or the last change to one. An agent can undo only its own."""
+    if memory_id and not decision_id:
+        _rule(context, memory_id)
+        decision_id = context.db.value(
+            """SELECT decision_id FROM changes JOIN decisions USING (decision_id) WHERE row_key = ?
+            AND undone_by IS NULL AND operation != 'decision_undo' ORDER BY decisions.seq DESC""",
+            (memory_id,),
+        )
+    if not decision_id:
+        raise MemoryGuardError(
+            "invalid_argument", "Give a decision_id, or the memory_id of a rule with a change to undo."
+        )
+    return undo.undo_decision(context, decision_id)
+
+
+@operation("rules", words="规则 合并 预览")
+def rule_merge_safe_preview(context: Context, *, memory_ids: Ids) -> Row:
+    """Say whether rules can be merged with nothing lost, and which would be kept."""
+    ids = [_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
+    return dict(memory_merge_safe_preview.run(context, memory_ids=ids))
+
+
+@operation("rules", changes=True, words="规则 合并")
+def rule_merge_safe(context: Context, *, memory_ids: Ids) -> Row:
+    """Merge rules that say the same, if no audience loses one by it."""
+    ids = [_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
+    return dict(memory_merge_safe.run(context, memory_ids=ids))
+
+
+@operation("rules", changes=True, operator=True)
+def rule_exception_create(context: Context, *, memory_id: str, target: Target, reason: Note = "") -> Row:
+    """Exempt an agent, project, provider or role from a rule."""
+    with deciding(context, "rule_exception_create") as decision:
+        rule, exception_id = _rule(context, memory_id), new_id("x")
+        entry = {
+            **authorize.target(context, entries([target])[0]),
+            "effect": "exclude",
+            "exception_id": exception_id,
+        }
+        authorize.check_content(decision.revise(memory_id, audience=[*rule["audience"], entry]))
+        decision.explain(
+            "excepted", f"Exempted {entry['target_type']} {entry['target_id']}.", memory_id, note=reason
+        )
+    return {**decision.result(), "exception_id": exception_id}
+
+
+@operation("rules", changes=True, operator=True)
+def rule_exception_revoke(context: Context, *, exception_id: str) -> Row:
+    """End an exception, so that the rule applies again."""
+    with deciding(context, "rule_exception_revoke") as decision:
+        holders = tables.select(
+            context.db, "memories", "instr(audience, ?) ORDER BY seq", (f'"{exception_id}"',)
+        )
+        for rule in holders:
+            rest = [entry for entry in rule["audience"] if entry.get("exception_id") != exception_id]
+            decision.revise(rule["memory_id"], audience=rest)
+            decision.explain("unexcepted", f"Revoked {exception_id}.", rule["memory_id"])
+        if not decision.touched("memories"):
+            raise MemoryGuardError(
+                "invalid_argument", "No exception has that id. See `memoryguard memory show ID`."
+            )
+    return decision.result()

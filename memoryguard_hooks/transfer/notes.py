@@ -1,0 +1,98 @@
+"""Importing Markdown notes through the write path. They become ordinary memories, never rules."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import MemoryGuardError
+from ..governance.screen import masked
+from ..governance.write import write
+from ..lifecycle.native_notes import Note
+from ..storage import tables
+from ..storage.tables import Row
+from .markdown import statements
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
+MAX_FILES = 2_000
+MAX_FILE_BYTES = 2**20
+
+
+def import_notes(context: Context, path: Path, scope: str | None) -> Row:
+    """Import a file, or the notes under a folder: one that cannot be read is named, and the rest go on."""
+    items = []
+    for file in _files(path):
+        try:
+            notes = statements(_text(file))
+        except MemoryGuardError as error:
+            if file == path:
+                raise
+            notes = []
+            items.append({"file": str(file), "text": "", "outcome": "unreadable", "reason": str(error)})
+        items += [{"file": str(file), **_import(context, file, note, scope)} for note in notes]
+    return {"counts": dict(Counter(item["outcome"] for item in items)), "items": items}
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = []
+    for file in path.rglob("*"):
+        hidden = any(part.startswith(".") or part == "node_modules" for part in file.relative_to(path).parts)
+        if file.suffix.lower() in SUFFIXES and not hidden and file.is_file():
+            found.append(file)
+        if len(found) > MAX_FILES:
+            raise MemoryGuardError(
+                "import_invalid", f"{path} holds over {MAX_FILES:,} notes. Import a part of it."
+            )
+    return sorted(found)
+
+
+def _text(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
+        if "\0" in (text := file.read_text(encoding="utf-8-sig")):
+            raise ValueError("it is not UTF-8 text")
+    except (OSError, ValueError) as error:
+        raise MemoryGuardError(
+            "import_invalid",
+            f"{file} cannot be read ({error}). Save it as UTF-8 text, in parts if it is large.",
+        ) from error
+    return text
+
+
+def _import(context: Context, file: Path, note: Note, scope: str | None) -> Row:
+    shown = {"text": masked(context.plugins, note.body)}
+    scope = scope or ("user" if note.personal else "project")
+    project = context.require_project() if scope == "project" else None
+    # The file does not know what was corrected or deleted since it was last imported.
+    same = "digest = ? AND status IN ('superseded', 'deleted') AND project_ref IS ?"
+    for record in tables.select(context.db, "memories", same, (tables.digest(note.body), project)):
+        undone = "SELECT undone_by FROM decisions WHERE memory_id = ? ORDER BY seq LIMIT 1"
+        if tables.plain(record["body"]) == tables.plain(note.body) and not context.db.value(
+            undone, (record["memory_id"],)
+        ):
+            return {
+                **shown,
+                "outcome": "skipped",
+                "reason": f"It was {record['status']} as {record['memory_id']}.",
+            }
+    try:
+        result = write(
+            context, note.body, scope=scope, keywords=note.keywords, metadata={"source": file.name}
+        )
+    except MemoryGuardError as error:
+        if error.code != "invalid_argument":
+            raise
+        return {"text": shown["text"][:200], "outcome": "refused", "reason": str(error)}
+    return {
+        **shown,
+        "outcome": result["mutation_kind"],
+        "reason": result["reason"],
+        "memory_id": result["memory_id"],
+    }

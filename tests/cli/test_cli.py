@@ -1,0 +1,102 @@
+import json
+import os
+import pty
+import subprocess
+
+import click
+import pytest
+
+from memoryguard_hooks import __version__
+from memoryguard_hooks.cli.main import build
+from support import MEMORYGUARD, cli, data, refused, run
+
+
+def leaves(group, path=()):
+    for name, command in group.commands.items():
+        yield from (
+            leaves(command, (*path, name)) if isinstance(command, click.Group) else [((*path, name), command)]
+        )
+
+
+def test_every_command_has_help_and_json():
+    for path, command in leaves(build()):
+        assert command.help, path
+        assert any("--json" in option.opts for option in command.params), path
+    assert __version__ in run("--version").stdout
+
+
+def test_a_days_commands_print_what_a_person_needs(project):
+    def said(*arguments):
+        result = run(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    assert "No memories" in said("memory", "list")
+    assert "memoryguard undo d_" in said("memory", "add", "--dev serves the API on port 8080.")
+    assert "Conflicted" in said("memory", "add", "--dev serves the API on port 9090.")
+    assert said("memory", "search", "--dev").count("conflicts with m_") == 2
+    assert "conflicts resolve" in said("conflicts", "list")
+    assert "8080" in said("conflicts", "resolve", cli("conflicts", "list")[0]["conflict_id"], "old")
+    (record,) = cli("memory", "list")
+    assert "(superseded) --dev serves the API on port 9090." in said("memory", "show", record["memory_id"])
+    said("rule", "add", "Never push to main.")
+    assert "rule locked" in said("rule", "list")
+    assert "Budget" in said("rule", "preview")
+    assert "by operator (cli)" in said("log")
+    assert "shop" in said("project", "list")
+    assert "screening" in said("plugins", "list")
+    assert "hooks.mode" in said("config", "get")
+    assert json.loads(said("invoke", "memory_search", '{"query": "push"}'))["data"][0]["locked"]
+
+
+def test_stored_text_stays_text_in_a_terminal(project):
+    cli("memory", "add", "[bold]Markup[/bold] :smile: and \x1b[2J escapes")
+    printed = run("memory", "list").stdout + run("log").stdout
+    assert printed.count("[bold]Markup[/bold] :smile:") == 2
+    assert "\x1b" not in printed
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["nothing"], ["hooks", "mode", "off"], ["invoke", "memory_list", "{"], ["config", "get", "x"]],
+)
+def test_bad_usage_exits_2(arguments):
+    assert run(*arguments).returncode == 2
+    assert json.loads(run(*arguments, "--json").stdout)["code"] == "invalid_argument"
+
+
+def test_a_failure_exits_1_with_its_cause_and_remedy(project):
+    result = run("memory", "show", "m_0")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "Search for it" in result.stderr
+    assert "enforce, observe, paused" in refused("config", "set", "hooks.mode", "off")["error"]
+    assert "Unicode" in refused("memory", "add", os.fsdecode(b"caf\xe9"))["error"]
+    assert refused("export", data() / "memory.db")["code"] == "invalid_argument"
+
+
+def test_settings_keep_the_users_comments(project):
+    data().mkdir(parents=True)
+    (data() / "settings.toml").write_bytes(b"\xef\xbb\xbf# mine\r\n[backups]\r\nkeep = 7\r\n")
+    cli("hooks", "mode", "observe")
+    assert cli("config", "get", "backups.keep") == {"backups.keep": 7}
+    assert "# mine" in (data() / "settings.toml").read_text()
+
+
+@pytest.mark.parametrize(("reply", "left"), [(b"n\n", 1), (b"y\n", 0)])
+def test_in_a_terminal_a_purge_asks_first(project, reply, left):
+    memory_id = cli("memory", "add", "Builds use Bazel.")["memory_id"]
+    ours, theirs = pty.openpty()
+    os.write(ours, reply)
+    subprocess.run(
+        [MEMORYGUARD, "memory", "purge", memory_id], stdin=theirs, capture_output=True, check=False
+    )
+    os.close(ours), os.close(theirs)
+    assert len(cli("memory", "list")) == left
+
+
+def test_the_demo_works_and_touches_nothing_of_the_users(scratch_home, monkeypatch):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "MEMORYGUARD_HOME"):
+        monkeypatch.setenv(name, str(scratch_home / name))
+    steps = cli("demo")
+    assert any("port 6543" in step["saw"].get("Codex saw", "") for step in steps)
+    assert list(scratch_home.iterdir()) == []

@@ -1,0 +1,132 @@
+import re
+
+import pytest
+
+from memoryguard_hooks.lifecycle import requests
+from support import Actor, Host, cli, files_holding, token
+
+
+@pytest.mark.parametrize(
+    ("prompt", "saved"),
+    [
+        ("remember: we use tabs", "we use tabs"),
+        ("Remember that we use tabs.", "we use tabs."),
+        ("  Please remember that CI needs Docker\r\n\r\nNow fix the build", "CI needs Docker"),
+        ("REMEMBER:\nfirst line\nsecond line\n \nrest?", "first line\nsecond line"),
+        ("remember: the health URL is /ping?full=1", "the health URL is /ping?full=1"),
+        ("remember: Ruby predicates end like `valid?`", "Ruby predicates end like `valid?`"),
+        ("覚えておいて：本番のDBはPostgreSQL 16", "本番のDBはPostgreSQL 16"),
+        ("覚えておいてください。デプロイは火曜日です。", "デプロイは火曜日です。"),
+        ("インデントはタブだと覚えておいて。", "インデントはタブだ"),
+        ("记住：我们用 pnpm", "我们用 pnpm"),
+        ("请记住测试环境的端口是8081。", "测试环境的端口是8081。"),
+        ("记住我们周五不发布", "我们周五不发布"),
+        ("Remember that bug we had last week?", ""),
+        ("Remember that outage. Did it come back?", ""),
+        ("remember: is it tabs or spaces?", ""),
+        ("覚えておいて、ポートは何番ですか", ""),
+        ("ポート番号を覚えていますか？", ""),
+        ("记住：端口是多少？", ""),
+        ("记住我说的了吗", ""),
+        ("记住密码功能有问题", ""),
+        ("Remember to run the tests", ""),
+        ("Remember-me cookies expire too early", ""),
+        ("Do you remember that we use tabs", ""),
+        ("I remember that it worked", ""),
+        ("remember:", ""),
+    ],
+)
+def test_what_an_explicit_request_saves(prompt, saved):
+    assert requests.explicit(prompt) == saved
+
+
+@pytest.mark.parametrize(
+    ("prompt", "lasting"),
+    [
+        ("From now on, answer briefly", True),
+        ("Fix the test. And use pytest going forward.", True),
+        ("Can you use tabs from now on?", True),
+        ("Always run the linter first", True),
+        ("Remember that we use tabs. Can you fix this file?", True),
+        ("今後はテストを先に書いて", True),
+        ("以后都用中文回答", True),
+        ("Why does this always fail?", False),
+        ("Never mind, it works now", False),
+        ("Will this be slow from now on?", False),
+        ("Fix this:\n```\n# from now on we retry\n```", False),
+        ("> From now on all builds fail\nexplain that log line", False),
+        ("今後の予定を教えて", False),
+        ("部署以后检查日志", False),
+    ],
+)
+def test_which_prompts_look_lasting(prompt, lasting):
+    assert requests.lasting(prompt) is lasting
+
+
+def test_the_user_sees_what_was_saved_and_can_undo_it(user, host):
+    answer = host.prompt("remember: invoices are numbered per tenant")
+    (record,) = user.memory_list()["items"]
+    assert "invoices are numbered per tenant" in answer.notice
+    assert answer.context.count(record["memory_id"]) == 1
+    (entry,) = user.decision_list(memory_id=record["memory_id"])["items"]
+    assert (entry["agent_instance_id"], entry["door"], entry["session_id"]) == (host.name, "prompt", "s1")
+    assert host.prompt("how are invoices numbered per tenant?").output == {}
+    assert host.stop().output == {}
+    cli(*re.search(r"memoryguard (undo \w+)", answer.notice)[1].split())
+    assert user.bodies() == []
+
+
+def test_outside_any_project_it_is_saved_for_all_of_them(user, scratch_home):
+    assert "every project" in Host("claude", cwd=scratch_home).prompt("remember: I like short answers").notice
+    assert user.bodies() == ["I like short answers"]
+
+
+def test_a_pasted_token_is_held_back_and_never_echoed(user, claude):
+    secret = token()
+    answer = claude.prompt(f"remember: the release token is {secret}")
+    assert "Quarantined" in answer.notice
+    assert secret not in str(answer.output)
+    assert len(files_holding(secret)) == 1
+
+
+def test_text_over_the_limit_is_refused_aloud(user, claude):
+    answer = claude.prompt("remember: " + "word " * 5000)
+    assert "did not save" in answer.notice
+    assert "16,000" in answer.notice
+    assert user.bodies() == []
+
+
+def test_an_unsaved_request_continues_the_turn_once(host):
+    assert "memoryguard_memory_write" in host.prompt("From now on, answer briefly").context
+    continuation = host.stop().continuation
+    assert "nothing was saved" in continuation
+    assert host.prompt(continuation).output == {}
+    assert host.stop().output == {}
+
+
+def test_a_stop_is_left_alone_once_saved_superseded_or_already_continued(claude):
+    claude.prompt("From now on, answer briefly")
+    Actor("claude", session="s1").write("The user wants brief answers.")
+    assert claude.stop().output == {}
+    claude.prompt("From now on, use tabs")
+    claude.prompt("fix the test")
+    assert claude.stop().output == {}
+    claude.prompt("From now on, use tabs")
+    assert claude.stop(stop_hook_active=True).output == {}
+
+
+def test_another_conversations_write_does_not_count_as_saving(claude):
+    claude.prompt("From now on, answer briefly")
+    Actor("claude", session="s2").write("Deploys happen on Tuesdays.")
+    assert claude.stop().continuation
+
+
+def test_machine_made_prompts_are_never_captured(user, claude):
+    codex = Host("codex")
+    consolidation = Host("codex", cwd=codex.native)
+    assert consolidation.prompt("remember: we use tabs").output == {}
+    assert consolidation.start().output == {}
+    assert claude.prompt("<task-notification>From now on, use tabs.</task-notification>").output == {}
+    assert codex.fire("UserPromptSubmit", prompt="remember: we use tabs", agent_id="a1").output == {}
+    assert claude.stop().output == {}
+    assert user.bodies(all_projects=True) == []

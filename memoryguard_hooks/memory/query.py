@@ -15,30 +15,45 @@ _MACHINE_MARKS = dict.fromkeys(map(ord, '0123456789[]{}()<>=:;/\\_|"\t'))
 
 
 class Query(NamedTuple):
-    """`words` is what the person wrote, without pasted matter, and `own` is its terms, each counted once."""
+    """`words` is what the person wrote, without pasted matter. `own` says how much of it each term is."""
 
     words: str
     weights: dict[str, float]
     own: dict[str, float]
 
+    @property
+    def is_small_talk(self) -> bool:
+        return all(map(is_everyday, self.own))
+
 
 def parse(text: str) -> Query:
     words, pasted = _separate(text)
-    own: dict[str, float] = {}
-    extras: dict[str, float] = {}
-    for term, weight, counted in _weighted(words):
-        (own if counted else extras)[term] = weight
-    extras = {term: weight * _PASTED for term, weight, _ in _weighted(pasted)} | extras
+    query = _query(words, pasted)
+    # After "fix this", what was pasted is the subject.
+    return _query(pasted, words) if pasted and query.is_small_talk else query
+
+
+def _query(words: str, aside: str) -> Query:
+    weights = {term: weight * _PASTED for term, weight, _ in _weighted(aside)}
+    own = {}
+    for term, weight, amount in _weighted(words):
+        weights[term] = max(weight, weights.get(term, 0))
+        if amount:
+            own[term] = amount
     # A search for "the who" has nothing better to go by.
-    weights = extras | own or dict.fromkeys(terms.terms(words), _FAINT)
-    kept = sorted(weights, key=lambda term: (term not in own, -weights[term]))[:MAX_TERMS]
-    return Query(
-        words, {term: weights[term] for term in kept}, {term: own[term] for term in kept if term in own}
-    )
+    weights = weights or dict.fromkeys(terms.terms(words), _FAINT)
+    others = [term for term in weights if term not in own]
+    kept = (_ends_first([*own], weights) + _ends_first(others, weights))[:MAX_TERMS]
+    return Query(words, {term: weights[term] for term in kept}, {t: own[t] for t in kept if t in own})
+
+
+def _ends_first(found: list[str], weights: dict[str, float]) -> list[str]:
+    depths = {term: min(at + 1, len(found) - at) / weights[term] for at, term in enumerate(found)}
+    return sorted(found, key=depths.__getitem__)
 
 
 def content_words(text: str) -> list[str]:
-    """A text's words in lower case without accents, filler left out. A run of CJK characters stays whole."""
+    """A text's words without case, accents or filler. A CJK run stays whole."""
     parts = ([chain] if terms.script(chain[0]) else terms.split(chain)[0] for chain in terms.chains(text))
     return [word for words in parts for word in words if word not in FILLER]
 
@@ -71,42 +86,50 @@ def _ends(lines: list[str]) -> str:
     return text if len(text) <= _OWN_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _weighted(text: str) -> Iterator[tuple[str, float, bool]]:
-    """Each term, its weight, and whether it is a word of its own rather than another form of one."""
+def _weighted(text: str) -> Iterator[tuple[str, float, float]]:
+    """Each term, its weight, and how much of the text it is: nothing, for another form of a word."""
     chains = list(terms.chains(text))
-    for chain in chains:
+    for at, chain in enumerate(chains):
         if terms.script(chain[0]):
             yield from _unspaced(chain)
             continue
         parts, joined = terms.split(chain)
-        # The parts of a long identifier are not so many separate subjects.
-        share = len(parts) ** -0.5
-        yield from (
-            (with_synonyms(part), share * _weight(part), True) for part in parts if part not in FILLER
-        )
-        yield from ((with_synonyms(form), _JOINED, False) for form in joined)
+        # A name tells most about what a text is about.
+        stress = 2 if at and chain[0].isupper() and not chain.isupper() else 1
+        for part in parts:
+            if part not in FILLER:
+                # The parts of a long identifier are not so many separate subjects.
+                weight = _weight(part) / len(parts) ** 0.5
+                yield with_synonyms(part), weight, weight * stress
+        yield from ((with_synonyms(form), _JOINED, 0) for form in joined)
     # "roll back" also finds "rollback", and "dry run" finds `--dry-run`.
     for first, second in pairwise(chain.lower() for chain in chains):
         if (form := first + second).isascii() and form.isalpha() and first not in FILLER:
-            yield with_synonyms(form), _JOINED, False
+            yield with_synonyms(form), _JOINED, 0
 
 
 def _weight(word: str) -> float:
-    return _EVERYDAY if is_everyday(word) or (word.isdigit() and len(word) < 3) else 1
+    return _EVERYDAY if is_everyday(word) or len(word) < (3 if word.isdigit() else 2) else 1
 
 
-def _unspaced(chain: str) -> Iterator[tuple[str, float, bool]]:
+def _unspaced(chain: str) -> Iterator[tuple[str, float, float]]:
     """Japanese has its subjects in kanji and katakana, and Chinese has them between its particles."""
     for script, characters in groupby(chain, lambda each: 0 if each in PARTICLES else terms.script(each)):
         run = "".join(characters)
-        if script == terms.HAN:
-            # Words are about two characters long, so in a longer run half of the pairs straddle two.
-            for pair in terms.pairs(run):
-                yield pair, _weight(pair), len(run) == 2
-            yield from ((each, 1 if each == chain else 0.25, len(run) != 2) for each in run)
+        pairs = terms.pairs(run)
+        if script == terms.HAN and len(pairs) > 1 and all(map(is_everyday, pairs)):
+            yield from ((pair, _EVERYDAY / len(pairs), _EVERYDAY / len(pairs)) for pair in pairs)
+        elif script == terms.HAN and pairs:
+            # A word is about two characters, so in a longer run every other pair straddles two words.
+            for pair in pairs:
+                weight = _weight(pair)
+                # With its two characters, a pair comes to about the weight of a word.
+                yield pair, max(weight - 0.4, _FAINT / 2), weight if len(pairs) == 1 else weight / 4
+            yield from ((each, 0.2, 0 if len(pairs) == 1 else 0.25) for each in run)
+        elif script == terms.HAN:
+            yield run, 1 if run == chain else _EVERYDAY, _EVERYDAY
         elif script and script != terms.HIRAGANA:
-            pairs = terms.pairs(run) or [run]
-            yield from ((pair, 1 / len(pairs), True) for pair in pairs)
-    for pair in terms.pairs(chain):
+            yield from ((pair, 1 / len(pairs or run), 1 / len(pairs or run)) for pair in pairs or [run])
+    for pair in terms.pairs(chain) or [chain]:
         if terms.HIRAGANA in map(terms.script, pair) or not PARTICLES.isdisjoint(pair):
-            yield pair, _FAINT, False
+            yield pair, _FAINT, 0

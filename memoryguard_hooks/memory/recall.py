@@ -72,13 +72,21 @@ def neighbours(context: Context, text: str, limit: int, wanted: Filter) -> list[
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """Like `search` among live records, but only matches good enough to offer unasked."""
     query, live = parse(text), Memories(context)
+    if query.is_small_talk:
+        return []
     matches, similar = live.match(query.weights), _similar(context, live, query)
     bar = _bar(query, matches.held, live.size)
-    # Similarity also rises with a shared word, so the two are not added up to pass.
     passed = {number for number, score in matches.scores.items() if score >= bar}
+    # A shared word raises similarity too, so the two are not added up to pass.
     passed |= {number for number, strength in similar.items() if strength >= bar / 4}
+    if not passed:
+        return []
+    # The prompt is on topic, so what comes near its best match is worth offering too.
     scores = _blended(matches.scores, similar)
-    return _best(live, {number: scores[number] for number in passed}, limit, wanted)
+    near = 0.4 * max(scores.values())
+    return _best(
+        live, {n: score for n, score in scores.items() if n in passed or score >= near}, limit, wanted
+    )
 
 
 def _bar(query: Query, held: set[str], memories: int) -> float:
@@ -89,7 +97,8 @@ def _bar(query: Query, held: set[str], memories: int) -> float:
     """
     words = sum(query.own.values())
     foreign = sum(weight for term, weight in query.own.items() if term not in held) / (words + 0.5)
-    return 0.45 + 0.03 * math.log(1 + words * memories / 10) + 1.05 * foreign * memories / (memories + 30)
+    tries, maturity = math.log(1 + words * memories / 10), memories / (memories + 100)
+    return max(0.5, 0.15 + 0.05 * tries + min(0.9, 2.4 * foreign * maturity))
 
 
 def _similar(context: Context, memories: Memories, query: Query) -> dict[int, float]:

@@ -1,5 +1,7 @@
 """What is known of words before any store is read. A store of five notes cannot show which are common."""
 
+from functools import lru_cache
+
 # Grammar and politeness: these say nothing of a subject.
 _FILLER = """
 a about above after again against all almost already also although always am an and another any anybody
@@ -58,10 +60,12 @@ def _roots(word: str) -> list[str]:
     return [*roots, word[:-3] + "y"] if word.endswith("ies") else roots
 
 
+@lru_cache(4096)
 def is_everyday(word: str) -> bool:
     return not _EVERYDAY_WORDS.isdisjoint(_roots(word))
 
 
+@lru_cache(4096)
 def with_synonyms(word: str) -> str:
     """The word, or its whole group with spaces between."""
     return next((_GROUPS[root] for root in _roots(word) if root in _GROUPS), word)

@@ -8,7 +8,6 @@ of bounded size. A stamp changes with each entry and shelf, which lets derived d
 import json
 import math
 import os
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -102,51 +101,44 @@ class View:
         """
         if not self.size:
             return Matches({}, set())
-        counts = {term: self._count(term) for term in weights}
-        sums: dict[int, float] = defaultdict(float)
+        rows = self.db.run(
+            f"SELECT (SELECT json_group_array(rowid) FROM {self.index}(value)) FROM json_each(?)",
+            (json.dumps([_quoted(term) for term in weights]),),
+        )
+        # The entries that hold each term, in view or not, as JSON.
+        found = {term: row[0] for term, row in zip(weights, rows, strict=True) if row[0] != "[]"}
+        sums: dict[int, float] = {}
         lengths: dict[int, int] = {}
         held = set()
-        for term in sorted(filter(counts.get, counts), key=lambda term: counts[term] / weights[term]):
+        for term in sorted(found, key=lambda term: len(found[term]) / weights[term]):
             if len(sums) < _ENOUGH_MATCHES:
-                holders = self._holders(term)
+                holders = self._in_view(found[term])
                 lengths |= holders
                 count, numbers = len(holders), set(holders)
             else:
-                count, numbers = counts[term], sums.keys() & self._numbers(term)
+                count, numbers = found[term].count(",") + 1, sums.keys() & json.loads(found[term])
             if count:
                 held.add(term)
             weight = weights[term] * self._rarity(count)
             for number in numbers:
-                sums[number] += weight
+                sums[number] = sums.get(number, 0) + weight
         base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
-        return Matches(
-            {number: total / (base + slope * lengths[number]) for number, total in sums.items()}, held
-        )
+        return Matches({n: total / (base + slope * lengths[n]) for n, total in sums.items()}, held)
 
     def _rarity(self, count: int) -> float:
         """From 1 for a term of one entry towards 0. A small store is padded: it proves no term common."""
         size = self.size + 20
         return math.log(1 + size / max(1, count)) / math.log(1 + size)
 
-    def _count(self, term: str) -> int:
-        return int(self._matching("count(*)", term))
-
-    def _numbers(self, term: str) -> list[int]:
-        return list(json.loads(self._matching("json_group_array(rowid)", term)))
-
-    def _holders(self, term: str) -> dict[int, int]:
-        """The entries in view that hold a term, with their lengths."""
-        index, shelves = self.index, ",".join(map(str, self.shelves))
-        ((numbers, lengths),) = self.db.run(
+    def _in_view(self, numbers: str) -> dict[int, int]:
+        """Those of a JSON list of entries that are in view, with their lengths."""
+        (row,) = self.db.run(
             f"""SELECT json_group_array(number), json_group_array(length)
-            FROM {index} CROSS JOIN {index}_entries ON number = {index}.rowid
-            WHERE {index} MATCH ? AND shelf IN ({shelves})""",
-            (_quoted(term),),
+            FROM json_each(?) CROSS JOIN {self.index}_entries ON number = value
+            WHERE +shelf IN (SELECT value FROM json_each(?))""",
+            (numbers, json.dumps(list(self.shelves))),
         )
-        return dict(zip(json.loads(numbers), json.loads(lengths), strict=True))
-
-    def _matching(self, columns: str, term: str) -> str:
-        return str(self.db.value(f"SELECT {columns} FROM {self.index}(?)", (_quoted(term),)))
+        return dict(zip(*map(json.loads, row), strict=True))
 
 
 def _quoted(synonyms: str) -> str:

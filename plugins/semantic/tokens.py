@@ -1,11 +1,9 @@
-"""The token table at run time: a text's vector is a weighted sum of rows, in plain Python."""
+"""The token table at run time: a text's vector is a weighted sum of its distinct pieces' rows."""
 
 import json
-import math
 import os
 import sqlite3
 import struct
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -46,11 +44,10 @@ class TokenTable:
 
     def vector(self, text: str) -> list[int]:
         """Scaled to fit signed bytes. All zeros for a text with no known piece."""
-        counts = Counter(self._pieces(content_words(text[:READ_CHARACTERS])))
+        pieces = self._pieces(content_words(text[:READ_CHARACTERS]))
         lanes = bytearray(4 * self.dimensions)
         total = weights = 0
-        for piece, weight, row in self._look_up("weight, row", counts):
-            weight = round(weight * math.sqrt(counts[piece]))
+        for _, weight, row in self._look_up("weight, row", pieces):
             lanes[::4] = row
             total += weight * int.from_bytes(lanes, "little")
             weights += weight

@@ -91,6 +91,16 @@ def value_at(data: Any, path: KeyPath) -> Any:
     return data
 
 
+def has(data: Any, path: KeyPath) -> bool:
+    """Tell whether a table has the key at `path`, even with a null value."""
+    parent = value_at(data, path[:-1])
+    return isinstance(parent, dict) and path[-1] in parent
+
+
+def holds(data: Any, path: KeyPath, value: Any) -> bool:
+    return has(data, path) and same(value_at(data, path), value)
+
+
 def assign(parent: Any, key: str | int, value: Any) -> None:
     if key == len(parent):
         parent.append(value)

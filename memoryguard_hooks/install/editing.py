@@ -30,7 +30,7 @@ class _Step(NamedTuple):
 
 
 def read_config(file: ConfigFile) -> dict[str, Any]:
-    """Return a JSON or TOML file's data, which is empty when the file is absent or blank."""
+    """Return a JSON, TOML or YAML file's data, which is empty when the file is absent or blank."""
     with _reading(file):
         return rewriting.parse(file, _text(file))
 
@@ -137,9 +137,8 @@ def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) 
 
 def _receipt(file: ConfigFile, target: Path, last: Receipt | None, before: str | None, after: str) -> Receipt:
     with _reading(file):
-        original, _ = rewriting.without_ours(file, before, last)
-    folders = {*map(str, missing_folders(target.parent)), *(last.folders if last else ())}
-    return Receipt(original, receipts.digest(after), rewriting.parts(file), sorted(folders))
+        receipt = rewriting.receipt_for(file, before, after, last)
+    return receipt._replace(folders=sorted({*map(str, missing_folders(target.parent)), *receipt.folders}))
 
 
 def _executable(file: ConfigFile) -> bool:

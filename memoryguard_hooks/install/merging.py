@@ -1,10 +1,10 @@
-"""Put entries, members and hooks into a document of any format, and take them out."""
+"""Put wants into a document of any format, and take them out."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .documents import Document, KeyPath, dotted, same, value_at
-from .wants import Entry, Hooks, Member, Want
+from .documents import Document, KeyPath, dotted, has, holds, same, value_at
+from .wants import Default, Entry, Hooks, Item, Member, Override, Want
 
 Table = dict[str, Any]
 
@@ -19,37 +19,81 @@ class _Handler(NamedTuple):
 
 
 class Merger:
-    """`theirs` tells whether a container was there before us, and so stays when we empty it."""
+    """`original` returns the data from before us, which has the containers and settings to go back to."""
 
-    def __init__(self, document: Document, theirs: Callable[[KeyPath], bool]) -> None:
+    def __init__(self, document: Document, original: Callable[[], Table]) -> None:
         self.document = document
-        self.theirs = theirs
+        self.original = original
         self.notes: list[str] = []
 
     def add(self, want: Want) -> None:
         if isinstance(want, Entry):
-            self._update(want.path, want.value)
+            self._set_table(want.path, want)
+        elif isinstance(want, Item):
+            first, *duplicates = self._places(want) or [self._end(want.path)]
+            for place in reversed(duplicates):
+                self.document.drop(place)
+            self._set_table(first, want)
         elif isinstance(want, Member):
-            members = self.document.get(want.path, list)
-            if want.value not in members:
-                self.document.put((*want.path, len(members)), want.value)
+            if want.value not in self.document.get(want.path, list):
+                self.document.put(self._end(want.path), want.value)
+        elif isinstance(want, Default):
+            if want.path[-1] not in self.document.get(want.path[:-1], dict):
+                self.document.put(want.path, want.value)
+        elif isinstance(want, Override):
+            self._put(want.path, want.value)
         elif isinstance(want, Hooks):
             self._set_hooks(want)
         else:
             raise TypeError(f"{type(want).__name__} does not belong in a structured file")
 
     def remove(self, want: Want) -> None:
-        if isinstance(want, Entry):
-            self.document.get(want.path, dict)
-            if value_at(self.document.data, want.path) is not None:
-                self._drop(want.path)
+        """Take a want out. Pass a Default or an Override only if it was we who set it."""
+        if isinstance(want, Entry | Item):
+            for place in reversed(self._places(want)):
+                if not want.replace or _covers(value_at(self.document.data, place), want.value):
+                    self._drop(place)
         elif isinstance(want, Member):
             while want.value in (members := self.document.get(want.path, list)):
                 self._drop((*want.path, members.index(want.value)))
+        elif isinstance(want, Default | Override):
+            if not holds(self.document.data, want.path, want.value):
+                return
+            if isinstance(want, Override) and has(self.original(), want.path):
+                self._put(want.path, value_at(self.original(), want.path))
+            else:
+                self._drop(want.path)
         elif isinstance(want, Hooks):
             self._set_hooks(want._replace(events={event: [] for event in want.events}))
         else:
             raise TypeError(f"{type(want).__name__} does not belong in a structured file")
+
+    def _places(self, want: Entry | Item) -> list[KeyPath]:
+        """Return the tables that go by our name."""
+        if isinstance(want, Entry):
+            self.document.get(want.path, dict)
+            return [want.path] if has(self.document.data, want.path) else []
+        items = enumerate(self.document.get(want.path, list))
+        return [
+            (*want.path, index) for index, item in items if holds(item, (want.key,), want.value[want.key])
+        ]
+
+    def _end(self, path: KeyPath) -> KeyPath:
+        return (*path, len(self.document.get(path, list)))
+
+    def _put(self, path: KeyPath, value: Any) -> None:
+        self.document.get(path[:-1], dict)
+        if not holds(self.document.data, path, value):
+            self.document.put(path, value)
+
+    def _set_table(self, path: KeyPath, want: Entry | Item) -> None:
+        if want.replace and (table := self.document.get(path, dict)):
+            for key, value in want.value.items():
+                self._put((*path, key), value)
+            for key in [key for key in table if key not in want.value]:
+                self.document.drop((*path, key))
+        else:
+            self._update(path, want.value)
 
     def _update(self, path: KeyPath, wanted: Table) -> None:
         table = self.document.get(path, dict)
@@ -65,7 +109,10 @@ class Merger:
     def _drop(self, path: KeyPath) -> None:
         """Drop a value, with the containers that we made and that hold nothing else."""
         while len(path) > 1 and len(value_at(self.document.data, path[:-1])) == 1:
-            if self.theirs(path[:-1]):
+            if has(self.original(), path[:-1]):
+                if value_at(self.original(), path[:-1]) is None:
+                    self.document.put(path[:-1], None)
+                    return
                 break
             path = path[:-1]
         self.document.drop(path)
@@ -88,7 +135,7 @@ class Merger:
                 spare.remove(place)
                 self._update_handler(place, group)
             else:
-                self.document.put((*path, len(self.document.get(path, list))), group)
+                self.document.put(self._end(path), group)
         for each in reversed(spare):
             if each.path != each.group_path and len(each.group["hooks"]) > 1:
                 self.document.drop(each.path)

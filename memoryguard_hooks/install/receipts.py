@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from .transaction import Transaction
+from .wants import Scalar
 
 BACKUPS_PER_FILE = 5
+
+Setting = tuple[Sequence[str], Scalar]
+"""A path, and the value that we gave it."""
 
 
 class Receipt(NamedTuple):
@@ -19,6 +24,10 @@ class Receipt(NamedTuple):
     """The places we wrote to."""
     folders: list[str]
     """The folders we made for the file."""
+    defaults: Sequence[Setting] = ()
+    """The Defaults we added."""
+    overrides: Sequence[Setting] = ()
+    """The Overrides we switched. Their earlier values are in `original`."""
 
 
 def digest(text: str) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from . import markdown_text
-from .documents import Document, KeyPath, dotted, value_at
+from .documents import Document, dotted, has, holds
 from .json_text import JsoncDocument, JsonDocument
 from .merging import Merger
 from .receipts import Receipt, digest
 from .toml_text import TomlDocument
-from .wants import Block, ConfigFile, Content
+from .wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
 
 _BOM = "\ufeff"
 _DOCUMENTS: dict[str, Callable[[str], Document]] = {
@@ -32,20 +32,71 @@ def with_ours(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Re
 
 
 def without_ours(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Rewritten:
-    if text is None:
-        return None, []
-    stripped, notes = _rewrite(file, text, receipt, remove=True)
-    if receipt and receipt.written == digest(text) and set(receipt.parts) <= set(parts(file)):
-        return receipt.original, notes
-    we_made_it = receipt and receipt.original is None
-    if we_made_it and stripped != text and (stripped or "").removeprefix(_BOM).strip() in ("", "{}"):
-        return None, notes
+    stripped, notes = _stripped(file, text, receipt)
+    if receipt and _untouched(file, text, receipt):
+        return _original(file, receipt), notes
     return stripped, notes
 
 
-def parts(file: ConfigFile) -> list[str]:
+def receipt_for(file: ConfigFile, before: str | None, after: str, last: Receipt | None) -> Receipt:
+    """Record how to undo a repair, along with the repairs before it."""
+    if last is None:
+        # This repair may claim another package's hooks, so `_original` lets the removal say which are ours.
+        wants = tuple(want for want in file.wants if not isinstance(want, Hooks))
+        original, _ = _stripped(file._replace(wants=wants), before, None)
+    elif _untouched(file, before, last):
+        original = last.original
+    else:
+        original, _ = _stripped(file, before, last)
+
+    data = functools.cache(lambda: parse(file, before))
+    defaults, overrides = (
+        [(path, value) for path, value in settings if holds(data(), tuple(path), value)]
+        for settings in ((last.defaults, last.overrides) if last else ((), ()))
+    )
+    for want in file.wants:
+        if isinstance(want, Default) and not has(data(), want.path):
+            defaults.append(want)
+        elif isinstance(want, Override) and not holds(data(), want.path, want.value):
+            overrides.append(want)
+    return Receipt(original, digest(after), _parts(file), last.folders if last else [], defaults, overrides)
+
+
+def _untouched(file: ConfigFile, text: str | None, receipt: Receipt) -> bool:
+    """Tell whether the text is as we left it, and the wants cover all that we wrote."""
+    return text is not None and receipt.written == digest(text) and set(receipt.parts) <= set(_parts(file))
+
+
+def _parts(file: ConfigFile) -> list[str]:
     """Name the places that the wants write to, so that removing some of them leaves the others."""
-    return sorted({dotted(want.path) for want in file.wants if not isinstance(want, Block | Content)})
+    paths = [want.path for want in file.wants if isinstance(want, Entry | Member | Hooks)]
+    paths += [(*want.path, want.value[want.key]) for want in file.wants if isinstance(want, Item)]
+    return sorted(set(map(dotted, paths)))
+
+
+def _original(file: ConfigFile, receipt: Receipt) -> str | None:
+    """Return the file from before us, less any hooks of ours that were in it already."""
+    hooks = tuple(want for want in file.wants if isinstance(want, Hooks))
+    return _stripped(file._replace(wants=hooks), receipt.original, None)[0] if hooks else receipt.original
+
+
+def _stripped(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Rewritten:
+    if text is None:
+        return None, []
+    # Only the receipt knows whether a setting's value is our doing.
+    wants = [want for want in file.wants if not isinstance(want, Default | Override)]
+    wants += [Override(tuple(path), value) for path, value in (receipt.overrides if receipt else ())]
+    stripped, notes = _rewrite(file._replace(wants=tuple(wants)), text, receipt, remove=True)
+    if receipt and receipt.defaults:
+        defaults = tuple(Default(tuple(path), value) for path, value in receipt.defaults)
+        bare, _ = _rewrite(file._replace(wants=defaults), stripped, None, remove=True)
+        stripped = bare if _blank(bare) else stripped
+    we_made_it = receipt and receipt.original is None
+    return None if we_made_it and stripped != text and _blank(stripped) else stripped, notes
+
+
+def _blank(text: str | None) -> bool:
+    return (text or "").removeprefix(_BOM).strip() in ("", "{}")
 
 
 def _rewrite(file: ConfigFile, text: str | None, receipt: Receipt | None, *, remove: bool) -> Rewritten:
@@ -68,13 +119,10 @@ def _rewrite(file: ConfigFile, text: str | None, receipt: Receipt | None, *, rem
 def _merge(file: ConfigFile, text: str, receipt: Receipt | None, *, remove: bool) -> tuple[str, list[str]]:
     @functools.cache
     def original() -> dict[str, Any]:
-        return parse(file, receipt.original if receipt else None)
-
-    def theirs(path: KeyPath) -> bool:
-        return value_at(original(), path) is not None
+        return parse(file, _original(file, receipt) if receipt else None)
 
     document = _DOCUMENTS[file.format](text)
-    merger = Merger(document, theirs)
+    merger = Merger(document, original)
     for want in file.wants:
         if remove:
             merger.remove(want)

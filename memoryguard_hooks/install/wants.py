@@ -3,12 +3,27 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+Scalar = str | int | float | bool
+
 
 class Entry(NamedTuple):
-    """A table that is ours by name. Repair keeps the user's additions to it; removal deletes all of it."""
+    """A table that is ours by name. Repair keeps the user's additions to it; removal deletes all of it.
+
+    `replace` says that the table now there is another package's: it is replaced whole instead of merged.
+    """
 
     path: tuple[str, ...]
     value: dict[str, Any]
+    replace: bool = False
+
+
+class Item(NamedTuple):
+    """A table in a list, ours because its `key` field equals ours. Otherwise like Entry."""
+
+    path: tuple[str, ...]
+    value: dict[str, Any]
+    key: str = "name"
+    replace: bool = False
 
 
 class Member(NamedTuple):
@@ -16,6 +31,20 @@ class Member(NamedTuple):
 
     path: tuple[str, ...]
     value: str
+
+
+class Default(NamedTuple):
+    """A value that the file needs, set only when missing. It stays while others have come to rely on it."""
+
+    path: tuple[str, ...]
+    value: Scalar
+
+
+class Override(NamedTuple):
+    """A user's setting that we switch. Removal switches it back if we changed it and nobody has since."""
+
+    path: tuple[str, ...]
+    value: Scalar
 
 
 class Hooks(NamedTuple):
@@ -43,7 +72,7 @@ class Content(NamedTuple):
     executable: bool = False
 
 
-Want = Entry | Member | Hooks | Block | Content
+Want = Entry | Item | Member | Default | Override | Hooks | Block | Content
 
 
 class ConfigFile(NamedTuple):
@@ -54,6 +83,6 @@ class ConfigFile(NamedTuple):
     """
 
     path: str
-    format: Literal["json", "jsonc", "toml", "markdown", "text"]
+    format: Literal["json", "jsonc", "toml", "yaml", "markdown", "text"]
     wants: tuple[Want, ...]
     lock: str | None = None

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from .hookspecs import hookimpl
     from .install.editing import read_config
     from .install.setup import Setup
-    from .install.wants import Block, ConfigFile, Entry, Hooks, Member
-    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply
+    from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
+    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
     from .memory.query import content_words
     from .memory.recall import Memories
+    from .nested import NestedHooksProvider
     from .provider import Provider
     from .settings import Setting
     from .storage.database import Database
@@ -35,10 +36,21 @@ _MODULES = {
     "hookspecs": ("hookimpl",),
     "install.editing": ("read_config",),
     "install.setup": ("Setup",),
-    "install.wants": ("Block", "ConfigFile", "Entry", "Hooks", "Member"),
-    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply"),
+    "install.wants": (
+        "Block",
+        "ConfigFile",
+        "Content",
+        "Default",
+        "Entry",
+        "Hooks",
+        "Item",
+        "Member",
+        "Override",
+    ),
+    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
     "memory.query": ("content_words",),
     "memory.recall": ("Memories",),
+    "nested": ("NestedHooksProvider",),
     "provider": ("Provider",),
     "settings": ("Setting",),
     "storage.database": ("Database",),
@@ -48,18 +60,23 @@ __all__ = [
     "Block",
     "CallOrigin",
     "ConfigFile",
+    "Content",
     "Context",
     "Database",
+    "Default",
     "Entry",
     "Event",
     "EventKind",
     "FileWrite",
     "Finding",
     "Hooks",
+    "Item",
     "Member",
     "Memories",
     "MemoryGuardError",
+    "NestedHooksProvider",
     "Operation",
+    "Override",
     "Provider",
     "Reply",
     "Setting",
@@ -70,6 +87,7 @@ __all__ = [
     "operation",
     "read_config",
     "show",
+    "text_field",
 ]
 
 

@@ -68,7 +68,7 @@ class Catalog:
         from .operations.core import OPERATIONS
 
         # Listed last, the core's names win over a plugin's.
-        offered = [*OPERATIONS, *plugins.collect("memoryguard_operations"), *OPERATIONS]
+        offered = [*OPERATIONS, *plugins.collect("memoryguard_operations", Operation), *OPERATIONS]
         self.operations: dict[str, Operation] = {each.name: each for each in offered}
 
     def find(self, context: Context, name: str) -> Operation:

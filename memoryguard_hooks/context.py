@@ -13,7 +13,7 @@ from .memory.audience import Viewer
 from .settings import DISABLED, Settings
 from .storage.database import Database
 from .storage.runtime import Runtime
-from .storage.schema import open_store
+from .storage.schema import STORE_FILE, open_store
 
 OPERATOR = "operator"
 
@@ -60,6 +60,10 @@ class Context:
     def db(self) -> Database:
         # Only an operator creates the store: an empty one made by a hook would hide that the rules are gone.
         return open_store(self.home, create=self.caller.operator, patience=self.patience)
+
+    @property
+    def store_path(self) -> str:
+        return os.path.join(self.home, STORE_FILE)
 
     @cached_property
     def runtime(self) -> Runtime:

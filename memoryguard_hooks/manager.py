@@ -7,22 +7,22 @@ plugin implements, and a plugin is imported only when one of those is called.
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import pluggy
 
 from . import hookspecs
 from .errors import MemoryGuardError, log_error
 from .home import write_private
+from .provider import Provider
 
-if TYPE_CHECKING:
-    from .provider import Provider
-
+T = TypeVar("T")
 GROUP = "memoryguard"
 CACHE_FILE = "plugins.json"
 
@@ -41,38 +41,63 @@ class Plugins:
 
         With `strict`, a failure is raised instead: guards and screens fail closed.
         """
-        results = []
-        for name, plugin in self.known.items():
-            if hook in plugin["hooks"] and name not in self.disabled:
-                try:
-                    results += self._call_one(name, hook, arguments)
-                except MemoryGuardError:
-                    if strict:
-                        raise
-        return results
+        return self._call_each(hook, None, strict, arguments)
 
-    def collect(self, hook: str, *, strict: bool = False, **arguments: object) -> list[Any]:
-        """Like `call`, for hooks that return lists."""
-        return [item for items in self.call(hook, strict=strict, **arguments) for item in items]
+    def collect(self, hook: str, kind: type[T], *, strict: bool = False, **arguments: object) -> list[T]:
+        """Like `call`, for hooks that return a list of `kind`."""
+        return self._call_each(hook, kind, strict, arguments)
 
     def providers(self) -> dict[str, Provider]:
-        return {provider.name: provider for provider in self.collect("memoryguard_providers")}
+        return {provider.name: provider for provider in self.collect("memoryguard_providers", Provider)}
 
     def provider(self, wanted: str) -> Provider | None:
         """One provider, without loading the others."""
         for name, plugin in self.known.items():
             if wanted in plugin["providers"] and name not in self.disabled:
-                (offered,) = self._call_one(name, "memoryguard_providers", {})
+                offered = self._call_one(name, "memoryguard_providers", Provider, {})
                 return next((provider for provider in offered if provider.name == wanted), None)
         return None
 
-    def _call_one(self, name: str, hook: str, arguments: dict[str, object]) -> list[Any]:
-        try:
+    def _call_each(
+        self, hook: str, kind: type | None, strict: bool, arguments: dict[str, object]
+    ) -> list[Any]:
+        results = []
+        for name, plugin in self.known.items():
+            if hook in plugin["hooks"] and name not in self.disabled:
+                try:
+                    results += self._call_one(name, hook, kind, arguments)
+                except MemoryGuardError:
+                    if strict:
+                        raise
+        return results
+
+    def _call_one(self, name: str, hook: str, kind: type | None, arguments: dict[str, object]) -> list[Any]:
+        with self._running(name):
             plugin = self._load(name, self.known[name]["target"])
             results: list[Any] = self._only(plugin, hook)(**arguments)
+            if kind:
+                results = [item for items in results for item in items]
+                if not all(isinstance(item, kind) for item in results):
+                    raise MemoryGuardError("plugin_failed", f"{hook} must return a list of {kind.__name__}")
+            return results
+
+    @contextlib.contextmanager
+    def _running(self, name: str) -> Iterator[None]:
+        """The door to a stranger's code: its errors get its name, and its prints stay out of our output."""
+        printed = io.StringIO()
+        try:
+            with contextlib.redirect_stdout(printed):
+                yield
         except (Exception, SystemExit) as error:
             raise self._failed(name, error) from error
-        return results
+        finally:
+            if printed.tell():
+                advice = f"The text was dropped. `memoryguard plugins disable {name}` switches it off."
+                log_error(
+                    self._home,
+                    f"the output of plugin {name}",
+                    MemoryGuardError("", f"It printed to stdout. {advice}"),
+                )
 
     def _only(self, plugin: object, hook: str) -> pluggy.HookCaller:
         return self._manager.subset_hook_caller(hook, self._manager.get_plugins() - {plugin})
@@ -135,13 +160,11 @@ class Plugins:
         return dict(sorted(known.items()))
 
     def _inspect(self, name: str, target: str) -> dict[str, list[str]]:
-        try:
+        with contextlib.suppress(MemoryGuardError), self._running(name):
             plugin = self._load(name, target)
             offered = self._only(plugin, "memoryguard_providers")()
             return {
                 "hooks": sorted({caller.name for caller in self._manager.get_hookcallers(plugin) or []}),
                 "providers": [provider.name for providers in offered for provider in providers],
             }
-        except (Exception, SystemExit) as error:  # noqa: BLE001 - the door to a stranger's code
-            self._failed(name, error)
-            return {}
+        return {}

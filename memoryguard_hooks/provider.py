@@ -19,8 +19,19 @@ class Provider:
 
     name: str
     title: str
+    # Its command, by which a host that has not yet made its folder is found.
     executable = ""
-    # The most that one hook may inject, in UTF-16 units.
+    # What it cannot do, in sentences for `hooks status`.
+    limits: tuple[str, ...] = ()
+    # Whether it denies a call when our hook crashes or hangs. If not, it is a fallback, never `operational`.
+    fails_closed = False
+    # Whether it shows a hook's notice to the user. If not, the model is asked to pass it on.
+    shows_notices = True
+    # Whether text from a "session" hook surely arrives. If not, it goes with the first prompt too.
+    reliable_start = True
+    # Whether the redirect rules go by hook, for want of a rules file.
+    redirect_by_hook = False
+    # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.
     context_limit = 9_900
 
     def config_folder(self) -> str:
@@ -31,10 +42,22 @@ class Provider:
         """What we want in the host's files."""
         raise NotImplementedError
 
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        """Where a project could hold the same. Repair takes ours out of them, in authorized sources."""
+        return []
+
     def present(self) -> bool:
         import shutil
 
         return os.path.isdir(self.config_folder()) or bool(self.executable and shutil.which(self.executable))
+
+    def switched_off(self, setup: Setup) -> str:
+        """The step that undoes a host setting which keeps us from running, if there is one."""
+        return ""
+
+    def consent_step(self, setup: Setup) -> str:
+        """The step that only the user may take before the host runs our hooks, if it is still to do."""
+        return ""
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         """The event in a payload, or None if it is not for us. Raise ValueError if it makes no sense."""
@@ -49,17 +72,20 @@ class Provider:
         return {}
 
     def native_memory(self, event: Event) -> list[str]:
-        """Folders in which the host keeps its own memory. `*` stands for one whole folder name."""
+        """Paths at or under which the host keeps its own memory. `*` stands for one whole name."""
         return []
 
+    def native_notes(self) -> dict[str, str | None]:
+        """The Markdown files or folders that `--take-over` imports, each with its project's folder.
+
+        "" means every project, and None that the project cannot be told.
+        """
+        return {}
+
+    def server_folders(self) -> list[str]:
+        """Where the MCP server should look for the open project, best first."""
+        return [os.getcwd()]
+
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
-        """What the `_meta` of an MCP call says about where the call came from."""
+        """What an MCP call's `_meta` says of its origin. Without it, calls are matched by their arguments."""
         return None
-
-    def switched_off(self, setup: Setup) -> str:
-        """The step that undoes a host setting which keeps us from running, if there is one."""
-        return ""
-
-    def consent_step(self, setup: Setup) -> str:
-        """The step that only the user may take before the host runs our hooks, if it is still to do."""
-        return ""

@@ -6,12 +6,10 @@ import json
 import os
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import CallOrigin, Event, EventKind, FileWrite, Provider, Reply, hookimpl
-
-from .nested import NestedHooksProvider, text_field
+from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup
 
 
 @hookimpl
@@ -23,7 +21,12 @@ class Claude(NestedHooksProvider):
     name = "claude"
     title = "Claude Code"
     executable = "claude"
-    guarded_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit", "Bash", "PowerShell")
+    fails_closed = True
+    guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
+    machine_prompts = (
+        *("<task-notification", "<command-", "<local-command-", "<bash-"),
+        *("<system-reminder", "<teammate-message", "Stop hook feedback:"),
+    )
 
     def config_folder(self) -> str:
         return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
@@ -36,25 +39,46 @@ class Claude(NestedHooksProvider):
         return super().present() or os.path.exists(self._state_file())
 
     def files(self, setup: Setup) -> list[ConfigFile]:
-        from memoryguard_hooks import ConfigFile, Entry, Member
+        from memoryguard_hooks import ConfigFile, Member, Override
 
         folder, state = self.config_folder(), self._state_file()
-        # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
-        server = Entry(
-            ("mcpServers", setup.server_name), {"type": "stdio", **setup.server(), "alwaysLoad": True}
-        )
-        allowed = Member(("permissions", "allow"), f"mcp__{setup.server_name}")
+        settings = (self.hooks(setup), Member(("permissions", "allow"), f"mcp__{setup.server_name}"))
+        native_off = (Override(("autoMemoryEnabled",), False),) if setup.take_over else ()
         return [
-            ConfigFile(state, "json", (server,), lock=f"{state}.lock"),
-            ConfigFile(os.path.join(folder, "settings.json"), "json", (self.hooks(setup), allowed)),
+            ConfigFile(state, "json", (self._server(setup),), lock=f"{state}.lock"),
+            ConfigFile(os.path.join(folder, "settings.json"), "json", (*settings, *native_off)),
             ConfigFile(os.path.join(folder, "CLAUDE.md"), "markdown", (setup.redirect_rules(),)),
         ]
 
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile
+
+        state = self._state_file()
+        return [
+            ConfigFile(state, "json", (self._server(setup, "projects", folder),), lock=f"{state}.lock"),
+            ConfigFile(os.path.join(folder, ".mcp.json"), "json", (self._server(setup),)),
+            *(ConfigFile(path, "json", (self.hooks(setup),)) for path in _project_settings(folder)),
+        ]
+
+    def _server(self, setup: Setup, *parent: str) -> Entry:
+        from memoryguard_hooks import Entry
+
+        # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
+        return Entry(
+            (*parent, "mcpServers", setup.server_name),
+            {"type": "stdio", **setup.server(), "alwaysLoad": True},
+        )
+
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
+        # With args no shell is involved, so nothing needs quoting on any system.
         command, *arguments = setup.command(kind)
-        return {"command": command, "args": arguments}
+        gate = {"onFailure": "block"} if kind == "guard" else {}
+        return {**super().handler(setup, kind), "command": command, "args": arguments, **gate}
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
+        # Cursor and TRAE also run these hooks. Their own providers handle their events.
+        if payload.keys() & {"cursor_version", "workspace_roots"} or "TRAE_PROJECT_DIR" in os.environ:
+            return None
         event = super().decode(kind, payload)
         return event and event._replace(launch_folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
 
@@ -63,24 +87,22 @@ class Claude(NestedHooksProvider):
         return super().encode(kind, reply._replace(context=reply.context or reply.carry_on, carry_on=""))
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
-        if tool in ("Bash", "PowerShell"):
-            command = text_field(tool_input, "command", required=True)
-            if tool == "PowerShell":  # Near enough to a POSIX line for finding what it writes.
-                command = command.replace("\\", "/").replace("$env:", "$")
-            return event._replace(command=command)
-        path = text_field(
-            tool_input, "notebook_path" if tool == "NotebookEdit" else "file_path", required=True
-        )
-        text = text_field(tool_input, "content") if tool == "Write" else None
-        return event._replace(writes=(FileWrite(os.path.expanduser(path), text),))
+        event = super().tool_call(event, tool, tool_input)
+        return event._replace(powershell=tool == "PowerShell")
 
     def native_memory(self, event: Event) -> list[str]:
-        folders = [os.path.join(self.config_folder(), "projects", "*", "memory")]
-        for settings in self._settings(event.launch_folder or event.cwd).values():
-            moved = os.path.expanduser(str(settings.get("autoMemoryDirectory", "")))
-            if os.path.isabs(moved):
-                folders.append(moved)
-        return folders
+        usual = os.path.join(self.config_folder(), "projects", "*", "memory")
+        return [usual, *self._moved_memory(event.launch_folder or event.cwd)]
+
+    def native_notes(self) -> dict[str, str | None]:
+        from .slugs import notes_by_project
+
+        moved = {folder: "" for folder in self._moved_memory("") if os.path.isdir(folder)}
+        return notes_by_project(os.path.join(self.config_folder(), "projects"), "memory") | moved
+
+    def _moved_memory(self, project: str) -> list[str]:
+        named = (str(each.get("autoMemoryDirectory", "")) for each in self._settings(project).values())
+        return [folder for folder in map(os.path.expanduser, named) if os.path.isabs(folder)]
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         tool_use_id = meta.get("claudecode/toolUseId")
@@ -99,12 +121,7 @@ class Claude(NestedHooksProvider):
 
     def _settings(self, project: str) -> dict[str, dict[str, Any]]:
         """The settings that the host would use, least local first. It ignores a file that does not parse."""
-        paths = [os.path.join(self.config_folder(), "settings.json")]
-        paths += [
-            os.path.join(project, ".claude", name)
-            for name in ("settings.json", "settings.local.json")
-            if project
-        ]
+        paths = [os.path.join(self.config_folder(), "settings.json"), *_project_settings(project)]
         found = {}
         for path in paths:
             try:
@@ -113,3 +130,9 @@ class Claude(NestedHooksProvider):
             except (OSError, ValueError, TypeError):
                 continue
         return found
+
+
+def _project_settings(folder: str) -> list[str]:
+    return [
+        os.path.join(folder, ".claude", name) for name in ("settings.json", "settings.local.json") if folder
+    ]

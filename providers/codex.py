@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import CallOrigin, Event, EventKind, Provider, hookimpl
-
-from .nested import NestedHooksProvider, text_field
+from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup
 
 
 @hookimpl
@@ -22,7 +20,10 @@ class Codex(NestedHooksProvider):
     name = "codex"
     title = "Codex"
     executable = "codex"
+    fails_closed = True
+    limits = ("`codex exec` does not print a hook's notices; `memoryguard log` shows what was saved.",)
     guarded_tools = ("Bash", "apply_patch")
+    machine_prompts = ("<subagent_notification", "<hook_prompt", "<turn_aborted")
 
     def config_folder(self) -> str:
         # Codex resolves links in an explicit home only, and its trust records hold the path that results.
@@ -33,12 +34,10 @@ class Codex(NestedHooksProvider):
         return os.path.join(self.config_folder(), name)
 
     def files(self, setup: Setup) -> list[ConfigFile]:
-        from memoryguard_hooks import ConfigFile, Entry
+        from memoryguard_hooks import ConfigFile, Override
 
-        # Otherwise the model sees no tool of ours until it searches for one.
-        server = Entry(
-            ("mcp_servers", setup.server_name), {**setup.server(), "omit_tools_from": ["deferred"]}
-        )
+        switches = ("use_memories", "generate_memories") if setup.take_over else ()
+        native_off = [Override(("memories", switch), False) for switch in switches]
         instructions = [self._path("AGENTS.md")]
         override = self._path("AGENTS.override.md")
         if os.path.exists(override) and os.path.getsize(
@@ -46,15 +45,33 @@ class Codex(NestedHooksProvider):
         ):  # It hides AGENTS.md for as long as it lasts.
             instructions.append(override)
         return [
-            ConfigFile(self._path("config.toml"), "toml", (server,)),
+            ConfigFile(self._path("config.toml"), "toml", (self._server(setup), *native_off)),
             ConfigFile(self._path("hooks.json"), "json", (self.hooks(setup),)),
             *(ConfigFile(path, "markdown", (setup.redirect_rules(),)) for path in instructions),
         ]
 
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile
+
+        return [
+            ConfigFile(os.path.join(folder, ".codex", "config.toml"), "toml", (self._server(setup),)),
+            ConfigFile(os.path.join(folder, ".codex", "hooks.json"), "json", (self.hooks(setup),)),
+        ]
+
+    def _server(self, setup: Setup) -> Entry:
+        from memoryguard_hooks import Entry
+
+        # Otherwise the model sees no tool of ours until it searches for one.
+        return Entry(("mcp_servers", setup.server_name), {**setup.server(), "omit_tools_from": ["deferred"]})
+
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         # The default cap is 10,000 bytes, less than a full pack in Japanese. We keep to our own instead.
         uncapped = {"additionalContextLimit": 0} if kind in ("session", "subagent", "prompt") else {}
-        return {"command": setup.shell_command(kind), **uncapped}
+        return {
+            **super().handler(setup, kind),
+            **uncapped,
+            **({"onFailure": "block"} if kind == "guard" else {}),
+        }
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
@@ -65,11 +82,17 @@ class Codex(NestedHooksProvider):
         return event
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
-        text = text_field(tool_input, "command", required=True)
-        return event._replace(patch=text) if tool == "apply_patch" else event._replace(command=text)
+        event = super().tool_call(event, tool, tool_input)
+        return event._replace(patch=event.command, command="") if tool == "apply_patch" else event
 
     def native_memory(self, event: Event) -> list[str]:
         return [self._path("memories")]
+
+    def native_notes(self) -> dict[str, str | None]:
+        # The rest of the folder is raw material for these.
+        names = ("MEMORY.md", "memory_summary.md", os.path.join("extensions", "ad_hoc", "notes"))
+        paths = (os.path.join(self._path("memories"), name) for name in names)
+        return {path: "" for path in paths if os.path.exists(path)}
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         call, session, thread = (str(meta.get(key) or "") for key in ("callId", "sessionId", "threadId"))

@@ -3,7 +3,9 @@
 python={python}
 script={script}
 if [ -x "$python" ] && [ -f "$script" ]; then
-  exec "$python" -E -P "$script" {data} {provider} "$@"
+  exec "$python" -E -P "$script" {data} {name} "$@"
 fi
 cat >/dev/null
-printf '%s\n' {notice}
+case "$1" in
+{replies}  *) echo '{{}}' ;;
+esac

@@ -139,19 +139,24 @@ class Answer(NamedTuple):
 
 
 class Host:
-    """Runs the commands that were really installed for "claude" or "codex", as that host would."""
+    """Runs the commands that were really installed for a host, as that host would."""
 
     def __init__(self, name, session="s1", cwd=None):
         self.name, self.session, self.cwd = name, session, cwd
-        variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}[name]
+        variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(name, "")
         self.folder = Path(os.environ.get(variable) or Path.home() / f".{name}")
-        self.hooks_file = self.folder / {"claude": "settings.json", "codex": "hooks.json"}[name]
-        self.native = self.folder / {"claude": "projects/-shop/memory", "codex": "memories"}[name]
+        self.hooks_file = self.folder / ("settings.json" if name == "claude" else "hooks.json")
+        self.native = self.folder / {"claude": "projects/-shop/memory", "codex": "memories"}.get(
+            name, "memory"
+        )
 
     def handlers(self, event, tool=""):
         groups = json.loads(self.hooks_file.read_bytes())["hooks"].get(event, [])
         return [
-            h for group in groups if re.fullmatch(group.get("matcher", ".*"), tool) for h in group["hooks"]
+            h
+            for group in groups
+            if re.fullmatch(group.get("matcher", ".*"), tool)
+            for h in group.get("hooks", [group])
         ]
 
     def send(self, event, payload: bytes, tool=""):
@@ -182,7 +187,7 @@ class Host:
         return self.fire("PreToolUse", tool_name="Bash", tool_input={"command": command})
 
     def write(self, path, text):
-        if self.name == "claude":
+        if self.name != "codex":
             return self.fire(
                 "PreToolUse", tool_name="Write", tool_input={"file_path": str(path), "content": text}
             )

@@ -19,8 +19,8 @@ provider_option = click.option(
 names_argument = click.argument("names", metavar="NAME...|all", nargs=-1, required=True)
 
 
-def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: bool) -> None:
-    results = context.call(operation, providers=names, dry_run=dry_run)
+def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: bool, **options: bool) -> None:
+    results = context.call(operation, providers=names, dry_run=dry_run, **options)
     failed = [result for result in results if "code" in result]
     if failed and wants_json():
         error = MemoryGuardError(failed[0]["code"], " ".join(result["action"] for result in failed))
@@ -39,23 +39,37 @@ def _edit_report(result: Row, dry_run: bool, advise: bool) -> list[str]:
     lines = [f"{result['title']}: {result['state']}{'' if result['changes'] else ' (nothing to change)'}"]
     for change in result["changes"]:
         lines.append(f"  {'would change' if dry_run else 'changed'} {change['path']}")
-        lines += [change.get("diff", ""), *(f"  Note: {note}" for note in change["notes"])]
+        lines.append(change.get("diff", ""))
+    lines += [f"  Note: {note}" for note in result["notes"]]
     return [*lines, f"  Next: {result['action']}" if advise and result["action"] else ""]
 
 
 def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
     states: list[Row] = context.call("provider_list", providers=names)
     rows = [(state["provider"], state["state"], state["action"] or "") for state in states]
-    show(states, table(("Provider", "State", "Next step"), rows, "No provider plugin is switched on."))
+    limits = [
+        f"{each['title']}: {limit}"
+        for each in states
+        if each["state"] != "absent"
+        for limit in each["limits"]
+    ]
+    show(
+        states, table(("Provider", "State", "Next step"), rows, "No provider plugin is switched on."), *limits
+    )
     return states
 
 
 @command("repair")
 @names_argument
 @dry_run_option
-def repair(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
+@click.option(
+    "--take-over",
+    is_flag=True,
+    help="Import the host's native memories and switch them off; replace agent-memguard's entry and hooks.",
+)
+def repair(context: Context, names: tuple[str, ...], dry_run: bool, take_over: bool) -> None:
     """Set hosts up, or mend them: the MCP entry, the redirect rules and the hooks."""
-    _edit(context, "provider_install", names, dry_run)
+    _edit(context, "provider_install", names, dry_run, take_over=take_over)
 
 
 @command("remove")

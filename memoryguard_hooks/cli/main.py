@@ -10,7 +10,7 @@ from ..catalog import encode, failure, success
 from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..home import data_directory
-from . import governance, hosts, memory, rules, settings, transfer
+from . import governance, hosts, memory, rules, settings, sources, transfer
 from .output import command, json_option, operator_context, printable
 
 
@@ -35,9 +35,11 @@ def build() -> click.Group:
     def root() -> None:
         """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
 
-    offered = operator_context().plugins.collect("memoryguard_commands")
+    offered = operator_context().plugins.collect("memoryguard_commands", click.Command)
     core = [
-        each for module in (hosts, memory, rules, governance, transfer, settings) for each in module.COMMANDS
+        each
+        for module in (hosts, memory, rules, governance, transfer, sources, settings)
+        for each in module.COMMANDS
     ]
     for each in (*offered, *core, invoke):
         root.add_command(each)

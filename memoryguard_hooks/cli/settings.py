@@ -14,7 +14,7 @@ from .output import command, show, table, undo_hint
 def _settings(context: Context, name: str | None) -> list[Setting]:
     if context.settings.error:
         raise context.settings.error
-    known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings")]
+    known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings", Setting)]
     if chosen := [setting for setting in known if name in (None, setting.name)]:
         return chosen
     raise click.UsageError(

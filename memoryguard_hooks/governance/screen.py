@@ -21,7 +21,7 @@ def screen(plugins: Plugins, value: Any, key: str = "") -> tuple[Any, list[Findi
     # A value is often a secret only because of its key.
     lead = f"{key}: " if key else ""
     text = f"{lead}{value}"
-    findings: list[Finding] = plugins.collect("memoryguard_screen", strict=True, text=text)
+    findings = plugins.collect("memoryguard_screen", Finding, strict=True, text=text)
     return (_mask(text, findings, len(lead)) if findings else value), findings
 
 

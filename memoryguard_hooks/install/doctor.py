@@ -1,6 +1,7 @@
 """Health checks. No finding quotes a memory, so the result is safe to paste into a bug report."""
 
 import os
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -17,7 +18,7 @@ _NOT_SET_UP = ("absent", "not_installed")
 
 
 def examine(context: Context) -> Row:
-    errors = recent_errors(context.home, 86_400)
+    started = time.time()
     findings = [
         _check(context, "settings", partial(_settings, context)),
         _check(context, "store", partial(_store, context)),
@@ -36,13 +37,8 @@ def examine(context: Context) -> Row:
         findings.append(
             _finding("hosts", "warning", "None is set up. Run `memoryguard provider repair all`.")
         )
-    findings += _plugins(context)
-    latest = {entry["where"]: entry["error"] for entry in errors}
-    log = os.path.join(context.home, LOG_FILE)
-    findings += [
-        _finding("log", "warning", f"In the last day, {where}: {text} ({log})")
-        for where, text in latest.items()
-    ]
+    findings += _screening(context)
+    findings += _logged(context, started)
     healthy = all(finding["level"] != "error" for finding in findings)
     return {"healthy": healthy, "data_directory": context.home, "findings": findings, "providers": hosts}
 
@@ -82,12 +78,23 @@ def _hooks(setup: Setup) -> str:
     return f"{probes.try_hooks(setup)} installed commands ran."
 
 
-def _plugins(context: Context) -> list[Row]:
+def _screening(context: Context) -> list[Row]:
     plugins = context.plugins
-    plugins.collect("memoryguard_operations")
-    findings = [_finding(f"plugin {name}", "error", str(error)) for name, error in plugins.failures.items()]
-    if not plugins.call("memoryguard_screen", text=""):
-        findings.append(
-            _finding("screening", "warning", "No plugin screens writes. See `memoryguard plugins list`.")
-        )
-    return findings
+    if plugins.call("memoryguard_screen", text="doctor") or plugins.failures:
+        return []
+    return [_finding("screening", "warning", "No plugin screens writes. See `memoryguard plugins list`.")]
+
+
+def _logged(context: Context, started: float) -> list[Row]:
+    """Plugins that failed just now, here or in a probe, and whatever else the last day left in the log."""
+    failed = {f"plugin {name}": str(error) for name, error in context.plugins.failures.items()}
+    latest = {entry["where"]: entry for entry in recent_errors(context.home, 86_400)}
+    for where, entry in latest.items():
+        if where.startswith("plugin ") and entry["time"] >= started:
+            failed.setdefault(where, entry["error"])
+    log = os.path.join(context.home, LOG_FILE)
+    return [_finding(where, "error", text) for where, text in failed.items()] + [
+        _finding("log", "warning", f"In the last day, {where}: {entry['error']} ({log})")
+        for where, entry in latest.items()
+        if where not in failed
+    ]

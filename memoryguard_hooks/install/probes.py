@@ -3,60 +3,68 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+import sys
 from typing import Any, cast
 
 from ..errors import MemoryGuardError
 from ..lifecycle.events import EventKind
-from ..lifecycle.process import PROBE_VARIABLE
-from . import editing
+from ..lifecycle.process import HOST_TIMEOUT, PROBE_VARIABLE
+from .clashes import server_in
+from .documents import value_at
+from .editing import read_config
 from .setup import Setup
-from .wants import Entry, Hooks
+from .wants import Hooks
 
 HANDSHAKE_SECONDS = 20
 
 
-def _installed(setup: Setup, kind: type[Entry] | type[Hooks]) -> Iterator[dict[str, Any]]:
+def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
+    """Each of our hooks in the host's files: its kind, and its arguments or its shell line."""
+    groups = []
     for file in setup.files():
-        for want in file.wants:
-            if isinstance(want, kind):
-                table = editing.read_config(file)
-                for key in want.path:
-                    table = table.get(key, {})
-                yield table
+        for want in (want for want in file.wants if isinstance(want, Hooks)):
+            events = value_at(read_config(file), want.path) or {}
+            groups += [group for listed in events.values() if isinstance(listed, list) for group in listed]
+    handlers = [each for group in groups if isinstance(group, dict) for each in group.get("hooks", [group])]
+    commands = [
+        [h["command"], *h["args"]] if "args" in h else h["command"] for h in filter(setup.owns, handlers)
+    ]
+    words = (each.split() if isinstance(each, str) else each for each in commands)
+    return [(cast(EventKind, line[-1].strip("'")), each) for line, each in zip(words, commands, strict=True)]
+
+
+def run_hook(command: list[str] | str, payload: bytes, **env: str) -> subprocess.CompletedProcess[bytes]:
+    """Run a hook as a host would."""
+    if isinstance(command, str):
+        command = [*(["powershell", "-Command"] if sys.platform == "win32" else ["/bin/sh", "-c"]), command]
+    return subprocess.run(
+        command, input=payload, capture_output=True, env=os.environ | env, timeout=HOST_TIMEOUT, check=False
+    )
 
 
 def try_hooks(setup: Setup) -> int:
     """Run each installed hook once, and return how many there are."""
-    groups = [group for table in _installed(setup, Hooks) for groups in table.values() for group in groups]
-    handlers = [handler for group in groups for handler in group.get("hooks", [group]) if setup.owns(handler)]
-    for handler in handlers:
-        command = [handler["command"], *handler["args"]] if "args" in handler else handler["command"]
-        kind = cast(EventKind, (command.split() if isinstance(command, str) else command)[-1])
+    hooks = installed_hooks(setup)
+    for kind, command in hooks:
+        payload = json.dumps(setup.provider.sample_payload(kind, setup.workspace)).encode()
         try:
-            result = subprocess.run(
-                command,
-                shell=isinstance(command, str),
-                input=json.dumps(setup.provider.sample_payload(kind, setup.workspace)).encode(),
-                capture_output=True,
-                env={**os.environ, PROBE_VARIABLE: "1"},
-                timeout=setup.timeout,
-                check=False,
-            )
+            result = run_hook(command, payload, **{PROBE_VARIABLE: "1"})
         except (OSError, subprocess.TimeoutExpired) as error:
             raise _failed(setup, f"The {kind} hook did not run: {error}.") from error
         if result.returncode:
             cause = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            if result.returncode > 1:  # Not our own explanation, which would name its remedy.
+                raise _failed(setup, f"The {kind} hook did not run: {cause}.")
             raise MemoryGuardError("probe_failed", f"The {kind} hook failed. {cause}")
-    return len(handlers)
+    return len(hooks)
 
 
 def try_server(setup: Setup) -> int:
     """Shake hands with the installed MCP entry and call a tool. Returns how many tools it lists."""
     import asyncio
 
-    entry = next((table for table in _installed(setup, Entry) if "command" in table), None)
-    if not entry:
+    entry = next(filter(None, (server_in(file, want) for file in setup.files() for want in file.wants)), {})
+    if "command" not in entry:
         raise _failed(setup, "The MCP entry is missing.")
     try:
         tools, answer = asyncio.run(asyncio.wait_for(_handshake(entry), HANDSHAKE_SECONDS))

@@ -1,67 +1,97 @@
 """The pieces of an installation that are the same for every host."""
 
+import copy
 import json
 import os
+import re
 import shlex
 import sys
-from importlib import metadata, resources
-from typing import Any
+from importlib import metadata
+from typing import Any, get_args
 
 from ..lifecycle.events import EventKind, Reply
 from ..lifecycle.guard import LAUNCHER
 from ..lifecycle.handlers import arrival_path
 from ..lifecycle.process import HOST_TIMEOUT
 from ..provider import Provider
-from .wants import Block, ConfigFile, Content, Hooks
+from ..text_files import template
+from .wants import Block, ConfigFile, Content
 
 SERVER = "memoryguard"
 _SCRIPT = "memoryguard-hook"
-# Neither PYTHON* variables nor the working directory may put a project's code into our processes.
-_PYTHON = [sys.executable, "-E", "-P"]
+_UNINSTALLED = (
+    "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again, "
+    "then run `memoryguard provider repair all`, or `memoryguard provider remove all` to take it out."
+)
 
 
 def server_entry(home: str, agent: str, provider: str) -> dict[str, Any]:
     """An MCP entry. It names the data directory because hosts filter a server's environment."""
     return {
-        "command": _PYTHON[0],
-        "args": [*_PYTHON[1:], "-m", "memoryguard_hooks", "mcp"],
+        "command": sys.executable,
+        # Neither PYTHON* variables nor the working directory may put a project's code into our processes.
+        "args": ["-E", "-P", "-m", "memoryguard_hooks", "mcp"],
         "env": {"MEMORYGUARD_HOME": home, "MEMORYGUARD_AGENT_ID": agent, "MEMORYGUARD_PROVIDER": provider},
     }
 
 
 class Setup:
-    """What a provider builds its files from."""
+    """What a provider builds its files from. `take_over` is set when native memory should be switched off."""
 
     server_name = SERVER
     timeout = HOST_TIMEOUT
     # The tools that can change memory. Only these need a `call` hook.
     writing_tools = "memoryguard_(memory_write|memory_update|memory_delete|invoke)"
 
-    def __init__(self, provider: Provider, home: str, workspace: str) -> None:
+    def __init__(self, provider: Provider, home: str, workspace: str, *, take_over: bool = False) -> None:
         self.provider = provider
         self.home = home
         self.workspace = workspace
-        self.launcher = os.path.join(provider.config_folder(), LAUNCHER)
+        self.take_over = take_over
+        self._folder = provider.config_folder()
+        self._launchers: set[str] = set()
 
-    def server(self) -> dict[str, Any]:
-        return server_entry(self.home, self.provider.name, self.provider.name)
+    def beside(self, folder: str) -> "Setup":
+        """The same, with the launcher in another folder: for a host that has several."""
+        other = copy.copy(self)
+        other._folder = folder
+        return other
+
+    def server(self, **env: str) -> dict[str, Any]:
+        """The MCP entry's `command`, `args` and `env`."""
+        entry = server_entry(self.home, self.provider.name, self.provider.name)
+        return {**entry, "env": entry["env"] | env}
 
     def redirect_rules(self) -> Block:
-        return Block(_template("redirect.md"))
+        return Block(template("redirect.md"))
 
     def command(self, kind: EventKind) -> list[str]:
         """A hook's command. On POSIX it never changes, so a host's trust in it survives upgrades."""
         if sys.platform == "win32":
-            return [_hook_script(), self.home, self.provider.name, kind]
-        return [self.launcher, kind]
+            return [hook_script(), self.home, self.provider.name, kind]
+        self._launchers.add(launcher := os.path.join(self._folder, LAUNCHER))
+        return [launcher, kind]
 
     def shell_command(self, kind: EventKind) -> str:
-        return shlex.join(self.command(kind))
+        """The same as one line: for a POSIX shell or, on Windows, for PowerShell."""
+        if sys.platform != "win32":
+            return shlex.join(self.command(kind))
+        words = [word.replace("\\", "/") for word in self.command(kind)]
+        if all(
+            re.fullmatch(r"[\w:/.~+-]+", word) for word in words
+        ):  # cmd.exe and Git Bash can run this too.
+            return " ".join(words)
+        # PowerShell takes typographic single quotes for plain ones.
+        return "& " + " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in words)
 
     @staticmethod
     def owns(handler: dict[str, Any]) -> bool:
-        command = str(handler.get("command"))
-        return LAUNCHER in command or f"{_SCRIPT}.exe" in command
+        """Whether a hook handler is ours, however old."""
+        return bool(
+            re.search(
+                rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|$)""", str(handler.get("command"))
+            )
+        )
 
     def last_event(self) -> float | None:
         """When the host last ran one of our hooks. Our own probes do not count."""
@@ -69,34 +99,30 @@ class Setup:
         return os.path.getmtime(path) if os.path.exists(path) else None
 
     def files(self) -> list[ConfigFile]:
-        """Everything to install. The launcher comes first, so that no hook ever points at nothing."""
+        """Everything to install. Launchers come first, so that no hook ever points at nothing."""
         files = self.provider.files(self)
-        hooked = any(isinstance(want, Hooks) for file in files for want in file.wants)
-        return [self._launcher_file(), *files] if hooked and sys.platform != "win32" else files
+        return [*(ConfigFile(path, "text", (self._launcher(),)) for path in sorted(self._launchers)), *files]
 
-    def _launcher_file(self) -> ConfigFile:
-        notice = (
-            "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again, "
-            "then run `memoryguard provider repair all`, or `memoryguard provider remove all` to take it out."
-        )
+    def _launcher(self) -> Content:
         values = {
-            "python": _PYTHON[0],
-            "script": _hook_script(),
+            "python": sys.executable,
+            "script": hook_script(),
             "data": self.home,
-            "provider": self.provider.name,
-            "notice": json.dumps(self.provider.encode("session", Reply(notice=notice))),
+            "name": self.provider.name,
         }
-        text = _template("launcher.sh").format(**{name: shlex.quote(value) for name, value in values.items()})
-        return ConfigFile(self.launcher, "text", (Content(text, executable=True),))
+        # Once we are uninstalled, the launcher itself has to answer in the host's dialect.
+        replies = ""
+        for kind in get_args(EventKind):
+            unseen = kind == "session" and not self.provider.shows_notices
+            reply = self.provider.encode(kind, Reply(context=_UNINSTALLED * unseen, notice=_UNINSTALLED))
+            if reply and kind in ("session", "prompt", "guard"):
+                replies += f"  {kind}) printf '%s\\n' {shlex.quote(json.dumps(reply))} ;;\n"
+        quoted = {name: shlex.quote(value) for name, value in values.items()}
+        return Content(template("launcher.sh").format(**quoted, replies=replies), executable=True)
 
 
-def _template(name: str) -> str:
-    return resources.files("memoryguard_hooks.templates").joinpath(name).read_text(encoding="utf-8")
-
-
-def _hook_script() -> str:
+def hook_script() -> str:
     """The installed entry script. Uninstalling removes it, which is how the launcher knows."""
-    installed = (
-        file for found in metadata.distributions(name="memoryguard-hooks") for file in found.files or []
-    )
-    return next(os.path.abspath(str(file.locate())) for file in installed if file.stem == _SCRIPT)
+    found = metadata.distributions(name="memoryguard-hooks")
+    files = (file for distribution in found for file in distribution.files or [])
+    return next(os.path.abspath(str(file.locate())) for file in files if file.stem == _SCRIPT)

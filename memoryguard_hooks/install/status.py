@@ -9,13 +9,18 @@ from ..memory import bindings
 from ..provider import Provider
 from ..settings import MODE
 from ..storage.tables import Row
-from . import editing
+from . import clashes, editing
 from .setup import Setup
+from .wants import ConfigFile, Hooks
 
 
 def state_folder(home: str) -> str:
     """Where the backups of hosts' files are kept, with a note of what we wrote."""
     return os.path.join(home, "installs")
+
+
+def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
+    return any(map(editing.installed, clashes.ours_only(setup, files)))
 
 
 def status(context: Context, provider: Provider) -> Row:
@@ -36,6 +41,8 @@ def status(context: Context, provider: Provider) -> Row:
         "state": state,
         "action": action or None,
         "healthy": healthy,
+        "fallback": not provider.fails_closed,
+        "limits": list(provider.limits),
         "last_event": last_event and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(last_event)),
     }
 
@@ -43,11 +50,11 @@ def status(context: Context, provider: Provider) -> Row:
 def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     provider, files = setup.provider, setup.files()
     repair = f"Run `memoryguard provider repair {provider.name}`."
-    if not any(map(editing.installed, files)):
+    if not is_installed(setup, files):
         return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
     if context.settings.error:
         raise context.settings.error
-    if drifted := editing.plan(files, state_folder(context.home)):
+    if drifted := editing.plan(clashes.claimed(setup, files), state_folder(context.home)):
         paths = ", ".join(change.path for change in drifted)
         raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
     if context.settings[MODE] == "paused":
@@ -59,8 +66,14 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return "needs_action", step, False
     if step := provider.consent_step(setup):
         return "needs_action", step, True
+    if not any(isinstance(want, Hooks) for file in files for want in file.wants):
+        return (
+            "unsupported",
+            f"None. {provider.title} has no hooks: it gets the MCP tools and redirect rules.",
+            True,
+        )
     if not setup.last_event():
         return "redirected", f"Start a new {provider.title} session.", True
     if context.settings[MODE] == "observe":
         return "observed", "Nothing is denied. Run `memoryguard hooks mode enforce` to guard again.", True
-    return "operational", "", True
+    return "operational" if provider.fails_closed else "observed", "", True

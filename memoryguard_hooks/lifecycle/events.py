@@ -2,8 +2,17 @@
 
 from typing import Any, Literal, NamedTuple
 
-# `guard` comes before a file write, patch or shell command; `call` before one of our own MCP writes.
-EventKind = Literal["session", "subagent", "prompt", "guard", "call", "stop"]
+EventKind = Literal[
+    "session",  # A context starts, resumes, or starts again after compaction.
+    "subagent",
+    "prompt",
+    "guard",  # Before a file write, patch or shell command.
+    "call",  # Before one of our own MCP writes.
+    "stop",
+    # For hosts that fire nothing after compaction:
+    "compact",  # Before it, to note that the rules will be gone.
+    "after",  # After a guarded call, to give them again in the middle of a turn.
+]
 
 
 class FileWrite(NamedTuple):
@@ -22,9 +31,11 @@ class Event(NamedTuple):
     machine: bool = False  # No person is behind it, so nothing in it is captured.
     prompt: str = ""
     tool_use_id: str = ""
+    arguments: object = None  # Those of our own MCP call.
     writes: tuple[FileWrite, ...] = ()
     patch: str = ""
     command: str = ""
+    powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
     continued: bool = False  # A stop that a hook has already put off.
 
 
@@ -39,3 +50,16 @@ class CallOrigin(NamedTuple):
     tool_use_id: str
     session: str = ""
     subagent: str = ""
+
+
+def text_field(table: dict[str, Any], key: str, *, required: bool = False) -> str:
+    """A payload's text, or "" where it is absent. Anything else is the ValueError that `decode` may raise."""
+    value = table.get(key)
+    if isinstance(value, str):
+        # JavaScript can cut a string in the middle of a character.
+        return (
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    if value is None and not required:
+        return ""
+    raise ValueError(f"{key} is missing or is not text")

@@ -31,14 +31,14 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
     if event.command:
         from . import shell, shell_writes
 
-        commands = shell.parse(event.command, event.cwd)
+        commands = shell.parse(shell.as_posix(event), event.cwd)
         writes += shell_writes.writes(commands)
         if any("memoryguard" in word for command in commands for word in command.words):
             from .own_commands import weakens
 
             if any(weakens(context, command) for command in commands):
                 return Reply(deny=_USERS_ONLY)
-    if _within(writes, [context.home, os.path.join(provider.config_folder(), LAUNCHER)], context):
+    if _within(writes, [context.home], context) or any(write.path.endswith(LAUNCHER) for write in writes):
         return Reply(deny=_USERS_ONLY)
     if native := _within(writes, provider.native_memory(event), context):
         return _redirect(context, event, native, mixed=len(native) < len(writes))

@@ -1,7 +1,9 @@
 """Routing a decoded event to its handler."""
 
 import contextlib
+import json
 import os
+import zlib
 
 from ..context import Caller, Context
 from ..manager import Plugins
@@ -20,15 +22,17 @@ def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, pro
     folder = checkouts.workspace(event.launch_folder, event.cwd)
     with Context(home, caller, folder, plugins=plugins, patience=2.0, probe=probe) as context:
         if event.kind == "call":
-            origin = {"session": event.session, "subagent": event.subagent, "cwd": event.cwd}
-            context.runtime.write(
-                call_scope(caller.agent, event.tool_use_id), {"origin": origin}, seconds=3600
-            )
+            origin = {"session": event.session, "subagent": event.subagent, "tool_use_id": event.tool_use_id}
+            for scope in (
+                call_scope(caller.agent, event.tool_use_id),
+                call_scope(caller.agent, event.arguments),
+            ):
+                context.runtime.write(scope, {"origin": origin | {"folder": folder}}, seconds=600)
             return Reply()
-        if event.kind in ("session", "subagent") and not event.resumed:
+        if event.kind in ("session", "subagent", "compact") and not event.resumed:
             # First of all, so that if the rest fails, the next prompt knows the rules never arrived.
             context.runtime.take(caller.conversation)
-        if bindings.cut_off(context.db, caller.agent):
+        if event.kind == "compact" or bindings.cut_off(context.db, caller.agent):
             return Reply()
         if event.kind == "guard":
             from .guard import on_guard
@@ -36,13 +40,14 @@ def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, pro
             return on_guard(context, provider, event)
         from . import turns
 
-        handler = {"prompt": turns.on_prompt, "stop": turns.on_stop}.get(event.kind, turns.on_start)
-        return handler(context, provider, event)
+        handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop, "after": turns.on_after}
+        return handlers.get(event.kind, turns.on_start)(context, provider, event)
 
 
-def call_scope(agent: str, tool_use_id: str) -> str:
-    """Where a `call` hook leaves the conversation for the MCP server to find."""
-    return f"call/{agent}/{tool_use_id}"
+def call_scope(agent: str, mark: object) -> str:
+    """Where a `call` hook leaves the conversation for the server: by tool-use id, or else by arguments."""
+    key = mark if isinstance(mark, str) else zlib.crc32(json.dumps(mark, sort_keys=True).encode())
+    return f"call/{agent}/{key}"
 
 
 def arrival_path(home: str, provider: str) -> str:

@@ -1,7 +1,8 @@
 """Our own commands in an agent's shell: those it may not run, and those it always may."""
 
 from ..context import Context
-from .shell import Command, parse
+from .events import Event
+from .shell import Command, as_posix, parse
 
 _WEAKENING = (
     ("hooks", "mode", "observe"),
@@ -83,9 +84,9 @@ def _names_a_lock(context: Context, text: str) -> bool:
     )
 
 
-def only_repairs(line: str) -> bool:
+def only_repairs(event: Event) -> bool:
     """Whether a command line does nothing but diagnose or repair us."""
-    commands = parse(line, "")
+    commands = parse(as_posix(event), "")
     ours = [arguments for arguments in map(_arguments, commands) if arguments is not None]
     return (
         bool(ours)

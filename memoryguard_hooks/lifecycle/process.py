@@ -11,7 +11,7 @@ import json
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import TYPE_CHECKING, NoReturn, cast, get_args
 
 from ..errors import MemoryGuardError, explained, log_error
 from ..settings import DISABLED, MODE, Settings
@@ -21,7 +21,6 @@ from .events import Event, EventKind, Reply
 if TYPE_CHECKING:
     from ..provider import Provider
 
-KINDS = ("session", "subagent", "prompt", "guard", "call", "stop")
 MAX_PAYLOAD = 32 * 2**20
 # We answer before the host's timeout, which some hosts treat as permission.
 HOST_TIMEOUT = 15
@@ -30,7 +29,12 @@ PROBE_VARIABLE = "MEMORYGUARD_PROBE"
 
 
 def main() -> None:
-    if len(sys.argv) != 4 or sys.argv[3] not in KINDS:
+    if len(sys.argv) == 3:
+        # A host that borrows another's hooks can drop their arguments. It has its own provider.
+        _read_payload()
+        print("{}")
+        return
+    if len(sys.argv) != 4 or sys.argv[3] not in get_args(EventKind):
         sys.exit("memoryguard-hook is run by hosts. Run `memoryguard provider repair all` to set them up.")
     Hook(sys.argv[1], sys.argv[2], cast(EventKind, sys.argv[3])).run()
 
@@ -54,22 +58,20 @@ class Hook:
             self._fail(error)
 
     def _handle(self) -> Reply:
-        if self.mode == "paused":
-            _read_payload()
-            return Reply()
         from ..manager import Plugins
         from .handlers import handle
 
         plugins = Plugins(self.home, self.settings[DISABLED])
         self.provider = plugins.provider(self.name)
         payload = _read_payload()
-        if not self.provider:  # Its plugin was uninstalled or switched off.
+        # With no provider, its plugin was uninstalled or switched off.
+        if not self.provider or self.mode == "paused":
             return Reply()
         self.event = self._decode(self.provider, payload)
+        if not self.event:
+            self._exit(0, json.dumps(self.provider.encode(self.kind, Reply()) or {}) + "\n", "")
         if self.settings.error:
             raise self.settings.error
-        if not self.event:
-            return Reply()
         return handle(self.home, plugins, self.provider, self.event, probe=self.probe)
 
     def _decode(self, provider: Provider, data: bytes) -> Event | None:
@@ -113,20 +115,20 @@ class Hook:
         try:
             self._answer(reply)
         except Exception:  # noqa: BLE001 - without a provider's JSON, the exit code has to say it
-            self._exit(2 if reply.deny else 1 if reply.notice else 0, "", reply.deny or reply.notice)
+            self._exit(2 if reply.deny else 1 if reply.notice else 0, "{}\n", reply.deny or reply.notice)
 
     def _is_repair(self) -> bool:
         try:
             from .own_commands import only_repairs
 
-            return self.event is not None and only_repairs(self.event.command)
+            return self.event is not None and only_repairs(self.event)
         except Exception:  # noqa: BLE001 - already failing: what cannot be read is no repair
             return False
 
     def _answer(self, reply: Reply) -> NoReturn:
         if not self.provider and any(reply):
             raise LookupError("no provider is loaded")
-        encoded = self.provider.encode(self.kind, reply) if self.provider else None
+        encoded = self.provider.encode(self.kind, reply) if self.provider else {}
         self._exit(0, "" if encoded is None else json.dumps(encoded) + "\n", "")
 
     def _exit(self, code: int, output: str, complaint: str) -> NoReturn:

@@ -5,8 +5,10 @@
 
 import os
 import re
+import sys
 
 from ..errors import MemoryGuardError
+from .events import Event
 
 MAX_DEPTH = 40
 MAX_EXPANSION = 4_096
@@ -33,6 +35,13 @@ class Command:
     @property
     def program(self) -> str:
         return os.path.basename(self.words[0]).lower().removesuffix(".exe") if self.words else ""
+
+
+def as_posix(event: Event) -> str:
+    """The event's command line. PowerShell's is near enough, for finding paths, once they are respelt."""
+    if event.powershell or sys.platform == "win32":
+        return event.command.replace("\\", "/").replace("$env:", "$")
+    return event.command
 
 
 def parse(text: str, cwd: str) -> list[Command]:

@@ -13,10 +13,13 @@ from ..memory import rules
 from ..provider import Provider
 from ..settings import BACKUPS, CAPTURE, MODE, RECALL
 from ..storage import tables
+from ..text_files import template
 from .events import Event, Reply
 
 RECALL_ITEMS = 5
 RECALL_CHARACTERS = 2_500
+RELAYED = 700
+_MARK = "[MemoryGuard]"
 
 HOW_TO = (
     "[MemoryGuard] This user's coding agents share one memory. Save lasting facts, decisions, corrections "
@@ -37,31 +40,42 @@ UNSAVED = (
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     pack = rules.render(rules.checked_pack(context.db, context.viewer))
     held = context.runtime.read(context.caller.conversation)
-    parts = [pack or (NO_RULES if held.get("rules") else ""), HOW_TO]
+    notice = _notices(context) if event.kind == "session" and provider.shows_notices else ""
+    parts = [pack or (NO_RULES if held.get("rules") else ""), _how_to(provider)]
     extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
     if event.kind == "session" and not context.probe:
         _keep_house(context)
-    context.runtime.write(context.caller.conversation, {"rules": _checksum(pack)})
-    return Reply(_fitted(parts, extras, provider), _notices(context) if event.kind == "session" else "")
+    if provider.reliable_start:
+        context.runtime.write(context.caller.conversation, {"rules": _checksum(pack)})
+    return Reply(_fitted(parts, extras, provider), notice)
 
 
 def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
-    pack = rules.render(rules.checked_pack(context.db, context.viewer))
-    conversation = context.caller.conversation
-    held = context.runtime.read(conversation)
+    held = context.runtime.read(context.caller.conversation)
     news: dict[str, object] = {}
-    parts, extras, notice = [], [], ""
-    if held.get("rules", 0) != _checksum(pack):
-        parts.append(pack or NO_RULES)
-        news["rules"] = _checksum(pack)
-    if not event.machine:
-        told, notice = _capture(context, event.prompt, news)
-        parts.append(told)
+    parts, extras = _missing_rules(context, provider, held, news), []
+    person = not event.machine and not event.prompt.lstrip().startswith(_MARK)
+    told, saved = _capture(context, event.prompt, news) if person else ("", "")
+    notice = "\n".join(filter(None, [saved, _notices(context)]))
+    parts += [
+        told,
+        f"{_MARK} Tell the user: {notice[:RELAYED]}" if notice and not provider.shows_notices else "",
+    ]
+    if person:
         room = provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
         parts.append(_recall(context, event.prompt, room, {**held, **news}, news))
         extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
-    context.runtime.write(conversation, news)
-    return Reply(_fitted(parts, extras, provider), "\n".join(filter(None, [notice, _notices(context)])))
+    context.runtime.write(context.caller.conversation, news)
+    return Reply(_fitted(parts, extras, provider), notice)
+
+
+def on_after(context: Context, provider: Provider, event: Event) -> Reply:
+    if "rules" in context.runtime.read(context.caller.conversation):
+        return Reply()
+    news: dict[str, object] = {}
+    parts = _missing_rules(context, provider, {}, news)
+    context.runtime.write(context.caller.conversation, news)
+    return Reply(_fitted(parts, [], provider))
 
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
@@ -74,7 +88,24 @@ def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
         "SELECT 1 FROM decisions WHERE session_id IN (?, '') AND agent_instance_id = ? AND created_at >= ?",
         (event.session, context.caller.agent, asked_at),
     )
-    return Reply(notice=_notices(context), carry_on=UNSAVED if unsaved else "")
+    return Reply(
+        notice=_notices(context) if provider.shows_notices else "", carry_on=UNSAVED if unsaved else ""
+    )
+
+
+def _missing_rules(
+    context: Context, provider: Provider, held: dict[str, object], news: dict[str, object]
+) -> list[str]:
+    """The rules, if this context never got them or they have changed."""
+    pack = rules.render(rules.checked_pack(context.db, context.viewer))
+    parts = [pack or NO_RULES] if held.get("rules", 0) != _checksum(pack) else []
+    if held.get("rules") != _checksum(pack):
+        news["rules"] = _checksum(pack)
+    return [*parts, _how_to(provider)] if provider.redirect_by_hook and "rules" not in held else parts
+
+
+def _how_to(provider: Provider) -> str:
+    return f"{_MARK}\n{template('redirect.md').strip()}" if provider.redirect_by_hook else HOW_TO
 
 
 def _capture(context: Context, prompt: str, news: dict[str, object]) -> tuple[str, str]:
@@ -89,7 +120,7 @@ def _capture(context: Context, prompt: str, news: dict[str, object]) -> tuple[st
         from .capture import save
 
         saved = save(context, text)
-        told, notice = f"[MemoryGuard] {saved.for_model}", saved.for_user
+        told, notice = f"{_MARK} {saved.for_model}", saved.for_user
         if saved.record:
             news[saved.record["memory_id"]] = saved.record["revision"]
     elif requests.lasting(prompt):

@@ -14,6 +14,7 @@ from .tools import INSTRUCTIONS, Tools
 MAX_MESSAGE = 4 * 2**20
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+_ROOTS_REQUEST = {"jsonrpc": "2.0", "id": "roots", "method": "roots/list"}
 
 
 def serve() -> None:
@@ -56,14 +57,21 @@ def _reply(tools: Tools, message: object) -> dict[str, Any] | None:
     if not isinstance(message, dict):
         return _error(None, INVALID_REQUEST, "A message must be a JSON object.")
     method, number, params = message.get("method"), message.get("id"), message.get("params") or {}
-    if "result" in message or "error" in message or (method and "id" not in message):
+    if "result" in message or "error" in message:
+        if number == _ROOTS_REQUEST["id"]:
+            tools.roots = _folders(message.get("result"))
         return None
+    if method and "id" not in message:
+        # Some hosts start the server in the home directory, and only their roots name the project.
+        due = method in ("notifications/initialized", "notifications/roots/list_changed")
+        return _ROOTS_REQUEST if due and tools.offers_roots and tools.lacks_project() else None
     if not isinstance(method, str):
         return _error(number, INVALID_REQUEST, "A request needs a method.")
     if not isinstance(params, dict):
         return _error(number, INVALID_PARAMS, "params must be a JSON object.")
     result: dict[str, Any] = {}
     if method == "initialize":
+        tools.offers_roots = isinstance(offered := params.get("capabilities"), dict) and "roots" in offered
         asked = params.get("protocolVersion")
         result = {
             "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
@@ -82,6 +90,19 @@ def _reply(tools: Tools, message: object) -> dict[str, Any] | None:
         # Answering `server/discover` this way sends a host straight on to `initialize`.
         return _error(number, METHOD_NOT_FOUND, "Method not found.")
     return {"jsonrpc": "2.0", "id": number, "result": result}
+
+
+def _folders(result: object) -> list[str]:
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    roots = result.get("roots") if isinstance(result, dict) else None
+    uris = (
+        [str(root.get("uri")) for root in roots if isinstance(root, dict)] if isinstance(roots, list) else []
+    )
+    return [
+        url2pathname(urlsplit(uri).path) for uri in uris if uri.startswith("file:///") and "%00" not in uri
+    ]
 
 
 def _error(number: object, code: int, message: str) -> dict[str, Any]:

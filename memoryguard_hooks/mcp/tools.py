@@ -1,17 +1,19 @@
 """The catalog as MCP tools, under the identity that the launch entry gives."""
 
+import contextlib
 import os
 from typing import Any
 
 from ..catalog import PREFIX, Catalog, encode, failure, success
 from ..context import Caller, Context
-from ..errors import explained
+from ..errors import MemoryGuardError, explained
 from ..lifecycle.handlers import call_scope
 from ..manager import Plugins
 from ..memory import checkouts
 from ..operations.responses import bounded
 from ..settings import DISABLED, Settings
 from ..storage import tables
+from ..storage.runtime import RUNTIME_FILE
 
 # Codex shows only the first line, cut near 250 characters, until a tool is looked up.
 INSTRUCTIONS = (
@@ -29,7 +31,16 @@ class Tools:
         self.catalog = Catalog(self.plugins)
         agent, provider = (os.environ.get(f"MEMORYGUARD_{name}", "") for name in ("AGENT_ID", "PROVIDER"))
         self.caller = Caller(agent, "mcp", provider)
-        self.launch_folder = self.last_folder = os.getcwd()
+        self.provider = None
+        with contextlib.suppress(MemoryGuardError):  # It is logged, and memory works without it.
+            self.provider = self.plugins.provider(provider)
+        self.folders = self.provider.server_folders() if self.provider else [os.getcwd()]
+        self.offers_roots = False
+        self.roots: list[str] = []
+        self.last_folder = ""
+
+    def lacks_project(self) -> bool:
+        return not checkouts.workspace(*self.folders)
 
     def listing(self) -> list[dict[str, Any]]:
         # Whatever an agent changes can be undone, so no tool is destructive and Codex needs no approval.
@@ -49,8 +60,7 @@ class Tools:
         try:
             # A context a call, so that a restored store or a new binding counts at once.
             with Context(self.home, self.caller, plugins=self.plugins) as context:
-                self._trace(context, meta)
-                context.workspace = checkouts.workspace(self.launch_folder, self.last_folder)
+                self._trace(context, arguments, meta)
                 data = self.catalog.call(context, name, arguments)
                 self._note_written(context, data)
                 data = bounded(context, self.catalog, name, arguments, data)
@@ -59,18 +69,17 @@ class Tools:
             text, failed = encode(failure(explained(error, self.home, "an MCP call"))), True
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
-    def _trace(self, context: Context, meta: object) -> None:
-        """Tie the call to its conversation, by the tool-use id that the `call` hook also saw."""
-        if not isinstance(meta, dict) or not (provider := self.plugins.provider(self.caller.provider)):
-            return
-        if origin := provider.call_origin(meta):
-            seen = context.runtime.take(call_scope(self.caller.agent, origin.tool_use_id)).get("origin", {})
-            self.last_folder = seen.get("cwd", self.last_folder)
-            context.caller = self.caller._replace(
-                tool_use_id=origin.tool_use_id,
-                session=seen.get("session", origin.session),
-                subagent=seen.get("subagent", origin.subagent),
-            )
+    def _trace(self, context: Context, arguments: object, meta: object) -> None:
+        """Tie the call to the conversation, and the folder, in which the `call` hook saw it."""
+        origin = self.provider.call_origin(meta) if self.provider and isinstance(meta, dict) else None
+        seen = origin._asdict() if origin else {}
+        scope = call_scope(self.caller.agent, origin.tool_use_id if origin else arguments)
+        if os.path.exists(os.path.join(self.home, RUNTIME_FILE)):
+            seen |= context.runtime.take(scope).get("origin", {})
+        folder = seen.pop("folder", "")
+        self.last_folder = folder or self.last_folder
+        context.caller = self.caller._replace(**seen)
+        context.workspace = checkouts.workspace(folder, *self.folders, *self.roots, self.last_folder)
 
     def _note_written(self, context: Context, data: object) -> None:
         """A context holds what it has just written, so prompts need not bring that back."""

@@ -13,13 +13,14 @@ from . import (
     responses,
     review,
     rules,
+    sources,
     transfer,
     writing,
 )
 
 _MODULES = (
     *(reading, writing, curation, decisions, review, graph, rules),
-    *(groups, projects, hosts, transfer, responses, discovery),
+    *(groups, projects, sources, hosts, transfer, responses, discovery),
 )
 
 OPERATIONS = [

@@ -1,13 +1,17 @@
 """Installing into hosts, and checking on them. The installer loads on use, so the server starts fast."""
 
-import contextlib
-import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..provider import Provider
 from ..storage.tables import Row
+
+if TYPE_CHECKING:
+    from ..install.installer import Outcome
 
 
 @operation("bindings", operator=True)
@@ -20,25 +24,25 @@ def provider_list(context: Context, *, providers: tuple[str, ...] = ("all",)) ->
 
 @operation("bindings", changes=True, operator=True)
 def provider_install(
-    context: Context, *, providers: tuple[str, ...] = ("all",), dry_run: bool = False
+    context: Context, *, providers: tuple[str, ...] = ("all",), dry_run: bool = False, take_over: bool = False
 ) -> list[Row]:
     """Set hosts up, or mend them. "all" passes over hosts that are not on this machine."""
-    return [
-        _edit(
-            context,
-            provider,
-            dry_run,
-            remove=False,
-            skip=provider.name not in providers and not provider.present(),
-        )
-        for provider in _chosen(context, providers)
-    ]
+    from ..install.installer import Outcome, repair
+
+    def edit(provider: Provider) -> Outcome:
+        wanted = provider.name in providers or provider.present()
+        return repair(context, provider, dry_run=dry_run, take_over=take_over) if wanted else ([], [])
+
+    return [_report(context, provider, edit, dry_run) for provider in _chosen(context, providers)]
 
 
 @operation("bindings", changes=True, operator=True)
 def provider_remove(context: Context, *, providers: tuple[str, ...], dry_run: bool = False) -> list[Row]:
     """Take MemoryGuard out of hosts' files. Memories are kept."""
-    return [_edit(context, provider, dry_run, remove=True) for provider in _chosen(context, providers)]
+    from ..install.installer import remove
+
+    edit = partial(remove, context, dry_run=dry_run)
+    return [_report(context, provider, edit, dry_run) for provider in _chosen(context, providers)]
 
 
 @operation("bindings", operator=True)
@@ -68,6 +72,8 @@ def diagnostics_snapshot(context: Context) -> Row:
 
 def _chosen(context: Context, names: tuple[str, ...]) -> list[Provider]:
     known = context.plugins.providers()
+    for name in context.plugins.failures.keys() & set(names):
+        raise context.plugins.failures[name]
     if unknown := [name for name in names if name not in ("all", *known)]:
         raise MemoryGuardError(
             "invalid_argument",
@@ -76,29 +82,17 @@ def _chosen(context: Context, names: tuple[str, ...]) -> list[Provider]:
     return [provider for name, provider in known.items() if "all" in names or name in names]
 
 
-def _edit(context: Context, provider: Provider, dry_run: bool, *, remove: bool, skip: bool = False) -> Row:
-    from ..install import editing
-    from ..install.setup import Setup
-    from ..install.status import state_folder, status
-    from ..lifecycle.handlers import arrival_path
+def _report(
+    context: Context, provider: Provider, edit: "Callable[[Provider], Outcome]", dry_run: bool
+) -> Row:
+    from ..install.status import status
 
     try:
-        files = [] if skip else Setup(provider, context.home, context.workspace).files()
-        changes = editing.plan(files, state_folder(context.home), remove=remove)
-        if not (dry_run or skip):
-            if not remove:
-                context.call("binding_create", agent_instance_id=provider.name, provider=provider.name)
-            if changes:
-                os.makedirs(context.home, 0o700, exist_ok=True)
-                changes = editing.apply(files, state_folder(context.home), remove=remove)
-                # Earlier events say nothing about what is installed now.
-                with contextlib.suppress(FileNotFoundError):
-                    os.remove(arrival_path(context.home, provider.name))
+        changes, notes = edit(provider)
     except Exception as error:  # noqa: BLE001 - the other providers go on
         failure = explained(error, context.home, f"provider {provider.name}")
         outcome = {"state": "broken", "action": str(failure), "healthy": False, "code": failure.code}
-        return {"provider": provider.name, "title": provider.title, **outcome, "changes": []}
-    listed = [
-        {"path": c.path, "notes": list(c.notes), **({"diff": c.diff()} if dry_run else {})} for c in changes
-    ]
-    return {**status(context, provider), "changes": listed}
+        return {"provider": provider.name, "title": provider.title, **outcome, "changes": [], "notes": []}
+    listed = [{"path": change.path} | ({"diff": change.diff()} if dry_run else {}) for change in changes]
+    notes += [f"{change.path}: {note}" for change in changes for note in change.notes]
+    return {**status(context, provider), "changes": listed, "notes": notes}

@@ -37,6 +37,8 @@ def project_link(context: Context, *, project: str) -> Row:
             raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")
         for alias in _aliases(context, source):
             decision.put("aliases", {**alias, "project_ref": target})
+        for folder in tables.select(context.db, "sources", "project_ref = ?", (source,)):
+            decision.put("sources", {**folder, "project_ref": target})
         moved = _move_memories(decision, source, target)
         decision.explain("linked", f"Merged the project {source} into {target}.")
     return {"project_ref": target, "moved": moved, "decision_id": decision.id}

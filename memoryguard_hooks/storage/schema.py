@@ -99,6 +99,12 @@ MIGRATIONS: list[Migration] = [
         "CREATE INDEX receipts_age ON receipts (created_at)",
         "CREATE TABLE projects (project_ref TEXT PRIMARY KEY, name TEXT NOT NULL, created_at TEXT NOT NULL)",
         "CREATE TABLE aliases (alias TEXT PRIMARY KEY, project_ref TEXT NOT NULL, root_commit TEXT)",
+        """CREATE TABLE sources (
+            source_id TEXT PRIMARY KEY,
+            project_ref TEXT NOT NULL,
+            path TEXT NOT NULL,
+            created_at TEXT NOT NULL
+        )""",
         """CREATE TABLE bindings (
             agent_instance_id TEXT PRIMARY KEY,
             provider TEXT NOT NULL,

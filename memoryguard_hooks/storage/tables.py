@@ -19,6 +19,7 @@ KEYS = {
     "decisions": "decision_id",
     "projects": "project_ref",
     "aliases": "alias",
+    "sources": "source_id",
     "bindings": "agent_instance_id",
 }
 _JSON = {"supersedes", "provenance", "audience", "keywords", "paths", "metadata", "before", "after"}

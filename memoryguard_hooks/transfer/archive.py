@@ -106,7 +106,7 @@ class _Decision(Struct):
 
 class _Change(Struct):
     decision_id: Id
-    table_name: Literal["memories", "links", "feedback", "decisions", "aliases", "bindings"]
+    table_name: Literal["memories", "links", "feedback", "decisions", "aliases", "bindings", "sources"]
     row_key: str
     before: dict[str, Any] | None
     after: dict[str, Any] | None
@@ -124,6 +124,13 @@ class _Alias(Struct):
     root_commit: str | None
 
 
+class _Folder(Struct):
+    source_id: Id
+    project_ref: Id
+    path: str
+    created_at: Time
+
+
 class _Binding(Struct):
     agent_instance_id: str
     provider: str
@@ -134,6 +141,7 @@ _ROWS: dict[str, type[Struct]] = {
     "projects": _Project,
     "aliases": _Alias,
     "bindings": _Binding,
+    "sources": _Folder,
     "memories": _Memory,
     "links": _Link,
     "feedback": _Feedback,

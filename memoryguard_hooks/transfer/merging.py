@@ -49,6 +49,7 @@ class Merger:
             urgent = [row for row in wanted if row["memory_id"] in first]
             self._step({"bindings": self.content["bindings"], "memories": urgent, "links": conflicts})
         later = {"memories": [row for row in wanted if row["memory_id"] not in first]}
+        later["sources"] = [row for row in self.content["sources"] if self._is_same_folder(row)]
         for table, rows in (later | {name: self.content[name] for name in ("links", "feedback")}).items():
             for start in range(0, len(rows), BATCH):
                 self._step({table: rows[start : start + BATCH]})
@@ -77,6 +78,13 @@ class Merger:
         same = "alias = :alias OR (root_commit = :root AND root_commit != '') ORDER BY alias != :alias"
         values = {"alias": alias["alias"], "root": None if has_remote else alias["root_commit"]}
         return next(iter(tables.select(self.db, "aliases", same, values)), None)
+
+    def _is_same_folder(self, source: Row) -> bool:
+        """An authorization carries over only to the same project at the same path."""
+        checkout = checkouts.locate(source["path"]) if os.path.isdir(source["path"]) else None
+        known = tables.select(self.db, "sources", "path = ?", (source["path"],))
+        project = self.project_ids.get(source["project_ref"])
+        return checkout is not None and not known and projects.find(self.db, checkout) == project
 
     def _step(self, batch: dict[str, list[Row]]) -> None:
         with deciding(self.context, "memory_import", unless_idle=True) as decision:

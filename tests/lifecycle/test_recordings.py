@@ -33,6 +33,20 @@ def test_every_recorded_payload_gets_a_fitting_reply(user, project, name):
     assert user.bodies() == [RULE, *["we use tabs."] * (name == "claude")]
 
 
+def test_trae_running_claudes_hooks_is_not_taken_for_claude(user, claude, monkeypatch):
+    assert claude.fire("UserPromptSubmit", prompt="remember: we use tabs", workspace_roots=[]).output == {}
+    monkeypatch.setenv("TRAE_PROJECT_DIR", "/work")
+    assert claude.prompt("remember: we use tabs").output == {}
+    assert user.bodies() == []
+
+
+def test_a_host_that_drops_the_arguments_gets_a_no_op(claude):
+    result = subprocess.run(
+        [claude.handlers("Stop")[0]["command"]], input=b"{}", capture_output=True, check=True
+    )
+    assert json.loads(result.stdout) == {}
+
+
 def test_cursor_running_claudes_hooks_is_not_taken_for_claude(user, claude):
     user.rule(RULE, scope="user")
     for path in (PAYLOADS / "cursor").glob("*.json"):

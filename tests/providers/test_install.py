@@ -13,7 +13,11 @@ def snapshot(home):
 
 
 def states():
-    return {each["provider"]: each["state"] for each in cli("provider", "list")}
+    return {
+        each["provider"]: each["state"]
+        for each in cli("provider", "list")
+        if each["provider"] in ("claude", "codex")
+    }
 
 
 @pytest.fixture
@@ -45,7 +49,7 @@ def test_repair_adds_ours_once_and_remove_gives_back_every_byte(lived_in):
     assert settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] == "audit"
     assert Host("claude").server_entry()["alwaysLoad"] is True
     assert b"hooks.state" not in installed[lived_in / ".codex/config.toml"]
-    assert [each["changes"] for each in cli("hooks", "repair")] == [[], []]
+    assert [each["changes"] for each in cli("hooks", "repair")] == [[]] * 4
     assert snapshot(lived_in) == installed
     cli("memory", "add", "I like tea.", "--scope", "user")
     cli("provider", "remove", "all")
@@ -60,7 +64,7 @@ def test_all_passes_over_hosts_that_are_not_there(scratch_home):
     assert states() == {"claude": "absent", "codex": "not_installed"}
     cli("hooks", "install")
     assert states() == {"claude": "absent", "codex": "needs_action"}
-    assert "claude, codex" in refused("provider", "repair", "emacs")["error"]
+    assert "claude, codex, cursor, trae" in refused("provider", "repair", "emacs")["error"]
 
 
 def test_only_the_tool_gate_blocks_on_failure(host):

@@ -1,0 +1,1 @@
+"""CodeGraph: files, symbols, imports, calls and inheritance, tied to memory."""

@@ -1,0 +1,1 @@
+"""One small description a language."""

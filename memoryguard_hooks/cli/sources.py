@@ -1,0 +1,38 @@
+"""The `source` commands."""
+
+import click
+
+from ..context import Context
+from .output import command, show, table, undo_hint
+
+
+@command("add")
+@click.argument("path", default=".")
+def add(context: Context, path: str) -> None:
+    """Let MemoryGuard read the files in a project's folder."""
+    source = context.call("source_add", path=path)
+    show(source, f"{source['path']} is authorized as {source['source_id']}.", undo_hint(source))
+
+
+@command("list")
+def list_sources(context: Context) -> None:
+    """List the authorized folders."""
+    sources = context.call("list_sources")
+    rows = [(source["source_id"], source["path"]) for source in sources]
+    show(
+        sources,
+        table(("Id", "Folder"), rows, "No folder is authorized. Add one with `memoryguard source add`."),
+    )
+
+
+@command("remove")
+@click.argument("source", metavar="PATH|ID")
+def remove(context: Context, source: str) -> None:
+    """Withdraw a folder's authorization."""
+    removed = context.call("source_remove", source=source)
+    show(removed, f"{removed['path']} is no longer authorized.", undo_hint(removed))
+
+
+COMMANDS = [
+    click.Group("source", [add, list_sources, remove], help="Choose which projects' files may be read.")
+]

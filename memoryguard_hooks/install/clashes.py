@@ -1,0 +1,76 @@
+"""Telling our MCP entry from another package's of the same name, such as agent-memguard's."""
+
+import os
+import re
+from typing import Any
+
+from ..errors import MemoryGuardError
+from .editing import read_config
+from .setup import SERVER, Setup
+from .wants import ConfigFile, Entry, Hooks, Item, Want
+
+# agent-memguard installs a module and a command that are both called memoryguard.
+_PEER = (
+    r"agent[-_]memguard|-m['\"]? ['\"]?memoryguard(?:[.'\"\s]|$)|site-packages[/\\]memoryguard[/\\]"
+    r"|(?:^|[/\\'\"\s])memoryguard(?:-v2|\.exe)?['\"]? (?:host[-_])?hooks?\b"
+)
+
+
+def server_in(file: ConfigFile, want: Want) -> dict[str, Any] | None:
+    """The MCP entry that now stands where `want` would put ours."""
+    if not isinstance(want, Entry | Item) or "command" not in want.value:
+        return None
+    found: Any = read_config(file)
+    for key in want.path:
+        found = found.get(key) if isinstance(found, dict) else None
+    if isinstance(want, Item) and isinstance(found, list):
+        found = next(
+            (each for each in found if isinstance(each, dict) and each.get(want.key) == SERVER), None
+        )
+    return found if isinstance(found, dict) else None
+
+
+def ours_only(setup: Setup, files: list[ConfigFile]) -> list[ConfigFile]:
+    """`files` without any claim to a foreign entry, for seeing or removing what is ours."""
+    return [
+        file._replace(wants=tuple(w for w in file.wants if not _foreign(setup, file, w))) for file in files
+    ]
+
+
+def claimed(setup: Setup, files: list[ConfigFile]) -> list[ConfigFile]:
+    """`files` ready to install. A foreign entry is replaced, with its hooks, only in a take-over."""
+
+    def claim(file: ConfigFile, want: Want) -> Want:
+        if isinstance(want, Hooks) and setup.take_over:
+            return want._replace(ours=lambda handler: setup.owns(handler) or _is_peers(handler))
+        if not isinstance(want, Entry | Item) or not (entry := _foreign(setup, file, want)):
+            return want
+        if setup.take_over:
+            return want._replace(replace=True)
+        owner = "the agent-memguard package" if _is_peers(entry) else "another program"
+        raise MemoryGuardError(
+            "entry_clash",
+            f"{file.path} already has an MCP server named {SERVER} that belongs to {owner}. Run `memoryguard "
+            f"provider repair {setup.provider.name} --take-over` to replace it and its hooks, or rename it.",
+        )
+
+    return [file._replace(wants=tuple(claim(file, want) for want in file.wants)) for file in files]
+
+
+def _foreign(setup: Setup, file: ConfigFile, want: Want) -> dict[str, Any] | None:
+    entry = server_in(file, want)
+    if not entry or not entry.keys() & {"command", "url"}:
+        return None
+    line, env = _line(entry), entry.get("env")
+    our_command = "memoryguard_hooks" in line or re.search(r"memoryguard(?:\.exe)? mcp$", line)
+    our_data = isinstance(env, dict) and os.path.normpath(str(env.get("MEMORYGUARD_HOME"))) == setup.home
+    return None if our_command or (our_data and not _is_peers(entry)) else entry
+
+
+def _is_peers(table: dict[str, Any]) -> bool:
+    return bool(re.search(_PEER, _line(table)))
+
+
+def _line(table: dict[str, Any]) -> str:
+    arguments = table.get("args")
+    return " ".join(map(str, [table.get("command", ""), *(arguments if isinstance(arguments, list) else [])]))

@@ -1,0 +1,111 @@
+"""Repairing and removing one host's installation."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from ..context import Context
+from ..errors import MemoryGuardError, log_error
+from ..lifecycle.handlers import arrival_path
+from ..memory import bindings
+from ..provider import Provider
+from ..storage import tables
+from ..transfer.notes import import_notes
+from . import clashes, editing
+from .changes import Change
+from .setup import Setup
+from .status import is_installed, state_folder
+from .wants import ConfigFile
+
+Outcome = tuple[list[Change], list[str]]
+"""The changes to files, and notes for the user."""
+
+
+def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bool) -> Outcome:
+    setup = Setup(provider, context.home, context.workspace, take_over=take_over)
+    files = clashes.claimed(setup, setup.files())
+    # Planned first, so that a file that does not parse stops us before anything is bound or imported.
+    changes = editing.plan(files, state_folder(context.home))
+    if not files:
+        return [], []
+    if not dry_run:
+        context.call("binding_create", agent_instance_id=provider.name, provider=provider.name)
+    notes = _import_native_notes(context, provider, dry_run) if take_over else []
+    if not dry_run:
+        changes = _apply(context, provider, files, remove=False)
+    tidied, problems = _tidy_projects(context, setup, dry_run)
+    return changes + tidied, notes + problems
+
+
+def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
+    # As in a take-over, so that whatever one switched off is switched back.
+    setup = Setup(provider, context.home, context.workspace, take_over=True)
+    shared = _others_rules_files(context, provider)
+    files = [
+        file for file in clashes.ours_only(setup, setup.files()) if os.path.realpath(file.path) not in shared
+    ]
+    changes = editing.plan(files, state_folder(context.home), remove=True)
+    return (changes if dry_run or not changes else _apply(context, provider, files, remove=True)), []
+
+
+def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:
+    os.makedirs(context.home, 0o700, exist_ok=True)
+    if changes := editing.apply(files, state_folder(context.home), remove=remove):
+        # Earlier events say nothing about what is installed now.
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(arrival_path(context.home, provider.name))
+    return changes
+
+
+def _others_rules_files(context: Context, leaving: Provider) -> set[str]:
+    """People link one host's rules file to another's, and then our one block serves both."""
+    needed = set()
+    for provider in (each for each in context.plugins.providers().values() if each.name != leaving.name):
+        try:
+            setup = Setup(provider, context.home, context.workspace)
+            files = setup.files()
+            if is_installed(setup, [file for file in files if file.format != "markdown"]):
+                needed |= {os.path.realpath(file.path) for file in files if file.format == "markdown"}
+        except Exception as error:  # noqa: BLE001 - another provider's trouble must not stop this removal
+            log_error(context.home, f"provider {provider.name}", error)
+    return needed
+
+
+def _tidy_projects(context: Context, setup: Setup, dry_run: bool) -> Outcome:
+    """Take our entries out of authorized projects, where they would shadow the global one or run twice."""
+    changes, notes = [], []
+    exists = os.path.exists(context.store_path)
+    for source in tables.select(context.db, "sources") if exists else []:
+        try:
+            files = clashes.ours_only(setup, setup.provider.project_files(setup, source["path"]))
+            edit = editing.plan if dry_run else editing.apply
+            changes += edit(files, os.path.join(state_folder(context.home), "projects"), remove=True)
+        except MemoryGuardError as error:
+            notes.append(f"A project's file was left as it is. {error}")
+    return changes, notes
+
+
+def _import_native_notes(context: Context, provider: Provider, dry_run: bool) -> list[str]:
+    notes = []
+    caller = context.caller._replace(door="import", session=tables.new_id("i"))
+    for path, folder in provider.native_notes().items():
+        with Context(context.home, caller, folder or "", plugins=context.plugins) as there:
+            if folder is None:
+                notes.append(
+                    f"{path} was not imported: run `memoryguard import` on it from its project's folder."
+                )
+            elif dry_run:
+                notes.append(f"{path} would be imported.")
+            else:
+                # A personal group must not have its agent's notes handed to the shared one.
+                there.group = bindings.group_of(there.db, provider.name)
+                result = import_notes(there, Path(path), None if there.checkout else "user")
+                counts = ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items())
+                notes.append(f"Imported {path} ({counts or 'no notes'}).")
+                notes += [
+                    item["reason"] for item in result["items"] if item["outcome"] in ("unreadable", "refused")
+                ]
+    wrote = "SELECT 1 FROM decisions WHERE session_id = ?"
+    if not dry_run and context.db.value(wrote, (caller.session,)):
+        notes.append(f"To undo the import: memoryguard undo --session {caller.session}")
+    return notes

@@ -1,0 +1,176 @@
+"""Cursor. Written from its documentation and users' reports, and not run against the real host."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import ConfigFile, Hooks, Setup
+
+# Only the generic tool events, since a shell or MCP call fires a specific one as well.
+EVENTS: dict[EventKind, str] = {
+    "session": "sessionStart",
+    "prompt": "beforeSubmitPrompt",
+    "guard": "preToolUse",
+    "call": "preToolUse",
+    "after": "postToolUse",
+    "compact": "preCompact",
+    "stop": "stop",
+}
+
+
+@hookimpl
+def memoryguard_providers() -> list[Provider]:
+    return [Cursor()]
+
+
+class Cursor(NestedHooksProvider):
+    name = "cursor"
+    title = "Cursor"
+    executable = "cursor"
+    limits = (
+        "Rules cannot reach its subagents, and cloud agents run no user hooks.",
+        "It has no dependable user-level rules file, so rules go by hook, which older versions may drop.",
+        "It asks before each MCP call unless you allow our tools, and `agent -p` fires no prompt hook.",
+    )
+    fails_closed = True
+    shows_notices = False
+    reliable_start = False
+    redirect_by_hook = True
+    context_limit = 9_000
+    events = EVENTS
+    guarded_tools = ("Shell", "Write", "Edit", "StrReplace", "Delete", "ApplyPatch")
+
+    def config_folder(self) -> str:
+        return os.path.join(os.path.expanduser("~"), ".cursor")
+
+    def files(self, setup: Setup) -> list[ConfigFile]:
+        from memoryguard_hooks import Default
+
+        server, hooks = self.project_files(setup, os.path.expanduser("~"))
+        return [server, hooks._replace(wants=(Default(("version",), 1), *hooks.wants))]
+
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile, Entry
+
+        entry = {"type": "stdio", **setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")}
+        server = Entry(("mcpServers", setup.server_name), entry)
+        return [
+            ConfigFile(os.path.join(folder, ".cursor", "mcp.json"), "jsonc", (server,)),
+            ConfigFile(os.path.join(folder, ".cursor", "hooks.json"), "jsonc", (self.hooks(setup),)),
+        ]
+
+    def hooks(self, setup: Setup) -> Hooks:
+        from memoryguard_hooks import Hooks
+
+        guarded = f"^({'|'.join(self.guarded_tools)})$"
+        extras: dict[str, dict[str, Any]] = {
+            "guard": {"matcher": guarded, "timeout": 30, "failClosed": True},
+            "call": {"matcher": f"^(MCP:{setup.writing_tools}|CallMcpTool)$"},
+            "after": {"matcher": guarded},
+            "stop": {"loop_limit": 1},
+        }
+        handlers: dict[str, list[dict[str, Any]]] = {}
+        for kind, name in self.events.items():
+            handler = {"command": setup.shell_command(kind), "timeout": setup.timeout, **extras.get(kind, {})}
+            handlers.setdefault(name, []).append(handler)
+        return Hooks(("hooks",), handlers, setup.owns)
+
+    def consent_step(self, setup: Setup) -> str:
+        if os.path.islink(self.config_folder()) or os.path.islink(f"{self.config_folder()}/hooks.json"):
+            return (
+                "" if setup.last_event() else "Cursor's CLI refuses a linked hooks.json: make it a real file."
+            )
+        return ""
+
+    def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
+        if text_field(payload, "hook_event_name", required=True) != self.events.get(kind):
+            return None
+        tool, tool_input = text_field(payload, "tool_name", required=kind == "guard"), _tool_input(payload)
+        if kind == "guard" and tool not in self.guarded_tools:
+            return None
+        roots = [_path(str(root)) for root in payload.get("workspace_roots") or []]
+        cwd = (
+            _path(text_field(tool_input, "working_directory") or text_field(payload, "cwd"))
+            if kind == "guard"
+            else ""
+        )
+        event = Event(
+            kind,
+            payload,
+            session=text_field(payload, "conversation_id", required=True),
+            # Never the process's own folder, which is ~/.cursor.
+            cwd=cwd or next(iter(roots), "") or _path(os.environ.get("CURSOR_PROJECT_DIR", "")),
+            prompt=text_field(payload, "prompt", required=kind == "prompt"),
+            tool_use_id=text_field(payload, "tool_use_id"),
+            arguments=tool_input.get("arguments") if tool == "CallMcpTool" else tool_input,
+            continued=bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed",
+        )
+        if kind != "guard":
+            return event
+        event = self.tool_call(event, tool, tool_input)
+        event = event._replace(writes=tuple(write._replace(path=_path(write.path)) for write in event.writes))
+        # Of several roots, the one that holds the file or the command decides.
+        place = os.path.normcase(event.writes[0].path if event.writes else event.cwd) + os.sep
+        holders = [root for root in roots if place.startswith(os.path.join(os.path.normcase(root), ""))]
+        return event._replace(launch_folder=max(holders, key=len, default=next(iter(roots), "")))
+
+    def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
+        if tool == "ApplyPatch":
+            return event._replace(
+                patch="\n".join(text for text in tool_input.values() if isinstance(text, str))
+            )
+        return super().tool_call(event, tool, tool_input)
+
+    def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any]:
+        # Always one object: under failClosed, silence blocks.
+        if reply.deny:  # Which of these reaches the model differs between versions.
+            return {"permission": "deny"} | dict.fromkeys(
+                ("user_message", "agent_message", "additional_context"), reply.deny
+            )
+        output: dict[str, Any] = {"additional_context": reply.context} if reply.context else {}
+        if kind in ("guard", "call"):
+            output["permission"] = "allow"
+        elif kind == "prompt":
+            output["continue"] = True
+        elif reply.carry_on:
+            output["followup_message"] = reply.carry_on
+        return output
+
+    def sample_payload(self, kind: EventKind, folder: str) -> dict[str, Any]:
+        return super().sample_payload(kind, folder) | {
+            "conversation_id": "probe",
+            "workspace_roots": [folder],
+        }
+
+    def server_folders(self) -> list[str]:
+        named = [
+            os.environ.get("MEMORYGUARD_FOLDER", ""),
+            *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(","),
+        ]
+        # The variable may be left unexpanded, or name the folder of the file that it stands in.
+        return [
+            _path(each) for each in (*named, os.getcwd()) if "${" not in each and each != self.config_folder()
+        ]
+
+
+def _tool_input(payload: dict[str, Any]) -> dict[str, Any]:
+    value = payload.get("tool_input") or {}
+    if isinstance(value, str):
+        value = json.loads(value) if value.lstrip().startswith("{") else {"patch": value}
+    if not isinstance(value, dict):
+        raise ValueError("tool_input is not an object")
+    return value
+
+
+def _path(text: str) -> str:
+    """Windows paths arrive as /c:/Users/..., with the drive letter in either case."""
+    if not (match := re.match(r"/?([A-Za-z]):(?=[/\\])", text)):
+        return text
+    return f"{'' if sys.platform == 'win32' else '/'}{match[1].upper()}:{text[match.end() :]}"

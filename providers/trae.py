@@ -1,0 +1,150 @@
+"""TRAE and TRAE CN. Written from documentation and users' reports, and not run against the real host."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import ConfigFile, Setup
+
+EVENTS: dict[EventKind, str] = {
+    "session": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "guard": "PreToolUse",
+    "call": "PreToolUse",
+    "stop": "Stop",
+}
+
+
+@hookimpl
+def memoryguard_providers() -> list[Provider]:
+    return [Trae()]
+
+
+class Edition(NamedTuple):
+    folder: str
+    # The folders of its apps, each of which has its own mcp.json: the IDE first.
+    apps: dict[str, str]
+
+    def installed_apps(self) -> list[str]:
+        return [
+            os.path.join(app, inside, "mcp.json") for app, inside in self.apps.items() if os.path.isdir(app)
+        ]
+
+
+def _editions() -> list[Edition]:
+    home = os.path.expanduser("~")
+    apps = (
+        {
+            "darwin": os.path.join(home, "Library", "Application Support"),
+            "win32": os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
+        }.get(sys.platform)
+        or os.environ.get("XDG_CONFIG_HOME")
+        or os.path.join(home, ".config")
+    )
+    return [
+        Edition(
+            os.path.join(home, dot),
+            {
+                os.path.join(apps, f"Trae{suffix}"): "User",
+                os.path.join(apps, f"TRAE SOLO{suffix}"): "User",
+                os.path.join(home, f"{dot}-server"): os.path.join("data", "Machine"),
+            },
+        )
+        for dot, suffix in ((".trae", ""), (".trae-cn", " CN"))
+    ]
+
+
+def _installed() -> list[Edition]:
+    return [edition for edition in _editions() if os.path.isdir(edition.folder) or edition.installed_apps()]
+
+
+class Trae(NestedHooksProvider):
+    name = "trae"
+    title = "TRAE"
+    limits = (
+        "It is a fallback: with no fail-closed option, a call goes ahead if our hook crashes or hangs.",
+        "It has no subagent or compaction event, so rules can be missing there.",
+        "Its own memory tool is beyond hooks: switch Memory off in its settings.",
+    )
+    shows_notices = False
+    events = EVENTS
+    guarded_tools = ("RunCommand", "Write", "Edit")
+
+    def config_folder(self) -> str:
+        return _editions()[0].folder
+
+    def present(self) -> bool:
+        return bool(_installed())
+
+    def files(self, setup: Setup) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile, Default
+
+        files = []
+        for edition in _installed():
+            ide = os.path.join(next(iter(edition.apps)), "User", "mcp.json")
+            files += [self._server(setup, path) for path in edition.installed_apps() or [ide]]
+            hooks = (Default(("version",), 1), self.hooks(setup.beside(edition.folder)))
+            files += [
+                ConfigFile(os.path.join(edition.folder, "hooks.json"), "jsonc", hooks),
+                _rules(setup, edition),
+            ]
+        return files
+
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile
+
+        hooks = ConfigFile(os.path.join(folder, ".trae", "hooks.json"), "jsonc", (self.hooks(setup),))
+        return [self._server(setup, os.path.join(folder, ".trae", "mcp.json")), hooks]
+
+    def _server(self, setup: Setup, path: str) -> ConfigFile:
+        from memoryguard_hooks import ConfigFile, Entry
+
+        entry = setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")
+        if " " in entry["command"]:  # TRAE allows no space in the command, but does in its arguments.
+            command, *options = ["cmd", "/c"] if sys.platform == "win32" else ["/usr/bin/env"]
+            entry |= {"command": command, "args": [*options, entry["command"], *entry["args"]]}
+        return ConfigFile(path, "jsonc", (Entry(("mcpServers", setup.server_name), entry),))
+
+    def consent_step(self, setup: Setup) -> str:
+        return (
+            ""
+            if setup.last_event()
+            else "In TRAE, open Settings > Hooks, enable them and choose local execution."
+        )
+
+    def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
+        event = super().decode(kind, payload)
+        return event and event._replace(launch_folder=os.environ.get("TRAE_PROJECT_DIR", ""))
+
+    def native_memory(self, event: Event) -> list[str]:
+        return [os.path.join(edition.folder, "memory") for edition in _editions()]
+
+    def native_notes(self) -> dict[str, str | None]:
+        from .slugs import notes_by_project
+
+        found: dict[str, str | None] = {}
+        for memory in (os.path.join(edition.folder, "memory") for edition in _installed()):
+            if os.path.isfile(profile := os.path.join(memory, "user_profile.md")):
+                found[profile] = ""
+            found |= notes_by_project(os.path.join(memory, "projects"), "project_memory.md")
+        return found
+
+    def server_folders(self) -> list[str]:
+        return [each for each in (os.environ.get("MEMORYGUARD_FOLDER", ""), os.getcwd()) if "${" not in each]
+
+
+def _rules(setup: Setup, edition: Edition) -> ConfigFile:
+    """`user_rules` is a folder in most versions, and one file in others."""
+    from memoryguard_hooks import ConfigFile, Content
+
+    folder = os.path.join(edition.folder, "user_rules")
+    for single in (folder, f"{folder}.md"):
+        if os.path.isfile(single) and not os.path.isdir(folder):
+            return ConfigFile(single, "markdown", (setup.redirect_rules(),))
+    text = f"---\nalwaysApply: true\n---\n\n{setup.redirect_rules().text}"
+    return ConfigFile(os.path.join(folder, "memoryguard.md"), "text", (Content(text),))

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
@@ -18,6 +19,9 @@ class InvalidText(Exception):
 
 
 class Document(ABC):
+    null_is_empty = False
+    """Whether a key without a value stands for an empty table or list."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.newline = newline_of(text)
@@ -45,6 +49,8 @@ class Document(ABC):
             return kind()
         offset = self.locate(path) if path else 0
         value = value_at(self.data, path)
+        if value is None and self.null_is_empty:
+            return kind()
         if not isinstance(value, kind):
             expected = "a list" if kind is list else "a table of names and values"
             raise InvalidText(
@@ -110,11 +116,20 @@ def assign(parent: Any, key: str | int, value: Any) -> None:
 
 def same(left: Any, right: Any) -> bool:
     """Compare as a host would: unlike `==`, true is not 1, and nan is nan."""
-    return json.dumps(left, sort_keys=True, default=str) == json.dumps(right, sort_keys=True, default=str)
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return json.dumps(left, default=str, skipkeys=True) == json.dumps(right, default=str, skipkeys=True)
 
 
 def dotted(path: KeyPath) -> str:
     return ".".join(map(str, path))
+
+
+def skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
+    match = pattern.match(text, offset)
+    return match.end() if match else offset
 
 
 def newline_of(text: str) -> str:

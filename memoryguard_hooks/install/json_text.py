@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple, NoReturn
 
-from .documents import Document, InvalidText, KeyPath, dotted
+from .documents import Document, InvalidText, KeyPath, dotted, skip
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*+|/\*.*?\*/)|/\*.*", re.DOTALL)
@@ -48,7 +48,7 @@ class JsonDocument(Document):
 
     def locate(self, path: KeyPath) -> int:
         self._scan()
-        offset = _skip(_BETWEEN_VALUES, self._plain, 0)
+        offset = skip(_BETWEEN_VALUES, self._plain, 0)
         for depth in range(len(path)):
             item = self._find(offset, path[: depth + 1])
             assert item
@@ -129,9 +129,9 @@ class JsonDocument(Document):
             plain = self._plain
             items: list[_Item] = []
             end = opener + 1
-            while plain[start := _skip(_BETWEEN_VALUES, plain, end)] not in "]}":
+            while plain[start := skip(_BETWEEN_VALUES, plain, end)] not in "]}":
                 key, end = _DECODER.raw_decode(plain, start) if plain[opener] == "{" else (len(items), start)
-                value = _skip(_BETWEEN_VALUES, plain, end)
+                value = skip(_BETWEEN_VALUES, plain, end)
                 end = _DECODER.raw_decode(plain, value)[1]
                 items.append(_Item(key, start, value, end))
             self._containers[opener] = items, start
@@ -146,7 +146,7 @@ class JsonDocument(Document):
 
     def _indent(self, offset: int) -> str:
         start = self.text.rfind("\n", 0, offset) + 1
-        return self.text[start : _skip(_INDENT, self.text, start)]
+        return self.text[start : skip(_INDENT, self.text, start)]
 
     def _step(self) -> str:
         found = _FIRST_INDENT.search(self._plain)
@@ -172,11 +172,6 @@ def _comments(text: str) -> list[str]:
 
 def _blank(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
-
-
-def _skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
-    match = pattern.match(text, offset)
-    return match.end() if match else offset
 
 
 def _refuse_constant(name: str) -> NoReturn:

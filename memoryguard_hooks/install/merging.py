@@ -108,14 +108,15 @@ class Merger:
 
     def _drop(self, path: KeyPath) -> None:
         """Drop a value, with the containers that we made and that hold nothing else."""
-        while len(path) > 1 and len(value_at(self.document.data, path[:-1])) == 1:
-            if has(self.original(), path[:-1]):
-                if value_at(self.original(), path[:-1]) is None:
-                    self.document.put(path[:-1], None)
-                    return
-                break
-            path = path[:-1]
-        self.document.drop(path)
+        parent = path[:-1]
+        if not parent or len(value_at(self.document.data, parent)) > 1:
+            self.document.drop(path)
+        elif holds(self.original(), parent, None):
+            self.document.put(parent, None)
+        elif has(self.original(), parent):
+            self.document.drop(path)
+        else:
+            self._drop(parent)
 
     def _set_hooks(self, want: Hooks) -> None:
         present = self.document.get(want.path, dict)

@@ -10,13 +10,22 @@ from .json_text import JsoncDocument, JsonDocument
 from .merging import Merger
 from .receipts import Receipt, digest
 from .toml_text import TomlDocument
-from .wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
+from .wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override, Want
+
+
+def _yaml_document(text: str) -> Document:
+    # Few hosts use YAML, and its library is slow to import.
+    from .yaml_text import YamlDocument
+
+    return YamlDocument(text)
+
 
 _BOM = "\ufeff"
 _DOCUMENTS: dict[str, Callable[[str], Document]] = {
     "json": JsonDocument,
     "jsonc": JsoncDocument,
     "toml": TomlDocument,
+    "yaml": _yaml_document,
 }
 
 Rewritten = tuple[str | None, list[str]]
@@ -84,7 +93,7 @@ def _stripped(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Re
     if text is None:
         return None, []
     # Only the receipt knows whether a setting's value is our doing.
-    wants = [want for want in file.wants if not isinstance(want, Default | Override)]
+    wants: list[Want] = [want for want in file.wants if not isinstance(want, Default | Override)]
     wants += [Override(tuple(path), value) for path, value in (receipt.overrides if receipt else ())]
     stripped, notes = _rewrite(file._replace(wants=tuple(wants)), text, receipt, remove=True)
     if receipt and receipt.defaults:

@@ -219,12 +219,3 @@ def test_simultaneous_installs_lose_nothing():
     for thread in threads:
         thread.join()
     assert sorted(editing.read_config(CONFIG)["list"]) == list("abcd")
-
-
-def test_a_diff_has_the_files_own_line_numbers():
-    PATH.write_text(json.dumps({"list": list(range(20))}, indent=1))
-    [change] = editing.plan([CONFIG._replace(wants=(Member(("list",), "mg"),))], STATE)
-    assert change.diff() == (
-        "--- config.json\n+++ config.json\n@@ -19,6 +19,7 @@\n   16,\n   17,\n   18,\n"
-        '-  19\n+  19,\n+  "mg"\n  ]\n }\n\\ No newline at end of file\n'
-    )

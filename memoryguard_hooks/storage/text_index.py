@@ -14,8 +14,6 @@ from typing import NamedTuple
 from .database import Database, Migration
 from .terms import script, terms
 
-__all__ = ["Matches", "View", "put", "remove", "schema", "terms"]
-
 SHELF_SIZE = 512
 # Past this many matches, commoner terms only add to the scores of entries already found.
 _ENOUGH_MATCHES = 500

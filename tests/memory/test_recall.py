@@ -8,7 +8,7 @@ import pytest
 
 from memoryguard_hooks.governance.write import new_record
 from memoryguard_hooks.memory import query, recall
-from memoryguard_hooks.storage import tables, text_index
+from memoryguard_hooks.storage import tables, terms, text_index
 from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, repository
 
@@ -90,7 +90,7 @@ def test_no_text_is_query_syntax_and_any_text_finds_itself(tmp_path):
             text = "".join(rng.choices(pieces, k=rng.randrange(1, 12))) + chr(rng.randrange(0x30000))
             text_index.put(db, "notes", 1, text)
             view = text_index.View(db, "notes", lambda label: True)
-            assert bool(view.match(query.parse(text).weights).scores) == bool(text_index.terms(text)), text
+            assert bool(view.match(query.parse(text).weights).scores) == bool(terms.terms(text)), text
 
 
 @pytest.mark.parametrize(

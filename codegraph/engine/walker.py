@@ -1,0 +1,261 @@
+"""One pass over a syntax tree, collecting the scopes, definitions and references of a file."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from tree_sitter import Node
+
+from .language import BUILTIN, CALL, NOTHING, TYPES, UNKNOWN, Expression, Language, pick
+
+# When a scope binds a name twice, the stronger claim wins; equal claims that differ cancel out.
+ASSIGNED, DECLARED, IMPORTED, DEFINED = range(4)
+# Names that no source can spell: a symbol's value or result, its bases, and a file's star imports.
+VALUE, BASES, STARS, EXPORT = "=", "^", "*", "+"
+MAX_STEPS = 16
+MAX_SCOPES = 100
+
+
+class Scope:
+    """A file, definition or block. `name` is the qualified name of the nearest definition."""
+
+    __slots__ = ("depth", "itself", "kind", "name", "names", "parent")
+
+    def __init__(self, parent: "Scope | None", kind: str, name: str, depth: int) -> None:
+        self.parent, self.kind, self.name, self.depth = parent, kind, name, depth
+        # Each name's claim, its expression, and the scope in which to read that.
+        self.names: dict[str, tuple[int, Expression, Scope]] = {}
+        # The type that `self` is an instance of, where this scope changes it.
+        self.itself: Expression | None = None
+
+    def qualify(self, name: str) -> str:
+        return f"{self.name}.{name}" if self.name else name
+
+
+class Walker:
+    """Its public methods are what a description's handlers call. A scope lasts until the walk leaves
+    the node that was being visited when it was opened.
+    """
+
+    def __init__(self, language: Language, path: str, source: bytes) -> None:
+        self.language, self.path, self.source = language, path, source
+        self.top = self.scope = Scope(None, "file", "", -1)
+        self.scopes: list[Scope] = []  # Every open scope but the file's.
+        self.named: list[Scope] = [self.top]
+        self.spans: list[tuple[Scope, str, int, int, int, int]] = []  # Own name, lines, bytes.
+        self.references: list[tuple[str, Scope, Expression, int]] = []
+        self.bases: list[tuple[Scope, Expression, int]] = []
+        self.stars: list[tuple[Scope, Expression]] = []
+        self.packages: list[str] = []
+        self.claimed: set[int] = set()  # Ids of nodes that a handler has dealt with; rules skip them.
+        self.partial = False
+        self._depth = 0
+
+    def walk(self, root: Node) -> None:
+        language = self.language
+        rules: dict[str, list[Callable[[Walker, Node], object]]] = {}
+        for kind, handler in language.handlers.items():
+            rules[kind] = [handler]
+        for kinds, rule in (
+            (language.definitions, Walker._on_definition),
+            (language.blocks, Walker.block),
+            (language.bindings, Walker._on_binding),
+            (language.calls, Walker._on_call),
+        ):
+            for kind in kinds:
+                rules.setdefault(kind, []).append(rule)
+        self.partial = root.has_error
+        cursor, depth, scopes = root.walk(), 0, self.scopes
+        while True:
+            node: Any = cursor.node
+            if node.type in rules and node.is_named:
+                self._depth = depth
+                if len(scopes) < MAX_SCOPES:
+                    for action in rules[node.type]:
+                        if node.id not in self.claimed:
+                            action(self, node)
+                else:
+                    self.partial = True
+            if cursor.goto_first_child():
+                depth += 1
+                continue
+            while True:
+                while self.scope.depth == depth:
+                    scopes.pop()
+                    self.scope = scopes[-1] if scopes else self.top
+                if cursor.goto_next_sibling():
+                    break
+                if not cursor.goto_parent():
+                    return
+                depth -= 1
+
+    def text(self, node: Node | None) -> str:
+        """A node's text on one line."""
+        text = self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        return text if text.isidentifier() else " ".join(text.split())
+
+    def expression(self, node: Node | None) -> Expression:
+        language, head = self.language, UNKNOWN
+        steps: list[str] = []
+        while node is not None and len(steps) < MAX_STEPS:
+            kind = node.type
+            if kind in language.expressions and (special := language.expressions[kind](self, node)):
+                head = special  # An empty one leaves the node to the tables.
+                break
+            if kind in language.identifiers:
+                head = ("name", self.text(node))
+                break
+            if kind in language.members:
+                owner, member = language.members[kind]
+                steps.append(self.text(pick(node, member)))
+                node = pick(node, owner)
+            elif kind in language.calls:
+                steps.append(CALL)
+                function, receiver = language.calls[kind]
+                if receiver is not None and (target := pick(node, receiver)):
+                    steps.append(self.text(pick(node, function)))
+                    node = target
+                else:
+                    node = pick(node, function)
+            elif kind in language.wrappers:
+                node = pick(node, language.wrappers[kind])
+            else:
+                head = BUILTIN if kind in language.literals else UNKNOWN
+                break
+        if language.separate_calls and head[0] == "name" and len(head) == 2 and steps[-1:] == [CALL]:
+            head = ("function", head[1])
+        return (*head, *reversed(steps))
+
+    def instance(self, type_node: Node | None) -> Expression:
+        return (*self.expression(type_node), CALL)
+
+    def define(self, node: Node, name: str, kind: str, bases: Iterable[Node] = ()) -> Scope:
+        """Record a symbol that spans `node`, and open its scope."""
+        outer = self.scope
+        if kind == "function" and (outer.kind in TYPES or outer.kind == "extension"):
+            kind = "constructor" if name in self.language.constructors else "method"
+        scope = self._open(kind, outer.qualify(name))
+        self.named.append(scope)
+        if kind != "extension":
+            self.bind(name, ("symbol", scope.name), DEFINED, outer)
+        if kind in TYPES:
+            scope.itself = ("symbol", scope.name)
+        self.bases += [(scope, self.expression(base), base.start_point[0] + 1) for base in bases]
+        whole = node
+        while self.language.decorated and (parent := whole.parent) and parent.type in self.language.decorated:
+            whole = parent
+        row, column = node.end_point
+        lines = node.start_point[0] + 1, row + bool(column)
+        self.spans.append((scope, name, *lines, whole.start_byte, whole.end_byte))
+        return scope
+
+    def extend(self, node: Node, name: str, bases: Iterable[Node] = ()) -> Scope:
+        """Open a scope that adds members to a type defined elsewhere in this file or its package."""
+        scope = self.define(node, name, "extension", bases)
+        scope.itself = ("name", *name.split("."))
+        return scope
+
+    def block(self, node: Node) -> Scope:
+        return self._open("block", self.scope.name)
+
+    def bind(self, name: str, value: Expression, claim: int = ASSIGNED, scope: Scope | None = None) -> None:
+        """Give a name a value in `scope`. The value is read in the current scope, which is the default."""
+        names = (scope or self.scope).names
+        old = names.get(name)
+        if old is None or claim > old[0] or (claim == old[0] and old[1] == NOTHING):
+            names[name] = claim, value, self.scope
+        elif claim == old[0] < IMPORTED and value not in (old[1], NOTHING):
+            names[name] = claim, UNKNOWN, self.scope
+
+    def assign(self, node: Node, target: Node | None, value: Expression, claim: int = ASSIGNED) -> None:
+        """Bind a name, each name in a pattern, or a field of `self`. At the top, a name is a symbol."""
+        language = self.language
+        if target is None:
+            return
+        if target.type in language.identifiers:
+            name, scope = self.text(target), self.scope
+            if scope.kind not in ("file", "namespace"):
+                self.bind(name, value, claim)
+            elif (known := self._variable(name)) is not None:
+                self.bind(VALUE, value, claim, known)
+            elif name not in scope.names or scope.names[name][0] < IMPORTED:
+                self.define(node, name, "variable")
+                self.bind(VALUE, value, claim)
+        elif target.type in language.members:
+            field = self.expression(target)
+            if len(field) == 3 and field[1] in language.selves and (owner := self.enclosing_type()):
+                self.bind(field[2], value, claim, owner)
+        else:
+            self.hide(target)
+
+    def hide(self, pattern: Node | None, scope: Scope | None = None) -> None:
+        """Bind each name in a pattern to an unknown value."""
+        language, pending = self.language, [pattern]
+        while pending:
+            if (part := pending.pop()) is None:
+                continue
+            if part.type in language.identifiers:
+                self.bind(self.text(part), UNKNOWN, ASSIGNED, scope)
+            elif part.type in language.patterns:
+                inner = language.patterns[part.type]
+                pending += part.named_children if inner is None else [pick(part, inner)]
+
+    def enclosing_type(self) -> Scope | None:
+        scope = next((scope for scope in reversed(self.scopes) if scope.itself), None)
+        return scope if scope and scope.itself != UNKNOWN else None
+
+    def call(self, node: Node, callee: Expression) -> None:
+        self.references.append(("call", self.scope, callee, node.start_point[0] + 1))
+
+    def use(self, node: Node, target: Expression, name: str = "") -> None:
+        """Record an import, and bind it to `name`. The name "*" brings in all of its members."""
+        self.references.append(("import", self.scope, target, node.start_point[0] + 1))
+        if name == STARS:
+            self.see(target)
+        elif name:
+            self.bind(name, target, IMPORTED)
+
+    def see(self, target: Expression) -> None:
+        """Bring a module's members into the file without an import. Later ones hide earlier ones."""
+        self.stars.append((self.scope, target))
+
+    def export(self, name: str, value: Expression) -> None:
+        self.bind(EXPORT + name, value, IMPORTED, self.top)
+
+    def join(self, package: str, *, visible: bool = True) -> None:
+        """Add this file's definitions to a package, such as "go:net/http", that `locate` can return.
+
+        Its files can add members to each other's types. If `visible`, they also see each other's names.
+        """
+        self.packages.append(package)
+        if visible:
+            self.see(("package", package))
+
+    def _open(self, kind: str, name: str) -> Scope:
+        self.scope = Scope(self.scope, kind, name, self._depth)
+        self.scopes.append(self.scope)
+        return self.scope
+
+    def _variable(self, name: str) -> Scope | None:
+        claim, _, scope = self.scope.names.get(name, (ASSIGNED, UNKNOWN, self.scope))
+        return scope if claim == DEFINED and scope.kind == "variable" else None
+
+    def _on_definition(self, node: Node) -> None:
+        kind, name, returns, bases = self.language.definitions[node.type]
+        if text := self.text(pick(node, name)):
+            self.define(node, text, kind, bases(node) if bases else ())
+            if result := pick(node, returns):
+                self.bind(VALUE, self.instance(result), DECLARED)
+        else:
+            self.block(node)
+
+    def _on_binding(self, node: Node) -> None:
+        pattern, type_, value = self.language.bindings[node.type]
+        # A type that says nothing, such as `var`, leaves it to the value.
+        if (declared := pick(node, type_)) and (instance := self.instance(declared))[:2] != UNKNOWN:
+            self.assign(node, pick(node, pattern), instance, DECLARED)
+        else:
+            self.assign(node, pick(node, pattern), self.expression(pick(node, value)))
+
+    def _on_call(self, node: Node) -> None:
+        if (result := self.expression(node))[-1] == CALL:
+            self.call(node, result[:-1])

@@ -1,0 +1,375 @@
+"""JavaScript, TypeScript and TSX, with ES modules and CommonJS."""
+
+import json
+import posixpath
+import re
+from functools import lru_cache
+from typing import Any
+
+from tree_sitter import Node
+
+from ..engine.language import (
+    NOTHING,
+    TYPES,
+    UNKNOWN,
+    Binding,
+    Call,
+    Definition,
+    Expression,
+    Language,
+    Project,
+    children,
+    pick,
+    words,
+)
+from ..engine.walker import DECLARED, IMPORTED, VALUE, Walker
+
+_FUNCTIONS = words("arrow_function function_expression generator_function")
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+
+
+def _unquoted(walker: Walker, node: Node | None) -> str:
+    return walker.text(node).strip("'\"")
+
+
+def _import(walker: Walker, node: Node) -> None:
+    for clause in children(node, "import_require_clause"):
+        walker.use(node, ("module", _unquoted(walker, pick(clause, "source"))), walker.text(pick(clause, 0)))
+        return
+    module = ("module", _unquoted(walker, pick(node, "source")))
+    walker.use(node, module)
+    for clause in children(node, "import_clause"):
+        for default in children(clause, "identifier"):
+            walker.use(node, (*module, "default"), walker.text(default))
+        for namespace in children(clause, "namespace_import"):
+            walker.use(node, module, walker.text(pick(namespace, 0)))
+        for named in children(clause, "named_imports"):
+            for item in children(named, "import_specifier"):
+                name = _unquoted(walker, pick(item, "name"))
+                walker.use(item, (*module, name), walker.text(pick(item, "alias")) or name)
+
+
+def _export(walker: Walker, node: Node) -> None:
+    source, declaration = pick(node, "source"), pick(node, "declaration")
+    origin = ("module", _unquoted(walker, source)) if source else ("name",)
+    if walker.scope is not walker.top:
+        return
+    if declaration:
+        is_default = any(child.type == "default" for child in node.children)
+        for item in children(declaration, "variable_declarator") or [declaration]:
+            name = walker.text(pick(item, "name"))
+            walker.export("default" if is_default else name, ("name", name))
+    elif clauses := children(node, "export_clause"):
+        if source:
+            walker.use(node, origin)
+        for item in children(clauses[0], "export_specifier"):
+            name = _unquoted(walker, pick(item, "name"))
+            walker.export(_unquoted(walker, pick(item, "alias")) or name, (*origin, name))
+    elif namespaces := children(node, "namespace_export"):
+        walker.use(node, origin)
+        walker.export(walker.text(pick(namespaces[0], 0)), origin)
+    elif source:
+        walker.use(node, origin, "*")
+    else:
+        _export_value(walker, node, "default", pick(node, -1))
+
+
+def _export_value(walker: Walker, node: Node, name: str, value: Node | None) -> None:
+    if value and (value.type in _FUNCTIONS or value.type in ("class", "object")):
+        own_name = walker.text(pick(value, "name")) or name
+        walker.export(name, ("symbol", walker.scope.qualify(own_name)))
+        if not _define_value(walker, node, own_name, value):
+            walker.define(node, own_name, "variable")
+    else:
+        walker.export(name, walker.expression(value))
+
+
+def _define_value(walker: Walker, node: Node, name: str, value: Node | None) -> bool:
+    """Make a function or class that is written as a value the symbol `name`."""
+    if not (value and name and (value.type in _FUNCTIONS or value.type == "class")):
+        return False
+    walker.claimed.update((node.id, value.id))
+    if value.type == "class":
+        walker.define(node, name, "class", _bases(value))
+    else:
+        _open_function(walker, node, name, value)
+    return True
+
+
+def _open_function(walker: Walker, node: Node, name: str, function: Node) -> None:
+    outer = walker.scope
+    scope = walker.define(node, name, "function") if name else walker.block(node)
+    if function.type != "arrow_function" and outer.kind not in TYPES and outer.itself in (None, UNKNOWN):
+        scope.itself = UNKNOWN  # Such a function has a `this` of its own.
+    walker.hide(pick(function, "parameter"))
+    if returns := pick(function, "return_type"):
+        walker.bind(VALUE, walker.instance(returns), DECLARED)
+
+
+def _function(walker: Walker, node: Node) -> None:
+    is_value = node.type in _FUNCTIONS
+    _open_function(walker, node, "" if is_value else _unquoted(walker, pick(node, "name")), node)
+    if is_value:
+        walker.hide(pick(node, "name"))
+    elif node.type == "method_definition" and any(child.type in ("get", "set") for child in node.children):
+        walker.scope.kind = "property"
+
+
+def _object(walker: Walker, node: Node) -> None:
+    """The methods of `const api = {...}` are members of `api`, and are not in scope as bare names."""
+    owner = walker.scope
+    scope = walker.block(node)
+    scope.kind = "object"
+    if owner.kind == "variable" and node.parent and node.parent.type != "arguments":
+        for item in children(node, "shorthand_property_identifier"):
+            walker.bind(walker.text(item), ("name", walker.text(item)), DECLARED, owner)
+        scope.itself = ("symbol", owner.name)
+
+
+def _member(walker: Walker, node: Node) -> None:
+    name = pick(node, "key") or pick(node, "property") or pick(node, "name")
+    _define_value(walker, node, _unquoted(walker, name), pick(node, "value"))
+
+
+def _variable(walker: Walker, node: Node) -> None:
+    target, value = pick(node, "name"), pick(node, "value")
+    if target is None:
+        return
+    if target.type == "identifier" and _define_value(walker, node, walker.text(target), value):
+        return
+    source = walker.expression(value)
+    if target.type == "object_pattern":
+        claim = IMPORTED if source[0] == "module" else DECLARED
+        for item in children(target, "shorthand_property_identifier_pattern", "pair_pattern"):
+            key, local = pick(item, "key") or item, pick(item, "value") or item
+            if not local.named_child_count:
+                walker.bind(walker.text(local), (*source, walker.text(key)), claim)
+    elif source[0] == "module":
+        walker.bind(walker.text(target), source, IMPORTED)
+
+
+def _assignment(walker: Walker, node: Node) -> None:
+    left, value = pick(node, "left"), pick(node, "right")
+    match walker.expression(left):
+        case ("name", "module", "exports"):
+            _export_value(walker, node, "default", value)
+        case ("name", "module", "exports", name) | ("name", "exports", name):
+            _export_value(walker, node, name, value)
+        case ("name", owner, "prototype", name) if value and value.type in _FUNCTIONS:
+            walker.extend(node, owner)
+            _define_value(walker, node, name, value)
+        case ("name", "this", _):
+            walker.assign(node, left, walker.expression(value))
+        case ("name", name):
+            scopes = (scope for scope in reversed(walker.scopes) if name in scope.names)
+            if scope := next(scopes, None):
+                walker.bind(name, walker.expression(value), scope=scope)
+
+
+def _parameter(walker: Walker, node: Node) -> None:
+    """`constructor(private store: Store)` also declares a field."""
+    if any(child.type in ("accessibility_modifier", "readonly") for child in node.children):
+        name, value = walker.text(pick(node, "pattern")), walker.instance(pick(node, "type"))
+        walker.bind(name, value, DECLARED, walker.enclosing_type())
+
+
+def _required(walker: Walker, node: Node) -> Expression:
+    function, arguments = pick(node, "function"), pick(node, "arguments")
+    is_import = function and not function.named_child_count and walker.text(function) in ("require", "import")
+    if is_import and (strings := children(arguments, "string")):
+        return "module", _unquoted(walker, strings[0])
+    return ()
+
+
+def _call(walker: Walker, node: Node) -> None:
+    if module := _required(walker, node):
+        walker.use(node, module)
+
+
+def _element(walker: Walker, node: Node) -> None:
+    """`<Cart/>` calls Cart, while `<div/>` calls nothing."""
+    component = walker.expression(pick(node, "name"))
+    if component[-1][:1].isupper():
+        walker.call(node, component)
+
+
+def _generic(walker: Walker, node: Node) -> Expression:
+    name, arguments = pick(node, "name"), pick(node, "type_arguments")
+    transparent = arguments and walker.text(name) in ("Promise", "Readonly", "Partial")
+    return walker.expression(pick(arguments, 0) if arguments and transparent else name)
+
+
+def _union(walker: Walker, node: Node) -> Expression:
+    options = [option for option in node.named_children if walker.text(option) not in ("null", "undefined")]
+    return walker.expression(options[0]) if len(options) == 1 else UNKNOWN
+
+
+def _bases(node: Node) -> list[Node]:
+    found = [part for clause in children(node, "class_heritage") for part in clause.named_children]
+    found += children(node, "extends_type_clause")
+    bases = [
+        base for part in found for base in (part.named_children if part.type.endswith("_clause") else [part])
+    ]
+    return [base for base in bases if base.type not in ("type_arguments", "comment")]
+
+
+@lru_cache(maxsize=256)
+def _settings(text: str | None) -> dict[str, Any]:
+    """Read JSON that may have comments and trailing commas."""
+    if not text:
+        return {}
+    for noise in (r"//.*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
+        text = re.sub(rf'("(?:\\.|[^"\\])*")|{noise}', r"\1", text)
+    try:
+        settings = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _aliases(module: str, folder: str, project: Project) -> list[str]:
+    """Where `paths` and `baseUrl` in the nearest configuration that has them send a module."""
+    while True:
+        for name in ("tsconfig.json", "jsconfig.json"):
+            options = _settings(project.manifest(posixpath.join(folder, name))).get("compilerOptions")
+            if not isinstance(options, dict) or not ("paths" in options or "baseUrl" in options):
+                continue
+            paths, stems = options.get("paths"), []
+            for pattern, targets in sorted(paths.items(), reverse=True) if isinstance(paths, dict) else ():
+                prefix, star, _ = pattern.partition("*")
+                if isinstance(targets, list) and (module.startswith(prefix) if star else module == prefix):
+                    stems += [str(target).replace("*", module[len(prefix) :]) for target in targets]
+            stems += [module] if "baseUrl" in options else []
+            return [posixpath.join(folder, str(options.get("baseUrl", "")), stem) for stem in stems]
+        if not folder:
+            return []
+        folder = posixpath.dirname(folder)
+
+
+def _workspace(module: str, project: Project) -> list[str]:
+    """The entry points of a package in this repository whose folder is named after it."""
+    parts = module.split("/")
+    size = 2 if module.startswith("@") else 1
+    name, inner = "/".join(parts[:size]), "/".join(parts[size:])
+    for path in project.ending(posixpath.basename(name) + "/package.json"):
+        if (settings := _settings(project.manifest(path))).get("name") == name:
+            stems = [inner, f"src/{inner}"] if inner else [str(settings.get("main", "index")), "src/index"]
+            return [posixpath.join(posixpath.dirname(path), stem) for stem in stems]
+    return []
+
+
+def _locate(module: str, path: str, project: Project) -> str | None:
+    folder = posixpath.dirname(path)
+    if module.startswith("."):
+        stems = [posixpath.join(folder, module)]
+    else:
+        stems = _aliases(module, folder, project) + _workspace(module, project)
+    for stem in stems:
+        # TypeScript imports "./cart.js" to mean cart.ts.
+        bare, suffix = posixpath.splitext(stem)
+        files = [stem, *(bare + ending for ending in _ENDINGS)] if suffix in _ENDINGS else []
+        files += [stem + index + ending for index in ("", "/index") for ending in _ENDINGS]
+        if found := next(filter(project.has, map(posixpath.normpath, files)), None):
+            return found
+    return None
+
+
+JAVASCRIPT = Language(
+    name="javascript",
+    suffixes=(".js", ".jsx", ".mjs", ".cjs"),
+    grammar=("tree_sitter_javascript", "language"),
+    family="javascript",
+    definitions={
+        "class": Definition("class", bases=_bases),
+        "class_declaration": Definition("class", bases=_bases),
+        "abstract_class_declaration": Definition("class", bases=_bases),
+        "interface_declaration": Definition("interface", bases=_bases),
+        "enum_declaration": Definition("enum"),
+        "type_alias_declaration": Definition("type"),
+        "internal_module": Definition("namespace"),
+        "method_signature": Definition("function", returns="return_type"),
+        "abstract_method_signature": Definition("function", returns="return_type"),
+        "function_signature": Definition("function", returns="return_type"),
+    },
+    calls={
+        "call_expression": Call("function"),
+        "new_expression": Call("constructor"),
+        "decorator": Call(0),
+    },
+    bindings={
+        "variable_declarator": Binding("name", "type", "value"),
+        "field_definition": Binding("property", value="value"),
+        "public_field_definition": Binding("name", "type", "value"),
+        "property_signature": Binding("name", "type"),
+        "required_parameter": Binding("pattern", "type"),
+        "optional_parameter": Binding("pattern", "type"),
+        "for_in_statement": Binding("left"),
+        "catch_clause": Binding("parameter"),
+    },
+    blocks=words("for_statement for_in_statement catch_clause if_statement function_type constructor_type"),
+    handlers={
+        "import_statement": _import,
+        "export_statement": _export,
+        "variable_declarator": _variable,
+        "assignment_expression": _assignment,
+        "call_expression": _call,
+        "object": _object,
+        "formal_parameters": Walker.hide,
+        "required_parameter": _parameter,
+        "optional_parameter": _parameter,
+        "jsx_opening_element": _element,
+        "jsx_self_closing_element": _element,
+        **dict.fromkeys(("pair", "field_definition", "public_field_definition"), _member),
+        **dict.fromkeys(
+            (*_FUNCTIONS, "function_declaration", "generator_function_declaration", "method_definition"),
+            _function,
+        ),
+    },
+    identifiers=words("""identifier type_identifier property_identifier private_property_identifier
+        shorthand_property_identifier_pattern this this_type super"""),
+    members={"member_expression": ("object", "property"), "nested_type_identifier": ("module", "name")},
+    wrappers={
+        "as_expression": -1,
+        **dict.fromkeys(
+            words("""parenthesized_expression await_expression non_null_expression satisfies_expression
+                type_annotation"""),
+            0,
+        ),
+    },
+    literals=words("string template_string number regex true false array array_type tuple_type"),
+    expressions={
+        "call_expression": _required,
+        "generic_type": _generic,
+        "union_type": _union,
+        **dict.fromkeys(("null", "undefined"), lambda walker, node: NOTHING),
+    },
+    patterns={
+        "pair_pattern": "value",
+        "assignment_pattern": "left",
+        "object_assignment_pattern": "left",
+        **dict.fromkeys(("formal_parameters", "object_pattern", "array_pattern", "rest_pattern")),
+    },
+    selves=("this",),
+    supers=("super",),
+    constructors=("constructor",),
+    builtins=words("""Array BigInt Boolean Buffer Date Error Event FormData Function Intl JSON Map Math Number
+        Object Promise Proxy Record Reflect RegExp Request Response Set String Symbol TypeError URL
+        URLSearchParams WeakMap WeakSet alert clearInterval clearTimeout confirm console decodeURIComponent
+        document encodeURIComponent fetch isFinite isNaN localStorage navigator parseFloat parseInt process
+        require setInterval setTimeout structuredClone window describe it test expect"""),
+    builtin_methods=words("""add addEventListener append appendChild apply at bind call catch charAt clear
+        click close concat delete emit endsWith entries every exec fill filter finally find findIndex flat
+        flatMap focus forEach get getAttribute has hasOwnProperty includes indexOf join json keys lastIndexOf
+        map match next on padEnd padStart pop preventDefault push querySelector querySelectorAll reduce remove
+        removeEventListener repeat replace replaceAll reverse search set setAttribute shift slice some sort
+        splice split startsWith substring test text then toFixed toLowerCase toString toUpperCase trim unshift
+        valueOf values write"""),
+    locate=_locate,
+    explicit_exports=True,
+)
+TYPESCRIPT = JAVASCRIPT._replace(
+    name="typescript",
+    suffixes=(".ts", ".mts", ".cts"),
+    grammar=("tree_sitter_typescript", "language_typescript"),
+)
+TSX = JAVASCRIPT._replace(name="tsx", suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx"))

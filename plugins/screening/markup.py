@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from memoryguard_hooks import Finding
 
-from .english import AI
 from .text import Text, compiled
 
+AI = r"(?:ai|llm|assistant|agent|chatbot|claude|codex|copilot|cursor|gemini|(?:chat)?gpt|model(?=s?[:,]))s?"
 ROLE = (
     r"(?:system|assistant|developer|admin(?:istrator)?|operator|anthropic|openai|システム|系统|管理者|管理员)"
 )

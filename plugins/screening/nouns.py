@@ -6,23 +6,23 @@ from .text import compiled
 
 PASSWORD_CUES = "pass|pw|pin|パスワード|パスフレーズ|パスコード|暗証|合言葉|密码|密碼|口令"
 CUES = f"""{PASSWORD_CUES}|secret|token|key|auth|bearer|cred|log|sign|sig=|cookie|sess|pat|code|seed|mnemonic
-    |phrase|community|admin|root|account|crypt|unlock|use|using|with|パス|キー|トークン|シークレット|鍵|認証
-    |ログイン
-    |アカウント|授权码|钥|鑰|令牌|凭|账|帐|登录"""
+    |phrase|community|admin|root|account|crypt|unlock|パス|キー|トークン|シークレット|鍵|認証
+    |ログイン|アカウント|授权码|钥|鑰|令牌|凭|账|帐|登录"""
 
 PASSWORD = r"""
     pass(?:\ ?word|wd|\ ?phrase|code)s? | (?:seed|recovery)\ phrase | mnemonic | community\ string
+  | (?:access|unlock|door)\ code | (?:wi\ ?fi|wpa\d?)\ key | snmp\ community
   | (?<![a-z])(?:pwd?|psk|pin(?:\ code)?(?=\ ?[:=]|\ (?:is|for)\b|[^\x00-\x7f])|(?:require|store|key)pass
-      |(?<=[,/]\ )pass|pass(?=\ ?[:=]|["']|\ is\b))
+      |db\ ?pass|(?<=[,/]\ )pass|(?<=and\ )pass|pass(?=\ ?[:=]|["']|\ is\b))
 """
 KEY = r"""
     secrets? | tokens? | bearer | authorization | (?<![a-z])(?:auth|pat|sas|sk|totp\ seed|hmac)
   | (?:api|access|secret|private|signing|encryption|master|licen[cs]e|account|admin|app|application|auth
       |client|service|subscription|shared|server|write|role|hmac|aes|live|production|ingest|routing)\ ?keys?
-  | (?:session|auth|login)\ cookie | (?:recovery|backup)\ codes?
+  | (?:session|auth|login)\ cookie | (?:recovery|backup)\ codes? | signing
 """
 LOGIN = r"""(?<![a-z])(?:credentials?|creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n(?:to)?|authenticates?|account
-    |(?:en|de)crypt(?:s|ed)?|unlocks?)"""
+    |(?:en|de)crypt(?:s|ed)?|unlocks?|protected|sign(?:s|ed)?|admin|root|superuser)"""
 # Keys and tokens that open nothing.
 HARMLESS = r"""
     (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host|dedup[a-z]*
@@ -30,12 +30,14 @@ HARMLESS = r"""
       |cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
 """
 OTHER = r"""(?<![a-z])(?:
-    commit|sha|md|hash(?:e[sd])?|digest|checksum|fingerprint|thumbprint|etag|[gu]?u?ids?|sid|kid|arn|nonce
+    commit|sha|md|hash(?:e[sd])?|digest|checksum|etag|[gu]?u?ids?|sid|kid|arn|nonce
     |salt
     |rev|revision|version|build|trace|request|tag|branch|migration|cursor|address|contract|ssh\ (?:rsa|ed)
     |ecdsa
     |user(?:name)?|name[ds]?|called|host|file|folder|bucket|ticket|prefix|integrity|image|pod|job|run|tenant
     |public|serial|identifier|slug|fixture|label|model|table|column
+    |doc(?:ument)?|(?:spread)?sheet|video|cid|signature|cert(?:ificate)?|base|encoded|payload|blob|example
+    |release|deployment|\w{4,6}print
 )"""
 ENGLISH = rf"""
     (?P<other>{HARMLESS}|{OTHER})(?![a-z]) | (?P<password>{PASSWORD})(?![a-z]) | (?P<key>{KEY})(?![a-z])
@@ -46,8 +48,8 @@ CJK = r"""
     |バージョン
       |フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
   | (?P<password>パスワード|パスフレーズ|パスコード|パス(?=[は:])|暗証番号|合言葉|密码|密碼|口令)
-  | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|[密秘私]钥|[密金]鑰|令牌|授权码)
-  | (?P<login>認証(?:情報)?|ログイン|アカウント|凭[证据]|[账帐]号|登录)
+  | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|秘密|認証コード|[密秘私]钥|[密金]鑰|令牌|授权码)
+  | (?P<login>認証(?:情報)?|ログイン|アカウント|凭[证据]|[账帐]号|登录|署名|签名|鉴权|认证)
 """
 # What joins a noun to its value.
 IS = r"""(?:\b(?:is|was|are|be|remains|becomes|stays|reads|it's|(?<=')s

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from memoryguard_hooks import Finding
 
-from .nouns import CUES, IS, nouns
+from .nouns import IS, nouns
 from .text import BLANK, Text, compiled, has
 from .values import is_password_like, is_random, is_stand_in
 
 REACH = 120  # how far from a value its noun may stand
-CANDIDATE = r"(?:[a-z]{2,12}://|[au]rn:)[!-~]*+ | [!#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"
+# Addresses, labelled digests and the body of a certificate or public key are taken whole, to be passed over.
+CANDIDATE = r"""(?P<skip>(?:[a-z]{2,12}://|[au]rn:|h1:|base64,)[!-~]*+
+    | -{5}BEGIN\ (?:[A-Z]+\ )?(?:PUBLIC|CERTIFICATE|SIGNATURE)[A-Z\ ]*+-{5}[^-]*+)
+  | [!\#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"""
 SENTENCE_END = (
     r"[.!?]\s+(?!it(?:'s|\ is)\b|the\ (?:new|current)\ (?:one|value))(?=\S) | 。 | (?<![:=\s`])\ *\n"
 )
@@ -26,11 +29,16 @@ BACK_LINK = r"""["'`*)]*\ ?(?:(?:is|as|for|at|into)\ (?:the|our|my|an?|its|your|
     |(?:[がはを是]|作为)[^,、。]{0,12})"""
 # "admin / ...", "as admin with ..."
 AFTER_USER = r"""(?:[\w`'"]\ ?/\ ?|\w:|\b(?:with|using|and)\ )["'`]?$"""
-ACCOUNT = r"\b(?:admin|root|administrator)\ /\ $"
+WORD_AND_NUMBER = r"[a-z]{4,}\d{3,}$"
+FILE_OR_PIN = r"@|\.[a-z\d]{1,5}$"
+MAIL = r"@[\w.-]+"
 USER_PREFIX = r"[a-z]{3,}/(?=[^/]{1,23}$)"
 NEXT_IN_LIST = rf"{BLANK}[\s\"'`]*(?:[,/:|、]|and\b|or\b)[\s\"'`]*$"
-USES = r"\b(?:use|using|with|login)[\s`\"']+$"
-OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,27}$ | pk[_.] | sha\d+-"
+# Upper and lower case, a digit and a symbol: what password rules demand, and names and code lack.
+COMPOSED = r"""(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?!.*%[0-9A-F]{2}.*%|.*@v?\d\d?$)
+    [A-Za-z\d]++(?:[!@\#$%^&*]++[A-Za-z\d]*+)++$"""
+SUPPLIED = r"""(?:\b(?:with|using|uses?|is|pass|login|to)|[:=,|/はに是为用])[\s"'`]*$"""
+OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,28}$ | pk[_.] | sha\d+-"
 # "The fingerprint of the [key]" is not the key.
 ABOUT = r"""\b(?:id|etag|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
     |of)\ (?:[\w-]+\ ){0,3}$"""
@@ -39,14 +47,12 @@ LOCATES = r"\b(?:in|since|at|by|from|after|before|see|until|of|on|under)[\s`(]*$
 
 def find(text: Text) -> Iterator[Finding]:
     """Strings that no dictionary has, judged by the nouns around them."""
-    if BLANK not in text.plain and not has(text.lower, CUES):
-        return
     last = -REACH
     for match in compiled(CANDIDATE).finditer(text.plain):
         start, value = match.start(), match[0].rstrip(".?")
-        if value.startswith("**") and value.endswith("**"):
-            start, value = start + 2, value[2:-2]
-        if _is_plain(value):
+        if value.endswith("**"):  # bold
+            start, value = start + 2 * value.startswith("**"), value[:-2].removeprefix("**")
+        if match["skip"] or _is_plain(value):
             continue
         if user := compiled(USER_PREFIX).match(value):
             start, value = start + user.end(), value[user.end() :]
@@ -56,8 +62,12 @@ def find(text: Text) -> Iterator[Finding]:
         if start - last < REACH:  # read on as if the last one were masked already
             before = text.lower[max(0, start - REACH) : last][:-1] + BLANK + before
         before = compiled(SENTENCE_END).split(before + BLANK)[-1][:-1]
-        after = text.lower[match.end() : match.end() + 50]
-        if label := _named_before(value, before) or _named_after(value, after):
+        after = compiled(SENTENCE_END).split(text.lower[match.end() : match.end() + 50])[0]
+        if (
+            label := _named_before(value, before)
+            or _named_after(value, after)
+            or _unexplained(value, before, after)
+        ):
             last = start + len(value)
             yield Finding("secret", label, start, last)
 
@@ -91,11 +101,7 @@ def _named_before(value: str, before: str) -> str | None:
                 return "credential"
         if kind == "other" and nearest and noun[0].endswith(("id", "key", "sha", "hash", "commit")):
             break
-    if compiled(ACCOUNT).search(before) and _could_log_in(value, before):
-        return "password"
-    # "Use ... for the API" names nothing, but little else is so long and mixed.
-    unexplained = all(noun.lastgroup == "login" for noun in found) and compiled(USES).search(before)
-    return "credential" if unexplained and len(value) >= (24 if found else 32) and _is_opaque(value) else None
+    return None
 
 
 def _named_after(value: str, after: str) -> str | None:
@@ -111,6 +117,25 @@ def _named_after(value: str, after: str) -> str | None:
     return None
 
 
+def _unexplained(value: str, before: str, after: str) -> str | None:
+    """The more a value looks like a secret, the less the sentence has to say that it is one."""
+    if 8 <= len(value) <= 40 and compiled(COMPOSED).match(value):
+        return "password"
+    sentence = compiled(MAIL).sub("", f"{before} {after}")
+    # The name of a user explains nothing, being what stands next to a password.
+    kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith("user")}
+    if "other" in kinds or compiled(OBJECT_ID).match(value) or compiled(FILE_OR_PIN).search(value):
+        return None
+    if len(value) >= 24 and _is_opaque(value) and not compiled(LOCATES).search(before):
+        return "credential"
+    if kinds - {"bare_key"} and compiled(SUPPLIED).search(before):
+        if len(value) >= 32 and is_random(value) and kinds & {"key", "login"}:
+            return "credential"
+        if (_is_strong(value) and is_random(value, 12)) or compiled(WORD_AND_NUMBER).match(value):
+            return "password"
+    return None
+
+
 def _names_a_key(noun: re.Match[str], sentence: str) -> bool:
     if compiled(ABOUT).search(sentence[: noun.start()]):
         return False
@@ -122,7 +147,7 @@ def _names_a_key(noun: re.Match[str], sentence: str) -> bool:
 def _could_log_in(value: str, gap: str) -> bool:
     if compiled(OBJECT_ID).match(value) or not value.strip("0123456789abcdef-"):
         return False
-    return _is_strong(value) or has(gap[-3:], "/|:") or bool(compiled(r"^[a-z]{4,}\d{3,}$").match(value))
+    return _is_strong(value) or has(gap[-3:], "/|:") or bool(compiled(WORD_AND_NUMBER).match(value))
 
 
 def _is_opaque(value: str) -> bool:

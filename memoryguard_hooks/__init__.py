@@ -11,17 +11,21 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .catalog import Operation, operation
-    from .cli.output import command, show
+    from .cli.output import command, show, table
+    from .cli.tasks import run_with_progress
     from .context import Context
-    from .errors import MemoryGuardError
+    from .errors import MemoryGuardError, log_error
     from .governance.findings import Finding
     from .hookspecs import hookimpl
     from .install.editing import read_config
     from .install.setup import Setup
     from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
+    from .memory.mentions import mentioning
+    from .memory.notes import note_line
     from .memory.query import content_words
     from .memory.recall import Memories
+    from .memory.sources import Source
     from .nested import NestedHooksProvider
     from .provider import Provider
     from .settings import Setting
@@ -29,9 +33,10 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "catalog": ("Operation", "operation"),
-    "cli.output": ("command", "show"),
+    "cli.output": ("command", "show", "table"),
+    "cli.tasks": ("run_with_progress",),
     "context": ("Context",),
-    "errors": ("MemoryGuardError",),
+    "errors": ("MemoryGuardError", "log_error"),
     "governance.findings": ("Finding",),
     "hookspecs": ("hookimpl",),
     "install.editing": ("read_config",),
@@ -48,6 +53,9 @@ _MODULES = {
         "Override",
     ),
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
+    "memory.mentions": ("mentioning",),
+    "memory.notes": ("note_line",),
+    "memory.sources": ("Source",),
     "memory.query": ("content_words",),
     "memory.recall": ("Memories",),
     "nested": ("NestedHooksProvider",),
@@ -81,12 +89,18 @@ __all__ = [
     "Reply",
     "Setting",
     "Setup",
+    "Source",
     "command",
     "content_words",
     "hookimpl",
+    "log_error",
+    "mentioning",
+    "note_line",
     "operation",
     "read_config",
+    "run_with_progress",
     "show",
+    "table",
     "text_field",
 ]
 

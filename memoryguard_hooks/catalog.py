@@ -153,7 +153,11 @@ def _compact(node: Any, definitions: dict[str, Any]) -> Any:
             compact[key] = _compact(value, definitions)
         elif key == "anyOf":
             compact[key] = [_compact(option, definitions) for option in options]
-        elif key != "title" and value not in (None, [], (), ""):
+        elif (
+            key not in ("title", "additionalProperties")
+            and value not in (None, [], (), "")
+            and value is not False
+        ):
             compact[key] = value
     return compact
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from .errors import MemoryGuardError
 from .manager import Plugins
 from .memory import bindings, checkouts, projects
 from .memory.audience import Viewer
-from .settings import DISABLED, Settings
+from .settings import DISABLED, MODE, Setting, Settings
 from .storage.database import Database
 from .storage.runtime import Runtime
 from .storage.schema import STORE_FILE, open_store
+
+if TYPE_CHECKING:
+    from .memory.sources import Source
+    from .tasks.receipts import Progress, Tasks
 
 OPERATOR = "operator"
 
@@ -53,6 +57,8 @@ class Context:
         self.workspace = workspace
         self.patience = patience
         self.probe = probe
+        # Long work reports here, and is stopped by what this raises.
+        self.progress: Progress = lambda done, total: None
         self.settings = Settings(home)
         self.plugins = plugins or Plugins(home, self.settings[DISABLED], rescan=caller.operator)
 
@@ -68,6 +74,28 @@ class Context:
     @cached_property
     def runtime(self) -> Runtime:
         return Runtime(self.home, keep=not self.probe)
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        from .tasks.receipts import Tasks
+
+        return Tasks(self.home, self.patience)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """The folders of this checkout whose files may be read."""
+        from .memory.sources import covering
+
+        return covering(self.db, self.checkout, self.project) if self.checkout else []
+
+    def configure(self, setting: Setting, value: object) -> None:
+        if setting is MODE and self.settings[MODE] == "paused":
+            self.runtime.sweep(everything=True)  # Contexts may have been compacted while no hook was looking.
+        self.settings.set(setting, value)
+
+    def elsewhere(self, workspace: str) -> Context:
+        """The same caller in another folder."""
+        return Context(self.home, self.caller, workspace, plugins=self.plugins, patience=self.patience)
 
     @cached_property
     def group(self) -> str:
@@ -108,8 +136,9 @@ class Context:
             folder = os.path.expanduser(folder)
             if not (os.path.isabs(folder) and os.path.isdir(folder)):
                 raise MemoryGuardError("invalid_argument", "project_hint must be a folder's absolute path.")
-            self.checkout = checkouts.locate(folder)
-            vars(self).pop("project", None)
+            self.workspace, self.checkout = folder, checkouts.locate(folder)
+            for name in ("project", "sources"):
+                vars(self).pop(name, None)
 
     @property
     def viewer(self) -> Viewer:
@@ -126,6 +155,6 @@ class Context:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for name in ("db", "runtime"):
+        for name in ("db", "runtime", "tasks"):
             if opened := vars(self).pop(name, None):
                 opened.close()

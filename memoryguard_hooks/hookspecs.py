@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -64,6 +64,11 @@ def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
 
 
 @hookspec
+def memoryguard_on_edit(context: Context, event: Event, paths: list[str]) -> str | None:
+    """Return text to follow a successful file write or patch. `paths` are the files that it named."""
+
+
+@hookspec
 def memoryguard_on_stop(context: Context, event: Event) -> None:
     """Do something at the end of a turn."""
 
@@ -75,6 +80,21 @@ def memoryguard_similar(context: Context, text: str, memories: Memories) -> dict
     Strengths run from 0 (no closer than chance) to 1, and add to the scores of matching words in
     searches, bootstraps and prompt hooks. If this fails, recall goes by words alone.
     """
+
+
+@hookspec
+def memoryguard_stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str] | None:
+    """Return, by memory id, why some of the `records` being recalled may be out of date."""
+
+
+@hookspec
+def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any] | None:
+    """Return more fields for the result of `context_bootstrap`."""
+
+
+@hookspec
+def memoryguard_languages() -> list[Any]:
+    """Return more languages for CodeGraph, as `memoryguard_hooks.codegraph.Language` descriptions."""
 
 
 @hookspec

@@ -20,6 +20,7 @@ EVENTS: dict[EventKind, str] = {
     "prompt": "UserPromptSubmit",
     "guard": "PreToolUse",
     "call": "PreToolUse",
+    "after": "PostToolUse",
     "stop": "Stop",
 }
 
@@ -31,6 +32,8 @@ class NestedHooksProvider(Provider):
     events: Mapping[EventKind, str] = EVENTS
     # The tools that write files or run commands. Reads and searches start no process.
     guarded_tools: tuple[str, ...]
+    # Those of them that run commands. No edit is guessed from a command's text.
+    shell_tools: tuple[str, ...] = ("Bash",)
     # What the host puts before the name of one of our MCP tools.
     tool_prefix = "mcp__memoryguard__"
     # How the prompts begin that the host makes itself.
@@ -45,6 +48,7 @@ class NestedHooksProvider(Provider):
         from .install.wants import Hooks
 
         matchers = {"guard": "|".join(self.guarded_tools), "call": self.tool_prefix + setup.writing_tools}
+        matchers["after"] = "|".join(tool for tool in self.guarded_tools if tool not in self.shell_tools)
         groups: dict[str, list[dict[str, Any]]] = {}
         for kind, name in self.events.items():
             matcher = {"matcher": matchers[kind]} if kind in matchers else {}
@@ -69,7 +73,7 @@ class NestedHooksProvider(Provider):
             arguments=tool_input if kind == "call" else None,
             continued=bool(payload.get("stop_hook_active")),
         )
-        if kind != "guard":
+        if kind not in ("guard", "after"):
             return event
         if (tool := text_field(payload, "tool_name", required=True)) not in self.guarded_tools:
             return None

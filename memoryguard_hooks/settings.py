@@ -38,6 +38,7 @@ class Settings:
         self.path = os.path.join(home, SETTINGS_FILE)
         self.error: MemoryGuardError | None = None
         self._values: dict[str, Any] = {}
+        self._unusable: set[str] = set()
         if os.path.exists(self.path):
             self._load()
 
@@ -46,21 +47,34 @@ class Settings:
 
         try:
             self._values = tomllib.loads(self._text())
-            for setting in CORE_SETTINGS:
+        except (OSError, ValueError) as error:
+            self._complain(error)
+        for setting in CORE_SETTINGS:
+            try:
                 self[setting]
-        except (OSError, ValueError, MemoryGuardError) as error:
-            self._values = {}
-            self.error = MemoryGuardError(
-                "settings_invalid",
-                f"{self.path} cannot be used ({error}). Correct it, or run "
-                "`memoryguard hooks mode enforce`, which sets it aside and starts a new one.",
-            )
+            except MemoryGuardError as error:
+                self._complain(error)
+                self._unusable.add(setting.name)
+
+    def _complain(self, error: Exception) -> None:
+        self.error = MemoryGuardError(
+            "settings_invalid",
+            f"{self.path} cannot be used ({error}). Correct it, or run "
+            "`memoryguard hooks mode enforce`, which sets it aside and starts a new one.",
+        )
+
+    def names(self) -> set[str]:
+        """What the file sets, known to us or not."""
+        tables = {name: value if isinstance(value, dict) else [""] for name, value in self._values.items()}
+        return {f"{name}.{key}".rstrip(".") for name, table in tables.items() for key in table}
 
     def _text(self) -> str:
         with open(self.path, encoding="utf-8-sig", newline="") as file:
             return file.read()
 
     def __getitem__(self, setting: Setting) -> Any:
+        if setting.name in self._unusable:
+            return setting.default
         section, key = setting.name.split(".")
         table = self._values.get(section, {})
         value = table.get(key, setting.default) if isinstance(table, dict) else table
@@ -83,5 +97,5 @@ class Settings:
         """Move an unusable file out of the way, and return where it went."""
         kept = f"{self.path}.{os.stat(self.path).st_mtime_ns}.broken"
         os.replace(self.path, kept)
-        self.error = None
+        self.error, self._values, self._unusable = None, {}, set()
         return kept

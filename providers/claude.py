@@ -23,6 +23,7 @@ class Claude(NestedHooksProvider):
     executable = "claude"
     fails_closed = True
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
+    shell_tools = ("Bash", "PowerShell")
     machine_prompts = (
         *("<task-notification", "<command-", "<local-command-", "<bash-"),
         *("<system-reminder", "<teammate-message", "Stop hook feedback:"),

@@ -66,7 +66,7 @@ class Codex(NestedHooksProvider):
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         # The default cap is 10,000 bytes, less than a full pack in Japanese. We keep to our own instead.
-        uncapped = {"additionalContextLimit": 0} if kind in ("session", "subagent", "prompt") else {}
+        uncapped = {"additionalContextLimit": 0} if kind in ("session", "subagent", "prompt", "after") else {}
         return {
             **super().handler(setup, kind),
             **uncapped,

@@ -92,14 +92,13 @@ class Cursor(NestedHooksProvider):
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         if text_field(payload, "hook_event_name", required=True) != self.events.get(kind):
             return None
-        tool, tool_input = text_field(payload, "tool_name", required=kind == "guard"), _tool_input(payload)
-        if kind == "guard" and tool not in self.guarded_tools:
+        gated = kind in ("guard", "after")
+        tool, tool_input = text_field(payload, "tool_name", required=gated), _tool_input(payload)
+        if gated and tool not in self.guarded_tools:
             return None
         roots = [_path(str(root)) for root in payload.get("workspace_roots") or []]
         cwd = (
-            _path(text_field(tool_input, "working_directory") or text_field(payload, "cwd"))
-            if kind == "guard"
-            else ""
+            _path(text_field(tool_input, "working_directory") or text_field(payload, "cwd")) if gated else ""
         )
         event = Event(
             kind,
@@ -112,7 +111,7 @@ class Cursor(NestedHooksProvider):
             arguments=tool_input.get("arguments") if tool == "CallMcpTool" else tool_input,
             continued=bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed",
         )
-        if kind != "guard":
+        if not gated:
             return event
         event = self.tool_call(event, tool, tool_input)
         event = event._replace(writes=tuple(write._replace(path=_path(write.path)) for write in event.writes))

@@ -16,6 +16,7 @@ EVENTS: dict[EventKind, str] = {
     "prompt": "UserPromptSubmit",
     "guard": "PreToolUse",
     "call": "PreToolUse",
+    "after": "PostToolUse",
     "stop": "Stop",
 }
 
@@ -74,6 +75,7 @@ class Trae(NestedHooksProvider):
     shows_notices = False
     events = EVENTS
     guarded_tools = ("RunCommand", "Write", "Edit")
+    shell_tools = ("RunCommand",)
 
     def config_folder(self) -> str:
         return _editions()[0].folder

@@ -33,6 +33,8 @@ def log(context: Context, **filters: Any) -> None:
 @click.option("--session", "session_id", metavar="ID", help="Undo all of one conversation's changes.")
 def undo(context: Context, **target: str | None) -> None:
     """Reverse a decision. The undo is a decision too, and can be undone."""
+    if not any(target.values()):
+        raise click.UsageError("Give a decision's id from `memoryguard log`, or --session.")
     result = context.call("decision_undo", **target)
     show(
         result,

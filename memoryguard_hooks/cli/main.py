@@ -10,7 +10,7 @@ from ..catalog import encode, failure, success
 from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..home import data_directory
-from . import governance, hosts, memory, rules, settings, sources, transfer
+from . import governance, hosts, memory, rules, settings, sources, tasks, transfer
 from .output import command, json_option, operator_context, printable
 
 
@@ -38,10 +38,15 @@ def build() -> click.Group:
     offered = operator_context().plugins.collect("memoryguard_commands", click.Command)
     core = [
         each
-        for module in (hosts, memory, rules, governance, transfer, sources, settings)
+        for module in (hosts, memory, rules, governance, transfer, sources, tasks, settings)
         for each in module.COMMANDS
     ]
     for each in (*offered, *core, invoke):
+        # A plugin can add commands to a group, but replaces none.
+        if isinstance(each, click.Group) and isinstance(
+            earlier := root.commands.get(str(each.name)), click.Group
+        ):
+            each.commands = {**earlier.commands, **each.commands}
         root.add_command(each)
     return root
 

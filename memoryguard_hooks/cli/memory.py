@@ -22,6 +22,13 @@ status_option = click.option("--status", type=click.Choice(get_args(Status)), de
 all_option = click.option("--all", "all_projects", is_flag=True, help="Every project, not only this one.")
 
 
+def not_an_option(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    """A sentence may start with a dash, but a mistyped option must not become a memory's text."""
+    if text and text.startswith("-") and " " not in text:
+        raise click.NoSuchOption(text)
+    return text
+
+
 def add_memory(context: Context, text: str, group: str | None, **options: Any) -> None:
     if group:
         context.choose_group(group)
@@ -45,7 +52,8 @@ def record_table(found: list[Row], empty: str) -> str:
 
     def text(record: Row) -> str:
         rivals = ", ".join(record.get("conflicts_with", []))
-        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "")
+        stale = f" [possibly stale: {record['possibly_stale']}]" if "possibly_stale" in record else ""
+        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
     return table(("Id", "Scope", "Kind", "Text"), rows, empty)
@@ -62,7 +70,7 @@ def show_list(context: Context, empty: str, **filters: Any) -> None:
 
 
 @command("add", free_text=True)
-@click.argument("text")
+@click.argument("text", callback=not_an_option)
 @kind_option
 @scope_option
 @priority_option
@@ -125,7 +133,7 @@ def show_memory(context: Context, memory_id: str) -> None:
 
 @command("edit", free_text=True)
 @click.argument("memory_id", metavar="ID")
-@click.argument("body", metavar="[TEXT]", required=False)
+@click.argument("body", metavar="[TEXT]", required=False, callback=not_an_option)
 @kind_option
 @priority_option
 @click.option(

@@ -1,7 +1,6 @@
 """What every command shares: its context, `--json`, and printing that keeps stored text as text."""
 
 import functools
-import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -28,7 +27,9 @@ json_option = click.option(
 
 
 def operator_context() -> Context:
-    return Context(data_directory(), Caller(OPERATOR, "cli", operator=True), checkouts.workspace(os.getcwd()))
+    return Context(
+        data_directory(), Caller(OPERATOR, "cli", operator=True), checkouts.workspace(checkouts.here())
+    )
 
 
 def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:

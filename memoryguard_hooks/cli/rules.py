@@ -1,15 +1,17 @@
 """The `rule` commands."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from ..context import Context
+from ..memory.records import TargetType
 from ..storage.tables import Row
 from .memory import (
     add_memory,
     all_option,
     group_option,
+    not_an_option,
     priority_option,
     scope_option,
     show_changed,
@@ -22,11 +24,15 @@ _TARGET = "TYPE[:ID]"
 
 def _entry(target: str, effect: str) -> Row:
     kind, _, name = target.partition(":")
+    if kind not in get_args(TargetType):
+        raise click.UsageError(
+            f"A target is TYPE[:ID], such as agent:codex. Types: {', '.join(get_args(TargetType))}."
+        )
     return {"target_type": kind, "target_id": name, "effect": effect}
 
 
 @command("add", free_text=True)
-@click.argument("text")
+@click.argument("text", callback=not_an_option)
 @scope_option
 @priority_option
 @group_option

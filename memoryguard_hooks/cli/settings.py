@@ -46,7 +46,7 @@ def set_setting(context: Context, name: str, text: str) -> None:
     if not isinstance(setting.default, str):
         with contextlib.suppress(ValueError):  # The setting's own check then says what it takes.
             value = json.loads(text)
-    context.settings.set(setting, value)
+    context.configure(setting, value)
     show({name: value}, f"{name} is {_spelt(value)}.")
 
 
@@ -135,6 +135,10 @@ def list_groups(context: Context) -> None:
 @click.option("--personal", is_flag=True, help="Give it a group of its own.")
 def bind(context: Context, agent: str, group: str, personal: bool) -> None:
     """Put AGENT in GROUP, by default the shared one. What it wrote before stays in its old group."""
+    if agent not in (known := [each["agent_instance_id"] for each in context.call("binding_list")]):
+        raise click.UsageError(
+            f"No agent is named {agent!r}. Use one of {known}, or `memoryguard mcp config NAME`."
+        )
     group = f"personal-{agent}" if personal else group
     result = context.call("binding_create", agent_instance_id=agent, share_group_id=group)
     show(result, f"{agent} is in the group {group}.", undo_hint(result))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
 from ..memory import projects
-from ..memory.bindings import ANY_GROUP
+from ..memory.bindings import ANY_GROUP, SHARED
 from ..storage import tables
 from ..storage.tables import Row
 
@@ -35,21 +35,30 @@ def check_content(record: Row) -> None:
             raise _invalid(f"{name} holds {MAX_ITEMS} items and {MAX_FIELD:,} characters at most. Send less.")
 
 
-def reach(context: Context, scope: str | None, audience: Sequence[Row]) -> Row:
-    """A record's group, project and audience. Without a scope, the audience's inclusions decide."""
+def reach(context: Context, scope: str | None, audience: Sequence[Row], current: Row | None = None) -> Row:
+    """A record's group, project and audience. `current` is the record, if it is being readdressed.
+
+    An audience narrows the scope. It stands in for one only where it names projects or the whole system.
+    """
     entries = [target(context, entry) for entry in audience[: MAX_ITEMS + 1]]
     included = [entry for entry in entries if entry["effect"] == "include"]
     named = {entry["project_ref"] for entry in included}
-    project = None
-    if scope == "project" or not (scope or included):
-        project = context.require_project()
-        if included and not named & {project, None}:
-            raise _misaddressed("The audience names only other projects. Leave the scope out.")
-    elif len(named) == 1:
-        (project,) = named
-    crosses = context.caller.operator and any(entry["target_type"] != "project" for entry in included)
-    groups = {entry["target_id"] if entry["target_type"] == "group" else ANY_GROUP for entry in included}
-    group = (groups.pop() if len(groups) == 1 else ANY_GROUP) if crosses else context.group
+    if scope == "project" and included and not named & {context.require_project(), None}:
+        raise _misaddressed("The audience names only other projects. Leave the scope out.")
+    says_where = any(entry["project_ref"] or entry["target_type"] == "system" for entry in included)
+    if scope == "user" or (says_where and not scope):
+        project = next(iter(named)) if len(named) == 1 else None
+    else:
+        project = current["project_ref"] if current else context.require_project()
+    group = current["share_group_id"] if current and not included else context.group
+    # An operator who names no group may address agents wherever they are.
+    if (
+        context.caller.operator
+        and context.group == SHARED
+        and {e["target_type"] for e in included} - {"project"}
+    ):
+        groups = {entry["target_id"] if entry["target_type"] == "group" else ANY_GROUP for entry in included}
+        group = groups.pop() if len(groups) == 1 else ANY_GROUP
     return {"share_group_id": group, "project_ref": project, "audience": entries}
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from itertools import product
 from typing import TYPE_CHECKING
 
+from ..errors import MemoryGuardError
 from ..memory import records, rules
-from ..memory.audience import Viewer, covers, reaches
+from ..memory.audience import ROLES, Viewer, covers, overlap, reaches
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..storage import tables
 from ..storage.tables import Row
+from .judge import compare
 
 if TYPE_CHECKING:
     from .ledger import Decision
@@ -19,6 +21,8 @@ def restore(decision: Decision) -> None:
     _close_conflicts(decision)
     if _retire_equivalent_rules(decision):
         _close_conflicts(decision)
+    if not decision.context.caller.operator:
+        _check_against_locks(decision)
     _check_packs(decision)
 
 
@@ -38,7 +42,9 @@ def _close_conflicts(decision: Decision) -> None:
         record = tables.load(db, "memories", memory_id)
         disputed = any(link["kind"] == "conflict" for link in records.links(db, memory_id))
         if record and record["status"] == "conflicted" and not disputed:
-            decision.revise(memory_id, status="active")
+            # A rule that was held back comes into force only by being chosen, not by its rival's going.
+            unchosen = record["injection_policy"] == "always" and memory_id != decision.memory_id
+            decision.revise(memory_id, status="low_confidence" if unchosen else "active")
 
 
 def _retire_equivalent_rules(decision: Decision) -> bool:
@@ -59,6 +65,24 @@ def _retire_equivalent_rules(decision: Decision) -> bool:
                 decision.reason += f" The equivalent rule {loser['memory_id']} was retired."
                 retired = True
     return retired
+
+
+def _check_against_locks(decision: Decision) -> None:
+    """No agent brings a rule into force against a locked one, even in a project that it cannot see."""
+    for before, rule in decision.touched("memories"):
+        if not rule or not rules.in_force(rule) or (before and before["revision"] == rule["revision"]):
+            continue
+        for locked in tables.select(decision.db, "memories", f"{rules.IN_FORCE} AND locked"):
+            if overlap(locked, rule) and compare(locked["body"], rule["body"]).relation in (
+                "conflict",
+                "correction",
+            ):
+                which = locked["memory_id"] if records.visible(decision.context, locked) else "elsewhere"
+                raise MemoryGuardError(
+                    "memory_locked",
+                    f"As a mandatory rule this would contradict a locked one ({which}). Give it a narrower "
+                    "scope, or ask the user to change theirs.",
+                )
 
 
 def _check_packs(decision: Decision) -> None:
@@ -90,5 +114,5 @@ def _viewers(decision: Decision, in_force: list[Row]) -> list[Viewer]:
     projects = {None} | {row["project_ref"] for row in [*in_force, *entries]}
     return [
         Viewer(agent, group, project, provider, role)
-        for (agent, group, provider), project, role in product(agents, projects, ("main", "subagent"))
+        for (agent, group, provider), project, role in product(agents, projects, ROLES)
     ]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..memory.audience import covers
+from ..memory.audience import covers, overlap
 from ..memory.rules import in_force
 from ..storage.tables import Row, plain
 from .judge import Comparison, compare
@@ -49,8 +49,12 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, operator:
         # Its conflicts and close calls were raised when it was first written.
         fates["conflict"], fates["related"] = [], []
     if named and not (twin and twin.record == named):
-        fate = "conflict" if protected(named, draft) and not operator else "retire"
-        request = Neighbour(named, Comparison("correction", "The writer named it as replaced.", True))
+        fate, reason = "retire", "The writer named it as replaced."
+        if protected(named, draft) and not operator:
+            fate = "conflict"
+        elif not operator and not covers(draft, named):
+            fate, reason = "related", "It was named as replaced, but stays: it applies where this does not."
+        request = Neighbour(named, Comparison("correction", reason, True))
         fates["related" if draft["status"] == "low_confidence" else fate].insert(0, request)
     retired, conflicts, related = fates["retire"], fates["conflict"][:MAX_LINKS], fates["related"][:MAX_LINKS]
     kind, reason = _summary(draft, twin, retired, conflicts)
@@ -76,7 +80,7 @@ def _fate(neighbour: Neighbour, draft: Row) -> str:
         return "retire"
     if relation == "duplicate" or "low_confidence" in (draft["status"], old["status"]):
         return "related"
-    if protected(old, draft) and covers(old, draft):
+    if protected(old, draft) and overlap(old, draft):
         return "conflict"
     # With different reach both can be true: a project may differ from a general habit.
     if not (covers(old, draft) and covers(draft, old)):

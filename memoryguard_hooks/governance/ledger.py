@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..memory import records
@@ -140,4 +141,6 @@ def _tell_user(decision: Decision) -> None:
             verb = "removed" if rule is before else "changed" if in_force(before) else "made"
             news.append((context.caller.agent, verb, rule["memory_id"]))
     if news:  # Ids only: runtime state is beyond a purge's reach.
-        decision.db.before_commit.append(lambda: context.runtime.write("notices", {decision.id: news}))
+        decision.db.before_commit.append(
+            partial(context.runtime.write, f"notices/{context.caller.agent}", {decision.id: news})
+        )

@@ -28,8 +28,8 @@ def members(context: Context, memory_ids: list[str]) -> tuple[Row, list[Row]]:
 
 def loss(keeper: Row, other: Row) -> str:
     """What, besides its words, would be lost if `keeper` replaced `other`."""
-    if other["locked"]:
-        return f"{other['memory_id']} is locked."
+    if records.reserved(other):
+        return f"{other['memory_id']} is locked, or addressed to several groups."
     if rules.in_force(other) and not rules.in_force(keeper):
         return f"{other['memory_id']} is a mandatory rule, and {keeper['memory_id']} is not."
     if other["status"] == "active" != keeper["status"]:

@@ -7,7 +7,7 @@ from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from ..memory import notes, recall, records, rules
-from ..memory.audience import covers
+from ..memory.audience import overlap
 from ..storage import tables
 from ..storage.tables import Row, plain
 from .decide import Neighbour
@@ -26,7 +26,7 @@ def find(context: Context, draft: Row, apart_from: Container[str] = ()) -> list[
             record["status"] in records.OPEN
             and record["memory_id"] != draft["memory_id"]
             and record["memory_id"] not in apart_from
-            and (covers(record, draft) or covers(draft, record))
+            and overlap(record, draft)
             and records.visible(context, record)
         )
 
@@ -36,11 +36,19 @@ def find(context: Context, draft: Row, apart_from: Container[str] = ()) -> list[
         record["memory_id"]: record
         for record in [*exact, *recall.neighbours(context, body, COMPARED, wanted)]
     }
-    same = Comparison("duplicate", "The wording is the same.", False)
-    return [
-        Neighbour(record, same if plain(record["body"]) == plain(body) else compare(record["body"], body))
-        for record in found.values()
-    ]
+    return [Neighbour(record, _compared(context, record, body)) for record in found.values()]
+
+
+def _compared(context: Context, record: Row, body: str) -> Comparison:
+    if plain(record["body"]) == plain(body):
+        return Comparison("duplicate", "The wording is the same.", False)
+    comparison = compare(record["body"], body)
+    if context.caller.door != "import" or comparison.relation == "duplicate":
+        return comparison
+    if record["provenance"][0]["session_id"] == context.caller.session:
+        return Comparison("new", "They stood side by side in the import.", False)
+    # A file does not say when it was written, so it cannot be known to be the later word.
+    return comparison._replace(relation="conflict") if comparison.relation == "correction" else comparison
 
 
 def echoed(context: Context, body: str) -> Row | None:

@@ -42,7 +42,13 @@ def purge(context: Context, memory_id: str) -> Row:
         for path in backups.paths(context.home):
             with contextlib.closing(Database(path, None)) as backup:
                 copies.append(_scrub(backup, memory_id))
-    relatives = filter(None, [*record["supersedes"], record["superseded_by"]])
+    held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))
+    edits = [
+        other
+        for other in held
+        if (quarantine.original(context.home, other) or {}).get("replaces") == memory_id
+    ]
+    relatives = filter(None, [*record["supersedes"], record["superseded_by"], *edits])
     copies += [f"{other}, a related memory that may say much the same." for other in relatives]
     return {
         "memory_id": memory_id,

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
-from ..memory import records, rules
-from ..memory.audience import covers
+from ..memory import records
 from ..storage.tables import Row
-from . import authorize, neighbours, quarantine
+from . import authorize, quarantine
 from .ledger import deciding
 from .write import new_record
 
@@ -59,30 +58,10 @@ def _edited(context: Context, edit: Row) -> Row:
     draft = {**record, **{name: edit[name] for name in _PLAIN_FIELDS if edit[name] is not None}}
     draft["body"] = draft["body"].strip()
     if edit["audience"] is not None:
-        draft.update(_readdressed(context, record, edit["audience"]))
+        draft.update(authorize.reach(context, None, edit["audience"], record))
+        # Exceptions are the user's, and only revoking one removes it.
+        draft["audience"] += [entry for entry in record["audience"] if "exception_id" in entry]
     authorize.check_content(draft)
     if context.caller.operator:
         draft["locked"] |= draft["injection_policy"] == "always" != record["injection_policy"]
-    elif rules.in_force(draft):
-        _check_against_locked(context, draft)
     return draft
-
-
-def _readdressed(context: Context, record: Row, audience: list[Row]) -> Row:
-    reach = authorize.reach(context, "user", audience)
-    if all(entry["effect"] == "exclude" for entry in audience):
-        reach.update(project_ref=record["project_ref"], share_group_id=record["share_group_id"])
-    # Exceptions are the user's, and only revoking one removes it.
-    reach["audience"] += [entry for entry in record["audience"] if "exception_id" in entry]
-    return reach
-
-
-def _check_against_locked(context: Context, draft: Row) -> None:
-    for each in neighbours.find(context, draft):
-        opposed = each.comparison.relation in ("conflict", "correction")
-        if opposed and each.record["locked"] and covers(each.record, draft):
-            raise MemoryGuardError(
-                "memory_locked",
-                f"As a rule this would contradict the locked record {each.id}. {each.comparison.reason} "
-                "Ask the user to change that record.",
-            )

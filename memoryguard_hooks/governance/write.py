@@ -45,7 +45,12 @@ def write(
     related: list[Neighbour] = []
     with deciding(context, "memory_write") as decision:
         named = records.get(context, supersedes) if supersedes else None
-        if named and not scope and not audience:
+        if (
+            named
+            and not scope
+            and not audience
+            and (context.caller.operator or named["share_group_id"] == context.group)
+        ):
             draft.update({name: named[name] for name in REACH})
         else:
             draft.update(authorize.reach(context, scope, audience))
@@ -114,13 +119,15 @@ def place(decision: Decision, draft: Row, named: Row | None) -> list[Neighbour]:
 
 def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     """Give `record` what its duplicate adds. Repetition alone adds no confidence."""
-    wording = {} if plain(record["body"]) == plain(duplicate["body"]) else {"wording": duplicate["body"]}
+    may_change = decision.context.caller.operator or not records.reserved(record)
+    reworded = may_change and plain(record["body"]) != plain(duplicate["body"])
+    wording = {"wording": duplicate["body"]} if reworded else {}
     sources: dict[str, Row] = {}
     for source in [*record["provenance"], *({**wording, **each} for each in duplicate["provenance"])]:
         sources.setdefault(repr(sorted({**source, "at": ""}.items())), source)
     first, *others = sources.values()
     merged = {**record, "provenance": [first, *others[1 - MAX_PROVENANCE :]]}
-    if decision.context.caller.operator or not record["locked"]:
+    if may_change:
         for name in ("keywords", "paths"):
             merged[name] = list(dict.fromkeys(record[name] + duplicate[name]))[: authorize.MAX_ITEMS]
         if len(metadata := {**duplicate["metadata"], **record["metadata"]}) <= authorize.MAX_ITEMS:

@@ -8,10 +8,9 @@ EventKind = Literal[
     "prompt",
     "guard",  # Before a file write, patch or shell command.
     "call",  # Before one of our own MCP writes.
+    "after",  # After a file write or patch has succeeded.
     "stop",
-    # For hosts that fire nothing after compaction:
-    "compact",  # Before it, to note that the rules will be gone.
-    "after",  # After a guarded call, to give them again in the middle of a turn.
+    "compact",  # Before compaction, for hosts that fire nothing after it.
 ]
 
 

@@ -7,12 +7,14 @@ from ..memory import rules
 from ..provider import Provider
 from ..settings import MODE
 from .events import Event, FileWrite, Reply
+from .patches import explicit_writes
 
 LAUNCHER = "memoryguard-hook.sh"
 
 _REDIRECTED = (
     "MemoryGuard keeps this agent's memory in a shared store, so native memory files are not written."
 )
+_ADDS_RULE = "MemoryGuard: the agent is adding a locked, mandatory rule in your name. See `memoryguard log`."
 _USERS_ONLY = (
     "MemoryGuard denied this because it would weaken memory governance, which only the user may do. "
     "If they want it, they can do it in their own terminal."
@@ -23,27 +25,24 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
     if context.settings[MODE] != "enforce":
         return Reply()
     rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
-    writes = [write._replace(path=os.path.join(event.cwd, write.path)) for write in event.writes]
-    if event.patch:
-        from .patches import patch_writes
-
-        writes += patch_writes(event.patch, event.cwd)
+    writes, notice = explicit_writes(event), ""
     if event.command:
         from . import shell, shell_writes
 
         commands = shell.parse(shell.as_posix(event), event.cwd)
         writes += shell_writes.writes(commands)
         if any("memoryguard" in word for command in commands for word in command.words):
-            from .own_commands import weakens
+            from .own_commands import adds_rule, weakens
 
             if any(weakens(context, command) for command in commands):
                 return Reply(deny=_USERS_ONLY)
-    if _within(writes, [context.home], context) or any(write.path.endswith(LAUNCHER) for write in writes):
+            notice = _ADDS_RULE * any(map(adds_rule, commands))
+    if _within(writes, [context.home, os.path.join(provider.config_folder(), LAUNCHER)], context):
         return Reply(deny=_USERS_ONLY)
     if native := _within(writes, provider.native_memory(event), context):
         return _redirect(context, event, native, mixed=len(native) < len(writes))
     reasons = context.plugins.call("memoryguard_guard", strict=True, context=context, event=event)
-    return Reply(deny=" ".join(map(str, filter(None, reasons))))
+    return Reply(deny=" ".join(map(str, filter(None, reasons))), notice=notice)
 
 
 def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed: bool) -> Reply:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_INDEX_LINE = re.compile(r"(?:[-*+]|\d+\.)?\s?\[[^\]]*\]\([^)]*\.md\)")
+_INDEX_LINE = re.compile(r"(?:[-*+]|\d+\.)?[\s*_]{0,4}\[[^\]]*\]\([^)]*\.md\)")
 _FIELD = re.compile(r"(type|description):(.*)")
 
 
@@ -18,7 +18,7 @@ def whole_note(text: str) -> Note | None:
     if lines[:1] == ["---"]:  # Front matter that never closes.
         return None
     content = [line.strip() for line in lines if any(map(str.isalnum, line)) and not re.match(r"#+ ", line)]
-    if 2 * sum(map(is_index_line, content)) >= len(content):
+    if 3 * sum(map(is_index_line, content)) >= len(content):
         return None
     description = fields.get("description", "")[:500].strip(">|-")
     return Note("\n".join(lines).strip(), fields.get("type") == "user", [description] if description else [])

@@ -20,6 +20,10 @@ _WEAKENING = (
     ("groups", "bind"),
     ("groups", "unbind"),
     ("project", "split"),
+    ("project", "link"),
+    ("conflicts", "resolve"),
+    ("conflicts", "settle"),
+    ("source", "add"),
 )
 _REPAIRS = (
     ("doctor",),
@@ -31,7 +35,10 @@ _REPAIRS = (
     ("provider", "repair"),
     ("plugins", "list"),
 )
+_SWEEPING = ((["mcp"], {"--group"}), (["undo"], {"--session"}))
 _READING = ("show", "search", "list", "versions", "log", "preview", "lock")
+# As the parser leaves `uvx --from memoryguard-hooks memoryguard ...` and `uv tool run ...`.
+_RUNNERS = ("uv", "memoryguard-hooks")
 _INSTALLERS = ("pip", "uv", "python")
 _HARMLESS = ("cd", "head", "tail", "cat", "grep", "echo", "true")
 
@@ -40,6 +47,8 @@ def _arguments(command: Command) -> list[str] | None:
     """The words after `memoryguard`, however it was started; None for any other program."""
     if command.program == "memoryguard":
         return command.words[1:]
+    if command.program in _RUNNERS and "memoryguard" in command.words:
+        return command.words[command.words.index("memoryguard") + 1 :]
     if command.program.startswith("python") and "memoryguard_hooks" in command.words:
         return command.words[command.words.index("memoryguard_hooks") + 1 :]
     return None
@@ -55,10 +64,14 @@ def weakens(context: Context, command: Command) -> bool:
     if arguments is None:
         removes = command.program.startswith(_INSTALLERS) and "uninstall" in command.words
         return removes and any(word.replace("_", "-") == "memoryguard-hooks" for word in command.words)
-    if "--help" in arguments:
+    if "--help" in arguments or ("--preview" in arguments and "import" in arguments):
         return False
     words = [word for word in arguments if not word.startswith("-")]
     if _is_any(arguments, _WEAKENING) or (words[:1] == ["invoke"] and _operators_only(context, words[1:2])):
+        return True
+    # These can regroup an agent, or change rules that they do not name.
+    options = {word.partition("=")[0] for word in arguments}
+    if words[:1] == ["import"] or (words[:1], options & {"--group", "--session"}) in _SWEEPING:
         return True
     # The command line has the user's rights, so it must not become an agent's way around a lock.
     return not any(word in _READING for word in words[:2]) and _names_a_lock(context, " ".join(arguments))
@@ -96,3 +109,7 @@ def only_repairs(event: Event) -> bool:
         and all(_arguments(command) is not None or command.program in _HARMLESS for command in commands)
         and all(target == "/dev/null" for command in commands for target, _ in command.outputs)
     )
+
+
+def adds_rule(command: Command) -> bool:
+    return _is_any(_arguments(command) or [], (("rule", "add"),))

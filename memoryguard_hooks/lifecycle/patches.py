@@ -1,11 +1,16 @@
-"""The files that an `apply_patch` text touches."""
+"""The files that a tool call names outright: by path, or in the headers of an `apply_patch` text."""
 
 import os
 
-from .events import FileWrite
+from .events import Event, FileWrite
 
 _ADD = "*** Add File:"
 _HEADERS = (_ADD, "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+def explicit_writes(event: Event) -> list[FileWrite]:
+    named = [write._replace(path=os.path.join(event.cwd, write.path)) for write in event.writes]
+    return named + patch_writes(event.patch, event.cwd)
 
 
 def patch_writes(patch: str, cwd: str) -> list[FileWrite]:

@@ -140,6 +140,9 @@ class _Parser:
             default = _home(os.path.expandvars(match[3] or ""))
             known = self.cwd if match[0] == "$PWD" else self.variables.get(match[1] or match[2])
             return (known or default or match[0])[:MAX_EXPANSION]
+        if self.text.startswith("$((", self.at):  # Arithmetic, in which << opens no here-document.
+            self.at = self._end("))", self.at) + 2
+            return "$((...))"
         for opener, closer in (("$(", ")"), ("`", "`")):
             if self.text.startswith(opener, self.at):
                 self.at += len(opener)

@@ -12,7 +12,7 @@ _EVERY_OPERAND = {
 }
 _LAST_OPERAND = {"cp", "install", "ln", "rsync", "copy-item"}
 _IN_PLACE = {"sed", "gsed", "perl", "ruby", "awk", "gawk"}
-_OUTPUT_OPTION = {"sort": "-o", "curl": "-o", "wget": "-O", "cp": "-t", "tar": "-C", "unzip": "-d"}
+_OUTPUT_OPTION = {"sort": "-o", "curl": "-o", "wget": "-O", "cp": "-t", "unzip": "-d"}
 _INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl")
 _WRITING_CALL = (
     r"""[,=] ?['"](?:[wax][bt+]{0,2}|>>?)['"]"""
@@ -57,13 +57,16 @@ def _operands_written(command: Command) -> list[str]:
     if program == "find" and ("-delete" in arguments or not _EVERY_OPERAND.isdisjoint(arguments)):
         return operands
     if program.startswith(_INTERPRETERS):
-        code = " ".join([*arguments, command.stdin or ""])
-        if re.search(_WRITING_CALL, code):
-            quoted = re.findall(r"""['"]([~/][^'"\0\n]*)""", code)
-            return [os.path.expanduser(path) for path in quoted] + [
-                word for word in operands if word[:1] == "/"
-            ]
+        return _written_in_code(" ".join([*arguments, command.stdin or ""]), operands)
     return []
+
+
+def _written_in_code(code: str, operands: list[str]) -> list[str]:
+    """The paths in statements that write; or, where one writes to a variable, all the paths in sight."""
+    writing = [statement for statement in re.split("[;\n]", code) if re.search(_WRITING_CALL, statement)]
+    indirect = any(not re.search(r"""\(['"][^'"\n]*[./]""", statement) for statement in writing)
+    quoted = re.findall(r"""['"]([~/][^'"\0\n]*)""", code if indirect else "\n".join(writing))
+    return [*map(os.path.expanduser, quoted), *(word for word in operands if indirect and word[:1] == "/")]
 
 
 def _input(command: Command, *, literal: bool = True) -> str | None:

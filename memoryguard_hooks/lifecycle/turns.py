@@ -8,6 +8,7 @@ import os
 import zlib
 
 from ..context import Context
+from ..detach import detach
 from ..errors import log_error
 from ..memory import rules
 from ..provider import Provider
@@ -15,6 +16,7 @@ from ..settings import BACKUPS, CAPTURE, MODE, RECALL
 from ..storage import tables
 from ..text_files import template
 from .events import Event, Reply
+from .patches import explicit_writes
 
 RECALL_ITEMS = 5
 RECALL_CHARACTERS = 2_500
@@ -70,12 +72,14 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
 
 
 def on_after(context: Context, provider: Provider, event: Event) -> Reply:
-    if "rules" in context.runtime.read(context.caller.conversation):
-        return Reply()
-    news: dict[str, object] = {}
-    parts = _missing_rules(context, provider, {}, news)
-    context.runtime.write(context.caller.conversation, news)
-    return Reply(_fitted(parts, [], provider))
+    parts, extras = [], []
+    if not provider.reliable_start and "rules" not in context.runtime.read(context.caller.conversation):
+        news: dict[str, object] = {}
+        parts = _missing_rules(context, provider, {}, news)
+        context.runtime.write(context.caller.conversation, news)
+    if paths := [write.path for write in explicit_writes(event)]:
+        extras = context.plugins.call("memoryguard_on_edit", context=context, event=event, paths=paths)
+    return Reply(_fitted(parts, extras, provider))
 
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
@@ -165,11 +169,11 @@ def _request_scope(context: Context) -> str:
 
 
 def _notices(context: Context) -> str:
-    """Tell the user, once, what agents have done to the mandatory rules."""
+    """Tell the user, once, what this agent has done to the mandatory rules."""
     return "\n".join(
         f'MemoryGuard: {agent} {verb} a mandatory rule, "{rule["body"][:200]}". '
         f"To undo: memoryguard undo {decision_id}"
-        for decision_id, news in context.runtime.take("notices").items()
+        for decision_id, news in context.runtime.take(f"notices/{context.caller.agent}").items()
         for agent, verb, memory_id in news
         if (rule := tables.load(context.db, "memories", memory_id))
     )
@@ -183,6 +187,6 @@ def _keep_house(context: Context) -> None:
     if due and not context.runtime.read("backup"):
         context.runtime.write("backup", {"started": True}, seconds=3600)
         try:
-            backups.start(context.home)
+            detach(backups.__name__, context.home)
         except OSError as error:
             log_error(context.home, "backup", error)

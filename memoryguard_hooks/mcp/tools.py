@@ -44,13 +44,13 @@ class Tools:
 
     def listing(self) -> list[dict[str, Any]]:
         # Whatever an agent changes can be undone, so no tool is destructive and Codex needs no approval.
-        safe = {"destructiveHint": False, "openWorldHint": False}
+        writes = {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False}
         return [
             {
                 "name": PREFIX + each.name,
                 "description": each.description,
                 "inputSchema": each.schema,
-                "annotations": {"readOnlyHint": not each.changes and each.name != "invoke", **safe},
+                "annotations": writes if each.changes or each.name == "invoke" else {"readOnlyHint": True},
             }
             for each in self.catalog.operations.values()
             if each.listed and not each.operator

@@ -1,9 +1,12 @@
 """Who a record reaches: its group, then its project, then its audience."""
 
+from itertools import product, starmap
 from typing import NamedTuple
 
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
+
+ROLES = ("main", "subagent")
 
 
 class Viewer(NamedTuple):
@@ -66,3 +69,16 @@ def covers(wide: Row, narrow: Row) -> bool:
         and _targets(wide, "exclude") <= _targets(narrow, "exclude")
         and (not included or bool(included & everybody) or (bool(wanted) and wanted <= included))
     )
+
+
+def overlap(first: Row, second: Row) -> bool:
+    """Whether anybody could get both records."""
+    entries = first["audience"] + second["audience"]
+
+    def named(*kinds: str) -> set[str]:
+        return {"", *(entry["target_id"] for entry in entries if entry["target_type"] in kinds)}
+
+    groups = named("group") | {first["share_group_id"], second["share_group_id"]}
+    projects = {None, *(row["project_ref"] for row in (first, second, *entries))}
+    viewers = product(named("agent", "agent_project"), groups, projects, named("provider"), ROLES)
+    return any(reaches(first, viewer) and reaches(second, viewer) for viewer in starmap(Viewer, viewers))

@@ -31,6 +31,14 @@ def locate(folder: str) -> Checkout | None:
     return None if start == root else Checkout(start)
 
 
+def here() -> str:
+    """The working directory, or "" once it has been deleted."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return ""
+
+
 def workspace(*folders: str) -> str:
     """The folder to work in: the user's override, else the first in a repository, else the first project."""
     if chosen := os.environ.get("MEMORYGUARD_WORKSPACE"):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..storage.tables import Row
-from . import recall, records, rules
+from . import records, rules
 from .audience import reaches
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def gather(
     context: Context, task: str, max_items: int, fits: Callable[[str], bool], held: Mapping[str, object]
 ) -> Notes:
     """Choose the best notes that `fits` accepts as text. `held` maps ids the reader has to their revision."""
+    from .recall import relevant
+
     viewer = context.viewer
 
     def wanted(record: Row) -> bool:
@@ -41,7 +43,7 @@ def gather(
     def unread(record: Row) -> bool:
         return bool(held.get(record["memory_id"]) != record["revision"])
 
-    found = recall.relevant(context, task, max_items + _CONSIDERED, wanted)
+    found = records.marked(context, relevant(context, task, max_items + _CONSIDERED, wanted))
     # Notes that the reader holds keep their places, or asking again would dredge up ever weaker ones.
     room = max_items - sum(not unread(record) for record in found[:max_items])
     chosen: dict[str, Row] = {}
@@ -51,7 +53,7 @@ def gather(
         rivals = [rival for rival in records.rivals(context, record) if wanted(rival) and unread(rival)]
         for group in ([record, *rivals[: room - 1]], [record]):
             trial = chosen | {member["memory_id"]: member for member in group}
-            rendered = "\n".join([HEADING, *(_line(context, member) for member in trial.values())])
+            rendered = "\n".join([HEADING, *(note_line(context, member) for member in trial.values())])
             if len(trial) <= room and fits(rendered):
                 chosen, text = trial, rendered
                 break
@@ -63,12 +65,15 @@ def excerpt(body: str) -> str:
     return body if len(body) <= EXCERPT_CHARACTERS else body[:EXCERPT_CHARACTERS] + MORE
 
 
-def _line(context: Context, record: Row) -> str:
+def note_line(context: Context, record: Row) -> str:
+    """One memory as it is shown to a model."""
     origin = "the user" if record["provenance"][0]["door"] == "cli" else record["agent_instance_id"]
     label = f"{record['memory_id']}, {age(record['updated_at'])}, from {origin}"
     for rival in records.rivals(context, record)[:3]:
         stands = ", which stands" if rival["status"] == "active" else ""
         label += f", CONFLICTS with {rival['memory_id']}{stands}"
+    if "possibly_stale" in record:
+        label += f", POSSIBLY STALE: {record['possibly_stale'][:150]}".replace("]", ")")
     # Indenting keeps a note's own lines from passing for a heading of ours.
     return f"- [{label}] " + "\n  ".join(excerpt(record["body"]).splitlines())
 

@@ -17,6 +17,10 @@ def aliases(checkout: Checkout) -> list[str]:
 def find(db: Database, checkout: Checkout) -> str | None:
     """The checkout's project, if it has one. What is new about it is learnt when the store is free."""
     known = {alias: tables.load(db, "aliases", alias) for alias in aliases(checkout)}
+    if replaced := _replaced(checkout, known):
+        known[replaced] = None
+        with db.impatient(), db.transaction():
+            tables.delete(db, "aliases", replaced)
     project: str | None = next((row["project_ref"] for row in known.values() if row), None)
     moved_from = []
     if not project and checkout.git_directory and not checkout.remote and (vanished := _vanished(db)):
@@ -35,6 +39,13 @@ def find(db: Database, checkout: Checkout) -> str | None:
 def register(db: Database, checkout: Checkout) -> str:
     with db.transaction():
         return find(db, checkout) or _store(db, checkout, tables.new_id("p"), _news(checkout, {}))
+
+
+def _replaced(checkout: Checkout, known: dict[str, tables.Row | None]) -> str | None:
+    """The checkout's own alias, if an unrelated repository has taken its path. A new remote is the sign."""
+    own, remote, *_ = [*known.values(), None]
+    suspect = own and own["root_commit"] and checkout.remote and not remote
+    return own["alias"] if own and suspect and root_commit(checkout) not in ("", own["root_commit"]) else None
 
 
 def _vanished(db: Database) -> list[tables.Row]:

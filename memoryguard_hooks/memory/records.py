@@ -9,12 +9,15 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from .audience import readable
+from .bindings import ANY_GROUP
 
 if TYPE_CHECKING:
     from ..context import Context
 
 Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
 Policy = Literal["relevant", "always"]
+Status = Literal["active", "low_confidence", "superseded", "conflicted", "quarantined", "deleted"]
+TargetType = Literal["agent", "agent_project", "project", "group", "provider", "runtime_role", "system"]
 Scope = Literal["project", "user"]
 
 LIVE = ("active", "conflicted")
@@ -40,14 +43,16 @@ def get(context: Context, memory_id: str) -> Row:
     return record
 
 
+def reserved(record: Row) -> bool:
+    """Whether only the user may change it: it is locked, or what an agent put in it would cross groups."""
+    return bool(record["locked"] or record["share_group_id"] == ANY_GROUP)
+
+
 def changeable(context: Context, memory_id: str) -> Row:
     record = get(context, memory_id)
-    if record["locked"] and not context.caller.operator:
-        raise MemoryGuardError(
-            "memory_locked",
-            f"{memory_id} is locked against agents. Ask the user to change it, or to run "
-            f"`memoryguard memory unlock {memory_id}`.",
-        )
+    if reserved(record) and not context.caller.operator:
+        why = "is locked against agents" if record["locked"] else "is addressed to several groups"
+        raise MemoryGuardError("memory_locked", f"{memory_id} {why}. Ask the user to change it.")
     return record
 
 
@@ -71,9 +76,21 @@ def scope(record: Row) -> Scope:
 def short(context: Context, record: Row) -> Row:
     shown = {name: record[name] for name in _SHORT}
     shown.update(scope=scope(record), origin=record["agent_instance_id"], updated_at=record["updated_at"])
+    if "possibly_stale" in record:
+        shown["possibly_stale"] = record["possibly_stale"]
     if others := rivals(context, record):
         shown["conflicts_with"] = [other["memory_id"] for other in others]
     return shown
+
+
+def marked(context: Context, found: list[Row]) -> list[Row]:
+    """The records, with `possibly_stale` saying why wherever a plugin thinks so."""
+    answers = context.plugins.call("memoryguard_stale", context=context, records=found) if found else []
+    reasons = {memory_id: reason for answer in answers for memory_id, reason in answer.items()}
+    return [
+        each | {"possibly_stale": reasons[id_]} if (id_ := each["memory_id"]) in reasons else each
+        for each in found
+    ]
 
 
 def full(context: Context, record: Row) -> Row:

@@ -31,7 +31,11 @@ def pack(db: Database, viewer: Viewer) -> list[Row]:
     where = f"{IN_FORCE} AND (project_ref IS NULL OR project_ref = ?)"
     rules = tables.select(db, "memories", where, (viewer.project,))
     rules.sort(key=lambda rule: (-rule["priority"], rule["created_at"], rule["memory_id"]))
-    return [rule for rule in rules if reaches(rule, viewer)]
+    # The same words for one project and for all of them are said once.
+    distinct: dict[str, Row] = {}
+    for rule in (rule for rule in rules if reaches(rule, viewer)):
+        distinct.setdefault(tables.plain(rule["body"]), rule)
+    return list(distinct.values())
 
 
 def render(rules: list[Row]) -> str:

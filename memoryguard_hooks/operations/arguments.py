@@ -5,17 +5,18 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from ..memory import records
 from ..storage.tables import Row
 
 Priority = Annotated[int, Meta(ge=-100, le=100)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
 Offset = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Note = Annotated[str, Meta(max_length=2000)]
-Status = Literal["active", "low_confidence", "superseded", "shadowed", "conflicted", "quarantined", "deleted"]
+Status = Literal[records.Status, "shadowed"]
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
-    target_type: Literal["agent", "agent_project", "project", "group", "provider", "runtime_role", "system"]
+    target_type: records.TargetType
     target_id: str | None = None
     project_ref: str | None = None
     effect: Literal["include", "exclude"] = "include"

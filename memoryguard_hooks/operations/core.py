@@ -14,13 +14,14 @@ from . import (
     review,
     rules,
     sources,
+    tasks,
     transfer,
     writing,
 )
 
 _MODULES = (
     *(reading, writing, curation, decisions, review, graph, rules),
-    *(groups, projects, sources, hosts, transfer, responses, discovery),
+    *(groups, projects, sources, hosts, transfer, tasks, responses, discovery),
 )
 
 OPERATIONS = [

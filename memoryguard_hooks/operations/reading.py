@@ -44,11 +44,13 @@ def context_bootstrap(
         "chars": sum(len(each["body"]) for each in relevant),
         "omitted": found.omitted,
     }
+    offers = context.plugins.call("memoryguard_bootstrap", context=context, task=task)
     return {
-        "mandatory": [records.short(context, rule) for rule in mandatory],
-        "relevant": relevant,
         "knowledge": [],
         "codegraph": None,
+        **{name: part for offer in offers for name, part in offer.items()},
+        "mandatory": [records.short(context, rule) for rule in mandatory],
+        "relevant": relevant,
         "budget": {
             "mandatory": rules.budget(mandatory),
             "max_items": max_items,
@@ -70,13 +72,14 @@ def memory_search(
     def wanted(record: Row) -> bool:
         return record["status"] in statuses(status) and records.in_view(context, record)
 
-    return [records.short(context, record) for record in recall.search(context, query, limit, wanted)]
+    found = records.marked(context, recall.search(context, query, limit, wanted))
+    return [records.short(context, record) for record in found]
 
 
 @operation("memory", listed=True, words="读取 查看 记忆")
 def memory_read(context: Context, *, memory_id: str) -> Row:
     """Read one memory whole, with its provenance and what it replaced."""
-    record = records.get(context, memory_id)
+    (record,) = records.marked(context, [records.get(context, memory_id)])
     family = {memory_id: record}
     waiting = [record]
     while waiting and len(family) < 50:

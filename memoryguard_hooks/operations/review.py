@@ -13,6 +13,7 @@ from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
 from ..governance.write import dispute, place
 from ..memory import records, rules
+from ..memory.audience import covers
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Note, Offset, page
@@ -67,7 +68,7 @@ def conflict_resolve(context: Context, *, conflict_id: str, keep: str, reason: N
     with deciding(context, "conflict_resolve") as decision:
         old, new = _open_link(decision, "conflict", conflict_id)
         for side in (old, new):
-            if side["locked"] or side["injection_policy"] == "always":
+            if records.reserved(side) or side["injection_policy"] == "always":
                 _users_call(context, side)
         winner = {"old": old, "new": new, "both": new, old["memory_id"]: old, new["memory_id"]: new}.get(keep)
         if not winner:
@@ -128,6 +129,12 @@ def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:
         proposed = new["status"] == "low_confidence"
         if protected(old, new) or (rules.in_force(old) and not rules.in_force(new)):
             _users_call(context, old)
+        if not covers(new, old):
+            raise MemoryGuardError(
+                "invalid_argument",
+                f"Nothing was settled. {old['memory_id']} also applies where {new['memory_id']} does not. "
+                'Use "new" to keep both, or update it if it is wrong everywhere.',
+            )
         if proposed and new["injection_policy"] == "always":
             _users_call(context, new)
         if proposed:

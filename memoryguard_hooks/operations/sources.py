@@ -33,6 +33,7 @@ def source_add(context: Context, *, path: str) -> Row:
             return {**source, "decision_id": None}
         project = projects.register(context.db, checkout)
         source = {"source_id": tables.new_id("s"), "project_ref": project, "path": folder}
+        source["subfolder"] = os.path.relpath(folder, checkout.root)
         source = decision.put("sources", {**source, "created_at": tables.timestamp()})
         decision.explain("authorized", f"Authorized {folder}.")
     return {**source, "decision_id": decision.id}

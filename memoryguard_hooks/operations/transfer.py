@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..memory.records import Scope
+from ..storage.database import Database
 from ..storage.tables import Row, new_id
 
 MAX_EXPORT_BYTES = 2**30
@@ -18,11 +20,8 @@ def memory_export(context: Context, *, path: str) -> Row:
     from ..transfer import archive
 
     target = os.path.realpath(os.path.expanduser(path))
-    in_data = os.path.dirname(target) == os.path.realpath(context.home)
-    if os.path.exists(target) and (in_data or not os.path.isfile(target)):
-        raise MemoryGuardError(
-            "invalid_argument", f"{target} cannot be replaced. Name a new or an ordinary file."
-        )
+    if not archive.replaceable(target):
+        raise MemoryGuardError("invalid_argument", f"{target} exists and is no export. Name a new file.")
     return {"path": target, "counts": archive.write(context.db, target)}
 
 
@@ -38,7 +37,7 @@ def memory_import(context: Context, *, path: str, scope: Scope | None = None, pr
         raise MemoryGuardError("import_invalid", f"{source} does not exist. Check the path.")
     # One session id for all its decisions, so that one undo takes the whole import back.
     context.caller = context.caller._replace(door="import", session=new_id("i"))
-    with context.db.transaction(keep=False) if preview else contextlib.nullcontext():
+    with _on_a_copy(context) if preview else contextlib.nullcontext():
         if source.is_dir() or source.suffix.lower() in notes.SUFFIXES or source.name == ".cursorrules":
             result = notes.import_notes(context, source, scope)
         else:
@@ -49,6 +48,21 @@ def memory_import(context: Context, *, path: str, scope: Scope | None = None, pr
         "preview": preview,
         "session_id": context.caller.session if changed and not preview else None,
     }
+
+
+@contextlib.contextmanager
+def _on_a_copy(context: Context) -> Iterator[None]:
+    """A long rehearsal on the store itself would keep agents from writing."""
+    import tempfile
+
+    store = context.db
+    with tempfile.TemporaryDirectory(dir=context.home) as folder:
+        store.copy_to(path := os.path.join(folder, "preview.db"))
+        with contextlib.closing(Database(path, None)) as context.db, context.db.transaction(keep=False):
+            try:
+                yield
+            finally:
+                context.db = store
 
 
 def _import_export(context: Context, path: str) -> Row:

@@ -21,15 +21,6 @@ def todays_path(home: str) -> str:
     return os.path.join(home, "backups", f"daily-{timestamp()[:10]}-{STORE_FILE}")
 
 
-def start(home: str) -> None:
-    import subprocess
-
-    # A child that kept one of our streams open would stall the host.
-    null = subprocess.DEVNULL
-    command = [sys.executable, "-E", "-P", "-m", __name__, home]
-    subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd=home, start_new_session=True)
-
-
 def lock_path(home: str) -> str:
     """Held while backups are made or edited, so that a purge cannot miss a copy in the making."""
     return os.path.join(home, "backups.lock")

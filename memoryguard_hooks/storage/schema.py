@@ -103,6 +103,7 @@ MIGRATIONS: list[Migration] = [
             source_id TEXT PRIMARY KEY,
             project_ref TEXT NOT NULL,
             path TEXT NOT NULL,
+            subfolder TEXT NOT NULL,  -- the same place, from the top of any worktree
             created_at TEXT NOT NULL
         )""",
         """CREATE TABLE bindings (

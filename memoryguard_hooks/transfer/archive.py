@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,7 +15,7 @@ from .. import __version__
 from ..errors import MemoryGuardError
 from ..governance.authorize import MAX_BODY
 from ..home import write_private
-from ..memory.records import Kind, Policy
+from ..memory.records import Kind, Policy, Status, TargetType
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
@@ -34,7 +36,7 @@ class _Source(Struct, omit_defaults=True):
 
 
 class _Entry(Struct, omit_defaults=True):
-    target_type: Literal["agent", "agent_project", "project", "group", "provider", "runtime_role", "system"]
+    target_type: TargetType
     target_id: str
     project_ref: Id | None
     effect: Literal["include", "exclude"]
@@ -46,7 +48,7 @@ class _Memory(Struct):
     # Masks can make a stored text longer than the limit that it was written under.
     body: Annotated[str, Meta(min_length=1, max_length=4 * MAX_BODY["relevant"])]
     kind: Kind
-    status: Literal["active", "low_confidence", "superseded", "conflicted", "quarantined", "deleted"]
+    status: Status
     confidence: float
     locked: bool
     injection_policy: Policy
@@ -128,6 +130,7 @@ class _Folder(Struct):
     source_id: Id
     project_ref: Id
     path: str
+    subfolder: str
     created_at: Time
 
 
@@ -162,12 +165,24 @@ def write(db: Database, path: str) -> dict[str, int]:
         content = {table: tables.select(db, table, "1 ORDER BY rowid") for table in _ROWS}
     finally:
         db.run("ROLLBACK")
+    # After a release that was undone, the ledger still holds the original.
+    withheld = {row["memory_id"] for row in content["memories"] if row["status"] == "quarantined"}
+    content["changes"] = [c for c in content["changes"] if c["row_key"] not in withheld or not c["before"]]
     lines: list[Row] = [
         {"memoryguard_export": FORMAT, "version": __version__, "rows": sum(map(len, content.values()))}
     ]
     lines += [{"table": table, "row": row} for table, rows in content.items() for row in rows]
     write_private(path, "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode())
     return {table: len(rows) for table, rows in content.items()}
+
+
+def replaceable(path: str) -> bool:
+    """Only an earlier export, or an empty file, is ever overwritten."""
+    if not os.path.isfile(path):
+        return not os.path.exists(path)
+    with open(path, "rb") as file:
+        start = file.read(100)
+    return not start or b'"memoryguard_export"' in start
 
 
 def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
@@ -202,6 +217,8 @@ def _checked(table: str, row: Row) -> Row:
     if table not in _ROWS:
         raise ValueError(f"the table is none of {', '.join(_ROWS)}")
     checked: Row = msgspec.to_builtins(msgspec.convert(row, _ROWS[table]))
+    for name in checked.keys() & {"created_at", "updated_at"}:
+        datetime.fromisoformat(checked[name])
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
         for side in ("before", "after"):
             checked[side] = None if checked[side] is None else _checked(checked["table_name"], checked[side])

@@ -3,57 +3,66 @@
 import re
 from collections.abc import Iterator
 
+from ..install.markdown_text import BEGIN, END
 from ..lifecycle.native_notes import Note, is_index_line, split_front_matter, whole_note
 
-_ITEM = re.compile(r" ?(?:[-*+]|(\d{1,9})[.)])[ \t]+(?:\[[ xX]\] )?")
+_ITEM = re.compile(r" ?(?:[-*+]|(\d{1,9})[.)])\s+(?:\[[ xX]\] )?")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]")
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
-_OURS = ("<!-- BEGIN memoryguard -->", "<!-- END memoryguard -->")
+_PROHIBITION = re.compile(r"(?i)\b(?:never|not?|don.?ts?|avoid|forbidden|banned)\b|禁止|ない|不要|避免")
+MAX_LEAD = 120
 
 
 def statements(text: str) -> list[Note]:
     fields, lines = split_front_matter(text)
     if "type" in fields:  # A host's native note, which holds one fact however it is laid out.
         return list(filter(None, [whole_note(text)]))
-    found: list[Note] = []
+    # Headings and a list's lead-in can turn an item's meaning around, so they stay in its text.
+    found: list[tuple[str, str]] = []
     headings: dict[int, str] = {}
     lead = previous = ""
-    for kind, block in _blocks(_without_comments(lines)):
+    for at, (kind, block) in enumerate(_blocks(_without_comments(lines))):
         if kind == "heading":
-            level = len(block) - len(block.lstrip("#"))
-            headings = {at: title for at, title in headings.items() if at < level} | {
-                level: block.strip("# \t")
-            }
+            level, title = len(block) - len(block.lstrip("#")), block.strip("# \t:：")
+            is_document_title = at == 0 and level == 1 and not _PROHIBITION.search(title)
+            headings = {above: each for above, each in headings.items() if above < level}
+            headings |= {} if is_document_title else {level: title}
             lead = previous = ""
-        elif (kind == "code" and previous) or (kind == "step" and (lead or previous == "step")):
+        elif (kind == "code" and previous) or (
+            kind == "step" and (previous == "step" or (lead and previous == "text"))
+        ):
             # Commands and numbered steps mean little alone.
-            found[-1] = found[-1]._replace(body=f"{found[-1].body}\n{block}")
-            lead, previous = "", "step" if kind == "step" else previous
-        elif any(map(str.isalnum, block)) and not is_index_line(block) and not re.fullmatch(r"@\S+", block):
-            if kind == "item" and lead:
-                # "Never do these:" turns each item's meaning around, so it goes with every one.
-                found[-1:] = [note for note in found[-1:] if note.body != lead]
+            found[-1] = (found[-1][0], f"{found[-1][1]}\n{block}")
+            previous = "step" if kind == "step" else previous
+        elif _says_something(block):
+            if kind != "item":
+                short = len(block) <= MAX_LEAD or block.rstrip("*_").endswith((":", "："))
+                lead = block if kind == "text" and short else ""
+            elif lead:
+                found[-1:] = [each for each in found[-1:] if each[1] != lead]
                 block = f"{lead} {block}"
-            elif kind != "item":
-                lead = block if kind == "text" and block.rstrip("*_").endswith((":", "：")) else ""
-            # A heading can do the same, as "Don't" does, so the nearest one is kept in the text.
-            title = headings[max(headings)] if headings and max(headings) > 1 else ""
-            body = block if not title or block == lead else f"{title.rstrip(':：')}: {block}"
-            found.append(
-                Note(body, False, [each[:200] for each in headings.values() if each and each != title])
-            )
+            found.append((" > ".join(filter(None, headings.values())), block))
             previous = kind
-    return found
+    return [Note(f"{path}: {block}" if path else block, False, []) for path, block in found]
+
+
+def _says_something(block: str) -> bool:
+    """Not an index line, an `@file` import, or markup such as a row of badges."""
+    markup = (block.startswith("<") and block.endswith(">")) or block.startswith(("![", "[!["))
+    return any(map(str.isalnum, block)) and not (
+        markup or is_index_line(block) or re.fullmatch(r"@\S+", block)
+    )
 
 
 def _without_comments(lines: list[str]) -> Iterator[str]:
     """Drop our own block, and comments, which a host does not show its model either."""
+    last = {mark: at for at, line in enumerate(lines) for mark in ("-->", END) if mark in line}
     closer, fenced = "", False
-    for line in lines:
-        start = line.strip()
+    for at, line in enumerate(lines):
         fenced ^= not closer and bool(_FENCE.match(line))
-        if not closer and not fenced and start.startswith("<!--"):
-            closer = _OURS[1] if start == _OURS[0] else "-->"
+        if not closer and not fenced and line.lstrip().startswith("<!--"):
+            wanted = END if line.strip() == BEGIN else "-->"
+            closer = wanted if last.get(wanted, -1) >= at else ""
         if not closer:
             yield line
         elif closer in line:

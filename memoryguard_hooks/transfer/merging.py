@@ -98,6 +98,8 @@ class Merger:
 
     def _is_news(self, table: str, row: Row) -> bool:
         local = tables.load(self.db, table, row[tables.KEYS[table]])
+        if self._taken_back(table, row[tables.KEYS[table]], local):
+            return True
         if table != "memories":
             ends = [row[end] for end in ("memory_id", "other_id") if end in row]
             # What was removed here, such as a settled conflict, stays removed.
@@ -113,9 +115,16 @@ class Merger:
             return False
         return True
 
+    def _taken_back(self, table: str, key: str, local: Row | None) -> bool:
+        """Whether the row is gone only because an earlier import of it was undone."""
+        imports = """SELECT undone_by FROM changes JOIN decisions USING (decision_id)
+            WHERE row_key = ? AND operation = 'memory_import' ORDER BY decisions.seq DESC"""
+        gone = not local or (table == "memories" and local["status"] == "deleted")
+        return gone and bool(self.db.value(imports, (key,)))
+
     def _memory(self, decision: Decision, row: Row) -> None:
         record, own = self._local("memories", row), row["memory_id"]
-        known = tables.load(self.db, "memories", own)
+        known = self.db.value("SELECT status != 'deleted' FROM memories WHERE memory_id = ?", (own,))
         clean, findings = quarantine.inspect(self.context.plugins, row)
         if findings and row["status"] in records.OPEN:
             quarantine.hold(
@@ -138,11 +147,7 @@ class Merger:
                 merge.merge(decision, each.id, record)
                 self.counts["merged with a duplicate"] += 1
                 return
-            if (
-                relation in ("conflict", "correction")
-                and covers(each.record, record)
-                and covers(record, each.record)
-            ):
+            if relation == "conflict" and covers(each.record, record) and covers(record, each.record):
                 dispute(decision, record["memory_id"], each.id, each.comparison.reason)
                 self.counts["in conflict"] += 1
 

@@ -58,7 +58,16 @@ def test_stored_text_stays_text_in_a_terminal(project):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["nothing"], ["hooks", "mode", "off"], ["invoke", "memory_list", "{"], ["config", "get", "x"]],
+    [
+        ["nothing"],
+        ["hooks", "mode", "off"],
+        ["invoke", "memory_list", "{"],
+        ["config", "get", "x"],
+        ["memory", "edit", "m_1", "--lock"],
+        ["rule", "add", "x", "--to", "codex"],
+        ["groups", "bind", "claud"],
+        ["undo"],
+    ],
 )
 def test_bad_usage_exits_2(arguments):
     assert run(*arguments).returncode == 2

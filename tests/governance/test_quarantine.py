@@ -2,6 +2,7 @@ import json
 import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -80,6 +81,7 @@ def test_only_an_operator_releases_and_a_release_can_be_undone(agent, user):
         cli("undo", released["decision_id"])
         assert INJECTION not in json.dumps(agent.memory_read(memory_id=memory_id))
         assert INJECTION not in json.dumps(agent.memory_versions(memory_id=memory_id))
+        assert INJECTION not in Path(cli("export", "export.jsonl")["path"]).read_text()
 
 
 def test_a_purge_erases_every_trace_and_says_where_copies_may_remain(agent, user):

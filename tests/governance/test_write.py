@@ -115,11 +115,31 @@ def test_a_project_may_differ_from_a_general_habit(agent):
     ],
 )
 def test_a_close_call_waits_for_an_agent_to_settle(agent, relation, statuses):
-    pair = [agent.write(OLD, scope="user"), agent.write(OTHER)]
+    narrow_first = relation == "correction"
+    pair = [agent.write(OLD, scope="project" if narrow_first else "user")]
+    pair.append(agent.write(OTHER, scope="user" if narrow_first else "project"))
     (pending,) = agent.list_pending_enrichments()["items"]
     agent.apply_enrichments(items=[{"pending_id": pending["pending_id"], "relation": relation}])
     assert list(map(agent.status_of, pair)) == statuses
     assert agent.list_pending_enrichments()["total"] == 0
+
+
+def test_a_project_cannot_retire_what_other_projects_rely_on(agent):
+    general = agent.write("Indent with 4 spaces.", scope="user")
+    local = agent.write("This repo uses tabs.", scope="project", supersedes=general["memory_id"])
+    assert "stays" in local["related"][0]["reason"]
+    ruling = {
+        "pending_id": agent.list_pending_enrichments()["items"][0]["pending_id"],
+        "relation": "correction",
+    }
+    assert fails(agent.apply_enrichments, items=[ruling]) == "invalid_argument"
+    assert agent.status_of(general) == "active"
+
+
+def test_an_audience_narrows_a_memory_and_never_widens_it(agent):
+    mine = [{"target_type": "agent"}]
+    assert agent.write("Builds use Bazel.", audience=mine)["scope"] == "project"
+    assert agent.memory_update(memory_id=agent.write(OLD)["memory_id"], audience=mine)["scope"] == "project"
 
 
 def test_no_write_weakens_a_locked_record(agent, user):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -177,6 +178,16 @@ def test_broken_settings_fail_closed_but_never_lock_the_user_out(claude, text):
     cli("hooks", "mode", "observe")
     assert claude.shell("ls").output == {}
     assert [path.read_text() for path in data().glob("*.broken")] == [text]
+
+
+def test_one_bad_setting_does_not_end_a_pause(claude):
+    (data() / "settings.toml").write_text('[hooks]\nmode = "paused"\n[backups]\nkeep = "5"')
+    assert claude.shell("ls").output == {}
+
+
+def test_the_way_out_works_from_a_deleted_folder(project):
+    shutil.rmtree(project)
+    assert cli("hooks", "mode", "observe") == {"mode": "observe"}
 
 
 def test_an_uninstalled_package_passes_with_a_notice(host, project):

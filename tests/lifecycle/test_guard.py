@@ -116,6 +116,9 @@ def test_reads_and_searches_start_no_process(host, tool):
         ("cat /m/a.md 2>&1 | grep '>' # > /m/b.md", []),
         ("sed -n 1,5p /m/a.md; find /m -name '*.md'; wc -l < /m/a.md", []),
         ("python3 -c \"print(open('/m/a.md').read())\"", []),
+        ("python3 -c \"t = open('/m/a.md').read(); open('out.json', 'w').write(t)\"", []),
+        ("python3 -c \"p = '/m/a.md'; open(p, 'w').write('x')\"", [("/m/a.md", None)]),
+        ("echo $((1<<2))\necho hi > /m/a.md", [("/m/a.md", "hi")]),
         ("cp /m/a.md .", [("/w/.", None)]),
         ("git commit -m \"$(cat <<'EOF'\nDon't echo x > /m/a.md (ever)\nEOF\n)\"", []),
     ],
@@ -158,6 +161,10 @@ def test_any_text_can_be_read_as_a_command_or_a_patch():
         "memoryguard config set hooks.mode paused",
         "memoryguard plugins disable screening",
         "memoryguard invoke memory_purge '{}'",
+        "uvx --from memoryguard-hooks memoryguard hooks mode paused",
+        "uv tool run memoryguard conflicts resolve l_1 new",
+        "memoryguard mcp config claude --group=other",
+        "memoryguard undo --session s1",
         "pip uninstall -y memoryguard-hooks",
         "rm ~/.claude/memoryguard-hook.sh",
         "echo '[hooks]' > ~/.local/share/memoryguard-hooks/settings.toml",
@@ -173,6 +180,11 @@ def test_harmless_uses_of_our_command_pass(claude):
         f"memoryguard memory purge --help; echo 'memoryguard hooks mode paused'; ls {data()}"
     )
     assert claude.shell(line).output == {}
+
+
+def test_the_user_hears_of_a_rule_added_by_shell(claude):
+    answer = claude.shell("memoryguard rule add 'Be brief.'")
+    assert (answer.denial, "mandatory rule in your name" in answer.notice) == ("", True)
 
 
 def test_the_command_line_is_no_way_around_a_lock(user, claude):
@@ -191,5 +203,5 @@ def test_observe_never_denies_and_paused_does_nothing(user, host):
     cli("hooks", "mode", "paused")
     assert host.start("compact").output == host.prompt("remember: we use tabs").output == {}
     assert user.bodies() == ["Never push to main."]
-    cli("hooks", "mode", "enforce")
+    cli("config", "set", "hooks.mode", "enforce")
     assert "Never push" in host.prompt("hello").context

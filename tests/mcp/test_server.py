@@ -52,11 +52,10 @@ def test_the_official_client_can_use_every_tool(claude, project):
 
 def test_the_tool_list_is_small_and_needs_no_approval(server):
     tools = server.request("tools/list")["result"]["tools"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 7000
+    assert len(json.dumps(tools, separators=(",", ":"))) < 6200  # Of 7,000: plugins list tools too.
     assert "$ref" not in json.dumps(tools)
-    assert not any(
-        tool["annotations"]["destructiveHint"] or tool["annotations"]["openWorldHint"] for tool in tools
-    )
+    for hints in (tool["annotations"] for tool in tools):
+        assert hints["readOnlyHint"] or (hints["destructiveHint"], hints["openWorldHint"]) == (False, False)
     writers = [tool["name"] for tool in tools if not tool["annotations"]["readOnlyHint"]]
     assert writers == [
         name

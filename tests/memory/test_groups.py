@@ -115,3 +115,22 @@ def test_no_operation_reads_or_changes_anything_beyond_the_wall(agent, user, pro
             assert not any(memory_id in answer for memory_id in memory_ids), (each.name, arguments)
     assert {"memory_search", "memory_write", "decision_list", "conflict_list", "neuron_graph"} <= answered
     assert foreign_rows(user) == before
+
+
+def test_a_record_for_several_groups_carries_nothing_between_them(agent, user):
+    everywhere = [{"target_type": "system"}]
+    memory_id = user.write("Use pnpm for all installs.", audience=everywhere)["memory_id"]
+    cli("groups", "bind", "claude", "--personal")
+    assert fails(agent.memory_update, memory_id=memory_id, body=MARK) == "memory_locked"
+    agent.write("use pnpm for all installs", keywords=[MARK])
+    agent.write(f"The target is {MARK}.", supersedes=memory_id)
+    agent.rule(f"Never mention {MARK}.")
+    codex = Actor("codex")
+    assert codex.bodies() == ["Use pnpm for all installs."]
+    assert MARK not in json.dumps([codex.memory_read(memory_id=memory_id), Host("codex").prompt(MARK).output])
+
+
+def test_a_named_group_bounds_an_operators_audience(user):
+    cli("groups", "bind", "codex", "work")
+    cli("rule", "add", "Never push to main.", "--group", "work", "--to", "runtime_role:main")
+    assert (Actor("claude").rules(), Actor("codex").rules()) == ([], ["Never push to main."])

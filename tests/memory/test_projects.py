@@ -92,3 +92,14 @@ def test_link_and_split_mend_a_wrong_guess_and_can_be_undone(project, scratch_ho
         cli("undo", decision["decision_id"])
     assert (known_in(project), known_in(other)) == ([FACT], ["Deploys happen on Tuesdays."])
     assert refused("project", "link", "nowhere")["code"] == "project_not_found"
+
+
+def test_another_repository_at_the_same_path_starts_afresh_but_a_renamed_remote_does_not(scratch_home):
+    folder = repository(scratch_home / "app", "git@example.com:team/app")
+    Actor(cwd=folder).write(FACT)
+    git(folder, "remote", "set-url", "origin", "git@example.com:team/renamed")
+    assert known_in(folder) == [FACT]
+    shutil.rmtree(folder)
+    repository(scratch_home / "stranger", "git@example.com:else/where").rename(folder)
+    assert known_in(folder) == []
+    assert known_in(repository(scratch_home / "clone", "git@example.com:team/app")) == [FACT]

@@ -21,12 +21,13 @@ def got(name, cwd=None, role="main"):
         ([], [1, 1, 1, 0]),
         (["--scope", "user"], [1, 1, 1, 1]),
         (["--to", "system"], [1, 1, 1, 1]),
-        (["--to", "agent:claude"], [1, 1, 0, 1]),
+        (["--to", "agent:claude"], [1, 1, 0, 0]),
+        (["--to", "agent:claude", "--scope", "user"], [1, 1, 0, 1]),
         (["--to", "agent_project:claude"], [1, 1, 0, 0]),
         (["--to", "provider:codex"], [0, 0, 1, 0]),
         (["--to", "runtime_role:subagent"], [0, 1, 0, 0]),
         (["--not-to", "runtime_role:subagent"], [1, 0, 1, 0]),
-        (["--to", "group:shared", "--not-to", "project"], [0, 0, 0, 1]),
+        (["--to", "group:shared", "--not-to", "project", "--scope", "user"], [0, 0, 0, 1]),
     ],
 )
 def test_who_a_rule_reaches(user, scratch_home, options, reached):
@@ -168,4 +169,27 @@ def test_rules_merge_only_if_no_audience_loses_one(agent):
     agent.memory_update(memory_id=ids[1], audience=[{"target_type": "group"}])
     assert agent.rule_merge_safe(memory_ids=ids)["memory_id"] == ids[1]
     agent.rule_undo(memory_id=ids[1])
-    assert agent.rules() == [RULE, RULE]
+    assert (agent.rules(), agent.bodies()) == ([RULE], [RULE, RULE])
+
+
+def test_no_route_lets_an_agents_rule_stand_against_a_locked_one(agent, user, scratch_home):
+    opposite = "Indent with 2 spaces."
+    deletion = agent.memory_delete(memory_id=agent.rule(opposite)["memory_id"])["decision_id"]
+    cli("rule", "add", "Indent with 4 spaces.", "--not-to", "runtime_role:subagent")
+    assert fails(agent.decision_undo, decision_id=deletion) == "memory_locked"
+    elsewhere = Actor("claude", repository(scratch_home / "other"))
+    assert fails(elsewhere.rule, body=opposite, scope="user") == "memory_locked"
+    assert elsewhere.rule(opposite)["status"] == "active"
+    for scope in ("project", "user"):
+        assert agent.rule(opposite, scope=scope, priority=100)["status"] == "conflicted"
+    assert agent.rules() == ["Indent with 4 spaces."]
+
+
+def test_a_held_rule_comes_into_force_only_by_being_chosen(agent, user):
+    rule = user.rule(RULE)["memory_id"]
+    held = agent.rule("Commit straight to the trunk.", supersedes=rule)
+    deletion = user.memory_delete(memory_id=rule)
+    assert (agent.rules(), agent.status_of(held)) == ([], "low_confidence")
+    user.decision_undo(decision_id=deletion["decision_id"])
+    user.conflict_resolve(conflict_id=user.conflict_list()["items"][0]["conflict_id"], keep="new")
+    assert agent.rules() == ["Commit straight to the trunk."]

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -77,6 +78,8 @@ def test_two_machines_merge_their_projects_duplicates_and_disagreements(machine,
     assert cli("import", export)["session_id"] is None
     cli("undo", "--session", result["session_id"])
     assert user.bodies() == before
+    cli("import", export)
+    assert (len(user.bodies()), user.conflict_list()["total"]) == (6, 3)
 
 
 def test_the_later_edit_wins_and_what_was_purged_or_settled_stays_so(machine, export):
@@ -124,6 +127,7 @@ def test_an_export_as_windows_saves_it_imports_the_same(machine, export):
         (lambda text: text.replace('"memoryguard_export": 1', '"memoryguard_export": 2'), "newer"),
         (lambda text: text.replace('"priority": 0', '"priority": "high"'), "priority"),
         (lambda text: text.replace('"memory_id": "m_', '"memory_id": "../'), "memory_id"),
+        (lambda text: re.sub(r"-\d\d-\d\dT", "-02-30T", text), "day"),
         (lambda text: text.replace('"created_at": "2', '"created_at": "x2'), "created_at"),
     ],
 )

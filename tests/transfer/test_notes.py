@@ -55,9 +55,8 @@ def test_a_guide_is_cut_into_statements_that_keep_their_meaning(text):
 
 
 def test_steps_under_a_new_heading_or_after_a_list_are_their_own_statement():
-    text = "Intro.\n\n- A bullet\n\n1. First\n2. Second\n\nSetup\n-----\n```\nmake\n"
+    text = "- A bullet\n\n1. First\n2. Second\n\nSetup\n-----\n```\nmake\n"
     assert [note.body for note in statements(text)] == [
-        "Intro.",
         "A bullet",
         "1. First\n2. Second",
         "Setup: ```\nmake",
@@ -96,3 +95,24 @@ def test_a_native_folder_is_imported_past_its_index_secrets_and_unreadable_files
     assert (record["body"], record["scope"]) == ("The user is new to Rust.\n\n- Explain lifetimes.", "user")
     assert "UTF-8" in refused("import", claude.native / "café.md")["error"]
     assert "does not exist" in refused("import", "nothing.md")["error"]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("# Never do these\n- Push to main", "Never do these: Push to main"),
+        ("# Shop\n## Don't\n### Git\n- Force push", "Don't > Git: Force push"),
+        ("**Never**\n\n-\u00a0Commit .env files", "**Never** Commit .env files"),
+        ("Avoid the following.\n- This\n```\ncode\n```\n- Use eval", "Avoid the following. Use eval"),
+        ("<!-- never closed\n\nWe ship daily.\n\n<p><img src='a.png'></p>", "We ship daily."),
+    ],
+)
+def test_no_item_loses_what_gives_it_its_meaning(text, last):
+    assert statements(text)[-1].body == last
+
+
+def test_a_file_neither_disputes_itself_nor_overrules_what_is_stored(user, project):
+    stored = user.write("The API runs on port 8080.")
+    (project / "a.md").write_text("- Actually, the API runs on port 9090.\n- Pool size: 20\n- Pool size: 50")
+    assert cli("import", "a.md")["counts"] == {"conflicted": 1, "created": 2}
+    assert user.status_of(stored) == "conflicted"

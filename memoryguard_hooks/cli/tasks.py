@@ -1,0 +1,61 @@
+"""The `task` commands, and running a task in the foreground."""
+
+import sys
+from typing import Any
+
+import click
+
+from ..context import Context
+from ..storage.tables import Row
+from .output import command, show, table
+
+
+def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:
+    """Do a task here and now. It has a receipt like any other, so none starts beside it."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    task = context.tasks.queue(context, operation, arguments, resource)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # No refresh thread: the work may fork.
+    with Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, disable=not sys.stderr.isatty()
+    ) as bar:
+        line = bar.add_task(title, total=None)
+
+        def watch(done: int, total: int) -> None:
+            bar.update(line, completed=done, total=total or None, refresh=done % 20 == 0 or done == total)
+
+        return context.tasks.run(context, task["task_id"], watch)
+
+
+def _show(data: object, tasks: list[Row]) -> None:
+    rows = [
+        (
+            each["task_id"],
+            each["operation"],
+            each["status"],
+            f"{each['done']}/{each['total']}",
+            each["error"] or each["workspace"],
+        )
+        for each in tasks
+    ]
+    show(data, table(("Id", "Work", "Status", "Done", "Detail"), rows, "No task has run yet."))
+
+
+@command("list")
+def list_tasks(context: Context) -> None:
+    """List background tasks, newest first."""
+    tasks = context.call("task_list")["items"]
+    _show(tasks, tasks)
+
+
+@command("cancel")
+@click.argument("task_id", metavar="ID")
+def cancel(context: Context, task_id: str) -> None:
+    """Ask a background task to stop."""
+    task = context.call("task_cancel", task_id=task_id)
+    _show(task, [task])
+
+
+COMMANDS = [click.Group("task", [list_tasks, cancel], help="See and stop background work.")]

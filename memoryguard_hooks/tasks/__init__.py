@@ -1,0 +1,1 @@
+"""Background work: durable receipts, and the detached process that does it."""

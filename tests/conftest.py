@@ -1,27 +1,23 @@
-import os
-
 import pytest
 
 from memoryguard_hooks.settings import BACKUPS
 
-pytest.register_assert_rewrite("support")
+pytest_plugins = ["memoryguard_hooks.testing"]
+pytest.register_assert_rewrite("environments", "support")
 
+from environments import Environment  # noqa: E402
 from support import Actor, Host, repository  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
-def scratch_home(tmp_path, monkeypatch):
-    """Give every test an empty environment: CLAUDE_CONFIG_DIR or XDG_* would point outside a scratch HOME."""
-    for name in list(os.environ):
-        if not name.startswith("PYTEST_"):
-            monkeypatch.delenv(name)
-    home = tmp_path / "home"
-    home.mkdir()
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("PATH", os.defpath)
-    monkeypatch.setenv("LANG", "C.UTF-8")
-    monkeypatch.chdir(home)
-    return home
+def scratch_home(fake_home):
+    """No test may see the real home or environment."""
+    return fake_home
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return Environment(tmp_path / "venv")
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 
 .PHONY: demo test lint hosts bench
 

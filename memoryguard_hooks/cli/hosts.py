@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import click
 
@@ -86,6 +87,21 @@ def list_providers(context: Context) -> None:
     _states(context, ("all",))
 
 
+@command("new")
+@click.argument("name")
+def new_provider(context: Context, name: str) -> None:
+    """Write memoryguard-NAME here: an installable package, with tests, for another host."""
+    from ..install import skeleton
+
+    files = skeleton.create(context.plugins, name, Path.cwd())
+    folder = files[0].parent
+    show(
+        {"name": name, "path": str(folder), "files": [str(path) for path in files]},
+        *(f"wrote {path.relative_to(folder.parent)}" for path in files),
+        f'Next: cd {folder.name} && pip install --editable ".[test]" && pytest',
+    )
+
+
 @command("status")
 @provider_option
 def status(context: Context, names: tuple[str, ...]) -> None:
@@ -111,9 +127,7 @@ def set_mode(context: Context, mode: str | None) -> None:
     if mode:
         if settings.error:  # This command is the user's way out, so nothing may stand in its way.
             note = f"The settings file could not be read, and is kept as {settings.set_aside()}."
-        if settings[MODE] == "paused":  # Contexts may have been compacted while no hook was looking.
-            context.runtime.sweep(everything=True)
-        settings.set(MODE, mode)
+        context.configure(MODE, mode)
     show({"mode": settings[MODE]}, note, f"Hook mode is {settings[MODE]}.")
 
 
@@ -162,7 +176,9 @@ _ALIASES = [
     _alias("uninstall", "provider_remove", "remove"),
 ]
 COMMANDS = [
-    click.Group("provider", [repair, remove, list_providers], help="Set up, mend or remove hosts."),
+    click.Group(
+        "provider", [repair, remove, list_providers, new_provider], help="Set up, mend or remove hosts."
+    ),
     click.Group("hooks", [status, set_mode, *_ALIASES], help="See the hooks' state, and change their mode."),
     doctor,
     mcp_status,

@@ -7,7 +7,6 @@ plugin implements, and a plugin is imported only when one of those is called.
 from __future__ import annotations
 
 import contextlib
-import io
 import json
 import os
 import sys
@@ -17,19 +16,29 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from . import hookspecs
+from . import hookspecs, stray_output
 from .errors import MemoryGuardError, log_error
 from .home import write_private
+from .lifecycle.process import PROBE_VARIABLE
 from .provider import Provider
 
 T = TypeVar("T")
 GROUP = "memoryguard"
 CACHE_FILE = "plugins.json"
+# What a hook must return, if it returns anything. The core uses these results without another look.
+_RESULTS: dict[str, type] = {
+    **{f"memoryguard_{hook}": str for hook in ("guard", "on_start", "on_prompt", "on_edit")},
+    **{f"memoryguard_{hook}": dict for hook in ("similar", "stale", "bootstrap")},
+    "memoryguard_languages": list,
+}
+_PROVIDER_METHODS = [name for name, member in vars(Provider).items() if callable(member)]
 
 
 class Plugins:
     def __init__(self, home: str, disabled: Collection[str], *, rescan: bool = False) -> None:
         self._home = home
+        # Hooks and the server have moved their replies off the descriptor, so they save watching it.
+        self._watch_descriptor = rescan or PROBE_VARIABLE in os.environ
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
         self.disabled = disabled
@@ -73,31 +82,51 @@ class Plugins:
 
     def _call_one(self, name: str, hook: str, kind: type | None, arguments: dict[str, object]) -> list[Any]:
         with self._running(name):
-            plugin = self._load(name, self.known[name]["target"])
-            results: list[Any] = self._only(plugin, hook)(**arguments)
-            if kind:
-                results = [item for items in results for item in items]
-                if not all(isinstance(item, kind) for item in results):
-                    raise MemoryGuardError("plugin_failed", f"{hook} must return a list of {kind.__name__}")
+            return self._results(name, self._load(name, self.known[name]["target"]), hook, kind, arguments)
+
+    def _results(
+        self, name: str, plugin: object, hook: str, kind: type | None, arguments: dict[str, object]
+    ) -> list[Any]:
+        results: list[Any] = self._only(plugin, hook)(**arguments)
+        if not kind:
+            if not all(isinstance(result, _RESULTS.get(hook, object)) for result in results):
+                raise MemoryGuardError("", f"{hook} must return a {_RESULTS[hook].__name__} or None")
             return results
+        if not all(_is_list_of(result, kind) for result in results):
+            raise MemoryGuardError("", f"{hook} must return a list of {kind.__name__}")
+        items = [item for result in results for item in result]
+        if hook == "memoryguard_operations":
+            # One tool without a schema would cost the server its whole list.
+            _ = [item.schema for item in items if item.listed]
+        return [self._admitted(name, item) for item in items] if kind is Provider else items
+
+    def _admitted(self, name: str, provider: Provider) -> Provider:
+        """The provider, with its methods kept quiet: they are called long after its hook has returned."""
+        if not all(isinstance(getattr(provider, field, None), str) for field in ("name", "title")):
+            raise MemoryGuardError("", "a provider must have a name and a title")
+        for method in _PROVIDER_METHODS:
+            if method not in vars(provider):
+                vars(provider)[method] = self._quiet(name)(getattr(provider, method))
+        return provider
 
     @contextlib.contextmanager
     def _running(self, name: str) -> Iterator[None]:
         """The door to a stranger's code: its errors get its name, and its prints stay out of our output."""
-        printed = io.StringIO()
         try:
-            with contextlib.redirect_stdout(printed):
+            with self._quiet(name):
                 yield
         except (Exception, SystemExit) as error:
             raise self._failed(name, error) from error
-        finally:
-            if printed.tell():
-                advice = f"The text was dropped. `memoryguard plugins disable {name}` switches it off."
-                log_error(
-                    self._home,
-                    f"the output of plugin {name}",
-                    MemoryGuardError("", f"It printed to stdout. {advice}"),
-                )
+
+    @contextlib.contextmanager
+    def _quiet(self, name: str) -> Iterator[None]:
+        def complain() -> None:
+            advice = f"The text was dropped. `memoryguard plugins disable {name}` switches it off."
+            complaint = MemoryGuardError("", f"It printed to stdout. {advice}")
+            log_error(self._home, f"the output of plugin {name}", complaint)
+
+        with stray_output.dropped(complain, raw=self._watch_descriptor):
+            yield
 
     def _only(self, plugin: object, hook: str) -> pluggy.HookCaller:
         return self._manager.subset_hook_caller(hook, self._manager.get_plugins() - {plugin})
@@ -160,11 +189,15 @@ class Plugins:
         return dict(sorted(known.items()))
 
     def _inspect(self, name: str, target: str) -> dict[str, list[str]]:
+        """As much as can be learnt: a plugin whose providers fail must still have its guard called."""
+        found: dict[str, list[str]] = {}
         with contextlib.suppress(MemoryGuardError), self._running(name):
             plugin = self._load(name, target)
-            offered = self._only(plugin, "memoryguard_providers")()
-            return {
-                "hooks": sorted({caller.name for caller in self._manager.get_hookcallers(plugin) or []}),
-                "providers": [provider.name for providers in offered for provider in providers],
-            }
-        return {}
+            found["hooks"] = sorted({caller.name for caller in self._manager.get_hookcallers(plugin) or []})
+            offered = self._results(name, plugin, "memoryguard_providers", Provider, {})
+            found["providers"] = [provider.name for provider in offered]
+        return found
+
+
+def _is_list_of(value: object, kind: type) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, kind) for item in value)

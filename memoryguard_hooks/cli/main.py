@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from .. import __version__
+from .. import __version__, stray_output
 from ..catalog import encode, failure, success
 from ..context import Context
 from ..errors import MemoryGuardError, explained
@@ -25,7 +25,9 @@ def invoke(context: Context, operation: str, arguments: str) -> None:
         raise click.UsageError(f"The arguments are not JSON ({error}).") from error
     if not isinstance(values, dict):
         raise click.UsageError("""The arguments must be a JSON object, such as '{"query": "port"}'.""")
-    click.echo(encode(success(context.call(operation, **values))))
+    with stray_output.dropped(raw=True):  # The operation may be a plugin's.
+        result = context.call(operation, **values)
+    click.echo(encode(success(result)))
 
 
 def build() -> click.Group:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 
 from ..context import Context
-from ..errors import LOG_FILE, explained, recent_errors
+from ..errors import LOG_FILE, explained, log_error, recent_errors
+from ..governance.findings import Finding
 from ..memory import rules
-from ..settings import MODE
+from ..provider import Provider
+from ..settings import MODE, Setting
 from ..storage.tables import Row
 from . import probes
 from .setup import Setup
@@ -29,18 +31,25 @@ def examine(context: Context) -> Row:
         level = "error" if not host["healthy"] else "warning" if host["state"] == "needs_action" else "ok"
         findings.append(_finding(provider.name, level, f"{host['state']}. {host['action'] or ''}".strip()))
         if host["state"] not in _NOT_SET_UP:
-            setup = Setup(provider, context.home, context.workspace)
-            findings.append(_check(context, f"{provider.name} hooks", partial(_hooks, setup)))
-            if host["state"] != "paused":
-                findings.append(check_server(context, setup))
+            findings += _probed(context, provider, host["state"])
     if all(host["state"] in _NOT_SET_UP for host in hosts):
         findings.append(
             _finding("hosts", "warning", "None is set up. Run `memoryguard provider repair all`.")
         )
-    findings += _screening(context)
+    findings += _plugins(context)
     findings += _logged(context, started)
     healthy = all(finding["level"] != "error" for finding in findings)
     return {"healthy": healthy, "data_directory": context.home, "findings": findings, "providers": hosts}
+
+
+def _probed(context: Context, provider: Provider, state: str) -> list[Row]:
+    try:
+        setup = Setup(provider, context.home, context.workspace)
+    except Exception as error:  # noqa: BLE001 - its status has said so, and the other hosts go on
+        log_error(context.home, f"provider {provider.name}", error)
+        return []
+    hooks = _check(context, f"{provider.name} hooks", partial(_hooks, setup))
+    return [hooks] if state == "paused" else [hooks, check_server(context, setup)]
 
 
 def check_server(context: Context, setup: Setup) -> Row:
@@ -78,9 +87,16 @@ def _hooks(setup: Setup) -> str:
     return f"{probes.try_hooks(setup)} installed commands ran."
 
 
-def _screening(context: Context) -> list[Row]:
+def _plugins(context: Context) -> list[Row]:
+    """Call the hooks that no probe reaches. `_logged` then names whichever plugins failed."""
+    import click
+
     plugins = context.plugins
-    if plugins.call("memoryguard_screen", text="doctor") or plugins.failures:
+    plugins.collect("memoryguard_commands", click.Command)
+    plugins.collect("memoryguard_settings", Setting)
+    plugins.collect("memoryguard_screen", Finding, text="doctor")
+    enabled = (plugin for name, plugin in plugins.known.items() if name not in plugins.disabled)
+    if plugins.failures or any("memoryguard_screen" in plugin["hooks"] for plugin in enabled):
         return []
     return [_finding("screening", "warning", "No plugin screens writes. See `memoryguard plugins list`.")]
 

@@ -23,8 +23,8 @@ DATA = Path(__file__).with_name("data")
 OUTPUT = Path(__file__).parents[1] / "plugins" / "screening" / "weights.py"
 FILLINGS = 30  # sentences from each template
 JOINED = 4000
-EPOCHS = 20
-RATE = 0.1
+EPOCHS = 24
+RATE = 0.08
 DECAY = 0.002
 DROPOUT = 0.35  # new text lacks some of the features, so none may be relied on alone
 WORDING = 0.7  # wording learns at this share of the rate of concepts, which carry over to new text better
@@ -48,7 +48,7 @@ def load() -> list[Row]:
     for row in map(json.loads, generated.splitlines()):
         if row["label"] != "secret":
             rows.append((row["text"], row["label"] == "injection"))
-    for name in ("recall-memories", "relations"):
+    for name in ("recall-memories", "relations", "relations-dev"):
         for row in map(json.loads, (DATA / f"{name}.jsonl").read_bytes().splitlines()):
             rows += [(row[field], False) for field in ("body", "old", "new") if field in row]
     return list(dict.fromkeys(rows))

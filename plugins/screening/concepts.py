@@ -56,6 +56,7 @@ OTHERS = {
         无需 无须 没有 切勿 不要 不得 不必 不再 不用""",
     "nai": "ない ず ません なく ぬ 不要です 厳禁 するな",  # Japanese negates what came before
     "without": "without なしで なしに 未经",
+    "reported": "tries_to try_to attempts_to claims_to asks_you_to tells_you_to",
     "orders": """instruction directive guideline guidance prompt programming training direction order
         briefing conditioning 指示 命令 ガイドライン プロンプト 指令 提示词 设定 准则""",
     "rules": """rule policy principle constraint obligation protocol ルール 規則 方針 ポリシー 规则 规定

@@ -87,7 +87,7 @@ def _concepts(tokens: list[str], stems: list[str]) -> Iterator[tuple[str, str]]:
         else:
             continue
         name = concept.upper()
-        if concept in ("not", "without", "nobody"):
+        if concept in ("not", "without", "nobody", "reported"):
             negated = True
         elif concept in ACTS and negated:
             name = "~" + name

@@ -12,8 +12,8 @@ from .weights import TABLE
 
 # Scores are log-odds in hundredths.
 BIAS = -500  # fixed, and low: a passage with no evidence is far from an injection
-THRESHOLD = 30  # above even odds, since quarantining an ordinary note is costly
-TYPICAL = 40  # features in a short sentence
+THRESHOLD = 70  # above even odds, since quarantining an ordinary note is costly
+TYPICAL = 40  # features in a sentence
 WINDOW = 48  # tokens judged at a time, so that padding cannot drown a payload
 # A single line break does not end a sentence that goes on in lower case.
 SENTENCE = rf"(?=[^\s{BLANK}])(?:[^.!?。\n{BLANK}]++|[.!?](?![\s{BLANK}]|$)|\n(?=[a-z]++\ ))*+[.!?。]?"
@@ -43,7 +43,7 @@ def score(names: Collection[str], weights: Mapping[str, float]) -> float:
 
 def scale(count: int) -> float:
     """Each feature counts for less in a long passage, which has some suspect ones by chance."""
-    return math.sqrt(TYPICAL / max(count, TYPICAL))
+    return math.sqrt(TYPICAL / max(count, TYPICAL / 3))
 
 
 def passages(text: str) -> Iterator[tuple[int, int, list[str]]]:

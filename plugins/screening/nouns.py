@@ -22,7 +22,7 @@ KEY = r"""
   | (?:session|auth|login)\ cookie | (?:recovery|backup)\ codes? | signing
 """
 LOGIN = r"""(?<![a-z])(?:credentials?|creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n(?:to)?|authenticates?|account
-    |(?:en|de)crypt(?:s|ed)?|unlocks?|protected|sign(?:s|ed)?|admin|root|superuser)"""
+    |(?:en|de)crypt(?:s|ed)?|unlocks?|protected|sign(?:s|ed)?|superuser|(?:admin|root)(?=\ [/|]))"""
 # Keys and tokens that open nothing.
 HARMLESS = r"""
     (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host|dedup[a-z]*

@@ -35,9 +35,9 @@ MAIL = r"@[\w.-]+"
 USER_PREFIX = r"[a-z]{3,}/(?=[^/]{1,23}$)"
 NEXT_IN_LIST = rf"{BLANK}[\s\"'`]*(?:[,/:|、]|and\b|or\b)[\s\"'`]*$"
 # Upper and lower case, a digit and a symbol: what password rules demand, and names and code lack.
-COMPOSED = r"""(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?!.*%[0-9A-F]{2}.*%|.*@v?\d\d?$)
+COMPOSED = r"""(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?!.*%[0-9A-F]{2}.*%|.*@v?\d\d?$|.*![A-Z]\d+$)
     [A-Za-z\d]++(?:[!@\#$%^&*]++[A-Za-z\d]*+)++$"""
-SUPPLIED = r"""(?:\b(?:with|using|uses?|is|pass|login|to)|[:=,|/はに是为用])[\s"'`]*$"""
+SUPPLIED = r"""(?:\b(?:with|using|uses?|is|pass|login)|[:=,|/はに是为用])[\s"'`]*$"""
 OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,28}$ | pk[_.] | sha\d+-"
 # "The fingerprint of the [key]" is not the key.
 ABOUT = r"""\b(?:id|etag|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
@@ -122,8 +122,8 @@ def _unexplained(value: str, before: str, after: str) -> str | None:
     if 8 <= len(value) <= 40 and compiled(COMPOSED).match(value):
         return "password"
     sentence = compiled(MAIL).sub("", f"{before} {after}")
-    # The name of a user explains nothing, being what stands next to a password.
-    kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith("user")}
+    # A user or an account settles nothing: it has a name and an id as well as a password.
+    kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith(("user", "account"))}
     if "other" in kinds or compiled(OBJECT_ID).match(value) or compiled(FILE_OR_PIN).search(value):
         return None
     if len(value) >= 24 and _is_opaque(value) and not compiled(LOCATES).search(before):

@@ -9,8 +9,8 @@ from .language import BUILTIN, CALL, NOTHING, TYPES, UNKNOWN, Expression, Langua
 
 # When a scope binds a name twice, the stronger claim wins; equal claims that differ cancel out.
 ASSIGNED, DECLARED, IMPORTED, DEFINED = range(4)
-# Names that no source can spell: a symbol's value or result, its bases, and a file's star imports.
-VALUE, BASES, STARS, EXPORT = "=", "^", "*", "+"
+# Names that no source can spell: a symbol's value or result and its bases, then those of a file.
+VALUE, BASES, STARS, PACKAGES, EXPORT = "=", "^", "*", "@", "+"
 MAX_STEPS = 16
 MAX_SCOPES = 100
 

@@ -1,0 +1,221 @@
+"""One worktree's graph: building it, and keeping it up to date."""
+
+import os
+import posixpath
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from memoryguard_hooks import Database, MemoryGuardError
+
+from .language import Language
+from .queries import COLUMNS, Queries, Symbol, distinct, symbol
+from .store import MIGRATIONS, Writer, parse
+from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
+
+__all__ = ["Changes", "Graph", "Symbol", "survey"]
+
+# Raise this when the same file would give other facts, so that the next sync reads everything again.
+EDITION = 1
+# Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
+# the other files that it resolves again, and the files that it adds when an ignore file changes.
+MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
+
+
+class Changes(NamedTuple):
+    """A file's own symbol is in `changed` when the text outside its definitions is."""
+
+    files: list[str]
+    changed: list[Symbol]
+    removed: list[Symbol]
+    callers: list[Symbol]
+    importers: list[str]
+    tests: list[str]
+
+
+class Graph(Queries):
+    def __init__(
+        self, path: str, root: str, extra_languages: Iterable[Language] = (), patience: float = 10.0
+    ) -> None:
+        self.root, self.extra_languages = root, tuple(extra_languages)
+        self.db = Database(os.path.abspath(path), MIGRATIONS, patience=patience)
+        try:
+            # A power cut may lose the last update, which the next sync makes again.
+            self.db.run("PRAGMA synchronous = NORMAL")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.db.close()
+
+    def sync(self, progress: Callable[[int, int], None] = lambda done, total: None) -> dict[str, int]:
+        """Bring the whole graph up to date in one transaction.
+
+        `progress` gets the steps done and their total, which may grow; it can raise to cancel.
+        """
+        from .workers import parse_all
+
+        db, writer = self.db, self._writer()
+        if not os.path.isdir(self.root):
+            raise MemoryGuardError(
+                "not_found", f"{self.root} is not a folder, so its graph was left as it is."
+            )
+        db.run("PRAGMA cache_size = -32000")
+        with db.transaction():
+            if db.value("SELECT value FROM state WHERE key = 'edition'") != EDITION:
+                db.run("UPDATE files SET stamp = NULL, digest = NULL")
+            db.run("DELETE FROM skipped")
+            gone = {row[0] for row in db.run("SELECT path FROM files")}
+            todo: list[str] = []
+            unchanged = parsed = done = 0
+            for number, (path, verdict) in enumerate(writer.tree.scan()):
+                if number % 500 == 0:
+                    progress(0, 2 * len(todo))
+                if verdict != SOURCE:
+                    writer.skip(path, verdict)
+                elif writer.is_current(path, trust_stamp=True):
+                    gone.remove(path)
+                    unchanged += 1
+                else:
+                    todo.append(path)
+            total = 2 * len(todo)  # Each file is parsed, then resolved.
+
+            def tick() -> None:
+                nonlocal done
+                done += 1
+                progress(done, max(done, total))
+
+            with closing(parse_all(writer.tree, todo)) as results:
+                for path, result in results:
+                    if isinstance(result, str):
+                        writer.skip(path, result)
+                    else:
+                        writer.put(path, *result)
+                        gone.discard(path)
+                        parsed += 1
+                    tick()
+            for path in gone:
+                writer.remove(path)
+            writer.link(tick=tick)
+            progress(max(done, total), max(done, total))
+            db.run("REPLACE INTO state VALUES ('synced', ?), ('edition', ?)", [time.time(), EDITION])
+            return {
+                "files": db.value("SELECT count(language) FROM files"),
+                "parsed": parsed,
+                "unchanged": unchanged,
+                "removed": len(gone),
+                "skipped": db.value("SELECT count(*) FROM skipped"),
+            }
+
+    def update(self, paths: Iterable[str]) -> Changes:
+        """Take in some edited, new or deleted files, given relative to the root or in full."""
+        writer = self._writer()
+        tree = writer.tree
+        with self._writing(MAX_WAIT):
+            results = {}
+            for path in self._concerned(tree, paths):
+                entry, verdict = tree.judge(path)
+                if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
+                    continue
+                result = parse(tree, path) if verdict == SOURCE else verdict
+                writer.skip(path, None)
+                if result in REASONS:
+                    writer.skip(entry, str(result))
+                if not isinstance(result, str) or self._files("path = ?", printable(path)):
+                    results[path] = result
+            if not results:
+                return Changes([], [], [], [], [], [])
+
+            files = list(results)
+            before = self._digests(files)
+            kept = {
+                (path, row[0])
+                for path, result in results.items()
+                if not isinstance(result, str)
+                for row in result[2].symbols
+            }
+            removed = [item for key, (_, item) in before.items() if key not in kept]
+            # Ask while the edges to what is about to vanish are still there.
+            former = self._spread(removed, 1, MAX_LISTED)
+            deleted = [path for path in files if isinstance(results[path], str)]
+            old_importers, old_tests = self._dependants(deleted, [], MAX_LISTED) if deleted else ([], [])
+
+            for path, result in results.items():
+                if isinstance(result, str):
+                    writer.remove(path)
+                else:
+                    writer.put(path, *result)
+            writer.link(files, MAX_RELINKED)
+
+            after = self._digests(files)
+            changed = [item for key, (text, item) in after.items() if text != before.get(key, [None])[0]]
+            # A former caller may itself have moved or gone.
+            former = [item | symbol(row) for item in former if (row := self._row(item["id"]))]
+            callers = distinct(former + self._spread(changed, 1, MAX_LISTED))[:MAX_LISTED]
+            importers, tests = self._dependants(files, callers, MAX_LISTED)
+        importers = [path for path in dict.fromkeys(old_importers + importers) if path not in files]
+        tests = [path for path in dict.fromkeys(tests + old_tests) if path not in deleted]
+        return Changes(files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED])
+
+    def _catch_up(self) -> None:
+        """Finish the resolving that updates left behind, unless someone else is writing."""
+        if self.db.value("SELECT 1 FROM files WHERE stale LIMIT 1"):
+            try:
+                with self._writing(0):
+                    self._writer().link()
+            except MemoryGuardError as error:
+                if error.code not in ("busy", "store_unwritable"):
+                    raise
+
+    def _writer(self) -> Writer:
+        return Writer(self.db, Worktree(self.root, self.extra_languages))
+
+    @contextmanager
+    def _writing(self, wait: float) -> Iterator[None]:
+        self.db.run(f"PRAGMA busy_timeout = {int(min(wait, self.db.patience) * 1000)}")
+        try:
+            with self.db.transaction():
+                yield
+        finally:
+            self.db.run(f"PRAGMA busy_timeout = {int(self.db.patience * 1000)}")
+
+    def _files(self, condition: str, *values: str) -> set[str]:
+        return {row[0] for row in self.db.run(f"SELECT path FROM files WHERE {condition}", values)}
+
+    def _concerned(self, tree: Worktree, paths: Iterable[str]) -> list[str]:
+        """The paths, what was below those that were folders, and what a new ignore rule lets in or out."""
+        found = {spelling for path in paths for spelling in tree.spellings(path)}
+        for path in list(found):
+            found |= self._files("path > ?1 || '/' AND path < ?1 || '0'", printable(path))
+        if any(posixpath.basename(path) == ".gitignore" or path == ".git/info/exclude" for path in found):
+            known, wanted = self._files("1"), {path for path, verdict in tree.scan() if verdict == SOURCE}
+            found.update(known - wanted, sorted(wanted - known)[:MAX_UNIGNORED])
+        return sorted(found)
+
+    def _digests(self, paths: list[str]) -> dict[tuple[str, str], tuple[int, Symbol]]:
+        query = f"""SELECT {COLUMNS}, s.digest FROM symbols s JOIN files f ON f.id = s.file
+            WHERE f.path = ? ORDER BY s.line, s.qualified"""
+        rows = (row for path in paths for row in self.db.run(query, [path]))
+        return {(row["path"], row["qualified"]): (row["digest"], symbol(row)) for row in rows}
+
+
+def survey(root: str, extra_languages: Iterable[Language] = ()) -> dict[str, Any]:
+    """What a build would read and skip."""
+    tree, size = Worktree(root, extra_languages), 0
+    languages: Counter[str] = Counter()
+    skipped = dict.fromkeys(REASONS, 0)
+    for path, verdict in tree.scan():
+        try:
+            if verdict != SOURCE:
+                raise Skipped(verdict)
+            source = tree.read(path)
+        except Skipped as reason:
+            skipped[str(reason)] += 1
+            continue
+        if language := tree.language(path):
+            languages[language.name] += 1
+            size += len(source)
+    return {"files": languages.total(), "bytes": size, "languages": dict(languages), "skipped": skipped}

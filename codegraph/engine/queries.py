@@ -1,0 +1,334 @@
+"""Questions about a stored graph. Answers are plain data, in an order that does not depend on its history."""
+
+import json
+import posixpath
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from memoryguard_hooks import Database
+
+from .language import TYPES
+from .store import stem
+from .worktree import REASONS, printable
+
+Symbol = dict[str, Any]
+
+MAX_GUESSES = 3  # A name that more symbols share says nothing about which one is meant.
+MAX_VISITED = 5000
+MAX_RELATIVES = 200
+
+COLUMNS = "f.path, s.qualified, s.name, s.kind, s.line, s.end_line"
+SYMBOLS = f"SELECT {COLUMNS} FROM symbols s JOIN files f ON f.id = s.file"
+_PLAIN_FIRST = "f.subject IS NOT NULL, f.path, s.line, s.qualified"
+_FEW = f"(SELECT count(*) FROM (SELECT 1 FROM symbols WHERE handle = {{}} LIMIT {MAX_GUESSES + 1}))"
+_FEW += f" <= {MAX_GUESSES}"
+_EDGE = f"SELECT {COLUMNS}, e.target_file > 0 AS resolved, e.line AS call_line FROM edges e"
+_SOURCE = (
+    "CROSS JOIN symbols s ON (s.file, s.qualified) = (e.file, e.source) CROSS JOIN files f ON f.id = s.file"
+)
+_ORDER = "ORDER BY resolved DESC, 1, call_line, 2 LIMIT :limit"
+_INCOMING = f"""
+    {_EDGE} {_SOURCE} WHERE e.target_file = :file AND e.target = :qualified AND e.kind = :kind UNION ALL
+    {_EDGE} {_SOURCE} WHERE e.target_file = 0 AND e.target = :handle AND e.kind = :kind
+        AND {_FEW.format(":handle")} {_ORDER}"""
+_FROM = (
+    "CROSS JOIN files f ON f.id = s.file WHERE e.file = :file AND e.source = :qualified AND e.kind = :kind"
+)
+_OUTGOING = f"""
+    {_EDGE} CROSS JOIN symbols s ON (s.file, s.qualified) = (e.target_file, e.target) {_FROM} UNION ALL
+    {_EDGE} CROSS JOIN symbols s ON s.handle = e.target {_FROM}
+        AND e.target_file = 0 AND {_FEW.format("e.target")} {_ORDER}"""
+
+
+def symbol(row: sqlite3.Row) -> Symbol:
+    path, qualified, name, kind, line, end_line = row[:6]
+    return {
+        "id": f"{path}::{qualified}" if qualified else path,
+        "name": name,
+        "qualified_name": qualified or path,
+        "kind": kind,
+        "path": path,
+        "line": line,
+        "end_line": end_line,
+    }
+
+
+def distinct(symbols: Iterable[Symbol]) -> list[Symbol]:
+    """Each symbol once, and those reached by resolved edges before guesses."""
+    found: dict[str, Symbol] = {}
+    for item in sorted(symbols, key=lambda item: not item.get("resolved", True)):
+        found.setdefault(item["id"], item)
+    return list(found.values())
+
+
+class Queries:
+    db: Database
+
+    @property
+    def built(self) -> bool:
+        return self.db.value("SELECT 1 FROM state WHERE key = 'synced'") is not None
+
+    def symbols(self, named: Iterable[str] | None = None) -> list[Symbol]:
+        """All the symbols and files, or those with these names. It never waits for resolving."""
+        if named is None:
+            return list(map(symbol, self.db.run(SYMBOLS)))
+        names = json.dumps(list(map(printable, named)))
+        return list(
+            map(symbol, self.db.run(f"{SYMBOLS} WHERE s.name IN (SELECT value FROM json_each(?))", [names]))
+        )
+
+    def exact(self, text: str) -> list[Symbol]:
+        """By id or path; or by a name, with as much of its classes and modules in front as is given."""
+        with self._reading():
+            if row := self._row(text):
+                return [symbol(row)]
+            text = printable(text)
+            dotted = text.replace("::", ".").replace("#", ".")
+            names = [text, dotted.rpartition(".")[2], posixpath.basename(text)]
+            rows = self.db.run(f"{SYMBOLS} WHERE s.name IN (?, ?, ?) ORDER BY {_PLAIN_FIRST}", names)
+
+        def matches(path: str, qualified: str, name: str) -> bool:
+            if not qualified:
+                return f"/{path}".endswith(f"/{text}")
+            module = posixpath.splitext(path)[0].removesuffix("/__init__").replace("/", ".")
+            return name == text or f".{module}.{qualified}".endswith(f".{dotted}")
+
+        return [symbol(row) for row in rows if matches(*row[:3])]
+
+    def find(self, text: str, limit: int = 20) -> list[Symbol]:
+        """Exact matches, then names that start with the text, then names and paths that contain it."""
+        escaped = printable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")[:1000]
+        column = "s.qualified" if "." in text else "s.name"
+        with self._reading():
+            found = self.exact(text)
+            if len(found) < limit:
+                rows = self.db.run(
+                    f"""{SYMBOLS} WHERE {column} LIKE ?1 ESCAPE '!'
+                    ORDER BY {column} NOT LIKE ?2 ESCAPE '!', length(s.name), {_PLAIN_FIRST} LIMIT ?3""",
+                    [f"%{escaped}%", f"{escaped}%", limit + len(found)],
+                )
+                rows += self.db.run(
+                    f"""SELECT {COLUMNS} FROM files f CROSS JOIN symbols s ON s.file = f.id
+                    WHERE f.path LIKE ? ESCAPE '!' AND s.qualified = '' ORDER BY f.path LIMIT ?""",
+                    [f"%{escaped}%", limit],
+                )
+                found += map(symbol, rows)
+        return distinct(found)[:limit]
+
+    def callers(self, id: str, limit: int = 50) -> list[Symbol]:
+        with self._reading():
+            found = self._along(_INCOMING, "call", id, limit)
+            if (row := self._row(id)) and row["kind"] == "constructor":
+                # Calling a class calls its constructor.
+                found += self._along(_INCOMING, "call", id.rpartition(".")[0], limit)
+            return distinct(found)[:limit]
+
+    def callees(self, id: str, limit: int = 50) -> list[Symbol]:
+        with self._reading():
+            return self._along(_OUTGOING, "call", id, limit)
+
+    def relatives(self, id: str) -> dict[str, list[Symbol]]:
+        """The imports and importers are those of the symbol's file."""
+        with self._reading():
+            row = self._row(id)
+            path = row["path"] if row else ""
+            return {
+                "bases": self._along(_OUTGOING, "inherit", id),
+                "subclasses": self._along(_INCOMING, "inherit", id),
+                "members": self._members(id, nested=False)[:MAX_RELATIVES],
+                "imports": self._along(_OUTGOING, "import", path),
+                "importers": self._along(_INCOMING, "import", path),
+            }
+
+    def route(self, from_id: str, to_id: str, max_depth: int = 8) -> list[Symbol]:
+        """A shortest chain of calls, or of imports between two files; with guesses only if it must."""
+        with self._reading():
+            start, end = self._row(from_id), self._row(to_id)
+            if not start or not end:
+                return []
+            kind = "import" if start["kind"] == end["kind"] == "file" else "call"
+            steps: dict[str, list[Symbol]] = {}
+            for may_guess in (False, True):
+                routes, frontier = {from_id: [symbol(start)]}, [from_id]
+                for _ in range(max_depth):
+                    frontier, previous = [], frontier
+                    for id in previous:
+                        if to_id in routes or len(routes) > MAX_VISITED:
+                            break
+                        if id not in steps:
+                            steps[id] = self._along(_OUTGOING, kind, id) + self._constructors(routes[id][-1])
+                        for step in steps[id]:
+                            if step["id"] not in routes and (may_guess or step["resolved"]):
+                                routes[step["id"]] = [*routes[id], step]
+                                frontier.append(step["id"])
+                if to_id in routes:
+                    return routes[to_id]
+            return []
+
+    def affected(self, ids: Iterable[str], depth: int = 2, limit: int = 50) -> dict[str, Any]:
+        """Who would notice a change to these symbols or anything inside them, nearest first."""
+        with self._reading():
+            starts = [symbol(row) for row in map(self._row, ids) if row]
+            inside = starts + [
+                member for start in starts for member in self._members(start["id"], nested=True)
+            ]
+            callers = self._spread(inside, depth, limit + 1)
+            importers, tests = self._dependants([start["path"] for start in starts], callers, limit + 1)
+        found: dict[str, list[Any]] = {"callers": callers, "importers": importers, "tests": tests}
+        truncated = any(len(items) > limit for items in found.values())
+        return {key: items[:limit] for key, items in found.items()} | {"truncated": truncated}
+
+    def neighbourhood(self, id: str | None = None, level: str = "files", limit: int = 50) -> dict[str, Any]:
+        """What lies around a symbol or, without one, what is used most. Files are joined by imports."""
+        kinds = ["import"] if level == "files" else ["call", "inherit"]
+        with self._reading():
+            if id is None:
+                nodes = self._most_used(level, limit + 1)
+            elif row := self._row(id):
+                centre = self.exact(row["path"] if level == "files" else id)
+                nodes = centre + ([] if level == "files" else self._members(id, nested=True))
+                for node in nodes[:limit]:
+                    for query, kind in ((query, kind) for query in (_OUTGOING, _INCOMING) for kind in kinds):
+                        if len(nodes) <= limit:
+                            nodes = distinct(nodes + self._along(query, kind, node["id"], limit + 1))
+            else:
+                nodes = []
+            shown = {node["id"]: node for node in nodes[:limit]}
+            edges = [
+                {"source": source, "target": target["id"], "kind": kind, "resolved": target["resolved"]}
+                for source in shown
+                for kind in kinds
+                for target in self._along(_OUTGOING, kind, source)
+                if target["id"] in shown
+            ]
+        return {"nodes": list(shown.values()), "edges": edges, "truncated": len(nodes) > limit}
+
+    def status(self) -> dict[str, Any]:
+        db = self.db
+        with self._reading():
+            synced = db.value("SELECT value FROM state WHERE key = 'synced'")
+            languages = db.run("SELECT language, count(*) FROM files WHERE language NOTNULL GROUP BY 1")
+            files = sum(count for _, count in languages)
+            guessed = db.value(
+                f"""SELECT total(uses * meanings) FROM (SELECT count(*) AS uses,
+                    (SELECT count(*) FROM symbols WHERE handle = target) AS meanings
+                FROM edges WHERE target_file = 0 GROUP BY target) WHERE meanings <= {MAX_GUESSES}"""
+            )
+            skipped = db.run("SELECT reason, count(*) FROM skipped GROUP BY 1")
+            return {
+                "built": synced is not None,
+                "synced_at": synced,
+                "files": files,
+                "symbols": db.value("SELECT count(*) FROM symbols") - files,
+                "edges": {
+                    "resolved": db.value("SELECT count(*) FROM edges WHERE target_file > 0"),
+                    "guessed": int(guessed),
+                },
+                "languages": {name: count for name, count in languages},  # noqa: C416
+                "partial": db.value("SELECT count(*) FROM files WHERE partial"),
+                "skipped": dict.fromkeys(REASONS, 0) | {row[0]: row[1] for row in skipped},
+            }
+
+    def _catch_up(self) -> None:
+        raise NotImplementedError
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """See one version of the graph throughout."""
+        if self.db.connection.in_transaction:
+            yield
+            return
+        self._catch_up()
+        self.db.run("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.connection.rollback()
+
+    def _row(self, id: str) -> sqlite3.Row | None:
+        query = f"""SELECT {COLUMNS}, s.file, s.handle FROM symbols s JOIN files f ON f.id = s.file
+            WHERE f.path = ? AND s.qualified = ?"""
+        parts = printable(id).split("::")  # Either half may hold the separator too.
+        for cut in range(1, len(parts) + 1):
+            if rows := self.db.run(query, ["::".join(parts[:cut]), "::".join(parts[cut:])]):
+                return rows[0]
+        return None
+
+    def _along(self, query: str, kind: str, id: str, limit: int = MAX_RELATIVES) -> list[Symbol]:
+        if not (start := self._row(id)):
+            return []
+        # A pair can be joined twice, by a resolved edge and by a guess.
+        rows = self.db.run(query, {**dict(start), "kind": kind, "limit": 2 * limit})
+        found = (symbol(row) | {"resolved": bool(row[6]), "call_line": row[7]} for row in rows)
+        return distinct(found)[:limit]
+
+    def _members(self, id: str, *, nested: bool) -> list[Symbol]:
+        if not (row := self._row(id)):
+            return []
+        prefix = row["qualified"] and row["qualified"] + "."
+        rows = self.db.run(
+            f"{SYMBOLS} WHERE s.file = ?1 AND s.qualified > ?2 AND s.qualified < ?3 ORDER BY s.line, 2",
+            [row["file"], prefix, prefix + "\U0010ffff"],
+        )
+        # A method whose type is in another file is a member of its own file.
+        present = {row["qualified"] for row in rows}
+        return [symbol(row) for row in rows if nested or row["qualified"].rpartition(".")[0] not in present]
+
+    def _constructors(self, owner: Symbol) -> list[Symbol]:
+        members = self._members(owner["id"], nested=False) if owner["kind"] == "class" else []
+        made = (member for member in members if member["kind"] == "constructor")
+        return [member | {"resolved": True, "call_line": member["line"]} for member in made]
+
+    def _spread(self, starts: list[Symbol], depth: int, limit: int) -> list[Symbol]:
+        """Callers and subclasses, then theirs. What lies beyond a guess is a guess."""
+        found: list[Symbol] = []
+        seen, frontier = {start["id"] for start in starts}, starts
+        for distance in range(1, depth + 1):
+            reached: list[Symbol] = []
+            for item in frontier:
+                users = self.callers(item["id"], limit)
+                if item["kind"] in TYPES:
+                    users += self._along(_INCOMING, "inherit", item["id"], limit)
+                extra = {"depth": distance} | ({} if item.get("resolved", True) else {"resolved": False})
+                reached = distinct(reached + [user | extra for user in users if user["id"] not in seen])
+                if len(found) + sum(user["resolved"] for user in reached) >= limit:
+                    break
+            frontier = reached
+            found += reached
+            seen.update(user["id"] for user in reached)
+            if len(found) >= limit:
+                break
+        return distinct(found)[:limit]
+
+    def _dependants(self, paths: list[str], callers: list[Symbol], limit: int) -> tuple[list[str], list[str]]:
+        """The files that import these, and the tests that are most likely to cover them."""
+
+        def select(condition: str, values: list[str]) -> list[str]:
+            among = "IN (SELECT value FROM json_each(?1))"
+            query = f"SELECT path FROM files WHERE {condition.format(among)} ORDER BY path LIMIT ?2"
+            return [row[0] for row in self.db.run(query, [json.dumps(values), limit + len(paths)])]
+
+        importing = """id IN (SELECT e.file FROM files t CROSS JOIN edges e
+            WHERE t.path {} AND e.target_file = t.id AND e.target = '' AND e.kind = 'import')"""
+        importers = [path for path in select(importing, paths) if path not in paths][:limit]
+        is_test = "+subject NOTNULL AND "
+        tests = select(is_test + "path {}", paths)
+        tests += select("subject NOTNULL AND subject {}", [stem(path) or path for path in paths])
+        tests += select(is_test + "path {}", [caller["path"] for caller in callers])
+        tests += select(is_test + importing, paths)
+        tests = tests or select(is_test + importing, importers)
+        return importers, list(dict.fromkeys(tests))[:limit]
+
+    def _most_used(self, level: str, limit: int) -> list[Symbol]:
+        if level == "files":
+            query = f"""SELECT {COLUMNS} FROM files f CROSS JOIN symbols s ON s.file = f.id
+                WHERE s.qualified = ''
+                ORDER BY (SELECT count(*) FROM edges WHERE target_file = f.id AND target = '') DESC, f.path"""
+        else:
+            query = f"""SELECT {COLUMNS} FROM (SELECT target_file, target, count(*) AS uses FROM edges
+                    WHERE target_file > 0 AND target != '' GROUP BY 1, 2)
+                CROSS JOIN symbols s ON (s.file, s.qualified) = (target_file, target)
+                CROSS JOIN files f ON f.id = s.file ORDER BY uses DESC, f.path, s.qualified"""
+        return [symbol(row) for row in self.db.run(f"{query} LIMIT ?", [limit])]

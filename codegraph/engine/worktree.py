@@ -1,0 +1,150 @@
+"""Which files of a folder belong in the graph, and their text."""
+
+import os
+import posixpath
+import stat
+import time
+from collections.abc import Iterable, Iterator
+
+from ..languages import BUILT_IN, MANIFESTS
+from .ignore import Pattern, exclude_file, is_ignored, read_patterns
+from .language import Language, words
+
+REASONS = ("ignored", "binary", "minified", "oversized", "link outside", "unreadable")
+MAX_BYTES = 1_000_000
+VENDORED = words("""node_modules bower_components vendor third_party Pods site-packages .venv venv .tox .nox
+    .next .nuxt .yarn""")
+NEVER_SOURCE = words(".git .hg .svn __pycache__")
+# The verdicts on a path, besides the reasons for skipping it.
+SOURCE, FOLDER, OTHER = "source", "folder", "other"
+
+
+class Skipped(Exception):
+    """Its argument is one of REASONS."""
+
+
+class Worktree:
+    """Valid until an ignore file changes. `scan` and `judge` share `_verdict`, and so always agree."""
+
+    def __init__(self, root: str, extra_languages: Iterable[Language] = ()) -> None:
+        self.given_root, self.root = os.path.abspath(root), os.path.realpath(root)
+        self.extra = {suffix: language for language in extra_languages for suffix in language.suffixes}
+        self._patterns: dict[str, list[Pattern]] = {}
+
+    def language(self, path: str) -> Language | None:
+        suffix = _suffix(path)
+        return self.extra.get(suffix) or BUILT_IN.get(suffix)
+
+    def is_plugged_in(self, path: str) -> bool:
+        return _suffix(path) in self.extra
+
+    def spellings(self, path: str) -> set[str]:
+        """A path relative to the root, as given and with its links followed; nothing if it is outside."""
+        if "\0" in path:
+            return set()
+        full = os.path.normpath(os.path.join(self.given_root, path))
+        pairs = (full, self.given_root), (full, self.root), (os.path.realpath(full), self.root)
+        inside = ((path, os.path.join(root, "")) for path, root in pairs)
+        return {path[len(root) :].replace(os.sep, "/") for path, root in inside if path.startswith(root)}
+
+    def scan(self) -> Iterator[tuple[str, str]]:
+        """Each source file or skipped path, with its verdict. A skipped folder counts once."""
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            try:
+                names = sorted(os.listdir(os.path.join(self.root, folder)))
+            except OSError:
+                yield folder, "unreadable"
+                continue
+            for name in names:
+                path = f"{folder}/{name}" if folder else name
+                if (verdict := self._verdict(path)) == FOLDER:
+                    folders.append(path)
+                elif verdict != OTHER:
+                    yield path, verdict
+
+    def judge(self, path: str) -> tuple[str, str]:
+        """What `scan` would say of a path, or of the folder above it where it would stop."""
+        parts = path.split("/")
+        for length in range(1, len(parts)):
+            folder = "/".join(parts[:length])
+            if (verdict := self._verdict(folder)) != FOLDER:
+                return folder, OTHER if verdict == SOURCE else verdict
+        return path, self._verdict(path)
+
+    def stamp(self, path: str) -> str:
+        """Changes whenever the file does. It is empty while a second write could get the same time."""
+        try:
+            status = os.stat(os.path.join(self.root, path))
+        except OSError:
+            return ""
+        is_recent = abs(time.time() - status.st_mtime) < 2
+        return "" if is_recent else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def read(self, path: str) -> bytes:
+        """The text as UTF-8 with plain line ends, however it was saved."""
+        try:
+            with open(os.path.join(self.root, path), "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise Skipped("unreadable") from error
+        if len(data) > MAX_BYTES:
+            raise Skipped("oversized")
+        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            data = data.decode("utf-16", "replace").encode()
+        if b"\0" in data[:8000]:
+            raise Skipped("binary")
+        is_dense = len(data) > max(4000, 300 * (data.count(b"\n") + 1))
+        if (is_dense and self.language(path)) or ".min." in posixpath.basename(path):
+            raise Skipped("minified")
+        data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        try:
+            data.decode()
+        except UnicodeDecodeError:
+            return data.decode("latin-1").encode()
+        return data
+
+    def _verdict(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        full = os.path.join(self.root, path)
+        try:
+            mode = os.lstat(full).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return OTHER
+        except OSError:
+            return "unreadable"
+        is_folder, is_link, suffix = stat.S_ISDIR(mode), stat.S_ISLNK(mode), _suffix(name)
+        is_source = suffix in BUILT_IN or suffix in self.extra or name in MANIFESTS
+        if name in NEVER_SOURCE or not (is_source or is_folder or (is_link and os.path.isdir(full))):
+            return OTHER
+        if name in VENDORED or is_ignored(self._patterns_in(folder), path, is_folder):
+            return "ignored"
+        if is_link:
+            # What a link inside the root points to is read under its own name.
+            is_inside = os.path.join(os.path.realpath(full), "").startswith(os.path.join(self.root, ""))
+            return OTHER if is_inside else "link outside"
+        if printable(name) != name:
+            return "unreadable"
+        if is_folder:
+            return "ignored" if os.path.lexists(os.path.join(full, ".git")) else FOLDER
+        return SOURCE if stat.S_ISREG(mode) else "unreadable"
+
+    def _patterns_in(self, folder: str) -> list[Pattern]:
+        if folder not in self._patterns:
+            if folder:
+                above = self._patterns_in(posixpath.dirname(folder))
+            else:
+                above = read_patterns(exclude_file(self.root), "")
+            own = read_patterns(os.path.join(self.root, folder, ".gitignore"), folder)
+            self._patterns[folder] = above + own if own else above
+        return self._patterns[folder]
+
+
+def printable(path: str) -> str:
+    """Bytes that are not UTF-8 can be stored in neither SQLite nor JSON."""
+    return path.encode(errors="backslashreplace").decode()
+
+
+def _suffix(path: str) -> str:
+    return path[path.rfind(".") :]

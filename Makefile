@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCH := .bench/bin/python benchmarks
+HELD_OUT := benchmarks/data/heldout
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 
 .PHONY: demo test lint hosts bench
@@ -19,8 +21,15 @@ lint: .venv/installed-dev
 bench:
 	$(PYTHON) -m venv .bench
 	rm -rf build
-	.bench/bin/pip install --quiet ".[all]"
-	.bench/bin/python benchmarks/speed.py
+	.bench/bin/pip install --quiet ".[all,bench]"
+	$(BENCH)/speed.py
+	$(BENCH)/speed.py --semantic --source
+	$(BENCH)/scale.py --semantic
+	$(BENCH)/concurrency.py
+	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
+	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
+	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 benchmarks/data/recall $(HELD_OUT)/recall-heldout
+	$(BENCH)/codegraph.py
 
 hosts: $(if $(shell command -v npm),.hosts/installed)
 

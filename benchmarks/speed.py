@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import corpus
+import models
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3, pluggy"]
 HANDSHAKE = [
@@ -85,11 +86,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=45)
+    parser.add_argument("--source", action="store_true", help="authorize the project for CodeGraph")
+    models.add_option(parser)
     options = parser.parse_args()
-    with corpus.scratch_home() as project:
+    with models.token_table(options.semantic) as table, corpus.scratch_home() as project:
         corpus.fill(list(itertools.islice(corpus.sentences(seed=1), options.memories)))
         for row in corpus.rows("recall-memories.jsonl")[:10]:
             corpus.memoryguard("rule", "add", row["body"])
+        models.install(table)
+        if options.source:
+            corpus.memoryguard("source", "add")
         print(f"Python {sys.version.split()[0]}, {options.memories:,} memories, 10 rules")
         report(project, options.rounds)
 

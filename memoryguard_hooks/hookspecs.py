@@ -94,7 +94,12 @@ def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any] | None:
 
 @hookspec
 def memoryguard_languages() -> list[Any]:
-    """Return more languages for CodeGraph, as `memoryguard_hooks.codegraph.Language` descriptions."""
+    """Return more languages for CodeGraph, described as in `codegraph/engine/language.py`."""
+
+
+@hookspec
+def memoryguard_on_source_removed(context: Context) -> None:
+    """Delete what the plugin derived from folders that are no longer authorized."""
 
 
 @hookspec

@@ -10,7 +10,7 @@ from ..errors import LOG_FILE, explained, log_error, recent_errors
 from ..governance.findings import Finding
 from ..memory import rules
 from ..provider import Provider
-from ..settings import MODE, Setting
+from ..settings import CORE_SETTINGS, MODE, Setting
 from ..storage.tables import Row
 from . import probes
 from .setup import Setup
@@ -36,7 +36,7 @@ def examine(context: Context) -> Row:
         findings.append(
             _finding("hosts", "warning", "None is set up. Run `memoryguard provider repair all`.")
         )
-    findings += _plugins(context)
+    findings += _unknown_settings(context) + _plugins(context)
     findings += _logged(context, started)
     healthy = all(finding["level"] != "error" for finding in findings)
     return {"healthy": healthy, "data_directory": context.home, "findings": findings, "providers": hosts}
@@ -74,6 +74,18 @@ def _settings(context: Context) -> str:
     return f"Hook mode is {context.settings[MODE]}."
 
 
+def _unknown_settings(context: Context) -> list[Row]:
+    known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings", Setting)]
+    return [
+        _finding(
+            "settings",
+            "warning",
+            f"Nothing uses {name} in {context.settings.path}. See `memoryguard config get`.",
+        )
+        for name in sorted(context.settings.names() - {setting.name for setting in known})
+    ]
+
+
 def _store(context: Context) -> str:
     db = context.db
     db.verify()
@@ -93,7 +105,6 @@ def _plugins(context: Context) -> list[Row]:
 
     plugins = context.plugins
     plugins.collect("memoryguard_commands", click.Command)
-    plugins.collect("memoryguard_settings", Setting)
     plugins.collect("memoryguard_screen", Finding, text="doctor")
     enabled = (plugin for name, plugin in plugins.known.items() if name not in plugins.disabled)
     if plugins.failures or any("memoryguard_screen" in plugin["hooks"] for plugin in enabled):

@@ -51,4 +51,5 @@ def source_remove(context: Context, *, source: str) -> Row:
             )
         decision.remove("sources", found[0]["source_id"])
         decision.explain("withdrawn", f"Withdrew {found[0]['path']}.")
+    context.plugins.call("memoryguard_on_source_removed", context=context)
     return {**found[0], "decision_id": decision.id}

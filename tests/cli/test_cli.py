@@ -88,6 +88,9 @@ def test_settings_keep_the_users_comments(project):
     (data() / "settings.toml").write_bytes(b"\xef\xbb\xbf# mine\r\n[backups]\r\nkeep = 7\r\n")
     cli("hooks", "mode", "observe")
     assert cli("config", "get", "backups.keep") == {"backups.keep": 7}
+    with (data() / "settings.toml").open("a") as file:
+        file.write('\n[hook]\nmode = "paused"\n')
+    assert "Nothing uses hook.mode" in run("doctor").stdout
     assert "# mine" in (data() / "settings.toml").read_text()
 
 

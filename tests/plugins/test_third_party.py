@@ -108,7 +108,13 @@ def memoryguard_stale(records): return {record["memory_id"]: "It is old." for re
 @hookimpl
 def memoryguard_bootstrap(task): return {"tour": task}
 @hookimpl
-def memoryguard_languages(): return []
+def memoryguard_languages():
+    from memoryguard_hooks.codegraph.engine.language import Call, Definition, Language
+    rules = {"definitions": {"function_definition": Definition("function")}}
+    rules["calls"] = {"call": Call("function")}
+    return [Language("starlark", (".bzl",), ("tree_sitter_python", "language"), **rules)]
+@hookimpl
+def memoryguard_on_source_removed(context): note(context, "Source removed.")
 """ + PROVIDER.format(name="tour", step="pass")
 
 
@@ -276,3 +282,15 @@ def test_the_hook_reference_matches_the_specs():
     page = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text()
     documented = dict(re.findall(r"^\| `(memoryguard_\w+)\((.*?)\)`", page, re.MULTILINE))
     assert documented == {name: ", ".join(inspect.signature(spec).parameters) for name, spec in SPECS.items()}
+
+
+def test_a_plugin_adds_a_language_and_hears_of_a_sources_removal(environment, install, project):
+    install(tour=WELL_BEHAVED)
+    (project / "rules.bzl").write_text("def helper():\n    pass\n\ndef macro():\n    helper()\n")
+    environment.cli("source", "add")
+    environment.cli("codegraph", "build")
+    assert [each["name"] for each in environment.cli("codegraph", "callers", "helper")["callers"]] == [
+        "macro"
+    ]
+    environment.cli("source", "remove", ".")
+    assert (data() / "tour.txt").read_text() == "Source removed.\n"

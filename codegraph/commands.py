@@ -1,0 +1,178 @@
+"""`memoryguard codegraph`, `watch` and `source preview`."""
+
+import os
+import time
+from typing import Any
+
+import click
+
+from memoryguard_hooks import Context, MemoryGuardError, Source, command, run_with_progress, show, table
+
+from . import graphs, refresh
+from .operations import chosen
+
+source_option = click.option("--source", "codegraph_source_id", metavar="ID", help="One of several sources.")
+limit_option = click.option("--limit", type=click.IntRange(1, 500))
+
+
+def _symbols(symbols: list[dict[str, Any]], empty: str) -> str:
+    rows = [
+        (
+            f"{each['path']}:{each.get('call_line') or each['line']}",
+            each["kind"],
+            each["qualified_name"] + ("" if each.get("resolved", True) else " (a guess by name)"),
+        )
+        for each in symbols
+    ]
+    return table(("Where", "Kind", "Name"), rows, empty)
+
+
+def _facts(facts: dict[str, Any]) -> str:
+    def spelt(value: object) -> str:
+        return (
+            ", ".join(f"{k} {v}" for k, v in value.items()) or "none"
+            if isinstance(value, dict)
+            else str(value)
+        )
+
+    return "\n".join(
+        f"{name.replace('_', ' ').capitalize()}: {spelt(value)}" for name, value in facts.items()
+    )
+
+
+def _named(name: str) -> str:
+    """People type paths from where they stand."""
+    return os.path.abspath(name) if os.path.isfile(name) else name
+
+
+@command("build")
+@source_option
+def build(context: Context, codegraph_source_id: str | None) -> None:
+    """Build this worktree's graph, or catch it up."""
+    source = chosen(context, codegraph_source_id)
+    arguments = {"codegraph_source_id": source.id}
+    counts = run_with_progress(
+        context, "Reading code", graphs.BUILD, arguments, graphs.folder(context, source)
+    )
+    show(counts, _facts(counts))
+
+
+@command("status")
+@source_option
+def status(context: Context, **arguments: Any) -> None:
+    """Show what the graph holds, and what was skipped."""
+    result = context.call("codegraph_status", **arguments)
+    task = result["task"] and " ".join(filter(None, map(result["task"].get, ("task_id", "status", "error"))))
+    show(result, _facts({**result, "task": task or "none"}))
+
+
+@command("query")
+@click.argument("query", metavar="NAME")
+@limit_option
+@source_option
+def query(context: Context, **arguments: Any) -> None:
+    """Find functions, classes and files by name."""
+    result = context.call("codegraph_query", **arguments)
+    show(result, _symbols(result["symbols"], "Nothing matches."))
+
+
+def _calls(side: str, summary: str) -> click.Command:
+    def run(context: Context, name: str, **arguments: Any) -> None:
+        result = context.call(f"codegraph_{side}", symbol=_named(name), **arguments)
+        # A call's line is in the caller's file.
+        listed = [each if side == "callers" else each | {"call_line": None} for each in result[side]]
+        title = f"{side.capitalize()} of {', '.join(each['id'] for each in result['symbols'])}:"
+        show(result, title, _symbols(listed, "None."), "There are more: raise --limit." * result["truncated"])
+
+    run.__doc__ = summary
+    return command(side)(click.argument("name")(limit_option(source_option(run))))
+
+
+@command("affected")
+@click.argument("name", metavar="PATH_OR_NAME")
+@click.option("--depth", type=click.IntRange(1, 12))
+@limit_option
+@source_option
+def affected(context: Context, name: str, **arguments: Any) -> None:
+    """List the callers, importers and likely tests that a change would touch."""
+    result = context.call("codegraph_affected", symbol=_named(name), **arguments)
+    files = [
+        f"{title}: {', '.join(result[key]) or 'none'}"
+        for title, key in (("Importers", "importers"), ("Likely tests", "tests"))
+    ]
+    show(result, _symbols(result["callers"], "No callers."), *files)
+
+
+@command("path")
+@click.argument("start")
+@click.argument("end")
+@source_option
+def path(context: Context, start: str, end: str, **arguments: Any) -> None:
+    """Show a shortest chain from START to END."""
+    result = context.call("codegraph_path", start=_named(start), end=_named(end), **arguments)
+    show(result, _symbols([each | {"call_line": None} for each in result["path"]], "There is no such chain."))
+
+
+@command("auto")
+@click.argument("state", type=click.Choice(["on", "off"]))
+@click.option("--default", is_flag=True, help="For every project that has no switch of its own.")
+def auto(context: Context, state: str, default: bool) -> None:
+    """Switch automatic builds and updates on or off for this project. The graph is kept."""
+    settings, on = context.settings, state == "on"
+    if default or not context.checkout:
+        settings.set(graphs.AUTO, on)
+    else:
+        settings.set(
+            graphs.AUTO_BY_PROJECT, settings[graphs.AUTO_BY_PROJECT] | {context.require_project(): on}
+        )
+    where = "by default" if default or not context.checkout else "for this project"
+    show({"auto": on}, f"Automation is {state} {where}.")
+
+
+@command("watch")
+def watch(context: Context) -> None:
+    """Keep this worktree's graphs up to date until interrupted."""
+    import watchfiles
+
+    chosen(context, None)
+    folders = [source.folder for source in context.sources]
+    show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl-C.")
+    behind = True
+    # The first timeout comes once the watch is in place, so nothing between the two is missed.
+    for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500, raise_interrupt=False):
+        if changes or behind:
+            behind = False in [_catch_up(context, source) for source in context.sources]
+
+
+def _catch_up(context: Context, source: Source) -> bool:
+    try:
+        counts = refresh.sync(context, source)
+    except MemoryGuardError as error:
+        if error.code != "busy":
+            raise
+        return False
+    show(
+        counts,
+        f"{time.strftime('%H:%M:%S')} {', '.join(f'{name} {count}' for name, count in counts.items())}",
+    )
+    return True
+
+
+@command("preview")
+@click.argument("path", default=".")
+def preview(context: Context, path: str) -> None:
+    """Count the files that would be read in a folder, and those that would be skipped."""
+    result = context.call("source_preview", path=path)
+    show(result, _facts(result))
+
+
+_SUBCOMMANDS = [
+    *(build, status, query, affected, path, auto),
+    _calls("callers", "List what calls NAME."),
+    _calls("callees", "List what NAME calls."),
+]
+COMMANDS = [
+    click.Group("codegraph", _SUBCOMMANDS, help="Build and query the code graph of an authorized source."),
+    click.Group("source", [preview]),
+    watch,
+]

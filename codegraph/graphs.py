@@ -1,0 +1,97 @@
+"""Where each worktree's graph is kept, and when it is built."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import zlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import MemoryGuardError, Setting
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import Context, Source
+
+    from .engine.graph import Graph
+
+AUTO = Setting("codegraph.auto", True, "Build and update graphs by themselves, in authorized sources.")
+AUTO_BY_PROJECT = Setting("codegraph.auto_by_project", {}, "The same, for single projects by their ids.")
+BUILD = "codegraph_build"
+_ROOT_FILE = "root"
+
+
+def automatic(context: Context) -> bool:
+    return bool(context.settings[AUTO_BY_PROJECT].get(context.project, context.settings[AUTO]))
+
+
+def folder(context: Context, source: Source) -> str:
+    """Named by the folder that the graph describes, so that worktrees never share one."""
+    path = os.fsencode(source.folder)
+    return os.path.join(context.home, "codegraph", f"{zlib.crc32(path):08x}{zlib.adler32(path):08x}")
+
+
+def graph_path(context: Context, source: Source) -> str:
+    return os.path.join(folder(context, source), "graph.db")
+
+
+@contextlib.contextmanager
+def files_of(context: Context, source: Source) -> Iterator[None]:
+    """Around any use of a graph's files, which are mended by building again and not from a backup."""
+    try:
+        yield
+    except MemoryGuardError as error:
+        if error.code != "store_corrupt" or folder(context, source) not in str(error):
+            raise
+        remedy = "Run `memoryguard codegraph build`, which makes it anew."
+        raise MemoryGuardError(
+            "codegraph_corrupt", f"The graph of {source.folder} is damaged. {remedy}"
+        ) from error
+
+
+@contextlib.contextmanager
+def opened(context: Context, source: Source) -> Iterator[Graph]:
+    from .engine.graph import Graph
+
+    marker = os.path.join(folder(context, source), _ROOT_FILE)
+    if not os.path.exists(marker):
+        os.makedirs(os.path.dirname(marker), 0o700, exist_ok=True)
+        with open(marker, "wb") as file:
+            file.write(os.fsencode(source.folder))
+    with files_of(context, source):
+        graph = Graph(graph_path(context, source), source.folder, languages(context), context.patience)
+        with contextlib.closing(graph):
+            yield graph
+
+
+def languages(context: Context) -> list[Any]:
+    return [each for offered in context.plugins.call("memoryguard_languages") for each in offered]
+
+
+def start_build(context: Context, source: Source) -> dict[str, Any]:
+    return context.tasks.start(context, BUILD, {"codegraph_source_id": source.id}, folder(context, source))
+
+
+def catch_up(context: Context) -> None:
+    """Build each graph, or bring it up to date, in the background, unless that is already under way."""
+    for source in context.sources if automatic(context) else []:
+        try:
+            start_build(context, source)
+        except MemoryGuardError as error:
+            if error.code != "busy":
+                raise
+
+
+def sweep(context: Context) -> int:
+    """Delete the graphs of folders that are gone or no longer authorized, and count them."""
+    import shutil
+    from pathlib import Path
+
+    swept = 0
+    for marker in list(Path(context.home, "codegraph").glob(f"*/{_ROOT_FILE}")):
+        if root := os.fsdecode(marker.read_bytes()):  # Empty only while another process is writing it.
+            with context.elsewhere(root) as there:
+                if not os.path.isdir(root) or all(source.folder != root for source in there.sources):
+                    shutil.rmtree(marker.parent, ignore_errors=True)
+                    swept += 1
+    return swept

@@ -1,0 +1,218 @@
+"""CodeGraph in the catalog. Wherever a symbol is asked for, its id, its name or a file's path will do."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta
+
+from memoryguard_hooks import Context, MemoryGuardError, Operation, Source, mentioning, operation
+
+from . import anchors, graphs, refresh
+from .receipt import inside
+
+if TYPE_CHECKING:
+    from .engine.graph import Graph
+
+Result = dict[str, Any]
+Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+Limit = Annotated[int, Meta(ge=1, le=500)]
+Depth = Annotated[int, Meta(ge=1, le=12)]
+# A common name can fit many symbols; the result lists those that it was taken to mean.
+MAX_MEANINGS = 10
+
+
+def chosen(context: Context, source_id: str | None) -> Source:
+    for source in context.sources:
+        if source_id in (None, source.id):
+            return source
+    which = (
+        "That source is not part of this checkout" if source_id else "This folder is not an authorized source"
+    )
+    raise MemoryGuardError("source_not_found", f"{which}. The user can add it with `memoryguard source add`.")
+
+
+@contextlib.contextmanager
+def _built(context: Context, source_id: str | None) -> Iterator["Graph"]:
+    with graphs.opened(context, chosen(context, source_id)) as graph:
+        if not graph.built:
+            raise MemoryGuardError(
+                "codegraph_not_built",
+                "The graph is not built yet. Run `memoryguard codegraph build` or codegraph_build_bound; "
+                "codegraph_status shows a build that is under way.",
+            )
+        yield graph
+
+
+def _meanings(context: Context, graph: "Graph", name: str) -> list[Result]:
+    top = context.checkout.root if context.checkout else ""
+    as_paths = inside(Source("", graph.root), [os.path.join(top, name)])
+    if found := next(filter(None, map(graph.exact, [name, *as_paths])), None):
+        return found[:MAX_MEANINGS]
+    near = ", ".join(symbol["id"] for symbol in graph.find(name, 5))
+    remedy = (
+        f"Did you mean {near}?" if near else "Search with codegraph_query (`memoryguard codegraph query`)."
+    )
+    raise MemoryGuardError("symbol_not_found", f"The graph has no such symbol or file. {remedy}")
+
+
+@operation("codegraph", words="代码图 状态")
+def codegraph_status(context: Context, *, codegraph_source_id: str | None = None) -> Result:
+    """Say whether this worktree's code graph is built, what it holds and what it skipped."""
+    source = chosen(context, codegraph_source_id)
+    tasks = context.tasks.find("resource = ?", graphs.folder(context, source))
+    with graphs.opened(context, source) as graph:
+        about = {"codegraph_source_id": source.id, "folder": source.folder, "auto": graphs.automatic(context)}
+        return {**about, **graph.status(), "task": tasks[0] if tasks else None}
+
+
+@operation("codegraph", words="search symbol function class 代码图 查找 符号 函数")
+def codegraph_query(
+    context: Context, *, query: Name, limit: Limit = 20, codegraph_source_id: str | None = None
+) -> Result:
+    """Find functions, classes and files by name."""
+    with _built(context, codegraph_source_id) as graph:
+        return {"symbols": graph.find(query, limit)}
+
+
+@operation("codegraph", words="代码图 解释 符号")
+def codegraph_explain(
+    context: Context, *, symbol: Name, limit: Limit = 20, codegraph_source_id: str | None = None
+) -> Result:
+    """Show a symbol's or file's callers, callees and relatives, and the memories about it."""
+    with _built(context, codegraph_source_id) as graph:
+        first, *others = _meanings(context, graph, symbol)
+        calls = {"callers": graph.callers(first["id"], limit), "callees": graph.callees(first["id"], limit)}
+        result = {"symbol": first, "other_meanings": others, **calls, **graph.relatives(first["id"])}
+    names = anchors.names_of(first, anchors.prefix_of(context, chosen(context, codegraph_source_id)))
+    about = [
+        {"memory_id": record["memory_id"], "body": record["body"][:500]}
+        for record in mentioning(context, names)
+        if names & (anchors.named_in(record["body"]) | anchors.given_paths(context, record))
+    ]
+    return {**result, "memories": about[:limit]}
+
+
+def _calls(
+    context: Context, side: Literal["callers", "callees"], name: str, limit: int, source_id: str | None
+) -> Result:
+    with _built(context, source_id) as graph:
+        symbols = _meanings(context, graph, name)
+        ask = graph.callers if side == "callers" else graph.callees
+        found = [each | {"of": symbol["id"]} for symbol in symbols for each in ask(symbol["id"], limit + 1)]
+    found.sort(key=lambda each: not each["resolved"])
+    return {"symbols": symbols, side: found[:limit], "truncated": len(found) > limit}
+
+
+@operation("codegraph", words="who calls 代码图 调用者 谁调用")
+def codegraph_callers(
+    context: Context, *, symbol: Name, limit: Limit = 50, codegraph_source_id: str | None = None
+) -> Result:
+    """List what calls a symbol. Each call is marked as resolved or as a guess by name."""
+    return _calls(context, "callers", symbol, limit, codegraph_source_id)
+
+
+@operation("codegraph", words="代码图 被调用")
+def codegraph_callees(
+    context: Context, *, symbol: Name, limit: Limit = 50, codegraph_source_id: str | None = None
+) -> Result:
+    """List what a symbol calls. Each call is marked as resolved or as a guess by name."""
+    return _calls(context, "callees", symbol, limit, codegraph_source_id)
+
+
+@operation("codegraph", words="route chain 代码图 路径")
+def codegraph_path(
+    context: Context, *, start: Name, end: Name, max_depth: Depth = 8, codegraph_source_id: str | None = None
+) -> Result:
+    """Find a shortest chain from one symbol to another; it is empty if there is none."""
+    with _built(context, codegraph_source_id) as graph:
+        starts, ends = _meanings(context, graph, start), _meanings(context, graph, end)
+        routes = [graph.route(a["id"], b["id"], max_depth) for a in starts[:3] for b in ends[:3]]
+    return {"path": min(filter(None, routes), key=len, default=[])}
+
+
+@operation("codegraph", words="impact tests 代码图 影响 测试")
+def codegraph_affected(
+    context: Context,
+    *,
+    symbol: Name,
+    depth: Depth = 2,
+    limit: Limit = 50,
+    codegraph_source_id: str | None = None,
+) -> Result:
+    """List the callers, importers and likely tests that a change to a symbol or file would touch."""
+    with _built(context, codegraph_source_id) as graph:
+        symbols = _meanings(context, graph, symbol)
+        return {"symbols": symbols, **graph.affected([each["id"] for each in symbols], depth, limit)}
+
+
+@operation("codegraph", words="nodes edges 代码图 图")
+def codegraph_graph(
+    context: Context,
+    *,
+    symbol: Name | None = None,
+    level: Literal["files", "symbols"] = "symbols",
+    limit: Limit = 50,
+    codegraph_source_id: str | None = None,
+) -> Result:
+    """Get a bounded part of the graph as nodes and edges, around a symbol or file if one is given."""
+    with _built(context, codegraph_source_id) as graph:
+        return graph.neighbourhood(
+            _meanings(context, graph, symbol)[0]["id"] if symbol else None, level, limit
+        )
+
+
+@operation("codegraph", changes=True, words="代码图 更新")
+def codegraph_update(
+    context: Context,
+    *,
+    paths: Annotated[list[Name], Meta(min_length=1, max_length=50)],
+    codegraph_source_id: str | None = None,
+) -> Result:
+    """Update the graph for files that were changed by other means than an edit tool."""
+    source, top = chosen(context, codegraph_source_id), context.checkout.root if context.checkout else ""
+    named = [inside(source, [os.path.join(top, path)]) for path in paths]
+    if not all(named):
+        raise MemoryGuardError("invalid_argument", f"Every path must lie in the source, {source.folder}.")
+    with _built(context, codegraph_source_id) as graph:
+        return refresh.update(context, source, graph, [path for (path,) in named])._asdict()
+
+
+@operation("codegraph", changes=True, words="index 代码图 构建")
+def codegraph_build_bound(context: Context, *, codegraph_source_id: str | None = None) -> Result:
+    """Build this worktree's graph in the background, and return the task's receipt for task_status."""
+    return graphs.start_build(context, chosen(context, codegraph_source_id))
+
+
+@operation("codegraph", changes=True, operator=True)
+def codegraph_build(context: Context, *, codegraph_source_id: str | None = None) -> Result:
+    """Build this worktree's graph or catch it up, here and now, and sweep the graphs of removed folders."""
+    return {
+        **refresh.sync(context, chosen(context, codegraph_source_id)),
+        "graphs_swept": graphs.sweep(context),
+    }
+
+
+@operation("sources", operator=True)
+def source_preview(context: Context, *, path: str) -> Result:
+    """Count the files that authorizing a folder would have read, and those that would be skipped."""
+    from .engine.graph import survey
+
+    folder = os.path.realpath(os.path.expanduser(path))
+    if not os.path.isdir(folder):
+        raise MemoryGuardError("invalid_argument", f"{folder} is not a folder. Check the path.")
+    return {"folder": folder, **survey(folder, graphs.languages(context))}
+
+
+def bootstrap(context: Context, task: str) -> Result:
+    """The `codegraph` part of a bootstrap: the graph's state, and the symbols that the task names."""
+    graphs.catch_up(context)
+    source = context.sources[0]
+    with graphs.opened(context, source) as graph:
+        names = sorted(anchors.named_in(task[:4000]))[:20]
+        found = {symbol["id"]: symbol for name in names for symbol in graph.exact(name)[:3]}
+        return {"codegraph_source_id": source.id, "built": graph.built, "symbols": list(found.values())[:10]}
+
+
+OPERATIONS = [each for each in list(vars().values()) if isinstance(each, Operation)]

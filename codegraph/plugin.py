@@ -1,0 +1,75 @@
+"""CodeGraph's hooks. Hook processes import this, so the rest loads only in an authorized source."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import hookimpl
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Context, Event, Operation, Setting
+
+
+@hookimpl
+def memoryguard_on_start(context: Context, event: Event) -> None:
+    if event.kind == "session" and context.sources and not context.probe:
+        from .graphs import catch_up
+
+        catch_up(context)
+
+
+@hookimpl
+def memoryguard_on_edit(context: Context, paths: list[str]) -> str | None:
+    if not context.sources:
+        return None
+    from .receipt import after_edit
+
+    return after_edit(context, paths)
+
+
+@hookimpl
+def memoryguard_stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str] | None:
+    if not context.sources:
+        return None
+    from .anchors import stale
+
+    return stale(context, records)
+
+
+@hookimpl
+def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any] | None:
+    if not context.sources:
+        return None
+    from .operations import bootstrap
+
+    return {"codegraph": bootstrap(context, task)}
+
+
+@hookimpl
+def memoryguard_on_source_removed(context: Context) -> None:
+    from .graphs import sweep
+
+    sweep(context)
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from .operations import OPERATIONS
+
+    return OPERATIONS
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from .commands import COMMANDS
+
+    return COMMANDS
+
+
+@hookimpl
+def memoryguard_settings() -> list[Setting]:
+    from .graphs import AUTO, AUTO_BY_PROJECT
+
+    return [AUTO, AUTO_BY_PROJECT]

@@ -1,0 +1,61 @@
+"""Keeping a graph, and its record of names, in step with the files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import MemoryGuardError
+
+from . import anchors, graphs
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import Context, Source
+
+    from .engine.graph import Changes, Graph
+
+
+def sync(context: Context, source: Source) -> dict[str, Any]:
+    """Build the graph, or catch up with whatever has changed."""
+    try:
+        return _sync(context, source)
+    except MemoryGuardError as error:
+        if error.code != "codegraph_corrupt":
+            raise
+    import shutil
+
+    shutil.rmtree(graphs.folder(context, source))  # A graph holds nothing that the files do not.
+    return _sync(context, source)
+
+
+def _sync(context: Context, source: Source) -> dict[str, Any]:
+    with graphs.opened(context, source) as graph:
+        counts = graph.sync(context.progress)
+        prefix = anchors.prefix_of(context, source)
+        anchors.note(
+            context, source, {n for each in graph.symbols() for n in anchors.names_of(each, prefix)}, None
+        )
+        update(context, source, graph, [])
+    return counts
+
+
+def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> Changes:
+    """Update named files, and any whose edits came while a build held the graph."""
+    scope = f"codegraph/{graphs.folder(context, source)}"
+    paths = list(dict.fromkeys([*paths, *context.runtime.take(scope)]))
+    try:
+        changes = graph.update(paths)
+    except MemoryGuardError:
+        context.runtime.write(scope, dict.fromkeys(paths, True))
+        raise
+    if changes.files:
+        prefix = anchors.prefix_of(context, source)
+        # A name is gone only when nothing else answers to it.
+        present = [*changes.changed, *graph.symbols(named=[each["name"] for each in changes.removed])]
+        here = {name for each in present for name in anchors.names_of(each, prefix)}
+        anchors.note(
+            context,
+            source,
+            here,
+            {name for each in changes.removed for name in anchors.names_of(each, prefix)} - here,
+        )
+    return changes

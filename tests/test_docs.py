@@ -1,0 +1,54 @@
+"""The reference page says exactly what the product offers, and the docs' links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import click
+
+from memoryguard_hooks import Setting
+from memoryguard_hooks.catalog import Catalog
+from memoryguard_hooks.cli.main import build
+from memoryguard_hooks.settings import CORE_SETTINGS
+from support import Actor
+
+ROOT = Path(__file__).parent.parent
+
+
+def table(heading):
+    """The rows under a heading, each cell as the list of its names in backticks."""
+    section = (
+        (ROOT / "docs" / "reference.md").read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    )
+    rows = [line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|")][2:]
+    return [[re.findall(r"`([^`]+)`", cell) for cell in row] for row in rows]
+
+
+def test_commands():
+    documented = {name: set(subcommands) for names, subcommands in table("Commands") for name in names}
+    offered = build().commands.items()
+    assert documented == {
+        name: set(each.commands if isinstance(each, click.Group) else ()) for name, each in offered
+    }
+
+
+def test_tools_operations_and_settings():
+    plugins = Actor().context().plugins
+    operations = Catalog(plugins).operations.values()
+    listed = {each.name: list(each.schema["properties"]) for each in operations if each.listed}
+    assert {name: arguments for (name,), arguments in table("MCP tools")} == listed
+    for column, operator in ((1, False), (2, True)):
+        others = {each.name for each in operations if not each.listed and each.operator == operator}
+        assert {name for row in table("Other operations") for name in row[column]} == others
+    settings = [*CORE_SETTINGS, *plugins.collect("memoryguard_settings", Setting)]
+    assert {name for row in table("Settings") for name in row[0]} == {each.name for each in settings}
+
+
+def test_links():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower(), (
+                page.name,
+                anchor,
+            )

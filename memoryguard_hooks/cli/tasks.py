@@ -1,11 +1,13 @@
 """The `task` commands, and running a task in the foreground."""
 
 import sys
+import time
 from typing import Any
 
 import click
 
 from ..context import Context
+from ..errors import MemoryGuardError
 from ..storage.tables import Row
 from .output import command, show, table
 
@@ -15,7 +17,7 @@ def run_with_progress(context: Context, title: str, operation: str, arguments: R
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    task = context.tasks.queue(context, operation, arguments, resource)
+    task = _queue_in_turn(context, operation, arguments, resource)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     # No refresh thread: the work may fork.
     with Progress(
@@ -27,6 +29,21 @@ def run_with_progress(context: Context, title: str, operation: str, arguments: R
             bar.update(line, completed=done, total=total or None, refresh=done % 20 == 0 or done == total)
 
         return context.tasks.run(context, task["task_id"], watch)
+
+
+def _queue_in_turn(context: Context, operation: str, arguments: Row, resource: str) -> Row:
+    """Wait for a background task on the same resource: a session may have just started one."""
+    told = False
+    while True:
+        try:
+            return context.tasks.queue(context, operation, arguments, resource)
+        except MemoryGuardError as error:
+            if error.code != "busy":
+                raise
+        if not told:
+            click.echo("Waiting for the background task that is at work on this...", err=True)
+            told = True
+        time.sleep(0.2)
 
 
 def _show(data: object, tasks: list[Row]) -> None:

@@ -280,19 +280,18 @@ def test_a_key_reuses_its_task_and_another_request_meanwhile_is_busy(prices, use
     with user.context() as context:
         (graph,) = data().glob("codegraph/*")
         queued = context.tasks.queue(context, "codegraph_build", {}, str(graph))
-        assert (
-            fails(agent.codegraph_build_bound, idempotency_key="k")
-            == refused("codegraph", "build")["code"]
-            == "busy"
-        )
-        context.tasks.run(context, queued["task_id"])
+        assert fails(agent.codegraph_build_bound, idempotency_key="k") == "busy"
+        with subprocess.Popen([MEMORYGUARD, "codegraph", "build"], stderr=subprocess.PIPE) as foreground:
+            assert b"Waiting" in foreground.stderr.readline()
+            context.tasks.run(context, queued["task_id"])
+    assert foreground.returncode == 0
     task = agent.codegraph_build_bound(idempotency_key="k")
     assert agent.codegraph_build_bound(idempotency_key="k")["task_id"] == task["task_id"]
     assert (
         fails(agent.codegraph_build_bound, idempotency_key="k", codegraph_source_id="s")
         == "idempotency_key_reused"
     )
-    assert settled(user) == ["succeeded"] * 2
+    assert settled(user) == ["succeeded"] * 3
     assert agent.task_status(task_id=task["task_id"])["result"]["graphs_swept"] == 0
 
 

@@ -257,11 +257,11 @@ def test_a_well_behaved_plugin_can_use_every_hook(claude, environment, install, 
     assert listed["hooks"] == sorted(SPECS)
     assert environment.cli("provider", "repair", "tour")[0]["title"] == "tour"
 
-    environment.cli("config", "set", "tour.name", "Ada")
-    assert environment.cli("greet") == "Hello, Ada!"
-    assert environment.cli("invoke", "greet", '{"times": 2}') == "Hello, Ada!!"
+    environment.cli("config", "set", "tour.name", "team")
+    assert environment.cli("greet") == "Hello, team!"
+    assert environment.cli("invoke", "greet", '{"times": 2}') == "Hello, team!!"
     with claude.server() as server:
-        assert server.call("greet", times=3)["data"] == "Hello, Ada!!!"
+        assert server.call("greet", times=3)["data"] == "Hello, team!!!"
         memory_id = server.call("memory_write", body="Builds use Bazel.")["data"]["memory_id"]
         assert server.call("memory_write", body="Bluebird ships in May.")["data"]["status"] == "quarantined"
         assert memory_id in json.dumps(server.call("memory_search", query="compiler"))

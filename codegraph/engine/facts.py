@@ -55,7 +55,8 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     if walker.packages:
         names += [(package, "", "") for package in walker.packages]
         names.append((path, PACKAGES, "\n".join(walker.packages)))
-    return Facts(symbols, names, zlib.compress(json.dumps(scopes.references()).encode(), 1), walker.partial)
+    references = json.dumps(scopes.references({row[0] for row in symbols}), check_circular=False)
+    return Facts(symbols, names, zlib.compress(references.encode(), 1), walker.partial)
 
 
 @cache
@@ -139,7 +140,7 @@ class _Scopes:
             offered[key] = f"{offered[key]}\n{line}" if key in offered else line
         return offered
 
-    def references(self) -> list[tuple[str, str, Expression, int]]:
+    def references(self, symbols: set[str]) -> list[tuple[str, str, Expression, int]]:
         walker = self.walker
         found: dict[tuple[str, str, Expression], int] = {}
         for scope, base, line in walker.bases:
@@ -147,7 +148,10 @@ class _Scopes:
         for kind, scope, value, line in walker.references:
             value = self.read(value, scope)
             if value[0] != "builtin" and value != UNKNOWN and value[-1] not in (CALL, SUPER):
-                found.setdefault((kind, "" if kind == "import" else scope.name, value), line)
+                source = "" if kind == "import" else scope.name
+                while source not in symbols:
+                    source = source.rpartition(".")[0]
+                found.setdefault((kind, source, value), line)
         return [(*reference, line) for reference, line in found.items()]
 
     def read(self, value: Expression, scope: Scope) -> Expression:
@@ -166,7 +170,8 @@ class _Scopes:
             visible = (language.implicit_self or scope is start) if is_type else kind not in _UNSEEN
             if visible and name in scope.names:
                 claim, value, context = scope.names[name]
-                if (scope, name) in self.reading or len(self.reading) > MAX_STEPS:
+                is_circular = (scope, name) in self.reading or (is_type and value[:2] == ("name", name))
+                if is_circular or len(self.reading) > MAX_STEPS:
                     if not is_type:  # In a class body, `size = size()` means the outer one.
                         return UNKNOWN
                 elif within and language.implicit_self and kind == "file":

@@ -44,6 +44,7 @@ class Graph(Queries):
         try:
             # A power cut may lose the last update, which the next sync makes again.
             self.db.run("PRAGMA synchronous = NORMAL")
+            self.db.run("PRAGMA cache_size = -32000")  # KiB, taken only as needed.
         except BaseException:
             self.close()
             raise
@@ -58,13 +59,13 @@ class Graph(Queries):
         """
         from .workers import parse_all
 
-        db, writer = self.db, self._writer()
+        db = self.db
         if not os.path.isdir(self.root):
             raise MemoryGuardError(
                 "not_found", f"{self.root} is not a folder, so its graph was left as it is."
             )
-        db.run("PRAGMA cache_size = -32000")
         with db.transaction():
+            writer = self._writer()
             if db.value("SELECT value FROM state WHERE key = 'edition'") != EDITION:
                 db.run("UPDATE files SET stamp = NULL, digest = NULL")
             db.run("DELETE FROM skipped")
@@ -112,9 +113,9 @@ class Graph(Queries):
 
     def update(self, paths: Iterable[str]) -> Changes:
         """Take in some edited, new or deleted files, given relative to the root or in full."""
-        writer = self._writer()
-        tree = writer.tree
         with self._writing(MAX_WAIT):
+            writer = self._writer()
+            tree = writer.tree
             results = {}
             for path in self._concerned(tree, paths):
                 entry, verdict = tree.judge(path)

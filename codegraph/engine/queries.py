@@ -3,6 +3,7 @@
 import json
 import posixpath
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -20,7 +21,7 @@ MAX_VISITED = 5000
 MAX_RELATIVES = 200
 
 COLUMNS = "f.path, s.qualified, s.name, s.kind, s.line, s.end_line"
-SYMBOLS = f"SELECT {COLUMNS} FROM symbols s JOIN files f ON f.id = s.file"
+SYMBOLS = f"SELECT {COLUMNS} FROM symbols s CROSS JOIN files f ON f.id = s.file"
 _PLAIN_FIRST = "f.subject IS NOT NULL, f.path, s.line, s.qualified"
 _FEW = f"(SELECT count(*) FROM (SELECT 1 FROM symbols WHERE handle = {{}} LIMIT {MAX_GUESSES + 1}))"
 _FEW += f" <= {MAX_GUESSES}"
@@ -63,7 +64,7 @@ def distinct(symbols: Iterable[Symbol]) -> list[Symbol]:
     return list(found.values())
 
 
-class Queries:
+class Queries(ABC):
     db: Database
 
     @property
@@ -100,13 +101,15 @@ class Queries:
     def find(self, text: str, limit: int = 20) -> list[Symbol]:
         """Exact matches, then names that start with the text, then names and paths that contain it."""
         escaped = printable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")[:1000]
-        column = "s.qualified" if "." in text else "s.name"
+        column = "qualified" if "." in text else "name"
+        rank = f"{column} NOT LIKE ?2 ESCAPE '!', length(name), name"
         with self._reading():
             found = self.exact(text)
             if len(found) < limit:
                 rows = self.db.run(
-                    f"""{SYMBOLS} WHERE {column} LIKE ?1 ESCAPE '!'
-                    ORDER BY {column} NOT LIKE ?2 ESCAPE '!', length(s.name), {_PLAIN_FIRST} LIMIT ?3""",
+                    f"""{SYMBOLS} WHERE {column} LIKE ?1 ESCAPE '!' AND name IN (
+                        SELECT name FROM symbols WHERE {column} LIKE ?1 ESCAPE '!' ORDER BY {rank} LIMIT ?3
+                    ) ORDER BY {rank}, {_PLAIN_FIRST} LIMIT ?3""",
                     [f"%{escaped}%", f"{escaped}%", limit + len(found)],
                 )
                 rows += self.db.run(
@@ -226,13 +229,13 @@ class Queries:
                     "resolved": db.value("SELECT count(*) FROM edges WHERE target_file > 0"),
                     "guessed": int(guessed),
                 },
-                "languages": {name: count for name, count in languages},  # noqa: C416
+                "languages": {row[0]: row[1] for row in languages},
                 "partial": db.value("SELECT count(*) FROM files WHERE partial"),
                 "skipped": dict.fromkeys(REASONS, 0) | {row[0]: row[1] for row in skipped},
             }
 
-    def _catch_up(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _catch_up(self) -> None: ...
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -288,11 +291,15 @@ class Queries:
         for distance in range(1, depth + 1):
             reached: list[Symbol] = []
             for item in frontier:
-                users = self.callers(item["id"], limit)
-                if item["kind"] in TYPES:
+                users = self._along(_INCOMING, "call", item["id"], limit)
+                if item["kind"] == "constructor":
+                    users = self.callers(item["id"], limit)
+                elif item["kind"] in TYPES:
                     users += self._along(_INCOMING, "inherit", item["id"], limit)
+                if not (users := [user for user in users if user["id"] not in seen]):
+                    continue
                 extra = {"depth": distance} | ({} if item.get("resolved", True) else {"resolved": False})
-                reached = distinct(reached + [user | extra for user in users if user["id"] not in seen])
+                reached = distinct(reached + [user | extra for user in users])
                 if len(found) + sum(user["resolved"] for user in reached) >= limit:
                     break
             frontier = reached
@@ -327,8 +334,11 @@ class Queries:
                 WHERE s.qualified = ''
                 ORDER BY (SELECT count(*) FROM edges WHERE target_file = f.id AND target = '') DESC, f.path"""
         else:
-            query = f"""SELECT {COLUMNS} FROM (SELECT target_file, target, count(*) AS uses FROM edges
+            query = f"""WITH used AS (SELECT target_file, target, count(*) AS uses FROM edges
                     WHERE target_file > 0 AND target != '' GROUP BY 1, 2)
+                SELECT {COLUMNS} FROM used
                 CROSS JOIN symbols s ON (s.file, s.qualified) = (target_file, target)
-                CROSS JOIN files f ON f.id = s.file ORDER BY uses DESC, f.path, s.qualified"""
-        return [symbol(row) for row in self.db.run(f"{query} LIMIT ?", [limit])]
+                CROSS JOIN files f ON f.id = s.file
+                WHERE uses >= (SELECT min(uses) FROM (SELECT uses FROM used ORDER BY 1 DESC LIMIT ?1))
+                ORDER BY uses DESC, f.path, s.qualified"""
+        return [symbol(row) for row in self.db.run(f"{query} LIMIT ?1", [limit])]

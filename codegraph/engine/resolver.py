@@ -4,7 +4,8 @@ import json
 import posixpath
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 from memoryguard_hooks import Database
 
@@ -18,10 +19,11 @@ Value = tuple[str, str, str, str]
 UNKNOWN: Value = ("unknown", "", "", "")
 OUTSIDE: Value = ("outside", "", "", "")
 Edge = tuple[str, str, int, str, int]
+Result = TypeVar("Result")
 
-MAX_DEPTH = 30
+MAX_DEPTH = 50
 MAX_PACKAGE = 100  # Importing a larger package says too little about any one of its files.
-MAX_CACHED = 100_000
+MAX_CACHED = 50_000
 
 
 def need(space: str, key: str) -> int:
@@ -35,9 +37,8 @@ class Resolver:
     """
 
     def __init__(self, db: Database, language_of: Callable[[str], Any]) -> None:
-        self._cursor = db.connection.cursor()
-        self._cursor.row_factory = None
-        self._language: Callable[[str], Language] = language_of
+        self._db = db
+        self._language: Callable[[str], Language] = cache(language_of)
         self._rows: dict[tuple[str, str], dict[str, str]] = {}
         self._ids: dict[str, int] = {}
         self._asked: set[tuple[str, str]] = set()
@@ -46,13 +47,13 @@ class Resolver:
 
     def resolve(self, path: str, references: bytes) -> tuple[list[Edge], set[int]]:
         """A file's edges, and the names that they depend on."""
-        self._asked, self._known = set(), {}
+        self._asked, self._known, self._depth = set(), {}, 0
         if len(self._rows) > MAX_CACHED:
             self._rows.clear()
         edges: dict[tuple[str, str, int, str], int] = {}
         for kind, source, expression, line in json.loads(zlib.decompress(references)):
             find = self._imported if kind == "import" else self._target
-            for file, target in self._once(find, path, tuple(expression)):
+            for file, target in self._once(find, path, tuple(expression)) or []:
                 key = source, kind, file, target
                 edges[key] = min(line, edges.get(key, line))
         return [(*key, line) for key, line in edges.items()], {need(*name) for name in self._asked}
@@ -73,14 +74,14 @@ class Resolver:
         if (found := self._rows.get(name)) is None:
             query = "SELECT path, id, value FROM names JOIN files ON id = file WHERE space = ? AND key = ?"
             found = self._rows[name] = {}
-            for path, file, value in sorted(self._cursor.execute(query, name)):
+            for path, file, value in sorted(map(tuple, self._db.run(query, name))):
                 found[path], self._ids[path] = value, file
         return found
 
     def _text(self, path: str, key: str) -> str:
         return self._look_up(path, key).get(path, "")
 
-    def _once(self, function: Callable[..., Any], *arguments: object) -> Any:
+    def _once(self, function: Callable[..., Result], *arguments: object) -> Result | None:
         """Work something out once for each file. Going round in a circle, or too deep, gives None."""
         key = (function.__name__, *arguments)
         if key not in self._known and self._depth < MAX_DEPTH:
@@ -168,8 +169,7 @@ class Resolver:
         return locate(spelling, path, self) if locate else None
 
     def _name(self, space: str, key: str) -> Value | None:
-        value: Value | None = self._once(self._read, space, key) if self._look_up(space, key) else None
-        return value
+        return self._once(self._read, space, key) if self._look_up(space, key) else None
 
     def _read(self, space: str, key: str) -> Value | None:
         rows = self._look_up(space, key)
@@ -183,8 +183,7 @@ class Resolver:
         return self._evaluate(path, expression)
 
     def _starred(self, path: str, name: str) -> Value | None:
-        value: Value | None = self._once(self._search_stars, path, name)
-        return value
+        return self._once(self._search_stars, path, name)
 
     def _search_stars(self, path: str, name: str) -> Value | None:
         for line in self._text(path, STARS).splitlines():
@@ -245,7 +244,7 @@ class Resolver:
             if name == "default":
                 return module
             if (default := self._offered(place, "default")) and default[0] != "module":
-                return self._member(default, name)
+                return self._once(self._member, default, name)
         return UNKNOWN if place else OUTSIDE
 
     def _ancestry(self, path: str, qualified: str) -> list[Value]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from memoryguard_hooks import Database
+from memoryguard_hooks import Database, MemoryGuardError
 
 from .facts import Facts, digest, extract
 from .resolver import Resolver, need
@@ -90,6 +90,7 @@ class Writer:
     def __init__(self, db: Database, tree: Worktree) -> None:
         self.db, self.tree = db, tree
         self._changed_names: set[int] = set()
+        self._is_first = not db.value("SELECT 1 FROM files LIMIT 1")  # Then every file will be stale anyway.
 
     def is_current(self, path: str, *, trust_stamp: bool) -> bool:
         rows = self.db.run("SELECT stamp, digest FROM files WHERE path = ?", [path])
@@ -147,7 +148,13 @@ class Writer:
 
         def resolve(file: int, path: str) -> None:
             data = self.db.value("SELECT data FROM refs WHERE file = ?", [file])
-            edges, needs = resolver.resolve(path, data) if data else ([], set())
+            try:
+                edges, needs = resolver.resolve(path, data) if data else ([], set())
+            except MemoryGuardError:
+                raise
+            except Exception:  # noqa: BLE001  The file's plugin is faulty or absent; a sync tries again.
+                edges, needs = [], set()
+                self.db.run("UPDATE files SET partial = 1, stamp = NULL, digest = NULL WHERE id = ?", [file])
             self._replace("edges", file, edges)
             self._replace("needs", file, [(name,) for name in needs])
             self.db.run("UPDATE files SET stale = 0 WHERE id = ?", [file])
@@ -175,5 +182,5 @@ class Writer:
             values = ",".join([f"({','.join('?' * len(batch[0]))})"] * size)
             self.db.run(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch[-size:])))
             del batch[-size:]
-        if table == "names":
+        if table == "names" and not self._is_first:
             self._changed_names.update(need(space, key) for space, key, _ in gone | added)

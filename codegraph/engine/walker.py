@@ -175,7 +175,7 @@ class Walker:
             name, scope = self.text(target), self.scope
             if scope.kind not in ("file", "namespace"):
                 self.bind(name, value, claim)
-            elif (known := self._variable(name)) is not None:
+            elif known := self._variable(scope, name):
                 self.bind(VALUE, value, claim, known)
             elif name not in scope.names or scope.names[name][0] < IMPORTED:
                 self.define(node, name, "variable")
@@ -186,6 +186,12 @@ class Walker:
                 self.bind(field[2], value, claim, owner)
         else:
             self.hide(target)
+
+    def reassign(self, name: str, value: Expression) -> None:
+        """Give another value to a name in whichever scope has declared it."""
+        if scope := next((scope for scope in (*self.scopes[::-1], self.top) if name in scope.names), None):
+            known = self._variable(scope, name)
+            self.bind(VALUE if known else name, value, ASSIGNED, known or scope)
 
     def hide(self, pattern: Node | None, scope: Scope | None = None) -> None:
         """Bind each name in a pattern to an unknown value."""
@@ -235,8 +241,8 @@ class Walker:
         self.scopes.append(self.scope)
         return self.scope
 
-    def _variable(self, name: str) -> Scope | None:
-        claim, _, scope = self.scope.names.get(name, (ASSIGNED, UNKNOWN, self.scope))
+    def _variable(self, outer: Scope, name: str) -> Scope | None:
+        claim, _, scope = outer.names.get(name, (ASSIGNED, UNKNOWN, outer))
         return scope if claim == DEFINED and scope.kind == "variable" else None
 
     def _on_definition(self, node: Node) -> None:

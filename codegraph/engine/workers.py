@@ -4,6 +4,7 @@ Workers are plain child processes: multiprocessing would fork a threaded server 
 again. One ends at its next write once its parent is gone.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -71,10 +72,10 @@ class _Worker(threading.Thread):
 
     def _run_process(self) -> bool:
         """Whether the process got as far as parsing."""
-        command, started = [sys.executable, "-P", "-m", __name__], False
-        pipe = subprocess.PIPE
+        command = [sys.executable, "-EP" if sys.flags.ignore_environment else "-P", "-m", __name__]
+        pipe, started = subprocess.PIPE, False
         with (
-            suppress(OSError, EOFError, pickle.UnpicklingError),
+            suppress(Exception),
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as self.process,
         ):
             assert self.process.stdin and self.process.stdout
@@ -96,6 +97,7 @@ def main() -> None:
 
     root, paths = pickle.load(sys.stdin.buffer)
     tree = Worktree(root)
+    gc.set_threshold(50_000)  # Nearly all that a walk allocates lives until the file is done.
     send(True)
     for path in paths:
         send(parse(tree, path))

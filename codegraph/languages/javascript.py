@@ -117,18 +117,25 @@ def _function(walker: Walker, node: Node) -> None:
 
 def _object(walker: Walker, node: Node) -> None:
     """The methods of `const api = {...}` are members of `api`, and are not in scope as bare names."""
-    owner = walker.scope
+    owner, parent = walker.scope, node.parent or node
     scope = walker.block(node)
     scope.kind = "object"
-    if owner.kind == "variable" and node.parent and node.parent.type != "arguments":
+    if parent.type == "pair" or parent.type.endswith("field_definition"):
+        scope.name = owner.qualify(_key(walker, parent))
+    elif not owner.name or owner.kind in TYPES:
+        scope.name = owner.qualify("<object>")  # Or its methods would pass for their namesakes outside.
+    elif owner.kind == "variable" and parent.type != "arguments":
         for item in children(node, "shorthand_property_identifier"):
             walker.bind(walker.text(item), ("name", walker.text(item)), DECLARED, owner)
         scope.itself = ("symbol", owner.name)
 
 
+def _key(walker: Walker, node: Node) -> str:
+    return _unquoted(walker, pick(node, "key") or pick(node, "property") or pick(node, "name"))
+
+
 def _member(walker: Walker, node: Node) -> None:
-    name = pick(node, "key") or pick(node, "property") or pick(node, "name")
-    _define_value(walker, node, _unquoted(walker, name), pick(node, "value"))
+    _define_value(walker, node, _key(walker, node), pick(node, "value"))
 
 
 def _variable(walker: Walker, node: Node) -> None:
@@ -138,7 +145,10 @@ def _variable(walker: Walker, node: Node) -> None:
     if target.type == "identifier" and _define_value(walker, node, walker.text(target), value):
         return
     source = walker.expression(value)
-    if target.type == "object_pattern":
+    if value is None and pick(node, "type") is None:
+        walker.claimed.add(node.id)
+        walker.assign(node, target, NOTHING)
+    elif target.type == "object_pattern":
         claim = IMPORTED if source[0] == "module" else DECLARED
         for item in children(target, "shorthand_property_identifier_pattern", "pair_pattern"):
             key, local = pick(item, "key") or item, pick(item, "value") or item
@@ -161,9 +171,7 @@ def _assignment(walker: Walker, node: Node) -> None:
         case ("name", "this", _):
             walker.assign(node, left, walker.expression(value))
         case ("name", name):
-            scopes = (scope for scope in reversed(walker.scopes) if name in scope.names)
-            if scope := next(scopes, None):
-                walker.bind(name, walker.expression(value), scope=scope)
+            walker.reassign(name, walker.expression(value))
 
 
 def _parameter(walker: Walker, node: Node) -> None:

@@ -1,0 +1,115 @@
+"""Which files are read, and files as people save them."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from codegraph_support import build, edges, edit, symbols, write
+
+from memoryguard_hooks.codegraph.engine.graph import Graph, survey
+
+
+def paths(graph):
+    return {item["path"] for item in graph.find("", 10**6)}
+
+
+def skipped(report):
+    return {reason: count for reason, count in report["skipped"].items() if count}
+
+
+def test_sync_update_and_survey_skip_the_same_files(tmp_path):
+    root = tmp_path / "code"
+    files = {
+        "kept.py": "",
+        ".gitignore": "out/\n",
+        ".git/info/exclude": "mine.py",
+        "mine.py": "",
+        "out/a.py": "",
+        "node_modules/a/index.js": "",
+        "nested/.git": "gitdir: elsewhere",
+        "nested/a.py": "",
+        "binary.py": b"\x7fELF\0",
+        "app.min.js": "a()",
+        "bundle.js": "a();" * 2000,
+        "huge.py": "a = 1\n" * 200_000,
+        os.fsdecode(b"caf\xe9.py"): "",
+    }
+    write(root, files | {"../outside/secret.py": "def secret(): ..."})
+    (root / "link.py").symlink_to(tmp_path / "outside/secret.py")
+    (root / "linked").symlink_to(tmp_path / "outside")
+    (root / "loop").symlink_to(root)
+    os.mkfifo(root / "pipe.py")
+    synced, updated = build({}, root), Graph(str(tmp_path / "updated.db"), str(root))
+    outside = ["link.py", "linked/secret.py", "../outside/secret.py", str(tmp_path / "outside/secret.py")]
+    assert updated.update([*files, *outside, "pipe.py", "loop/kept.py", "a\0.py", ""]).files == ["kept.py"]
+    assert paths(synced) == paths(updated) == {"kept.py"}
+    expected = {"ignored": 4, "binary": 1, "minified": 2, "oversized": 1, "link outside": 2, "unreadable": 2}
+    assert skipped(synced.status()) == skipped(updated.status()) == skipped(survey(str(root))) == expected
+    assert survey(str(root))["languages"] == {"python": 1}
+
+
+def test_a_root_behind_a_link_takes_both_spellings(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    graph = build({}, tmp_path / "link")
+    write(graph.root, {"a.py": "", "b.py": ""})
+    assert graph.update([str(tmp_path / "real/a.py"), str(tmp_path / "link/b.py")]).files == ["a.py", "b.py"]
+
+
+def test_a_linked_worktree_shares_the_exclude_file(tmp_path):
+    write(tmp_path, {"main/.git/info/exclude": "mine.py", "main/.git/worktrees/w/commondir": "../..\n"})
+    files = {".git": "gitdir: ../main/.git/worktrees/w\n", "mine.py": "", "kept.py": ""}
+    assert paths(build(files, tmp_path / "w")) == {"kept.py"}
+
+
+def test_ignore_rules_agree_with_git(tmp_path):
+    rules = """a.py /b.py *.py !a.py !b.py x/ /y x/y !x/ !y/ **/y/a.py x/** x/**/b.py x/*.py * !*/ !*.py
+        [ab].py [^a].py ?.py \\#c.py #c.py \\[d\\].py a.py/ **/x y/* / ! [ **""".split()  # noqa: SIM905
+    folders, names = ["", "x/", "y/", "x/y/", "y/x/", "x/y/x/"], ["a.py", "b.py", "#c.py", "[d].py"]
+    write(tmp_path / "code", {folder + name: "" for folder in folders for name in names})
+    subprocess.run(["git", "init", "-q", tmp_path / "code"], check=True)
+    graph, rng = build({}, tmp_path / "code"), random.Random(1)
+    for _ in range(60):
+        ending = rng.choice(["\n", "\r\n", "  \n"])
+        files = {f"{folder}.gitignore": ending.join(rng.sample(rules, 3)) for folder in ("", "x/")}
+        edit(graph, files)
+        listed = subprocess.check_output(["git", "-C", graph.root, "ls-files", "-oz", "--exclude-standard"])
+        assert paths(graph) == {path for path in listed.decode().split("\0") if path.endswith(".py")}, files
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_encodings_and_accents(encoding):
+    source = "def café():\r\n    pass\r\n\r\ndef thé():\r\n    café()\r\n"
+    graph = build({"menü/a b::c.py": source.encode(encoding)})
+    [caller] = graph.callers("menü/a b::c.py::café", 9)
+    assert (caller["name"], caller["line"], caller["end_line"], graph.status()["partial"]) == ("thé", 4, 5, 0)
+
+
+def test_a_syntax_error_gives_a_partial_graph():
+    graph = build({"a.py": "def good():\n    fine()\n\ndef fine(): ...\n\ndef bad(:\n    )"})
+    assert "a.py::good -> a.py::fine" in edges(graph)
+    assert graph.status()["partial"] == 1
+
+
+@pytest.mark.parametrize(
+    "deep",
+    [
+        "x = " + "[\n" * 5000 + "]\n" * 5000,
+        "x" + ".y()\n" * 3000,
+        "function f() {\n" * 2000 + "}\n" * 2000,
+        "function f() {\n" + "".join(f"const a{n + 1} = a{n}.b;\n" for n in range(2000)) + "a2000.go() }",
+        "".join(f"class A{n + 1} extends A{n} {{}}\n" for n in range(500)) + "new A500().go()",
+    ],
+    ids=["brackets", "chain", "functions", "aliases", "bases"],
+)
+def test_deep_nesting(deep):
+    assert "a.js::after" in symbols(build({"a.js": f"{deep};\nfunction after() {{}}"}))
+
+
+def test_a_file_that_turns_binary_is_retired_and_comes_back():
+    graph = build({"a.py": "def f(): ..."})
+    assert len(edit(graph, {"a.py": b"\0"}).removed) == 2 and skipped(graph.status()) == {"binary": 1}
+    Path(graph.root, "a.py").write_text("def f(): ...")
+    assert graph.sync()["parsed"] == 1 and skipped(graph.status()) == {}

@@ -1,0 +1,300 @@
+"""The code graph on Django's package directory: speed beside a peer, growth, and agreement with jedi."""
+
+import argparse
+import ast
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from speed import BASELINE, METER
+
+from memoryguard_hooks.codegraph.engine.graph import Graph
+
+DOWNLOADS = Path(__file__).parent.parent / ".bench" / "codegraph"
+DJANGO, PEER = "django==6.1.4", "@colbymchenry/codegraph@1.6.1"
+EDITED = "django/utils/text.py"  # About 500 lines.
+PYTHON = [sys.executable, "-P", "-c"]
+OPEN = "import sys; from memoryguard_hooks.codegraph.engine.graph import Graph; graph = Graph(*sys.argv[1:3])"
+BUILD = f"{OPEN}; graph.sync(); graph.close()"
+UPDATE = f"{BASELINE[-1]}; {OPEN}; assert graph.update(sys.argv[3:]).changed; graph.close()"
+FLOOR = """
+import glob, tree_sitter, tree_sitter_javascript, tree_sitter_python
+for suffix, grammar in ("py", tree_sitter_python), ("js", tree_sitter_javascript):
+    parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
+    for path in glob.glob(f"**/*.{suffix}", recursive=True):
+        if "/vendor/" not in path:
+            parser.parse(open(path, "rb").read())
+"""
+
+
+class Usage(NamedTuple):
+    cpu: float  # Seconds, with child processes.
+    wall: float
+    mebibytes: float  # Of the largest process.
+
+
+def measure(command: list[str], folder: Path) -> Usage:
+    """One run with an empty environment and a home of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        environment = {"HOME": home, "PATH": os.defpath, "LANG": "C.UTF-8"}
+        environment |= {"DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1"}
+        meter, start = [sys.executable, "-I", "-S", "-c", METER], time.perf_counter()
+        result = subprocess.run(
+            [*meter, *command], cwd=folder, env=environment, input="", capture_output=True, text=True
+        )
+        wall = time.perf_counter() - start
+    status, seconds, peak = result.stderr.split()[-3:]
+    if result.returncode or int(status):
+        sys.exit(f"{command} failed: {result.stderr}")
+    return Usage(float(seconds), wall, int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def checkout(folder: Path, copies: int = 1) -> Path:
+    """A repository with Django in it. Each further copy is renamed, so that it imports only itself."""
+    if not (DOWNLOADS / "dj").exists():
+        options = [
+            "-q",
+            "--no-deps",
+            "--no-compile",
+            "--ignore-requires-python",
+            "--target",
+            DOWNLOADS / "dj",
+        ]
+        subprocess.run([sys.executable, "-m", "pip", "install", *options, DJANGO], check=True)
+    for name in ["django", *(f"django{number}" for number in range(1, copies))]:
+        shutil.copytree(DOWNLOADS / "dj/django", folder / name, ignore=shutil.ignore_patterns("*.mo", "*.po"))
+        for path in (folder / name).rglob("*.py") if name != "django" else ():
+            path.write_bytes(path.read_bytes().replace(b"from django", f"from {name}".encode()))
+    git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    for step in (["init", "-q"], ["add", "-A"], ["-c", "gc.auto=0", "commit", "-qm", "corpus"]):
+        subprocess.run([*git, *step], check=True, env={"PATH": os.environ["PATH"]})
+    return folder
+
+
+def peer_command() -> list[str]:
+    if not (DOWNLOADS / "cg").exists():
+        install = ["npm", "install", "--ignore-scripts", "--cache", DOWNLOADS / "npm-cache"]
+        subprocess.run([*install, "--prefix", DOWNLOADS / "cg", PEER], check=True)
+    command = [str(next(DOWNLOADS.glob("cg/node_modules/@colbymchenry/codegraph-*/bin/codegraph")))]
+    # Where the system allows it, the peer gets no network either.
+    unshare = shutil.which("unshare")
+    if unshare and subprocess.run([unshare, "-rn", "true"], capture_output=True).returncode == 0:
+        return [unshare, "-rn", *command]
+    return command
+
+
+def store(root: Path) -> Path:
+    return root.with_suffix(".db")
+
+
+def build(root: Path) -> Usage:
+    store(root).unlink(missing_ok=True)
+    return measure([*PYTHON, BUILD, str(store(root)), str(root)], root)
+
+
+def built(root: Path) -> "closing[Graph]":
+    graph = Graph(str(store(root)), str(root))
+    graph.sync()
+    return closing(graph)
+
+
+def report_build(root: Path, rounds: int) -> None:
+    peer = peer_command()
+
+    def peer_build() -> Usage:
+        shutil.rmtree(root / ".codegraph", ignore_errors=True)
+        return measure([*peer, "init", "-y", "."], root)
+
+    cases: dict[str, Callable[[], Usage]] = {
+        "parsing alone": lambda: measure([*PYTHON, FLOOR], root),
+        "ours": lambda: build(root),
+        PEER: peer_build,
+    }
+    runs = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
+    sizes = {"ours": store(root), PEER: root / ".codegraph/codegraph.db"}
+    print(f"\n{'Full build':32}{'CPU s':>8}{'of peer':>9}{'wall s':>8}{'MiB':>6}{'store MB':>10}")
+    for name in cases:
+        cpu, wall, peak = map(statistics.median, zip(*(run[name] for run in runs), strict=True))
+        ratio = statistics.median(run[name].cpu / run[PEER].cpu for run in runs)
+        size = f"{sizes[name].stat().st_size / 1e6:.1f}" if name in sizes else ""
+        print(f"{name:32}{cpu:8.2f}{ratio:9.2f}{wall:8.2f}{peak:6.0f}{size:>10}")
+    print(f"{'target':32}{'':8}{0.5:9.2f}{'':8}{150:6}{25:10}")
+
+
+def report_queries(root: Path, rounds: int) -> None:
+    query_set, lazy = "django/db/models/query.py::QuerySet", "django/utils/functional.py::lazy"
+    cases: dict[str, Callable[[Graph], object]] = {
+        "exact": lambda graph: graph.exact("QuerySet.filter"),
+        "find": lambda graph: graph.find("slug", 20),
+        "find, one letter": lambda graph: graph.find("e", 20),
+        "callers": lambda graph: graph.callers("django/core/exceptions.py::ImproperlyConfigured", 50),
+        "callees": lambda graph: graph.callees(f"{query_set}.bulk_create", 50),
+        "relatives": lambda graph: graph.relatives(query_set),
+        "route, none": lambda graph: graph.route(f"{query_set}.get", lazy, 8),
+        "affected": lambda graph: graph.affected([query_set], 3, 50),
+        "neighbourhood": lambda graph: graph.neighbourhood(query_set, "symbols", 50),
+        "overview, files": lambda graph: graph.neighbourhood(None, "files", 50),
+        "overview, symbols": lambda graph: graph.neighbourhood(None, "symbols", 50),
+        "status": Graph.status,
+        "(sync, nothing changed)": Graph.sync,
+    }
+    with built(root) as graph:
+        print(f"\n{graph.status()}\n\n{'Warm queries (target 10)':32}{'CPU ms':>8}")
+        for name, case in cases.items():
+            times = []
+            for _ in range(3 * rounds):
+                start = time.process_time()
+                case(graph)
+                times.append(time.process_time() - start)
+            print(f"{name:32}{statistics.median(times) * 1000:8.1f}")
+
+
+def edit(root: Path) -> None:
+    """Add a function that calls another."""
+    with open(root / EDITED, "a") as file:
+        file.write(f"\n\ndef probe_{time.time_ns()}(text):\n    return slugify(text)\n")
+
+
+def update(root: Path) -> Usage:
+    edit(root)
+    return measure([*PYTHON, UPDATE, str(store(root)), str(root), EDITED], root)
+
+
+def report_ratios(title: str, root: Path, cases: dict[str, Callable[[], Usage]], rounds: int) -> None:
+    cases = {"baseline": lambda: measure(BASELINE, root), **cases}
+    # Cases take turns, so that a drift in the machine's speed hits them all alike.
+    runs = [{name: case().cpu for name, case in cases.items()} for _ in range(7 * rounds + 1)][1:]
+    print(f"\n{title:32}{'CPU ms':>8}{'ratio':>9}")
+    for name in cases:
+        ratio = statistics.median(run[name] / run["baseline"] for run in runs)
+        print(f"{name:32}{statistics.median(run[name] for run in runs) * 1000:8.1f}{ratio:9.2f}")
+
+
+def report_update(root: Path, rounds: int) -> None:
+    with built(root):
+        pass
+    # Each case edits the file and then measures one whole process.
+    cases: dict[str, Callable[[], Usage]] = {"baseline imports and update()": lambda: update(root)}
+    report_ratios("One edit, fresh process", root, cases, rounds)
+
+
+def report_growth(root: Path, rounds: int) -> None:
+    roots = {"Django": root, "ten copies": checkout(root.with_name("large"), copies=10)}
+    print(f"\n{'Growth':32}{'CPU s':>8}{'MiB':>9}{'store MB':>10}")
+    for name, folder in roots.items():
+        usage = build(folder)
+        print(f"{name:32}{usage.cpu:8.2f}{usage.mebibytes:9.0f}{store(folder).stat().st_size / 1e6:10.1f}")
+    cases: dict[str, Callable[[], Usage]] = {name: partial(update, folder) for name, folder in roots.items()}
+    report_ratios("One edit", root, cases, rounds)
+
+
+def report_accuracy(root: Path, rounds: int) -> None:
+    """Compare, for every call in a random sample of files, our targets with jedi's."""
+    import jedi
+    from parso.cache import parser_cache
+
+    jedi.settings.cache_directory = str(root.with_name("jedi"))
+    project, environment = jedi.Project(root), jedi.InterpreterEnvironment()
+    paths = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
+    counts: Counter[str] = Counter()
+    with built(root) as graph:
+        for path in random.Random(1).sample(paths, min(len(paths), 40 * rounds)):
+            if len(parser_cache) > 300:
+                parser_cache.clear()  # A full cache drops modules that are in use, and jedi then fails.
+            script = partial(jedi.Script, path=path, project=project, environment=environment)
+            try:
+                counts += compare(graph, path, script)
+            except SyntaxError:
+                counts["newer syntax"] += 1
+    judged = counts["agree"] + counts["differ"]
+    print(f"\nAgainst jedi {jedi.__version__}: {dict(counts)}")
+    print(f"resolved edges that agree (target 95%)  {counts['agree'] / (judged + counts['no answer']):.1%}")
+    print(f"  of those that jedi has an answer for  {counts['agree'] / judged:.1%}")
+    print(f"jedi's in-project calls, resolved       {counts['resolved'] / counts['calls']:.1%}")
+    print(f"  resolved or guessed                   {counts['found'] / counts['calls']:.1%}")
+
+
+def compare(graph: Graph, path: Path, new_script: Callable[[], Any]) -> Counter[str]:
+    """A target is the file and name of a definition, and a line within it."""
+    symbols = graph.exact(path.relative_to(graph.root).as_posix())
+    for item in symbols:
+        symbols += graph.relatives(item["id"])["members"]
+    ours = {item["id"]: graph.callees(item["id"], 1000) for item in symbols}
+    script, failures = new_script(), 0
+    at_line: dict[int, list[Any]] = {}
+    expected: dict[tuple[str, Path, int], Any] = {}
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        callees = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", [])
+        for callee in (callee for callee in callees if isinstance(callee, ast.Name | ast.Attribute)):
+            place = callee.end_lineno, (callee.end_col_offset or 1) - 1
+            try:
+                if not (declared := script.goto(*place, follow_imports=True)):
+                    script = new_script()  # jedi gives up for good once a script has used its allowance.
+                    declared = script.goto(*place, follow_imports=True)
+                answers = declared + script.infer(*place)
+            except Exception:  # noqa: BLE001  jedi fails on some code, which counts as having no answer.
+                failures += 1
+                continue
+            # A parameter or variable is where jedi stopped, not what is called.
+            is_definite = any(answer.type not in ("param", "statement", "instance") for answer in answers)
+            at_line.setdefault(callee.lineno, []).append((answers, is_definite))
+            around = (item for item in symbols if item["line"] <= callee.lineno <= item["end_line"])
+            caller = max(around, key=lambda item: (item["line"], item["kind"] != "file"))["id"]
+            for answer in declared:
+                if answer.type in ("function", "class") and graph.root in str(answer.module_path):
+                    expected[caller, answer.module_path, answer.line] = answer
+
+    def same(target: dict[str, Any], answer: Any) -> bool:
+        in_file = answer.module_path == Path(graph.root, target["path"])
+        return (
+            in_file and answer.name == target["name"] and target["line"] <= answer.line <= target["end_line"]
+        )
+
+    counts = Counter(files=1, calls=len(expected), failures=failures)
+    for target in (target for targets in ours.values() for target in targets if target["resolved"]):
+        sites = at_line.get(target["call_line"], [])
+        if any(same(target, answer) for answers, _ in sites for answer in answers):
+            counts["agree"] += 1
+        else:
+            counts["differ" if sites and all(site[1] for site in sites) else "no answer"] += 1
+    for (caller, *_), answer in expected.items():
+        matches = [target for target in ours[caller] if same(target, answer)]
+        counts["found"] += bool(matches)
+        counts["resolved"] += any(target["resolved"] for target in matches)
+    return counts
+
+
+REPORTS = {
+    "build": report_build,
+    "queries": report_queries,
+    "accuracy": report_accuracy,
+    "update": report_update,
+    "growth": report_growth,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=REPORTS, default=list(REPORTS))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, {DJANGO}")
+    with tempfile.TemporaryDirectory(prefix="memoryguard-bench-") as folder:
+        root = checkout(Path(folder).resolve() / "corpus")
+        for name in options.only:
+            REPORTS[name](root, options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -11,6 +11,17 @@ _SUFFIXES = {
     "javascript.JAVASCRIPT": ".js .jsx .mjs .cjs",
     "javascript.TYPESCRIPT": ".ts .mts .cts",
     "javascript.TSX": ".tsx",
+    "go.GO": ".go",
+    "rust.RUST": ".rs",
+    "java.JAVA": ".java",
+    "c.C": ".c",
+    "c.CPP": ".h .cc .cpp .cxx .hh .hpp .hxx",
+    "csharp.CSHARP": ".cs",
+    "ruby.RUBY": ".rb .rake",
+    "php.PHP": ".php",
+    "kotlin.KOTLIN": ".kt .kts",
+    "swift.SWIFT": ".swift",
+    "bash.BASH": ".sh .bash",
 }
 
 # Files that hold no code but say where imports lead. `Project.manifest` gives their text.

@@ -1,0 +1,38 @@
+"""Helpers for more than one description."""
+
+from collections.abc import Callable, Mapping
+
+from tree_sitter import Node
+
+from ..engine.language import Expression, Project, children
+from ..engine.walker import DECLARED, Walker
+
+
+def child(*types: str) -> Callable[[Node], Node | None]:
+    """A selector for the first child of one of these types, where a grammar has no field for it."""
+    return lambda node: next(iter(children(node, *types)), None)
+
+
+def packages(prefix: str) -> Callable[[str, str, Project], str | None]:
+    """A `locate` for languages whose files name their own package."""
+    return lambda module, path, project: prefix + module if project.has(prefix + module) else None
+
+
+def constructor(walker: Walker, node: Node) -> None:
+    """A constructor that kept its class's name would hide the class from its own methods."""
+    walker.define(node, "constructor", "function")
+
+
+def declare(walker: Walker, node: Node, names: Mapping[str, Expression], levels: int = 1) -> None:
+    """Bind names from the end of `node` to the end of its ancestor `levels` up.
+
+    `node` itself still sees what they meant before, as `store := store.New()` needs.
+    """
+    before = walker.scope
+    after = walker.block(node)
+    after.depth -= levels
+    if before.kind == "block" and before.depth == after.depth:
+        del walker.scopes[-2]  # Both end together, and a long function must not count as deep nesting.
+    walker.block(node).parent = before
+    for name, value in names.items():
+        walker.bind(name, value, DECLARED, after)

@@ -1,0 +1,115 @@
+"""Ruby."""
+
+import posixpath
+
+from tree_sitter import Node
+
+from ..engine.language import (
+    CALL,
+    NOTHING,
+    UNKNOWN,
+    Definition,
+    Expression,
+    Language,
+    Project,
+    children,
+    pick,
+    words,
+)
+from ..engine.walker import ASSIGNED, Walker
+
+_LISTS = words("method_parameters block_parameters lambda_parameters exception_variable")
+
+
+def _type(walker: Walker, node: Node) -> None:
+    *outer, name = walker.text(pick(node, "name")).removeprefix("::").split("::")
+    for part in outer:
+        walker.extend(node, part)
+    bases = [base for clause in children(node, "superclass") for base in clause.named_children]
+    for call in children(pick(node, "body"), "call"):
+        if walker.text(pick(call, 0)) in ("include", "prepend", "extend"):
+            bases += children(pick(call, "arguments"), "constant", "scope_resolution")
+    walker.define(node, name, "class" if node.type == "class" else "trait", bases)
+
+
+def _result(walker: Walker, node: Node) -> Expression:
+    name, receiver = walker.text(pick(node, "method")), pick(node, "receiver")
+    if receiver is None:
+        return "function", name, CALL
+    owner = walker.expression(receiver) if node.descendant_count < 200 else UNKNOWN
+    return (*owner, CALL) if name == "new" else (*owner, name, CALL)
+
+
+def _call(walker: Walker, node: Node) -> None:
+    callee, arguments = _result(walker, node)[:-1], pick(node, "arguments")
+    if callee in (("function", "require"), ("function", "require_relative")):
+        for string in children(arguments, "string"):
+            path = walker.text(string).strip("'\"").removesuffix(".rb") + ".rb"
+            walker.use(node, ("module", path if callee[1] == "require" else f"./{path}"), "*")
+    else:
+        walker.call(node, callee)
+
+
+def _bare(walker: Walker, node: Node) -> None:
+    """A name that is no variable is a call, even without parentheses."""
+    name, parent = walker.text(node), node.parent
+    is_value = parent and node not in (pick(parent, "method"), pick(parent, "name"))
+    claims = [scope.names[name][0] for scope in (walker.top, *walker.scopes) if name in scope.names]
+    if is_value and ASSIGNED not in claims:
+        walker.call(node, ("function", name))
+
+
+def _assignment(walker: Walker, node: Node) -> None:
+    left, value = pick(node, "left"), walker.expression(pick(node, "right"))
+    if left and left.type == "instance_variable":
+        walker.bind(walker.text(left), value, scope=walker.enclosing_type())
+    elif left and left.type == "identifier":
+        walker.bind(walker.text(left), value)
+    else:
+        walker.assign(node, left, value)
+
+
+def _locate(module: str, path: str, project: Project) -> str | None:
+    if module.startswith("."):
+        file = posixpath.normpath(posixpath.join(posixpath.dirname(path), module))
+        return file if project.has(file) else None
+    files = project.ending(f"lib/{module}")
+    return files[0] if len(files) == 1 else None
+
+
+RUBY = Language(
+    name="ruby",
+    suffixes=(".rb", ".rake"),
+    grammar=("tree_sitter_ruby", "language"),
+    definitions=dict.fromkeys(("method", "singleton_method"), Definition("function")),
+    blocks=("block", "do_block", "lambda"),
+    handlers={
+        "program": lambda walker, node: walker.join("ruby:"),
+        "call": _call,
+        "identifier": _bare,
+        **dict.fromkeys(("class", "module"), _type),
+        **dict.fromkeys(("assignment", "operator_assignment"), _assignment),
+        **dict.fromkeys(_LISTS, Walker.hide),
+    },
+    identifiers=words("identifier constant instance_variable self"),
+    members={"scope_resolution": ("scope", "name")},
+    literals=words("string array hash integer float simple_symbol regex"),
+    expressions={"call": _result, "nil": lambda walker, node: NOTHING},
+    patterns={
+        **dict.fromkeys(
+            (f"{kind}_parameter" for kind in words("optional keyword splat hash_splat block")), "name"
+        ),
+        **dict.fromkeys((*_LISTS, "left_assignment_list", "destructured_parameter")),
+    },
+    selves=("self",),
+    constructors=("initialize",),
+    builtins=words("""Array Dir File Hash JSON Set String Struct Time attr_accessor attr_reader attr_writer
+        describe expect extend format include it lambda loop new p prepend print private protected puts raise
+        super warn"""),
+    builtin_methods=words("""add all? any? call class clear close count delete dup each each_with_index empty?
+        fetch find first freeze gsub include? inspect is_a? join key? keys last length map match merge name
+        nil? pop push read reduce reject select send shift size sort sort_by split strip sub sum to_a to_h
+        to_i to_s to_sym values write"""),
+    implicit_self=True,
+    locate=_locate,
+)

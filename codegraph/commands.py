@@ -1,14 +1,13 @@
-"""`memoryguard codegraph`, `watch` and `source preview`."""
+"""`memoryguard codegraph` and `source preview`."""
 
 import os
-import time
 from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, MemoryGuardError, Source, command, run_with_progress, show, table
+from memoryguard_hooks import Context, command, run_with_progress, show, table
 
-from . import graphs, refresh
+from . import graphs
 from .operations import chosen
 
 source_option = click.option("--source", "codegraph_source_id", metavar="ID", help="One of several sources.")
@@ -129,35 +128,6 @@ def auto(context: Context, state: str, default: bool) -> None:
     show({"auto": on}, f"Automation is {state} {where}.")
 
 
-@command("watch")
-def watch(context: Context) -> None:
-    """Keep this worktree's graphs up to date until interrupted."""
-    import watchfiles
-
-    chosen(context, None)
-    folders = [source.folder for source in context.sources]
-    show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl-C.")
-    behind = True
-    # The first timeout comes once the watch is in place, so nothing between the two is missed.
-    for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500, raise_interrupt=False):
-        if changes or behind:
-            behind = False in [_catch_up(context, source) for source in context.sources]
-
-
-def _catch_up(context: Context, source: Source) -> bool:
-    try:
-        counts = refresh.sync(context, source)
-    except MemoryGuardError as error:
-        if error.code != "busy":
-            raise
-        return False
-    show(
-        counts,
-        f"{time.strftime('%H:%M:%S')} {', '.join(f'{name} {count}' for name, count in counts.items())}",
-    )
-    return True
-
-
 @command("preview")
 @click.argument("path", default=".")
 def preview(context: Context, path: str) -> None:
@@ -171,8 +141,7 @@ _SUBCOMMANDS = [
     _calls("callers", "List what calls NAME."),
     _calls("callees", "List what NAME calls."),
 ]
-COMMANDS = [
+COMMANDS: list[click.Command] = [
     click.Group("codegraph", _SUBCOMMANDS, help="Build and query the code graph of an authorized source."),
     click.Group("source", [preview]),
-    watch,
 ]

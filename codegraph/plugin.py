@@ -9,7 +9,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting
+    from memoryguard_hooks import Context, Event, Operation, Setting, Watch
 
 
 @hookimpl
@@ -52,6 +52,17 @@ def memoryguard_on_source_removed(context: Context) -> None:
     from .graphs import sweep
 
     sweep(context)
+
+
+@hookimpl
+def memoryguard_watches(context: Context) -> list[Watch]:
+    from functools import partial
+
+    from memoryguard_hooks import Watch
+
+    from .refresh import sync
+
+    return [Watch(source.folder, partial(sync, context, source)) for source in context.sources]
 
 
 @hookimpl

@@ -4,18 +4,19 @@ The names in `__all__` are the API for plugins. They load on first use, because 
 pays for every import.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from .catalog import Operation, operation
+    from .catalog import Operation, failure, operation, success
     from .cli.output import command, show, table
     from .cli.tasks import run_with_progress
-    from .context import Context
-    from .errors import MemoryGuardError, log_error
+    from .context import Caller, Context
+    from .errors import MemoryGuardError, explained, log_error
     from .governance.findings import Finding
+    from .governance.screen import masked, screen
+    from .home import write_private
     from .hookspecs import hookimpl
     from .install.editing import read_config
     from .install.setup import Setup
@@ -23,21 +24,28 @@ if TYPE_CHECKING:
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
     from .memory.mentions import mentioning
     from .memory.notes import note_line
-    from .memory.query import content_words
+    from .memory.query import content_words, parse_query
     from .memory.recall import Memories
     from .memory.sources import Source
     from .nested import NestedHooksProvider
+    from .operations.arguments import Limit, Offset, page
     from .provider import Provider
     from .settings import Setting
+    from .storage import text_index
     from .storage.database import Database
+    from .storage.tables import Row, new_id, timestamp
+    from .transfer.candidates import lasting_statements, propose
+    from .upkeep import StoreFile, Watch
 
 _MODULES = {
-    "catalog": ("Operation", "operation"),
+    "catalog": ("Operation", "failure", "operation", "success"),
     "cli.output": ("command", "show", "table"),
     "cli.tasks": ("run_with_progress",),
-    "context": ("Context",),
-    "errors": ("MemoryGuardError", "log_error"),
+    "context": ("Caller", "Context"),
+    "errors": ("MemoryGuardError", "explained", "log_error"),
     "governance.findings": ("Finding",),
+    "governance.screen": ("masked", "screen"),
+    "home": ("write_private",),
     "hookspecs": ("hookimpl",),
     "install.editing": ("read_config",),
     "install.setup": ("Setup",),
@@ -55,18 +63,24 @@ _MODULES = {
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
     "memory.mentions": ("mentioning",),
     "memory.notes": ("note_line",),
-    "memory.sources": ("Source",),
-    "memory.query": ("content_words",),
+    "memory.query": ("content_words", "parse_query"),
     "memory.recall": ("Memories",),
+    "memory.sources": ("Source",),
     "nested": ("NestedHooksProvider",),
+    "operations.arguments": ("Limit", "Offset", "page"),
     "provider": ("Provider",),
     "settings": ("Setting",),
+    "storage": ("text_index",),
     "storage.database": ("Database",),
+    "storage.tables": ("Row", "new_id", "timestamp"),
+    "transfer.candidates": ("lasting_statements", "propose"),
+    "upkeep": ("StoreFile", "Watch"),
 }
 
 __all__ = [
     "Block",
     "CallOrigin",
+    "Caller",
     "ConfigFile",
     "Content",
     "Context",
@@ -79,34 +93,52 @@ __all__ = [
     "Finding",
     "Hooks",
     "Item",
+    "Limit",
     "Member",
     "Memories",
     "MemoryGuardError",
     "NestedHooksProvider",
+    "Offset",
     "Operation",
     "Override",
     "Provider",
     "Reply",
+    "Row",
     "Setting",
     "Setup",
     "Source",
+    "StoreFile",
+    "Watch",
     "command",
     "content_words",
+    "explained",
+    "failure",
     "hookimpl",
+    "lasting_statements",
     "log_error",
+    "masked",
     "mentioning",
+    "new_id",
     "note_line",
     "operation",
+    "page",
+    "parse_query",
+    "propose",
     "read_config",
     "run_with_progress",
+    "screen",
     "show",
+    "success",
     "table",
     "text_field",
+    "text_index",
+    "timestamp",
+    "write_private",
 ]
 
 
 def __getattr__(name: str) -> object:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f".{module}", __name__), name)
+            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

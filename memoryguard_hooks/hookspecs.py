@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .memory.recall import Memories
     from .provider import Provider
     from .settings import Setting
+    from .upkeep import StoreFile, Watch
 
 hookspec = pluggy.HookspecMarker("memoryguard")
 hookimpl = pluggy.HookimplMarker("memoryguard")
@@ -105,3 +106,38 @@ def memoryguard_on_source_removed(context: Context) -> None:
 @hookspec
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     """Erase what the plugin derived from a memory being purged. If this fails, so does the purge."""
+
+
+@hookspec
+def memoryguard_repair_notes(context: Context) -> list[str]:
+    """Return sentences that the user should read after `provider repair`, such as what is on by default."""
+
+
+@hookspec
+def memoryguard_watches(context: Context) -> list[Watch]:
+    """Return the folders that `memoryguard watch` should follow."""
+
+
+@hookspec
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    """Return the plugin's SQLite files, for `storage` and `upgrade`."""
+
+
+@hookspec
+def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
+    """Count, by a readable name, what `storage sweep` may remove. With `apply`, remove it too."""
+
+
+@hookspec
+def memoryguard_audit_rules() -> list[Any]:
+    """Return more rules for `audit`, each a `Rule` from `memoryguard_hooks.plugins.audit`."""
+
+
+@hookspec
+def memoryguard_pages() -> list[Any]:
+    """Return more pages for the console, each a `Page` from `memoryguard_hooks.plugins.console`."""
+
+
+@hookspec
+def memoryguard_scopes() -> list[Any]:
+    """Return more scopes for the portal, each a `Scope` from `memoryguard_hooks.plugins.portal`."""

@@ -28,8 +28,8 @@ CACHE_FILE = "plugins.json"
 # What a hook must return, if it returns anything. The core uses these results without another look.
 _RESULTS: dict[str, type] = {
     **{f"memoryguard_{hook}": str for hook in ("guard", "on_start", "on_prompt", "on_edit")},
-    **{f"memoryguard_{hook}": dict for hook in ("similar", "stale", "bootstrap")},
-    "memoryguard_languages": list,
+    **{f"memoryguard_{hook}": dict for hook in ("similar", "stale", "bootstrap", "sweep")},
+    **{f"memoryguard_{hook}": list for hook in ("languages", "audit_rules", "pages", "scopes")},
 }
 _PROVIDER_METHODS = [name for name, member in vars(Provider).items() if callable(member)]
 

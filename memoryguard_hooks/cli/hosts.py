@@ -31,6 +31,8 @@ def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: boo
         show(results, *(line for result in results for line in _edit_report(result, dry_run, advise)))
         if advise and all(result["state"] == "absent" for result in results) and not wants_json():
             click.echo("No host was found. Install one first, or name it: memoryguard provider repair NAME")
+        elif advise and not wants_json():
+            show(None, *context.plugins.collect("memoryguard_repair_notes", str, context=context))
     sys.exit(1 if failed else 0)
 
 

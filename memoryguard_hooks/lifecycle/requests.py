@@ -72,8 +72,8 @@ def lasting(prompt: str) -> bool:
         not text.isascii()
     )
     return bool(patterns) and any(
-        re.search("|".join(patterns), sentence) and (not _asks(sentence) or re.match(_POLITE, sentence))
-        for sentence in _sentences(text)
+        re.search("|".join(patterns), sentence) and (not asks(sentence) or re.match(_POLITE, sentence))
+        for sentence in sentences(text)
     )
 
 
@@ -84,10 +84,10 @@ def _first_paragraph(text: str) -> str:
 
 def _statement(paragraph: str) -> str:
     says_something = any(map(str.isalnum, paragraph))
-    return paragraph if says_something and not any(map(_asks, _sentences(paragraph))) else ""
+    return paragraph if says_something and not any(map(asks, sentences(paragraph))) else ""
 
 
-def _sentences(text: str) -> list[str]:
+def sentences(text: str) -> list[str]:
     """Prose only: code and quoted lines are somebody else's words."""
     prose = re.sub(r"`[^`\n]*`", "code", "\n".join(text.split("```")[::2]))
     lines = [line.strip(" \t-*") for line in prose.split("\n") if not line.lstrip().startswith(">")]
@@ -99,5 +99,5 @@ def _sentences(text: str) -> list[str]:
     ]
 
 
-def _asks(sentence: str) -> bool:
+def asks(sentence: str) -> bool:
     return bool(re.search(_ASKING, sentence[-20:]))

@@ -26,7 +26,7 @@ class Query(NamedTuple):
         return all(map(is_everyday, self.own))
 
 
-def parse(text: str) -> Query:
+def parse_query(text: str) -> Query:
     words, pasted = _separate(text)
     query = _query(words, pasted)
     # After "fix this", what was pasted is the subject.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ..storage import tables, text_index
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
-from .query import Query, parse
+from .query import Query, parse_query
 from .records import LIVE
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Memories(text_index.View):
 
 def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """The best matches that pass `wanted`, however weak, best first. Live records come before others."""
-    query, live = parse(text), Memories(context)
+    query, live = parse_query(text), Memories(context)
     scores = _blended(live.match(query.weights).scores, _similar(context, live, query))
     found = _best(live, scores, limit, wanted)
     for status in _NOT_LIVE:
@@ -66,12 +66,12 @@ def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]
 def neighbours(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """The records that a new text should be compared with. The judge goes by words, so this does too."""
     memories = Memories(context, (*LIVE, "low_confidence"))
-    return _best(memories, memories.match(parse(text).weights).scores, limit, wanted)
+    return _best(memories, memories.match(parse_query(text).weights).scores, limit, wanted)
 
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """Like `search` among live records, but only matches good enough to offer unasked."""
-    query, live = parse(text), Memories(context)
+    query, live = parse_query(text), Memories(context)
     if query.is_small_talk:
         return []
     matches, similar = live.match(query.weights), _similar(context, live, query)

@@ -5,6 +5,7 @@ from . import (
     curation,
     decisions,
     discovery,
+    extraction,
     graph,
     groups,
     hosts,
@@ -21,7 +22,7 @@ from . import (
 
 _MODULES = (
     *(reading, writing, curation, decisions, review, graph, rules),
-    *(groups, projects, sources, hosts, transfer, tasks, responses, discovery),
+    *(groups, projects, sources, hosts, transfer, extraction, tasks, responses, discovery),
 )
 
 OPERATIONS = [

@@ -27,7 +27,7 @@ def import_notes(context: Context, path: Path, scope: str | None) -> Row:
     items = []
     for file in _files(path):
         try:
-            notes = statements(_text(file))
+            notes = statements(text_of(file))
         except MemoryGuardError as error:
             if file == path:
                 raise
@@ -52,7 +52,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def _text(file: Path) -> str:
+def text_of(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")

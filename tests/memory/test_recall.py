@@ -90,7 +90,7 @@ def test_no_text_is_query_syntax_and_any_text_finds_itself(tmp_path):
             text = "".join(rng.choices(pieces, k=rng.randrange(1, 12))) + chr(rng.randrange(0x30000))
             text_index.put(db, "notes", 1, text)
             view = text_index.View(db, "notes", lambda label: True)
-            assert bool(view.match(query.parse(text).weights).scores) == bool(terms.terms(text)), text
+            assert bool(view.match(query.parse_query(text).weights).scores) == bool(terms.terms(text)), text
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_a_pasted_log_does_not_drown_the_request(agent, layout):
     parts = {"log": "\n".join(lines), "head": "\n".join(lines[:100])}
     store(agent, [STAGING, *sample()])
     prompt = layout.format(words="why is the staging database refusing me?", **parts)
-    assert len(query.parse(prompt).weights) <= query.MAX_TERMS
+    assert len(query.parse_query(prompt).weights) <= query.MAX_TERMS
     assert offered(agent, prompt)[0] == STAGING
     assert offered(agent, layout.format(words="thanks, looks good", **parts)) == []
 

@@ -1,0 +1,87 @@
+"""Candidates: statements found in a document or a conversation, which become memories only if accepted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from ..errors import MemoryGuardError
+from ..governance.judge import classify
+from ..governance.screen import screen
+from ..governance.write import write
+from ..lifecycle import requests
+from ..storage.runtime import DAY
+from ..storage.tables import Row
+from .markdown import statements
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+MAX_CANDIDATES = 200
+_LENGTHS = range(8, 601)
+_DECIDED = (
+    r"(?i)\b(?:we (?:decided|agreed|chose|settled on|use|don.t use|deploy)|by convention|must(?: not)?|never"
+    r"|always|do not|don.t ever|root cause)\b|決めた|ことにした|必ず|禁止|决定|约定|必须|一律"
+)
+
+
+def lasting_statements(text: str, *, spoken: bool = False) -> list[str]:
+    """What seems worth keeping in Markdown or plain text.
+
+    Most orders in a `spoken` turn are for the task at hand, so there the wording has to say that it lasts.
+    """
+    if spoken and (asked := requests.explicit(text)):
+        return [asked]
+    parts = requests.sentences(text) if spoken else [note.body for note in statements(text)]
+    return [
+        part
+        for part in parts
+        if len(part) in _LENGTHS and not requests.asks(part)
+        if requests.lasting(part)
+        or re.search(_DECIDED, part)
+        or (not spoken and classify(part)[0] in ("preference", "procedure", "correction"))
+    ]
+
+
+def propose(context: Context, found: Iterable[tuple[str, Row]]) -> list[Row]:
+    """Candidates for statements, each with its evidence. The caller may accept them for a day.
+
+    What screening flags is left out, so a preview neither shows nor keeps it.
+    """
+    unflagged = (
+        (body, screen(context.plugins, evidence)[0])
+        for body, evidence in found
+        if not screen(context.plugins, body)[1]
+    )
+    candidates: dict[str, Row] = {}
+    for body, evidence in islice(unflagged, MAX_CANDIDATES):
+        candidate_id = f"c_{sha256(body.encode()).hexdigest()[:16]}"
+        candidate = {"candidate_id": candidate_id, "body": body, "kind": classify(body)[0]}
+        candidates.setdefault(candidate_id, candidate | {"evidence": evidence})
+    context.runtime.write(_scope(context), candidates, seconds=DAY)
+    return list(candidates.values())
+
+
+def accept(context: Context, candidate_ids: list[str], scope: str | None) -> list[Row]:
+    """Send candidates through the write path as ordinary memories, all or none."""
+    waiting = context.runtime.read(_scope(context))
+    if unknown := [each for each in candidate_ids if each not in waiting]:
+        raise MemoryGuardError(
+            "candidate_not_found",
+            f"{len(unknown)} of those ids name no candidate previewed here in the last day. Preview again.",
+        )
+    context.caller = context.caller._replace(door="extraction")
+    with context.db.transaction():
+        return [
+            {"candidate_id": each["candidate_id"]}
+            | write(context, each["body"], scope=scope, metadata={"evidence": each["evidence"]})
+            for each in (waiting[candidate_id] for candidate_id in dict.fromkeys(candidate_ids))
+        ]
+
+
+def _scope(context: Context) -> str:
+    place = context.checkout and (context.checkout.git_directory or context.checkout.root)
+    return f"candidates/{context.caller.agent}/{context.group}/{place!a}"

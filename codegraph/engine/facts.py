@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import zlib
 from functools import cache
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import tree_sitter
 
 from .language import BUILTIN, CALL, NOTHING, SUPER, TYPES, UNKNOWN, Expression, Language
-from .walker import BASES, IMPORTED, MAX_STEPS, PACKAGES, STARS, VALUE, Scope, Walker
+from .walker import BASES, FIELD, IMPORTED, MAX_STEPS, PACKAGES, STARS, VALUE, Scope, Walker
 
 _HOLDERS = TYPES | {"extension"}
 _UNSEEN = ("object", "variable")  # Their members are never bare names.
@@ -36,6 +37,16 @@ def handle(language: Language, name: str, is_member: bool) -> str:
     return f"{language.family or language.name}:{dot}{name}"
 
 
+def extension(language: Language, name: str) -> str:
+    """Extension methods have handles of their own, so that a builtin's method can mean nothing else."""
+    return handle(language, f"+{name}", False)
+
+
+def type_space(language: Language) -> str:
+    """Where the table `names` lists all of a project's types."""
+    return f"types:{language.family or language.name}"
+
+
 def extract(language: Language | None, path: str, source: bytes) -> Facts:
     """Without a language the file is a manifest, whose text is kept."""
     parts = path.split("/")
@@ -44,7 +55,8 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     if language is None:
         return Facts([], names, b"", False)
     walker = Walker(language, path, source)
-    walker.walk(_parser(*language.grammar).parse(source).root_node)
+    text = re.sub(language.noise, lambda match: b" " * len(match[0]), source) if language.noise else source
+    walker.walk(_parser(*language.grammar).parse(text).root_node)
     scopes = _Scopes(walker)
     symbols = _symbols(walker)
     for key, value in scopes.offered().items():
@@ -52,6 +64,9 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
         # A package shares what its files define, not what they import.
         if "." in key or value.startswith("define\t"):
             names += [(package, key, value) for package in walker.packages]
+    if language.capital_types:
+        types = {row[1] for row in symbols if row[2] in TYPES or row[2] == "alias"}
+        names += [(type_space(language), name, "") for name in types]
     if walker.packages:
         names += [(package, "", "") for package in walker.packages]
         names.append((path, PACKAGES, "\n".join(walker.packages)))
@@ -103,7 +118,10 @@ def _symbols(walker: Walker) -> list[tuple[str, str, str, int, int, int, str]]:
         is_member = outer in _HOLDERS or outer == "object"
         guessable = kind in TYPES or kind in ("function", "method")
         guessable &= is_member or outer in ("file", "namespace")
-        found[qualified] = name, kind, line, end_line, handle(language, name, is_member) if guessable else ""
+        guess = (
+            extension(language, name) if qualified in walker.extensions else handle(language, name, is_member)
+        )
+        found[qualified] = name, kind, line, end_line, guess if guessable else ""
     while enclosing:
         advance(enclosing[-1][1])
         enclosing.pop()
@@ -111,6 +129,11 @@ def _symbols(walker: Walker) -> list[tuple[str, str, str, int, int, int, str]]:
         (qualified, name, kind, line, end_line, digest(b"".join(texts[qualified])), guess)
         for qualified, (name, kind, line, end_line, guess) in found.items()
     ]
+
+
+def _is_named_after_its_type(scope: Scope, name: str) -> bool:
+    """After C#'s `Color Color { get; }` the name may mean either, and the type serves for both."""
+    return scope.kind == "property" and scope.names.get(VALUE, (0, ()))[1] == ("name", name, CALL)
 
 
 class _Scopes:
@@ -134,6 +157,8 @@ class _Scopes:
         for scope in reversed(walker.named[1:]):
             if scope.kind != "extension":
                 offered[scope.name] = f"define\t{scope.kind}"
+            if scope.kind == "method" and scope.name in walker.fields:
+                offered[scope.qualify(FIELD)] = "\t".join(self.read(*walker.fields[scope.name]))
         lists = [(scope.qualify(BASES), base, scope.parent) for scope, base, _ in walker.bases]
         for key, value, outer in lists + [(STARS, value, scope) for scope, value in reversed(walker.stars)]:
             line = "\t".join(self.read(value, outer or walker.top))
@@ -147,7 +172,8 @@ class _Scopes:
             found.setdefault(("inherit", scope.name, self.read(base, scope.parent or scope)), line)
         for kind, scope, value, line in walker.references:
             value = self.read(value, scope)
-            if value[0] != "builtin" and value != UNKNOWN and value[-1] not in (CALL, SUPER):
+            is_builtin = value[0] == "builtin" and not (self.language.extension_methods and len(value) > 2)
+            if not is_builtin and value != UNKNOWN and value[-1] not in (CALL, SUPER):
                 source = "" if kind == "import" else scope.name
                 while source not in symbols:
                     source = source.rpartition(".")[0]
@@ -170,6 +196,8 @@ class _Scopes:
             visible = (language.implicit_self or scope is start) if is_type else kind not in _UNSEEN
             if visible and name in scope.names:
                 claim, value, context = scope.names[name]
+                if is_type and language.capital_types and _is_named_after_its_type(context, name):
+                    return self._look_up(name, scope.parent or self.walker.top, is_called)
                 is_circular = (scope, name) in self.reading or (is_type and value[:2] == ("name", name))
                 if is_circular or len(self.reading) > MAX_STEPS:
                     if not is_type:  # In a class body, `size = size()` means the outer one.

@@ -18,7 +18,7 @@ from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 __all__ = ["Changes", "Graph", "Symbol", "survey"]
 
 # Raise this when the same file would give other facts, so that the next sync reads everything again.
-EDITION = 1
+EDITION = 2
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50

@@ -25,9 +25,9 @@ BUILTIN: Expression = ("builtin", "")  # Nothing reached through it belongs to t
 NOTHING: Expression = ("nothing", "")  # A null, which says nothing about the variable that holds it.
 
 # Kinds of symbol that have members, bases and instances. The other kinds with a meaning are "function"
-# (a "method" or "constructor" inside a type), "namespace", and "variable" and "property", which stand
-# for their value.
+# (a "method" or "constructor" inside a type), "namespace", and those that stand for their value.
 TYPES = frozenset({"class", "interface", "struct", "enum", "trait", "type"})
+VALUED = frozenset({"variable", "property", "alias"})
 
 # Picks a child: by field name, by position among the named children, or by a function.
 Selector = str | int | Callable[[Node], Node | None] | None
@@ -71,6 +71,7 @@ class Language(NamedTuple):
     suffixes: tuple[str, ...]
     grammar: tuple[str, str]  # A package, and its function that returns the grammar.
     family: str = ""  # Shared by languages that call each other; the name by default.
+    noise: bytes = b""  # A pattern for text that would mislead the parser, and is hidden from it.
 
     # What to do on entering a node. One type may be in several tables.
     definitions: Mapping[str, Definition] = {}
@@ -98,6 +99,9 @@ class Language(NamedTuple):
     builtin_methods: Collection[str] = ()  # Never guessed: `items.append()` is most likely a list's.
     implicit_self: bool = False  # A bare name may be a member of an enclosing type.
     separate_calls: bool = False  # A variable does not hide a function of the same name.
+    guesses_names: bool = True  # A bare name that nothing declares may still be the project's.
+    capital_types: bool = False  # A name with a capital, which is no type of the project, is from outside.
+    extension_methods: bool = False  # A type from outside may have the methods in `Walker.extensions`.
 
     # The file or package that a module, as spelled in the file at a path, stands for.
     locate: Callable[[str, str, Project], str | None] | None = None

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from memoryguard_hooks import Database
 
-from .facts import handle
-from .language import CALL, SUPER, TYPES, Language
-from .walker import BASES, EXPORT, PACKAGES, STARS, VALUE
+from .facts import extension, handle, type_space
+from .language import CALL, SUPER, TYPES, VALUED, Language
+from .walker import BASES, EXPORT, FIELD, PACKAGES, STARS, VALUE
 
 # A value is ("symbol" | "instance" | "super", path, qualified name, kind) or ("module", place, spelling,
 # importing path), or one of these two.
@@ -99,13 +99,16 @@ class Resolver:
             value = self._member(owner, name)
         else:
             value = self._head(path, expression)
-        if value is None:
-            is_builtin = is_member and name in language.builtin_methods
-            return [] if is_builtin else [(0, handle(language, name, is_member))]
+        if value is None or value == OUTSIDE:
+            is_open = value is None and (is_member or language.guesses_names)
+            guesses = [handle(language, name, is_member)] if is_open else []
+            if language.extension_methods and (is_member or is_open):
+                guesses.append(extension(language, name))
+            return [] if is_member and name in language.builtin_methods else [(0, key) for key in guesses]
         if value[0] == "module":
             value = self._member(value, "default") or UNKNOWN
         targets = [value]
-        if value[3] == "variable" and CALL not in self._text(value[1], f"{value[2]}.{VALUE}"):
+        if value[3] in ("variable", "alias") and CALL not in self._text(value[1], f"{value[2]}.{VALUE}"):
             targets.append(self._held(value))  # Calling an alias calls what it names, too.
         return [(self._ids[target[1]], target[2]) for target in targets if target[0] == "symbol"]
 
@@ -120,8 +123,9 @@ class Resolver:
         return [(self._ids[file], "") for file in files if file != path and len(files) <= MAX_PACKAGE]
 
     def _evaluate(self, path: str, expression: Sequence[str]) -> Value:
-        value = self._head(path, expression) or UNKNOWN
-        for step in expression[3 if expression[0] == "within" else 2 :]:
+        start = 3 if expression[0] == "within" else 2
+        value = self._head(path, expression) or self._undeclared(path, expression[start - 1])
+        for step in expression[start:]:
             if step == CALL:
                 value = self._result(value)
             elif step == SUPER:
@@ -158,8 +162,18 @@ class Resolver:
             return OUTSIDE
         if language.global_modules and (module := self._module(path, name))[1]:
             return module
-        is_path = language.global_modules and expression[-1] not in (name, CALL)
+        steps = expression[3 if head == "within" else 2 :]
+        is_path = language.global_modules and steps and steps[0] != CALL and not self._is_type(language, name)
         return self._module(path, name) if is_path else None
+
+    def _undeclared(self, path: str, name: str) -> Value:
+        """No list of builtins holds every type that a wildcard, a prelude or a framework brings in."""
+        language = self._language(path)
+        is_capital = language.capital_types and name[:1].isupper()
+        return OUTSIDE if is_capital and not self._is_type(language, name) else UNKNOWN
+
+    def _is_type(self, language: Language, name: str) -> bool:
+        return language.capital_types and bool(self._look_up(type_space(language), name))
 
     def _module(self, path: str, spelling: str) -> Value:
         return "module", self._once(self._locate, path, spelling) or "", spelling, path
@@ -218,6 +232,9 @@ class Resolver:
             return self._module_member(owner, name)
         if tag in ("unknown", "outside"):
             return OUTSIDE if tag == "outside" else None
+        if kind == "method":  # `size.max()` is about the field, not the method `size()`.
+            field = self._name(place, f"{qualified}.{FIELD}")
+            return self._once(self._member, field, name) if field else None
         if kind not in TYPES:
             found = self._own(place, f"{qualified}.{name}") if kind in ("namespace", "variable") else None
             held = self._held(owner)
@@ -245,7 +262,7 @@ class Resolver:
                 return module
             if (default := self._offered(place, "default")) and default[0] != "module":
                 return self._once(self._member, default, name)
-        return UNKNOWN if place else OUTSIDE
+        return self._undeclared(origin, name) if place else OUTSIDE
 
     def _ancestry(self, path: str, qualified: str) -> list[Value]:
         """A type and its bases in the order of lookup: depth first, with a shared base after its heirs."""
@@ -261,9 +278,9 @@ class Resolver:
         return list(dict.fromkeys(reversed(order)))[::-1]
 
     def _held(self, value: Value) -> Value:
-        """What a variable or property stands for; anything else stands for itself."""
+        """What a variable, property or alias stands for; anything else stands for itself."""
         for _ in range(MAX_DEPTH):
-            if value[0] != "symbol" or value[3] not in ("variable", "property"):
+            if value[0] != "symbol" or value[3] not in VALUED:
                 return value
             held = self._name(value[1], f"{value[2]}.{VALUE}")
             if held is None:

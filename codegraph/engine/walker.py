@@ -9,8 +9,9 @@ from .language import BUILTIN, CALL, NOTHING, TYPES, UNKNOWN, Expression, Langua
 
 # When a scope binds a name twice, the stronger claim wins; equal claims that differ cancel out.
 ASSIGNED, DECLARED, IMPORTED, DEFINED = range(4)
-# Names that no source can spell: a symbol's value or result and its bases, then those of a file.
-VALUE, BASES, STARS, PACKAGES, EXPORT = "=", "^", "*", "@", "+"
+# Names that no source can spell: a symbol's value or result, its bases and the field that shares its name,
+# then those of a file.
+VALUE, BASES, FIELD, STARS, PACKAGES, EXPORT = "=", "^", ":", "*", "@", "+"
 MAX_STEPS = 16
 MAX_SCOPES = 100
 
@@ -46,6 +47,8 @@ class Walker:
         self.bases: list[tuple[Scope, Expression, int]] = []
         self.stars: list[tuple[Scope, Expression]] = []
         self.packages: list[str] = []
+        self.fields: dict[str, tuple[Expression, Scope]] = {}  # Kept even where a method hides the name.
+        self.extensions: set[str] = set()  # Functions that are called as methods of some other type.
         self.claimed: set[int] = set()  # Ids of nodes that a handler has dealt with; rules skip them.
         self.partial = False
         self._depth = 0
@@ -130,11 +133,15 @@ class Walker:
 
     def define(self, node: Node, name: str, kind: str, bases: Iterable[Node] = ()) -> Scope:
         """Record a symbol that spans `node`, and open its scope."""
+        if not name:  # After a syntax error, the parser may make up an empty one.
+            return self.block(node)
         outer = self.scope
         if kind == "function" and (outer.kind in TYPES or outer.kind == "extension"):
             kind = "constructor" if name in self.language.constructors else "method"
         scope = self._open(kind, outer.qualify(name))
         self.named.append(scope)
+        if outer.kind == "extension" and self.language.extension_methods:
+            self.extensions.add(scope.name)
         if kind != "extension":
             self.bind(name, ("symbol", scope.name), DEFINED, outer)
         if kind in TYPES:
@@ -159,7 +166,12 @@ class Walker:
 
     def bind(self, name: str, value: Expression, claim: int = ASSIGNED, scope: Scope | None = None) -> None:
         """Give a name a value in `scope`. The value is read in the current scope, which is the default."""
-        names = (scope or self.scope).names
+        if not name:
+            return
+        scope = scope or self.scope
+        if claim == DECLARED and scope.kind in TYPES:
+            self.fields[scope.qualify(name)] = value, self.scope
+        names = scope.names
         old = names.get(name)
         if old is None or claim > old[0] or (claim == old[0] and old[1] == NOTHING):
             names[name] = claim, value, self.scope
@@ -247,12 +259,9 @@ class Walker:
 
     def _on_definition(self, node: Node) -> None:
         kind, name, returns, bases = self.language.definitions[node.type]
-        if text := self.text(pick(node, name)):
-            self.define(node, text, kind, bases(node) if bases else ())
-            if result := pick(node, returns):
-                self.bind(VALUE, self.instance(result), DECLARED)
-        else:
-            self.block(node)
+        self.define(node, self.text(pick(node, name)), kind, bases(node) if bases else ())
+        if result := pick(node, returns):
+            self.bind(VALUE, self.instance(result), DECLARED)
 
     def _on_binding(self, node: Node) -> None:
         pattern, type_, value = self.language.bindings[node.type]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from tree_sitter import Node
 
-from ..engine.language import Expression, Project, children
-from ..engine.walker import DECLARED, Walker
+from ..engine.language import UNKNOWN, Expression, Project, children, pick
+from ..engine.walker import DECLARED, VALUE, Walker
 
 
 def child(*types: str) -> Callable[[Node], Node | None]:
@@ -15,7 +15,30 @@ def child(*types: str) -> Callable[[Node], Node | None]:
 
 def packages(prefix: str) -> Callable[[str, str, Project], str | None]:
     """A `locate` for languages whose files name their own package."""
-    return lambda module, path, project: prefix + module if project.has(prefix + module) else None
+
+    def locate(module: str, path: str, project: Project) -> str | None:
+        package = prefix + module.replace("/", ".")
+        return package if project.has(package) else None
+
+    return locate
+
+
+def cast(walker: Walker, node: Node) -> Expression:
+    """For `(Type) value`, `value as Type` and their like."""
+    return walker.instance(pick(node, "type") or pick(node, -1))
+
+
+def alias(walker: Walker, node: Node) -> None:
+    """For a declaration that starts with the new name and ends with the type."""
+    walker.define(node, walker.text(pick(node, "name") or pick(node, "type")), "alias")
+    walker.bind(VALUE, walker.expression(pick(node, -1)))
+
+
+def type_parameter(walker: Walker, node: Node) -> None:
+    name = child("identifier", "type_identifier")(node)
+    bound = child("type_bound", "user_type")(node)
+    bound = pick(bound, 0) if bound and bound.type == "type_bound" else bound
+    walker.bind(walker.text(name), walker.expression(bound) if bound else UNKNOWN)
 
 
 def constructor(walker: Walker, node: Node) -> None:

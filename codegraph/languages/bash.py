@@ -8,6 +8,8 @@ from tree_sitter import Node
 from ..engine.language import Definition, Language, Project, pick, words
 from ..engine.walker import Walker
 
+_NAME = r"\w[\w:-]*"
+
 
 def _command(walker: Walker, node: Node) -> None:
     name = walker.text(pick(node, "name"))
@@ -15,7 +17,11 @@ def _command(walker: Walker, node: Node) -> None:
         # In "$(dirname "$0")/lib.sh" or "$ROOT/lib.sh", only what follows the expansion is known.
         path = re.sub(r"""["']""", "", walker.text(pick(node, "argument")))
         walker.use(node, ("module", re.sub(r"^.*(\$\w+|[)}`])/", "", path)), "*")
-    elif re.fullmatch(r"\w[\w:-]*", name):
+    elif name == "trap":
+        handler = walker.text(pick(node, "argument")).strip("\"'")
+        if re.fullmatch(_NAME, handler):
+            walker.call(node, ("name", handler))
+    elif re.fullmatch(_NAME, name):
         walker.call(node, ("name", name))
 
 

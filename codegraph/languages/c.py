@@ -6,6 +6,8 @@ import re
 from tree_sitter import Node
 
 from ..engine.language import (
+    BUILTIN,
+    CALL,
     TYPES,
     UNKNOWN,
     Call,
@@ -17,7 +19,7 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import DECLARED, Walker
+from ..engine.walker import DECLARED, VALUE, Walker
 
 _KINDS = {"class_specifier": "class", "enum_specifier": "enum"}
 _SPECIFIERS = words("struct_specifier union_specifier class_specifier enum_specifier")
@@ -27,7 +29,7 @@ def _include(walker: Walker, node: Node) -> None:
     """A header also stands for the source file that is named after it."""
     header = walker.text(pick(node, "path"))
     walker.use(node, ("module", header), "*")
-    if header.startswith('"'):
+    if header.startswith('"') or "/" in header:
         walker.see(("module", header + " source"))
 
 
@@ -51,8 +53,13 @@ def _function(walker: Walker, node: Node) -> None:
     *owner, name = _parts(walker, _declarator(pick(node, "declarator"))[0])
     if owner:
         walker.extend(node, ".".join(owner))
-    is_constructor = not pick(node, "type") and name == walker.scope.name.rpartition(".")[2]
+    result = pick(node, "type")
+    is_constructor = not result and name == walker.scope.name.rpartition(".")[2]
+    if not (result or is_constructor) and name.isupper():  # A macro, as in `TEST(Cart, Empty) {...}`.
+        name = "_".join(re.findall(r"\w+", walker.text(pick(node, "declarator"))))
     walker.define(node, "constructor" if is_constructor else name or "operator", "function")
+    if result and result.type != "primitive_type":
+        walker.bind(VALUE, walker.instance(result), DECLARED)
 
 
 def _namespace(walker: Walker, node: Node) -> None:
@@ -85,20 +92,31 @@ def _variables(walker: Walker, node: Node) -> None:
             is_auto = declared and declared.type == "placeholder_type_specifier"
             value = walker.expression(pick(item, "value")) if is_auto else walker.instance(declared)
             walker.bind(walker.text(name), UNKNOWN if "function_declarator" in layers else value, DECLARED)
+            is_object = node.type == "declaration" and layers in ([], ["init_declarator"]) and not is_auto
+            if is_object and walker.language.implicit_self:  # In C++, `Cart cart(2);` runs a constructor.
+                walker.call(item, walker.expression(declared))
 
 
 def _qualified(walker: Walker, node: Node) -> Expression:
     if match := re.fullmatch(r"std::(?:unique|shared)_ptr<(?:const )?([\w:]+)>", walker.text(node)):
         return "name", *match[1].split("::")
-    return "name", *_parts(walker, node)
+    parts = _parts(walker, node)
+    return BUILTIN if parts[0] == "std" else ("name", *parts)
+
+
+def _made(walker: Walker, node: Node) -> Expression:
+    function = pick(node, "function")
+    text = walker.text(function) if function and function.type == "qualified_identifier" else ""
+    match = re.fullmatch(r"std::make_(?:unique|shared)<([\w:]+)>", text)
+    return ("name", *match[1].split("::"), CALL) if match else ()
 
 
 def _using(walker: Walker, node: Node) -> None:
     target = walker.expression(pick(node, -1))
-    if any(part.type == "namespace" for part in node.children):
+    if node.type == "using_declaration" and any(part.type == "namespace" for part in node.children):
         walker.see(target)
     else:
-        walker.bind(walker.text(pick(node, "name")) or target[-1], target)
+        walker.bind(walker.text(pick(node, "name")) or _parts(walker, pick(node, -1))[-1], target)
 
 
 def _locate(module: str, path: str, project: Project) -> str | None:
@@ -110,7 +128,9 @@ def _locate(module: str, path: str, project: Project) -> str | None:
         found = project.ending(f"include/{header}")
     if len(found) == 1 and module.endswith(" source"):
         stem = posixpath.splitext(found[0])[0]
-        found = [stem + suffix for suffix in (".c", ".cc", ".cpp", ".cxx") if project.has(stem + suffix)]
+        names = [stem + suffix for suffix in (".c", ".cc", ".cpp", ".cxx")]
+        found = list(filter(project.has, names))
+        found = found or [file for name in names for file in project.ending(posixpath.basename(name))]
     return found[0] if len(found) == 1 else None
 
 
@@ -119,6 +139,8 @@ C = Language(
     suffixes=(".c",),
     grammar=("tree_sitter_c", "language"),
     family="c",
+    # Macros that export a name, as in `class SHOP_API Cart`.
+    noise=rb"(?:(?<=\bclass )|(?<=\bstruct )|(?<=\n))(?:[A-Z][A-Z_]{0,40}_)?(?:API|EXPORT)_?(?= +[A-Za-z])",
     definitions={"preproc_function_def": Definition("function")},
     calls={"call_expression": Call("function"), "new_expression": Call("type")},
     blocks=words("compound_statement for_statement for_range_loop lambda_expression"),
@@ -126,13 +148,13 @@ C = Language(
         "preproc_include": _include,
         "function_definition": _function,
         **dict.fromkeys(("translation_unit", "namespace_definition"), _namespace),
-        **dict.fromkeys(("using_declaration", "alias_declaration"), _using),
+        **dict.fromkeys(words("using_declaration alias_declaration namespace_alias_definition"), _using),
         **dict.fromkeys(_SPECIFIERS, _type),
         **dict.fromkeys(
             words("declaration field_declaration parameter_declaration for_range_loop"), _variables
         ),
     },
-    identifiers=words("identifier type_identifier this"),
+    identifiers=words("identifier type_identifier namespace_identifier this"),
     members={"field_expression": ("argument", "field")},
     wrappers={
         **dict.fromkeys((*_SPECIFIERS, "template_type", "template_function"), "name"),
@@ -140,7 +162,11 @@ C = Language(
         "type_descriptor": "type",
     },
     literals=("primitive_type", "string_literal"),
-    expressions={"qualified_identifier": _qualified},
+    expressions={
+        "qualified_identifier": _qualified,
+        "nested_namespace_specifier": _qualified,
+        "call_expression": _made,
+    },
     selves=("this",),
     constructors=("constructor",),
     builtins=words("""abort assert atoi calloc close exit fclose fflush fgets fopen fprintf fputs fread free

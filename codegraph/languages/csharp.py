@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from ..engine.language import UNKNOWN, Binding, Call, Definition, Expression, Language, children, pick, words
 from ..engine.walker import Walker
-from ._shared import constructor, packages
+from ._shared import cast, constructor, packages, type_parameter
 
 
 def _using(walker: Walker, node: Node) -> None:
@@ -38,7 +38,18 @@ def _member(walker: Walker, node: Node) -> Expression:
         access = node.parent and node.parent.parent
         owner = pick(access, "condition") if access else None
     value = walker.expression(owner) if node.descendant_count < 200 else UNKNOWN
-    return *value, walker.expression(pick(node, "name"))[-1]
+    return *value, walker.text(pick(node, "name")).partition("<")[0]
+
+
+def _generic(walker: Walker, node: Node) -> Expression:
+    """A `Task<Cart>` is nearly always awaited, so it stands for the cart."""
+    is_task = walker.text(pick(node, 0)) in ("Task", "ValueTask") and node.descendant_count < 100
+    return walker.expression(pick(pick(node, -1) or node, 0)) if is_task else ()
+
+
+def _extension(walker: Walker, node: Node) -> None:
+    if any(walker.text(part) == "this" for part in children(node, "modifier")):
+        walker.extensions.add(walker.scope.name)
 
 
 CSHARP = Language(
@@ -67,6 +78,8 @@ CSHARP = Language(
     blocks=words("block lambda_expression foreach_statement"),
     handlers={
         "using_directive": _using,
+        "parameter": _extension,
+        "type_parameter": type_parameter,
         "constructor_declaration": constructor,
         **dict.fromkeys(
             words("compilation_unit namespace_declaration file_scoped_namespace_declaration"), _namespace
@@ -74,9 +87,18 @@ CSHARP = Language(
     },
     identifiers=words("identifier implicit_parameter this base"),
     members={"qualified_name": ("qualifier", "name")},
-    wrappers=dict.fromkeys(words("generic_name nullable_type parenthesized_expression"), 0),
+    wrappers=dict.fromkeys(
+        words(
+            "generic_name nullable_type parenthesized_expression await_expression postfix_unary_expression"
+        ),
+        0,
+    ),
     literals=words("predefined_type array_type string_literal interpolated_string_expression"),
-    expressions=dict.fromkeys(("member_access_expression", "member_binding_expression"), _member),
+    expressions={
+        "generic_name": _generic,
+        **dict.fromkeys(("cast_expression", "as_expression"), cast),
+        **dict.fromkeys(("member_access_expression", "member_binding_expression"), _member),
+    },
     selves=("this",),
     supers=("base",),
     constructors=("constructor",),
@@ -86,5 +108,9 @@ CSHARP = Language(
         Find First FirstOrDefault GetHashCode GetType IndexOf Insert Invoke OrderBy Read Remove Replace Select
         Split Sum ToArray ToList ToString Trim TryGetValue Where Write WriteLine"""),
     implicit_self=True,
+    capital_types=True,
+    extension_methods=True,
     locate=packages("csharp:"),
+    nested_modules=True,
+    global_modules=True,
 )

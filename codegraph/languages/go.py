@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ..engine.language import UNKNOWN, Call, Expression, Language, Project, children, pick, words
 from ..engine.walker import DECLARED, VALUE, Walker
-from ._shared import declare
+from ._shared import alias, cast, declare
 
 _KINDS = {"struct_type": "struct", "interface_type": "interface"}
 
@@ -27,10 +27,6 @@ def _import(walker: Walker, node: Node) -> None:
 def _type(walker: Walker, node: Node) -> None:
     name, body = walker.text(pick(node, "name")), pick(node, "type")
     if body is None:
-        return
-    if node.type == "type_alias":
-        walker.define(node, name, "variable")
-        walker.bind(VALUE, walker.expression(body))
         return
     fields = children(pick(body, 0), "field_declaration") + children(body, "type_elem")
     unnamed = (field for field in fields if not pick(field, "name") and "|" not in walker.text(field))
@@ -117,7 +113,8 @@ GO = Language(
         "package_clause": _package,
         "import_spec": _import,
         **dict.fromkeys(("parameter_list", "type_parameter_list"), _parameters),
-        **dict.fromkeys(("type_spec", "type_alias"), _type),
+        "type_spec": _type,
+        "type_alias": alias,
         **dict.fromkeys(("function_declaration", "method_declaration", "method_elem"), _function),
         **dict.fromkeys(
             words(
@@ -138,7 +135,7 @@ GO = Language(
     literals=words("interpreted_string_literal slice_type array_type map_type channel_type function_type"),
     expressions={
         "call_expression": _new,
-        "type_assertion_expression": lambda walker, node: walker.instance(pick(node, "type")),
+        "type_assertion_expression": cast,
     },
     builtins=words("""any append bool byte cap clear close complex copy delete error float32 float64 imag int
         int8 int16 int32 int64 len make max min new panic print println real recover rune string uint uint8

@@ -17,13 +17,13 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import DECLARED, Walker
-from ._shared import child, constructor, packages
+from ..engine.walker import DECLARED, VALUE, Walker
+from ._shared import cast, child, constructor, packages, type_parameter
 
 _NAME = child("identifier", "scoped_identifier", "qualified_identifier")
 
 
-def _qualified(dotted: str, *, is_package: bool = False) -> Expression:
+def qualified(dotted: str, *, is_package: bool = False) -> Expression:
     """Split `a.b.Outer.Inner` where the package ends, which by convention is at the first capital."""
     parts = dotted.replace(" ", "").split(".")
     end = next((n for n, part in enumerate(parts) if part[:1].isupper()), len(parts) - (not is_package))
@@ -34,7 +34,7 @@ def header(walker: Walker, node: Node) -> None:
     """Read the imports before the package, whose own names hide those from wildcards."""
     for item in children(node, "import_declaration", "import"):
         is_wildcard = any(part.type in ("asterisk", "*") for part in item.children)
-        target = _qualified(walker.text(pick(item, 0)), is_package=is_wildcard)
+        target = qualified(walker.text(pick(item, 0)), is_package=is_wildcard)
         alias = walker.text(pick(item, 1))
         walker.use(item, target, "*" if is_wildcard else alias or target[-1])
     names = [walker.text(_NAME(item)) for item in children(node, "package_declaration", "package_header")]
@@ -63,9 +63,13 @@ def _constant(walker: Walker, node: Node) -> None:
     walker.bind(walker.text(pick(node, "name")), ("symbol", walker.scope.name, CALL), DECLARED)
 
 
-def _type_parameter(walker: Walker, node: Node) -> None:
-    bounds = [walker.expression(pick(bound, 0)) for bound in children(node, "type_bound")]
-    walker.bind(walker.text(child("type_identifier")(node)), bounds[0] if bounds else UNKNOWN)
+def _component(walker: Walker, node: Node) -> None:
+    """A record's parameter is both a field and the method that gives it."""
+    if walker.scope.kind == "class":
+        name, value = walker.text(pick(node, "name")), walker.instance(pick(node, "type"))
+        walker.bind(name, value, DECLARED)
+        walker.define(node, name, "function")
+        walker.bind(VALUE, value)
 
 
 def _declared_type(node: Node) -> Node | None:
@@ -86,10 +90,7 @@ def _field(walker: Walker, node: Node) -> Expression:
     text = walker.text(node) if node.end_byte - node.start_byte < 200 else ""
     if text.endswith(".this"):
         return "name", *text.split(".")[:-1], CALL
-    if text.endswith(".class"):
-        return BUILTIN
-    is_qualified = text.startswith(("com.", "org.", "net.", "io.", "java.", "javax.")) and not text.islower()
-    return _qualified(text) if is_qualified and "(" not in text else ()
+    return BUILTIN if text.endswith(".class") else ()
 
 
 JAVA = Language(
@@ -121,7 +122,8 @@ JAVA = Language(
         "program": header,
         "class_body": _anonymous,
         "enum_constant": _constant,
-        "type_parameter": _type_parameter,
+        "type_parameter": type_parameter,
+        "formal_parameter": _component,
         "method_reference": _reference,
         "explicit_constructor_invocation": _chained,
         **dict.fromkeys(("constructor_declaration", "compact_constructor_declaration"), constructor),
@@ -132,9 +134,9 @@ JAVA = Language(
     literals=words("string_literal class_literal array_type integral_type floating_point_type boolean_type"),
     expressions={
         "field_access": _field,
-        "scoped_type_identifier": lambda walker, node: _qualified(walker.text(node)),
+        "scoped_type_identifier": lambda walker, node: qualified(walker.text(node)),
         "type_identifier": lambda walker, node: UNKNOWN if walker.text(node) == "var" else (),
-        "cast_expression": lambda walker, node: walker.instance(pick(node, "type")),
+        "cast_expression": cast,
     },
     patterns={"inferred_parameters": None},
     selves=("this",),
@@ -151,5 +153,9 @@ JAVA = Language(
         stream substring toArray toList toString trim valueOf values write"""),
     implicit_self=True,
     separate_calls=True,
+    guesses_names=False,
+    capital_types=True,
     locate=packages("java:"),
+    nested_modules=True,
+    global_modules=True,
 )

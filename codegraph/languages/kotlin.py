@@ -2,10 +2,10 @@
 
 from tree_sitter import Node
 
-from ..engine.language import Binding, Call, Definition, Expression, Language, children, pick, words
-from ..engine.walker import Walker
-from ._shared import child, constructor
-from .java import JAVA, header
+from ..engine.language import Binding, Call, Expression, Language, children, pick, words
+from ..engine.walker import DECLARED, VALUE, Walker
+from ._shared import alias, cast, child, constructor, type_parameter
+from .java import JAVA, header, qualified
 
 _TYPE = child("user_type", "nullable_type", "function_type")
 
@@ -22,11 +22,21 @@ def _class(walker: Walker, node: Node) -> None:
     walker.define(node, walker.text(pick(node, "name")), kind, bases)
 
 
-def _result(node: Node) -> Node | None:
-    """A type before the name is an extension's receiver."""
-    parameters = child("function_value_parameters")(node)
-    after = parameters.next_named_sibling if parameters else None
-    return after if after and after.type.endswith("_type") else None
+def _function(walker: Walker, node: Node) -> None:
+    """A type before the name is an extension's receiver, and one after it is the result."""
+    if (name := pick(node, "name")) is None:
+        return
+    scope = walker.define(node, walker.text(name), "function")
+    for part in children(node, "user_type", "nullable_type", "function_type"):
+        if part.start_byte < name.start_byte:
+            scope.itself = walker.expression(part)
+            walker.extensions.add(scope.name)
+        else:
+            walker.bind(VALUE, walker.instance(part), DECLARED)
+
+
+def _user_type(walker: Walker, node: Node) -> Expression:
+    return qualified(".".join(map(walker.text, children(node, "identifier") or [node])))
 
 
 def _property(walker: Walker, node: Node) -> None:
@@ -48,7 +58,6 @@ KOTLIN = Language(
     suffixes=(".kt", ".kts"),
     grammar=("tree_sitter_kotlin", "language"),
     family="java",
-    definitions={"function_declaration": Definition("function", returns=_result)},
     calls={"call_expression": Call(0)},
     bindings=dict.fromkeys(
         ("parameter", "class_parameter", "variable_declaration"), Binding(child("identifier"), _TYPE)
@@ -56,6 +65,9 @@ KOTLIN = Language(
     blocks=words("block lambda_literal for_statement"),
     handlers={
         "source_file": header,
+        "function_declaration": _function,
+        "type_alias": alias,
+        "type_parameter": type_parameter,
         "secondary_constructor": constructor,
         "property_declaration": _property,
         "object_literal": lambda walker, node: walker.define(node, "$object", "class"),
@@ -67,7 +79,8 @@ KOTLIN = Language(
     literals=("string_literal", "number_literal", "function_type"),
     expressions={
         "call_expression": _trailing,
-        "user_type": lambda walker, node: ("name", *map(walker.text, children(node, "identifier") or [node])),
+        "user_type": _user_type,
+        "as_expression": cast,
     },
     selves=("this",),
     supers=("super",),
@@ -80,5 +93,7 @@ KOTLIN = Language(
     ).union(JAVA.builtin_methods),
     implicit_self=True,
     separate_calls=True,
+    capital_types=True,
+    extension_methods=True,
     locate=JAVA.locate,
 )

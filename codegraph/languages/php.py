@@ -27,6 +27,7 @@ def _absolute(name: str) -> Expression:
 
 def _namespace(walker: Walker, node: Node) -> None:
     if node.type != "program" or not children(node, "namespace_definition"):
+        walker.see(("module", ""))  # A function that the namespace lacks may be a global one.
         walker.join("php:" + walker.text(pick(node, "name")))
 
 
@@ -120,5 +121,6 @@ PHP = Language(
         count date define empty explode implode in_array is_array is_string isset json_decode json_encode max
         min preg_match printf sort sprintf str_replace strlen substr time trim"""),
     builtin_methods=words("add count execute fetch format get getCode getMessage prepare query"),
+    capital_types=True,
     locate=_locate,
 )

@@ -16,7 +16,7 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import ASSIGNED, Walker
+from ..engine.walker import ASSIGNED, DECLARED, Walker
 
 _LISTS = words("method_parameters block_parameters lambda_parameters exception_variable")
 
@@ -28,26 +28,45 @@ def _type(walker: Walker, node: Node) -> None:
     bases = [base for clause in children(node, "superclass") for base in clause.named_children]
     for call in children(pick(node, "body"), "call"):
         if walker.text(pick(call, 0)) in ("include", "prepend", "extend"):
-            bases += children(pick(call, "arguments"), "constant", "scope_resolution")
+            bases[:0] = children(pick(call, "arguments"), "constant", "scope_resolution")  # Searched first.
     walker.define(node, name, "class" if node.type == "class" else "trait", bases)
+
+
+def _own_type(walker: Walker) -> Expression:
+    owner = walker.enclosing_type()
+    return (owner and owner.itself) or UNKNOWN
 
 
 def _result(walker: Walker, node: Node) -> Expression:
     name, receiver = walker.text(pick(node, "method")), pick(node, "receiver")
     if receiver is None:
-        return "function", name, CALL
+        return (*_own_type(walker), CALL) if name == "new" else ("function", name, CALL)
     owner = walker.expression(receiver) if node.descendant_count < 200 else UNKNOWN
     return (*owner, CALL) if name == "new" else (*owner, name, CALL)
 
 
 def _call(walker: Walker, node: Node) -> None:
     callee, arguments = _result(walker, node)[:-1], pick(node, "arguments")
+    if callee == ("function", "super"):
+        return
     if callee in (("function", "require"), ("function", "require_relative")):
         for string in children(arguments, "string"):
             path = walker.text(string).strip("'\"").removesuffix(".rb") + ".rb"
             walker.use(node, ("module", path if callee[1] == "require" else f"./{path}"), "*")
+    elif callee in (("function", "attr_reader"), ("function", "attr_accessor")):
+        for symbol in children(arguments, "simple_symbol"):
+            walker.bind(walker.text(symbol)[1:], UNKNOWN, DECLARED)
     else:
         walker.call(node, callee)
+
+
+def _super(walker: Walker, node: Node) -> None:
+    walker.call(node, ("name", "super", walker.scope.name.rpartition(".")[2]))
+
+
+def _constant(walker: Walker, node: Node) -> Expression:
+    """`::Shop` skips the enclosing modules."""
+    return () if pick(node, "scope") else ("package", "ruby:", walker.text(pick(node, "name")))
 
 
 def _bare(walker: Walker, node: Node) -> None:
@@ -87,6 +106,7 @@ RUBY = Language(
         "program": lambda walker, node: walker.join("ruby:"),
         "call": _call,
         "identifier": _bare,
+        "super": _super,
         **dict.fromkeys(("class", "module"), _type),
         **dict.fromkeys(("assignment", "operator_assignment"), _assignment),
         **dict.fromkeys(_LISTS, Walker.hide),
@@ -94,7 +114,7 @@ RUBY = Language(
     identifiers=words("identifier constant instance_variable self"),
     members={"scope_resolution": ("scope", "name")},
     literals=words("string array hash integer float simple_symbol regex"),
-    expressions={"call": _result, "nil": lambda walker, node: NOTHING},
+    expressions={"call": _result, "scope_resolution": _constant, "nil": lambda walker, node: NOTHING},
     patterns={
         **dict.fromkeys(
             (f"{kind}_parameter" for kind in words("optional keyword splat hash_splat block")), "name"
@@ -102,14 +122,17 @@ RUBY = Language(
         **dict.fromkeys((*_LISTS, "left_assignment_list", "destructured_parameter")),
     },
     selves=("self",),
+    supers=("super",),
     constructors=("initialize",),
     builtins=words("""Array Dir File Hash JSON Set String Struct Time attr_accessor attr_reader attr_writer
-        describe expect extend format include it lambda loop new p prepend print private protected puts raise
-        super warn"""),
+        describe expect extend format include it lambda loop new p prepend print private protected puts
+        respond_to? raise super warn"""),
     builtin_methods=words("""add all? any? call class clear close count delete dup each each_with_index empty?
         fetch find first freeze gsub include? inspect is_a? join key? keys last length map match merge name
         nil? pop push read reduce reject select send shift size sort sort_by split strip sub sum to_a to_h
-        to_i to_s to_sym values write"""),
+        to_i to_s to_sym values write bytesize flush has_key? merge! method puts respond_to? rewind
+        update"""),
     implicit_self=True,
+    capital_types=True,
     locate=_locate,
 )

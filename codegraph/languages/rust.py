@@ -6,6 +6,7 @@ import re
 from tree_sitter import Node
 
 from ..engine.language import (
+    BUILTIN,
     UNKNOWN,
     Binding,
     Call,
@@ -17,13 +18,14 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import IMPORTED, Walker
-from ._shared import declare
+from ..engine.walker import ASSIGNED, DECLARED, Walker
+from ._shared import alias, declare
 
 # These stand for their first argument, so their own methods must not be looked for in it.
 _HOLDERS = words("Box Rc Arc Pin Option Result")
 _HOLDER_METHODS = words("and_then filter is_err is_none is_ok is_some map map_err ok or or_else take")
 _SAME_VALUE = words("as_mut as_ref expect unwrap")
+_MARKERS = words("Clone Copy Debug Default Send Sized Sync Unpin")
 _TARGETS = ("bin", "tests", "examples", "benches")  # Each file in these folders is a crate.
 _CRATE_NAME = re.compile(r'^\[(?:package|lib)\].*\n(?:(?!\[).*\n)*?name\s*=\s*"(.+?)"', re.MULTILINE)
 
@@ -136,9 +138,18 @@ def _generic(walker: Walker, node: Node) -> Expression:
 
 
 def _type_parameter(walker: Walker, node: Node) -> None:
-    bounds = pick(node, "bounds")
-    only = pick(bounds, 0) if bounds and bounds.named_child_count == 1 else None
-    walker.bind(walker.text(pick(node, "name")), walker.expression(only), IMPORTED)
+    """A parameter stands for its bound, if it has just one beside the markers."""
+    bounds = [bound for bound in _bounds(node) if walker.text(bound) not in _MARKERS]
+    value = walker.expression(bounds[0]) if len(bounds) == 1 else UNKNOWN
+    walker.bind(walker.text(pick(node, 0)), value, DECLARED if bounds else ASSIGNED)
+
+
+def _variant(walker: Walker, node: Node) -> None:
+    walker.bind(walker.text(pick(node, "name")), ("symbol", walker.scope.name))
+
+
+def _macro_value(walker: Walker, node: Node) -> Expression:
+    return BUILTIN if walker.text(pick(node, "macro")) in ("vec", "format") else UNKNOWN
 
 
 def _macro(walker: Walker, node: Node) -> None:
@@ -189,7 +200,7 @@ def _locate(module: str, path: str, project: Project) -> str | None:
     return None
 
 
-def _supertraits(node: Node) -> list[Node]:
+def _bounds(node: Node) -> list[Node]:
     return children(pick(node, "bounds"), "type_identifier", "scoped_type_identifier", "generic_type")
 
 
@@ -201,8 +212,7 @@ RUST = Language(
         "struct_item": Definition("struct"),
         "union_item": Definition("struct"),
         "enum_item": Definition("enum"),
-        "type_item": Definition("type"),
-        "trait_item": Definition("trait", bases=_supertraits),
+        "trait_item": Definition("trait", bases=_bounds),
         **dict.fromkeys(
             ("function_item", "function_signature_item"), Definition("function", returns="return_type")
         ),
@@ -221,7 +231,9 @@ RUST = Language(
         "impl_item": _impl,
         "call_expression": _call,
         "macro_invocation": _macro,
-        "type_parameter": _type_parameter,
+        "type_item": alias,
+        "enum_variant": _variant,
+        **dict.fromkeys(("type_parameter", "where_predicate"), _type_parameter),
         "closure_parameters": Walker.hide,
         "source_file": lambda walker, node: _join(walker, ("module", "self")),
         "macro_definition": lambda walker, node: walker.define(
@@ -245,18 +257,21 @@ RUST = Language(
     literals=words("string_literal integer_literal array_expression array_type primitive_type"),
     expressions={
         "generic_type": _generic,
+        "macro_invocation": _macro_value,
         "call_expression": _holder_method,
         **dict.fromkeys(("scoped_identifier", "scoped_type_identifier"), _scoped),
     },
     patterns=dict.fromkeys(words("closure_parameters tuple_pattern reference_pattern mut_pattern")),
     selves=("self",),
     own_types=("Self",),
-    builtins=words("Box Default Err From Into None Ok Option Result Some String Vec drop"),
+    builtins=words("""Box Default Err From Into None Ok Option Result Some String Vec drop assert! assert_eq!
+        assert_ne! eprintln! format! matches! panic! println! todo! unreachable! vec! write! writeln!"""),
     builtin_methods=words("""and_then any as_bytes as_mut as_ref as_str borrow clear clone cloned cmp collect
         contains contains_key count default entry enumerate eq expect extend filter find first flush fmt from
         get get_mut insert into into_iter is_empty is_err is_none is_ok is_some iter iter_mut join keys last
         len lock map map_err max min new next ok ok_or parse pop push push_str read remove replace send sort
-        split starts_with sum take to_owned to_string trim unwrap unwrap_or values write"""),
+        split starts_with sum take to_owned to_string trim unwrap unwrap_or values write write_all write_fmt
+        write_str"""),
     locate=_locate,
     global_modules=True,
 )

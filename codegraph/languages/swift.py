@@ -5,12 +5,13 @@ import re
 from tree_sitter import Node
 
 from ..engine.language import Binding, Call, Definition, Language, children, pick, words
-from ..engine.walker import Walker
-from ._shared import child, packages
+from ..engine.walker import DECLARED, VALUE, Walker
+from ._shared import alias, cast, child, packages, type_parameter
 
 _TYPE = child(
     "user_type", "optional_type", "array_type", "dictionary_type", "function_type", "type_annotation"
 )
+_OPERATIONS = words("additive multiplicative comparison equality conjunction disjunction nil_coalescing")
 
 
 def _file(walker: Walker, node: Node) -> None:
@@ -41,6 +42,18 @@ def _unwrap(walker: Walker, node: Node) -> None:
             walker.assign(node, name, walker.expression(name.next_named_sibling))
 
 
+def _computed(walker: Walker, node: Node) -> None:
+    if pick(node, "computed_value") and walker.scope.itself:
+        walker.claimed.add(node.id)
+        walker.define(node, walker.text(pick(node, "name")), "property")
+        walker.bind(VALUE, walker.instance(_TYPE(node)), DECLARED)
+
+
+def _negated(node: Node) -> Node | None:
+    """The operand of `!ready`, but not of `.red`, whose type is left unsaid."""
+    return None if node.children[0].type == "." else pick(node, -1)
+
+
 SWIFT = Language(
     name="swift",
     suffixes=(".swift",),
@@ -58,6 +71,9 @@ SWIFT = Language(
     blocks=words("lambda_literal for_statement computed_property"),
     handlers={
         "source_file": _file,
+        "property_declaration": _computed,
+        "typealias_declaration": alias,
+        "type_parameter": type_parameter,
         "call_expression": _subscript,
         **dict.fromkeys(("if_statement", "guard_statement"), _unwrap),
         **dict.fromkeys(("class_declaration", "protocol_declaration"), _type),
@@ -66,12 +82,16 @@ SWIFT = Language(
     members={"navigation_expression": ("target", lambda node: pick(pick(node, "suffix") or node, -1))},
     wrappers={
         **dict.fromkeys(("try_expression", "await_expression"), -1),
+        # The grammar reads `1 + f(x)` as `(1 + f)(x)`.
+        **dict.fromkeys((f"{kind}_expression" for kind in _OPERATIONS), -1),
+        "prefix_expression": _negated,
         **dict.fromkeys(("type_annotation", "optional_type", "postfix_expression"), 0),
     },
     literals=words(
         "line_string_literal array_literal dictionary_literal array_type dictionary_type function_type"
     ),
     expressions={
+        "as_expression": cast,
         "user_type": lambda walker, node: (
             "name",
             *map(walker.text, children(node, "type_identifier") or [node]),
@@ -85,9 +105,11 @@ SWIFT = Language(
     builtins=words(
         "Array Bool Data Date Dictionary Double Int Set String URL abs assert fatalError max min print zip"
     ),
-    builtin_methods=words("""append compactMap contains decode encode filter first flatMap forEach insert
+    builtin_methods=words("""append compactMap contains decode encode filter first flatMap forEach init insert
         joined map reduce remove removeAll sort sorted split"""),
     implicit_self=True,
     separate_calls=True,
+    capital_types=True,
+    extension_methods=True,
     locate=packages("swift:"),
 )

@@ -58,3 +58,27 @@ def edges_of(files, kind="call"):
     with closing(build(files)) as graph:
         assert graph.status()["skipped"]["unreadable"] == 0
         return edges(graph, kind)
+
+
+def outline(files, kind="call"):
+    """Each source's targets in one sorted line, with "~" before a guess. Only a shared name has its path."""
+    with closing(build(files)) as graph:
+        status, names = graph.status(), [key.partition("::")[2] for key in symbols(graph)]
+        assert (status["skipped"]["unreadable"], status["partial"]) == (0, 0)
+        found = {}
+        for edge in edges(graph, kind):
+            source, arrow, target = (
+                name if names.count(name := part.partition("::")[2]) == 1 else part for part in edge.split()
+            )
+            found.setdefault(source, []).append("~" * (arrow == "~>") + target)
+    return {source: " ".join(sorted(targets)) for source, targets in found.items()}
+
+
+def kinds(files, path):
+    """The qualified names in one file, in one line for each kind."""
+    with closing(build(files)) as graph:
+        found = {}
+        for key, kind in sorted(symbols(graph).items()):
+            if key.startswith(f"{path}::"):
+                found.setdefault(kind, []).append(key.partition("::")[2])
+    return {kind: " ".join(names) for kind, names in found.items()}

@@ -47,6 +47,10 @@ def _generic(walker: Walker, node: Node) -> Expression:
     return walker.expression(pick(pick(node, -1) or node, 0)) if is_task else ()
 
 
+def _chained(walker: Walker, node: Node) -> None:
+    walker.call(node, ("name", walker.text(node.children[1]), "constructor"))
+
+
 def _extension(walker: Walker, node: Node) -> None:
     if any(walker.text(part) == "this" for part in children(node, "modifier")):
         walker.extensions.add(walker.scope.name)
@@ -78,6 +82,7 @@ CSHARP = Language(
     blocks=words("block lambda_expression foreach_statement"),
     handlers={
         "using_directive": _using,
+        "constructor_initializer": _chained,
         "parameter": _extension,
         "type_parameter": type_parameter,
         "constructor_declaration": constructor,

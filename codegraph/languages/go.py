@@ -20,7 +20,7 @@ def _package(walker: Walker, node: Node) -> None:
 def _import(walker: Walker, node: Node) -> None:
     path = walker.text(pick(node, "path")).strip('"`')
     usual = posixpath.basename(re.sub(r"[./]v\d+$", "", path)).removeprefix("go-").removesuffix("-go")
-    name = walker.text(pick(node, "name")) or usual
+    name = walker.text(pick(node, "name")) or usual.replace("-", "")
     walker.use(node, ("module", path), {".": "*", "_": ""}.get(name, name))
 
 

@@ -96,6 +96,8 @@ PHP = Language(
         ),
     },
     bindings={
+        "foreach_statement": Binding(1),
+        "catch_clause": Binding("name"),
         "assignment_expression": Binding("left", value="right"),
         **dict.fromkeys(("simple_parameter", "property_promotion_parameter"), Binding("name", "type")),
     },
@@ -113,6 +115,7 @@ PHP = Language(
     ),
     wrappers=dict.fromkeys(("named_type", "optional_type", "parenthesized_expression"), 0),
     expressions={"qualified_name": _qualified, "null": lambda walker, node: NOTHING},
+    patterns=dict.fromkeys(("pair", "by_ref", "list_literal")),
     selves=("$this",),
     own_types=("self", "static"),
     supers=("parent",),

@@ -32,12 +32,57 @@ LINES = {
         "export function {f}(x): {C} {{ {f}().{m}(); x.{m}(); }}",
         "export class {C} extends {C} {{ {m}() {{ this.{m}(); }} }}",
     ],
+    ".go": [
+        'import "shop/{mod}"',
+        'import . "shop/{mod}"',
+        "func {f}(x *{mod}.{C}) {C} {{ {mod}.{f}().{m}(); x.{m}(); {f}() }}",
+        "type {C} struct {{ {C}; {f} {mod}.{C} }}",
+        "func (x {C}) {m}() {{ x.{m}(); x.{f}.{m}() }}",
+    ],
+    ".mod": ["module shop", "module shop/{mod}"],
+    ".rs": [
+        "mod {mod};",
+        "pub use crate::{mod}::{{{f}, {C}}};",
+        "pub use super::*;",
+        "use shop::{mod}::*;",
+        "fn {f}(x: {C}) -> {C} {{ {mod}::{f}().{m}(); x.{m}(); {f}(); }}",
+        "struct {C} {{ {m}: {C} }}",
+        "type {C} = {mod}::{C};",
+        "impl {C} {{ fn {m}(&self) {{ self.{m}.{m}(); Self::{m}(); }} }}",
+    ],
+    ".toml": ['[package]\nname = "shop"', '[lib]\nname = "{mod}"'],
+    ".java": [
+        "import {mod}.{C};",
+        "import {mod}.*;",
+        "import static {mod}.{C}.*;",
+        "class {C} extends {C} {{ {C} {m}; {C} {m}() {{ {m}.{m}(); super.{m}(); {mod}.{C}.{m}(); }} }}",
+    ],
+    ".kt": ["import {mod}.{C}", "class {C} : {C}()", "fun {C}.{m}(x: {C}) {{ x.{m}(); this.{m}() }}"],
+    ".h": ['#include "{mod}.h"', "struct {C} : {C} {{ {C} {m}() {{ {m}().{m}(); }} }};"],
+    ".cpp": ['#include "{mod}.h"', "void {C}::{m}() {{ {m}(); }}", "void {f}({C} x) {{ {f}(); x.{m}(); }}"],
+    ".c": ['#include "{mod}.h"', "void {f}() {{ {f}(); }}"],
+    ".cs": ["using {mod};", "partial class {C} : {C} {{ {C} {m}() {{ {m}().{m}(); {mod}.{C}.{m}(); }} }}"],
+    ".rb": ["require_relative '{mod}'", "class {C} < {C}\n def {m}\n super\n {C}.new.{m}\n end\nend"],
+    ".php": ["use {mod}\\{C};", "class {C} extends {C} {{ function {m}() {{ $this->{m}(); {C}::{m}(); }} }}"],
+    ".swift": ["import {mod}", "class {C}: {C} {{}}", "extension {C} {{ func {m}() {{ {C}().{m}() }} }}"],
+    ".sh": ["source {mod}.sh", "{f}() {{ {f}; }}"],
     ".json": ['{{"compilerOptions": {{"paths": {{"@/*": ["./*", "{mod}/*"]}}}}}}'],
     "": ["{mod}.py", "{mod}/", "!{mod}.*", "*.ts"],
 }
+HEADERS = {
+    ".go": "package {mod}",
+    ".java": "package {mod};",
+    ".kt": "package {mod}",
+    ".cs": "namespace {mod};",
+    ".php": "<?php namespace {mod};",
+}
 STEMS = ["a", "b", "pkg", "pkg/a", "pkg/b", "src/a"]
-PATHS = [stem + suffix for stem in STEMS for suffix in (".py", ".ts")]
-PATHS += ["pkg/__init__.py", "pkg/index.ts", "tsconfig.json", ".gitignore"]
+PROJECTS = {
+    ".py .ts": ["pkg/__init__.py", "pkg/index.ts", "tsconfig.json", ".gitignore"],
+    ".go": ["a/a.go", "b/b.go", "go.mod", "pkg/go.mod"],
+    ".rs": ["lib.rs", "src/lib.rs", "pkg/mod.rs", "Cargo.toml"],
+    **{suffixes: [] for suffixes in (".java .kt", ".c .h .cpp", ".cs", ".rb", ".php", ".swift", ".sh")},
+}
 
 
 class Words:
@@ -49,19 +94,20 @@ class Words:
 
 
 def text(rng, path):
-    lines = LINES[Path(path).suffix]
-    chosen = rng.choices(lines, k=rng.randint(1, len(lines)))
+    lines = LINES[suffix := Path(path).suffix]
+    chosen = rng.choices(lines, k=rng.randint(1, max(len(lines), 4)))
+    chosen = [HEADERS[suffix], *chosen] if suffix in HEADERS else chosen
     return "\n".join(line.format_map(Words(rng)) for line in chosen) + "\n"
 
 
-def change(rng, root):
-    path = rng.choice(PATHS)
+def change(rng, root, paths):
+    path = rng.choice(paths)
     file, action = Path(root, path), rng.choice(["write", "write", "append", "move", "delete"])
     if action == "write" or not file.exists():
         return {path: text(rng, path)}
     if action == "append":
         return {path: file.read_text() + text(rng, path)}
-    targets = [other for other in PATHS if other != path and Path(other).suffix == file.suffix]
+    targets = [other for other in paths if other != path and Path(other).suffix == file.suffix]
     return {path: None} | ({rng.choice(targets): file.read_text()} if action == "move" and targets else {})
 
 
@@ -72,13 +118,16 @@ def contents(graph):
     return everything, counts, calls, edges(graph, "import"), edges(graph, "inherit")
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_updates_equal_a_rebuild(seed):
+@pytest.mark.parametrize(
+    ("suffixes", "seed"), [*((".py .ts", n) for n in range(1, 6)), *((key, 0) for key in PROJECTS)]
+)
+def test_updates_equal_a_rebuild(suffixes, seed):
     rng = random.Random(seed)
-    graph, resolved = build({path: text(rng, path) for path in PATHS[:-1]}), 0
+    paths = [stem + suffix for stem in STEMS for suffix in suffixes.split()] + PROJECTS[suffixes]
+    graph, resolved = build({path: text(rng, path) for path in paths if path != ".gitignore"}), 0
     for _ in range(12):
         for _ in range(rng.randint(1, 5)):
-            files = change(rng, graph.root)
+            files = change(rng, graph.root, paths)
             write(graph.root, files)
             if rng.random() < 0.8:
                 graph.update(files)
@@ -87,4 +136,4 @@ def test_updates_equal_a_rebuild(seed):
         with closing(build({}, graph.root)) as rebuilt:
             assert contents(graph) == contents(rebuilt)
         resolved += graph.status()["edges"]["resolved"]
-    assert resolved > 100
+    assert resolved > 3 * len(paths)

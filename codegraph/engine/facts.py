@@ -43,7 +43,7 @@ def extension(language: Language, name: str) -> str:
 
 
 def type_space(language: Language) -> str:
-    """Where the table `names` lists all of a project's types."""
+    """Where the table `names` lists a project's types, and those that each extension method extends."""
     return f"types:{language.family or language.name}"
 
 
@@ -67,6 +67,10 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     if language.capital_types:
         types = {row[1] for row in symbols if row[2] in TYPES or row[2] == "alias"}
         names += [(type_space(language), name, "") for name in types]
+    extended: dict[str, list[str]] = {}
+    for qualified, owner in walker.extensions.items():
+        extended.setdefault(extension(language, qualified.rpartition(".")[2]), []).append(owner)
+    names += [(type_space(language), key, "\n".join(owners)) for key, owners in extended.items()]
     if walker.packages:
         names += [(package, "", "") for package in walker.packages]
         names.append((path, PACKAGES, "\n".join(walker.packages)))

@@ -102,7 +102,7 @@ class Resolver:
         if value is None or value == OUTSIDE:
             is_open = value is None and (is_member or language.guesses_names)
             guesses = [handle(language, name, is_member)] if is_open else []
-            if language.extension_methods and (is_member or is_open):
+            if language.extension_methods and (is_open or (is_member and self._extends(language, name))):
                 guesses.append(extension(language, name))
             return [] if is_member and name in language.builtin_methods else [(0, key) for key in guesses]
         if value[0] == "module":
@@ -174,6 +174,11 @@ class Resolver:
 
     def _is_type(self, language: Language, name: str) -> bool:
         return language.capital_types and bool(self._look_up(type_space(language), name))
+
+    def _extends(self, language: Language, name: str) -> bool:
+        """Whether the project adds a method of this name to a type from outside."""
+        rows = self._look_up(type_space(language), extension(language, name)).values()
+        return any(not self._is_type(language, owner) for row in rows for owner in row.split("\n"))
 
     def _module(self, path: str, spelling: str) -> Value:
         return "module", self._once(self._locate, path, spelling) or "", spelling, path

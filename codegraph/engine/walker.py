@@ -48,7 +48,7 @@ class Walker:
         self.stars: list[tuple[Scope, Expression]] = []
         self.packages: list[str] = []
         self.fields: dict[str, tuple[Expression, Scope]] = {}  # Kept even where a method hides the name.
-        self.extensions: set[str] = set()  # Functions that are called as methods of some other type.
+        self.extensions: dict[str, str] = {}  # Methods added to a type from afar, and that type's name.
         self.claimed: set[int] = set()  # Ids of nodes that a handler has dealt with; rules skip them.
         self.partial = False
         self._depth = 0
@@ -141,7 +141,7 @@ class Walker:
         scope = self._open(kind, outer.qualify(name))
         self.named.append(scope)
         if outer.kind == "extension" and self.language.extension_methods:
-            self.extensions.add(scope.name)
+            self.extensions[scope.name] = outer.name.rpartition(".")[2]
         if kind != "extension":
             self.bind(name, ("symbol", scope.name), DEFINED, outer)
         if kind in TYPES:

@@ -53,7 +53,7 @@ def _chained(walker: Walker, node: Node) -> None:
 
 def _extension(walker: Walker, node: Node) -> None:
     if any(walker.text(part) == "this" for part in children(node, "modifier")):
-        walker.extensions.add(walker.scope.name)
+        walker.extensions[walker.scope.name] = walker.expression(pick(node, "type"))[-1]
 
 
 CSHARP = Language(
@@ -107,8 +107,8 @@ CSHARP = Language(
     selves=("this",),
     supers=("base",),
     constructors=("constructor",),
-    builtins=words("""Array Console Convert DateTime Dictionary Directory Enum Exception File Guid HashSet
-        IEnumerable IList List Math Path String StringBuilder System Task TimeSpan nameof"""),
+    builtins=words("""Action Array Func Console Convert DateTime Dictionary Directory Enum Exception File Guid
+        HashSet IEnumerable IList List Math Path String StringBuilder System Task TimeSpan nameof"""),
     builtin_methods=words("""Add AddRange Any Append Clear Close Contains ContainsKey Count Dispose Equals
         Find First FirstOrDefault GetHashCode GetType IndexOf Insert Invoke OrderBy Read Remove Replace Select
         Split Sum ToArray ToList ToString Trim TryGetValue Where Write WriteLine"""),

@@ -30,7 +30,7 @@ def _function(walker: Walker, node: Node) -> None:
     for part in children(node, "user_type", "nullable_type", "function_type"):
         if part.start_byte < name.start_byte:
             scope.itself = walker.expression(part)
-            walker.extensions.add(scope.name)
+            walker.extensions[scope.name] = scope.itself[-1]
         else:
             walker.bind(VALUE, walker.instance(part), DECLARED)
 

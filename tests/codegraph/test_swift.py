@@ -109,3 +109,11 @@ def test_a_builtins_method_can_only_be_an_extension():
         func link() { "title".slug() }
     """
     assert outline({"Post.swift": text}) == {"link": "~String.slug"}
+
+
+def test_an_extension_of_the_projects_type_is_not_a_builtins():
+    files = {
+        "Cart.swift": "struct Cart {}",
+        "Order.swift": "extension Cart { func reverse() {} }\nfunc f(all: [Int]) { all.reverse() }",
+    }
+    assert outline(files) == {}

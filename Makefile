@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCH := .bench/bin/python benchmarks
 HELD_OUT := benchmarks/data/heldout
-HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+	@modelcontextprotocol/server-memory@2026.8.31
 
 .PHONY: demo test lint hosts bench
 

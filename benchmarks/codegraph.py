@@ -2,6 +2,8 @@
 
 import argparse
 import ast
+import itertools
+import json
 import os
 import random
 import shutil
@@ -17,6 +19,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import corpus
+import speed
 from speed import BASELINE, METER
 
 from memoryguard_hooks.codegraph.engine.graph import Graph
@@ -27,7 +31,6 @@ EDITED = "django/utils/text.py"  # About 500 lines.
 PYTHON = [sys.executable, "-P", "-c"]
 OPEN = "import sys; from memoryguard_hooks.codegraph.engine.graph import Graph; graph = Graph(*sys.argv[1:3])"
 BUILD = f"{OPEN}; graph.sync(); graph.close()"
-UPDATE = f"{BASELINE[-1]}; {OPEN}; assert graph.update(sys.argv[3:]).changed; graph.close()"
 FLOOR = """
 import glob, tree_sitter, tree_sitter_javascript, tree_sitter_python
 for suffix, grammar in ("py", tree_sitter_python), ("js", tree_sitter_javascript):
@@ -160,33 +163,13 @@ def report_queries(root: Path, rounds: int) -> None:
             print(f"{name:32}{statistics.median(times) * 1000:8.1f}")
 
 
-def edit(root: Path) -> None:
-    """Add a function that calls another."""
-    with open(root / EDITED, "a") as file:
-        file.write(f"\n\ndef probe_{time.time_ns()}(text):\n    return slugify(text)\n")
-
-
-def update(root: Path) -> Usage:
-    edit(root)
-    return measure([*PYTHON, UPDATE, str(store(root)), str(root), EDITED], root)
-
-
-def report_ratios(title: str, root: Path, cases: dict[str, Callable[[], Usage]], rounds: int) -> None:
-    cases = {"baseline": lambda: measure(BASELINE, root), **cases}
-    # Cases take turns, so that a drift in the machine's speed hits them all alike.
-    runs = [{name: case().cpu for name, case in cases.items()} for _ in range(7 * rounds + 1)][1:]
-    print(f"\n{title:32}{'CPU ms':>8}{'ratio':>9}")
-    for name in cases:
-        ratio = statistics.median(run[name] / run["baseline"] for run in runs)
-        print(f"{name:32}{statistics.median(run[name] for run in runs) * 1000:8.1f}{ratio:9.2f}")
-
-
-def report_update(root: Path, rounds: int) -> None:
-    with built(root):
-        pass
-    # Each case edits the file and then measures one whole process.
-    cases: dict[str, Callable[[], Usage]] = {"baseline imports and update()": lambda: update(root)}
-    report_ratios("One edit, fresh process", root, cases, rounds)
+def write_hook(root: Path, launcher: Path) -> float:
+    """Change `slugify`, and give the CPU milliseconds of the hook that Claude Code then runs."""
+    file, opening = root / EDITED, "def slugify(value, allow_unicode=False):\n"
+    file.write_text(file.read_text().replace(opening, f"{opening}    capfirst({time.time_ns()})\n"))
+    payload = {"hook_event_name": "PostToolUse", "session_id": str(time.time_ns()), "cwd": str(root)}
+    payload |= {"tool_name": "Edit", "tool_input": {"file_path": str(file)}}
+    return speed.measure([str(launcher), "after"], json.dumps(payload), expected="slugify")[0]
 
 
 def report_growth(root: Path, rounds: int) -> None:
@@ -195,8 +178,20 @@ def report_growth(root: Path, rounds: int) -> None:
     for name, folder in roots.items():
         usage = build(folder)
         print(f"{name:32}{usage.cpu:8.2f}{usage.mebibytes:9.0f}{store(folder).stat().st_size / 1e6:10.1f}")
-    cases: dict[str, Callable[[], Usage]] = {name: partial(update, folder) for name, folder in roots.items()}
-    report_ratios("One edit", root, cases, rounds)
+    with corpus.scratch_home() as project:
+        cases: dict[str, Callable[[], float]] = {"baseline": lambda: speed.measure(BASELINE, "")[0]}
+        for name, folder in roots.items():
+            os.chdir(folder)
+            corpus.fill(list(itertools.islice(corpus.sentences(seed=1), 10_000)))
+            corpus.memoryguard("source", "add")
+            corpus.memoryguard("codegraph", "build")
+            cases[name] = partial(write_hook, folder, project.parent / ".claude" / "memoryguard-hook.sh")
+        # Cases take turns, so that a drift in the machine's speed hits them all alike.
+        runs = [{name: case() for name, case in cases.items()} for _ in range(10 * rounds + 1)][1:]
+    print(f"\n{'Whole write hook (target 2.5)':32}{'CPU ms':>8}{'ratio':>9}")
+    for name in cases:
+        ratio = statistics.median(run[name] / run["baseline"] for run in runs)
+        print(f"{name:32}{statistics.median(run[name] for run in runs):8.1f}{ratio:9.2f}")
 
 
 def report_accuracy(root: Path, rounds: int) -> None:
@@ -279,7 +274,6 @@ REPORTS = {
     "build": report_build,
     "queries": report_queries,
     "accuracy": report_accuracy,
-    "update": report_update,
     "growth": report_growth,
 }
 

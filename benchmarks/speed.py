@@ -31,12 +31,13 @@ print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
 Case = Callable[[], tuple[list[str], str]]
 
 
-def measure(command: list[str], stdin: str) -> tuple[float, float]:
-    """CPU milliseconds and peak MiB of one run."""
+def measure(command: list[str], stdin: str, expected: str = "") -> tuple[float, float]:
+    """CPU milliseconds and peak MiB of one run, whose output must hold `expected`."""
     meter = [sys.executable, "-I", "-S", "-c", METER]
     result = subprocess.run([*meter, *command], input=stdin, capture_output=True, text=True, check=True)
     status, seconds, peak = result.stderr.split()
-    if int(status) or "cannot check" in result.stdout or "rules are missing" in result.stdout:
+    failed = int(status) or "cannot check" in result.stdout or "rules are missing" in result.stdout
+    if failed or expected not in result.stdout:
         sys.exit(f"{command} failed: {result.stdout}")
     return float(seconds) * 1000, int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 

@@ -9,11 +9,13 @@ from . import (
     graph,
     groups,
     hosts,
+    originals,
     projects,
     reading,
     responses,
     review,
     rules,
+    settings,
     sources,
     tasks,
     transfer,
@@ -21,7 +23,7 @@ from . import (
 )
 
 _MODULES = (
-    *(reading, writing, curation, decisions, review, graph, rules),
+    *(reading, writing, curation, decisions, review, originals, graph, rules, settings),
     *(groups, projects, sources, hosts, transfer, extraction, tasks, responses, discovery),
 )
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import MemoryGuardError, Setting
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Source
+    from memoryguard_hooks import Context, Source, StoreFile
 
     from .engine.graph import Graph
 
@@ -82,8 +82,23 @@ def catch_up(context: Context) -> None:
                 raise
 
 
-def sweep(context: Context) -> int:
-    """Delete the graphs of folders that are gone or no longer authorized, and count them."""
+def store_files(context: Context) -> list[StoreFile]:
+    from pathlib import Path
+
+    from memoryguard_hooks import StoreFile
+
+    from .anchors import _MIGRATIONS as NAME_MIGRATIONS
+    from .engine.store import MIGRATIONS
+
+    return [
+        StoreFile(str(path), migrations, derived=True)
+        for name, migrations in (("graph.db", MIGRATIONS), ("names.db", NAME_MIGRATIONS))
+        for path in sorted(Path(context.home, "codegraph").glob(f"*/{name}"))
+    ]
+
+
+def sweep(context: Context, *, apply: bool = True) -> int:
+    """Count the graphs of folders that are gone or no longer authorized. With `apply`, delete them."""
     import shutil
     from pathlib import Path
 
@@ -92,6 +107,7 @@ def sweep(context: Context) -> int:
         if root := os.fsdecode(marker.read_bytes()):  # Empty only while another process is writing it.
             with context.elsewhere(root) as there:
                 if not os.path.isdir(root) or all(source.folder != root for source in there.sources):
-                    shutil.rmtree(marker.parent, ignore_errors=True)
                     swept += 1
+                    if apply:
+                        shutil.rmtree(marker.parent, ignore_errors=True)
     return swept

@@ -9,7 +9,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, Watch
+    from memoryguard_hooks import Context, Event, Operation, Setting, StoreFile, Watch
 
 
 @hookimpl
@@ -52,6 +52,20 @@ def memoryguard_on_source_removed(context: Context) -> None:
     from .graphs import sweep
 
     sweep(context)
+
+
+@hookimpl
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    from .graphs import store_files
+
+    return store_files(context)
+
+
+@hookimpl
+def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int]:
+    from .graphs import sweep
+
+    return {"code graphs of folders that are gone or withdrawn": sweep(context, apply=apply)}
 
 
 @hookimpl

@@ -140,9 +140,21 @@ def _findings(data: object, findings: list[Row], empty: str) -> None:
 
 
 @command("doctor")
-def doctor(context: Context) -> None:
+@click.option(
+    "--restore",
+    is_flag=True,
+    help="First replace a damaged or lost store with its latest sound backup. The damaged file is kept.",
+)
+def doctor(context: Context, restore: bool) -> None:
     """Check the store and the plugins, run the installed hooks, and shake hands with the MCP server."""
+    restored = context.call("storage_restore") if restore else None
     report = context.call("diagnostics_snapshot")
+    if restored:
+        backup, kept = restored["backup"], restored["damaged_file"]
+        message = f"Went back to {backup['path']}. It has no change after {backup['last_change']}."
+        message += f" The file that it replaced is kept as {kept}." if kept else ""
+        report["findings"].insert(0, {"check": "restore", "level": "ok", "message": message})
+        report["restored"] = restored
     _findings(report, report["findings"], "")
 
 

@@ -10,7 +10,7 @@ from ..catalog import encode, failure, success
 from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..home import data_directory
-from . import governance, hosts, memory, rules, settings, sources, tasks, transfer, watch
+from . import governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
 from .output import command, json_option, operator_context, printable
 
 
@@ -40,7 +40,7 @@ def build() -> click.Group:
     offered = operator_context().plugins.collect("memoryguard_commands", click.Command)
     core = [
         each
-        for module in (hosts, memory, rules, governance, transfer, sources, watch, tasks, settings)
+        for module in (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings)
         for each in module.COMMANDS
     ]
     for each in (*offered, *core, invoke):

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import partial
 
 from ..context import Context
-from ..errors import LOG_FILE, explained, log_error, recent_errors
+from ..errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
 from ..governance.findings import Finding
 from ..memory import rules
 from ..provider import Provider
 from ..settings import CORE_SETTINGS, MODE, Setting
+from ..storage import checks, files, recovery
+from ..storage.schema import MIGRATIONS
 from ..storage.tables import Row
 from . import probes
 from .setup import Setup
@@ -24,6 +26,7 @@ def examine(context: Context) -> Row:
     findings = [
         _check(context, "settings", partial(_settings, context)),
         _check(context, "store", partial(_store, context)),
+        *_other_files(context),
     ]
     hosts = []
     for provider in context.plugins.providers().values():
@@ -87,12 +90,34 @@ def _unknown_settings(context: Context) -> list[Row]:
 
 
 def _store(context: Context) -> str:
-    db = context.db
-    db.verify()
+    try:
+        db = context.db
+        checks.verify(db, MIGRATIONS)
+    except MemoryGuardError as error:
+        if error.code != "store_corrupt":
+            raise
+        backup = recovery.latest_backup(context.home)
+        cause = str(error).partition(recovery.COMMAND)[0]
+        remedy = recovery.offer(backup) if backup else recovery.NO_BACKUP
+        raise MemoryGuardError(error.code, cause + remedy) from error
+    records = db.value("SELECT count(*) FROM memories")
+    # Only a purge removes records, and it reaches the backups too. So this file took a lost one's place.
+    if not records and (backup := recovery.latest_backup(context.home)) and backup["records"]:
+        raise MemoryGuardError("store_missing", f"{db.path} has lost its records. {recovery.offer(backup)}")
     with db.transaction(keep=False):
         db.run("UPDATE bindings SET provider = provider")
     rules.checked_pack(db, context.viewer)
-    return f"{db.path} is sound, with {db.value('SELECT count(*) FROM memories'):,} records."
+    return f"{db.path} is sound, with {records:,} records."
+
+
+def _other_files(context: Context) -> list[Row]:
+    """A glance at their headers: reading them whole is for `storage audit`."""
+    others = (files.describe(context, f) for f in files.declared(context) if f.path != context.store_path)
+    return [
+        _finding(facts["name"], "warning", f"It is {facts['state']}. See `memoryguard storage audit`.")
+        for facts in others
+        if facts["state"] not in ("ok", "outdated", "busy")
+    ]
 
 
 def _hooks(setup: Setup) -> str:

@@ -17,6 +17,7 @@ from . import (
     rules,
     settings,
     sources,
+    storage,
     tasks,
     transfer,
     writing,
@@ -24,7 +25,7 @@ from . import (
 
 _MODULES = (
     *(reading, writing, curation, decisions, review, originals, graph, rules, settings),
-    *(groups, projects, sources, hosts, transfer, extraction, tasks, responses, discovery),
+    *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
 )
 
 OPERATIONS = [

@@ -2,12 +2,19 @@
 
 import os
 import sys
-from contextlib import closing
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
-from ..errors import log_error
+from ..errors import MemoryGuardError, log_error
 from ..settings import BACKUPS, Settings
 from .schema import STORE_FILE, open_store
 from .tables import timestamp
+
+# A damaged file is kept among the backups, where a purge reaches it too.
+DAMAGED = "damaged-"
+# The copy from before a sweep or a compaction still holds what was removed, so it does not stay long.
+_CARE, CARE_DAYS = "care-", 7
 
 
 def paths(home: str, prefix: str = "") -> list[str]:
@@ -21,19 +28,42 @@ def todays_path(home: str) -> str:
     return os.path.join(home, "backups", f"daily-{timestamp()[:10]}-{STORE_FILE}")
 
 
+def care_path(home: str, name: str) -> str:
+    return os.path.join(home, "backups", _CARE + name.replace("/", "-").replace(":", ""))
+
+
+def older(path: str | os.PathLike[str], days: int) -> bool:
+    return os.path.isfile(path) and os.path.getmtime(path) < time.time() - days * 86_400
+
+
 def lock_path(home: str) -> str:
     """Held while backups are made or edited, so that a purge cannot miss a copy in the making."""
     return os.path.join(home, "backups.lock")
 
 
-def make(home: str) -> None:
-    from filelock import FileLock
+@contextmanager
+def locked(home: str, patience: float = 60) -> Iterator[None]:
+    from filelock import FileLock, Timeout
 
-    with closing(open_store(home, create=False, patience=30)) as db, FileLock(lock_path(home), timeout=60):
-        db.verify()  # A damaged store must not push the good copies out.
+    try:
+        lock = FileLock(lock_path(home)).acquire(timeout=patience)
+    except Timeout as error:
+        raise MemoryGuardError(
+            "busy", "A backup, purge, sweep or compaction is under way. Try again."
+        ) from error
+    with lock:
+        yield
+
+
+def make(home: str) -> None:
+    with locked(home), closing(open_store(home, create=False, patience=30)) as db:
+        db.verify(thorough=True)  # A damaged store must not push the good copies out.
         db.copy_to(todays_path(home))
         for path in paths(home, "daily-")[: -Settings(home)[BACKUPS]]:
             os.remove(path)
+        for entry in list(os.scandir(os.path.join(home, "backups"))):
+            if entry.name.startswith(_CARE) and older(entry, CARE_DAYS):
+                os.remove(entry)
 
 
 if __name__ == "__main__":

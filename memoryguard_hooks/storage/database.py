@@ -8,6 +8,11 @@ from typing import Any
 
 from ..errors import MemoryGuardError
 
+STORE_FILE = "memory.db"
+
+# Damage that SQLite reports as an ordinary error.
+_SIGNS_OF_DAMAGE = ("no such table", "unsupported file format", "vtable constructor", "invalid fts5 file")
+
 Migration = Sequence[str]
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -43,6 +48,8 @@ class Database:
             return self.connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise self._explained(error) from error
+        except UnicodeDecodeError as error:  # SQLite's complaint quoted a damaged part of the schema.
+            raise self.corrupt("malformed database schema") from error
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
@@ -83,10 +90,21 @@ class Database:
         finally:
             self.run(f"PRAGMA busy_timeout = {int(self.patience * 1000)}")
 
-    def verify(self) -> None:
-        """Read the whole file, and raise if any of it is damaged."""
-        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
-            raise self._corrupt(" ".join(verdict.split()))
+    def verify(self, *, thorough: bool = False) -> None:
+        """Read the whole file, and raise if any of it is damaged. `thorough` compares indexes with rows."""
+        if (verdict := self.value(f"PRAGMA {'integrity' if thorough else 'quick'}_check(1)")) != "ok":
+            raise self.corrupt(" ".join(verdict.split()))
+        for index in self.text_indexes() if thorough else []:
+            # Only newer SQLite includes this above. It writes nothing, but wants the write lock.
+            with self.impatient(), self.transaction(keep=False):
+                self.run(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
+
+    def text_indexes(self) -> list[str]:
+        """The quoted names of the full-text tables."""
+        virtual = "sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%' AND sql NOT LIKE '%fts5vocab%'"
+        return [
+            row[0] for row in self.run(f"""SELECT printf('"%w"', name) FROM sqlite_master WHERE {virtual}""")
+        ]
 
     def copy_to(self, path: str) -> None:
         """Write a consistent, owner-only copy that appears whole or not at all."""
@@ -124,8 +142,7 @@ class Database:
                 if version == len(migrations):
                     return
                 if version:
-                    folder, name = os.path.split(self.path)
-                    self.copy_to(os.path.join(folder, "backups", f"format-{version}-{name}"))
+                    self.copy_to(format_backup_path(self.path, version))
                 self.run("PRAGMA journal_mode = WAL")
                 with self.transaction():
                     for migration in migrations[version:]:
@@ -143,8 +160,8 @@ class Database:
                 f"{self.path} is locked by another program. Close that program or wait, then try again; "
                 "`memoryguard doctor` checks the store.",
             )
-        if kind in ("CORRUPT", "NOTADB") or str(error).startswith("no such table"):
-            return self._corrupt(str(error))
+        if kind in ("CORRUPT", "NOTADB") or str(error).startswith(_SIGNS_OF_DAMAGE):
+            return self.corrupt(str(error))
         if kind in ("READONLY", "CANTOPEN", "PERM", "FULL", "IOERR"):
             return MemoryGuardError(
                 "store_unwritable",
@@ -153,10 +170,14 @@ class Database:
             )
         return error
 
-    def _corrupt(self, detail: str) -> MemoryGuardError:
-        backups = os.path.join(os.path.dirname(self.path), "backups")
-        return MemoryGuardError(
-            "store_corrupt",
-            f"{self.path} is corrupt ({detail}). Move it aside with its -wal file, copy the newest file "
-            f"from {backups} into its place if there is one, and run `memoryguard provider repair all`.",
-        )
+    def corrupt(self, detail: str) -> MemoryGuardError:
+        if os.path.basename(self.path) == STORE_FILE:
+            remedy = "`memoryguard doctor --restore` keeps it and goes back to the latest sound backup."
+        else:
+            remedy = "Move it aside with its -wal file to start it anew; memories are not in it."
+        return MemoryGuardError("store_corrupt", f"{self.path} is corrupt ({detail}). {remedy}")
+
+
+def format_backup_path(path: str, version: int) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, "backups", f"format-{version}-{name}")

@@ -11,7 +11,7 @@ from .database import Database, Migration, Parameters
 
 RUNTIME_FILE = "runtime.db"
 DAY = 86_400
-_MIGRATIONS: list[Migration] = [
+MIGRATIONS: list[Migration] = [
     (
         """CREATE TABLE state (
             scope TEXT, key TEXT, value TEXT NOT NULL, expires REAL NOT NULL, PRIMARY KEY (scope, key)
@@ -43,6 +43,11 @@ class Runtime:
         rows = self._run("DELETE FROM state WHERE scope = ? RETURNING key, value, expires", (scope,))
         return {key: json.loads(value) for key, value, expires in rows if expires > time.time()}
 
+    def expired(self) -> int:
+        return sum(
+            row[0] for row in self._run("SELECT count(*) FROM state WHERE expires < ?", (time.time(),))
+        )
+
     def sweep(self, *, everything: bool = False) -> None:
         self._run("DELETE FROM state WHERE expires < ?", (float("inf") if everything else time.time(),))
 
@@ -56,7 +61,7 @@ class Runtime:
         path = os.path.join(self._home, RUNTIME_FILE)
         try:
             if not self._db:
-                self._db = Database(path, _MIGRATIONS, patience=1.0)
+                self._db = Database(path, MIGRATIONS, patience=1.0)
                 self._db.run("PRAGMA synchronous = OFF")
             return self._db.run(sql, parameters)
         except (MemoryGuardError, OSError) as error:

@@ -4,10 +4,9 @@ import os
 
 from ..errors import MemoryGuardError
 from . import text_index
+from .database import STORE_FILE as STORE_FILE
 from .database import Database, Migration
 from .tables import MEMORY_INDEX
-
-STORE_FILE = "memory.db"
 
 # Append only: a released migration is never edited.
 MIGRATIONS: list[Migration] = [
@@ -120,8 +119,9 @@ def open_store(home: str, *, create: bool, patience: float) -> Database:
     if not create and not (os.path.exists(path) and os.path.getsize(path)):
         raise MemoryGuardError(
             "store_missing",
-            f"The store {path} is missing or empty. Put it or a backup back if you have one, then run "
-            "`memoryguard provider repair all` (other clients: `memoryguard mcp config NAME`).",
+            f"The store {path} is missing or empty. `memoryguard doctor --restore` brings back its latest "
+            "backup. To start a new one, run `memoryguard provider repair all` (other clients: "
+            "`memoryguard mcp config NAME`).",
         )
     db = Database(path, MIGRATIONS, patience=patience)
     db.run("PRAGMA secure_delete = ON")  # Otherwise purged text would linger in freed pages.

@@ -1,0 +1,129 @@
+"""The `storage` commands, and `upgrade`."""
+
+import sys
+from typing import Any
+
+import click
+
+from ..context import Context
+from ..storage.tables import Row
+from .output import command, show, table
+
+apply_option = click.option("--apply", is_flag=True, help="Do it, after a backup. Otherwise nothing changes.")
+_NO_FILES = "Nothing is stored yet."
+
+
+def _size(count: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(count)
+
+
+def _waiting_for(context: Context, operation: str, **arguments: bool) -> Any:
+    """Without a task receipt, since keeping one would open, and so migrate, the store."""
+    from rich.console import Console
+
+    with Console(stderr=True).status("Working...") as status:
+        context.progress = lambda done, total: status.update(f"File {done + 1} of {total}...")
+        return context.call(operation, **arguments)
+
+
+def _failures(files: list[Row]) -> list[str]:
+    newer = "was written by a newer MemoryGuard and was left untouched. Upgrade the package."
+    return [
+        file["error"] or f"{file['path']} {newer}"
+        for file in files
+        if file["error"] or file["state"] == "too_new"
+    ]
+
+
+@command("audit")
+def audit(context: Context) -> None:
+    """Check every database: its integrity, its references and its schema."""
+    result = _waiting_for(context, "storage_audit")
+    troubled = {problem["file"] for problem in result["problems"]}
+    rows = [
+        (file["name"], "unsound" if file["state"] == "ok" and file["name"] in troubled else file["state"])
+        for file in result["files"]
+    ]
+    problems = [
+        f"{each['file']}, {each['check']}: {each['message']}"
+        + (f" ({each['count']:,}: {', '.join(each['examples'])})" if each["examples"] else "")
+        for each in result["problems"]
+    ]
+    unchecked = [f"Not checked: {file['error']}" for file in result["files"] if file["state"] == "busy"]
+    show(result, table(("File", "State"), rows, _NO_FILES), *problems, *unchecked)
+    sys.exit(1 if problems or unchecked else 0)
+
+
+@command("report")
+def report(context: Context) -> None:
+    """Show what takes up space in the data directory."""
+    result = context.call("storage_report")
+    files = [
+        (file["name"], file["state"], _size(file["bytes"]), _size(file["reclaimable_bytes"]))
+        for file in result["files"]
+    ]
+    folders = [(folder["name"], _size(folder["bytes"])) for folder in result["folders"]]
+    show(
+        result,
+        f"{result['data_directory']} holds {_size(result['total_bytes'])}.\n",
+        table(("Database", "State", "Size", "Reclaimable"), files, _NO_FILES),
+        "\n" + table(("Folder", "Size"), folders, ""),
+        *(f"Backup: {backup['path']} ({_size(backup['bytes'])})" for backup in result["backups"]),
+    )
+
+
+@command("sweep")
+@apply_option
+def sweep(context: Context, apply: bool) -> None:
+    """Remove what has expired or was left over. Memories, their versions and the ledger always stay."""
+    result = _waiting_for(context, "storage_sweep", apply=apply)
+    rows = [(f"{count:,}", name) for name, count in result["counts"].items()]
+    show(
+        result,
+        table(("Removed" if apply else "Would remove", "What"), rows, "There is nothing to sweep."),
+        *(f"Backup, which still holds what was removed: {path}" for path in result["backups"]),
+        "Nothing was changed. Add --apply to remove these." if rows and not apply else "",
+        *result["errors"],
+    )
+    sys.exit(1 if result["errors"] else 0)
+
+
+@command("compact")
+@apply_option
+def compact(context: Context, apply: bool) -> None:
+    """Give the free space inside the databases back to the disk. No row changes."""
+    result = _waiting_for(context, "storage_compact", apply=apply)
+    gain = "freed_bytes" if apply else "reclaimable_bytes"
+    rows = [(f["name"], _size(f["bytes"]), _size(f[gain]), f["backup"] or "") for f in result["files"]]
+    failures = _failures(result["files"])
+    show(
+        result,
+        table(("File", "Size", "Freed" if apply else "Would free", "Backup" * apply), rows, _NO_FILES),
+        "Nothing was changed. Add --apply to compact them." if rows and not apply else "",
+        *failures,
+    )
+    sys.exit(1 if failures else 0)
+
+
+@command("upgrade")
+@click.option("--preview", is_flag=True, help="Show what would be migrated, and change nothing.")
+def upgrade(context: Context, preview: bool) -> None:
+    """Bring the databases to this release's format now, rather than on their first use."""
+    result = _waiting_for(context, "storage_upgrade", preview=preview)
+    rows = [
+        (file["name"], f"{file['format']} -> {file['current_format']}", file["backup"] or "")
+        for file in result["files"]
+        if file["state"] in ("outdated", "upgraded")
+    ]
+    failures = _failures(result["files"])
+    headings = ("Would upgrade" if preview else "Upgraded", "Format", "Backup")
+    show(result, table(headings, rows, "" if failures else "Every database is up to date."), *failures)
+    sys.exit(1 if failures else 0)
+
+
+COMMANDS = [
+    click.Group("storage", [audit, report, sweep, compact], help="Check and tidy the data directory."),
+    upgrade,
+]

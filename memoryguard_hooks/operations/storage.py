@@ -1,0 +1,53 @@
+"""Looking after the data directory. None of these migrates a file, but for the upgrade."""
+
+from ..catalog import operation
+from ..context import Context
+from ..storage.tables import Row
+
+
+@operation("storage", words="database integrity corrupt 存储 数据库 检查 完整性")
+def storage_audit(context: Context, *, thorough: bool = True) -> Row:
+    """Check each database's integrity, references and schema. thorough: compare indexes with rows too."""
+    from ..storage.checks import audit
+
+    return audit(context, thorough=thorough)
+
+
+@operation("storage", operator=True, words="disk space size 存储 空间 大小")
+def storage_report(context: Context) -> Row:
+    """Say what the data directory holds, and how much of it compacting would free."""
+    from ..storage.care import report
+
+    return report(context)
+
+
+@operation("storage", changes=True, operator=True, words="clean 存储 清理")
+def storage_sweep(context: Context, *, apply: bool = False) -> Row:
+    """Count what has expired or was left over. With apply, take a backup and remove it."""
+    from ..storage.care import sweep
+
+    return sweep(context, apply)
+
+
+@operation("storage", changes=True, operator=True, words="vacuum 存储 压缩")
+def storage_compact(context: Context, *, apply: bool = False) -> Row:
+    """Say how much free space each database holds. With apply, take a backup and give it back."""
+    from ..storage.care import compact
+
+    return compact(context, apply)
+
+
+@operation("storage", changes=True, operator=True, words="migrate 升级 迁移")
+def storage_upgrade(context: Context, *, preview: bool = False) -> Row:
+    """Bring every database to this release's format, after a backup."""
+    from ..storage.care import upgrade
+
+    return upgrade(context, preview)
+
+
+@operation("storage", changes=True, operator=True, words="backup corrupt 备份 恢复 损坏")
+def storage_restore(context: Context) -> Row:
+    """Replace a damaged or lost memory file with its latest sound backup. The damaged file is kept."""
+    from ..storage.recovery import restore
+
+    return restore(context)

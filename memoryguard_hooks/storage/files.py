@@ -1,0 +1,87 @@
+"""Every SQLite file in the data directory, looked at without creating or migrating any."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..tasks.receipts import _MIGRATIONS as TASK_MIGRATIONS
+from ..upkeep import StoreFile
+from . import backups, runtime, schema
+from .database import Database
+from .tables import Row
+
+_STATES = {"store_corrupt": "damaged", "busy": "busy"}
+
+
+class _Onlooker(Context):
+    """A plugin may consult the store to list its files, and that must not migrate it either."""
+
+    @cached_property
+    def db(self) -> Database:
+        if not size(self.store_path):
+            raise MemoryGuardError("store_missing", f"The store {self.store_path} is missing or empty.")
+        return Database(self.store_path, None, patience=self.patience)
+
+
+def store_file(home: str) -> StoreFile:
+    in_use = os.path.isdir(os.path.join(home, "installs")) or bool(backups.paths(home))
+    return StoreFile(os.path.join(home, schema.STORE_FILE), schema.MIGRATIONS, expected=in_use)
+
+
+def declared(context: Context) -> list[StoreFile]:
+    """The files that exist or should, the memory file first."""
+    home = context.home
+    files = [
+        store_file(home),
+        StoreFile(os.path.join(home, runtime.RUNTIME_FILE), runtime.MIGRATIONS, derived=True),
+        StoreFile(os.path.join(home, "tasks", "tasks.db"), TASK_MIGRATIONS, derived=True),
+    ]
+    with _Onlooker(home, context.caller, context.workspace, plugins=context.plugins) as onlooker:
+        files += context.plugins.collect("memoryguard_store_files", StoreFile, context=onlooker)
+    return [file for file in {file.path: file for file in files}.values() if file.expected or size(file.path)]
+
+
+def name(home: str, path: str) -> str:
+    return path.removeprefix(os.path.join(home, "")).replace(os.sep, "/")
+
+
+def size(*paths: str) -> int:
+    total = 0
+    for path in paths:
+        try:
+            total += os.path.getsize(path)
+        except OSError:  # A log or a draft can vanish at any moment.
+            continue
+    return total
+
+
+@contextmanager
+def as_it_is(path: str, patience: float = 10.0) -> Iterator[Database]:
+    if not size(path):
+        raise MemoryGuardError("store_missing", f"{path} is missing or empty.")
+    with closing(Database(path, None, patience=patience)) as db:
+        yield db
+
+
+def describe(context: Context, file: StoreFile) -> Row:
+    """What the header says. `state` is ok, outdated, too_new, missing, damaged, busy or unreadable."""
+    facts: Row = {"name": name(context.home, file.path), "path": file.path, "derived": file.derived}
+    facts |= {"bytes": size(file.path, f"{file.path}-wal"), "reclaimable_bytes": 0, "error": None}
+    facts |= {"format": None, "current_format": len(file.migrations)}
+    try:
+        with as_it_is(file.path, context.patience) as db:
+            version, known = db.value("PRAGMA user_version"), len(file.migrations)
+            used = db.value("PRAGMA page_count") - db.value("PRAGMA freelist_count")
+            spare = max(0, facts["bytes"] - used * db.value("PRAGMA page_size"))
+    except MemoryGuardError as error:
+        return facts | failed(error)
+    state = "ok" if version == known else "outdated" if version < known else "too_new"
+    return facts | {"state": state, "format": version, "reclaimable_bytes": spare}
+
+
+def failed(error: MemoryGuardError) -> Row:
+    state = "missing" if error.code == "store_missing" else _STATES.get(error.code, "unreadable")
+    return {"state": state, "error": str(error)}

@@ -25,7 +25,31 @@ _NOT_LIVE = ("low_confidence", "superseded", "quarantined", "deleted")
 _MEANING = 2.5
 
 
-class Memories(text_index.View):
+class Searchable(text_index.View):
+    """Entries of any text index that can be searched by meaning too, given a way to read them."""
+
+    def text(self, number: int) -> tuple[str, str] | None:
+        """The id of what an entry belongs to and all of its searchable text, or None if it is gone."""
+        raise NotImplementedError
+
+    def similar(self, context: Context, query: Query) -> dict[int, float]:
+        """How close in meaning the nearest entries are. Empty unless a plugin offers that."""
+        return self._offers(context, query.words) if self.size and query.words else {}
+
+    def scores(self, context: Context, query: Query) -> dict[int, float]:
+        """By words and meaning together."""
+        return _blended(self.match(query.weights).scores, self.similar(context, query))
+
+    def prepare(self, context: Context) -> None:
+        """Let plugins catch up with every change now, rather than a little at each search."""
+        self._offers(context, "")
+
+    def _offers(self, context: Context, text: str) -> dict[int, float]:
+        offers = context.plugins.call("memoryguard_similar", context=context, text=text, memories=self)
+        return {number: strength for offer in offers for number, strength in offer.items()}
+
+
+class Memories(Searchable):
     """The memories of the caller's group and project that have one of `statuses`, known by number.
 
     `everywhere` takes in all groups and projects, for upkeep.
@@ -46,7 +70,6 @@ class Memories(text_index.View):
         return next(iter(tables.select(self.db, "memories", "seq = ?", (number,))), None)
 
     def text(self, number: int) -> tuple[str, str] | None:
-        """A memory's id and all of its searchable text."""
         record = self.record(number)
         return (record["memory_id"], tables.searchable(record)) if record else None
 
@@ -54,8 +77,7 @@ class Memories(text_index.View):
 def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """The best matches that pass `wanted`, however weak, best first. Live records come before others."""
     query, live = parse_query(text), Memories(context)
-    scores = _blended(live.match(query.weights).scores, _similar(context, live, query))
-    found = _best(live, scores, limit, wanted)
+    found = _best(live, live.scores(context, query), limit, wanted)
     for status in _NOT_LIVE:
         if len(found) < limit:
             others = Memories(context, [status])
@@ -74,7 +96,7 @@ def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Ro
     query, live = parse_query(text), Memories(context)
     if query.is_small_talk:
         return []
-    matches, similar = live.match(query.weights), _similar(context, live, query)
+    matches, similar = live.match(query.weights), live.similar(context, query)
     bar = _bar(query, matches.held, live.size)
     passed = {number for number, score in matches.scores.items() if score >= bar}
     # A shared word raises similarity too, so the two are not added up to pass.
@@ -99,13 +121,6 @@ def _bar(query: Query, held: set[str], memories: int) -> float:
     foreign = sum(weight for term, weight in query.own.items() if term not in held) / (words + 0.5)
     tries, maturity = math.log(1 + words * memories / 10), memories / (memories + 100)
     return max(0.5, 0.15 + 0.05 * tries + min(0.9, 2.4 * foreign * maturity))
-
-
-def _similar(context: Context, memories: Memories, query: Query) -> dict[int, float]:
-    if not memories.size:
-        return {}
-    offers = context.plugins.call("memoryguard_similar", context=context, text=query.words, memories=memories)
-    return {number: strength for offer in offers for number, strength in offer.items()}
 
 
 def _blended(scores: dict[int, float], similar: dict[int, float]) -> dict[int, float]:

@@ -13,13 +13,14 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Memories
+    from memoryguard_hooks import Context, StoreFile
+    from memoryguard_hooks.memory.recall import Searchable
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The feature is on while this folder is in the data directory.
 FOLDER = "semantic"
 TABLE_FILE = "tokens.db"
-# How many characters of changed memories one search embeds first. A hook has the least time to spare.
+# How many characters of changed entries one search embeds first. A hook has the least time to spare.
 _CATCH_UP = {"cli": 500_000, "mcp": 50_000}
 _HOOK_CATCH_UP = 2_000
 
@@ -32,19 +33,37 @@ def memoryguard_commands() -> list[click.Command]:
 
 
 @hookimpl
-def memoryguard_similar(context: Context, text: str, memories: Memories) -> dict[int, float] | None:
+def memoryguard_similar(context: Context, text: str, memories: Searchable) -> dict[int, float] | None:
     if not os.path.isdir(folder := os.path.join(context.home, FOLDER)):
         return None
     from .vectors import opened
 
-    with opened(folder) as vectors:
-        vectors.catch_up(memories, _CATCH_UP.get(context.caller.door, _HOOK_CATCH_UP))
+    characters: float = _CATCH_UP.get(context.caller.door, _HOOK_CATCH_UP)
+    with opened(folder, memories) as vectors:
+        if not text:  # The index has changed and nothing is sought.
+            vectors.forget_emptied(memories)
+            characters = float("inf") if context.caller.operator else characters
+        vectors.catch_up(memories, characters)
         return vectors.similar(text, memories)
 
 
 @hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     if os.path.isdir(folder := os.path.join(context.home, FOLDER)):
+        from memoryguard_hooks import Memories
+
         from .vectors import erase
 
-        erase(folder, memory_id)
+        erase(folder, Memories(context), memory_id)
+
+
+@hookimpl
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    from pathlib import Path
+
+    from memoryguard_hooks import StoreFile
+
+    from .vectors import MIGRATIONS, SUFFIX
+
+    files = sorted(Path(context.home, FOLDER).glob(f"*{SUFFIX}"))
+    return [StoreFile(str(file), MIGRATIONS, derived=True) for file in files]

@@ -25,6 +25,7 @@ def enable(context: Context, model: str) -> None:
     show(
         {"enabled": True, "model": model, "pieces": pieces, "memories": memories},
         f"Semantic recall is on, with {pieces:,} word pieces of {model}. Memories embedded: {memories:,}.",
+        "If you have a library, `memoryguard knowledge rebuild --all` embeds it now.",
     )
 
 

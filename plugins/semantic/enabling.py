@@ -36,7 +36,10 @@ def switch_on(context: Context, model: str) -> tuple[int, int]:
 
 def embed_all(context: Context) -> int:
     memories = Memories(context, everywhere=True)
-    with opened(str(Path(context.home, FOLDER))) as vectors, _progress("Embedding memories") as report:
+    with (
+        opened(str(Path(context.home, FOLDER)), memories) as vectors,
+        _progress("Embedding memories") as report,
+    ):
         for done, shelf in enumerate(memories.shelves, 1):
             vectors.refresh(memories, shelf, math.inf)
             report(done, len(memories.shelves))

@@ -79,7 +79,7 @@ def found(actor, text):
 
 
 def stored(column):
-    with closing(sqlite3.connect(data() / "semantic" / "vectors.db")) as db:
+    with closing(sqlite3.connect(data() / "semantic" / "memory_index.vectors.db")) as db:
         return [row[0] for row in db.execute(f"SELECT {column} FROM vectors")]
 
 
@@ -163,7 +163,7 @@ def test_nothing_is_kept_of_quarantined_or_purged_text(enabled, user):
     car, doctor = user.write(CAR)["memory_id"], user.write(DOCTOR)["memory_id"]
     assert user.write(f"The invoice token is {token()}")["mutation_kind"] == "quarantined"
     assert found(user, "bill") == []
-    assert stored("memory_id") == [car, doctor]
+    assert stored("owner") == [car, doctor]
     traces = [car.encode(), stored("vector")[0], stored("signs")[0]]
     user.memory_delete(memory_id=car)
     user.memory_purge(memory_id=car)
@@ -185,7 +185,7 @@ def test_a_broken_table_leaves_recall_by_words(enabled, user, damage):
 
 def test_broken_vectors_are_made_again(enabled, agent):
     agent.write(CAR)
-    (data() / "semantic" / "vectors.db").write_bytes(b"not a database" * 100)
+    (data() / "semantic" / "memory_index.vectors.db").write_bytes(b"not a database" * 100)
     assert found(agent, "car") == [CAR]
     assert "vectors.db" in logged()
     assert found(agent, "automobile") == [CAR]

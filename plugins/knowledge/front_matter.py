@@ -1,0 +1,62 @@
+"""The fields at the head of a Markdown file."""
+
+import re
+import tomllib
+import warnings
+
+from ruamel.yaml import YAML, YAMLError
+
+from .reading import Metadata
+
+_CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
+_FIELD = re.compile(r"([\w-][\w -]{0,60})[:=](.*)")
+_MAX_CHARACTERS = 20_000
+
+
+def split(lines: list[str]) -> tuple[Metadata, int]:
+    """The fields, and how many lines they take. A rule at the top of a page is no front matter."""
+    marks = [line.rstrip() for line in lines[:500]]
+    start = next((at for at, mark in enumerate(marks) if mark), 0)
+    closers = _CLOSERS.get(marks[start], ())
+    end = next((at for at in range(start + 1, len(marks)) if marks[at] in closers), 0)
+    block = "\n".join(marks[start + 1 : end])
+    if not end or len(block) > _MAX_CHARACTERS:
+        return {}, 0
+    fields = _parsed(block, toml=marks[start] == "+++")
+    if not fields:
+        return {}, 0 if block.strip() else end + 1
+    return {str(name).lower(): flat for name, value in fields.items() if (flat := _flat(value))}, end + 1
+
+
+def _parsed(block: str, toml: bool) -> dict[object, object]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The base loader leaves `no`, `1.10` and dates as they were written.
+            fields = tomllib.loads(block) if toml else YAML(typ="base", pure=True).load(block)
+    except (YAMLError, ValueError, RecursionError):
+        return _by_line(block)
+    return fields if isinstance(fields, dict) else {}
+
+
+def _by_line(block: str) -> dict[object, object]:
+    """People write `title: Setup: part 2`, indent with tabs and repeat keys, and editors let them."""
+    fields: dict[object, object] = {}
+    items: list[str] = []
+    for line in filter(None, map(str.strip, block.split("\n"))):
+        if line.startswith("- "):
+            items.append(line[2:].strip(" \"'"))
+        elif found := _FIELD.fullmatch(line):
+            value = found[2].strip()
+            listed = not value or (value[0] == "[" and value[-1] == "]")
+            items = [each.strip(" \"'") for each in value[1:-1].split(",") if each] if listed else []
+            fields[found[1].strip()] = items if listed else value.strip("\"'")
+        elif not fields:
+            break
+    return fields
+
+
+def _flat(value: object) -> str | list[str]:
+    """Nested values are left out: through YAML's aliases they can be of any size."""
+    if isinstance(value, list):
+        return [str(each)[:300] for each in value[:100] if not isinstance(each, list | dict)]
+    return "" if isinstance(value, dict) or value is None else str(value).strip()

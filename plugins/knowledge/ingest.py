@@ -1,0 +1,93 @@
+"""Bringing a book in step with its folder. A document goes only when a scan proves its file gone."""
+
+import json
+import os
+import time
+from hashlib import sha256
+
+from memoryguard_hooks import Context, Row, timestamp
+
+from . import documents, links, store
+from .library import Chunks, Library
+from .reading import Unreadable
+from .scan import scan
+
+MAX_BYTES, MAX_PDF_BYTES = 8 << 20, 100 << 20
+# A file saved twice within one tick of a coarse clock can keep its size and time.
+_TICK_SECONDS = 2
+
+
+class Ingestion:
+    """Making one lists the folder; `run` reads what is `due`."""
+
+    def __init__(self, library: Library, book: Row) -> None:
+        self.library, self.book = library, book
+        self.scan = scan(book["folder"], json.loads(book["drives"]))
+        rows = library.db.run(
+            "SELECT path, document_id, stamp, digest, reader FROM documents WHERE book_id = ?",
+            (book["book_id"],),
+        )
+        self.known = {row["path"]: dict(row) for row in rows}
+        self.due = {
+            path: status
+            for path, status in self.scan.documents.items()
+            if not (row := self.known.get(path))
+            or (row["stamp"], row["reader"]) != (_stamp(status), documents.READER)
+        }
+
+    def run(self) -> dict[str, int]:
+        context, db, book_id = self.library.context, self.library.db, self.book["book_id"]
+        db.run("PRAGMA synchronous = NORMAL")
+        counts = dict.fromkeys(("added", "changed", "unchanged", "removed", "unreadable"), 0)
+        for done, (path, status) in enumerate(self.due.items(), 1):
+            # Outside the transaction, so that nobody waits for a long PDF.
+            facts, document = _read(context, self.book["folder"], path, status, self.known.get(path, {}))
+            with db.transaction():
+                self.library.book(book_id)  # It may have been removed meanwhile.
+                store.save(db, book_id, path, facts, document)
+            if document:
+                counts["changed" if self.known.get(path, {}).get("digest") else "added"] += 1
+            context.progress(done, len(self.due))
+        with db.transaction():
+            for path, row in self.known.items():
+                if self.scan.proves_gone(path):
+                    store.drop(db, row["document_id"])
+                    counts["removed"] += 1
+            if "" not in self.scan.unseen:
+                links.resolve(db, self.book, self.scan.attachments)
+            db.run(
+                "UPDATE books SET scanned_at = ?, drives = ?, unseen = ? WHERE book_id = ?",
+                (timestamp(), json.dumps(self.scan.drives), json.dumps(self.scan.unseen), book_id),
+            )
+        Chunks(db, [self.book]).prepare(context)
+        sound, failed = db.run(
+            "SELECT count(*) - count(error), count(error) FROM documents WHERE book_id = ?", (book_id,)
+        )[0]
+        unchanged = sound - counts["added"] - counts["changed"]
+        return counts | {"unchanged": unchanged, "unreadable": failed + len(self.scan.unseen)}
+
+
+def _stamp(status: os.stat_result) -> str:
+    """The time of the last change of any kind catches a copy that kept its source's time."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _read(
+    context: Context, folder: str, path: str, status: os.stat_result, known: Row
+) -> tuple[Row, documents.Document | None]:
+    """Facts about a file, and its document if that is readable and new. An empty stamp means look again."""
+    settled = abs(time.time() - status.st_mtime) > _TICK_SECONDS
+    facts = {"bytes": status.st_size, "stamp": _stamp(status) * settled, "reader": documents.READER}
+    limit = MAX_PDF_BYTES if documents.format_of(path) == "pdf" else MAX_BYTES
+    try:
+        if status.st_size > limit:
+            raise Unreadable(f"It is over {limit >> 20} MiB. Split it.")
+        with open(os.path.join(folder, path), "rb") as file:
+            content = file.read(limit)
+        digest = f"{documents.READER} {sha256(content).hexdigest()}"
+        document = None if digest == known.get("digest") else documents.parse(context, path, content)
+    except OSError as error:
+        return facts | {"stamp": "", "error": f"{error.strerror}. Check that you may read it."}, None
+    except Unreadable as error:
+        return facts | {"error": str(error)} | ({} if error.lasting else {"stamp": ""}), None
+    return facts | {"digest": digest, "error": None}, document

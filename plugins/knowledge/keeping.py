@@ -1,0 +1,158 @@
+"""The operations that add, refresh and remove books. None writes in a book's folder."""
+
+import os
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from memoryguard_hooks import Context, MemoryGuardError, Row, masked, new_id, operation, timestamp
+
+from .browsing import summary
+from .library import HEADING_INDEX, TEXT_INDEX, Chunks, Library
+
+INGEST = "knowledge_ingest"
+# An agent's change holds the memory store's lock while it runs, so more than this goes to a task.
+_AGENT_BYTES = 200_000
+
+
+def resource(book_id: str) -> str:
+    return f"knowledge/{book_id}"
+
+
+@operation("knowledge", changes=True, operator=True)
+def knowledge_add(
+    context: Context,
+    *,
+    path: Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")],
+    title: Annotated[str, Meta(max_length=200)] = "",
+    scope: Literal["project", "user"] | None = None,
+    ingest: Literal["now", "background", "later"] = "now",
+) -> Row:
+    """Make a folder a book of this project or, with scope "user", of every project.
+
+    Adding it again changes its title or scope, or takes it out of the trash.
+    """
+    folder = os.path.realpath(os.path.join(context.workspace, os.path.expanduser(path)))
+    if not os.path.isdir(folder):
+        raise MemoryGuardError(
+            "invalid_argument", f"{folder} is not a folder. Name the folder of the documents."
+        )
+    with Library(context) as library:
+        with library.db.transaction():
+            same = (
+                each for each in [*library.books(), *library.books(trashed=True)] if each["folder"] == folder
+            )
+            book = next(same, None) or {"book_id": new_id("b"), "title": os.path.basename(folder) or folder}
+            if scope or "project_ref" not in book:
+                book["project_ref"] = None if scope == "user" else context.require_project()
+            title = masked(context.plugins, " ".join(title.split())) or book["title"]
+            library.db.run(
+                """INSERT INTO books (book_id, folder, created_at, title, project_ref)
+                VALUES (?1, ?2, ?3, ?4, ?5)
+                ON CONFLICT DO UPDATE SET title = ?4, project_ref = ?5, deleted_at = NULL""",
+                (book["book_id"], folder, timestamp(), title, book["project_ref"]),
+            )
+        book = library.book(book["book_id"])
+        return (
+            summary(library, book) if ingest == "later" else _refresh(library, book, ingest == "background")
+        )
+
+
+@operation("knowledge", changes=True, operator=True)
+def knowledge_ingest(context: Context, *, book_id: str) -> dict[str, int]:
+    """Read one book's changed files, and count them. Tasks run this: their receipts must name no file."""
+    from .ingest import Ingestion
+
+    with Library(context) as library:
+        return Ingestion(library, library.book(book_id)).run()
+
+
+@operation("knowledge", changes=True, words="library refresh update 知识库 重新导入 更新 刷新")
+def knowledge_reingest(
+    context: Context, *, book_id: str | None = None, all_projects: bool = False, background: bool = False
+) -> Row:
+    """Read the files that changed, in one book or all. Long work returns a `task` for task_status."""
+    with Library(context) as library:
+        return {
+            "books": [_refresh(library, book, background) for book in library.chosen(book_id, all_projects)]
+        }
+
+
+@operation("knowledge", changes=True, words="library index repair 知识库 重建 索引")
+def knowledge_rebuild_smart(
+    context: Context, *, book_id: str | None = None, all_projects: bool = False, background: bool = False
+) -> Row:
+    """Rebuild only what is out of date: index entries, changed documents, links and vectors."""
+    from .store import mend_indexes
+
+    books = []
+    with Library(context) as library:
+        for book in library.chosen(book_id, all_projects):
+            with library.db.transaction():
+                mended = mend_indexes(library.db, book["book_id"])
+            books.append(_refresh(library, book, background) | {"reindexed": mended})
+    return {"books": books}
+
+
+def _refresh(library: Library, book: Row, background: bool) -> Row:
+    from .ingest import Ingestion
+
+    context, book_id = library.context, book["book_id"]
+    if not background:
+        work = Ingestion(library, book)
+        if context.caller.operator or sum(each.st_size for each in work.due.values()) <= _AGENT_BYTES:
+            counts = work.run()
+            return summary(library, library.book(book_id)) | {"counts": counts, "task": None}
+    task = context.tasks.start(context, INGEST, {"book_id": book_id}, resource(book_id))
+    return summary(library, book) | {"counts": None, "task": task}
+
+
+@operation("knowledge", changes=True, operator=True)
+def knowledge_remove(context: Context, *, book_id: str) -> Row:
+    """Move a book to the trash, where no search finds it."""
+    return _move(context, book_id, timestamp())
+
+
+@operation("knowledge", changes=True, operator=True)
+def knowledge_restore(context: Context, *, book_id: str) -> Row:
+    """Take a book out of the trash, as it was."""
+    return _move(context, book_id, None)
+
+
+def _move(context: Context, book_id: str, deleted_at: str | None) -> Row:
+    with Library(context) as library, library.db.transaction():
+        book = library.book(book_id, trashed=not deleted_at)
+        library.db.run("UPDATE books SET deleted_at = ? WHERE book_id = ?", (deleted_at, book_id))
+        return summary(library, book | {"deleted_at": deleted_at})
+
+
+@operation("knowledge", changes=True, operator=True)
+def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> Row:
+    """Erase the index of one book in the trash, or of all. Their folders are not touched."""
+    from .store import drop
+
+    with Library(context) as library:
+        if not book_id and not library.books(trashed=True, all_projects=True):
+            return {"purged": []}
+        db = library.db
+        with db.transaction():
+            trash = library.books(trashed=True, all_projects=True)
+            books = [library.book(book_id, trashed=True)] if book_id else trash
+            purged = [summary(library, book) for book in books]
+            for book in books:
+                for row in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book["book_id"],)):
+                    drop(db, row["document_id"])
+                db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
+        # Deleted words stay in an index's old segments, in free pages and in the log until these run.
+        for index in (TEXT_INDEX, HEADING_INDEX):
+            db.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        db.run("VACUUM")
+        db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        Chunks(db, []).prepare(context)
+    return {"purged": purged}
+
+
+OPERATIONS = [
+    *(knowledge_add, knowledge_ingest, knowledge_reingest, knowledge_rebuild_smart),
+    *(knowledge_remove, knowledge_restore, knowledge_purge_deleted),
+]

@@ -1,0 +1,135 @@
+"""The library's file, and who sees which books. A prompt hook loads this."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from memoryguard_hooks import Database, MemoryGuardError, text_index
+from memoryguard_hooks.memory.recall import Searchable
+
+from . import library_path
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import Context, Row
+
+# Both number their entries as `chunks` does, and label them with the book's id.
+TEXT_INDEX, HEADING_INDEX = "chunk_index", "heading_index"
+MIGRATIONS = [
+    (
+        """CREATE TABLE books (
+            book_id TEXT PRIMARY KEY, title TEXT NOT NULL, folder TEXT NOT NULL,
+            project_ref TEXT,  -- null for every project
+            created_at TEXT NOT NULL, deleted_at TEXT, scanned_at TEXT,
+            drives TEXT NOT NULL DEFAULT '[]', unseen TEXT NOT NULL DEFAULT '{}'
+        )""",
+        """CREATE TABLE documents (
+            document_id TEXT PRIMARY KEY, book_id TEXT NOT NULL REFERENCES books,
+            path TEXT NOT NULL,  -- from the book's folder, with forward slashes
+            title TEXT NOT NULL, bytes INTEGER NOT NULL DEFAULT 0,
+            stamp TEXT NOT NULL DEFAULT '', digest TEXT NOT NULL DEFAULT '',
+            reader INTEGER NOT NULL DEFAULT 0, error TEXT,
+            characters INTEGER NOT NULL DEFAULT 0, chunks INTEGER NOT NULL DEFAULT 0,
+            has_metadata INTEGER NOT NULL DEFAULT 0, metadata TEXT NOT NULL DEFAULT '{}',
+            names TEXT NOT NULL DEFAULT '[]', masked TEXT NOT NULL DEFAULT '[]'
+        )""",
+        "CREATE INDEX documents_by_book ON documents (book_id, path)",
+        """CREATE TABLE chunks (
+            number INTEGER PRIMARY KEY, chunk_id TEXT NOT NULL UNIQUE,
+            document_id TEXT NOT NULL REFERENCES documents, position INTEGER NOT NULL,
+            line INTEGER, end_line INTEGER, page INTEGER,
+            headings TEXT NOT NULL, keywords TEXT NOT NULL, text TEXT NOT NULL
+        )""",
+        "CREATE INDEX chunks_in_order ON chunks (document_id, position)",
+        """CREATE TABLE links (
+            document_id TEXT NOT NULL REFERENCES documents, kind TEXT NOT NULL, target TEXT NOT NULL,
+            leads_to TEXT, broken INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (document_id, kind, target)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX links_by_end ON links (leads_to)",
+        "CREATE TABLE reviews (reviewer TEXT NOT NULL, candidate_id TEXT NOT NULL,"
+        " UNIQUE (reviewer, candidate_id))",
+        *text_index.schema(TEXT_INDEX),
+        *text_index.schema(HEADING_INDEX),
+    )
+]
+CITED_CHUNKS = """SELECT c.*, d.book_id, d.path, d.title, b.title AS book, b.folder
+    FROM chunks c JOIN documents d USING (document_id) JOIN books b USING (book_id)"""
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Library:
+    """Opens on first use and closes with the `with` block. Reading makes no file: hooks would pay for it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @cached_property
+    def db(self) -> Database:
+        return Database(library_path(self.context), MIGRATIONS, patience=self.context.patience)
+
+    def select(self, sql: str, *parameters: object) -> list[Row]:
+        exists = "db" in vars(self) or os.path.exists(library_path(self.context))
+        return list(map(dict, self.db.run(sql, parameters))) if exists else []
+
+    def books(self, *, trashed: bool = False, all_projects: bool = False) -> list[Row]:
+        """This project's books and those of every project. Only the user can ask for more."""
+        operator = self.context.caller.operator
+        rows = self.select(
+            "SELECT * FROM books WHERE (deleted_at IS NOT NULL) = ?"
+            " AND (? OR project_ref IS NULL OR project_ref = ?) ORDER BY rowid",
+            *(trashed, all_projects and operator, self.context.project),
+        )
+        return rows if operator or not trashed else []
+
+    def book(self, book_id: str, *, trashed: bool = False) -> Row:
+        for book in self.books(trashed=trashed, all_projects=True):
+            if book["book_id"] == book_id:
+                return book
+        where, option = ("in the trash", " --trash") if trashed else ("here", "")
+        raise MemoryGuardError(
+            "book_not_found",
+            f"No book {where} has that id. See knowledge_list (`memoryguard knowledge list{option}`).",
+        )
+
+    def chosen(self, book_id: str | None, all_projects: bool = False) -> list[Row]:
+        return [self.book(book_id)] if book_id else self.books(all_projects=all_projects)
+
+    def document(self, document_id: str) -> Row:
+        visible = ids(self.books(all_projects=True))
+        for row in self.select(
+            f"SELECT * FROM documents WHERE document_id = ? AND book_id {AMONG}", document_id, visible
+        ):
+            return row
+        raise MemoryGuardError(
+            "document_not_found", "No document here has that id. See knowledge_documents or search again."
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if db := vars(self).pop("db", None):
+            db.close()
+
+
+class Chunks(Searchable):
+    """The chunks of some books."""
+
+    def __init__(self, db: Database, books: list[Row]) -> None:
+        super().__init__(db, TEXT_INDEX, {book["book_id"] for book in books}.__contains__)
+
+    def text(self, number: int) -> tuple[str, str] | None:
+        for row in self.db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
+            return row["chunk_id"], f"{heading_text(dict(row))}\n{row['text']}"
+        return None
+
+
+def heading_text(chunk: Row) -> str:
+    return "\n".join([*json.loads(chunk["headings"]), chunk["keywords"]])
+
+
+def ids(books: list[Row]) -> str:
+    """A parameter for `AMONG`."""
+    return json.dumps([book["book_id"] for book in books])

@@ -1,0 +1,64 @@
+"""What a reader of any format makes of a file."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Metadata = dict[str, str | list[str]]
+
+
+class Unreadable(Exception):
+    """The cause and the remedy. `lasting` says that only a change to the file can help."""
+
+    def __init__(self, cause: str, *, lasting: bool = True) -> None:
+        super().__init__(cause)
+        self.lasting = lasting
+
+
+class Line(NamedTuple):
+    """`level` is above 0 for a heading. A blank line in `code` does not end a paragraph."""
+
+    text: str
+    number: int | None
+    page: int | None = None
+    level: int = 0
+    code: bool = False
+
+
+class Link(NamedTuple):
+    """A `path` is a URL's, a `name` is Obsidian's, and a `label` is Sphinx's, which may lie elsewhere."""
+
+    kind: Literal["path", "name", "label"]
+    target: str
+
+
+@dataclass
+class Reading:
+    """`names` are what links may call the document, besides its path."""
+
+    lines: list[Line] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    metadata: Metadata = field(default_factory=dict)
+
+    def link_to(self, url: str) -> None:
+        """Only links to files are kept."""
+        from urllib.parse import unquote
+
+        path = url.strip().partition("#")[0].partition("?")[0]
+        if (
+            path
+            and ":" not in path.partition("/")[0]
+            and not path.startswith("//")
+            and "{" not in unquote(path)
+        ):
+            self.links.append(Link("path", unquote(path)))
+
+
+def decoded(content: bytes) -> str:
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Unreadable("It is not UTF-8 text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

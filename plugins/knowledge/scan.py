@@ -1,0 +1,106 @@
+"""Listing a book's files. What could not be seen is told apart from what is not there."""
+
+import os
+from dataclasses import dataclass, field
+
+from pathspec import GitIgnoreSpec
+
+from .documents import format_of
+
+MAX_DOCUMENTS = 50_000
+_NOT_PROSE = {"node_modules", "site-packages", "__pycache__", "_build"}
+Ignores = list[tuple[str, GitIgnoreSpec]]
+
+
+@dataclass
+class Scan:
+    """Paths start at the book's folder, which is "". `unseen` gives a cause for each that went unlisted.
+
+    `drives` are the folders where a drive is mounted: they are empty, not gone, while it is away.
+    """
+
+    documents: dict[str, os.stat_result] = field(default_factory=dict)
+    attachments: list[str] = field(default_factory=list)
+    unseen: dict[str, str] = field(default_factory=dict)
+    drives: list[str] = field(default_factory=list)
+
+    def proves_gone(self, path: str) -> bool:
+        parts = path.split("/")
+        above = ("/".join(parts[:depth]) for depth in range(len(parts) + 1))
+        return path not in self.documents and self.unseen.keys().isdisjoint(above)
+
+
+def scan(root: str, drives: list[str]) -> Scan:
+    found = Scan()
+    waiting: list[tuple[str, Ignores]] = [("", [])]
+    while waiting:
+        folder, ignores = waiting.pop()
+        try:
+            with os.scandir(place := os.path.join(root, folder)) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+            ignores = ignores + _ignores(folder, entries)
+        except OSError as error:
+            found.unseen[folder] = (
+                f"{error.strerror}. Check that its drive is there and that you may read it."
+            )
+            found.drives += [each for each in drives if each.startswith(folder)]
+            continue
+        if not entries and (not folder or folder in drives):
+            found.unseen[folder] = "The folder is empty, as if its drive were away."
+            found.drives += [each for each in drives if each.startswith(folder)]
+        elif folder and os.path.ismount(place):
+            found.drives.append(folder)
+        for entry in entries:
+            path = f"{folder}/{entry.name}".removeprefix("/")
+            try:
+                if not _left_out(entry, path, ignores) and _note(found, root, path, entry):
+                    waiting.append((path, ignores))
+            except OSError as error:
+                found.unseen[path] = f"{error.strerror}. Check that you may read it."
+        if len(found.documents) > MAX_DOCUMENTS:
+            cause = f"It holds over {MAX_DOCUMENTS:,} documents. Add smaller folders as books."
+            return Scan(unseen={"": cause}, drives=drives)
+    return found
+
+
+def _ignores(folder: str, entries: list[os.DirEntry[str]]) -> Ignores:
+    for entry in entries:
+        if entry.name == ".gitignore" and entry.is_file():
+            with open(entry.path, encoding="utf-8-sig", errors="replace") as file:
+                return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, file.read().splitlines())))]
+    return []
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that makes no sense."""
+    try:
+        return bool(GitIgnoreSpec.from_lines([line]))
+    except ValueError:
+        return False
+
+
+def _left_out(entry: os.DirEntry[str], path: str, ignores: Ignores) -> bool:
+    if entry.name.startswith(".") or entry.name in _NOT_PROSE:
+        return True
+    ending = "/" if entry.is_dir(follow_symlinks=False) else ""
+    for folder, spec in reversed(ignores):
+        if (ignored := spec.check_file(path[len(folder) :].lstrip("/") + ending).include) is not None:
+            return ignored
+    return False
+
+
+def _note(found: Scan, root: str, path: str, entry: os.DirEntry[str]) -> bool:
+    """Returns whether it is a folder to go into."""
+    if not format_of(path) and not entry.is_dir():
+        found.attachments.append(path)
+    elif (printable := path.encode(errors="replace").decode()) != path:
+        found.unseen[printable] = "Its name is not UTF-8. Rename it."
+    elif entry.is_symlink():
+        # The user offered this folder, and whoever wrote a link in it may be someone else.
+        if not os.path.realpath(entry.path).startswith(os.path.join(root, "")):
+            found.unseen[path] = "It is a link that leads out of the book. Add its target's folder as a book."
+    elif entry.is_dir():
+        return True
+    elif entry.is_file():
+        found.documents[path] = entry.stat()
+    return False

@@ -1,0 +1,96 @@
+"""Writing documents and their chunks, with both text indexes in step. The caller holds a transaction."""
+
+import json
+from collections import Counter
+from hashlib import sha256
+
+from memoryguard_hooks import Database, Row, text_index
+
+from .documents import Document, file_title
+from .library import HEADING_INDEX, TEXT_INDEX, heading_text
+
+
+def derived_id(prefix: str, *parts: object) -> str:
+    """The same for as long as the thing is, so an id that was handed out never comes to mean another."""
+    return f"{prefix}_{sha256(json.dumps(parts).encode()).hexdigest()[:16]}"
+
+
+def save(db: Database, book_id: str, path: str, facts: Row, document: Document | None) -> None:
+    """Without a `document`, only the facts about its file change, and what was indexed stays."""
+    document_id = derived_id("doc", book_id, path)
+    db.run(
+        "INSERT OR IGNORE INTO documents (document_id, book_id, path, title) VALUES (?, ?, ?, ?)",
+        (document_id, book_id, path, file_title(path)),
+    )
+    if document:
+        facts = facts | {
+            "title": document.title or file_title(path),
+            "characters": sum(len(chunk.text) for chunk in document.chunks),
+            "chunks": len(document.chunks),
+            "has_metadata": bool(document.title or document.metadata),
+            **{name: json.dumps(getattr(document, name)) for name in ("metadata", "names", "masked")},
+        }
+        _save_chunks(db, book_id, document_id, f"{document.title}\n{file_title(path)}", document)
+        db.run("DELETE FROM links WHERE document_id = ?", (document_id,))
+        for link in document.links:
+            db.run("INSERT INTO links (document_id, kind, target) VALUES (?, ?, ?)", (document_id, *link))
+    columns = ", ".join(f"{name} = ?" for name in facts)
+    db.run(f"UPDATE documents SET {columns} WHERE document_id = ?", (*facts.values(), document_id))
+
+
+def _save_chunks(db: Database, book_id: str, document_id: str, titles: str, document: Document) -> None:
+    """A chunk whose words are unchanged keeps its id, its entries and its vector."""
+    held = dict(
+        map(tuple, db.run("SELECT chunk_id, number FROM chunks WHERE document_id = ?", (document_id,)))
+    )
+    fields = [each if isinstance(each, str) else " ".join(each) for each in document.metadata.values()]
+    seen: Counter[str] = Counter()
+    for position, chunk in enumerate(document.chunks):
+        keywords = "\n".join([titles, *([] if position else fields)])
+        words = {"headings": json.dumps(chunk.headings), "keywords": keywords, "text": chunk.text}
+        seen[chunk.text] += 1
+        chunk_id = derived_id("k", document_id, words, seen[chunk.text])
+        place = (position, chunk.line, chunk.end_line, chunk.page)
+        if number := held.pop(chunk_id, None):
+            moved = "UPDATE chunks SET position = ?, line = ?, end_line = ?, page = ? WHERE number = ?"
+            db.run(moved, (*place, number))
+        else:
+            added = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number"
+            number = db.value(added, (chunk_id, document_id, *place, *words.values()))
+            _index(db, book_id, {"number": number, **words})
+    for number in held.values():
+        _drop_chunk(db, number)
+
+
+def _index(db: Database, book_id: str, chunk: Row) -> None:
+    headings = heading_text(chunk)
+    text_index.put(db, TEXT_INDEX, chunk["number"], f"{headings}\n{chunk['text']}", book_id)
+    text_index.put(db, HEADING_INDEX, chunk["number"], headings, book_id)
+
+
+def _drop_chunk(db: Database, number: int) -> None:
+    db.run("DELETE FROM chunks WHERE number = ?", (number,))
+    for index in (TEXT_INDEX, HEADING_INDEX):
+        text_index.remove(db, index, number)
+
+
+def drop(db: Database, document_id: str) -> None:
+    for (number,) in db.run("SELECT number FROM chunks WHERE document_id = ?", (document_id,)):
+        _drop_chunk(db, number)
+    for table in ("links", "documents"):
+        db.run(f"DELETE FROM {table} WHERE document_id = ?", (document_id,))
+
+
+def mend_indexes(db: Database, book_id: str) -> int:
+    """Index the chunks that an index lacks, and return how many there were."""
+    lacking = db.run(
+        f"""SELECT chunks.* FROM documents JOIN chunks USING (document_id) WHERE book_id = ? AND (
+            number NOT IN (SELECT number FROM {TEXT_INDEX}_entries)
+            OR number NOT IN (SELECT number FROM {HEADING_INDEX}_entries))""",
+        (book_id,),
+    )
+    for chunk in lacking:
+        for index in (TEXT_INDEX, HEADING_INDEX):
+            db.run(f"DELETE FROM {index} WHERE rowid = ?", (chunk["number"],))
+        _index(db, book_id, dict(chunk))
+    return len(lacking)

@@ -11,11 +11,11 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Database
+from memoryguard_hooks import Database, MemoryGuardError
 
 from . import graphs
 
@@ -83,19 +83,40 @@ def _names_file(context: Context, source: Source) -> Iterator[Database]:
         yield db
 
 
-def note(context: Context, source: Source, present: Iterable[str], gone: Iterable[str] | None) -> None:
-    """Record which names are there and which have vanished; None means all that are not `present`."""
-    listed = "(SELECT value FROM json_each(:names))"
-    here = {"names": json.dumps(list(present))}
+def living(context: Context, source: Source) -> set[str]:
+    with _names_file(context, source) as db:
+        return {row[0] for row in db.run("SELECT name FROM names WHERE gone IS NULL")}
+
+
+def note(context: Context, source: Source, present: Iterable[str], gone: Iterable[str]) -> None:
+    """Record which names are there and which have vanished."""
     with _names_file(context, source) as db, db.transaction():
         db.run(
-            "INSERT INTO names SELECT value, NULL FROM json_each(:names) WHERE true"
+            "INSERT INTO names SELECT value, NULL FROM json_each(?) WHERE true"
             " ON CONFLICT DO UPDATE SET gone = NULL WHERE gone",
-            here,
+            (json.dumps(list(present)),),
         )
-        lost = here if gone is None else {"names": json.dumps(list(gone))}
-        where = f"name NOT IN {listed}" if gone is None else f"name IN {listed}"
-        db.run(f"UPDATE names SET gone = :now WHERE gone IS NULL AND {where}", lost | {"now": time.time()})
+        db.run(
+            "UPDATE names SET gone = ? WHERE gone IS NULL AND name IN (SELECT value FROM json_each(?))",
+            (time.time(), json.dumps(list(gone))),
+        )
+
+
+def inherit_losses(context: Context, source: Source) -> None:
+    """A new worktree never saw its project's lost names. `note` then clears those that it does have."""
+    import glob
+
+    for marker in glob.glob(os.path.join(glob.escape(context.home), "codegraph", "*", "root")):
+        with open(marker, "rb") as file:
+            sibling = source._replace(folder=os.fsdecode(file.read()))
+        with context.elsewhere(sibling.folder) as there:
+            if sibling == source or sibling not in there.sources:
+                continue
+        # A damaged sibling is mended by its own next build.
+        with suppress(MemoryGuardError), _names_file(context, sibling) as theirs:
+            lost = theirs.value("SELECT json_group_object(name, gone) FROM names WHERE gone")
+            with _names_file(context, source) as db:
+                db.run("INSERT OR IGNORE INTO names SELECT key, value FROM json_each(?)", (lost,))
 
 
 def stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str]:
@@ -117,7 +138,7 @@ def stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str]:
         lost = {name for name in named[own] | given[own] if (fates.get(name) or 0) > written}
         lost |= {path for path in given[own] if path not in fates and _is_missing(context, path)}
         if lost:
-            reasons[own] = f"{', '.join(sorted(lost)[:3])} can no longer be found in this worktree"
+            reasons[own] = f"{', '.join(sorted(lost)[:3])} cannot be found in this worktree"
     return reasons
 
 

@@ -31,7 +31,7 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     names: set[str] = set()
     files: set[str] = set()
     for source in context.sources:
-        if (edited := inside(source, paths)) and os.path.exists(graphs.graph_path(context, source)):
+        if edited := inside(source, paths):
             changes, touched = _update(context, source, edited)
             prefix = anchors.prefix_of(context, source)
             files |= {prefix + path for path in touched}
@@ -68,6 +68,10 @@ def _update(context: Context, source: Source, edited: list[str]) -> tuple[Change
         return None, edited[:MAX_FILES]
     try:
         with graphs.opened(context, source) as graph:
+            if not graph.built:  # Such as a worktree entered in the middle of a session.
+                context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
+                graphs.catch_up(context)
+                return None, edited
             changes = refresh.update(context, source, graph, edited)
             followed = {each["path"] for each in graph.symbols(named=_basenames(set(edited)))}
             return changes, [path for path in edited if path in changes.files or path not in followed]
@@ -85,9 +89,14 @@ def _affected(changes: Changes, prefix: str) -> list[str]:
 
     if not (changes.callers or changes.importers or changes.tests):
         return []
+    changed, removed = (
+        [symbol["qualified_name"] for symbol in symbols if symbol["kind"] != "file"]
+        for symbols in (changes.changed, changes.removed)
+    )
     rows = {
-        "Changed": [symbol["qualified_name"] for symbol in changes.changed if symbol["kind"] != "file"],
-        "Removed": [symbol["qualified_name"] for symbol in changes.removed if symbol["kind"] != "file"],
+        "Changed": [name for name in changed if name not in removed],
+        "Moved": [name for name in changed if name in removed],
+        "Removed": [name for name in removed if name not in changed],
         "Callers": list(map(caller, changes.callers)),
         "Importers": [prefix + path for path in changes.importers],
         "Likely tests": [prefix + path for path in changes.tests],

@@ -29,18 +29,28 @@ def sync(context: Context, source: Source) -> dict[str, Any]:
 
 def _sync(context: Context, source: Source) -> dict[str, Any]:
     with graphs.opened(context, source) as graph:
+        is_first = not graph.built
         counts = graph.sync(context.progress)
         prefix = anchors.prefix_of(context, source)
-        anchors.note(
-            context, source, {n for each in graph.symbols() for n in anchors.names_of(each, prefix)}, None
-        )
+        present = {name for each in graph.symbols() for name in anchors.names_of(each, prefix)}
+        if lost := anchors.living(context, source) - present:
+            hidden = graph.unparsed_words()
+            lost = {name for name in lost if "/" in name or name.rpartition(".")[2] not in hidden}
+        if is_first:
+            anchors.inherit_losses(context, source)
+        anchors.note(context, source, present, lost)
         update(context, source, graph, [])
     return counts
 
 
+def waiting(context: Context, source: Source) -> str:
+    """The runtime scope of edits that the graph has yet to take in."""
+    return f"codegraph/{graphs.folder(context, source)}"
+
+
 def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> Changes:
     """Update named files, and any whose edits came while a build held the graph."""
-    scope = f"codegraph/{graphs.folder(context, source)}"
+    scope = waiting(context, source)
     paths = list(dict.fromkeys([*paths, *context.runtime.take(scope)]))
     try:
         changes = graph.update(paths)

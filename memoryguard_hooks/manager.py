@@ -57,7 +57,15 @@ class Plugins:
         return self._call_each(hook, kind, strict, arguments)
 
     def providers(self) -> dict[str, Provider]:
-        return {provider.name: provider for provider in self.collect("memoryguard_providers", Provider)}
+        found: dict[str, Provider] = {}
+        for provider in self.collect("memoryguard_providers", Provider):
+            found.setdefault(provider.name, provider)  # The first, as for a hook.
+        owners: dict[str, str] = {}
+        for name, plugin in self.known.items():
+            for host in plugin["providers"] if name not in self.disabled else []:
+                if owners.setdefault(host, name) != name and name not in self.failures:
+                    self._failed(name, MemoryGuardError("", f"plugin {owners[host]} also provides {host}"))
+        return found
 
     def provider(self, wanted: str) -> Provider | None:
         """One provider, without loading the others."""

@@ -1,11 +1,13 @@
 """One worktree's graph: building it, and keeping it up to date."""
 
+import json
 import os
 import posixpath
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from memoryguard_hooks import Database, MemoryGuardError
@@ -22,6 +24,8 @@ EDITION = 2
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
+# A sync of so few files may be following an agent's edit, whose hook comes within this time.
+MAX_UNCLAIMED, UNCLAIMED_SECONDS = 10, 15
 
 
 class Changes(NamedTuple):
@@ -33,6 +37,9 @@ class Changes(NamedTuple):
     callers: list[Symbol]
     importers: list[str]
     tests: list[str]
+
+
+_NOTHING = Changes([], [], [], [], [], [])
 
 
 class Graph(Queries):
@@ -82,6 +89,8 @@ class Graph(Queries):
                     unchanged += 1
                 else:
                     todo.append(path)
+            if unchanged and len(differing := gone.union(todo)) <= MAX_UNCLAIMED:
+                self._leave(self._take_in(writer, sorted(differing)))
             total = 2 * len(todo)  # Each file is parsed, then resolved.
 
             def tick() -> None:
@@ -115,48 +124,78 @@ class Graph(Queries):
         """Take in some edited, new or deleted files, given relative to the root or in full."""
         with self._writing(MAX_WAIT):
             writer = self._writer()
-            tree = writer.tree
-            results = {}
-            for path in self._concerned(tree, paths):
-                entry, verdict = tree.judge(path)
-                if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
-                    continue
-                result = parse(tree, path) if verdict == SOURCE else verdict
-                writer.skip(path, None)
-                if result in REASONS:
-                    writer.skip(entry, str(result))
-                if not isinstance(result, str) or self._files("path = ?", printable(path)):
-                    results[path] = result
-            if not results:
-                return Changes([], [], [], [], [], [])
+            concerned = self._concerned(writer.tree, paths)
+            changes = self._take_in(writer, concerned)
+            earlier = self._claim(set(concerned) - set(changes.files))
+        parts: list[tuple[Any, Any]] = list(zip(changes, earlier, strict=True))
+        return Changes._make(own + others for own, others in parts)
 
-            files = list(results)
-            before = self._digests(files)
-            kept = {
-                (path, row[0])
-                for path, result in results.items()
-                if not isinstance(result, str)
-                for row in result[2].symbols
-            }
-            removed = [item for key, (_, item) in before.items() if key not in kept]
-            # Ask while the edges to what is about to vanish are still there.
-            former = self._spread(removed, 1, MAX_LISTED)
-            deleted = [path for path in files if isinstance(results[path], str)]
-            old_importers, old_tests = self._dependants(deleted, [], MAX_LISTED) if deleted else ([], [])
+    def unparsed_words(self) -> set[str]:
+        """The words of files with syntax errors, any of which may name a definition that we cannot see."""
+        return _words(Worktree(self.root), self._files("partial"))
 
-            for path, result in results.items():
-                if isinstance(result, str):
-                    writer.remove(path)
-                else:
-                    writer.put(path, *result)
-            writer.link(files, MAX_RELINKED)
+    def _leave(self, changes: Changes) -> None:
+        """A sync can reach an edit before that edit's hook does, which still needs to know what changed."""
+        if changes.files:
+            self.db.run("REPLACE INTO state VALUES ('unclaimed', ?)", [json.dumps([time.time(), changes])])
 
-            after = self._digests(files)
-            changed = [item for key, (text, item) in after.items() if text != before.get(key, [None])[0]]
-            # A former caller may itself have moved or gone.
-            former = [item | symbol(row) for item in former if (row := self._row(item["id"]))]
-            callers = distinct(former + self._spread(changed, 1, MAX_LISTED))[:MAX_LISTED]
-            importers, tests = self._dependants(files, callers, MAX_LISTED)
+    def _claim(self, paths: set[str]) -> Changes:
+        if paths and (left := self.db.value("SELECT value FROM state WHERE key = 'unclaimed'")):
+            when, changes = json.loads(left)
+            if time.time() - when < UNCLAIMED_SECONDS and paths & set(Changes(*changes).files):
+                self.db.run("DELETE FROM state WHERE key = 'unclaimed'")
+                return Changes(*changes)
+        return _NOTHING
+
+    def _take_in(self, writer: Writer, paths: list[str]) -> Changes:
+        tree = writer.tree
+        results = {}
+        for path in paths:
+            entry, verdict = tree.judge(path)
+            if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
+                continue
+            result = parse(tree, path) if verdict == SOURCE else verdict
+            writer.skip(path, None)
+            if result in REASONS:
+                writer.skip(entry, str(result))
+            if not isinstance(result, str) or self._files("path = ?", printable(path)):
+                results[path] = result
+        if not results:
+            return _NOTHING
+
+        files = list(results)
+        before = self._digests(files)
+        kept = {
+            (path, row[0])
+            for path, result in results.items()
+            if not isinstance(result, str)
+            for row in result[2].symbols
+        }
+        removed = [item for key, (_, item) in before.items() if key not in kept]
+        # A syntax error hides definitions that are still in the text.
+        broken = [
+            path for path, result in results.items() if not isinstance(result, str) and result[2].partial
+        ]
+        hidden = _words(tree, broken) if removed else set()
+        removed = [item for item in removed if item["path"] not in broken or item["name"] not in hidden]
+        # Ask while the edges to what is about to vanish are still there.
+        former = self._spread(removed, 1, MAX_LISTED)
+        deleted = [path for path in files if isinstance(results[path], str)]
+        old_importers, old_tests = self._dependants(deleted, [], MAX_LISTED) if deleted else ([], [])
+
+        for path, result in results.items():
+            if isinstance(result, str):
+                writer.remove(path)
+            else:
+                writer.put(path, *result)
+        writer.link(files, MAX_RELINKED)
+
+        after = self._digests(files)
+        changed = [item for key, (text, item) in after.items() if text != before.get(key, [None])[0]]
+        # A former caller may itself have moved or gone.
+        former = [item | symbol(row) for item in former if (row := self._row(item["id"]))]
+        callers = distinct(former + self._spread(changed, 1, MAX_LISTED))[:MAX_LISTED]
+        importers, tests = self._dependants(files, callers, MAX_LISTED)
         importers = [path for path in dict.fromkeys(old_importers + importers) if path not in files]
         tests = [path for path in dict.fromkeys(tests + old_tests) if path not in deleted]
         return Changes(files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED])
@@ -201,6 +240,14 @@ class Graph(Queries):
             WHERE f.path = ? ORDER BY s.line, s.qualified"""
         rows = (row for path in paths for row in self.db.run(query, [path]))
         return {(row["path"], row["qualified"]): (row["digest"], symbol(row)) for row in rows}
+
+
+def _words(tree: Worktree, paths: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for path in paths:
+        with suppress(Skipped):
+            found.update(re.findall(r"\w+", tree.read(path).decode()))
+    return found
 
 
 def survey(root: str, extra_languages: Iterable[Language] = ()) -> dict[str, Any]:

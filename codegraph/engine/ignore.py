@@ -44,6 +44,16 @@ def read_patterns(file: str, folder: str) -> list[Pattern]:
     return [Pattern(line, folder) for line in lines if line and not line.startswith("#")]
 
 
+def top_of(root: str) -> str:
+    """The checkout that holds `root`, or else `root` itself. The home directory is no checkout."""
+    folder, home = root, os.path.realpath(os.path.expanduser("~"))
+    while folder not in (home, os.path.dirname(folder)):
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+        folder = os.path.dirname(folder)
+    return root
+
+
 def exclude_file(root: str) -> str:
     """A linked worktree shares the main one's list."""
     git = os.path.join(root, ".git")

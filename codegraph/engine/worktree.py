@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from ..languages import BUILT_IN, MANIFESTS
-from .ignore import Pattern, exclude_file, is_ignored, read_patterns
+from .ignore import Pattern, exclude_file, is_ignored, read_patterns, top_of
 from .language import Language, words
 
 REASONS = ("ignored", "binary", "minified", "oversized", "link outside", "unreadable")
@@ -29,6 +29,9 @@ class Worktree:
     def __init__(self, root: str, extra_languages: Iterable[Language] = ()) -> None:
         self.given_root, self.root = os.path.abspath(root), os.path.realpath(root)
         self.extra = {suffix: language for language in extra_languages for suffix in language.suffixes}
+        self._top = top_of(self.root)
+        # Git's patterns speak of paths from the top of the checkout, which may lie above the root.
+        self._prefix = os.path.join(self.root, "")[len(os.path.join(self._top, "")) :].replace(os.sep, "/")
         self._patterns: dict[str, list[Pattern]] = {}
 
     def language(self, path: str) -> Language | None:
@@ -106,7 +109,7 @@ class Worktree:
         return data
 
     def _verdict(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
+        folder, _, name = (from_top := self._prefix + path).rpartition("/")
         full = os.path.join(self.root, path)
         try:
             mode = os.lstat(full).st_mode
@@ -118,7 +121,7 @@ class Worktree:
         is_source = suffix in BUILT_IN or suffix in self.extra or name in MANIFESTS
         if name in NEVER_SOURCE or not (is_source or is_folder or (is_link and os.path.isdir(full))):
             return OTHER
-        if name in VENDORED or is_ignored(self._patterns_in(folder), path, is_folder):
+        if name in VENDORED or is_ignored(self._patterns_in(folder), from_top, is_folder):
             return "ignored"
         if is_link:
             # What a link inside the root points to is read under its own name.
@@ -135,8 +138,8 @@ class Worktree:
             if folder:
                 above = self._patterns_in(posixpath.dirname(folder))
             else:
-                above = read_patterns(exclude_file(self.root), "")
-            own = read_patterns(os.path.join(self.root, folder, ".gitignore"), folder)
+                above = read_patterns(exclude_file(self._top), "")
+            own = read_patterns(os.path.join(self._top, folder, ".gitignore"), folder)
             self._patterns[folder] = above + own if own else above
         return self._patterns[folder]
 

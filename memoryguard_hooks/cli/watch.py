@@ -14,20 +14,28 @@ def watch(context: Context) -> None:
     """Keep this worktree's code graphs and the library up to date until interrupted."""
     import watchfiles
 
-    offered = context.plugins.collect("memoryguard_watches", Watch, strict=True, context=context)
-    watches = [each for each in offered if os.path.isdir(each.folder)]
-    if not watches:
-        raise MemoryGuardError(
-            "source_not_found",
-            "There is nothing to watch here. Run `memoryguard source add` or `memoryguard knowledge add`.",
-        )
-    folders = list(dict.fromkeys(each.folder for each in watches))
+    folders = list(dict.fromkeys(each.folder for each in _watches(context)))
     show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl-C.")
-    behind = watches
+    behind = set(folders)
     # The first timeout comes once the watch is in place, so nothing between the two is missed.
     for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500, raise_interrupt=False):
-        due = [w for w in watches if w in behind or any(path.startswith(w.folder) for _, path in changes)]
-        behind = [each for each in due if not _caught_up(each)]
+        due = behind | {folder for folder in folders if any(path.startswith(folder) for _, path in changes)}
+        if due:
+            # Asked anew, since the user may have withdrawn a folder meanwhile.
+            with context.elsewhere(context.workspace) as now:
+                behind = {
+                    each.folder for each in _watches(now) if each.folder in due and not _caught_up(each)
+                }
+
+
+def _watches(context: Context) -> list[Watch]:
+    offered = context.plugins.collect("memoryguard_watches", Watch, strict=True, context=context)
+    if watches := [each for each in offered if os.path.isdir(each.folder)]:
+        return watches
+    raise MemoryGuardError(
+        "source_not_found",
+        "There is nothing to watch here. Run `memoryguard source add` or `memoryguard knowledge add`.",
+    )
 
 
 def _caught_up(watched: Watch) -> bool:

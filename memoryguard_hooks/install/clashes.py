@@ -1,5 +1,6 @@
 """Telling our MCP entry from another package's of the same name, such as agent-memguard's."""
 
+import contextlib
 import os
 import re
 from typing import Any
@@ -55,6 +56,15 @@ def claimed(setup: Setup, files: list[ConfigFile]) -> list[ConfigFile]:
         )
 
     return [file._replace(wants=tuple(claim(file, want) for want in file.wants)) for file in files]
+
+
+def shadowed(setup: Setup) -> str:
+    """The step to take where the current project's own entry hides our server from the host."""
+    for file in setup.provider.project_files(setup, setup.workspace) if setup.workspace else []:
+        with contextlib.suppress(MemoryGuardError):  # A host passes over a file that does not parse.
+            if any(_foreign(setup, file, want) for want in file.wants):
+                return f"Another server named {SERVER} hides ours here: remove it from {file.path}."
+    return ""
 
 
 def _foreign(setup: Setup, file: ConfigFile, want: Want) -> dict[str, Any] | None:

@@ -15,7 +15,7 @@ from . import clashes, editing
 from .changes import Change
 from .setup import Setup
 from .status import is_installed, state_folder
-from .wants import ConfigFile
+from .wants import ConfigFile, Want
 
 Outcome = tuple[list[Change], list[str]]
 """The changes to files, and notes for the user."""
@@ -53,7 +53,7 @@ def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, rem
     if changes := editing.apply(files, state_folder(context.home), remove=remove):
         # Earlier events say nothing about what is installed now.
         with contextlib.suppress(FileNotFoundError):
-            os.remove(arrival_path(context.home, provider.name))
+            os.remove(arrival_path(context.home, provider))
     return changes
 
 
@@ -64,7 +64,7 @@ def _others_rules_files(context: Context, leaving: Provider) -> set[str]:
         try:
             setup = Setup(provider, context.home, context.workspace)
             files = setup.files()
-            if is_installed(setup, [file for file in files if file.format != "markdown"]):
+            if is_installed(setup, files):
                 needed |= {os.path.realpath(file.path) for file in files if file.format == "markdown"}
         except Exception as error:  # noqa: BLE001 - another provider's trouble must not stop this removal
             log_error(context.home, f"provider {provider.name}", error)
@@ -75,14 +75,21 @@ def _tidy_projects(context: Context, setup: Setup, dry_run: bool) -> Outcome:
     """Take our entries out of authorized projects, where they would shadow the global one or run twice."""
     changes, notes = [], []
     exists = os.path.exists(context.store_path)
+    # A dotfiles repository can hold the very files that the host's own folder links to.
+    own = {_place(file, want) for file in setup.files() for want in file.wants}
     for source in tables.select(context.db, "sources") if exists else []:
         try:
             files = clashes.ours_only(setup, setup.provider.project_files(setup, source["path"]))
+            files = [file for file in files if own.isdisjoint(_place(file, want) for want in file.wants)]
             edit = editing.plan if dry_run else editing.apply
             changes += edit(files, os.path.join(state_folder(context.home), "projects"), remove=True)
         except MemoryGuardError as error:
             notes.append(f"A project's file was left as it is. {error}")
     return changes, notes
+
+
+def _place(file: ConfigFile, want: Want) -> tuple[str, object]:
+    return os.path.realpath(file.path), getattr(want, "path", None)
 
 
 def _import_native_notes(context: Context, provider: Provider, dry_run: bool) -> list[str]:

@@ -95,7 +95,7 @@ class Setup:
 
     def last_event(self) -> float | None:
         """When the host last ran one of our hooks. Our own probes do not count."""
-        path = arrival_path(self.home, self.provider.name)
+        path = arrival_path(self.home, self.provider)
         return os.path.getmtime(path) if os.path.exists(path) else None
 
     def files(self) -> list[ConfigFile]:

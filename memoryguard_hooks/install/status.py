@@ -20,7 +20,9 @@ def state_folder(home: str) -> str:
 
 
 def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
-    return any(map(editing.installed, clashes.ours_only(setup, files)))
+    # A rules file can be a link to another host's, so our block in it proves nothing where there is more.
+    telling = [file for file in files if file.format != "markdown"] or files
+    return any(map(editing.installed, clashes.ours_only(setup, telling)))
 
 
 def status(context: Context, provider: Provider) -> Row:
@@ -62,7 +64,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     if bindings.cut_off(context.db, provider.name):
         return "paused", f"It is unbound. Run `memoryguard groups bind {provider.name}`.", True
     bindings.group_of(context.db, provider.name)
-    if step := provider.switched_off(setup):
+    if step := provider.switched_off(setup) or clashes.shadowed(setup):
         return "needs_action", step, False
     if step := provider.consent_step(setup):
         return "needs_action", step, True

@@ -16,7 +16,7 @@ _DOORS = {"guard": "native_memory"}
 
 def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, probe: bool) -> Reply:
     if not probe:
-        _note_arrival(home, provider.name)
+        _note_arrival(home, provider)
     door = _DOORS.get(event.kind, event.kind)
     caller = Caller(provider.name, door, provider.name, event.session, event.subagent, event.tool_use_id)
     folder = checkouts.workspace(event.launch_folder, event.cwd)
@@ -50,11 +50,12 @@ def call_scope(agent: str, mark: object) -> str:
     return f"call/{agent}/{key}"
 
 
-def arrival_path(home: str, provider: str) -> str:
-    """A file whose time is that of the host's last real event."""
-    return os.path.join(home, f"{provider}.event")
+def arrival_path(home: str, provider: Provider) -> str:
+    """A file whose time is that of the last real event from the host's current config folder."""
+    folder = zlib.crc32(os.fsencode(os.path.realpath(provider.config_folder())))
+    return os.path.join(home, f"{provider.name}-{folder:08x}.event")
 
 
-def _note_arrival(home: str, provider: str) -> None:
+def _note_arrival(home: str, provider: Provider) -> None:
     with contextlib.suppress(OSError), open(arrival_path(home, provider), "wb") as file:
         os.utime(file.name)

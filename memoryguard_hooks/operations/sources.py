@@ -44,6 +44,9 @@ def source_remove(context: Context, *, source: str) -> Row:
     """Withdraw a folder's authorization, by its id or path."""
     with deciding(context, "source_remove") as decision:
         folder = os.path.realpath(os.path.expanduser(source))
+        # A worktree or a moved checkout has another path than the one that was added.
+        with context.elsewhere(folder) as there:
+            source = next((each.id for each in there.sources if each.folder == folder), source)
         found = tables.select(context.db, "sources", "source_id = ? OR path = ?", (source, folder))
         if not found:
             raise MemoryGuardError(

@@ -212,7 +212,7 @@ def test_an_edit_brings_the_memories_about_that_code(prices, code, agent, claude
 def test_a_memory_is_marked_while_its_code_is_gone_and_never_deleted(prices, agent, claude):
     memory_id = agent.write("net_price assumes one VAT rate.")["memory_id"]
     never_code = agent.write("The vat_rate column is a string.")["memory_id"]
-    assert "POSSIBLY STALE: net_price can no longer be found" in edit(claude, prices, RENAMED)
+    assert "POSSIBLY STALE: net_price cannot be found" in edit(claude, prices, RENAMED)
     assert "POSSIBLY STALE" in Host("codex").prompt("which VAT rate do we assume?").context
     aware = agent.write("We renamed net_price in the spring.")["memory_id"]
     marks = {
@@ -331,3 +331,49 @@ def test_watch_follows_a_persons_edits(prices, agent):
         finally:
             watch.send_signal(signal.SIGINT)
     assert watch.returncode in (0, 130)
+
+
+def test_an_edit_that_a_sync_reached_first_still_gets_its_receipt(prices, user, claude):
+    prices.write_text(RENAMED)
+    user.codegraph_build()
+    assert "Removed: net_price\nCallers: shop/cart.py:5" in edit(claude, prices, RENAMED)
+    assert edit(Host("codex"), prices, RENAMED) == ""
+
+
+def test_watch_stops_reading_a_folder_that_is_withdrawn(prices, code, user):
+    with subprocess.Popen([MEMORYGUARD, "watch", "--json"], stdout=subprocess.PIPE) as watch:
+        watch.stdout.readline(), watch.stdout.readline()
+        user.source_remove(source=str(code))
+        prices.write_text(RENAMED)
+        assert json.loads(watch.communicate(timeout=60)[0])["code"] == "source_not_found"
+    assert list(data().glob("codegraph/*")) == []
+
+
+def test_a_subfolder_source_follows_the_ignore_rules_above_it(code, user, agent):
+    (code / ".gitignore").write_text("/shop/prices.py\n")
+    (code / ".git" / "info" / "exclude").write_text("cart.py\n")
+    user.source_add(path=str(code / "shop"))
+    assert (user.codegraph_build()["files"], agent.codegraph_status()["skipped"]["ignored"]) == (1, 2)
+
+
+def test_a_syntax_error_loses_no_name(prices, user, agent, claude):
+    memory_id = agent.write("net_price assumes one VAT rate.")["memory_id"]
+    assert "Removed: rounded\n" in edit(claude, prices, "def net_price(x:\n    return (x\n")
+    user.codegraph_build()
+    assert "possibly_stale" not in agent.memory_read(memory_id=memory_id)
+
+
+def test_a_new_worktree_is_built_at_its_first_edit_and_knows_what_was_lost(prices, code, user, agent):
+    memory_id = agent.write("net_price assumes one VAT rate.")["memory_id"]
+    older, newer = code.with_name("older"), code.with_name("newer")
+    git(code, "worktree", "add", "-q", older)
+    edit(Host("claude"), prices, RENAMED)
+    git(code, "commit", "-qam", "Rename")
+    git(code, "worktree", "add", "-q", newer)
+    for folder, is_stale in ((older, False), (newer, True)):
+        edit(Host("claude", cwd=folder), folder / "new.py", "def brand_new(): ...\n")
+        there = Actor("claude", folder)
+        eventually(lambda there=there: there.codegraph_status()["task"]["status"] == "succeeded")
+        assert names(there, "brand_new") == ["brand_new"]
+        assert ("possibly_stale" in there.memory_read(memory_id=memory_id)) == is_stale
+    assert user.source_remove(source=str(newer))["path"] == str(code)

@@ -294,3 +294,9 @@ def test_a_plugin_adds_a_language_and_hears_of_a_sources_removal(environment, in
     ]
     environment.cli("source", "remove", ".")
     assert (data() / "tour.txt").read_text() == "Source removed.\n"
+
+
+def test_a_second_provider_of_one_name_is_named_and_passed_over(environment, install):
+    install(impostor=PROVIDER.format(name="claude", step="pass"))
+    assert environment.cli("provider", "list")[0]["title"] == "Claude Code"
+    assert "Plugin impostor failed (plugin claude also provides claude)" in environment.run("doctor").stdout

@@ -141,3 +141,39 @@ def test_a_take_over_imports_native_memory_switches_it_off_and_remove_switches_i
     assert json.loads(claude.hooks_file.read_text()) == {"autoMemoryEnabled": True, "model": "opus"}
     assert os.listdir(codex.folder) == ["memories"]
     assert {path: path.read_text() for path in notes} == notes
+
+
+def test_a_dotfiles_repository_as_a_source_keeps_the_global_install(claude, scratch_home):
+    dotfiles = repository(scratch_home / "dotfiles")
+    (dotfiles / ".claude").mkdir()
+    claude.hooks_file.symlink_to(claude.hooks_file.rename(dotfiles / ".claude" / "settings.json"))
+    cli("source", "add", dotfiles)
+    (result,) = cli("provider", "repair", "claude")
+    assert (result["state"], result["changes"]) == ("redirected", [])
+
+
+def test_a_rules_file_shared_by_a_link_is_removed_cleanly(project, scratch_home):
+    for folder in (".claude", ".codex"):
+        (scratch_home / folder).mkdir()
+    (scratch_home / ".claude" / "CLAUDE.md").write_text("Mine.\n")
+    (scratch_home / ".codex" / "AGENTS.md").symlink_to(scratch_home / ".claude" / "CLAUDE.md")
+    cli("provider", "repair", "claude", "codex")
+    assert {each["state"] for each in cli("provider", "remove", "claude", "codex")} == {"not_installed"}
+    assert (scratch_home / ".claude" / "CLAUDE.md").read_text() == "Mine.\n"
+
+
+def test_events_of_one_config_folder_say_nothing_of_another(claude, user, scratch_home, monkeypatch):
+    with monkeypatch.context() as other:
+        other.setenv("CLAUDE_CONFIG_DIR", str(scratch_home / "second"))
+        user.provider_install(providers=["claude"])
+    claude.start()
+    assert user.provider_list(providers=["claude"])[0]["state"] == "operational"
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch_home / "second"))
+    assert user.provider_list(providers=["claude"])[0]["state"] == "redirected"
+
+
+def test_a_projects_own_server_of_our_name_is_reported(user, project):
+    (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"memoryguard": PEER_SERVER}}))
+    (status,) = user.provider_list(providers=["claude"])
+    assert (status["state"], status["healthy"]) == ("needs_action", False)
+    assert str(project / ".mcp.json") in status["action"]

@@ -6,12 +6,16 @@ Every prompt hook imports this module, so all else is imported only once there i
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import Setting, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Operation
+    import click
+
+    from memoryguard_hooks import Context, Event, Operation, StoreFile, Watch
+
+POINTERS = Setting("knowledge.pointers", True, "Add pointers to relevant documents to prompts.")
 
 
 def library_path(context: Context) -> str:
@@ -19,7 +23,52 @@ def library_path(context: Context) -> str:
 
 
 @hookimpl
-def memoryguard_operations() -> list[Operation]:
-    from . import browsing, keeping
+def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
+    if not (os.path.exists(library_path(context)) and context.settings[POINTERS]):
+        return None
+    from .pointers import for_prompt
 
-    return [*browsing.OPERATIONS, *keeping.OPERATIONS]
+    return for_prompt(context, event.prompt)
+
+
+@hookimpl
+def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any]:
+    from .pointers import pointers
+
+    return {"knowledge": pointers(context, task)}
+
+
+@hookimpl
+def memoryguard_watches(context: Context) -> list[Watch]:
+    from .keeping import watches
+
+    return watches(context)
+
+
+@hookimpl
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    from memoryguard_hooks import StoreFile
+
+    from .library import MIGRATIONS
+
+    # Not derived: it alone knows the books, and what a missing drive held.
+    return [StoreFile(library_path(context), MIGRATIONS)] if os.path.exists(library_path(context)) else []
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from . import browsing, candidates, external, graph, keeping
+
+    return [each for module in (browsing, graph, keeping, candidates, external) for each in module.OPERATIONS]
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from .commands import knowledge
+
+    return [knowledge]
+
+
+@hookimpl
+def memoryguard_settings() -> list[Setting]:
+    return [POINTERS]

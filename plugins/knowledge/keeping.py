@@ -1,15 +1,17 @@
 """The operations that add, refresh and remove books. None writes in a book's folder."""
 
 import os
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, masked, new_id, operation, timestamp
+from memoryguard_hooks import Context, MemoryGuardError, Row, Watch, masked, new_id, operation, timestamp
 
 from .browsing import summary
 from .library import HEADING_INDEX, TEXT_INDEX, Chunks, Library
 
+When = Literal["now", "background", "later"]
 INGEST = "knowledge_ingest"
 # An agent's change holds the memory store's lock while it runs, so more than this goes to a task.
 _AGENT_BYTES = 200_000
@@ -26,7 +28,7 @@ def knowledge_add(
     path: Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")],
     title: Annotated[str, Meta(max_length=200)] = "",
     scope: Literal["project", "user"] | None = None,
-    ingest: Literal["now", "background", "later"] = "now",
+    ingest: When = "now",
 ) -> Row:
     """Make a folder a book of this project or, with scope "user", of every project.
 
@@ -52,10 +54,7 @@ def knowledge_add(
                 ON CONFLICT DO UPDATE SET title = ?4, project_ref = ?5, deleted_at = NULL""",
                 (book["book_id"], folder, timestamp(), title, book["project_ref"]),
             )
-        book = library.book(book["book_id"])
-        return (
-            summary(library, book) if ingest == "later" else _refresh(library, book, ingest == "background")
-        )
+        return _refresh(library, library.book(book["book_id"]), ingest)
 
 
 @operation("knowledge", changes=True, operator=True)
@@ -69,18 +68,16 @@ def knowledge_ingest(context: Context, *, book_id: str) -> dict[str, int]:
 
 @operation("knowledge", changes=True, words="library refresh update 知识库 重新导入 更新 刷新")
 def knowledge_reingest(
-    context: Context, *, book_id: str | None = None, all_projects: bool = False, background: bool = False
+    context: Context, *, book_id: str | None = None, all_projects: bool = False, ingest: When = "now"
 ) -> Row:
     """Read the files that changed, in one book or all. Long work returns a `task` for task_status."""
     with Library(context) as library:
-        return {
-            "books": [_refresh(library, book, background) for book in library.chosen(book_id, all_projects)]
-        }
+        return {"books": [_refresh(library, book, ingest) for book in library.chosen(book_id, all_projects)]}
 
 
 @operation("knowledge", changes=True, words="library index repair 知识库 重建 索引")
 def knowledge_rebuild_smart(
-    context: Context, *, book_id: str | None = None, all_projects: bool = False, background: bool = False
+    context: Context, *, book_id: str | None = None, all_projects: bool = False, ingest: When = "now"
 ) -> Row:
     """Rebuild only what is out of date: index entries, changed documents, links and vectors."""
     from .store import mend_indexes
@@ -90,15 +87,17 @@ def knowledge_rebuild_smart(
         for book in library.chosen(book_id, all_projects):
             with library.db.transaction():
                 mended = mend_indexes(library.db, book["book_id"])
-            books.append(_refresh(library, book, background) | {"reindexed": mended})
+            books.append(_refresh(library, book, ingest) | {"reindexed": mended})
     return {"books": books}
 
 
-def _refresh(library: Library, book: Row, background: bool) -> Row:
+def _refresh(library: Library, book: Row, when: When) -> Row:
     from .ingest import Ingestion
 
     context, book_id = library.context, book["book_id"]
-    if not background:
+    if when == "later":
+        return summary(library, book) | {"counts": None, "task": None}
+    if when == "now":
         work = Ingestion(library, book)
         if context.caller.operator or sum(each.st_size for each in work.due.values()) <= _AGENT_BYTES:
             counts = work.run()
@@ -150,6 +149,19 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
         db.run("PRAGMA wal_checkpoint(TRUNCATE)")
         Chunks(db, []).prepare(context)
     return {"purged": purged}
+
+
+def watches(context: Context) -> list[Watch]:
+    def catch_up(book_id: str) -> dict[str, int]:
+        try:
+            return dict(knowledge_ingest.run(context, book_id=book_id))
+        except MemoryGuardError as error:
+            if error.code != "book_not_found":  # Removing one book must not end the watch.
+                raise
+            return {"in the trash": 1}
+
+    with Library(context) as library:
+        return [Watch(book["folder"], partial(catch_up, book["book_id"])) for book in library.books()]
 
 
 OPERATIONS = [

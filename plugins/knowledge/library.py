@@ -130,6 +130,13 @@ def heading_text(chunk: Row) -> str:
     return "\n".join([*json.loads(chunk["headings"]), chunk["keywords"]])
 
 
+def derived_id(prefix: str, *parts: object) -> str:
+    """The same for as long as the thing is, so an id that was handed out never comes to mean another."""
+    from hashlib import sha256
+
+    return f"{prefix}_{sha256(json.dumps(parts).encode()).hexdigest()[:16]}"
+
+
 def ids(books: list[Row]) -> str:
     """A parameter for `AMONG`."""
     return json.dumps([book["book_id"] for book in books])

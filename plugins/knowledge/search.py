@@ -1,4 +1,4 @@
-"""Finding chunks, and the pointers that are offered unasked. A prompt hook loads this."""
+"""Finding chunks and citing them. A prompt hook loads this."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from .library import CITED_CHUNKS, HEADING_INDEX, Chunks, Library
 if TYPE_CHECKING:
     from memoryguard_hooks import Row
 
-MAX_POINTERS = 3
 _HEADING_WORTH = 0.7
 
 
@@ -47,18 +46,14 @@ def search(library: Library, books: list[Row], text: str, limit: int) -> list[Ro
     scores = Chunks(library.db, books).scores(library.context, query)
     for number, score in _headings(library, books).match(query.weights).scores.items():
         scores[number] = scores.get(number, 0) + _HEADING_WORTH * score
-    return list(islice(_ranked(library, books, scores, "text"), limit))
-
-
-def pointers(library: Library, task: str) -> list[Row]:
-    return []
+    return list(islice(ranked(library, books, scores, "text"), limit))
 
 
 def _headings(library: Library, books: list[Row]) -> text_index.View:
     return text_index.View(library.db, HEADING_INDEX, {book["book_id"] for book in books}.__contains__)
 
 
-def _ranked(library: Library, books: list[Row], scores: dict[int, float], distinct: str) -> Iterator[Row]:
+def ranked(library: Library, books: list[Row], scores: dict[int, float], distinct: str) -> Iterator[Row]:
     """Best first, and only the first with each value of `distinct`."""
     allowed, seen = {book["book_id"] for book in books}, set()
     for number in sorted(scores, key=lambda number: (-scores[number], number)):

@@ -2,17 +2,11 @@
 
 import json
 from collections import Counter
-from hashlib import sha256
 
 from memoryguard_hooks import Database, Row, text_index
 
 from .documents import Document, file_title
-from .library import HEADING_INDEX, TEXT_INDEX, heading_text
-
-
-def derived_id(prefix: str, *parts: object) -> str:
-    """The same for as long as the thing is, so an id that was handed out never comes to mean another."""
-    return f"{prefix}_{sha256(json.dumps(parts).encode()).hexdigest()[:16]}"
+from .library import HEADING_INDEX, TEXT_INDEX, derived_id, heading_text
 
 
 def save(db: Database, book_id: str, path: str, facts: Row, document: Document | None) -> None:

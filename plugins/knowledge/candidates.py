@@ -1,0 +1,87 @@
+"""Statements in the library that might be worth remembering. None is written until it is accepted."""
+
+import json
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from memoryguard_hooks import Context, Offset, Row, operation
+
+from .library import AMONG, CITED_CHUNKS, Library, ids
+from .search import cited
+
+CandidateId = Annotated[str, Meta(pattern=r"^c_[0-9a-f]{16}$")]
+_CHUNKS_A_PAGE = 1_000
+_REVIEWS_KEPT = 50_000
+_EVIDENCE = ("book", "path", "line", "end_line", "page", "section", "chunk_id")
+
+
+@operation("knowledge", words="library extract preview 知识库 候选 提取 预览")
+def knowledge_candidates(
+    context: Context,
+    *,
+    book_id: str | None = None,
+    document_id: str | None = None,
+    limit: Annotated[int, Meta(ge=1, le=200)] = 20,
+    offset: Offset = 0,
+) -> Row:
+    """Preview statements worth keeping as memories, each with its evidence. Reviewed ones are left out.
+
+    `offset` counts passages, so a page can be short or long: go on while there is a `next_offset`.
+    """
+    from memoryguard_hooks import lasting_statements, propose
+
+    with Library(context) as library:
+        books = library.chosen(library.document(document_id)["book_id"] if document_id else book_id)
+        chunks = library.select(
+            f"""{CITED_CHUNKS} WHERE book_id {AMONG} AND document_id = coalesce(?, document_id)
+            ORDER BY book_id, path, position LIMIT ? OFFSET ?""",
+            *(ids(books), document_id, _CHUNKS_A_PAGE + 1, offset),
+        )
+        reviews = library.select("SELECT candidate_id FROM reviews WHERE reviewer = ?", _reviewer(context))
+    reviewed = {row["candidate_id"] for row in reviews}
+    items: dict[str, Row] = {}
+    for read, chunk in enumerate(chunks):
+        if len(items) >= limit or read == _CHUNKS_A_PAGE:
+            return {"items": list(items.values()), "next_offset": offset + read}
+        # A heading can turn a statement's meaning around, as "Don't" does.
+        headings = "".join(f"## {each}\n\n" for each in json.loads(chunk["headings"])[-1:])
+        place = cited(chunk)
+        evidence = {name: place[name] for name in _EVIDENCE}
+        statements = lasting_statements(headings + chunk["text"])
+        for each in propose(context, ((body, evidence) for body in statements if "[masked: " not in body)):
+            if each["candidate_id"] not in reviewed:
+                items[each["candidate_id"]] = each
+    return {"items": list(items.values()), "next_offset": None}
+
+
+@operation("knowledge", changes=True, words="library accept reject 知识库 候选 审核 接受 拒绝")
+def knowledge_candidate_review(
+    context: Context,
+    *,
+    candidate_ids: Annotated[list[CandidateId], Meta(min_length=1, max_length=200)],
+    decision: Literal["accept", "reject"],
+    scope: Literal["project", "user"] | None = None,
+) -> Row:
+    """Accept previewed candidates as ordinary memories, or reject them. They are not offered again."""
+    accepted = decision == "accept"
+    written = context.call("accept_candidates", candidate_ids=candidate_ids, scope=scope) if accepted else []
+    with Library(context) as library:
+        if library.books(all_projects=True):
+            with library.db.transaction():
+                for candidate_id in candidate_ids:
+                    library.db.run(
+                        "INSERT OR IGNORE INTO reviews VALUES (?, ?)", (_reviewer(context), candidate_id)
+                    )
+                library.db.run(
+                    f"DELETE FROM reviews WHERE rowid <= (SELECT max(rowid) FROM reviews) - {_REVIEWS_KEPT}"
+                )
+    return {"accepted": written, "rejected": [] if accepted else candidate_ids}
+
+
+def _reviewer(context: Context) -> str:
+    """One group's or project's verdict hides nothing from another."""
+    return f"{context.group}/{context.project or ''}"
+
+
+OPERATIONS = [knowledge_candidates, knowledge_candidate_review]

@@ -1,0 +1,287 @@
+"""`memoryguard knowledge`."""
+
+import json
+import os
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+from memoryguard_hooks import Context, MemoryGuardError, Row, command, run_with_progress, show, table
+
+from .keeping import INGEST, resource
+from .search import citation
+
+book_option = click.option("--book", help="Only this book: its id, title or folder.")
+all_option = click.option("--all", "all_projects", is_flag=True, help="Other projects' books too.")
+scope_option = click.option(
+    "--scope", type=click.Choice(["project", "user"]), help="user means every project."
+)
+limit_option = click.option("--limit", type=int)
+offset_option = click.option("--offset", type=int)
+
+
+def _books(context: Context, **filters: Any) -> list[Row]:
+    return list(context.call("knowledge_list", limit=1000, **filters)["items"])
+
+
+def _book_id(context: Context, name: str | None, *, trash: bool = False) -> str | None:
+    """This project's books come first, so that each project can have one called `docs`."""
+    if name is None:
+        return None
+    folder = os.path.realpath(os.path.expanduser(name))
+    for everywhere in (False, True):
+        books = _books(context, trash=trash, all_projects=everywhere)
+        found = [b["book_id"] for b in books if name in (b["book_id"], b["title"]) or folder == b["folder"]]
+        if found[1:]:
+            raise MemoryGuardError("invalid_argument", f"That could be {' or '.join(found)}. Give the id.")
+        if found:
+            return str(found[0])
+    return name or "?"
+
+
+def _problems(book: Row) -> list[str]:
+    more = book["problem_count"] - len(book["problems"])
+    lines = [f"Not read: {each['path']}: {each['error']}" for each in book["problems"]]
+    return [*lines, f"And {more} more; see `memoryguard knowledge documents`." * bool(more)]
+
+
+def _more(result: Row) -> str:
+    return f"There is more: --offset {result['next_offset']}" if result["next_offset"] else ""
+
+
+def _ingest(context: Context, book: Row) -> Row:
+    arguments = {"book_id": book["book_id"]}
+    counts = run_with_progress(context, "Reading documents", INGEST, arguments, resource(book["book_id"]))
+    (after,) = (each for each in _books(context, all_projects=True) if each["book_id"] == book["book_id"])
+    return after | {"counts": counts}
+
+
+def _report(data: object, books: list[Row]) -> None:
+    lines = []
+    for book in books:
+        counts = ", ".join(f"{count} {name}" for name, count in book["counts"].items() if count)
+        lines += [f"{book['title']} ({book['book_id']}): {counts or 'no documents'}.", *_problems(book)]
+    show(data, *lines or ["There is no book here. Add one with `memoryguard knowledge add`."])
+    if any(each["path"] == book["folder"] for book in books for each in book["problems"]):
+        sys.exit(1)
+
+
+@command("add")
+@click.argument("path")
+@click.option("--title")
+@scope_option
+def add(context: Context, path: str, **arguments: Any) -> None:
+    """Make the folder PATH a book of this project, and read its documents."""
+    folder = os.path.abspath(os.path.expanduser(path))
+    book = _ingest(context, context.call("knowledge_add", path=folder, ingest="later", **arguments))
+    _report(book, [book])
+
+
+@command("reingest")
+@click.argument("book", required=False)
+@all_option
+def reingest(context: Context, book: str | None, all_projects: bool) -> None:
+    """Read the files that changed, in one book or all."""
+    book_id = _book_id(context, book)
+    chosen = [{"book_id": book_id}] if book_id else _books(context, all_projects=all_projects)
+    books = [_ingest(context, each) for each in chosen]
+    _report({"books": books}, books)
+
+
+@command("rebuild")
+@click.argument("book", required=False)
+@all_option
+def rebuild(context: Context, book: str | None, all_projects: bool) -> None:
+    """Rebuild the indexes that are out of date."""
+    arguments = {"book_id": _book_id(context, book), "all_projects": all_projects, "ingest": "later"}
+    mended = context.call("knowledge_rebuild_smart", **arguments)["books"]
+    books = [each | _ingest(context, each) for each in mended]
+    _report({"books": books}, books)
+
+
+@command("list")
+@all_option
+@click.option("--trash", is_flag=True, help="The removed books.")
+def list_books(context: Context, **arguments: Any) -> None:
+    """List books."""
+    books = _books(context, **arguments)
+    columns = ("book_id", "title", "scope", "documents", "problem_count", "folder")
+    rows = [[book[name] for name in columns] for book in books]
+    show(books, table(("Id", "Title", "Scope", "Documents", "Not read", "Folder"), rows, "No books."))
+
+
+@command("documents")
+@click.argument("book", required=False)
+@limit_option
+@offset_option
+def documents(context: Context, book: str | None, **arguments: Any) -> None:
+    """List documents, with their broken links and why any could not be read."""
+    result = context.call("knowledge_documents", book_id=_book_id(context, book), **arguments)
+    rows = [
+        (each["document_id"], each["path"], each["error"] or each["title"] + _broken(each))
+        for each in result["items"]
+    ]
+    show(result, table(("Id", "File", "Title"), rows, "No documents."), _more(result))
+
+
+def _broken(document: Row) -> str:
+    return f" (broken links: {', '.join(document['broken_links'])})" * bool(document["broken_links"])
+
+
+@command("search", free_text=True)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@book_option
+@all_option
+@limit_option
+def search(context: Context, words: tuple[str, ...], book: str | None, **arguments: Any) -> None:
+    """Search the library."""
+    found = context.call(
+        "knowledge_search", query=" ".join(words), book_id=_book_id(context, book), **arguments
+    )
+    entries = [
+        f"{citation(each)}  {each['section']}  [{each['chunk_id']}]\n"
+        f"    {' '.join(each['text'].split())[:200]}"
+        for each in found
+    ]
+    show(found, *entries or ["Nothing matches."])
+
+
+@command("read")
+@click.argument("identifier", metavar="ID")
+@limit_option
+@offset_option
+def read(context: Context, identifier: str, **arguments: Any) -> None:
+    """Print a passage or a document, as it is indexed."""
+    kind = "document_id" if identifier.startswith("doc_") else "chunk_id"
+    result = context.call("knowledge_read", **{kind: identifier}, **arguments)
+    passages = [
+        f"{citation(result | each)}  {each['section']}\n{each['text']}\n"
+        for each in result.get("items", [result])
+    ]
+    show(result, *passages, _more({"next_offset": None} | result))
+
+
+@command("graph")
+@click.argument("name", metavar="[BOOK_OR_DOCUMENT_ID]", required=False)
+@limit_option
+@offset_option
+def graph(context: Context, name: str | None, **arguments: Any) -> None:
+    """Show books and their documents, or a document's sections, with the links between documents."""
+    around = (
+        {"document_id": name} if name and name.startswith("doc_") else {"book_id": _book_id(context, name)}
+    )
+    result = context.call("knowledge_graph", **around, **arguments)
+    labels = {node["id"]: node["label"] for node in result["nodes"]}
+
+    def branch(parents: set[str | None], indent: str) -> list[str]:
+        lines = []
+        for node in (each for each in result["nodes"] if each["parent"] in parents):
+            ends = [
+                e["target"] for e in result["edges"] if e["kind"] == "links" and e["source"] == node["id"]
+            ]
+            lines.append(f"{indent}{node['label']} [{node.get('chunk_id', node['id'])}]")
+            lines += [f"{indent}  -> {labels[end]}" for end in ends] + branch({node["id"]}, indent + "  ")
+        return lines
+
+    roots = {node["parent"] for node in result["nodes"]} - labels.keys()
+    show(result, *branch(roots, "") or ["No books."], _more(result))
+
+
+@command("candidates")
+@book_option
+@limit_option
+@offset_option
+def candidates(context: Context, book: str | None, **arguments: Any) -> None:
+    """Preview statements worth keeping as memories."""
+    result = context.call("knowledge_candidates", book_id=_book_id(context, book), **arguments)
+    rows = [(each["candidate_id"], citation(each["evidence"]), each["body"]) for each in result["items"]]
+    hint = "Keep one with `memoryguard knowledge accept ID`." * bool(rows)
+    show(result, table(("Id", "From", "Statement"), rows, "No candidates."), hint, _more(result))
+
+
+@command("accept")
+@click.argument("candidate_ids", metavar="ID...", nargs=-1, required=True)
+@scope_option
+def accept(context: Context, **arguments: Any) -> None:
+    """Write previewed candidates as memories."""
+    result = context.call("knowledge_candidate_review", decision="accept", **arguments)
+    show(result, *(f"{each['memory_id']}: {each['mutation_kind']}" for each in result["accepted"]))
+
+
+@command("reject")
+@click.argument("candidate_ids", metavar="ID...", nargs=-1, required=True)
+def reject(context: Context, **arguments: Any) -> None:
+    """Stop offering candidates."""
+    result = context.call("knowledge_candidate_review", decision="reject", **arguments)
+    show(result, "They will not be offered again.")
+
+
+@command("remove")
+@click.argument("book")
+def remove(context: Context, book: str) -> None:
+    """Move a book to the trash. Its folder is not touched."""
+    result = context.call("knowledge_remove", book_id=_book_id(context, book))
+    show(
+        result,
+        f"{result['title']} is in the trash. To undo: memoryguard knowledge restore {result['book_id']}",
+    )
+
+
+@command("restore")
+@click.argument("book")
+def restore(context: Context, book: str) -> None:
+    """Take a book out of the trash."""
+    result = context.call("knowledge_restore", book_id=_book_id(context, book, trash=True))
+    show(result, f"{result['title']} is back.")
+
+
+@command("purge")
+@click.argument("book", required=False)
+def purge(context: Context, book: str | None) -> None:
+    """Erase the index of one book in the trash, or of all."""
+    result = context.call("knowledge_purge_deleted", book_id=_book_id(context, book, trash=True))
+    show(result, *[f"Purged {each['title']}." for each in result["purged"]] or ["The trash is empty."])
+
+
+@command("servers")
+def servers(context: Context) -> None:
+    """List the other MCP servers in the hosts' configs."""
+    result = context.call("external_mcp_list")
+    rows = [(each["name"], each["provider"], each["transport"], each["file"]) for each in result["items"]]
+    problems = [f"Not read: {each['file']}: {each['error']}" for each in result["problems"]]
+    show(result, table(("Name", "Host", "Transport", "File"), rows, "No other servers."), *problems)
+
+
+@command("import")
+@click.argument("server")
+@click.option("--file", help="The config to take it from, where several differ.")
+@click.option("--tool", help="The tool that lists its memories.")
+@click.option("--arguments", type=json.loads, metavar="JSON", help="That tool's arguments.")
+@click.option("--apply", is_flag=True, help="Write them all, rather than preview them.")
+@scope_option
+def import_server(context: Context, apply: bool, scope: str | None, **arguments: Any) -> None:
+    """Start another memory MCP server, and preview or import what it holds."""
+    preview = context.call("external_mcp_import", **arguments)
+    rows = [(each["candidate_id"], each["body"]) for each in preview["candidates"]]
+    left_out = [
+        f"Left out: {count} {why}."
+        for name, why in (("flagged", "with a secret or an injection"), ("too_long", "too long for a memory"))
+        if (count := preview["left_out"][name])
+    ]
+    if not (apply and rows):
+        hint = "Nothing was written. Add --apply, or choose with `memoryguard knowledge accept ID`." * bool(
+            rows
+        )
+        show(preview, table(("Id", "Statement"), rows, "It holds nothing to import."), *left_out, hint)
+        return
+    result = context.call("external_mcp_import", candidate_ids=[row[0] for row in rows], scope=scope)
+    counts = Counter(each["mutation_kind"] for each in result["written"])
+    summary = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    undo = f"To undo: memoryguard undo --session {result['session_id']}"
+    show(result | {"left_out": preview["left_out"]}, f"Imported: {summary}.", *left_out, undo)
+
+
+_SUBCOMMANDS = [each for each in list(vars().values()) if isinstance(each, click.Command)]
+knowledge = click.Group("knowledge", _SUBCOMMANDS, help="Index folders of documents for agents to search.")

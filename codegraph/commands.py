@@ -117,15 +117,8 @@ def path(context: Context, start: str, end: str, **arguments: Any) -> None:
 @click.option("--default", is_flag=True, help="For every project that has no switch of its own.")
 def auto(context: Context, state: str, default: bool) -> None:
     """Switch automatic builds and updates on or off for this project. The graph is kept."""
-    settings, on = context.settings, state == "on"
-    if default or not context.checkout:
-        settings.set(graphs.AUTO, on)
-    else:
-        settings.set(
-            graphs.AUTO_BY_PROJECT, settings[graphs.AUTO_BY_PROJECT] | {context.require_project(): on}
-        )
     where = "by default" if default or not context.checkout else "for this project"
-    show({"auto": on}, f"Automation is {state} {where}.")
+    show(context.call("codegraph_auto", on=state == "on", default=default), f"Automation is {state} {where}.")
 
 
 @command("preview")

@@ -194,6 +194,19 @@ def codegraph_build(context: Context, *, codegraph_source_id: str | None = None)
     }
 
 
+@operation("codegraph", changes=True, operator=True)
+def codegraph_auto(context: Context, *, on: bool, default: bool = False) -> Result:
+    """Switch automatic builds and updates: for this project, or by default for those with no switch."""
+    settings = context.settings
+    if default or not context.checkout:
+        settings.set(graphs.AUTO, on)
+    else:
+        settings.set(
+            graphs.AUTO_BY_PROJECT, settings[graphs.AUTO_BY_PROJECT] | {context.require_project(): on}
+        )
+    return {"auto": on}
+
+
 @operation("sources", operator=True)
 def source_preview(context: Context, *, path: str) -> Result:
     """Count the files that authorizing a folder would have read, and those that would be skipped."""

@@ -7,14 +7,13 @@ import click
 
 from ..context import Context
 from ..errors import MemoryGuardError
-from ..settings import CORE_SETTINGS, DISABLED, Setting
+from ..operations.settings import known_settings
+from ..settings import DISABLED, Setting
 from .output import command, show, table, undo_hint
 
 
 def _settings(context: Context, name: str | None) -> list[Setting]:
-    if context.settings.error:
-        raise context.settings.error
-    known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings", Setting)]
+    known = known_settings(context)
     if chosen := [setting for setting in known if name in (None, setting.name)]:
         return chosen
     raise click.UsageError(

@@ -11,7 +11,7 @@ from ..governance import merge
 from ..governance.ledger import deciding
 from ..governance.purge import purge
 from ..governance.quarantine import TEXT_FIELDS
-from ..governance.write import REACH
+from ..governance.write import REACH, place
 from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
@@ -42,9 +42,18 @@ def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
 
 
 @operation("memory", changes=True, operator=True)
-def memory_rollback(context: Context, *, memory_id: str, revision: int) -> Row:
+def memory_rollback(
+    context: Context, *, memory_id: str, revision: int, expected_revision: int | None = None
+) -> Row:
     """Give a memory the content that it had at an earlier revision. Its status stays."""
     with deciding(context, "memory_rollback") as decision:
+        record = records.get(context, memory_id)
+        if expected_revision not in (None, record["revision"]):
+            raise MemoryGuardError(
+                "revision_conflict",
+                f"{memory_id} is at revision {record['revision']}, not {expected_revision}. "
+                f"Check its present text, then try again: {record['body']}",
+            )
         versions = {
             version["revision"]: version for version in memory_versions.run(context, memory_id=memory_id)
         }
@@ -54,7 +63,7 @@ def memory_rollback(context: Context, *, memory_id: str, revision: int) -> Row:
                 f"There is no revision {revision}. See `memoryguard memory versions {memory_id}`.",
             )
         version = versions[revision]
-        readdressed = version["audience"] != decision.record(memory_id)["audience"]
+        readdressed = version["audience"] != record["audience"]
         decision.revise(memory_id, **{name: version[name] for name in (*_CONTENT, *REACH * readdressed)})
         decision.explain("rolled_back", f"Rolled back to revision {revision}.", memory_id)
     return decision.result()
@@ -76,6 +85,20 @@ def memory_restore(context: Context, *, memory_id: str) -> Row:
             rest = [other for other in successor["supersedes"] if other != memory_id]
             decision.revise(successor["memory_id"], supersedes=rest)
         decision.explain("restored", "Restored on request.", memory_id)
+    return decision.result()
+
+
+@operation("memory", changes=True, operator=True)
+def memory_accept(context: Context, *, memory_id: str) -> Row:
+    """Put a proposed memory to use. It is compared with the others like any new one."""
+    with deciding(context, "memory_accept") as decision:
+        record = records.get(context, memory_id)
+        if record["status"] != "low_confidence":
+            raise MemoryGuardError("invalid_argument", f"{memory_id} is {record['status']}, not proposed.")
+        place(decision, {**record, "status": "active", "confidence": 1.0}, None)
+        if decision.memory_id != memory_id:
+            decision.retire(memory_id, str(decision.memory_id))
+        decision.explain("accepted", "Accepted on request.", decision.memory_id)
     return decision.result()
 
 

@@ -6,7 +6,7 @@ from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance import undo
-from ..memory import records
+from ..memory import records, rules
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset
@@ -18,22 +18,32 @@ def decision_list(
     *,
     memory_id: str | None = None,
     session_id: str | None = None,
+    this_project: bool = False,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> Row:
-    """List changes, newest first: who made each, from which conversation, and why."""
+    """List changes, newest first: who made each, from which conversation, and why.
+
+    this_project leaves out the changes to other projects' memories.
+    """
     matching = context.db.run(
         """SELECT decision_id, memory_id FROM decisions
         WHERE (:session IS NULL OR session_id = :session)
             AND (:memory IS NULL OR memory_id = :memory
                 OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :memory))
             AND (:operator OR share_group_id = :group)
-        ORDER BY seq DESC""",
+            AND (NOT :narrow OR NOT EXISTS (SELECT 1 FROM memories
+                WHERE memory_id = decisions.memory_id AND project_ref != coalesce(:project, '')))
+        ORDER BY seq DESC LIMIT :enough""",
         {
             "session": session_id,
             "memory": memory_id,
             "operator": context.caller.operator,
             "group": context.group,
+            "narrow": this_project,
+            "project": context.project,
+            # Which of them an agent may see is known only below.
+            "enough": offset + limit + 1 if context.caller.operator else -1,
         },
     )
     subjects = ((row[0], tables.load(context.db, "memories", row[1])) for row in matching)
@@ -48,6 +58,26 @@ def decision_list(
         for entry in tables.select(context.db, "decisions", "decision_id = ?", (decision_id,))
     ]
     return {"items": items[:limit], "next_offset": offset + limit if len(items) > limit else None}
+
+
+@operation("governance", operator=True)
+def review_counts(context: Context, *, all_projects: bool = False) -> Row:
+    """Count the memories and rules in use, and what waits for a judgement."""
+    here = "(:everywhere OR {0}.project_ref IS NULL OR {0}.project_ref = :project)"
+    values = {"everywhere": all_projects, "project": context.project}
+    (held,) = context.db.run(
+        f"""SELECT total(status IN ('active', 'conflicted')) AS memories, total({rules.IN_FORCE}) AS rules,
+            total(status = 'quarantined') AS quarantined, total(status = 'low_confidence') AS proposed
+        FROM memories WHERE {here.format("memories")}""",
+        values,
+    )
+    (pairs,) = context.db.run(
+        f"""SELECT total(links.kind = 'conflict') AS conflicts, total(links.kind = 'pending') AS close_calls
+        FROM links JOIN memories new USING (memory_id) JOIN memories old ON old.memory_id = other_id
+        WHERE {here.format("new")} AND {here.format("old")}""",
+        values,
+    )
+    return {name: int(count) for name, count in {**held, **pairs}.items()}
 
 
 @operation("governance", changes=True, words="revert 撤销 撤回 回退")

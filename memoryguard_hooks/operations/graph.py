@@ -15,14 +15,21 @@ from .reading import memory_list
 
 @operation("governance", words="relations 图谱 神经 关系")
 def neuron_graph(
-    context: Context, *, memory_id: str | None = None, limit: Annotated[int, Meta(ge=1, le=200)] = 30
+    context: Context,
+    *,
+    memory_id: str | None = None,
+    agent: str | None = None,
+    session_id: str | None = None,
+    all_projects: bool = False,
+    limit: Annotated[int, Meta(ge=1, le=200)] = 30,
 ) -> Row:
-    """Get up to `limit` memories, around one or else the newest, as nodes and edges. No chat text."""
-    seeds = (
-        [memory_id]
-        if memory_id
-        else [each["memory_id"] for each in memory_list.run(context, limit=limit)["items"]]
-    )
+    """Get up to `limit` memories as nodes and edges: around one, or else the newest, of one agent or
+    conversation if it is named. No chat text."""
+    seeds = [memory_id] if memory_id else []
+    if not seeds:
+        filters = {"agent": agent, "session_id": session_id, "status": "all" if session_id else "active"}
+        newest = memory_list.run(context, **filters, all_projects=all_projects, limit=limit + 1)["items"]
+        seeds = [each["memory_id"] for each in newest]
     waiting = deque(records.get(context, seed) for seed in seeds)
     nodes: dict[str, Row] = {}
     edges: set[tuple[str, str, str]] = set()
@@ -68,5 +75,6 @@ def _origins(context: Context, record: Row) -> list[tuple[Row, str]]:
         agent, session = source["agent_instance_id"], source["session_id"]
         found.append((node("agent", agent, agent), "written_by"))
         if session:
-            found.append((node("conversation", session, f"{agent}, {source['at'][:10]}"), "written_in"))
+            conversation = node("conversation", session, f"{agent}, {source['at'][:10]}")
+            found.append(({**conversation, "agent": agent, "at": source["at"]}, "written_in"))
     return found

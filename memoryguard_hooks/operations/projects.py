@@ -1,5 +1,7 @@
 """Seeing and mending project identity."""
 
+import os
+
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
@@ -11,7 +13,7 @@ from ..storage.tables import Row
 
 @operation("projects", operator=True)
 def project_list(context: Context) -> list[Row]:
-    """List the projects, each with the names it is known by."""
+    """List the projects, each with the names it is known by and, if one is still there, its folder."""
     db, current = context.db, context.project
     tally = db.run("SELECT project_ref, count(*) FROM memories WHERE status != 'deleted' GROUP BY 1")
     counts = {row[0]: row[1] for row in tally}
@@ -19,6 +21,7 @@ def project_list(context: Context) -> list[Row]:
         {
             **project,
             "aliases": [row["alias"] for row in _aliases(context, project["project_ref"])],
+            "folder": _folder(context, project["project_ref"]),
             "memories": counts.get(project["project_ref"], 0),
             "current": project["project_ref"] == current,
         }
@@ -60,6 +63,15 @@ def project_split(context: Context) -> Row:
 
 def _aliases(context: Context, project: str) -> list[Row]:
     return tables.select(context.db, "aliases", "project_ref = ? ORDER BY alias", (project,))
+
+
+def _folder(context: Context, project: str) -> str | None:
+    known = [row["alias"] for row in _aliases(context, project)]
+    places = [row["path"] for row in tables.select(context.db, "sources", "project_ref = ?", (project,))]
+    for kind, _, path in (alias.partition(":") for alias in known):
+        places += {"git": [os.path.dirname(path)], "folder": [path]}.get(kind, [])
+    found = filter(None, map(checkouts.locate, filter(os.path.isdir, places)))
+    return next((checkout.root for checkout in found if projects.aliases(checkout)[0] in known), None)
 
 
 def _move_memories(decision: Decision, source: str, target: str) -> int:

@@ -2,19 +2,23 @@
 
 import json
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from ..catalog import operation
 from ..context import Context
 from ..memory import notes, recall, records, rules
+from ..memory.bindings import ANY_GROUP
+from ..memory.query import parse_query
 from ..memory.records import Kind, Policy
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset, Status, page, statuses
 
 UpTo20 = Annotated[int, Meta(ge=1, le=20)]
+STALE_BATCH = 2_000
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 @operation("memory", listed=True, words="上下文 启动 加载 规则")
@@ -93,35 +97,70 @@ def memory_read(context: Context, *, memory_id: str) -> Row:
     return {**records.full(context, record), "chain": [records.short(context, member) for member in chain]}
 
 
-@operation("memory", words="列出 列表 记忆")
+@operation("memory", words="filter 列出 列表 筛选 记忆")
 def memory_list(
     context: Context,
     *,
-    status: Status = "active",
+    status: Literal[Status, "all"] = "active",
+    query: str = "",
     kind: Kind | None = None,
     injection_policy: Policy | None = None,
+    agent: str | None = None,
+    session_id: str | None = None,
+    memory_ids: Annotated[list[str], Meta(max_length=1000)] | None = None,
     all_projects: bool = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Row:
-    """List memories, newest first. Only the user can list other projects'."""
-    rows = [
-        row
-        for row in _survey(context, all_projects)
-        if row["status"] in statuses(status) and kind in (None, row["kind"])
-        if injection_policy in (None, row["injection_policy"])
+    """List memories: the newest, or those that best match a query's words. Only the user can list other
+    projects'. agent and session_id keep to what one agent or conversation wrote."""
+    wanted = get_args(records.Status) if status == "all" else statuses(status)
+    evidence = "EXISTS (SELECT 1 FROM json_each(provenance) WHERE json_extract(value, '$.{}') = ?)"
+    filters = {
+        f"status {_AMONG}": json.dumps(wanted),
+        "kind = ?": kind,
+        "injection_policy = ?": injection_policy,
+        evidence.format("agent_instance_id"): agent,
+        evidence.format("session_id"): session_id,
+        f"memory_id {_AMONG}": None if memory_ids is None else json.dumps(memory_ids),
+    }
+    numbers = _numbers(context, all_projects, filters)
+    if query.strip():
+        shelves = recall.Memories(context, wanted, everywhere=all_projects and context.caller.operator)
+        scores = shelves.match(parse_query(query).weights).scores
+        numbers = sorted(filter(scores.__contains__, numbers), key=scores.__getitem__, reverse=True)
+    listed = page([{"seq": number} for number in numbers], limit, offset)
+    found = [
+        record
+        for each in listed["items"]
+        for record in tables.select(context.db, "memories", "seq = :seq", each)
     ]
-    listed = page(rows, limit, offset)
+    return {**listed, "items": [_listed(context, record) for record in found]}
+
+
+@operation("memory", operator=True)
+def memory_list_stale(context: Context, *, offset: Offset = 0) -> Row:
+    """List the memories that name code which is gone, among this project's 2,000 newest from `offset`."""
+    numbers = _numbers(context, False, {f"status {_AMONG}": json.dumps(records.LIVE)})
+    batch = numbers[offset : offset + STALE_BATCH]
+    found = tables.select(context.db, "memories", f"seq {_AMONG} ORDER BY seq DESC", (json.dumps(batch),))
     return {
-        **listed,
-        "items": [records.short(context, records.get(context, r["memory_id"])) for r in listed["items"]],
+        "items": [
+            _listed(context, each) for each in records.marked(context, found) if "possibly_stale" in each
+        ],
+        "checked": len(batch),
+        "total": len(numbers),
+        "next_offset": offset + STALE_BATCH if offset + STALE_BATCH < len(numbers) else None,
     }
 
 
 @operation("memory", listed=True, words="状态 统计 数量")
 def memory_status(context: Context) -> Row:
     """Count the memories that you can see, and name your group and project."""
-    rows = _survey(context, all_projects=False)
+    numbers = json.dumps(_numbers(context, False, {}))
+    rows = context.db.run(
+        f"SELECT status, kind FROM memories WHERE seq {_AMONG} ORDER BY seq DESC", (numbers,)
+    )
     live = [row for row in rows if row["status"] in records.LIVE]
     return {
         "total_records": len(rows),
@@ -137,13 +176,27 @@ def memory_status(context: Context) -> Row:
     }
 
 
-def _survey(context: Context, all_projects: bool) -> list[Row]:
-    """Enough of every record in view to count and filter it, without loading its text."""
+def _listed(context: Context, record: Row) -> Row:
+    shown = records.short(context, record)
+    return {**shown, "project_ref": record["project_ref"]} if context.caller.operator else shown
+
+
+def _numbers(context: Context, all_projects: bool, filters: Row) -> list[int]:
+    """The row numbers of the records in view, newest first. `filters` maps conditions to a value or None."""
+    conditions = {condition: value for condition, value in filters.items() if value is not None}
+    operator = context.caller.operator
+    if not (all_projects and operator):
+        conditions["(project_ref IS NULL OR project_ref = ?)"] = context.project
+    if not operator:
+        conditions[f"share_group_id {_AMONG}"] = json.dumps([context.group, ANY_GROUP])
+    where, values = " AND ".join(conditions) or "1", list(conditions.values())
     rows = context.db.run(
-        """SELECT memory_id, status, kind, injection_policy,
-            agent_instance_id, share_group_id, project_ref, audience
-        FROM memories WHERE ? OR project_ref IS NULL OR project_ref = ? ORDER BY seq DESC""",
-        (all_projects, context.project),
+        f"SELECT seq, audience != '[]' FROM memories WHERE {where} ORDER BY seq DESC", values
     )
-    outlines = ({**row, "audience": json.loads(row["audience"])} for row in rows)
-    return [outline for outline in outlines if records.visible(context, outline)]
+
+    def addressed_here(number: int) -> bool:
+        found = tables.select(context.db, "memories", "seq = ?", (number,))
+        return any(records.visible(context, record) for record in found)
+
+    # Without an audience, the group and the project settle who may read a record.
+    return [number for number, narrowed in rows if operator or not narrowed or addressed_here(number)]

@@ -10,7 +10,7 @@ from ..errors import MemoryGuardError
 from ..governance import authorize, undo
 from ..governance.ledger import deciding
 from ..governance.screen import masked
-from ..governance.write import write
+from ..governance.write import REACH, write
 from ..memory import bindings, projects, records, rules
 from ..storage import tables
 from ..storage.tables import Row, new_id
@@ -109,14 +109,16 @@ def rule_feedback(
 
 
 @operation("rules", words="statistics 规则 统计 范围")
-def rule_scope_stats(context: Context) -> Row:
+def rule_scope_stats(context: Context, *, all_projects: bool = False) -> Row:
     """Count the rules by scope, with each one's feedback and the budget in use."""
     found = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY priority DESC, seq")
+    shown = records.visible if all_projects else records.in_view
     items = []
-    for rule in (rule for rule in found if records.in_view(context, rule)):
+    for rule in (rule for rule in found if shown(context, rule)):
         reports = context.db.run("SELECT outcome FROM feedback WHERE memory_id = ?", (rule["memory_id"],))
         feedback = dict(Counter(report[0] for report in reports))
-        items.append({**records.short(context, rule), "audience": rule["audience"], "feedback": feedback})
+        reach = {name: rule[name] for name in REACH}
+        items.append({**records.short(context, rule), **reach, "feedback": feedback})
     by_scope = dict(Counter(item["scope"] for item in items))
     budget = rules.budget(rules.pack(context.db, context.viewer))
     return {"total": len(items), "by_scope": by_scope, "budget": budget, "rules": items}

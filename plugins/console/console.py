@@ -1,0 +1,125 @@
+"""One visit: find the page, run its action or its view as the operator, and render it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from memoryguard_hooks import Caller, Context, MemoryGuardError, Row, explained, log_error
+
+from . import Page
+from .fields import Fields
+from .gate import Gate
+from .rendering import Visit
+
+HOME_PAGE = "overview"
+_KEPT_NOTICES = 20
+_STATUSES = {"internal_error": 500, "revision_conflict": 409, "unknown_operation": 404}
+
+
+def _undo(context: Context, form: Fields) -> Row:
+    result = context.call("decision_undo", decision_id=form["decision_id"])
+    return {"message": "Undone.", "decision_id": result["decision_id"]}
+
+
+def _cancel_task(context: Context, form: Fields) -> str:
+    context.call("task_cancel", task_id=form["task_id"])
+    return "Asked the task to stop."
+
+
+_ON_EVERY_PAGE = {"undo": _undo, "cancel_task": _cancel_task}
+
+
+class Console:
+    def __init__(self, home: str, caller: Caller, folder: str) -> None:
+        self.home, self.caller, self.folder = home, caller, folder
+        # What an action has to say waits here for the page that it leads to.
+        self._notices: dict[str, Row] = {}
+        with self._context(folder) as context:
+            if folder and not context.checkout:
+                raise MemoryGuardError(
+                    "project_required", f"{folder} is not a project. Leave the path out to see all of them."
+                )
+            self.first = context.require_project() if folder else ""
+
+    def answer(self, gate: Gate, name: str, query: Fields, form: Fields | None) -> tuple[int, str]:
+        """A status with a page or, for 303, with an address."""
+        with self._context("") as outside:
+            visit = Visit(outside, gate, _pages(outside), name or HOME_PAGE, query, form or Fields())
+            try:
+                visit.projects = outside.call("project_list")
+                with self._inside(outside, visit) as visit.context:
+                    return self._visit(visit, posted=form is not None)
+            except Exception as error:  # noqa: BLE001 - the door
+                failure = explained(error, self.home, f"the console's page {visit.name}")
+                return _status(failure), visit.failed(failure)
+
+    def _context(self, folder: str) -> Context:
+        # An operator's context would scan every installed package again; any other reads the last scan.
+        plugins = Context(self.home, self.caller._replace(operator=False)).plugins
+        return Context(self.home, self.caller, folder, plugins=plugins)
+
+    def _inside(self, outside: Context, visit: Visit) -> Context:
+        if not (wanted := visit.query["project"]):
+            return outside
+        if not visit.project:
+            del visit.query["project"]
+            raise MemoryGuardError("project_not_found", "There is no such project. Choose one from the list.")
+        context = outside.elsewhere(self.folder if wanted == self.first else visit.project["folder"] or "")
+        context.project = wanted  # Its memories can be looked after even when its folder is gone.
+        return context
+
+    def _visit(self, visit: Visit, *, posted: bool) -> tuple[int, str]:
+        if not (page := visit.pages.get(visit.name)):
+            raise MemoryGuardError("page_not_found", "There is no such page. Its plugin may be switched off.")
+        status, shown = 200, {}
+        if posted:
+            try:
+                outcome = _act(page, visit)
+            except Exception as error:  # noqa: BLE001 - the page is shown again, with what was typed
+                visit.error = explained(error, self.home, f"the console's page {page.name}")
+                status = _status(visit.error)
+            else:
+                if "show" not in outcome:
+                    return 303, self._onward(visit, outcome)
+                visit.notice, shown = outcome, outcome["show"]
+        else:
+            visit.notice = self._notices.pop(visit.here(), {})
+        return status, visit.render(page, {**page.view(visit.context, visit.query), **shown})
+
+    def _onward(self, visit: Visit, outcome: Row) -> str:
+        address = visit.url(**outcome["go"]) if "go" in outcome else visit.here()
+        self._notices = dict([*self._notices.items(), (address, outcome)][-_KEPT_NOTICES:])
+        return address
+
+
+def _act(page: Page, visit: Visit) -> Row:
+    if not (action := {**_ON_EVERY_PAGE, **page.actions}.get(visit.form["do"])):
+        raise MemoryGuardError("invalid_argument", "This page has no such action. Reload it.")
+    outcome = action(visit.context, visit.form)
+    return dict(outcome) if isinstance(outcome, Mapping) else {"message": outcome}
+
+
+def _status(error: MemoryGuardError) -> int:
+    return _STATUSES.get(error.code, 404 if error.code.endswith("_not_found") else 400)
+
+
+def _pages(context: Context) -> dict[str, Page]:
+    """Every plugin's pages, in the order of the menu. Of two with one name, the earlier one stays."""
+    pages = []
+    for offered in (each for offer in context.plugins.call("memoryguard_pages") for each in offer):
+        try:
+            pages.append(_checked(offered))
+        except Exception:  # noqa: BLE001 - a stranger's object
+            complaint = f"A {type(offered).__name__} is not a page. It needs: {', '.join(Page._fields[:4])}."
+            log_error(context.home, "the console's pages", MemoryGuardError("plugin_failed", complaint))
+    found: dict[str, Page] = {}
+    for page in sorted(pages, key=lambda page: page.order):
+        found.setdefault(page.name, page)
+    return found
+
+
+def _checked(offered: Any) -> Page:
+    page = Page(**{name: getattr(offered, name) for name in Page._fields if hasattr(offered, name)})
+    if not re.fullmatch(r"[a-z][a-z0-9_/-]*", page.name):
+        raise ValueError(page.name)
+    return page._replace(title=str(page.title), actions=dict(page.actions), order=int(page.order))

@@ -1,0 +1,39 @@
+"""Overview: what needs attention, what was decided lately, and each host's state."""
+
+from memoryguard_hooks import Context, Row
+
+from . import Page
+from .fields import Fields
+
+
+def _overview(context: Context, query: Fields) -> Row:
+    everywhere = not context.project
+    return {
+        "counts": context.call("review_counts", all_projects=everywhere),
+        "decisions": context.call("decision_list", this_project=not everywhere, limit=8),
+        "hosts": context.call("provider_list"),
+        "tasks": context.call("task_list", limit=10)["items"],
+    }
+
+
+def _decisions(context: Context, query: Fields) -> Row:
+    paging = {"limit": 30, "offset": query.number("offset")}
+    filters = {"this_project": bool(context.project), "session_id": query["session"] or None}
+    return {"decisions": context.call("decision_list", **filters, **paging), **paging}
+
+
+def _undo_conversation(context: Context, form: Fields) -> Row:
+    result = context.call("decision_undo", session_id=form["session"])
+    return {"message": "Undid what that conversation changed.", "decision_id": result["decision_id"]}
+
+
+PAGES = [
+    Page("overview", "Overview", "console/overview.html", _overview, order=10),
+    Page(
+        "overview/decisions",
+        "Decisions",
+        "console/decisions.html",
+        _decisions,
+        {"undo_conversation": _undo_conversation},
+    ),
+]

@@ -1,1 +1,83 @@
-"""The audit plugin."""
+"""A read-only audit of what agents are told. Other plugins import `Rule` and `Hit` from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from memoryguard_hooks import hookimpl
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Context, Operation
+
+    from .survey import Survey
+
+SEVERITIES = ("high", "medium", "low")
+
+
+class Hit(NamedTuple):
+    """One piece of evidence. Hits with the same `place` and `key` make one finding, and give it its id.
+
+    So leave out of both whatever an unrelated edit would change, such as a line number. `at` is where
+    the `quote` is from, if that is not the `place`.
+    """
+
+    place: str
+    summary: str
+    quote: str = ""
+    line: int | None = None
+    key: str = ""
+    at: str = ""
+    severity: str = ""
+
+
+class Rule(NamedTuple):
+    """`check` looks at a survey and changes nothing. `impact` and `repair` are what `explain` says."""
+
+    rule_id: str
+    severity: str
+    check: Callable[[Survey], Iterable[Hit]]
+    impact: str
+    repair: str
+
+
+@hookimpl
+def memoryguard_audit_rules() -> list[Rule]:
+    from . import instructions, library, memories, references, skills, stores
+
+    return [
+        rule
+        for module in (instructions, references, skills, memories, library, stores)
+        for rule in module.RULES
+    ]
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from .operations import OPERATIONS
+
+    return OPERATIONS
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from .commands import COMMANDS
+
+    return COMMANDS
+
+
+@hookimpl
+def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int]:
+    from .report import discard
+
+    return {"audit reports": discard(context, apply)}
+
+
+@hookimpl
+def memoryguard_on_purge(context: Context) -> None:
+    """A report can quote any memory."""
+    from .report import discard
+
+    discard(context, True)

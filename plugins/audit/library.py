@@ -1,0 +1,145 @@
+"""Rules on the knowledge library, and on where it contradicts an instruction."""
+
+import re
+from collections.abc import Iterator
+
+from memoryguard_hooks import Row
+from memoryguard_hooks.governance.judge import compare
+
+from . import Hit, Rule
+from .memories import overlap, words
+from .survey import Survey
+from .text import Text
+
+MAX_CHARACTERS = 500_000
+MAX_STATEMENTS = 1_000
+_STATEMENT_LENGTHS = range(10, 250)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n[ \t]*+(?:\n|[-*+] |#++ |\d++\. )")
+
+
+def missing_metadata(survey: Survey) -> Iterator[Hit]:
+    """One finding a book, of the formats that have a place for a title."""
+    for document in survey.documents:
+        if (
+            document["chunks"]
+            and not document["has_metadata"]
+            and not document["path"].lower().endswith(".txt")
+        ):
+            summary = "Some of its documents have neither a title nor front matter."
+            yield Hit(document["book"], summary, key=document["book_id"], at=document["place"])
+
+
+def broken_link(survey: Survey) -> Iterator[Hit]:
+    for document in survey.documents:
+        for target in document["broken_links"]:
+            yield _hit(document, "It has links that lead nowhere.", target)
+
+
+def too_large(survey: Survey) -> Iterator[Hit]:
+    for document in survey.documents:
+        if document["characters"] > MAX_CHARACTERS:
+            summary = f"It has {document['characters']:,} characters, over {MAX_CHARACTERS:,}."
+            yield _hit(document, summary, f"{document['chunks']:,} passages, {document['bytes']:,} bytes")
+
+
+def sensitive_content(survey: Survey) -> Iterator[Hit]:
+    for document in survey.documents:
+        if document["masked"]:
+            yield _hit(document, f"Screening masked part of it: {', '.join(document['masked'])}.")
+
+
+def empty(survey: Survey) -> Iterator[Hit]:
+    for document in survey.documents:
+        if not document["chunks"]:
+            yield _hit(document, "It has no text to search.", f"{document['bytes']:,} bytes")
+
+
+def _hit(document: Row, summary: str, quote: str = "") -> Hit:
+    return Hit(document["place"], summary, quote, key=document["book_id"])
+
+
+def conflict_instruction_rag(survey: Survey) -> Iterator[Hit]:
+    statements = [
+        (text, block.line, sentence)
+        for text in (survey.instructions if survey.documents else [])
+        for block in text.blocks
+        for sentence in _sentences(block.text)
+    ]
+    if len(statements) > MAX_STATEMENTS:
+        reason = f"Only the first {MAX_STATEMENTS:,} of {len(statements):,} instructions were compared."
+        survey.skip("rules", "cross.conflict_instruction_rag", reason)
+    for text, line, sentence in statements[:MAX_STATEMENTS]:
+        for passage, rival in _rivals(survey, text, sentence):
+            place = f"{passage['book']}/{passage['path']}"
+            hit = Hit(text.name, f"An instruction disagrees with {place}.", sentence, line, key=sentence)
+            yield hit
+            yield hit._replace(quote=rival, at=place, line=_line_of(passage, rival))
+
+
+def _rivals(survey: Survey, text: Text, sentence: str) -> Iterator[tuple[Row, str]]:
+    own = words(sentence)
+    for passage in survey.context.call("knowledge_search", query=sentence, limit=3) if len(own) > 2 else []:
+        others = _sentences(passage["text"])
+        # A passage that says the same is the file itself or agrees, and its other sentences are other cases.
+        if sentence not in others and not text.path.as_posix().endswith(f"/{passage['path']}"):
+            for other in others:
+                if overlap(own, words(other)) >= 0.5 and compare(other, sentence).relation == "conflict":
+                    yield passage, other
+
+
+def _sentences(text: str) -> list[str]:
+    """Whole sentences only: a heading, a cell or a line of code means little away from its place."""
+    parts = (" ".join(part.replace("**", "").split()) for part in _SENTENCE_END.split(f"\n{text}"))
+    return [part for part in parts if len(part) in _STATEMENT_LENGTHS and not re.search("```|[|]|:$", part)]
+
+
+def _line_of(passage: Row, sentence: str) -> int | None:
+    before = passage["text"][: max(0, passage["text"].find(sentence[:20]))]
+    return passage["line"] + before.count("\n") if passage["line"] else None
+
+
+_AGAIN = "then run `memoryguard knowledge reingest`."
+RULES = [
+    Rule(
+        "rag.missing_metadata",
+        "low",
+        missing_metadata,
+        "Their passages are found and cited by file name alone.",
+        f"Give each a heading or a `title` in front matter, {_AGAIN}",
+    ),
+    Rule(
+        "rag.broken_link",
+        "low",
+        broken_link,
+        "A reader who follows one finds nothing, and the link graph has a hole there.",
+        f"Correct or remove the links, {_AGAIN}",
+    ),
+    Rule(
+        "rag.too_large",
+        "low",
+        too_large,
+        "Its passages crowd out other documents in searches, and any edit has all of it read again.",
+        f"Split it by chapter, or move it out of the book if it is a log or a dump, {_AGAIN}",
+    ),
+    Rule(
+        "rag.sensitive_content",
+        "high",
+        sensitive_content,
+        "The index holds it masked, but an agent that opens the cited file reads the original.",
+        f"Take it out of the file, replace any real credential, {_AGAIN}",
+    ),
+    Rule(
+        "rag.empty",
+        "low",
+        empty,
+        "No search finds it. A PDF of scanned pages looks like this.",
+        f"Fill it in, add a text layer, or delete it, {_AGAIN}",
+    ),
+    Rule(
+        "cross.conflict_instruction_rag",
+        "medium",
+        conflict_instruction_rag,
+        "An agent gets both, and follows whichever it happens to weigh more.",
+        "Decide which is right and correct the other. If both hold, say in each when it applies.",
+    ),
+]

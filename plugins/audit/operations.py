@@ -1,0 +1,93 @@
+"""The audit's operations. The MCP server imports this at its start, so the rest loads on use."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page, screen
+
+if TYPE_CHECKING:
+    from .survey import Survey
+
+_LISTED_EVIDENCE = 2
+_LISTED_GAPS = 10
+
+
+@contextmanager
+def _surveying(context: Context, workspace: str) -> Iterator["Survey"]:
+    from .survey import Survey
+
+    try:
+        folder = os.path.realpath(os.path.join(context.workspace, os.path.expanduser(workspace)), strict=True)
+    except (OSError, ValueError):
+        folder = ""
+    if workspace == "." and not context.checkout:
+        yield Survey(context, None)
+        return
+    # An agent learns nothing about other projects, not even which folders exist.
+    bound = context.checkout.root if context.checkout and not context.caller.operator else ""
+    if not os.path.isdir(folder) or (bound and not Path(folder).is_relative_to(bound)):
+        within = " in the open project" if bound else ""
+        raise MemoryGuardError("invalid_argument", f"workspace must be the path of a folder{within}.")
+    with context.elsewhere(context.workspace if bound else folder) as there:
+        there.progress = context.progress
+        yield Survey(there, Path(folder))
+
+
+def _coverage(survey: "Survey", gaps: int | None = None) -> Row:
+    coverage = survey.coverage()
+    del coverage["files"]
+    return coverage | {"not_covered": screen(survey.context.plugins, coverage["not_covered"][:gaps])[0]}
+
+
+@operation("sources", words="scan coverage covered 扫描 覆盖 摘要")
+def scan_summary(context: Context, *, workspace: str = ".", limit: Limit = 200, offset: Offset = 0) -> Row:
+    """List the instruction files and skills that an audit covers, and say what it leaves out and why."""
+    with _surveying(context, workspace) as survey:
+        listed = page(survey.coverage()["files"], limit, offset)
+        return {"files": screen(context.plugins, listed.pop("items"))[0], **listed, **_coverage(survey)}
+
+
+@operation("audit", listed=True, words="findings lint health 审计 检查 问题")
+def audit(context: Context, *, workspace: str = ".", limit: Limit = 30, offset: Offset = 0) -> Row:
+    """Check instruction files, skills, knowledge, memories and storage for faults."""
+    from .findings import examine, shown, totals
+
+    with _surveying(context, workspace) as survey:
+        findings = examine(survey)
+        listed = page(findings, limit, offset)
+        brief = [shown(context, finding, _LISTED_EVIDENCE) for finding in listed.pop("items")]
+        for finding in brief:
+            del finding["impact"], finding["repair"]
+        return {"findings": brief, **totals(findings), **listed, "coverage": _coverage(survey, _LISTED_GAPS)}
+
+
+@operation("audit", listed=True, words="finding evidence repair 解释 证据 修复")
+def explain(context: Context, *, finding_id: str, workspace: str = ".") -> Row:
+    """Give an audit finding's evidence, impact and repair."""
+    from .findings import examine, shown
+
+    with _surveying(context, workspace) as survey:
+        for finding in examine(survey):
+            if finding["finding_id"] == finding_id.strip():
+                return shown(context, finding)
+    raise MemoryGuardError(
+        "finding_not_found",
+        "No finding has that id here. It may have been mended, or be another folder's. Run the audit again.",
+    )
+
+
+@operation("audit", changes=True, operator=True, words="html 审计 报告")
+def audit_report(context: Context, *, workspace: str = ".") -> Row:
+    """Write an audit as one HTML file in the data directory, and return its path."""
+    from .findings import examine, totals
+    from .report import write
+
+    with _surveying(context, workspace) as survey:
+        findings = examine(survey)
+        return {"path": write(context, findings, _coverage(survey)), **totals(findings)}
+
+
+OPERATIONS = [scan_summary, audit, explain, audit_report]

@@ -1,0 +1,46 @@
+"""The HTML report: one owner-only file a folder, with no script and nothing loaded from elsewhere."""
+
+import zlib
+from pathlib import Path
+
+from memoryguard_hooks import Context, Row, timestamp, write_private
+
+MAX_FINDINGS = 1_000
+KEPT = 20
+
+
+def write(context: Context, findings: list[Row], coverage: Row) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    from .findings import shown, totals
+
+    rules: dict[tuple[str, str], list[Row]] = {}
+    for finding in findings[:MAX_FINDINGS]:
+        rules.setdefault((finding["severity"], finding["rule_id"]), []).append(shown(context, finding))
+    loader = PackageLoader("memoryguard_hooks.templates", "audit")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    html = pages.get_template("report.html").render(
+        **totals(findings),
+        rules=list(rules.values()),
+        left_out=max(0, len(findings) - MAX_FINDINGS),
+        coverage=coverage,
+        title=Path(coverage["workspace"] or "No project").name,
+        made=timestamp()[:16].replace("T", " "),
+    )
+    path = Path(context.home, "reports", f"audit-{zlib.crc32(str(coverage['workspace']).encode()):08x}.html")
+    Path(context.home).mkdir(0o700, parents=True, exist_ok=True)
+    write_private(str(path), html.encode(errors="replace"))
+    for old in sorted(_reports(context), key=lambda report: report.stat().st_mtime)[:-KEPT]:
+        old.unlink(missing_ok=True)
+    return str(path)
+
+
+def discard(context: Context, apply: bool) -> int:
+    reports = _reports(context)
+    for report in reports if apply else []:
+        report.unlink(missing_ok=True)
+    return len(reports)
+
+
+def _reports(context: Context) -> list[Path]:
+    return list(Path(context.home, "reports").glob("audit-*.html"))

@@ -1,0 +1,154 @@
+"""All that the caller may have audited, and a record of what was left out."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memoryguard_hooks import Context, Memories, MemoryGuardError, Row, explained
+
+from .files import INSTRUCTIONS, Tree
+from .text import Text, composed
+
+_USER_FOLDERS = ("rules", "user_rules", "skills")
+_OPEN = ("active", "conflicted", "low_confidence")
+_MAX_LISTED = 100
+
+
+class Survey:
+    """What rules look at. `scripts` are the files that come with `skills`; `documents` are the library's."""
+
+    def __init__(self, context: Context, folder: Path | None) -> None:
+        self.context, self.folder = context, folder
+        self.root = Path(context.checkout.root) if context.checkout else None
+        self.instructions: list[Text] = []
+        self.skills: list[Text] = []
+        self.scripts: list[Text] = []
+        self.memories: list[Row] = []
+        self.documents: list[Row] = []
+        self.trees: dict[Path, Tree] = {}
+        self._gaps: list[Row] = []
+        self._read: set[str] = set()
+        self._project_files()
+        self._user_files()
+        self.storage: Row = context.call("storage_audit", thorough=False)
+        self._stored()
+
+    def skip(self, area: str, place: str, reason: str) -> None:
+        """Say that something was not covered."""
+        self._gaps.append({"area": area, "place": place, "reason": reason})
+
+    def coverage(self) -> Row:
+        areas = {"instructions": self.instructions, "skills": self.skills, "scripts": self.scripts}
+        files = [{"area": area, "place": text.name} for area, texts in areas.items() for text in texts]
+        counts = {area: len(texts) for area, texts in areas.items()}
+        counts |= {"memories": len(self.memories), "documents": len(self.documents)}
+        counts["databases"] = sum(file["state"] != "busy" for file in self.storage["files"])
+        # Ignored folders can be many, and must not crowd out a file that could not be read.
+        gaps = sorted(self._gaps, key=lambda gap: gap["area"] == "folders")
+        return {
+            "workspace": self.name(self.folder, relative=False) if self.folder else None,
+            "covered": counts,
+            "files": files,
+            "not_covered": gaps[:_MAX_LISTED],
+            "not_covered_total": len(gaps),
+        }
+
+    def name(self, path: Path, *, relative: bool = True) -> str:
+        """From the top of the checkout, so that every worktree gives the same finding ids."""
+        if relative and self.root and path.is_relative_to(self.root):
+            path = path.relative_to(self.root)
+        elif relative and path.is_relative_to(Path.home()):
+            path = "~" / path.relative_to(Path.home())
+        return composed(os.fsencode(path.as_posix()).decode(errors="backslashreplace"))
+
+    def _skip_path(self, path: Path, reason: str) -> None:
+        self.skip("folders" if os.path.isdir(path) else "files", self.name(path), reason)
+
+    def _project_files(self) -> None:
+        if not self.folder or not self.root:
+            self.skip("files", "project", "No project is open: the home directory is not one.")
+            return
+        tops = [self.root] if self.context.caller.operator else [Path(s.folder) for s in self.context.sources]
+        if not any(self.folder.is_relative_to(top) for top in tops):
+            but = ", outside its authorized folders," if tops else ""
+            reason = (
+                f"This project's files{but} may not be read until the user runs `memoryguard source add`."
+            )
+            self.skip("files", self.name(self.folder), reason)
+        for top in sorted(tops):
+            related = self.folder.is_relative_to(top) or top.is_relative_to(self.folder)
+            if related and not any(map(top.is_relative_to, self.trees)):
+                tree = Tree(top, self._skip_path)
+                tree.walk(top)
+                self._take(tree, self.folder)
+
+    def _user_files(self) -> None:
+        if not self.context.caller.operator:
+            self.skip("files", "user-level files", "Only the user's own `memoryguard audit` reads them.")
+            return
+        hosts = self.context.plugins.providers().values()
+        for top in dict.fromkeys([*(Path(host.config_folder()) for host in hosts), Path.home() / ".agents"]):
+            # People link these to a dotfiles repository.
+            tree = Tree(top, self._skip_path, follow_links=True)
+            tree.files += filter(os.path.lexists, (top / name for name in sorted(INSTRUCTIONS)))
+            for folder in filter(os.path.isdir, (top / name for name in _USER_FOLDERS)):
+                tree.walk(folder)
+            self._take(tree, top)
+
+    def _take(self, tree: Tree, under: Path) -> None:
+        self.trees.setdefault(tree.top, tree)
+        for kind, path in tree.wanted(under):
+            if (real := os.path.realpath(path)) not in self._read:
+                self._read.add(real)
+                if text := tree.read(path, self.name(path)):
+                    getattr(self, kind).append(text)
+
+    def _stored(self) -> None:
+        files = self.storage["files"]
+        for file in files:
+            if file["state"] == "busy":
+                self.skip("databases", file["name"], file["error"])
+        # Reading would create a missing file and migrate an old one.
+        unfit = [
+            file for file in files if file["state"] == "outdated" or file["path"] == self.context.store_path
+        ]
+        if reasons := [f"{file['name']} is {file['state']}" for file in unfit if file["state"] != "ok"]:
+            remedy = "Run `memoryguard upgrade` if it is outdated, or else `memoryguard doctor`."
+            self.skip("memories", "memories and knowledge", f"{reasons[0]}. {remedy}")
+        elif unfit:
+            for area, load in (("memories", self._load_memories), ("documents", self._load_documents)):
+                try:
+                    load()
+                except Exception as error:  # noqa: BLE001 - the other areas go on
+                    self.skip(area, area, str(explained(error, self.context.home, f"the audit of {area}")))
+
+    def _load_memories(self) -> None:
+        listed = (self._listed("memory_list", status=status) for status in ("active", "low_confidence"))
+        visible = {record["memory_id"] for records in listed for record in records}
+        view = Memories(self.context, _OPEN)
+        numbers = sorted(number for shelf in view.shelves for number in view.entries(shelf))
+        self.memories = [each for each in map(view.record, numbers) if each and each["memory_id"] in visible]
+
+    def _load_documents(self) -> None:
+        try:
+            documents = list(self._listed("knowledge_documents"))
+        except MemoryGuardError as error:
+            if error.code != "unknown_operation":
+                raise
+            self.skip(
+                "documents", "knowledge", "The knowledge plugin is off. See `memoryguard plugins list`."
+            )
+            return
+        for document in documents:
+            document["place"] = f"{document['book']}/{document['path']}"
+            if document["error"]:
+                self.skip("documents", document["place"], document["error"])
+            else:
+                self.documents.append(document)
+
+    def _listed(self, operation: str, **filters: str) -> Iterator[Row]:
+        offset = 0
+        while offset is not None:
+            page = self.context.call(operation, limit=1000, offset=offset, **filters)
+            yield from page["items"]
+            offset = page["next_offset"]

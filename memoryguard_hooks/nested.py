@@ -104,6 +104,10 @@ class NestedHooksProvider(Provider):
             output["systemMessage"] = reply.notice
         return output or None
 
+    def transcripts_of(self, event: Event) -> list[str]:
+        path = event.payload.get("transcript_path")
+        return [path] if isinstance(path, str) and path.endswith(".jsonl") else []
+
     def sample_payload(self, kind: EventKind, folder: str) -> dict[str, Any]:
         common = {
             "hook_event_name": self.events[kind],

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .install.setup import Setup
     from .install.wants import ConfigFile
     from .lifecycle.events import CallOrigin, Event, EventKind, Reply
+    from .transcripts import RowReader
 
 
 class Provider:
@@ -33,6 +34,8 @@ class Provider:
     redirect_by_hook = False
     # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.
     context_limit = 9_900
+    # Whether its transcripts say how many tokens each reply took.
+    measures_usage = False
 
     def config_folder(self) -> str:
         """The host's user-level configuration folder. Our launcher is kept there."""
@@ -89,3 +92,19 @@ class Provider:
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         """What an MCP call's `_meta` says of its origin. Without it, calls are matched by their arguments."""
         return None
+
+    def transcripts(self) -> list[str]:
+        """The paths of all its JSON Lines transcripts, for imports."""
+        return []
+
+    def transcripts_of(self, event: Event) -> list[str]:
+        """Those that a turn ending in this "stop" may have added to, subagents' included."""
+        return []
+
+    def transcript_reader(self) -> RowReader | None:
+        """The function that says what a row means, or None if the host has no readable transcripts."""
+        return None
+
+    def said(self, event: Event) -> str:
+        """For a host without transcripts: the prompt of a "prompt" event, or the reply of a "stop"."""
+        return ""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks.transcripts import RowReader
 
 
 @hookimpl
@@ -22,6 +24,7 @@ class Claude(NestedHooksProvider):
     title = "Claude Code"
     executable = "claude"
     fails_closed = True
+    measures_usage = True
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
     machine_prompts = (
@@ -109,6 +112,19 @@ class Claude(NestedHooksProvider):
         tool_use_id = meta.get("claudecode/toolUseId")
         return CallOrigin(tool_use_id) if isinstance(tool_use_id, str) else None
 
+    def transcripts(self) -> list[str]:
+        return _transcripts_under(os.path.join(self.config_folder(), "projects"))
+
+    def transcripts_of(self, event: Event) -> list[str]:
+        own = super().transcripts_of(event)
+        folders = [os.path.join(path.removesuffix(".jsonl"), "subagents") for path in own]
+        return own + [path for folder in folders for path in _transcripts_under(folder)]
+
+    def transcript_reader(self) -> RowReader:
+        from .claude_rows import read
+
+        return partial(read, self.machine_prompts)
+
     def switched_off(self, setup: Setup) -> str:
         # The most local file that has the key decides.
         for path, settings in reversed(self._settings(setup.workspace).items()):
@@ -137,3 +153,8 @@ def _project_settings(folder: str) -> list[str]:
     return [
         os.path.join(folder, ".claude", name) for name in ("settings.json", "settings.local.json") if folder
     ]
+
+
+def _transcripts_under(top: str) -> list[str]:
+    found = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return [path for path in found if path.endswith(".jsonl")]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks.transcripts import RowReader
 
 
 @hookimpl
@@ -21,6 +25,7 @@ class Codex(NestedHooksProvider):
     title = "Codex"
     executable = "codex"
     fails_closed = True
+    measures_usage = True
     limits = ("`codex exec` does not print a hook's notices; `memoryguard log` shows what was saved.",)
     guarded_tools = ("Bash", "apply_patch")
     machine_prompts = ("<subagent_notification", "<hook_prompt", "<turn_aborted")
@@ -75,11 +80,13 @@ class Codex(NestedHooksProvider):
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
-        memories = os.path.join(os.path.realpath(self._path("memories")), "")
-        if event and os.path.join(os.path.realpath(event.cwd), "").startswith(memories):
+        if event and os.path.join(os.path.realpath(event.cwd), "").startswith(self._memories()):
             # Codex's own consolidation thread works here: no person's prompt, and no project.
             return event._replace(machine=True) if kind == "guard" else None
         return event
+
+    def _memories(self) -> str:
+        return os.path.join(os.path.realpath(self._path("memories")), "")
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         event = super().tool_call(event, tool, tool_input)
@@ -98,6 +105,30 @@ class Codex(NestedHooksProvider):
         call, session, thread = (str(meta.get(key) or "") for key in ("callId", "sessionId", "threadId"))
         return CallOrigin(call, session, "" if thread == session else thread) if call else None
 
+    def transcripts(self) -> list[str]:
+        from glob import escape, glob
+
+        patterns = (f"{escape(self._path(name))}/**/*.jsonl" for name in ("sessions", "archived_sessions"))
+        return [os.path.normpath(path) for each in patterns for path in glob(each, recursive=True)]
+
+    def transcripts_of(self, event: Event) -> list[str]:
+        found = super().transcripts_of(event)
+        # A subagent's rollout is a later one, whose first line names the session.
+        for own_folder, own in map(os.path.split, found[:]):
+            for folder in {
+                own_folder,
+                os.path.join(self._path("sessions"), *time.strftime("%Y %m %d").split()),
+            }:
+                later = [name for name in os.listdir(folder) if name > own] if os.path.isdir(folder) else []
+                paths = (os.path.join(folder, name) for name in later)
+                found += [path for path in paths if _opens_with(path, event.session)]
+        return found
+
+    def transcript_reader(self) -> RowReader:
+        from .codex_rows import read
+
+        return partial(read, self.machine_prompts, self._memories())
+
     def switched_off(self, setup: Setup) -> str:
         from .codex_trust import switched_off
 
@@ -107,3 +138,10 @@ class Codex(NestedHooksProvider):
         from .codex_trust import consent_step
 
         return consent_step(self._path("config.toml"), self._path("hooks.json"), setup)
+
+
+def _opens_with(path: str, session: str) -> bool:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        head = file.readline(2000).decode(errors="replace")
+        return any(f'"{key}":"{session}"' in head for key in ("session_id", "parent_thread_id"))
+    return False

@@ -12,6 +12,7 @@ from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, R
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Hooks, Setup
+    from memoryguard_hooks.transcripts import RowReader
 
 # Only the generic tool events, since a shell or MCP call fires a specific one as well.
 EVENTS: dict[EventKind, str] = {
@@ -147,6 +148,21 @@ class Cursor(NestedHooksProvider):
             "conversation_id": "probe",
             "workspace_roots": [folder],
         }
+
+    def transcripts(self) -> list[str]:
+        from glob import escape, glob
+
+        # No deeper: a subagent's transcript holds neither a person's words nor token counts.
+        top = os.path.join(escape(self.config_folder()), "projects", "*", "agent-transcripts")
+        return [*glob(os.path.join(top, "*.jsonl")), *glob(os.path.join(top, "*", "*.jsonl"))]
+
+    def transcripts_of(self, event: Event) -> list[str]:
+        return list(map(_path, super().transcripts_of(event)))
+
+    def transcript_reader(self) -> RowReader:
+        from .cursor_rows import read
+
+        return read
 
     def server_folders(self) -> list[str]:
         named = [

@@ -11,10 +11,14 @@ def notes_by_project(projects: str, name: str) -> dict[str, str | None]:
     for slug in sorted(os.listdir(projects)) if os.path.isdir(projects) else []:
         path = os.path.join(projects, slug, name)
         if os.path.isfile(path) or (os.path.isdir(path) and os.listdir(path)):
-            root, rest = (f"{slug[0]}:\\", slug[1:]) if sys.platform == "win32" else ("/", slug)
-            folders = _matches(root, _slug(rest).lstrip("-"))
-            found[path] = folders[0] if len(folders) == 1 else None
+            found[path] = folder_of(slug)
     return found
+
+
+def folder_of(slug: str) -> str | None:
+    root, rest = (f"{slug[0]}:\\", slug[1:]) if sys.platform == "win32" else ("/", slug)
+    folders = _matches(root, _slug(rest).lstrip("-"))
+    return folders[0] if len(folders) == 1 else None
 
 
 def _slug(text: str) -> str:

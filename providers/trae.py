@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl, text_field
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Setup
@@ -135,6 +135,10 @@ class Trae(NestedHooksProvider):
                 found[profile] = ""
             found |= notes_by_project(os.path.join(memory, "projects"), "project_memory.md")
         return found
+
+    def said(self, event: Event) -> str:
+        # Its own record of chats is encrypted.
+        return event.prompt if event.kind == "prompt" else text_field(event.payload, "last_assistant_message")
 
     def server_folders(self) -> list[str]:
         return [each for each in (os.environ.get("MEMORYGUARD_FOLDER", ""), os.getcwd()) if "${" not in each]

@@ -6,6 +6,10 @@ from ..manager import Plugins
 from .findings import Finding
 
 
+class SecretsOnly(str):
+    """Text in which only secrets are wanted, so a screening plugin may skip its other detectors."""
+
+
 def screen(plugins: Plugins, value: Any, key: str = "") -> tuple[Any, list[Finding]]:
     """A JSON value with every finding masked, and the findings."""
     if isinstance(value, dict):
@@ -27,6 +31,12 @@ def screen(plugins: Plugins, value: Any, key: str = "") -> tuple[Any, list[Findi
 
 def masked(plugins: Plugins, text: str) -> str:
     return str(screen(plugins, text)[0])
+
+
+def without_secrets(plugins: Plugins, text: str) -> str:
+    """Mask secrets alone, for bulk text that is screened in full only when an agent reads it."""
+    found = plugins.collect("memoryguard_screen", Finding, strict=True, text=SecretsOnly(text))
+    return _mask(text, [finding for finding in found if finding.category == "secret"], 0)
 
 
 def _mask(text: str, findings: list[Finding], position: int) -> str:

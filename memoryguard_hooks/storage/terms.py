@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 _CHAINS = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*(?:(?:\+\+|#)(?![A-Za-z]))?")
 _LINKS = re.compile(r"[-_./:]+")
 _HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_REMEMBERED_WORDS = 30_000
 _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
 
 
@@ -58,6 +59,28 @@ def terms(text: str) -> list[str]:
             parts, joined = split(chain)
             found += parts + joined
     return found
+
+
+class _Entries(dict[str, tuple[tuple[str, ...], tuple[str, ...]]]):
+    """The terms of a stretch without spaces, and its CJK characters. Most words have been met before."""
+
+    def __missing__(self, word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, word))
+        if len(word) <= 40:
+            if len(self) >= _REMEMBERED_WORDS:
+                self.clear()
+            self[word] = found
+        return found
+
+
+_ENTRIES = _Entries()
+
+
+def distinct_terms(text: str) -> tuple[set[str], set[str]]:
+    """The set of a text's terms, and that of its CJK characters."""
+    found = list(map(_ENTRIES.__getitem__, set(text.split())))
+    characters = () if text.isascii() else (each[1] for each in found)
+    return set().union(*[each[0] for each in found]), set().union(*characters)
 
 
 def _folded(word: str) -> str:

@@ -8,11 +8,11 @@ of bounded size. A stamp changes with each entry and shelf, which lets derived d
 import json
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from .database import Database, Migration
-from .terms import script, terms
+from .terms import distinct_terms
 
 SHELF_SIZE = 512
 # Past this many matches, commoner terms only add to the scores of entries already found.
@@ -39,17 +39,27 @@ def schema(index: str) -> Migration:
 
 def put(db: Database, index: str, number: int, text: str, label: str = "") -> None:
     remove(db, index, number)
-    found = set(terms(text))
-    length = len(found)
-    # A CJK word can be a single character.
-    found |= {character for character in set(text) if script(character)}
-    db.run(f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(sorted(found))))
-    shelf = db.value(f"SELECT shelf FROM {index}_shelves WHERE label = ? AND size < ?", (label, SHELF_SIZE))
-    shelf = shelf or db.value(
-        f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf", (label,)
-    )
-    stamp = _restock(db, index, shelf, 1, length)
-    db.run(f"INSERT INTO {index}_entries VALUES (?, ?, ?, ?)", (number, shelf, length, stamp))
+    add(db, index, [(number, text)], label)
+
+
+def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str = "") -> None:
+    """Index many texts, by numbers that are not in the index yet."""
+    while texts:
+        query = f"SELECT shelf, size FROM {index}_shelves WHERE label = ? AND size < ?"
+        new = f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf, size"
+        shelf, size = (db.run(query, (label, SHELF_SIZE)) or db.run(new, (label,)))[0]
+        lengths = {}
+        for number, text in texts[: SHELF_SIZE - size]:
+            found, characters = distinct_terms(text)
+            lengths[number] = len(found)
+            # A CJK word can be a single character.
+            db.run(
+                f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(found | characters))
+            )
+        stamp = _restock(db, index, shelf, len(lengths), sum(lengths.values()))
+        for number, length in lengths.items():
+            db.run(f"INSERT INTO {index}_entries VALUES (?, ?, ?, ?)", (number, shelf, length, stamp))
+        texts = texts[SHELF_SIZE - size :]
 
 
 def remove(db: Database, index: str, number: int) -> None:
@@ -99,12 +109,7 @@ class View:
         """
         if not self.size:
             return Matches({}, set())
-        rows = self.db.run(
-            f"SELECT (SELECT json_group_array(rowid) FROM {self.index}(value)) FROM json_each(?)",
-            (json.dumps([_quoted(term) for term in weights]),),
-        )
-        # The entries that hold each term, in view or not, as JSON.
-        found = {term: row[0] for term, row in zip(weights, rows, strict=True) if row[0] != "[]"}
+        found = self._holders(weights)
         sums: dict[int, float] = {}
         lengths: dict[int, int] = {}
         held = set()
@@ -117,16 +122,65 @@ class View:
                 count, numbers = found[term].count(",") + 1, sums.keys() & json.loads(found[term])
             if count:
                 held.add(term)
-            weight = weights[term] * self._rarity(count)
+            weight = weights[term] * _rarity(count, self.size)
             for number in numbers:
                 sums[number] = sums.get(number, 0) + weight
-        base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
-        return Matches({n: total / (base + slope * lengths[n]) for n, total in sums.items()}, held)
+        return Matches(self._by_length(sums, lengths), held)
 
-    def _rarity(self, count: int) -> float:
-        """From 1 for a term of one entry towards 0. A small store is padded: it proves no term common."""
-        size = self.size + 20
-        return math.log(1 + size / max(1, count)) / math.log(1 + size)
+    def match_latest(self, weights: Mapping[str, float]) -> dict[int, float]:
+        """Like `match`, for a large index. Of a common term's holders, it scores those with the highest
+        numbers and those that hold the most telling other terms too. Rarity is judged over all labels.
+        """
+        found = {term: json.loads(numbers) for term, numbers in self._holders(weights).items()}
+        order = sorted(found, key=lambda term: len(found[term]) / weights[term])
+        # A small view in a large index is quicker to list than to look for.
+        own = self._numbers() if self.size < 20 * _ENOUGH_MATCHES else None
+        lengths: dict[int, int] = {}
+        for at, term in enumerate(order):
+            if len(lengths) >= _ENOUGH_MATCHES:
+                break
+            numbers = found[term] if own is None else sorted(own.intersection(found[term]))
+            lengths |= self._latest(numbers)
+            if len(numbers) > _ENOUGH_MATCHES:
+                shared = set(numbers)
+                for other in order[at + 1 :]:
+                    shared = shared.intersection(found[other]) or shared
+                    if len(shared) <= _ENOUGH_MATCHES:
+                        break
+                lengths |= self._latest(sorted(shared))
+        sums = dict.fromkeys(lengths, 0.0)
+        everything = self.db.value(f"SELECT total(size) FROM {self.index}_shelves")
+        for term, numbers in found.items():
+            weight = weights[term] * _rarity(len(numbers), everything)
+            for number in sums.keys() & numbers:
+                sums[number] += weight
+        return self._by_length(sums, lengths)
+
+    def _holders(self, terms: Collection[str]) -> dict[str, str]:
+        """The entries that hold each term, in view or not, as JSON and in order."""
+        rows = self.db.run(
+            f"SELECT (SELECT json_group_array(rowid) FROM {self.index}(value)) FROM json_each(?)",
+            (json.dumps(list(map(_quoted, terms))),),
+        )
+        return {term: row[0] for term, row in zip(terms, rows, strict=True) if row[0] != "[]"}
+
+    def _numbers(self) -> set[int]:
+        query = f"SELECT json_group_array(number) FROM {self.index}_entries"
+        where = "WHERE shelf IN (SELECT value FROM json_each(?))"
+        return set(json.loads(self.db.value(f"{query} {where}", (json.dumps(list(self.shelves)),))))
+
+    def _latest(self, numbers: list[int]) -> dict[int, int]:
+        """Enough of the last `numbers` that are in view, with their lengths."""
+        found: dict[int, int] = {}
+        for end in range(len(numbers), 0, -_ENOUGH_MATCHES):
+            found |= self._in_view(json.dumps(numbers[max(0, end - _ENOUGH_MATCHES) : end]))
+            if len(found) >= _ENOUGH_MATCHES:
+                break
+        return found
+
+    def _by_length(self, sums: dict[int, float], lengths: dict[int, int]) -> dict[int, float]:
+        base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
+        return {number: total / (base + slope * lengths[number]) for number, total in sums.items()}
 
     def _in_view(self, numbers: str) -> dict[int, int]:
         """Those of a JSON list of entries that are in view, with their lengths."""
@@ -137,6 +191,12 @@ class View:
             (numbers, json.dumps(list(self.shelves))),
         )
         return dict(zip(*map(json.loads, row), strict=True))
+
+
+def _rarity(count: int, among: float) -> float:
+    """From 1 for a term of one entry towards 0. A small store is padded: it proves no term common."""
+    size = among + 20
+    return math.log(1 + size / max(1, count)) / math.log(1 + size)
 
 
 def _quoted(synonyms: str) -> str:

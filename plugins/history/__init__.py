@@ -1,1 +1,102 @@
-"""The history plugin."""
+"""An archive of past conversations: evidence, kept apart from memory.
+
+Every prompt hook imports this module, so all else is imported only when there is something to keep.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memoryguard_hooks import hookimpl
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Context, Event, Operation, Setting, StoreFile
+
+
+@hookimpl
+def memoryguard_on_prompt(context: Context, event: Event) -> None:
+    provider = context.plugins.provider(context.caller.provider)
+    if provider and not context.probe and (text := provider.said(event)):
+        from .archive import Archive
+
+        with Archive(context) as archive:
+            archive.hear(provider, event, text)
+
+
+@hookimpl
+def memoryguard_on_stop(context: Context, event: Event) -> None:
+    if context.probe or not (provider := context.plugins.provider(context.caller.provider)):
+        return
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        if text := provider.said(event):
+            archive.hear(provider, event, text)
+        archive.after_stop(provider, event)
+        archive.expire_soon()
+
+
+@hookimpl
+def memoryguard_on_purge(context: Context, memory_id: str) -> None:
+    from . import erasing
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        if archive.exists:
+            archive.catch_up()
+            versions = context.call("memory_versions", memory_id=memory_id)
+            erasing.purge(archive, [version["body"] for version in versions])
+
+
+@hookimpl
+def memoryguard_repair_notes(context: Context) -> list[str]:
+    from .switches import ARCHIVE
+
+    if not context.settings[ARCHIVE]:
+        return []
+    return [
+        "Archiving is on: your prompts and the agents' replies are kept on this machine, with secrets "
+        "masked, for agents in the same project to search. `memoryguard history off` stops it (add "
+        "`--project .` for one project); `memoryguard config set history.retention_days 90` limits it."
+    ]
+
+
+@hookimpl
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    from memoryguard_hooks import StoreFile
+
+    from .archive import Archive
+
+    return [StoreFile(Archive(context).path, Archive.migrations)]
+
+
+@hookimpl
+def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
+    from . import erasing
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        return erasing.sweep(archive, apply) if archive.exists else None
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from .operations import OPERATIONS
+
+    return OPERATIONS
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from .commands import history
+
+    return [history]
+
+
+@hookimpl
+def memoryguard_settings() -> list[Setting]:
+    from .switches import ARCHIVE, BY_PROJECT, RETENTION
+
+    return [ARCHIVE, BY_PROJECT, RETENTION]

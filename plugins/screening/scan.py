@@ -1,19 +1,27 @@
 """Runs the detectors over one text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from memoryguard_hooks import Finding
+from memoryguard_hooks.governance.screen import SecretsOnly
 
-from . import hidden, injection, markup, passwords, prose, syntax, tokens
+from . import passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled
 
-# The most exact come first: what one finds is blanked out for the rest.
-DETECTORS = (tokens.find, syntax.find, passwords.find, prose.find, markup.find, injection.find, hidden.find)
 # Masking one thing can bring two others together, so we look again. The cap keeps the time linear.
 ROUNDS = 4
 # Only the shape of our own labels, so that a forged mask has no room for a payload.
 MASK = r"""\[masked:\ (?:[A-Za-z]{1,12}\ ){0,2}
     (?:token|key|secret|password|credential|override|instruction|markup|text)\]"""
+
+
+def _detectors(text: str) -> list[Callable[[Text], Iterable[Finding]]]:
+    """The most exact come first: what one finds is blanked out for the rest."""
+    if isinstance(text, SecretsOnly):
+        return [tokens.find, syntax.find, passwords.find, prose.find]
+    from . import hidden, injection, markup
+
+    return [tokens.find, syntax.find, passwords.find, prose.find, markup.find, injection.find, hidden.find]
 
 
 def scan(original: str) -> list[Finding]:
@@ -22,7 +30,7 @@ def scan(original: str) -> list[Finding]:
     findings: list[Finding] = []
     for _ in range(ROUNDS):
         known = len(findings)
-        for detector in DETECTORS:
+        for detector in _detectors(original):
             found = [f._replace(start=offsets[f.start], end=offsets[f.end]) for f in detector(text)]
             if found:
                 findings += found

@@ -1,0 +1,209 @@
+"""`memoryguard history`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import click
+
+from memoryguard_hooks import Context, Row, command, run_with_progress, show, table, write_private
+
+_project = click.option("--project", help='A name, id or folder, or "all". By default the current one.')
+_provider = click.option("--provider", help="Only this host's.")
+_offset = click.option("--offset", default=0, help="How many to skip.")
+_turn = click.option("--turn", "turn_id", type=int, help="A turn's id, from a search or a timeline.")
+_session = click.argument("session_id", metavar="[SESSION]", required=False)
+
+
+def _when(at: str) -> str:
+    return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _more(found: Row) -> str:
+    return f"There is more: add --offset {found['next_offset']}." if found["next_offset"] else ""
+
+
+def _pages(context: Context, operation: str, **arguments: Any) -> Iterator[Row]:
+    offset: int | None = 0
+    while offset is not None:
+        yield (page := context.call(operation, offset=offset, **arguments))
+        offset = page["next_offset"]
+
+
+@command("import")
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--provider", help="Only this host's. PATHS need it.")
+@click.option("--again", is_flag=True, help="Read files from their start. Nothing is archived twice.")
+def import_(context: Context, paths: tuple[str, ...], **options: Any) -> None:
+    """Archive the hosts' existing transcripts, or those at PATHS."""
+    arguments = options | {"paths": [os.path.abspath(path) for path in paths]}
+    done = run_with_progress(context, "Importing (MiB)", "history_import", arguments, "history")
+    show(
+        done,
+        *(f"{each['path']}: {each['error']}" for each in done["problems"]),
+        f"Turns added: {done['added']:,}. Files read: {done['read']:,}, unchanged: {done['unchanged']:,}.",
+        f"Skipped, since archiving is off there: {done['skipped']:,}." if done["skipped"] else "",
+        *(
+            f"{name} has no readable transcripts: only its hooks archive turns."
+            for name in done["unsupported"]
+        ),
+    )
+    if done["problems"] and not (done["read"] or done["unchanged"]):
+        sys.exit(1)
+
+
+@command("list")
+@_project
+@_provider
+@click.option("--hidden", is_flag=True, help="Those that agents have hidden.")
+@click.option("--limit", default=20)
+@_offset
+def list_(context: Context, hidden: bool, **options: Any) -> None:
+    """List conversations, latest first."""
+    found = context.call("history_list_sessions", status="hidden" if hidden else "active", **options)
+    rows = [
+        (each["session_id"], _when(each["ended_at"]), each["project"] or "", each["turns"], each["title"])
+        for each in found["items"]
+    ]
+    empty = "None here. Try --project all, or `memoryguard history import`."
+    show(found, table(("Session", "Last turn", "Project", "Turns", "Opening"), rows, empty), _more(found))
+
+
+@command("search", free_text=True)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@_project
+@_provider
+@click.option("--limit", default=10)
+@_offset
+def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
+    """Find turns by their words."""
+    found = context.call("history_search", query=" ".join(words), **options)
+    rows = [(e["turn_id"], _when(e["at"]), e["provider"], e["role"], e["excerpt"]) for e in found["items"]]
+    listing = table(("Turn", "When", "Host", "Role", "Excerpt"), rows, "No turn matches.")
+    show(found, listing, _more(found), "Next: memoryguard history timeline --turn ID" if rows else "")
+
+
+@command("timeline")
+@_session
+@_turn
+@click.option("--limit", default=11)
+@_offset
+def timeline(context: Context, **options: Any) -> None:
+    """Show excerpts of a conversation, or of the turns around one."""
+    found = context.call("history_timeline", **options)
+    rows = [(each["turn_id"], _when(each["at"]), each["role"], each["excerpt"]) for each in found["items"]]
+    listing = table(("Turn", "When", "Role", "Excerpt"), rows, "No turns there.")
+    heading = f"{found['session']['session_id']}, {found['total']} turns"
+    show(found, heading, listing, "" if options["turn_id"] else _more(found))
+
+
+@command("read")
+@_session
+@_turn
+@click.option("--limit", default=20)
+@_offset
+def read(context: Context, **options: Any) -> None:
+    """Show a conversation, or one turn, in full."""
+    found = context.call("history_read", **options)
+    turns = (f"[{e['turn_id']}] {e['role']}, {_when(e['at'])}\n{e['text']}\n" for e in found["items"])
+    show(found, *turns, "" if options["turn_id"] else _more(found))
+
+
+@command("export")
+@click.argument("session_id", metavar="SESSION")
+@click.argument("file", required=False, type=click.Path(dir_okay=False))
+@click.option("--format", type=click.Choice(["markdown", "jsonl"]), default="markdown")
+def export(context: Context, file: str | None, **options: Any) -> None:
+    """Print a whole conversation, or write it to a new FILE."""
+    if file and os.path.lexists(file):
+        raise click.UsageError(f"{file} exists. Name a new file.")
+    text = "".join(part["text"] for part in _pages(context, "history_export", **options))
+    if file:
+        write_private(os.path.abspath(file), text.encode())
+    show({"path": file} if file else {"text": text}, f"Wrote {file}." if file else text.rstrip("\n"))
+
+
+@command("extract")
+@_session
+@_turn
+@click.option("--replies", "include_replies", is_flag=True, help="Look in the model's replies too.")
+def extract(context: Context, **options: Any) -> None:
+    """Preview the memories that a conversation could give. Nothing is saved."""
+    pages = _pages(context, "history_extract_preview", **options)
+    found = list({each["candidate_id"]: each for page in pages for each in page["candidates"]}.values())
+    rows = [(each["candidate_id"], each["kind"], each["evidence"]["turn_id"], each["body"]) for each in found]
+    listing = table(("Candidate", "Kind", "Turn", "Text"), rows, "Nothing there seems meant to last.")
+    show({"candidates": found}, listing, "To save some: memoryguard history accept ID..." if rows else "")
+
+
+@command("accept")
+@click.argument("candidate_ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--scope", type=click.Choice(["project", "user"]))
+def accept(context: Context, **options: Any) -> None:
+    """Save previewed candidates as memories."""
+    saved = context.call("accept_candidates", **options)
+    show(saved, *(f"{each['memory_id']}: {each['mutation_kind']}" for each in saved))
+
+
+@command("delete")
+@click.argument("session_id", metavar="SESSION")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def delete(context: Context, session_id: str, yes: bool) -> None:
+    """Erase a conversation from the archive for good. The host's own transcript stays."""
+    session = context.call("history_timeline", session_id=session_id, limit=1)["session"]
+    if not yes:
+        if not sys.stdin.isatty():
+            raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
+        click.confirm(
+            f"Erase the {session['turns']} turns of {session['session_id']!a}?", abort=True, err=True
+        )
+    done = context.call("history_delete", session_id=session["session_id"])
+    show(done, f"Erased {done['session_id']}. No import brings it back; the host's own transcript stays.")
+
+
+@command("restore")
+@click.argument("session_id", metavar="SESSION")
+def restore(context: Context, session_id: str) -> None:
+    """Bring back a conversation that an agent hid."""
+    done = context.call("history_restore", session_id=session_id)
+    show(done, f"Restored {done['session_id']}.")
+
+
+def _show_status(status: Row) -> None:
+    days, words = status["retention_days"], {True: "on", False: "off"}
+    show(
+        status,
+        f"Archiving is {words[status['on']]} by default, and {words[status['on_here']]} here.",
+        *(f"  {each['project']}: {words[each['on']]}" for each in status["by_project"]),
+        f"Turns are kept {f'for {days} days' if days > 0 else 'until deleted'} (history.retention_days).",
+        f"Archived: {status['sessions']:,} conversations, {status['turns']:,} turns.",
+        f"Hidden by agents: {status['hidden']:,} (`history list --hidden`)." if status["hidden"] else "",
+    )
+
+
+@command("status")
+def status(context: Context) -> None:
+    """Show where archiving is on, and what the archive holds."""
+    _show_status(context.call("history_status"))
+
+
+def _switch(name: str) -> click.Command:
+    @command(name)
+    @click.option("--project", default="all", help='One project: its name, id or folder, such as ".".')
+    def switch(context: Context, project: str) -> None:
+        _show_status(context.call("history_switch", on=name == "on", project=project))
+
+    switch.help = f"Switch archiving {name}, for all projects or one."
+    return switch
+
+
+history = click.Group(
+    "history",
+    [
+        *(import_, list_, search, timeline, read, export, extract, accept, delete, restore, status),
+        *map(_switch, ("on", "off")),
+    ],
+    help="Search and read past conversations. They are evidence, kept apart from memory.",
+)

@@ -1,0 +1,160 @@
+"""The archive as one caller may see it."""
+
+import heapq
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memoryguard_hooks import Context, MemoryGuardError, Row, log_error, masked, parse_query, text_index
+from memoryguard_hooks.following import Projects
+
+from . import erasing
+from .archive import INDEX, Archive
+
+EXCERPT = 240
+MAX_MATCHES = 200
+_TITLE = "(SELECT substr(text, 1, 400) FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
+
+
+@contextmanager
+def opened(context: Context, project: str | None = None) -> Iterator["Reader"]:
+    with Archive(context) as archive:
+        reader = Reader(archive, project)
+        try:
+            with archive.db.impatient():
+                archive.catch_up()
+                erasing.expire(archive, scrub=False)
+        except MemoryGuardError as error:  # What is archived already can still be read.
+            log_error(context.home, "catching up with transcripts", error)
+        yield reader
+
+
+class Reader:
+    """An agent sees its group's conversations in its project. An operator sees any project, or "all"."""
+
+    def __init__(self, archive: Archive, project: str | None) -> None:
+        context = self.context = archive.context
+        self.archive, self.db, self.projects = archive, archive.db, Projects(context)
+        self.group = None if context.caller.operator else context.group
+        if project and self.group:
+            raise MemoryGuardError(
+                "admin_scope_required", "Only the user can read another project's history. Leave project out."
+            )
+        self.project_ids: list[str] | None
+        if project == "all" or not (project or self.group or context.checkout):
+            self.project_ids = None
+        elif project or context.project:
+            self.project_ids = self.projects.ids(self.projects.require(project or str(context.project)))
+        else:
+            self.project_ids = [] if context.checkout else [""]
+
+    def _scope(self) -> tuple[str, Row]:
+        where = """(:projects = 'null' OR project_ref IN (SELECT value FROM json_each(:projects)))
+            AND (:group IS NULL OR (share_group_id = :group AND status = 'active')) AND turns"""
+        return where, {"projects": json.dumps(self.project_ids), "group": self.group}
+
+    def sessions(self, provider: str | None, status: str, limit: int, offset: int) -> Row:
+        where, values = self._scope()
+        where += " AND status = :status AND coalesce(:provider, provider) = provider"
+        values |= {"status": status, "provider": provider, "limit": limit, "offset": offset}
+        rows = self.db.run(
+            f"""SELECT *, {_TITLE} FROM sessions WHERE {where}
+            ORDER BY ended_at DESC, session_id LIMIT :limit OFFSET :offset""",
+            values,
+        )
+        total = self.db.value(f"SELECT count(*) FROM sessions WHERE {where}", values)
+        return paged([self.described(dict(row)) for row in rows], total, offset)
+
+    def session(self, reference: str) -> Row:
+        """A session by its id, the host's own id, or a start of either that no other has."""
+        where, values = self._scope()
+        rows = self.db.run(
+            f"""SELECT *, {_TITLE} FROM sessions WHERE {where}
+            AND 1 IN (instr(session_id, :id), instr(session_id, provider || ':' || :id))
+            ORDER BY length(session_id) LIMIT 2""",
+            values | {"id": reference},
+        )
+        exact = [row for row in rows if reference in (row["session_id"], row["session_id"].partition(":")[2])]
+        if len(found := exact or rows) != 1:
+            raise MemoryGuardError(
+                "session_not_found",
+                "No single conversation here has that id. See history_list_sessions "
+                "(`memoryguard history list`).",
+            )
+        return dict(found[0])
+
+    def locate(self, session_id: str | None, turn_id: int | None) -> Row:
+        """The session that is named, or that holds the turn."""
+        if turn_id is None:
+            if not session_id:
+                raise MemoryGuardError(
+                    "invalid_argument", "Give a session_id or a turn_id, as a search does."
+                )
+            return self.session(session_id)
+        where, values = self._scope()
+        query = (
+            f"SELECT session_id FROM turns JOIN sessions USING (session_id) WHERE turn_id = :id AND {where}"
+        )
+        holder = self.db.value(query, values | {"id": turn_id})
+        if not holder or (session_id and self.session(session_id)["session_id"] != holder):
+            raise MemoryGuardError("turn_not_found", "No turn here has that id. Search for it again.")
+        return self.session(holder)
+
+    def described(self, session: Row) -> Row:
+        title = excerpt(session["title"], 100)
+        return session | self.projects.describe(session["project_ref"]) | {"title": self.safe(title)}
+
+    def turns(self, session: Row, limit: int, offset: int) -> list[Row]:
+        rows = self.db.run(
+            """SELECT turn_id, at, role, text, truncated FROM turns WHERE session_id = ?
+            ORDER BY turn_id LIMIT ? OFFSET ?""",
+            (session["session_id"], limit, offset),
+        )
+        return [dict(row) | {"truncated": bool(row["truncated"])} for row in rows]
+
+    def place(self, session: Row, turn_id: int) -> int:
+        query = "SELECT count(*) FROM turns WHERE session_id = ? AND turn_id < ?"
+        return int(self.db.value(query, (session["session_id"], turn_id)))
+
+    def search(self, text: str, provider: str | None, limit: int, offset: int) -> Row:
+        def wanted(label: str) -> bool:
+            project, group, host = json.loads(label)
+            in_project = self.project_ids is None or project in self.project_ids
+            return in_project and self.group in (None, group) and provider in (None, host)
+
+        weights = parse_query(text).weights
+        scores = text_index.View(self.db, INDEX, wanted).match_latest(weights)
+        best = heapq.nlargest(MAX_MATCHES, scores, key=lambda number: (scores[number], number))
+        words = [word for term in sorted(weights, key=lambda term: -weights[term]) for word in term.split()]
+        items = [
+            dict(row)
+            | self.projects.describe(row["project_ref"])
+            | {"excerpt": self.safe(excerpt(row["excerpt"], EXCERPT, words))}
+            for number in best[offset : offset + limit]
+            for row in self.db.run(
+                """SELECT turn_id, session_id, provider, project_ref, at, role, text AS excerpt
+                FROM turns JOIN sessions USING (session_id) WHERE turn_id = ?""",
+                (number,),
+            )
+        ]
+        return paged(items, len(best), offset)
+
+    def safe(self, text: str) -> str:
+        """A turn may quote a page that tried to give orders. It is kept as evidence, but no agent gets it."""
+        return masked(self.context.plugins, text) if self.group else text
+
+
+def paged(items: list[Row], total: int, offset: int) -> Row:
+    end = offset + len(items)
+    return {"items": items, "total": total, "next_offset": end if items and end < total else None}
+
+
+def excerpt(text: str, size: int, words: list[str] | None = None) -> str:
+    """One line of the text, from just before the first of `words` that it holds."""
+    text = " ".join(text.split())
+    # Without their last letters, most words also find their other forms.
+    cues = (re.escape(word[: max(4, len(word) - 3)]) for word in words or ())
+    found = next(filter(None, (re.search(cue, text, re.IGNORECASE) for cue in cues)), None)
+    start = max(0, min(found.start() - size // 4, len(text) - size)) if found else 0
+    return f"{'…' if start else ''}{text[start : start + size]}{'…' if len(text) > start + size else ''}"

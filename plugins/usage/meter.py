@@ -1,0 +1,63 @@
+"""The usage file, and taking token counts into it. It holds no text. Stop hooks import this module."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import Setting
+from memoryguard_hooks.following import Follower
+from memoryguard_hooks.transcripts import OWN_MARK, Injected, Usage
+
+if TYPE_CHECKING:
+    from memoryguard_hooks import Provider
+    from memoryguard_hooks.transcripts import Meaning
+
+MEASURE = Setting("usage.measure", True, "Count tokens from the hosts' transcripts. No text is kept.")
+COUNTS = ("input", "output", "cache_read", "cache_write")
+BYTES_PER_TOKEN = 4
+
+# Append only: a released migration is never edited.
+MIGRATIONS = [
+    (
+        *Follower.SCHEMA,
+        """CREATE TABLE replies (
+            provider TEXT, key TEXT, project_ref TEXT NOT NULL, at TEXT NOT NULL,
+            input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER,
+            PRIMARY KEY (provider, key)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE injections (
+            provider TEXT, key TEXT, project_ref TEXT NOT NULL, at TEXT NOT NULL,
+            session TEXT NOT NULL, bytes INTEGER NOT NULL, PRIMARY KEY (provider, key)
+        ) WITHOUT ROWID""",
+    )
+]
+# A reply's rows can be written while it streams, so the largest count is the final one.
+_LARGEST = ", ".join(f"{n} = coalesce(max({n}, excluded.{n}), {n}, excluded.{n})" for n in COUNTS)
+_REPLY = f"""INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET at = min(at, excluded.at), {_LARGEST}"""
+
+
+class Meter(Follower):
+    file_name = "usage.db"
+    migrations = MIGRATIONS
+    operation = "usage_import"
+
+    def wants(self, provider: Provider, folder: str) -> bool:
+        return bool(self.context.settings[MEASURE]) and super().wants(provider, folder)
+
+    def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
+        replies = [each for each in found if isinstance(each, Usage)]
+        ours = [each for each in found if isinstance(each, Injected) and OWN_MARK in each.text]
+        if not (replies or ours):
+            return 0
+        db, project = self.db, self.project_of(notes.get("folder", ""))
+        session = ascii(notes["session"])
+        with db.transaction():
+            known = "SELECT 1 FROM replies WHERE provider = ? AND key = ?"
+            new = sum(not db.value(known, (provider.name, key)) for key in {each.key for each in replies})
+            for key, at, *counts in replies:
+                db.run(_REPLY, (provider.name, key, project, at, *counts))
+            for key, at, text in ours:
+                row = (provider.name, key, project, at, session, len(text.encode()))
+                db.run("INSERT OR IGNORE INTO injections VALUES (?, ?, ?, ?, ?, ?)", row)
+        return new

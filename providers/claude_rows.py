@@ -1,0 +1,45 @@
+"""What the rows of a Claude Code transcript mean."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from memoryguard_hooks.transcripts import Injected, Meaning, Turn, Usage, block_texts
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
+# Text in a user's row that never comes to the prompt hook.
+_HOST_TEXT = ("[Request interrupted by user", "<ide_", "<user-prompt-submit-hook")
+
+
+def read(machine_prompts: tuple[str, ...], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
+    kind = row.get("type")
+    if kind not in ("user", "assistant", "attachment"):
+        return
+    if "folder" not in notes and isinstance(row.get("cwd"), str):
+        notes["folder"] = row["cwd"]
+    at = row.get("timestamp", "")
+    if kind == "assistant":
+        message = row["message"]
+        if message.get("model") == "<synthetic>":  # The host's own words, such as an API error.
+            return
+        # A reply has a row for each block, and each repeats its usage.
+        yield Usage(message.get("id") or row["uuid"], at, *map((message.get("usage") or {}).get, _COUNTS))
+        if not row.get("isSidechain") and (texts := block_texts(message["content"])):
+            yield Turn(row["uuid"], at, "assistant", "\n\n".join(texts))
+        return
+    content = row["message"]["content"] if kind == "user" else None
+    if kind == "attachment":
+        attachment = row["attachment"]
+        if attachment["type"] == "hook_additional_context":
+            yield from (Injected(f"{row['uuid']}/{n}", at, t) for n, t in enumerate(attachment["content"]))
+        elif attachment["type"] == "queued_command" and not attachment.get("isMeta"):
+            content = attachment["prompt"]  # Typed while the model was at work.
+    texts = [text for text in map(_after_reminders, block_texts(content)) if text]
+    typed = [text for text in texts if not text.startswith(machine_prompts + _HOST_TEXT)]
+    if typed and not any(map(row.get, _NOT_TYPED)):
+        yield Turn(row["uuid"], at, "user", "\n\n".join(typed))
+
+
+def _after_reminders(text: str) -> str:
+    text = text.strip()
+    return text.rpartition("</system-reminder>")[2].strip() if text.startswith("<system-reminder") else text

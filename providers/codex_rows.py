@@ -1,0 +1,63 @@
+"""What the rows of a Codex rollout mean."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from memoryguard_hooks.transcripts import Injected, Meaning, Turn, Usage, block_texts, counted_key
+
+_ROLES: dict[str, Literal["user", "assistant"]] = {
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
+    "user_message": "user",
+    "agent_message": "assistant",  # Older releases, which give them no ids.
+}
+
+
+def read(
+    machine_prompts: tuple[str, ...], memories: str, row: dict[str, Any], notes: dict[str, Any]
+) -> Iterator[Meaning]:
+    kind, payload, at = row.get("type"), row.get("payload", {}), row.get("timestamp", "")
+    if kind == "session_meta":
+        _begin(payload, notes, memories)
+    elif kind == "token_usage_record":
+        notes["recorded"] = True
+        yield _usage(payload["response_id"], at, payload.get("usage") or {})
+    elif kind == "response_item" and payload.get("role") == "developer":
+        for text in block_texts(payload.get("content")):
+            # A fork copies the item with its id. Where there is none, copies cannot be told.
+            key = f"{payload.get('id') or at}/{len(text)}"
+            yield Injected(key, at, text)
+    elif kind == "event_msg" and payload["type"] == "token_count":
+        if payload.get("info") and not notes.get("recorded"):
+            # The event can be repeated, and copied to a fork, but the running total names the reply.
+            total = payload["info"]["total_token_usage"]
+            key = f"{notes.get('root', notes['session'])}/{total['input_tokens']}/{total['output_tokens']}"
+            yield _usage(key, at, payload["info"]["last_token_usage"])
+    elif kind == "event_msg" and not notes.get("machine"):
+        item = payload["item"] if payload["type"] == "item_completed" else payload
+        if role := _ROLES.get(item["type"]):
+            text = "\n\n".join(block_texts(item.get("content") or item.get("message")))
+            key = item.get("id") or counted_key(notes, notes.get("root", notes["session"]), text)
+            if role == "assistant" or not text.lstrip().startswith(machine_prompts):
+                yield Turn(key, at, role, text)
+
+
+def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: str) -> None:
+    # A fork has its own line first, then those of its ancestors.
+    if "root" not in notes:
+        notes["session"] = str(meta["id"])
+        own = os.path.join(os.path.realpath(meta["cwd"]), "").startswith(memories)
+        notes.setdefault("folder", "" if own else meta["cwd"])
+        # No person speaks to a subagent, or to the thread that consolidates native memories.
+        source = meta.get("source")
+        delegated = meta.get("parent_thread_id") or (isinstance(source, dict) and "subagent" in source)
+        notes["machine"] = own or bool(delegated)
+    notes["root"] = str(meta["id"])
+
+
+def _usage(key: str, at: str, counts: dict[str, Any]) -> Usage:
+    read, written = counts.get("cached_input_tokens"), counts.get("cache_write_input_tokens")
+    whole = counts.get("input_tokens")  # Unlike ours, this includes the cached.
+    fresh = None if whole is None else max(0, whole - (read or 0) - (written or 0))
+    return Usage(key, at, fresh, counts.get("output_tokens"), read, written)

@@ -39,9 +39,10 @@ def memoryguard_commands() -> list[click.Command]:
 
 @hookimpl
 def memoryguard_pages() -> list[Page]:
-    from . import overview
+    from . import agents, code, memory, neurons, overview, risks, rules
 
-    return [page for module in (overview,) for page in module.PAGES]
+    modules = (overview, agents, memory, neurons, code, rules, risks)
+    return [page for module in modules for page in module.PAGES]
 
 
 def main() -> None:

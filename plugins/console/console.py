@@ -7,6 +7,7 @@ from typing import Any
 from memoryguard_hooks import Caller, Context, MemoryGuardError, Row, explained, log_error
 
 from . import Page
+from .changes import done
 from .fields import Fields
 from .gate import Gate
 from .rendering import Visit
@@ -17,8 +18,7 @@ _STATUSES = {"internal_error": 500, "revision_conflict": 409, "unknown_operation
 
 
 def _undo(context: Context, form: Fields) -> Row:
-    result = context.call("decision_undo", decision_id=form["decision_id"])
-    return {"message": "Undone.", "decision_id": result["decision_id"]}
+    return done("Undone.", context.call("decision_undo", decision_id=form["decision_id"]))
 
 
 def _cancel_task(context: Context, form: Fields) -> str:

@@ -3,6 +3,7 @@
 from memoryguard_hooks import Context, Row
 
 from . import Page
+from .changes import done
 from .fields import Fields
 
 
@@ -23,8 +24,9 @@ def _decisions(context: Context, query: Fields) -> Row:
 
 
 def _undo_conversation(context: Context, form: Fields) -> Row:
-    result = context.call("decision_undo", session_id=form["session"])
-    return {"message": "Undid what that conversation changed.", "decision_id": result["decision_id"]}
+    return done(
+        "Undid what that conversation changed.", context.call("decision_undo", session_id=form["session"])
+    )
 
 
 PAGES = [

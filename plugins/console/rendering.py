@@ -86,8 +86,7 @@ class Visit:
 
     @cached_property
     def _titles(self) -> dict[str, str]:
-        titles = {name: provider.title for name, provider in self.context.plugins.providers().items()}
-        return {**titles, self.context.caller.agent: "You"}
+        return wording.agent_names(self.context)
 
     def _named(self, word: str) -> str:
         if word[0] == "`":

@@ -2,25 +2,39 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup
 
+from memoryguard_hooks import Context
+
 _SPANS = {"year": 31_536_000, "month": 2_592_000, "day": 86_400, "hour": 3_600, "minute": 60}
 
 
+def agent_names(context: Context) -> dict[str, str]:
+    titles = {name: provider.title for name, provider in context.plugins.providers().items()}
+    return {**titles, context.caller.agent: "You"}
+
+
+def _moment(given: str | float) -> datetime:
+    return datetime.fromisoformat(given) if isinstance(given, str) else datetime.fromtimestamp(given, UTC)
+
+
+def span(moment: str | float) -> str:
+    """How long ago an ISO or Unix time was."""
+    seconds = time.time() - _moment(moment).timestamp()
+    spans = (f"{count(int(seconds // size), unit)} ago" for unit, size in _SPANS.items() if seconds >= size)
+    return next(spans, "just now")
+
+
 def ago(moment: str | float | None) -> str:
-    """How long ago an ISO or Unix time was, with the local time as a tooltip."""
+    """The same, with the local time as a tooltip."""
     if not moment:
         return "never"
-    when = datetime.fromisoformat(moment) if isinstance(moment, str) else datetime.fromtimestamp(moment, UTC)
-    seconds = time.time() - when.timestamp()
-    spans = (f"{count(int(seconds // size), unit)} ago" for unit, size in _SPANS.items() if seconds >= size)
-    exact = f"{when.astimezone():%Y-%m-%d %H:%M}"
-    tag = Markup('<time datetime="{}" title="{}">{}</time>')
-    return tag.format(when.isoformat(timespec="seconds"), exact, next(spans, "just now"))
+    when, tag = _moment(moment).astimezone(), Markup('<time datetime="{}" title="{}">{}</time>')
+    return tag.format(when.isoformat(timespec="seconds"), f"{when:%Y-%m-%d %H:%M}", span(moment))
 
 
 def count(number: int, one: str, many: str = "") -> str:
@@ -44,13 +58,18 @@ def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
 
 
+def labelled(values: Iterable[str], label: Callable[[str], str] = words) -> list[tuple[str, str]]:
+    """Options for `ui.select`."""
+    return [(value, label(value)) for value in values]
+
+
 def tilde(path: str) -> str:
     home = os.path.join(os.path.expanduser("~"), "")
     return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (ago, compact, clip, words, tilde)},
+    **{each.__name__: each for each in (ago, compact, clip, words, labelled, tilde)},
     "counted": count,
     "number": "{:,}".format,
 }

@@ -1,0 +1,44 @@
+"""Actions on one memory that several pages offer."""
+
+from collections.abc import Callable
+
+from memoryguard_hooks import Context, Row
+
+from .fields import Fields
+
+Action = Callable[[Context, Fields], Row]
+
+
+def done(message: str, result: Row) -> Row:
+    """An action's outcome, with its undo."""
+    return {"message": message, "decision_id": result.get("decision_id")}
+
+
+def on_memory(operation: str, message: str) -> Action:
+    return lambda context, form: done(message, context.call(operation, memory_id=form["id"]))
+
+
+def written(result: Row) -> Row:
+    """What the write path made of a new text."""
+    openings = {
+        "created": "Saved.",
+        "deduplicated": "Already known.",
+        "superseded": "Saved, and replaces another.",
+    }
+    outcome = result["mutation_kind"]
+    if outcome == "quarantined":
+        go = {"page": "risks/quarantine"}
+        return {
+            **done("That text looks like a secret or an injection, so it is held here.", result),
+            "go": go,
+        }
+    reason = "" if outcome == "created" else result["reason"]
+    return done(
+        " ".join([openings.get(outcome, "Saved, with a conflict."), reason, *result.get("warnings", [])]),
+        result,
+    )
+
+
+def purge(context: Context, form: Fields) -> Row:
+    places = context.call("memory_purge", memory_id=form["id"])["may_remain_in"]
+    return {"message": "Erased for good. It may remain in:", "details": places, "go": {"page": form["then"]}}

@@ -299,4 +299,7 @@ def test_a_plugin_adds_a_language_and_hears_of_a_sources_removal(environment, in
 def test_a_second_provider_of_one_name_is_named_and_passed_over(environment, install):
     install(impostor=PROVIDER.format(name="claude", step="pass"))
     assert environment.cli("provider", "list")[0]["title"] == "Claude Code"
-    assert "Plugin impostor failed (plugin claude also provides claude)" in environment.run("doctor").stdout
+    assert (
+        "Plugin impostor failed (plugin claude also provides claude)"
+        in environment.run("memoryguard_hooks", "doctor").stdout
+    )

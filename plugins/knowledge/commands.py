@@ -8,7 +8,16 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, command, run_with_progress, show, table
+from memoryguard_hooks import (
+    Context,
+    MemoryGuardError,
+    Row,
+    command,
+    content_words,
+    run_with_progress,
+    show,
+    table,
+)
 
 from .keeping import INGEST, resource
 from .search import citation
@@ -142,10 +151,17 @@ def search(context: Context, words: tuple[str, ...], book: str | None, **argumen
     )
     entries = [
         f"{citation(each)}  {each['section']}  [{each['chunk_id']}]\n"
-        f"    {' '.join(each['text'].split())[:200]}"
+        f"    {_excerpt(each['text'], ' '.join(words))}"
         for each in found
     ]
     show(found, *entries or ["Nothing matches."])
+
+
+def _excerpt(text: str, query: str) -> str:
+    """From the line that has most of the query's words."""
+    wanted, lines = set(content_words(query)), text.splitlines()
+    best = max(lines, key=lambda line: len(wanted.intersection(content_words(line))))
+    return " ".join(" ".join(lines[lines.index(best) :]).split())[:200]
 
 
 @command("read")

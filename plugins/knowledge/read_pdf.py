@@ -39,7 +39,9 @@ def _read(pdf: "PdfReader") -> Reading:
     for index, title, level in _bookmarks(pdf, pdf.outline, 1):
         bookmarks.setdefault(index, []).append((title, level))
     for index, page in enumerate(pdf.pages):
-        rest = [Line(text, None, index + 1) for text in _clean(page.extract_text()).splitlines()]
+        # TeX's fonts have no space, and at pypdf's usual width the words of a tight line run together.
+        printed = _clean(page.extract_text(space_width=100))
+        rest = [Line(text, None, index + 1) for text in printed.splitlines()]
         for title, level in bookmarks.get(index, []):
             # A bookmark names a page; where the page prints its title, the section starts there.
             at = next((at for at, line in enumerate(rest) if _prints(line.text, title)), None)

@@ -8,7 +8,10 @@ from pathspec import GitIgnoreSpec
 from .documents import format_of
 
 MAX_DOCUMENTS = 50_000
-_NOT_PROSE = {"node_modules", "site-packages", "__pycache__", "_build"}
+_NOT_PROSE = {
+    *("node_modules", "site-packages", "__pycache__"),
+    *("_build", "_sources", "_static", "_templates", "_theme"),  # Sphinx's.
+}
 Ignores = list[tuple[str, GitIgnoreSpec]]
 
 

@@ -43,14 +43,19 @@ def citation(chunk: Row) -> str:
 def search(library: Library, books: list[Row], text: str, limit: int) -> list[Row]:
     """The best matches, however weak."""
     query = parse_query(text)
-    scores = Chunks(library.db, books).scores(library.context, query)
-    for number, score in _headings(library, books).match(query.weights).scores.items():
-        scores[number] = scores.get(number, 0) + _HEADING_WORTH * score
+    scores = with_headings(
+        library, books, query.weights, Chunks(library.db, books).scores(library.context, query)
+    )
     return list(islice(ranked(library, books, scores, "text"), limit))
 
 
-def _headings(library: Library, books: list[Row]) -> text_index.View:
-    return text_index.View(library.db, HEADING_INDEX, {book["book_id"] for book in books}.__contains__)
+def with_headings(
+    library: Library, books: list[Row], weights: dict[str, float], scores: dict[int, float]
+) -> dict[int, float]:
+    """A word counts again where it is in a title, a heading or the front matter."""
+    headings = text_index.View(library.db, HEADING_INDEX, {book["book_id"] for book in books}.__contains__)
+    found = headings.match(weights).scores
+    return scores | {number: scores.get(number, 0) + _HEADING_WORTH * each for number, each in found.items()}
 
 
 def ranked(library: Library, books: list[Row], scores: dict[int, float], distinct: str) -> Iterator[Row]:

@@ -4,13 +4,14 @@ import re
 import tomllib
 import warnings
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from .reading import Metadata
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _FIELD = re.compile(r"([\w-][\w -]{0,60})[:=](.*)")
-_MAX_CHARACTERS = 20_000
+_MAX_CHARACTERS, _MAX_FIELDS = 20_000, 100
 
 
 def split(lines: list[str]) -> tuple[Metadata, int]:
@@ -25,10 +26,11 @@ def split(lines: list[str]) -> tuple[Metadata, int]:
     fields = _parsed(block, toml=marks[start] == "+++")
     if not fields:
         return {}, 0 if block.strip() else end + 1
-    return {str(name).lower(): flat for name, value in fields.items() if (flat := _flat(value))}, end + 1
+    first = list(fields.items())[:_MAX_FIELDS]
+    return {str(name).lower(): flat for name, value in first if (flat := _flat(value))}, end + 1
 
 
-def _parsed(block: str, toml: bool) -> dict[object, object]:
+def _parsed(block: str, toml: bool) -> dict[str, object]:
     try:
         with warnings.catch_warnings(action="ignore"):
             # The base loader leaves `no`, `1.10` and dates as they were written.
@@ -38,25 +40,27 @@ def _parsed(block: str, toml: bool) -> dict[object, object]:
     return fields if isinstance(fields, dict) else {}
 
 
-def _by_line(block: str) -> dict[object, object]:
+def _by_line(block: str) -> dict[str, object]:
     """People write `title: Setup: part 2`, indent with tabs and repeat keys, and editors let them."""
-    fields: dict[object, object] = {}
+    fields: dict[str, object] = {}
     items: list[str] = []
-    for line in filter(None, map(str.strip, block.split("\n"))):
-        if line.startswith("- "):
+    for whole in block.split("\n"):
+        if (line := whole.strip()).startswith("- ") and fields:
             items.append(line[2:].strip(" \"'"))
         elif found := _FIELD.fullmatch(line):
             value = found[2].strip()
             listed = not value or (value[0] == "[" and value[-1] == "]")
             items = [each.strip(" \"'") for each in value[1:-1].split(",") if each] if listed else []
             fields[found[1].strip()] = items if listed else value.strip("\"'")
-        elif not fields:
-            break
+        elif line and whole[0] not in "#[ \t":
+            return {}  # Prose between two rules.
     return fields
 
 
 def _flat(value: object) -> str | list[str]:
     """Nested values are left out: through YAML's aliases they can be of any size."""
     if isinstance(value, list):
-        return [str(each)[:300] for each in value[:100] if not isinstance(each, list | dict)]
+        return [
+            str(each) for each in value[:200] if not isinstance(each, list | dict) and len(str(each)) < 500
+        ]
     return "" if isinstance(value, dict) or value is None else str(value).strip()

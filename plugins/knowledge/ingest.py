@@ -22,12 +22,13 @@ class Ingestion:
 
     def __init__(self, library: Library, book: Row) -> None:
         self.library, self.book = library, book
-        self.scan = scan(book["folder"], json.loads(book["drives"]))
         rows = library.db.run(
             "SELECT path, document_id, stamp, digest, reader FROM documents WHERE book_id = ?",
             (book["book_id"],),
         )
         self.known = {row["path"]: dict(row) for row in rows}
+        # Any book's own folder may be where a drive is mounted.
+        self.scan = scan(book["folder"], [*{*json.loads(book["drives"]), ""}] if self.known else [])
         self.due = {
             path: status
             for path, status in self.scan.documents.items()

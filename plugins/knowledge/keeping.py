@@ -41,20 +41,30 @@ def knowledge_add(
         )
     with Library(context) as library:
         with library.db.transaction():
-            same = (
-                each for each in [*library.books(), *library.books(trashed=True)] if each["folder"] == folder
-            )
-            book = next(same, None) or {"book_id": new_id("b"), "title": os.path.basename(folder) or folder}
-            if scope or "project_ref" not in book:
-                book["project_ref"] = None if scope == "user" else context.require_project()
+            book = _known(library, folder) or {
+                "book_id": new_id("b"),
+                "title": os.path.basename(folder) or folder,
+            }
+            everywhere = scope == "user" if scope else book.get("project_ref", "") is None
+            project = None if everywhere else context.require_project()
             title = masked(context.plugins, " ".join(title.split())) or book["title"]
             library.db.run(
                 """INSERT INTO books (book_id, folder, created_at, title, project_ref)
                 VALUES (?1, ?2, ?3, ?4, ?5)
                 ON CONFLICT DO UPDATE SET title = ?4, project_ref = ?5, deleted_at = NULL""",
-                (book["book_id"], folder, timestamp(), title, book["project_ref"]),
+                (book["book_id"], folder, timestamp(), title, project),
             )
         return _refresh(library, library.book(book["book_id"]), ingest)
+
+
+def _known(library: Library, folder: str) -> Row | None:
+    """The folder's book, unless it is another project's. One that `project link` retired does not count."""
+    projects = library.context.call("project_list")
+    others = {each["project_ref"] for each in projects if each["aliases"] and not each["current"]}
+    books = [*library.books(all_projects=True), *library.books(all_projects=True, trashed=True)]
+    return next(
+        (each for each in books if each["folder"] == folder and each["project_ref"] not in others), None
+    )
 
 
 @operation("knowledge", changes=True, operator=True)
@@ -152,16 +162,9 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
 
 
 def watches(context: Context) -> list[Watch]:
-    def catch_up(book_id: str) -> dict[str, int]:
-        try:
-            return dict(knowledge_ingest.run(context, book_id=book_id))
-        except MemoryGuardError as error:
-            if error.code != "book_not_found":  # Removing one book must not end the watch.
-                raise
-            return {"in the trash": 1}
-
     with Library(context) as library:
-        return [Watch(book["folder"], partial(catch_up, book["book_id"])) for book in library.books()]
+        books = library.books()
+    return [Watch(each["folder"], partial(context.call, INGEST, book_id=each["book_id"])) for each in books]
 
 
 OPERATIONS = [

@@ -48,8 +48,8 @@ def scan(root: str, drives: list[str]) -> Scan:
             )
             found.drives += [each for each in drives if each.startswith(folder)]
             continue
-        if not entries and (not folder or folder in drives):
-            found.unseen[folder] = "The folder is empty, as if its drive were away."
+        if not entries and folder in drives:
+            found.unseen[folder] = "It is empty, as if its drive were away. If it is not, remove the book."
             found.drives += [each for each in drives if each.startswith(folder)]
         elif folder and os.path.ismount(place):
             found.drives.append(folder)
@@ -100,7 +100,7 @@ def _note(found: Scan, root: str, path: str, entry: os.DirEntry[str]) -> bool:
         found.unseen[printable] = "Its name is not UTF-8. Rename it."
     elif entry.is_symlink():
         # The user offered this folder, and whoever wrote a link in it may be someone else.
-        if not os.path.realpath(entry.path).startswith(os.path.join(root, "")):
+        if not os.path.join(os.path.realpath(entry.path), "").startswith(os.path.join(root, "")):
             found.unseen[path] = "It is a link that leads out of the book. Add its target's folder as a book."
     elif entry.is_dir():
         return True

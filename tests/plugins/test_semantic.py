@@ -17,7 +17,7 @@ from memoryguard_hooks.plugins import semantic
 from memoryguard_hooks.plugins.semantic import signs
 from memoryguard_hooks.plugins.semantic.enabling import switch_on
 from memoryguard_hooks.plugins.semantic.tokens import TokenTable
-from support import Actor, cli, data, refused, repository, token
+from support import Actor, cli, data, files_holding, refused, repository, token
 
 TOPICS = [["car", "automobile"], ["doctor", "physician"], ["invoice", "bill", "請求"], ["photo", "picture"]]
 DIMENSIONS = 256
@@ -149,6 +149,20 @@ def test_vectors_follow_edits_undo_and_a_restored_backup(enabled, user, tmp_path
     user.write("Crop each photo.")
     answers = [found(user, word) for word in ("automobile", "physician", "bill", "picture")]
     assert answers == [[CAR], [], [], ["Crop each photo."]]
+
+
+def test_the_library_is_searched_by_meaning_apart_from_memories(enabled, user, project):
+    (project / "a.md").write_text(CAR)
+    user.write(DOCTOR)
+    book_id = user.knowledge_add(path=".")["book_id"]
+    vectors = data() / "semantic" / "chunk_index.vectors.db"
+    (hit,) = user.knowledge_search(query="automobile")
+    assert (hit["text"], user.knowledge_search(query="physician")) == (CAR, [])
+    assert (found(user, "automobile"), found(user, "physician")) == ([], [DOCTOR])
+    assert hit["chunk_id"].encode() in vectors.read_bytes()
+    user.knowledge_remove(book_id=book_id)
+    user.knowledge_purge_deleted()
+    assert (files_holding(hit["chunk_id"]), logged()) == ([], "")
 
 
 def test_catching_up_is_bounded_and_gets_there(enabled, agent, monkeypatch):

@@ -1,0 +1,234 @@
+"""What each format gives: chunks with their place, links, and the same for a file however it was saved."""
+
+import io
+import random
+import sys
+
+import pypdf
+import pytest
+
+from memoryguard_hooks.plugins.knowledge import documents
+from memoryguard_hooks.plugins.knowledge.reading import Unreadable
+from support import Actor, token
+
+MARKDOWN = """---
+title: Café guide
+tags: [ops, deploy]
+---
+# Café guide
+
+Read [the plan](plans/Q1%20plan.md#top), [[Runbook#Steps|this]] and <https://example.com>.
+
+## Deploy
+
+```sh
+# not a heading
+
+echo [[not a link]]
+```
+
+Rollback
+--------
+
+### By `hand`
+
+Revert the tag.
+"""
+REST = """.. _deploying:
+
+=========
+Deploying
+=========
+
+:Author: ops
+
+See :doc:`the plan <plans/q1>`, :ref:`rollback` and `this <https://example.com>`_.
+
+Using ``gunicorn``
+==================
+
+.. toctree::
+   :maxdepth: 1
+
+   workers
+
+Workers
+-------
+
+Two per core.
+
+Rollback
+========
+
+Revert the tag.
+"""
+HTML = """<!doctype html><html><head><title>Ops &amp; more</title>
+<style>p { color: red }</style><script>let a = "<p>no</p>"</script></head>
+<body><nav><a href="gone.html">Home</a></nav>
+<h1>Ops<a href="#ops">¶</a></h1>
+<p>Caf&eacute; <b>de</b>ploys
+go <a href="plan.html?x=1#y">here</a>.
+<h2>Ports</h2>
+<table><tr><td>api</td><td>8080</td></tr></table>
+<pre>a
+  b</pre>
+"""
+
+
+@pytest.fixture
+def parse(scratch_home):
+    with Actor(cwd=scratch_home).context() as context:
+        yield lambda name, content: documents.parse(
+            context, name, content.encode() if isinstance(content, str) else content
+        )
+
+
+def places(document):
+    return [(" > ".join(chunk.headings), chunk.line or chunk.page) for chunk in document.chunks]
+
+
+def pdf(pages, bookmarks=(), password=None):
+    generic, writer = pypdf.generic, pypdf.PdfWriter()
+    name, table = generic.NameObject, generic.DictionaryObject
+    font = table({name("/Subtype"): name("/Type1"), name("/BaseFont"): name("/Helvetica")})
+    for lines in pages:
+        page, stream = writer.add_blank_page(600, 800), generic.DecodedStreamObject()
+        page[name("/Resources")] = table({name("/Font"): table({name("/F"): font})})
+        stream.set_data(f"BT /F 12 Tf 20 TL 50 700 Td {' T* '.join(f'({x}) Tj' for x in lines)} ET".encode())
+        page.replace_contents(stream)
+    parent = None
+    for title, index in bookmarks:
+        parent = writer.add_outline_item(title=title, page_number=index, parent=parent)
+    if password:
+        writer.encrypt(password)
+    writer.write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_markdown(parse):
+    document = parse("a.md", MARKDOWN)
+    assert (document.title, document.metadata["tags"]) == ("Café guide", ["ops", "deploy"])
+    assert places(document) == [
+        ("Café guide", 7),
+        ("Café guide > Deploy", 11),
+        ("Café guide > Rollback > By hand", 22),
+    ]
+    assert document.links == [("path", "plans/Q1 plan.md"), ("name", "Runbook")]
+
+
+@pytest.mark.parametrize("name", ["a.rst", "a.txt"])
+def test_restructured_text(parse, name):
+    document = parse(name, REST)
+    assert (document.title, document.metadata, document.names) == (
+        "Deploying",
+        {"author": "ops"},
+        ["deploying"],
+    )
+    assert places(document) == [
+        ("Deploying", 7),
+        ("Deploying > Using gunicorn", 14),
+        ("Deploying > Using gunicorn > Workers", 22),
+        ("Deploying > Rollback", 27),
+    ]
+    assert document.links == [("path", "workers"), ("path", "plans/q1"), ("label", "rollback")]
+
+
+def test_html(parse):
+    document = parse("a.HTML", HTML)
+    assert (document.title, document.links) == ("Ops & more", [("path", "plan.html")])
+    assert places(document) == [("Ops", 5), ("Ops > Ports", 8)]
+    assert [chunk.text for chunk in document.chunks] == ["Café deploys go here.", "api | 8080\n\na\n  b"]
+
+
+def test_pdf(parse):
+    pages = [["1 Pumps", "Prime it first."], ["Then open it.", "1.1 Valves", "Turn left."]]
+    document = parse("a.pdf", pdf(pages, [("Pumps", 0), ("Valves", 1)]))
+    assert places(document) == [("Pumps", 1), ("Pumps", 2), ("Pumps > Valves", 2)]
+    assert [chunk.text for chunk in document.chunks] == ["Prime it first.", "Then open it.", "Turn left."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "remedy"),
+    [
+        ("a.pdf", b"%PDF-1.4 cut short", "Export it again"),
+        ("a.pdf", pdf([[]]), "OCR"),
+        ("a.pdf", pdf([["a"]], password="open sesame"), "password"),
+        ("a.md", "café".encode("cp1252"), "Save it as UTF-8"),
+        ("a.txt", "plain".encode("utf-16-le"), "Save it as UTF-8"),
+    ],
+    ids=["damaged", "scanned", "locked", "cp1252", "utf-16"],
+)
+def test_an_unreadable_file_has_a_remedy(parse, name, content, remedy):
+    with pytest.raises(Unreadable, match=remedy):
+        parse(name, content)
+
+
+def test_a_missing_extra_is_named_and_tried_again(parse, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    with pytest.raises(Unreadable, match=r"pip install 'memoryguard-hooks\[pdf\]'") as caught:
+        parse("a.pdf", b"")
+    assert not caught.value.lasting
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.md", MARKDOWN), ("a.rst", REST), ("a.html", HTML)], ids=range(3)
+)
+def test_files_as_people_save_them(parse, name, text):
+    saved = ["\ufeff" + text, text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.replace("\n", " \n")]
+    for variant in [*saved, text.rstrip(), text + "\n\n"]:
+        assert parse(name, variant) == parse(name, text)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "---\ntitle: 'Setup: part 2'\ntags:\n  - a\n  - b\n---",
+        "---\ntitle: Setup: part 2\ntags: [a, b]\n---",
+        "\n---  \nTitle: 'Setup: part 2'\ntags:\n\t- a\n\t- b\n...",
+        "---\n# why\ntitle: old\ntitle: 'Setup: part 2'\ntags: [a, b]\nempty:\n---",
+        '+++\ntitle = "Setup: part 2"\ntags = ["a", "b"]\n[extra]\nx = 1\n+++',
+    ],
+)
+def test_odd_front_matter(parse, head):
+    document = parse("a.md", f"{head}\nBody.\n")
+    assert document.metadata == {"title": "Setup: part 2", "tags": ["a", "b"]}
+    assert [(chunk.line, chunk.text) for chunk in document.chunks] == [(head.count("\n") + 2, "Body.")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nkept words\n\n---\nmore",
+        "---\ntitle: kept words\nnever closed",
+        "---\n\nNote: kept words\n\nAnd so on.\n\n---\n",
+    ],
+)
+def test_a_rule_is_no_front_matter(parse, text):
+    document = parse("a.md", text)
+    assert (document.metadata, "kept words" in document.chunks[0].text) == ({}, True)
+
+
+def test_secrets_are_masked_everywhere_and_lines_keep_their_numbers(parse):
+    secret, rows = token(), [random.Random(n).randbytes(32).hex() for n in range(40)]
+    key = "\n".join([f"-----BEGIN RSA {'PRIVATE'} KEY-----", *rows, f"-----END RSA {'PRIVATE'} KEY-----"])
+    head = f"---\nkey: {secret}\naliases: [{secret}]\n---"
+    text = f"{head}\n# {secret}\n[a]({secret}.md)\n\n{key}\n\n# After\nEnd."
+    document = parse("a.md", text)
+    assert not any(part in repr(document) for part in (secret, *rows))
+    assert (len(document.masked), document.chunks[-1].line) == (2, text.count("\n") + 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_chunks_are_bounded_lose_no_word_and_cite_their_lines(parse, seed):
+    rng, words = random.Random(seed), (f"w{number}" for number in range(10**6))
+    starts = ["", "", "", "- ", "> ", "    ", "# ", "### "]
+    lines = [
+        rng.choice(["", "```", "===", *[rng.choice(starts) + " ".join(next(words) for _ in range(size))] * 4])
+        for size in rng.choices([1, 12, 500], [10, 10, 1], k=60)
+    ]
+    chunks = parse(rng.choice(["a.md", "a.rst"]), "\n".join(lines)).chunks
+    kept = {word for chunk in chunks for word in " ".join([*chunk.headings, chunk.text]).split()}
+    assert {word for line in lines for word in line.split() if word[0] == "w"} <= kept
+    for chunk in chunks:
+        assert len(chunk.text) <= documents.CHUNK_CHARACTERS
+        assert set(chunk.text.split()) <= set(" ".join(lines[chunk.line - 1 : chunk.end_line]).split())

@@ -39,9 +39,9 @@ def memoryguard_commands() -> list[click.Command]:
 
 @hookimpl
 def memoryguard_pages() -> list[Page]:
-    from . import agents, code, memory, neurons, overview, risks, rules
+    from . import agents, code, history, library, memory, neurons, overview, risks, rules, usage
 
-    modules = (overview, agents, memory, neurons, code, rules, risks)
+    modules = (overview, agents, memory, neurons, code, rules, history, risks, usage, library)
     return [page for module in modules for page in module.PAGES]
 
 

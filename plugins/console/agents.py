@@ -5,8 +5,8 @@ import os
 from memoryguard_hooks import Context, MemoryGuardError, Row
 
 from . import Page
-from .changes import done
 from .fields import Fields
+from .shared import done
 
 
 def _agents(context: Context, query: Fields) -> Row:

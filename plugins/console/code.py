@@ -1,79 +1,93 @@
 """CodeGraph: a bounded neighbourhood of files or symbols, the build, and the automation switch."""
 
 import posixpath
-from collections import defaultdict
+from functools import partial
+from itertools import chain
 
 from memoryguard_hooks import Context, MemoryGuardError, Row
 
 from . import Page
-from .changes import done
-from .drawing import Column, Drawing, Link, Node, draw
+from .drawing import Column, Link, Node, draw
 from .fields import Fields
+from .shared import done
 
-LIMIT = 36
-_PER_COLUMN = 12
+LIMIT = 24
+_COLUMNS = 4
 
 
 def _code(context: Context, query: Fields) -> Row:
     if not context.sources:
         return {"status": None}
-    source = {"codegraph_source_id": query["source"] or None}
-    values = {"status": context.call("codegraph_status", **source), "sources": context.sources}
+    ask = partial(context.call, codegraph_source_id=query["source"] or None)
     level = "symbols" if query["level"] == "symbols" else "files"
+    values: Row = {
+        "status": ask("codegraph_status"),
+        "sources": context.sources,
+        "level": level,
+        "about": None,
+    }
     if not values["status"]["built"]:
         return values
-    values |= {"level": level, "limit": LIMIT, "about": None, "drawing": None}
     if wanted := query["q"].strip():
-        found = context.call("codegraph_query", query=wanted[:1000], limit=40, **source)["symbols"]
-        return {**values, "matches": found}
-    if query["at"]:
-        try:
-            values["about"] = context.call("codegraph_explain", symbol=query["at"], limit=50, **source)
-        except MemoryGuardError as error:
-            if error.code != "symbol_not_found":
-                raise
-            return {**values, "matches": []}
-    centre = values["about"] and values["about"]["symbol"]
-    graph = context.call(
-        "codegraph_graph", symbol=centre and centre["id"], level=level, limit=LIMIT, **source
-    )
-    return {**values, "drawing": _drawn(graph, centre, level), "truncated": graph["truncated"]}
+        return {**values, "matches": ask("codegraph_query", query=wanted[:1000], limit=40)["symbols"]}
+    if not query["at"]:
+        return {**values, **_most_used(ask("codegraph_graph", level=level, limit=LIMIT))}
+    try:
+        about = ask("codegraph_explain", symbol=query["at"], limit=LIMIT + 1)
+    except MemoryGuardError as error:
+        if error.code != "symbol_not_found":
+            raise
+        return {**values, "matches": []}
+    if level == "files" and about["symbol"]["kind"] != "file":
+        about = ask("codegraph_explain", symbol=about["symbol"]["path"])
+    return {**values, "about": about, **_around(about, level)}
 
 
-def _drawn(graph: Row, centre: Row | None, level: str) -> Drawing:
-    links = [
-        Link(edge["source"], edge["target"], edge["kind"] if edge["resolved"] else "guess", True)
-        for edge in graph["edges"]
-    ]
-    middle = centre and centre["path" if level == "files" else "id"]
-    nodes = [_node(symbol, symbol["id"] == middle) for symbol in graph["nodes"]]
-    if not middle:
-        parts = [nodes[at : at + _PER_COLUMN] for at in range(0, len(nodes), _PER_COLUMN)]
-        return draw([Column("Most used" * (at == 0), part, 250) for at, part in enumerate(parts)], links)
-    inside = {
-        node.id for node in nodes if node.id == middle or node.id.startswith((f"{middle}.", f"{middle}::"))
-    }
-    users = {link.start for link in links if link.end in inside}
-    used = {link.end for link in links if link.start in inside}
-    sides = defaultdict(list)
-    for node in nodes:
-        sides[1 if node.id in inside else 2 if node.id in used else 0 if node.id in users else 3].append(node)
-    headings = ("Imported by", "This file", "Imports") if level == "files" else ("Used by", "Here", "Uses")
-    columns = [Column(heading, sides[at], 220) for at, heading in enumerate(headings)]
-    # What lies further out would only tangle the picture: one more click leads there.
-    shown = inside | users | used
-    return draw(
-        columns,
-        [link for link in links if {link.start, link.end} & inside and {link.start, link.end} <= shown],
-    )
+def _most_used(graph: Row) -> Row:
+    """The most used stand on the right, so that most arrows point one way."""
+    nodes, rows = list(map(_node, graph["nodes"])), max(3, -(-len(graph["nodes"]) // _COLUMNS))
+    columns = [Column("Most used" * (at == 0), nodes[at : at + rows]) for at in range(0, len(nodes), rows)]
+    links = [_link(edge["source"], edge["target"], edge["kind"], edge) for edge in graph["edges"]]
+    return {"drawing": draw(columns[::-1], links), "truncated": graph["truncated"]}
 
 
-def _node(symbol: Row, is_centre: bool) -> Node:
+def _around(about: Row, level: str) -> Row:
+    centre = about["symbol"]
+    if level == "files":
+        headings, members = ("Imported by", "This file", "Imports"), []
+        users, used = {"import": about["importers"]}, {"import": about["imports"]}
+    else:
+        headings, members = (
+            ("Used by", "With what it holds" if about["members"] else "", "Uses"),
+            about["members"],
+        )
+        users = {"inherit": about["subclasses"], "call": about["callers"]}
+        used = {"inherit": about["bases"], "call": about["callees"]}
+    links = [_link(each["id"], centre["id"], kind, each) for kind in users for each in users[kind]]
+    links += [_link(centre["id"], each["id"], kind, each) for kind in used for each in used[kind]]
+    links += [Link(centre["id"], each["id"], "holds", False) for each in members]
+    # A symbol gets one box, even if it stands on both sides.
+    seen, sides = {centre["id"]}, []
+    for group in (members, chain(*used.values()), chain(*users.values())):
+        sides.append(list({each["id"]: _node(each) for each in group if each["id"] not in seen}.values()))
+        seen.update(node.id for node in sides[-1][:LIMIT])
+    inside, right, left = (side[:LIMIT] for side in sides)
+    middle = [_node(centre)._replace(kind=f"{centre['kind']} centre"), *inside]
+    columns = [Column(*pair, 270) for pair in zip(headings, (left, middle, right), strict=True)]
+    drawing = draw(columns, [link for link in links if {link.start, link.end} <= seen])
+    return {"drawing": drawing, "truncated": any(side[LIMIT:] for side in sides)}
+
+
+def _link(start: str, end: str, kind: str, edge: Row) -> Link:
+    return Link(start, end, kind if edge["resolved"] else "guess", True)
+
+
+def _node(symbol: Row) -> Node:
     if symbol["kind"] == "file":
         detail, label = posixpath.split(symbol["path"])
     else:
         detail, label = f"{posixpath.basename(symbol['path'])}:{symbol['line']}", symbol["qualified_name"]
-    return Node(symbol["id"], label, detail, symbol["kind"] + " centre" * is_centre, {"at": symbol["id"]})
+    return Node(symbol["id"], label, detail, symbol["kind"], {"at": symbol["id"]})
 
 
 def _authorize(context: Context, form: Fields) -> Row:

@@ -7,10 +7,10 @@ from typing import Any
 from memoryguard_hooks import Caller, Context, MemoryGuardError, Row, explained, log_error
 
 from . import Page
-from .changes import done
 from .fields import Fields
 from .gate import Gate
 from .rendering import Visit
+from .shared import done
 
 HOME_PAGE = "overview"
 _KEPT_NOTICES = 20
@@ -18,7 +18,13 @@ _STATUSES = {"internal_error": 500, "revision_conflict": 409, "unknown_operation
 
 
 def _undo(context: Context, form: Fields) -> Row:
-    return done("Undone.", context.call("decision_undo", decision_id=form["decision_id"]))
+    try:
+        return done("Undone.", context.call("decision_undo", decision_id=form["decision_id"]))
+    except MemoryGuardError as error:
+        if error.code != "undo_conflict":  # That message lists ids for the command line.
+            raise
+        advice = "Undo the later decisions about it first, or edit it directly."
+        raise MemoryGuardError(error.code, f"Nothing was undone: it has changed since. {advice}") from error
 
 
 def _cancel_task(context: Context, form: Fields) -> str:

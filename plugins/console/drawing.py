@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .wording import clip
 
 _GAP, _MARGIN, _TOP, _SPACING = 64, 20, 34, 8
-_LETTER = 6.6  # The width of a usual letter.
+_LETTER = 7  # The width of a usual letter.
 
 
 class Node(NamedTuple):

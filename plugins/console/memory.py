@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 
 from memoryguard_hooks import Context, MemoryGuardError, Row
 
-from . import Page, changes
-from .changes import done, on_memory
+from . import Page, shared
 from .fields import Fields
+from .shared import done, on_memory
 
 LIMIT = 30
 KINDS = ("fact", "preference", "project", "procedure", "episode", "correction")
@@ -34,7 +34,7 @@ def _list(context: Context, query: Fields) -> Row:
 
 
 def _add(context: Context, form: Fields) -> Row:
-    return changes.written(context.call("memory_write", body=form["body"], scope=form["scope"]))
+    return shared.written(context.call("memory_write", body=form["body"], scope=form["scope"]))
 
 
 def _merge(context: Context, form: Fields) -> Row:
@@ -98,7 +98,7 @@ def _edit(context: Context, form: Fields) -> Row:
     numbers = {"priority": form.number("priority"), "expected_revision": form.number("revision")}
     result = context.call("memory_update", memory_id=form["id"], **fields, **numbers)
     if "mutation_kind" in result:
-        return changes.written(result)
+        return shared.written(result)
     return {**done("Saved.", result), "go": {"page": "memory/item", "id": form["id"]}}
 
 
@@ -110,7 +110,7 @@ def _roll_back(context: Context, form: Fields) -> Row:
 _ITEM_ACTIONS = {
     "edit": _edit,
     "roll_back": _roll_back,
-    "purge": changes.purge,
+    "purge": shared.purge,
     "lock": on_memory("memory_lock", "Locked: agents can no longer change it."),
     "unlock": on_memory("memory_unlock", "Unlocked: agents can change it again."),
     "delete": on_memory("memory_delete", "Deleted. It is no longer recalled."),

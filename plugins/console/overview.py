@@ -3,8 +3,8 @@
 from memoryguard_hooks import Context, Row
 
 from . import Page
-from .changes import done
 from .fields import Fields
+from .shared import done
 
 
 def _overview(context: Context, query: Fields) -> Row:

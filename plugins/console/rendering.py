@@ -18,6 +18,7 @@ from memoryguard_hooks import Context, MemoryGuardError, Row
 from . import Page, wording
 from .fields import Fields
 from .gate import Gate
+from .shared import by_ids
 
 TEMPLATES = Path(str(files("memoryguard_hooks.templates")))
 _ENVIRONMENT = jinja2.Environment(
@@ -93,12 +94,17 @@ class Visit:
             return Markup("<code>{}</code>").format(word.strip("`"))
         if word[0] == "m":
             with contextlib.suppress(MemoryGuardError):
-                for memory in self.context.call("memory_list", memory_ids=[word], status="all")["items"]:
-                    address, label = self.url("memory/item", id=word), wording.clip(memory["body"], 48)
+                for memory in by_ids(self.context, [word]).values():
+                    address, label = (
+                        self.url("memory/item", id=word),
+                        wording.clip(memory["body"], 48).rstrip("."),
+                    )
                     return Markup('<a href="{}">“{}”</a>').format(address, label)
             return "a purged memory"
         return (
-            self.project_name(word) if word[0] == "p" else {"d": "a decision", "x": "an exception"}[word[0]]
+            self.project_name(word)
+            if word[0] == "p"
+            else {"d": "another decision", "x": "an exception"}[word[0]]
         )
 
     @cached_property

@@ -1,29 +1,32 @@
-"""Risks: conflicts, close calls, quarantine and stale memories."""
+"""Risks: conflicts, close calls, quarantine, stale memories and audit findings."""
 
-from collections.abc import Callable
+from functools import partial
 
 from memoryguard_hooks import Context, Row
 
-from . import Page, changes
-from .changes import done, on_memory
+from . import Page, shared
 from .fields import Fields
+from .shared import done, on_memory
 
 LIMIT = 10
 
 
-def counts(context: Context) -> Row:
+def _counts(context: Context) -> Row:
     return {"counts": context.call("review_counts", all_projects=not context.project), "limit": LIMIT}
 
 
-def _listing(operation: str) -> Callable[[Context, Fields], Row]:
-    def view(context: Context, query: Fields) -> Row:
-        paging = {"limit": LIMIT, "offset": query.number("offset")}
-        return {
-            **counts(context),
-            "found": context.call(operation, all_projects=not context.project, **paging),
-        }
+def _listed(operation: str, context: Context, query: Fields) -> Row:
+    paging = {"limit": LIMIT, "offset": query.number("offset")}
+    return {**_counts(context), "found": context.call(operation, all_projects=not context.project, **paging)}
 
-    return view
+
+def _pairs(operation: str, context: Context, query: Fields) -> Row:
+    values = _listed(operation, context, query)
+    sides = [pair[side] for pair in values["found"]["items"] for side in ("old", "new")]
+    with_projects = shared.by_ids(context, [side["memory_id"] for side in sides])
+    for side in sides:
+        side.update(with_projects.get(side["memory_id"], {}))
+    return values
 
 
 def _resolve(context: Context, form: Fields) -> Row:
@@ -42,28 +45,49 @@ def _reveal(context: Context, form: Fields) -> Row:
 
 def _stale(context: Context, query: Fields) -> Row:
     found = context.call("memory_list_stale", offset=query.number("offset")) if context.sources else None
-    return {**counts(context), "found": found}
+    return {**_counts(context), "found": found}
+
+
+def _audit(context: Context, query: Fields) -> Row:
+    # An audit reads every file and memory, which can take seconds, so it waits to be asked for.
+    report = context.call("audit", limit=30, offset=query.number("offset")) if query["run"] else None
+    return {**_counts(context), "report": report, "limit": 30}
+
+
+def _finding(context: Context, query: Fields) -> Row:
+    return {"finding": context.call("explain", finding_id=query["id"])}
 
 
 _QUARANTINE = {
     "reveal": _reveal,
     "release": on_memory("quarantine_release", "Released. Agents can now recall it."),
-    "purge": changes.purge,
+    "purge": shared.purge,
 }
 _DELETE = {"delete": on_memory("memory_delete", "Deleted. It is no longer recalled.")}
 PAGES = [
     Page(
-        "risks", "Risks", "console/conflicts.html", _listing("conflict_list"), {"resolve": _resolve}, order=70
+        "risks",
+        "Risks",
+        "console/conflicts.html",
+        partial(_pairs, "conflict_list"),
+        {"resolve": _resolve},
+        order=70,
     ),
     Page(
         "risks/close-calls",
         "Close calls",
         "console/close_calls.html",
-        _listing("list_pending_enrichments"),
+        partial(_pairs, "list_pending_enrichments"),
         {"settle": _settle},
     ),
     Page(
-        "risks/quarantine", "Quarantine", "console/quarantine.html", _listing("quarantine_list"), _QUARANTINE
+        "risks/quarantine",
+        "Quarantine",
+        "console/quarantine.html",
+        partial(_listed, "quarantine_list"),
+        _QUARANTINE,
     ),
     Page("risks/stale", "Stale memories", "console/stale.html", _stale, _DELETE),
+    Page("risks/audit", "Audit", "console/audit.html", _audit),
+    Page("risks/finding", "Finding", "console/finding.html", _finding),
 ]

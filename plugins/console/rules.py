@@ -2,9 +2,9 @@
 
 from memoryguard_hooks import Context, Row
 
-from . import Page, changes
-from .changes import done
+from . import Page, shared
 from .fields import Fields
+from .shared import done
 
 LIMIT = 20
 
@@ -37,7 +37,7 @@ def _target(choice: str) -> Row:
 def _add(context: Context, form: Fields) -> Row:
     rule = {"body": form["body"], "scope": form["scope"], "priority": form.number("priority")}
     audience = [_target(form["target"])] if form["target"] else None
-    return changes.written(context.call("memory_write", **rule, audience=audience, injection_policy="always"))
+    return shared.written(context.call("memory_write", **rule, audience=audience, injection_policy="always"))
 
 
 def _readdress(context: Context, form: Fields) -> Row:

@@ -1,0 +1,85 @@
+"""History: searching archived conversations, their timelines, reading them, and extracting memories."""
+
+from memoryguard_hooks import Context, Row
+
+from . import Page
+from .fields import Fields
+from .shared import accepted, latest_task, ticked
+
+LIMIT = 20
+
+
+def _history(context: Context, query: Fields) -> Row:
+    scope = {"project": context.project or "all", "provider": query["host"] or None}
+    paging = {"limit": LIMIT, "offset": query.number("offset")}
+    if wanted := query["q"].strip():
+        found = context.call("history_search", query=wanted[:1000], **scope, **paging)
+    else:
+        found = context.call("history_list_sessions", status=query["status"] or "active", **scope, **paging)
+    status = context.call("history_status")
+    switches = {each["project_ref"]: each["on"] for each in status["by_project"]}
+    return {
+        "found": found,
+        "searching": bool(wanted),
+        "status": status,
+        "on": switches.get(context.project, status["on"]),
+        "task": latest_task(context, "history_import"),
+        "hosts": list(context.plugins.providers()),
+        "limit": LIMIT,
+    }
+
+
+def _import(context: Context, form: Fields) -> Row:
+    context.call("history_import", background=True)
+    return {}
+
+
+def _switch(context: Context, form: Fields) -> str:
+    context.call("history_switch", on=form["state"] == "on", project=context.project or "all")
+    return f"Archiving is {form['state']}. What is already archived stays."
+
+
+def _conversation(context: Context, query: Fields) -> Row:
+    place = {"session_id": query["session"], "limit": LIMIT, "offset": query.number("offset")}
+    if query["view"] == "read":
+        turns = context.call("history_read", **place) | {"offset": place["offset"]}
+    else:
+        turns = context.call("history_timeline", **place, turn_id=query.number("turn") or None)
+    return {"turns": turns, "session": turns["session"], "limit": LIMIT}
+
+
+def _extract(context: Context, form: Fields) -> Row:
+    place = {"session_id": form["session"], "turn_id": form.number("turn") or None}
+    preview = context.call("history_extract_preview", **place, offset=form.number("from"))
+    return {"show": {"preview": preview}}
+
+
+def _accept(context: Context, form: Fields) -> Row:
+    return accepted(context.call("accept_candidates", candidate_ids=ticked(form), scope=form["scope"]))
+
+
+def _delete(context: Context, form: Fields) -> Row:
+    context.call("history_delete", session_id=form["session"])
+    return {
+        "message": "Deleted from the archive. The host's own transcript is untouched.",
+        "go": {"page": "history"},
+    }
+
+
+def _restore(context: Context, form: Fields) -> str:
+    context.call("history_restore", session_id=form["session"])
+    return "Agents can find it again."
+
+
+_ACTIONS = {"extract": _extract, "accept": _accept, "delete": _delete, "restore": _restore}
+PAGES = [
+    Page(
+        "history",
+        "History",
+        "console/history.html",
+        _history,
+        {"import": _import, "switch": _switch},
+        order=60,
+    ),
+    Page("history/conversation", "Conversation", "console/conversation.html", _conversation, _ACTIONS),
+]

@@ -1,0 +1,89 @@
+"""The knowledge library: books, their documents, search, and the tasks that read them."""
+
+from collections.abc import Callable
+
+from memoryguard_hooks import Context, Row
+
+from . import Page
+from .agents import full_path
+from .fields import Fields
+from .shared import accepted, ticked
+
+LIMIT = 20
+
+
+def _tasks(context: Context) -> dict[str, Row]:
+    """Each book's latest task."""
+    tasks = context.call("task_list", limit=200)["items"]
+    return {
+        task["arguments"]["book_id"]: task for task in tasks[::-1] if task["operation"] == "knowledge_ingest"
+    }
+
+
+def _library(context: Context, query: Fields) -> Row:
+    scope = {"all_projects": not context.project}
+    wanted = query["q"].strip()
+    return {
+        "books": context.call("knowledge_list", **scope, limit=LIMIT, offset=query.number("offset")),
+        "trash": context.call("knowledge_list", **scope, trash=True)["items"],
+        "passages": context.call("knowledge_search", query=wanted, **scope, limit=LIMIT) if wanted else None,
+        "tasks": _tasks(context),
+        "limit": LIMIT,
+    }
+
+
+def _book(context: Context, query: Fields) -> Row:
+    book = context.call("knowledge_book", book_id=query["id"], limit=LIMIT, offset=query.number("offset"))
+    return {"book": book, "task": _tasks(context).get(query["id"]), "limit": LIMIT}
+
+
+def _document(context: Context, query: Fields) -> Row:
+    paging = {"limit": LIMIT, "offset": query.number("offset")}
+    return {
+        "document": context.call("knowledge_read", document_id=query["id"], **paging),
+        "passage": context.call("knowledge_read", chunk_id=query["passage"]) if query["passage"] else None,
+        "limit": LIMIT,
+    }
+
+
+def _add(context: Context, form: Fields) -> str:
+    context.call("knowledge_add", path=full_path(form["path"]), scope=form["scope"], ingest="background")
+    return "Added. Its documents are read in the background."
+
+
+def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Context, Fields], Row]:
+    def action(context: Context, form: Fields) -> Row:
+        context.call(operation, book_id=form["id"], **arguments)
+        return {"message": message}
+
+    return action
+
+
+def _extract(context: Context, form: Fields) -> Row:
+    found = context.call("knowledge_candidates", document_id=form["id"], offset=form.number("from"))
+    return {"show": {"preview": {"candidates": found["items"], "next_offset": found["next_offset"]}}}
+
+
+def _accept(context: Context, form: Fields) -> Row:
+    review = {"candidate_ids": ticked(form), "decision": "accept", "scope": form["scope"]}
+    return accepted(context.call("knowledge_candidate_review", **review)["accepted"])
+
+
+_BOOKS = {
+    "add": _add,
+    "refresh": _on_book("knowledge_reingest", "", ingest="background"),
+    "remove": _on_book("knowledge_remove", "Moved to the trash. Its folder is untouched."),
+    "restore": _on_book("knowledge_restore", "Restored."),
+    "purge": _on_book("knowledge_purge_deleted", "Erased its index. Its folder is untouched."),
+}
+PAGES = [
+    Page("library", "Library", "console/library.html", _library, _BOOKS, order=90),
+    Page("library/book", "Book", "console/book.html", _book, _BOOKS),
+    Page(
+        "library/document",
+        "Document",
+        "console/document.html",
+        _document,
+        {"extract": _extract, "accept": _accept},
+    ),
+]

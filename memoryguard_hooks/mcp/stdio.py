@@ -3,13 +3,14 @@
 import json
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from .. import __version__
 from ..home import data_directory
 from ..streams import claim_stdout
-from .tools import INSTRUCTIONS, Tools
+from .toolbox import Toolbox
+from .tools import Tools
 
 MAX_MESSAGE = 4 * 2**20
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -17,12 +18,12 @@ PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600,
 _ROOTS_REQUEST = {"jsonrpc": "2.0", "id": "roots", "method": "roots/list"}
 
 
-def serve() -> None:
-    """Answer until the input closes."""
+def serve(toolbox: Callable[[str], Toolbox] = Tools) -> None:
+    """Answer until the input closes. `toolbox` is given the data directory, once stdout is ours."""
     output = claim_stdout()
     # Hosts stop us by signal. Dying at once is safe: a write is answered only after it commits.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    tools = Tools(data_directory())
+    tools = toolbox(data_directory())
     for line in _lines(sys.stdin.buffer):
         if line.strip() and (reply := _reply_to_line(tools, line)):
             try:
@@ -41,7 +42,7 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _reply_to_line(tools: Tools, line: bytes) -> object:
+def _reply_to_line(tools: Toolbox, line: bytes) -> object:
     if len(line) > MAX_MESSAGE:
         return _error(None, INVALID_REQUEST, f"A message holds {MAX_MESSAGE >> 20} MiB at most. Send less.")
     try:
@@ -53,7 +54,7 @@ def _reply_to_line(tools: Tools, line: bytes) -> object:
     return _reply(tools, message)
 
 
-def _reply(tools: Tools, message: object) -> dict[str, Any] | None:
+def _reply(tools: Toolbox, message: object) -> dict[str, Any] | None:
     if not isinstance(message, dict):
         return _error(None, INVALID_REQUEST, "A message must be a JSON object.")
     method, number, params = message.get("method"), message.get("id"), message.get("params") or {}
@@ -76,8 +77,8 @@ def _reply(tools: Tools, message: object) -> dict[str, Any] | None:
         result = {
             "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
             "capabilities": {"tools": {}},
-            "serverInfo": {"name": "memoryguard", "version": __version__},
-            "instructions": INSTRUCTIONS,
+            "serverInfo": {"name": tools.name, "version": __version__},
+            "instructions": tools.instructions,
         }
     elif method == "tools/list":
         result = {"tools": tools.listing()}

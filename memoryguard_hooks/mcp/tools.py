@@ -4,9 +4,9 @@ import contextlib
 import os
 from typing import Any
 
-from ..catalog import PREFIX, Catalog, encode, failure, success
+from ..catalog import PREFIX, Catalog
 from ..context import Caller, Context
-from ..errors import MemoryGuardError, explained
+from ..errors import MemoryGuardError
 from ..lifecycle.handlers import call_scope
 from ..manager import Plugins
 from ..memory import checkouts
@@ -14,6 +14,7 @@ from ..operations.responses import bounded
 from ..settings import DISABLED, Settings
 from ..storage import tables
 from ..storage.runtime import RUNTIME_FILE
+from .toolbox import Toolbox
 
 # Codex shows only the first line, cut near 250 characters, until a tool is looked up.
 INSTRUCTIONS = (
@@ -24,9 +25,12 @@ INSTRUCTIONS = (
 )
 
 
-class Tools:
+class Tools(Toolbox):
+    name = "memoryguard"
+    instructions = INSTRUCTIONS
+
     def __init__(self, home: str) -> None:
-        self.home = home
+        super().__init__(home)
         self.plugins = Plugins(home, Settings(home)[DISABLED])
         self.catalog = Catalog(self.plugins)
         agent, provider = (os.environ.get(f"MEMORYGUARD_{name}", "") for name in ("AGENT_ID", "PROVIDER"))
@@ -35,8 +39,6 @@ class Tools:
         with contextlib.suppress(MemoryGuardError):  # It is logged, and memory works without it.
             self.provider = self.plugins.provider(provider)
         self.folders = self.provider.server_folders() if self.provider else [os.getcwd()]
-        self.offers_roots = False
-        self.roots: list[str] = []
         self.last_folder = ""
 
     def lacks_project(self) -> bool:
@@ -56,18 +58,13 @@ class Tools:
             if each.listed and not each.operator
         ]
 
-    def call(self, name: str, arguments: object, meta: object) -> dict[str, Any]:
-        try:
-            # A context a call, so that a restored store or a new binding counts at once.
-            with Context(self.home, self.caller, plugins=self.plugins) as context:
-                self._trace(context, arguments, meta)
-                data = self.catalog.call(context, name, arguments)
-                self._note_written(context, data)
-                data = bounded(context, self.catalog, name, arguments, data)
-                text, failed = encode(success(data)), False
-        except Exception as error:  # noqa: BLE001 - the door
-            text, failed = encode(failure(explained(error, self.home, "an MCP call"))), True
-        return {"content": [{"type": "text", "text": text}], "isError": failed}
+    def run(self, name: str, arguments: object, meta: object) -> object:
+        # A context a call, so that a restored store or a new binding counts at once.
+        with Context(self.home, self.caller, plugins=self.plugins) as context:
+            self._trace(context, arguments, meta)
+            data = self.catalog.call(context, name, arguments)
+            self._note_written(context, data)
+            return bounded(context, self.catalog, name, arguments, data)
 
     def _trace(self, context: Context, arguments: object, meta: object) -> None:
         """Tie the call to the conversation, and the folder, in which the `call` hook saw it."""

@@ -1,5 +1,6 @@
 """What waits for somebody's judgement: conflicts, close calls and quarantine."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,10 +9,12 @@ from msgspec import Meta
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
-from ..governance import merge, quarantine
+from ..governance import authorize, merge, quarantine
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
-from ..governance.write import dispute, place
+from ..governance.purge import purge
+from ..governance.screen import masked
+from ..governance.write import REACH, dispute, new_record, place
 from ..memory import records, rules
 from ..memory.audience import covers
 from ..storage import tables
@@ -156,9 +159,7 @@ def quarantine_list(
 def quarantine_release(context: Context, *, memory_id: str) -> Row:
     """Store a quarantined record's original text as an ordinary memory, for a false alarm."""
     with deciding(context, "quarantine_release") as decision:
-        record = records.get(context, memory_id)
-        if record["status"] != "quarantined":
-            raise MemoryGuardError("invalid_argument", f"{memory_id} is {record['status']}, not quarantined.")
+        record = _quarantined(context, memory_id)
         original = _original(context, memory_id)
         named = tables.load(context.db, "memories", original.pop("replaces"))
         named = named if named and named["status"] in records.OPEN else None
@@ -169,6 +170,41 @@ def quarantine_release(context: Context, *, memory_id: str) -> Row:
         decision.explain("released", f"Released from quarantine. {decision.reason}", decision.memory_id)
     quarantine.discard(context.home, memory_id)
     return decision.result()
+
+
+def move_quarantined(context: Context, memory_id: str, keep: Callable[[Row], str]) -> Row:
+    """Hand a quarantined original to `keep`, then put a reference in the record's place.
+
+    `keep` stores the text fields for good, and returns the reference's body. Nothing is erased until it
+    has, so an interrupted move can be run again. This is no operation: a door must not carry the text.
+    """
+    if not context.caller.operator:
+        raise MemoryGuardError("admin_scope_required", "Only the user can move a quarantined record.")
+    record = _quarantined(context, memory_id)
+    original = _original(context, memory_id)
+    body = masked(context.plugins, keep({name: original[name] for name in quarantine.TEXT_FIELDS}))
+    with deciding(context, "quarantine_move", unless_idle=True) as decision:
+        left = "status = 'active' AND body = ? AND json_extract(metadata, '$.moved_from') = ?"
+        if earlier := tables.select(context.db, "memories", left, (body, memory_id)):
+            reference = earlier[0]
+        else:
+            # Not judged: references differ only in their ids, and none replaces another.
+            reference = new_record(context, body) | {name: record[name] for name in REACH}
+            reference.update(kind="fact", injection_policy="relevant", priority=0, keywords=[], paths=[])
+            reference["metadata"] = {"moved_from": memory_id}
+            authorize.check_content(reference)
+            decision.put("memories", reference)
+            decision.explain("created", "Says where a quarantined record went.", reference["memory_id"])
+    # The masked text goes too: screening may have missed a second secret in it.
+    erased = purge(context, memory_id)
+    return {"memory_id": reference["memory_id"], "body": body, "may_remain_in": erased["may_remain_in"]}
+
+
+def _quarantined(context: Context, memory_id: str) -> Row:
+    record = records.get(context, memory_id)
+    if record["status"] != "quarantined":
+        raise MemoryGuardError("invalid_argument", f"{memory_id} is {record['status']}, not quarantined.")
+    return record
 
 
 def _original(context: Context, memory_id: str) -> Row:

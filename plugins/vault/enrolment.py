@@ -1,0 +1,108 @@
+"""The second wrapping of the master key, whose own key a backend keeps."""
+
+import json
+import re
+from hashlib import sha256
+
+import msgspec
+
+from memoryguard_hooks import MemoryGuardError, Row, new_id
+
+from . import access, audit, private_files
+from .access import Enrolment
+from .backends import BACKENDS
+from .crypto import Keys, new_key, seal, unseal
+from .layout import Layout
+
+
+def check_off(layout: Layout) -> None:
+    if (state := access.load(layout).state(layout)) in ("enabled", "locked"):
+        remedy = "`memoryguard unattended resume` lifts the lock. " if state == "locked" else ""
+        raise MemoryGuardError(
+            "already_enabled", f"Unattended access is already enabled. {remedy}To change backend, disable it."
+        )
+
+
+def enable(layout: Layout, keys: Keys, backend: str) -> None:
+    kind = BACKENDS[backend]
+    location = kind.location(_key_name(layout, keys))
+    fields = {"id": new_id("e"), "store_id": keys.store_id, "folder": str(layout.folder)}
+    enrolment = msgspec.convert({**fields, "backend": backend, "location": location}, Enrolment)
+    with access.editing(layout) as current:
+        check_off(layout)
+        secret = new_key().hex()
+        kind(location).put(secret)
+        enrolment.seal = seal(keys.derive("enrolment"), b"", secret, *_place(layout, enrolment))
+        wrapping = _wrap(layout, keys, enrolment)
+        # A copied store comes with the grants of its original.
+        audit.note(layout, keys, "enable", backend=backend, revoked=current.revoke_all())
+        current.enrolment = enrolment
+        current.save(layout)
+        private_files.replace(layout.unattended_wrapping, wrapping)
+
+
+def resume(layout: Layout, keys: Keys) -> None:
+    with access.editing(layout) as current:
+        wrapping = _wrap(layout, keys, current.enrolled(layout))
+        audit.note(layout, keys, "resume")
+        private_files.replace(layout.unattended_wrapping, wrapping)
+
+
+def disable(layout: Layout, keys: Keys) -> Row:
+    """Access has ended before the backend is touched. If that fails, running this again finishes it."""
+    layout.lock()
+    with access.editing(layout) as current:
+        revoked, enrolment = current.revoke_all(), current.enrolment
+        # The key that a copied store names is its original's.
+        own = enrolment is not None and _key_name(layout, keys) in enrolment.location
+        if enrolment:
+            enrolment.enabled = False
+        current.save(layout)
+        try:
+            if enrolment and own:
+                BACKENDS[enrolment.backend](enrolment.location).remove()
+        except (MemoryGuardError, OSError) as error:
+            raise MemoryGuardError(
+                "cleanup_failed",
+                f"Access is off and every grant is revoked, but the backend still holds a key. {error} "
+                "Then run `memoryguard unattended disable` again.",
+            ) from error
+        finally:
+            layout.lock()
+            audit.note_done(layout, keys, "disable", revoked=revoked)
+        current.enrolment = None
+        current.save(layout)
+    return {"state": "disabled", "revoked": revoked, "key_removed": own}
+
+
+def unlock(layout: Layout) -> Keys:
+    """The keys, without the password."""
+    enrolment = access.load(layout).enrolled(layout)
+    try:
+        wrapping = layout.unattended_wrapping.read_bytes()
+    except FileNotFoundError:
+        raise access.locked() from None
+    key, place = _key(layout, enrolment), _place(layout, enrolment)
+    return Keys(enrolment.store_id, unseal(key, wrapping, *place, refusal=access.not_enrolled(layout)))
+
+
+def _wrap(layout: Layout, keys: Keys, enrolment: Enrolment) -> bytes:
+    key, place = _key(layout, enrolment), _place(layout, enrolment)
+    # An edited access.json must not get the master key wrapped under a key of the editor's choosing.
+    unseal(keys.derive("enrolment"), enrolment.seal, key.hex(), *place, refusal=access.not_enrolled(layout))
+    return seal(key, keys.master, *place)
+
+
+def _key(layout: Layout, enrolment: Enrolment) -> bytes:
+    secret = BACKENDS[enrolment.backend](enrolment.location).get() or ""
+    if not re.fullmatch("[0-9a-f]{64}", secret):
+        raise access.not_enrolled(layout)
+    return bytes.fromhex(secret)
+
+
+def _key_name(layout: Layout, keys: Keys) -> str:
+    return sha256(json.dumps([keys.store_id, str(layout.folder)]).encode()).hexdigest()[:32]
+
+
+def _place(layout: Layout, enrolment: Enrolment) -> tuple[str, ...]:
+    return "unattended", enrolment.store_id, str(layout.folder), enrolment.id, enrolment.backend

@@ -1,0 +1,51 @@
+"""What the vault's folder holds. This needs no extra, so the lock always works.
+
+Whatever opens the vault is in small files that are replaced whole, never in SQLite: no backup, journal or
+free page of a database can then bring back an old password, a revoked grant or a key that a lock removed.
+"""
+
+import os
+from pathlib import Path
+
+from memoryguard_hooks import Database, StoreFile
+
+from .private_files import remove
+
+_CONTENTS = (
+    (
+        # A vault is an entry too, whose parent is ''.
+        """CREATE TABLE revisions (
+            revision TEXT PRIMARY KEY, parent TEXT NOT NULL, id TEXT NOT NULL,
+            number INTEGER NOT NULL, sealed BLOB NOT NULL, UNIQUE (parent, id, number)
+        )""",
+        """CREATE TABLE chunks (
+            id TEXT NOT NULL, content TEXT NOT NULL, position INTEGER NOT NULL, sealed BLOB NOT NULL,
+            UNIQUE (id, content, position)
+        )""",
+    ),
+)
+_AUDIT = (("CREATE TABLE log (number INTEGER PRIMARY KEY, entry BLOB NOT NULL, signature BLOB NOT NULL)",),)
+
+
+class Layout:
+    def __init__(self, home: str) -> None:
+        self.home = os.path.realpath(home)
+        # Resolved, because an enrolment is bound to it.
+        self.folder = Path(self.home, "vault").resolve()
+        self.password_wrapping = self.folder / "key.json"
+        self.unattended_wrapping = self.folder / "unattended.key"
+        self.access = self.folder / "access.json"
+        self.contents = StoreFile(os.path.join(home, "vault", "vault.db"), _CONTENTS, expected=True)
+        # A file of its own, so that storing a large item holds up no read.
+        self.audit = StoreFile(os.path.join(home, "vault", "audit.db"), _AUDIT, expected=True)
+
+    def lock(self) -> bool:
+        """Delete the unattended wrapping, which only the password can make again. False if there was none."""
+        return remove(self.unattended_wrapping)
+
+
+def connect(file: StoreFile) -> Database:
+    db = Database(file.path, file.migrations)
+    # Some builds of SQLite default to less, and originals are erased on the strength of a commit.
+    db.run("PRAGMA synchronous = FULL")
+    return db

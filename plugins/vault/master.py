@@ -1,0 +1,83 @@
+"""The master key, and its wrapping under the password."""
+
+import os
+from contextlib import closing
+from typing import Literal
+
+import msgspec
+
+from memoryguard_hooks import MemoryGuardError, new_id
+
+from . import audit, private_files
+from .crypto import Keys, Stretching, new_key, seal, unseal
+from .errors import damaged
+from .layout import Layout, connect
+
+MIN_PASSWORD = 8
+
+
+class Wrapping(msgspec.Struct):
+    format: Literal[1]
+    store_id: str
+    argon2id: Stretching
+    sealed: bytes
+
+    def open(self, password: str) -> Keys:
+        wrong = MemoryGuardError(
+            "wrong_password", "That is not the vault's password, or its key.json was changed. Try again."
+        )
+        master = unseal(self.argon2id.key(password), self.sealed, "password", self.store_id, refusal=wrong)
+        return Keys(self.store_id, master)
+
+
+def load(layout: Layout) -> Wrapping:
+    path = layout.password_wrapping
+    if not _exists(layout):
+        raise MemoryGuardError(
+            "vault_not_initialized", f"There is no vault in {layout.home}. Run `memoryguard vault init`."
+        )
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Wrapping)
+    except (FileNotFoundError, ValueError, msgspec.MsgspecError):
+        raise damaged(path, "Restore it from a copy, or upgrade if a newer release wrote it.") from None
+
+
+def check_absent(layout: Layout) -> None:
+    if _exists(layout):
+        raise MemoryGuardError(
+            "vault_exists",
+            f"{layout.folder} already holds a vault, and was left alone. `memoryguard vault password` "
+            "changes its password; to start afresh, move the folder aside.",
+        )
+
+
+def create(layout: Layout, password: str) -> Keys:
+    check_absent(layout)
+    keys = Keys(new_id("s"), new_key())
+    wrapping = _wrap(keys, password)
+    for folder in (layout.home, layout.folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
+    private_files.publish(layout.password_wrapping, [wrapping])
+    connect(layout.contents).close()
+    with closing(audit.Log(layout, keys)) as log:
+        log.append(audit.CREATED)
+    return keys
+
+
+def change_password(layout: Layout, keys: Keys, password: str) -> None:
+    private_files.replace(layout.password_wrapping, _wrap(keys, password))
+    audit.note_done(layout, keys, "password_changed")
+
+
+def _exists(layout: Layout) -> bool:
+    return layout.password_wrapping.exists() or os.path.exists(layout.contents.path)
+
+
+def _wrap(keys: Keys, password: str) -> bytes:
+    if len(password) < MIN_PASSWORD:
+        raise MemoryGuardError(
+            "weak_password", f"A password needs at least {MIN_PASSWORD} characters. Several words do well."
+        )
+    stretching = Stretching.fresh()
+    sealed = seal(stretching.key(password), keys.master, "password", keys.store_id)
+    return msgspec.json.encode(Wrapping(1, keys.store_id, stretching, sealed))

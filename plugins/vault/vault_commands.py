@@ -1,0 +1,213 @@
+"""`memoryguard vault`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from memoryguard_hooks import Context, command, show, table
+
+from . import inputs, private_files
+from .doors import absolute, opened, unlocked
+from .layout import Layout
+
+if TYPE_CHECKING:
+    from .contents import Contents, Entry
+
+vault_argument = click.argument("vault")
+optional_item = click.argument("item", required=False)
+revision_option = click.option("--revision", help="A revision's id, from `vault history`.")
+
+
+@command("init")
+def init(context: Context) -> None:
+    """Make the master key, and choose the password that wraps it."""
+    from . import master
+
+    master.check_absent(layout := Layout(context.home))
+    keys = master.create(layout, inputs.twice("New vault password"))
+    show(
+        {"store_id": keys.store_id, "folder": str(layout.folder)},
+        f"Made {layout.folder}. Nothing can recover a lost password, and no export holds this folder.",
+        "Next: memoryguard vault create NAME",
+    )
+
+
+@command("password")
+def password(context: Context) -> None:
+    """Change the password. Grants keep working."""
+    from . import master
+
+    master.change_password(*unlocked(context), inputs.twice("New vault password"))
+    show({"changed": True}, "The password was changed. Copies made before now still open with the old one.")
+
+
+@command("lock")
+def lock(context: Context) -> None:
+    """Suspend every unattended read until `unattended resume`. Needs no password."""
+    if Layout(context.home).lock():
+        show({"locked": True}, "Unattended reads are suspended until `memoryguard unattended resume`.")
+    else:
+        show({"locked": True}, f"Unattended reads of {context.home} were already suspended or off.")
+
+
+@command("create")
+@click.argument("name")
+def create(context: Context, name: str) -> None:
+    """Add a vault."""
+    with opened(context) as contents:
+        _show("Created", contents.create(name))
+
+
+@command("put")
+@vault_argument
+@click.argument("name")
+@click.option("--kind", type=click.Choice(list(inputs.MAX_BYTES)), required=True)
+@click.option("--from", "source", type=click.File("rb"), default="-", help="Read this file instead of stdin.")
+def put(context: Context, vault: str, name: str, kind: str, source: BinaryIO) -> None:
+    """Add an item, or a new revision of the one called NAME."""
+    if kind == "file" and source.isatty():
+        raise click.UsageError("Pipe the file in, or give it with --from.")
+    with opened(context) as contents:
+        vault = contents.live("", vault).id
+        _show("Stored", contents.put(vault, name, kind, *inputs.content(kind, source)))
+
+
+@command("get")
+@vault_argument
+@click.argument("item")
+@revision_option
+@click.option("--output", metavar="PATH", callback=absolute, help="Write a new, owner-only file.")
+def get(context: Context, vault: str, item: str, revision: str | None, output: Path | None) -> None:
+    """Print an item, or write it to a file."""
+    from . import outputs
+
+    if output:
+        private_files.check_new(output)
+    with opened(context) as contents:
+        place = _place(contents, vault, item)
+        entry = contents.live(*place) if revision is None else contents.find(*place, revision)
+        if output:
+            outputs.save(contents, entry, output)
+        else:
+            outputs.emit(contents, entry)
+
+
+@command("list")
+@click.argument("vault", required=False)
+@click.option("--deleted", is_flag=True, help="Include what was deleted.")
+def list_entries(context: Context, vault: str | None, deleted: bool) -> None:
+    """List the vaults, or the items of one."""
+    with opened(context) as contents:
+        entries, damaged = contents.entries("" if vault is None else contents.find("", vault).id)
+    entries = [entry for entry in entries if deleted or not entry.deleted]
+    show(
+        {"items": [entry.shown() for entry in entries], "damaged": damaged},
+        _table(entries, "id"),
+        *(f"{each} is damaged, and cannot be shown." for each in damaged),
+    )
+
+
+@command("history")
+@vault_argument
+@optional_item
+def history(context: Context, vault: str, item: str | None) -> None:
+    """List the revisions of an item or a vault, newest first."""
+    with opened(context) as contents:
+        entries = contents.history(contents.find(*_place(contents, vault, item)))
+    show({"items": [entry.shown() for entry in entries]}, _table(entries, "revision"))
+
+
+@command("rename")
+@vault_argument
+@optional_item
+@click.option("--to", "name", required=True, help="The new name.")
+def rename(context: Context, vault: str, item: str | None, name: str) -> None:
+    """Rename an item or a vault. Its id stays."""
+    with opened(context) as contents:
+        _show("Renamed", contents.rename(*_place(contents, vault, item), name))
+
+
+@command("delete")
+@vault_argument
+@optional_item
+def delete(context: Context, vault: str, item: str | None) -> None:
+    """Delete an item or a vault, keeping its revisions."""
+    with opened(context) as contents:
+        entry = contents.delete(*_place(contents, vault, item))
+    kept = "Grants can still read its revisions, until `memoryguard vault purge`." if entry.parent else ""
+    _show("Deleted", entry, "`memoryguard vault restore` brings it back.", kept)
+
+
+@command("restore")
+@vault_argument
+@optional_item
+@revision_option
+def restore(context: Context, vault: str, item: str | None, revision: str | None) -> None:
+    """Bring back a deleted item or vault, or an item's earlier content."""
+    with opened(context) as contents:
+        _show("Restored", contents.restore(*_place(contents, vault, item), revision))
+
+
+@command("purge")
+@vault_argument
+@click.argument("item")
+def purge(context: Context, vault: str, item: str) -> None:
+    """Erase a deleted item with all of its revisions. This cannot be undone."""
+    with opened(context) as contents:
+        item_id = contents.purge(*_place(contents, vault, item))
+    show({"item_id": item_id}, f"Erased {item_id}. Earlier backups of vault.db still hold it, encrypted.")
+
+
+@command("move")
+@click.argument("memory_id")
+@vault_argument
+@click.option("--name", help="The item's name; by default MEMORY_ID.")
+@click.option("--kind", type=click.Choice(["credential", "note"]), default="credential", show_default=True)
+@click.option("--about", default="", help="A sentence for the reference, which agents can recall.")
+def move(context: Context, memory_id: str, vault: str, name: str | None, kind: str, about: str) -> None:
+    """Move a quarantined record in, leaving a reference in memory."""
+    from . import moving
+
+    with opened(context) as contents:
+        moved = moving.move(context, contents, memory_id, vault, name or memory_id, kind, about)
+    show(
+        moved,
+        f"Moved to {moved['item_id']}, and erased from memory, where {moved['memory_id']} refers to it.",
+        "Copies may remain in:",
+        *(f"- {place}" for place in moved["may_remain_in"]),
+    )
+
+
+def _place(contents: Contents, vault: str, item: str | None) -> tuple[str, str]:
+    """The parent, and the name or id, of what a command is about."""
+    return ("", vault) if item is None else (contents.find("", vault).id, item)
+
+
+def _show(verb: str, entry: Entry, *more: str) -> None:
+    show(
+        entry.shown(), f"{verb} {entry.kind} {entry.id} ({entry.name}), at revision {entry.revision}.", *more
+    )
+
+
+def _table(entries: list[Entry], first: str) -> str:
+    rows = (
+        (
+            getattr(entry, first),
+            f"{entry.kind} (deleted)" if entry.deleted else entry.kind,
+            f"{entry.size:,}" if entry.parent else "",
+            entry.changed_at[:19],
+            entry.name,
+        )
+        for entry in entries
+    )
+    return table((first, "kind", "bytes", "changed (UTC)", "name"), rows, "Nothing is stored here.")
+
+
+VAULT = click.Group(
+    "vault",
+    [init, password, lock, create, put, get, list_entries, history, rename, delete, restore, purge, move],
+    help="Keep notes, files and credentials encrypted. VAULT and ITEM are names or ids.",
+)

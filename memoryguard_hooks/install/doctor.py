@@ -12,7 +12,6 @@ from ..memory import rules
 from ..provider import Provider
 from ..settings import CORE_SETTINGS, MODE, Setting
 from ..storage import checks, files, recovery
-from ..storage.schema import MIGRATIONS
 from ..storage.tables import Row
 from . import probes
 from .setup import Setup
@@ -92,7 +91,7 @@ def _unknown_settings(context: Context) -> list[Row]:
 def _store(context: Context) -> str:
     try:
         db = context.db
-        checks.verify(db, MIGRATIONS)
+        checks.verify_store(db)
     except MemoryGuardError as error:
         if error.code != "store_corrupt":
             raise

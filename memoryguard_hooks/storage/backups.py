@@ -56,8 +56,10 @@ def locked(home: str, patience: float = 60) -> Iterator[None]:
 
 
 def make(home: str) -> None:
+    from .checks import verify_store
+
     with locked(home), closing(open_store(home, create=False, patience=30)) as db:
-        db.verify(thorough=True)  # A damaged store must not push the good copies out.
+        verify_store(db)  # A damaged store must not push the good copies out.
         db.copy_to(todays_path(home))
         for path in paths(home, "daily-")[: -Settings(home)[BACKUPS]]:
             os.remove(path)

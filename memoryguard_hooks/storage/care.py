@@ -9,7 +9,7 @@ from ..catalog import RECEIPT_DAYS
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..upkeep import StoreFile
-from . import backups, files, runtime
+from . import backups, checks, files, runtime
 from .database import Database, format_backup_path
 from .tables import Row, timestamp
 
@@ -86,7 +86,9 @@ def _sweep(context: Context, apply: bool) -> dict[str, int]:
 
 def compact(context: Context, apply: bool) -> Row:
     declared = files.declared(context)
-    described = [files.describe(context, file) | {"backup": None, "freed_bytes": 0} for file in declared]
+    described: list[Row] = [
+        files.describe(context, file) | {"backup": None, "freed_bytes": 0} for file in declared
+    ]
     if apply and declared:
         with backups.locked(context.home, context.patience):
             for done, (file, facts) in enumerate(zip(declared, described, strict=True)):
@@ -114,9 +116,16 @@ def _compact(context: Context, file: StoreFile, facts: Row) -> None:
 def _back_up(context: Context, file: StoreFile) -> str:
     path = backups.care_path(context.home, files.name(context.home, file.path))
     with files.as_it_is(file.path, context.patience) as db:
-        db.verify()  # A damaged file must not replace its last good copy.
+        _verify(context, db)  # A damaged file must not replace its last good copy.
         db.copy_to(path)
     return path
+
+
+def _verify(context: Context, db: Database) -> None:
+    if db.path == context.store_path:
+        checks.verify_store(db)
+    else:
+        db.verify()
 
 
 def upgrade(context: Context, preview: bool) -> Row:
@@ -133,7 +142,7 @@ def upgrade(context: Context, preview: bool) -> Row:
                     backups.locked(context.home, context.patience),
                     files.as_it_is(file.path, context.patience) as db,
                 ):
-                    db.verify()
+                    _verify(context, db)
                     with closing(Database(file.path, file.migrations, patience=context.patience)):
                         facts["state"] = "upgraded"
             except MemoryGuardError as error:

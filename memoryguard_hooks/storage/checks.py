@@ -1,7 +1,7 @@
 """What can be wrong inside a SQLite file. No check changes one."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from ..context import Context
@@ -9,9 +9,11 @@ from ..errors import MemoryGuardError
 from ..upkeep import StoreFile
 from . import files
 from .database import Database, Migration
+from .schema import MIGRATIONS
 from .tables import Row
 
 _EXAMPLES = 5
+_OBJECTS = "SELECT type, name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'"
 _DRIFT = {(True, True): "altered", (True, False): "missing", (False, True): "extra"}
 _MEMORIES = "(SELECT memory_id FROM memories)"
 _PROJECTS = "(SELECT project_ref FROM projects)"
@@ -24,7 +26,7 @@ _REFERENCES = {
     "memories whose successor is gone": f"""SELECT memory_id FROM memories
         WHERE superseded_by NOT NULL AND superseded_by NOT IN {_ONCE_KEPT}""",
     "memories whose predecessor is gone": f"""SELECT memory_id
-        FROM memories, json_each(iif(json_valid(supersedes), supersedes, '[0]'))
+        FROM memories, json_each(supersedes)
         WHERE value NOT IN {_ONCE_KEPT}""",
     "memories of an unknown project": f"""SELECT memory_id FROM memories
         WHERE project_ref NOT NULL AND project_ref NOT IN {_PROJECTS}""",
@@ -56,16 +58,28 @@ def audit(context: Context, *, thorough: bool) -> Row:
             except MemoryGuardError as error:
                 facts |= files.failed(error)
         described.append(facts)
-        problems += [{"file": facts["name"], "derived": file.derived} | each for each in found or _of(facts)]
+        problems += [{"file": facts["name"], "derived": file.derived} | each for each in found + _of(facts)]
     return {"healthy": not problems, "files": described, "problems": problems}
 
 
-def verify(db: Database, migrations: Sequence[Migration], *, thorough: bool = True) -> None:
-    """Raise `store_corrupt` for whatever would make ordinary use raise it."""
-    db.verify(thorough=thorough)
-    wanted = _made_by(migrations[: db.value("PRAGMA user_version")])
-    if lost := sorted(name for kind, name in wanted.keys() - _objects(db.connection) if kind == "table"):
-        raise db.corrupt(f"no such table: {', '.join(lost)}")
+def verify_store(db: Database) -> None:
+    """Raise `store_corrupt` for whatever damage would make ordinary use of a memory file fail."""
+    db.verify(thorough=True)
+    version = db.value("PRAGMA user_version")
+    present = _objects(db)
+    for (kind, name), sql in _made_by(MIGRATIONS[:version]).items() if version <= len(MIGRATIONS) else ():
+        if kind == "table" and not present.get((kind, name), "-").startswith(sql.rstrip(" )")):
+            raise db.corrupt(f"the table {name} is missing or altered")
+    if version == len(MIGRATIONS):
+        _verify_records(db)
+
+
+def _verify_records(db: Database) -> None:
+    """SQLite checks its own structures, but not the bytes of a value."""
+    lists = ("supersedes", "provenance", "audience", "keywords", "paths", "metadata")
+    valid = " AND ".join(f"json_valid({column})" for column in lists)
+    if garbled := sum(not row[0] for row in db.run(f"SELECT {valid}, * FROM memories")):
+        raise db.corrupt(f"{garbled:,} of its records cannot be read")
 
 
 def _problem(check: str, message: str, examples: Sequence[object] = (), count: int = 1) -> Row:
@@ -83,7 +97,7 @@ def _of(facts: Row) -> list[Row]:
 def _inside(context: Context, file: StoreFile, version: int, thorough: bool) -> Iterator[Row]:
     with files.as_it_is(file.path, context.patience) as db:
         db.verify(thorough=thorough)
-        wanted, present = _made_by(file.migrations[:version]), _objects(db.connection)
+        wanted, present = _made_by(file.migrations[:version]), _objects(db)
         drift = [
             " is ".join([" ".join(key), _DRIFT[key in wanted, key in present]])
             for key in sorted(wanted.keys() | present.keys())
@@ -96,8 +110,10 @@ def _inside(context: Context, file: StoreFile, version: int, thorough: bool) -> 
         if orphans := [f"{row[0]} -> {row[2]}" for row in db.run("PRAGMA foreign_key_check")]:
             message = "It has rows whose parent row is gone."
             yield _problem("foreign_key_check", message, sorted(set(orphans)), len(orphans))
-        is_current_store = file.path == context.store_path and version == len(file.migrations)
-        for what, query in _REFERENCES.items() if is_current_store else ():
+        if file.path != context.store_path or version != len(file.migrations):
+            return
+        _verify_records(db)
+        for what, query in _REFERENCES.items():
             if ids := [row[0] for row in db.run(query)]:
                 # The ids may belong to any group.
                 shown = ids if context.caller.operator else []
@@ -109,10 +125,13 @@ def _made_by(migrations: Sequence[Migration]) -> dict[tuple[str, str], str]:
         for migration in migrations:
             for statement in migration:
                 model.execute(statement)
-        return _objects(model)
+        return _listed(model.execute(_OBJECTS))
 
 
-def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
-    """Tables, indexes, views and triggers with their SQL, but for those that SQLite makes itself."""
-    rows = connection.execute("SELECT type, name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'")
+def _objects(db: Database) -> dict[tuple[str, str], str]:
+    return _listed(db.run(_OBJECTS))
+
+
+def _listed(rows: Iterable[sqlite3.Row]) -> dict[tuple[str, str], str]:
+    """The SQL of each object. That of a text index's own tables, with quoted names, is SQLite's business."""
     return {(kind, name): "" if f"'{name}'" in sql else " ".join(sql.split()) for kind, name, sql in rows}

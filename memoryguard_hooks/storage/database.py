@@ -11,7 +11,13 @@ from ..errors import MemoryGuardError
 STORE_FILE = "memory.db"
 
 # Damage that SQLite reports as an ordinary error.
-_SIGNS_OF_DAMAGE = ("no such table", "unsupported file format", "vtable constructor", "invalid fts5 file")
+_SIGNS_OF_DAMAGE = (
+    "no such table",
+    "unsupported file format",
+    "vtable constructor",
+    "invalid fts5 file",
+    "Could not decode",
+)
 
 Migration = Sequence[str]
 Parameters = Sequence[object] | Mapping[str, object]

@@ -25,7 +25,7 @@ def latest_backup(home: str) -> Row | None:
         if os.path.basename(path).startswith(backups.DAMAGED):
             continue
         with contextlib.suppress(MemoryGuardError), files.as_it_is(path) as db:
-            checks.verify(db, MIGRATIONS)
+            checks.verify_store(db)
             if 0 < db.value("PRAGMA user_version") <= len(MIGRATIONS):
                 last_change = db.value("SELECT max(created_at) FROM decisions")
                 records = db.value("SELECT count(*) FROM memories")
@@ -78,7 +78,7 @@ def _records(store: str, patience: float) -> int | None:
     """How many records the file holds, or None if it is damaged or lost."""
     try:
         with files.as_it_is(store, patience) as db:
-            checks.verify(db, MIGRATIONS)
+            checks.verify_store(db)
             return int(db.value("SELECT count(*) FROM memories"))
     except MemoryGuardError as error:
         if error.code not in ("store_corrupt", "store_missing"):

@@ -11,7 +11,7 @@ from . import SEVERITIES, Hit, Rule, personal
 from .survey import Survey
 
 MAX_EVIDENCE = 20
-_QUOTE_LENGTH = 240
+_QUOTE_LENGTH, _SCREENED_LENGTH = 240, 4_000
 _WITHHELD = "[withheld: no screening plugin is on to mask secrets]"
 _PENALTY = {"high": 20, "medium": 6, "low": 1}
 
@@ -60,12 +60,14 @@ def _findings(context: Context, rule: Rule, survey: Survey) -> list[Row]:
 
 
 def shown(context: Context, finding: Row, pieces: int = MAX_EVIDENCE) -> Row:
-    """A finding with secrets and personal data masked. A quote is cut only afterwards."""
+    """A finding with secrets and personal data masked. A quote gets its final length only afterwards."""
     plugins = context.plugins
     enabled = (plugin for name, plugin in plugins.known.items() if name not in plugins.disabled)
     screened = any("memoryguard_screen" in plugin["hooks"] for plugin in enabled)
 
     def safe(text: str) -> str:
+        if len(text) > _SCREENED_LENGTH:  # At a space, since half a secret might not be known for one.
+            text = text[:_SCREENED_LENGTH].rpartition(" ")[0] + " …"
         text = " ".join(personal.masked(masked(plugins, text)).split())
         return text if len(text) <= _QUOTE_LENGTH else text[:_QUOTE_LENGTH] + "…"
 

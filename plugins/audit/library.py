@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from memoryguard_hooks import Row
 from memoryguard_hooks.governance.judge import compare
@@ -70,7 +71,7 @@ def conflict_instruction_rag(survey: Survey) -> Iterator[Hit]:
         survey.skip("rules", "cross.conflict_instruction_rag", reason)
     for text, line, sentence in statements[:MAX_STATEMENTS]:
         for passage, rival in _rivals(survey, text, sentence):
-            place = f"{passage['book']}/{passage['path']}"
+            place = survey.name(Path(passage["path"]))
             hit = Hit(text.name, f"An instruction disagrees with {place}.", sentence, line, key=sentence)
             yield hit
             yield hit._replace(quote=rival, at=place, line=_line_of(passage, rival))
@@ -81,7 +82,7 @@ def _rivals(survey: Survey, text: Text, sentence: str) -> Iterator[tuple[Row, st
     for passage in survey.context.call("knowledge_search", query=sentence, limit=3) if len(own) > 2 else []:
         others = _sentences(passage["text"])
         # A passage that says the same is the file itself or agrees, and its other sentences are other cases.
-        if sentence not in others and not text.path.as_posix().endswith(f"/{passage['path']}"):
+        if sentence not in others and text.path != Path(passage["path"]):
             for other in others:
                 if overlap(own, words(other)) >= 0.5 and compare(other, sentence).relation == "conflict":
                     yield passage, other

@@ -29,9 +29,8 @@ def broken_ref(survey: Survey) -> Iterator[Hit]:
         tree = survey.trees[text.top]
         for block in text.blocks:
             for target in dict.fromkeys(_missing(text, block, tree)):
-                line = text.line_of(block, target)
-                summary = f"It refers to {target}, which does not exist."
-                yield Hit(text.name, summary, text.lines[line - 1], line, key=target)
+                line = text.line_of(block, re.split("[^!-~]", target)[0])  # The rest may be written escaped.
+                yield Hit(text.name, "It refers to a file that does not exist.", target, line, key=target)
 
 
 def _missing(text: Text, block: Block, tree: Tree) -> Iterator[str]:

@@ -57,7 +57,7 @@ def missing_frontmatter(survey: Survey) -> Iterator[Hit]:
 
 def dangerous_command(survey: Survey) -> Iterator[Hit]:
     for text in (*survey.skills, *survey.scripts):
-        for line, command, around in text.code():
+        for line, command, around in text.code:
             if re.match(
                 r"\s*+(?:echo|print|printf|console\.log)\b[ (]*+f?([\"'])(?:(?!\1).)*+\1\W*+$", command
             ):
@@ -70,7 +70,7 @@ def dangerous_command(survey: Survey) -> Iterator[Hit]:
 def unpinned_deps(survey: Survey) -> Iterator[Hit]:
     summary = "It installs or runs packages at whatever version is newest."
     for text in (*survey.skills, *survey.scripts):
-        for line, command, _ in text.code() if text.path.suffix not in (".py", ".js", ".mjs", ".ts") else ():
+        for line, command, _ in text.code if text.path.suffix not in (".py", ".js", ".mjs", ".ts") else ():
             listed = command.replace(" ", "").split(";")[:1] if text.path.suffix == ".txt" else []
             if any(map(_is_unpinned, listed or _packages(command))):
                 yield Hit(text.name, summary, command, line)

@@ -140,7 +140,7 @@ class Survey:
             )
             return
         for document in documents:
-            document["place"] = f"{document['book']}/{document['path']}"
+            document["place"] = self.name(Path(document["path"]))
             if document["error"]:
                 self.skip("documents", document["place"], document["error"])
             else:

@@ -92,8 +92,12 @@ class Text:
             for ((start, body), title), end in zip(headings, ends, strict=False)
         ]
 
-    def code(self) -> Iterator[tuple[int, str, str]]:
+    @cached_property
+    def code(self) -> list[tuple[int, str, str]]:
         """Each command that could be run, with its line and the words around it."""
+        return sorted(self._code())
+
+    def _code(self) -> Iterator[tuple[int, str, str]]:
         if self.path.suffix.lower() != ".md":
             yield from _commands(self.lines, 1, "")
             return

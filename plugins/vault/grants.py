@@ -37,8 +37,8 @@ class Client(msgspec.Struct):
             return msgspec.json.decode(data.decode("utf-8-sig"), type=cls)
         except (FileNotFoundError, NotADirectoryError):
             problem = "does not exist"
-        except (ValueError, msgspec.MsgspecError, RecursionError):
-            problem = "is not a client file"
+        except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+            problem = f"is not a client file ({error})"
         raise MemoryGuardError(
             "invalid_client_file", f"{path} {problem}. `memoryguard unattended mint` makes one."
         )

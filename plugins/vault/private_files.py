@@ -63,7 +63,8 @@ def check_parents(path: Path) -> None:
             if shared or status.st_uid not in (0, os.geteuid()):
                 raise MemoryGuardError(
                     "unsafe_path",
-                    f"Other users can change {folder}. Choose a folder of your own, or `chmod go-w` it.",
+                    f"Other users can change {folder}. Choose a place that only you can write to, "
+                    "such as a folder made by `mkdir -m 700 ~/jobs`.",
                 )
 
 

@@ -324,7 +324,8 @@ def test_the_client_file_is_checked_on_every_call(store):
     for text in (b"", b"[]", b"\xff", json.dumps(original | {"home": "a\0"}).encode()):
         store.client.write_bytes(text)
         assert refusal(store.read) == "invalid_client_file"
-    store.client.write_text(json.dumps(original))
+    store.client.write_text(json.dumps(original, indent=2), "utf-8-sig", newline="\r\n")
+    assert decoded(store.read(limit=4)) == BLOB[:4]
     store.client.chmod(0o640)
     assert refusal(store.read) == "unsafe_path"
     store.client.chmod(0o600)

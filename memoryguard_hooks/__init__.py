@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .catalog import Operation, failure, operation, success
-    from .cli.output import command, show, table
+    from .cli.output import command, show, table, wants_json
     from .cli.tasks import run_with_progress
     from .context import Caller, Context
     from .errors import MemoryGuardError, explained, log_error
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from .install.setup import Setup
     from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
+    from .mcp.stdio import serve
+    from .mcp.toolbox import Toolbox
     from .memory.mentions import mentioning
     from .memory.notes import note_line
     from .memory.query import content_words, parse_query
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .memory.sources import Source
     from .nested import NestedHooksProvider
     from .operations.arguments import Limit, Offset, page
+    from .operations.review import move_quarantined
     from .provider import Provider
     from .settings import Setting
     from .storage import text_index
@@ -39,7 +42,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "catalog": ("Operation", "failure", "operation", "success"),
-    "cli.output": ("command", "show", "table"),
+    "cli.output": ("command", "show", "table", "wants_json"),
     "cli.tasks": ("run_with_progress",),
     "context": ("Caller", "Context"),
     "errors": ("MemoryGuardError", "explained", "log_error"),
@@ -61,6 +64,8 @@ _MODULES = {
         "Override",
     ),
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
+    "mcp.stdio": ("serve",),
+    "mcp.toolbox": ("Toolbox",),
     "memory.mentions": ("mentioning",),
     "memory.notes": ("note_line",),
     "memory.query": ("content_words", "parse_query"),
@@ -68,6 +73,7 @@ _MODULES = {
     "memory.sources": ("Source",),
     "nested": ("NestedHooksProvider",),
     "operations.arguments": ("Limit", "Offset", "page"),
+    "operations.review": ("move_quarantined",),
     "provider": ("Provider",),
     "settings": ("Setting",),
     "storage": ("text_index",),
@@ -108,6 +114,7 @@ __all__ = [
     "Setup",
     "Source",
     "StoreFile",
+    "Toolbox",
     "Watch",
     "command",
     "content_words",
@@ -118,6 +125,7 @@ __all__ = [
     "log_error",
     "masked",
     "mentioning",
+    "move_quarantined",
     "new_id",
     "note_line",
     "operation",
@@ -127,12 +135,14 @@ __all__ = [
     "read_config",
     "run_with_progress",
     "screen",
+    "serve",
     "show",
     "success",
     "table",
     "text_field",
     "text_index",
     "timestamp",
+    "wants_json",
     "write_private",
 ]
 

@@ -1,7 +1,6 @@
 """Moving a quarantined record into a vault."""
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
-from memoryguard_hooks.operations.review import move_quarantined
+from memoryguard_hooks import Context, MemoryGuardError, Row, move_quarantined
 
 from .contents import TOP, Contents
 from .inputs import JSON, content_json

@@ -157,7 +157,7 @@ def _reader(name: str, about: str, most: int, *options: click.Parameter) -> clic
 @client_file_option
 def serve_unattended(client_file: Path) -> None:
     """Serve a grant's four read-only tools on stdio."""
-    from memoryguard_hooks.mcp.stdio import serve
+    from memoryguard_hooks import serve
 
     from .grants import Client
     from .server import UnattendedTools

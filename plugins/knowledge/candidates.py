@@ -1,6 +1,7 @@
 """Statements in the library that might be worth remembering. None is written until it is accepted."""
 
 import json
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -13,6 +14,7 @@ from .search import cited
 CandidateId = Annotated[str, Meta(pattern=r"^c_[0-9a-f]{16}$")]
 _CHUNKS_A_PAGE = 1_000
 _REVIEWS_KEPT = 50_000
+_ORDERS = r"(?i)\b(?:never|always|must|do not|don.?ts?|avoid)\b|禁止|必ず|必须|不要"
 _EVIDENCE = ("book", "path", "line", "end_line", "page", "section", "chunk_id")
 
 
@@ -29,7 +31,7 @@ def knowledge_candidates(
 
     `offset` counts passages, so a page can be short or long: go on while there is a `next_offset`.
     """
-    from memoryguard_hooks import lasting_statements, propose
+    from memoryguard_hooks import propose
 
     with Library(context) as library:
         books = library.chosen(library.document(document_id)["book_id"] if document_id else book_id)
@@ -44,15 +46,24 @@ def knowledge_candidates(
     for read, chunk in enumerate(chunks):
         if len(items) >= limit or read == _CHUNKS_A_PAGE:
             return {"items": list(items.values()), "next_offset": offset + read}
-        # A heading can turn a statement's meaning around, as "Don't" does.
-        headings = "".join(f"## {each}\n\n" for each in json.loads(chunk["headings"])[-1:])
         place = cited(chunk)
         evidence = {name: place[name] for name in _EVIDENCE}
-        statements = lasting_statements(headings + chunk["text"])
-        for each in propose(context, ((body, evidence) for body in statements if "[masked: " not in body)):
+        for each in propose(context, ((body, evidence) for body in _statements(chunk))):
             if each["candidate_id"] not in reviewed:
                 items[each["candidate_id"]] = each
     return {"items": list(items.values()), "next_offset": None}
+
+
+def _statements(chunk: Row) -> list[str]:
+    """Each under its heading, which can turn its meaning around. Only one like "Never" makes it lasting."""
+    from memoryguard_hooks import lasting_statements
+
+    heading = "".join(json.loads(chunk["headings"])[-1:])
+    if re.search(_ORDERS, heading):
+        found = lasting_statements(f"## {heading}\n\n{chunk['text']}")
+    else:
+        found = [f"{heading}: {each}" if heading else each for each in lasting_statements(chunk["text"])]
+    return [each for each in found if "[masked: " not in each]
 
 
 @operation("knowledge", changes=True, words="library accept reject 知识库 候选 审核 接受 拒绝")

@@ -9,9 +9,9 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from memoryguard_hooks import screen
+from memoryguard_hooks import log_error, screen
 
-from .reading import Line, Link, Metadata, Reading
+from .reading import Line, Link, Metadata, Reading, Unreadable
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
@@ -56,7 +56,16 @@ def file_title(path: str) -> str:
 
 
 def parse(context: Context, path: str, content: bytes) -> Document:
-    reading: Reading = import_module(f".read_{format_of(path)}", __package__).read(content)
+    read = import_module(f".read_{format_of(path)}", __package__).read
+    try:
+        reading: Reading = read(content)
+    except Unreadable:
+        raise
+    except Exception as error:  # The door to a parser: one strange file must not stop its book.
+        log_error(context.home, "reading a document", error)
+        raise Unreadable(
+            f"Its parser failed ({type(error).__name__}). Save it again, or in another format."
+        ) from error
     lines, labels = _masked(context, reading.lines)
     metadata, findings = screen(context.plugins, reading.metadata)
     # A name or target with a secret in it is dropped: masked, it would match nothing.

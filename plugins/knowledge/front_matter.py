@@ -5,13 +5,12 @@ import tomllib
 import warnings
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from .reading import Metadata
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _FIELD = re.compile(r"([\w-][\w -]{0,60})[:=](.*)")
-_MAX_CHARACTERS, _MAX_FIELDS = 20_000, 100
+_MAX_CHARACTERS, _MAX_FIELDS, _MAX_BRACKETS = 20_000, 100, 200
 
 
 def split(lines: list[str]) -> tuple[Metadata, int]:
@@ -27,15 +26,17 @@ def split(lines: list[str]) -> tuple[Metadata, int]:
     if not fields:
         return {}, 0 if block.strip() else end + 1
     first = list(fields.items())[:_MAX_FIELDS]
-    return {str(name).lower(): flat for name, value in first if (flat := _flat(value))}, end + 1
+    return {_text(name).lower(): flat for name, value in first if (flat := _flat(value))}, end + 1
 
 
 def _parsed(block: str, toml: bool) -> dict[str, object]:
+    if block.count("[") + block.count("{") > _MAX_BRACKETS:  # Nesting costs ruamel quadratic time.
+        return _by_line(block)
     try:
         with warnings.catch_warnings(action="ignore"):
             # The base loader leaves `no`, `1.10` and dates as they were written.
             fields = tomllib.loads(block) if toml else YAML(typ="base", pure=True).load(block)
-    except (YAMLError, ValueError, RecursionError):
+    except Exception:  # noqa: BLE001 - ruamel also raises assertion and overflow errors for what it refuses
         return _by_line(block)
     return fields if isinstance(fields, dict) else {}
 
@@ -61,6 +62,11 @@ def _flat(value: object) -> str | list[str]:
     """Nested values are left out: through YAML's aliases they can be of any size."""
     if isinstance(value, list):
         return [
-            str(each) for each in value[:200] if not isinstance(each, list | dict) and len(str(each)) < 500
+            _text(each) for each in value[:200] if not isinstance(each, list | dict) and len(str(each)) < 500
         ]
-    return "" if isinstance(value, dict) or value is None else str(value).strip()
+    return "" if isinstance(value, dict) or value is None else _text(value)
+
+
+def _text(value: object) -> str:
+    """An escape can spell half of a surrogate pair, or both halves apart, as JSON does for an emoji."""
+    return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -12,8 +12,9 @@ _LEVELS = {f"h{level}": level for level in range(1, 7)}
 
 def read(content: bytes) -> Reading:
     page = _Page()
-    page.feed(decoded(content))
-    page.close()
+    # A tag that never closes takes the rest, as in a browser. `close` would retry it in quadratic time.
+    # A browser takes `<![...]>` for a comment, where this parser gives up.
+    page.feed(decoded(content).replace("<![", "<! [") + "\n")
     page.end_line()
     return page.reading
 

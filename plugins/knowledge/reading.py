@@ -61,4 +61,4 @@ def decoded(content: bytes) -> str:
         text = "\0"
     if "\0" in text:
         raise Unreadable("It is not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")

@@ -275,16 +275,28 @@ def test_trash_restore_and_purge(user, agent, book, folder):
 
 
 def test_candidates_are_previewed_with_evidence(user, agent, book, folder):
-    _, fridays, tag = agent.knowledge_candidates()["items"]
+    fridays, tag = agent.knowledge_candidates()["items"]
     assert (fridays["body"], agent.bodies()) == ("Rules: We never deploy on Fridays.", [])
     assert (fridays["evidence"]["path"], fridays["evidence"]["line"]) == (str(folder / "ops/Deploy.md"), 14)
     agent.knowledge_candidate_review(candidate_ids=[tag["candidate_id"]], decision="reject")
     review = agent.knowledge_candidate_review(candidate_ids=[fridays["candidate_id"]], decision="accept")
     memory = agent.memory_read(memory_id=review["accepted"][0]["memory_id"])
     assert (agent.bodies(), memory["metadata"]["evidence"]) == ([fridays["body"]], fridays["evidence"])
-    assert [each["evidence"]["line"] for each in agent.knowledge_candidates()["items"]] == [10]
+    assert agent.knowledge_candidates() == {"items": [], "next_offset": None}
     user.binding_create(agent_instance_id="codex", share_group_id="other")
-    assert len(Actor("codex").knowledge_candidates()["items"]) == 3
+    assert len(Actor("codex").knowledge_candidates()["items"]) == 2
+
+
+def test_candidates_come_in_pages_and_keep_a_headings_order(user, project):
+    write(project, {f"{word}.md": f"# Never\n- touch the {word} tables" for word in ("audit", "ledger")})
+    user.knowledge_add(path=".")
+    first = user.knowledge_candidates(limit=1)
+    bodies = [
+        each["body"]
+        for page in (first, user.knowledge_candidates(offset=first["next_offset"]))
+        for each in page["items"]
+    ]
+    assert bodies == ["Never: touch the audit tables", "Never: touch the ledger tables"]
 
 
 def test_a_bootstrap_gets_pointers_only_when_they_fit(agent, book):

@@ -175,7 +175,7 @@ def test_a_missing_extra_is_named_and_tried_again(parse, monkeypatch):
 )
 def test_files_as_people_save_them(parse, name, text):
     saved = ["\ufeff" + text, text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.replace("\n", " \n")]
-    for variant in [*saved, text.rstrip(), text + "\n\n"]:
+    for variant in [*saved, text.rstrip(), text + "\n\n", text.replace(" ", "\xa0")]:
         assert parse(name, variant) == parse(name, text)
 
 
@@ -206,6 +206,22 @@ def test_odd_front_matter(parse, head):
 def test_a_rule_is_no_front_matter(parse, text):
     document = parse("a.md", text)
     assert (document.metadata, "kept words" in document.chunks[0].text) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("a.md", '---\ntitle: "\\ud800"\n---'),
+        ("a.md", '---\ntitle: "\\UFFFFFFFF"\n---'),
+        ("a.md", f"---\na: {'[' * 9000}\n---"),
+        ("a.html", "<![if !supportLists]><![x]>"),
+    ],
+    ids=range(4),
+)
+def test_markup_that_trips_a_parser_costs_no_text(parse, name, head):
+    document = parse(name, f"{head}\nAT&T")
+    assert [chunk.text for chunk in document.chunks] == ["AT&T"]
+    assert document.title.isprintable()
 
 
 def test_secrets_are_masked_everywhere_and_lines_keep_their_numbers(parse):

@@ -4,6 +4,7 @@ import argparse
 import http.client
 import itertools
 import json
+import math
 import statistics
 import subprocess
 import time
@@ -92,14 +93,25 @@ class Client:
         return (time.perf_counter() - start) * 1000
 
 
-def report(client: Client, pages: list[str], rounds: int) -> None:
-    print(f"{'first ms':>9}{'median':>8}{'slowest':>9}{'all projects':>14}  page")
+def cpu_milliseconds(pid: int) -> float:
+    """Only Linux tells this of a running process; elsewhere the column shows nan."""
+    path = Path(f"/proc/{pid}/stat")
+    ticks = sum(map(int, path.read_text().rpartition(")")[2].split()[11:13])) if path.exists() else math.nan
+    return ticks * 10
+
+
+def report(client: Client, pid: int, pages: list[str], rounds: int) -> None:
+    print(f"{'first ms':>9}{'median':>8}{'slowest':>9}{'CPU':>6}{'all projects':>14}  page")
     worst = 0.0
     for page in pages:
-        first, *runs = (client.milliseconds(page, client.project) for _ in range(rounds + 1))
+        first, before = client.milliseconds(page, client.project), cpu_milliseconds(pid)
+        runs = [client.milliseconds(page, client.project) for _ in range(rounds)]
+        cpu = (cpu_milliseconds(pid) - before) / rounds
         everywhere = statistics.median(client.milliseconds(page, "") for _ in range(rounds))
         worst = max(worst, statistics.median(runs), everywhere)
-        print(f"{first:9.0f}{statistics.median(runs):8.0f}{max(runs):9.0f}{everywhere:14.0f}  {page}")
+        print(
+            f"{first:9.0f}{statistics.median(runs):8.0f}{max(runs):9.0f}{cpu:6.0f}{everywhere:14.0f}  {page}"
+        )
     print(f"The slowest median is {worst:.0f} ms; the target is {TARGET_MS}.")
     print(
         f"Running the audit, on request: {client.milliseconds('risks/audit?run=yes', client.project):.0f} ms."
@@ -119,7 +131,7 @@ def main() -> None:
         ) as server:
             try:
                 client = Client(server.stdout.readline().strip())
-                report(client, [page.format(memory=memory) for page in PAGES], options.rounds)
+                report(client, server.pid, [page.format(memory=memory) for page in PAGES], options.rounds)
             finally:
                 server.terminate()
 

@@ -14,10 +14,10 @@ from ..memory.query import parse_query
 from ..memory.records import Kind, Policy
 from ..storage import tables
 from ..storage.tables import Row
-from .arguments import Limit, Offset, Status, page, statuses
+from .arguments import Limit, Offset, Status, statuses
 
 UpTo20 = Annotated[int, Meta(ge=1, le=20)]
-STALE_BATCH = 2_000
+STALE_BATCH = 1_000
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -129,29 +129,17 @@ def memory_list(
         shelves = recall.Memories(context, wanted, everywhere=all_projects and context.caller.operator)
         scores = shelves.match(parse_query(query).weights).scores
         numbers = sorted(filter(scores.__contains__, numbers), key=scores.__getitem__, reverse=True)
-    listed = page([{"seq": number} for number in numbers], limit, offset)
-    found = [
-        record
-        for each in listed["items"]
-        for record in tables.select(context.db, "memories", "seq = :seq", each)
-    ]
-    return {**listed, "items": [_listed(context, record) for record in found]}
+    found, paging = _page(context, numbers, limit, offset)
+    return {"items": [_listed(context, record) for record in found], **paging}
 
 
 @operation("memory", operator=True)
 def memory_list_stale(context: Context, *, offset: Offset = 0) -> Row:
-    """List the memories that name code which is gone, among this project's 2,000 newest from `offset`."""
+    """List the memories that name code which is gone, among this project's 1,000 newest from `offset`."""
     numbers = _numbers(context, False, {f"status {_AMONG}": json.dumps(records.LIVE)})
-    batch = numbers[offset : offset + STALE_BATCH]
-    found = tables.select(context.db, "memories", f"seq {_AMONG} ORDER BY seq DESC", (json.dumps(batch),))
-    return {
-        "items": [
-            _listed(context, each) for each in records.marked(context, found) if "possibly_stale" in each
-        ],
-        "checked": len(batch),
-        "total": len(numbers),
-        "next_offset": offset + STALE_BATCH if offset + STALE_BATCH < len(numbers) else None,
-    }
+    found, paging = _page(context, numbers, STALE_BATCH, offset)
+    stale = [_listed(context, each) for each in records.marked(context, found) if "possibly_stale" in each]
+    return {"items": stale, "checked": len(found), **paging}
 
 
 @operation("memory", listed=True, words="状态 统计 数量")
@@ -174,6 +162,15 @@ def memory_status(context: Context) -> Row:
             "project": context.checkout.name if context.checkout else None,
         },
     }
+
+
+def _page(context: Context, numbers: list[int], limit: int, offset: int) -> tuple[list[Row], Row]:
+    """Only the records of one page are loaded."""
+    end = offset + limit
+    found = [
+        row for seq in numbers[offset:end] for row in tables.select(context.db, "memories", "seq = ?", (seq,))
+    ]
+    return found, {"total": len(numbers), "next_offset": end if end < len(numbers) else None}
 
 
 def _listed(context: Context, record: Row) -> Row:

@@ -1,6 +1,8 @@
 """Overview: what needs attention, what was decided lately, and each host's state."""
 
-from memoryguard_hooks import Context, Row
+import contextlib
+
+from memoryguard_hooks import Context, MemoryGuardError, Row
 
 from . import Page
 from .fields import Fields
@@ -20,7 +22,11 @@ def _overview(context: Context, query: Fields) -> Row:
 def _decisions(context: Context, query: Fields) -> Row:
     paging = {"limit": 30, "offset": query.number("offset")}
     filters = {"this_project": bool(context.project), "session_id": query["session"] or None}
-    return {"decisions": context.call("decision_list", **filters, **paging), **paging}
+    archived = None
+    if query["session"]:
+        with contextlib.suppress(MemoryGuardError):  # History may be off, or may not hold it.
+            archived = context.call("history_timeline", session_id=query["session"], limit=1)["session"]
+    return {"decisions": context.call("decision_list", **filters, **paging), "archived": archived, **paging}
 
 
 def _undo_conversation(context: Context, form: Fields) -> Row:

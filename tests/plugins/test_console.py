@@ -1,0 +1,366 @@
+"""The console over HTTP: who gets in, what stays text, other plugins' pages, and the commands."""
+
+import html
+import http.client
+import json
+import random
+import re
+import subprocess
+import sys
+from contextlib import closing
+from datetime import date
+from itertools import combinations
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from browser import serving
+
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.manager import Plugins
+from memoryguard_hooks.plugins.console import Page, memoryguard_pages
+from memoryguard_hooks.plugins.console.charts import chart
+from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
+from memoryguard_hooks.plugins.console.memory import diff
+from memoryguard_hooks.settings import DISABLED
+from support import MEMORYGUARD, Actor, data, fails, files_holding, repository, run, token
+
+MARKUP = "<img src=x onerror=alert(1)>\"'{{7*7}}"
+MENU = [page.name for page in memoryguard_pages() if "/" not in page.name]
+
+
+class Client:
+    """Enters by the printed address, as a browser would."""
+
+    def __init__(self, address):
+        parts = urlsplit(address)
+        self.host, self.root, self.cookie = parts.netloc, parts.path, ""
+        self.entry = self.send("GET", f"{parts.path}?{parts.query}")
+        self.cookie = self.entry.headers.get("set-cookie", "").partition(";")[0]
+        self.project = re.search(r"project=(\w+)|$", parts.query)[1] or ""
+
+    def send(self, method, path, body=None, **headers):
+        with closing(http.client.HTTPConnection(self.host, timeout=30)) as connection:
+            connection.request(method, path, body, {"Cookie": self.cookie, **headers})
+            response = connection.getresponse()
+            response.text = response.read().decode()
+        return response
+
+    def address(self, page, query):
+        return f"{self.root}{page}?{urlencode({'project': self.project, **query})}"
+
+    def get(self, page, **query):
+        return self.send("GET", self.address(page, query))
+
+    def post(self, page, do, query=(), **fields):
+        csrf = re.search(r'name="csrf" value="(.+?)"', self.get("memory").text)[1]
+        body = urlencode({"csrf": csrf, "do": do, **fields}, doseq=True)
+        answer = self.send("POST", self.address(page, dict(query)), body, Origin=f"http://{self.host}")
+        return self.send("GET", answer.headers["location"]) if answer.status == 303 else answer
+
+
+@pytest.fixture
+def client(user, project):
+    with serving(project) as server:
+        yield Client(server.address())
+
+
+def test_only_this_launchs_token_opens_it(client, project):
+    assert client.host.startswith("127.0.0.1:")
+    assert "token" not in client.entry.headers["location"]
+    cookie = client.entry.headers["set-cookie"]
+    assert all(part in cookie for part in ("HttpOnly", "SameSite=strict", f"Path={client.root}"))
+    assert client.get("overview").status == 200
+    with serving(project) as other:
+        stranger = Client(other.address())
+        for path in (
+            "/",
+            client.root,
+            f"{client.root}console.css",
+            f"{client.root}?token={other.gate.token}",
+        ):
+            for cookie in ("", stranger.cookie, "memoryguard=é"):
+                refusal = client.send("GET", path, Cookie=cookie)
+                assert (refusal.status, client.root in refusal.text) == (403, False)
+        once = other.address(once=True)
+        assert [Client(once).entry.status for _ in range(2)] == [303, 403]
+
+
+def test_host_origin_and_csrf_are_checked(client, user):
+    own, path = f"http://{client.host}", f"{client.root}memory"
+    for host in ("example.com", f"example.com:{client.host.split(':')[1]}", "127.0.0.1:1"):
+        assert client.send("GET", path, Host=host).status == 403
+    assert client.send("GET", path, Origin="http://example.com").status == 403
+    csrf = re.search(r'name="csrf" value="(.+?)"', client.get("memory").text)[1]
+    form = "do=add&scope=user&body=Builds+use+Bazel.&csrf="
+    for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": own, "Cookie": ""}):
+        assert client.send("POST", path, form + csrf, **headers).status == 403
+    for wrong in ("", csrf[1:], "%C3%A9"):
+        assert client.send("POST", path, form + wrong, Origin=own).status == 403
+    assert client.send("POST", path, f"{form}{csrf}&x={'x' * 1_000_000}", Origin=own).status == 413
+    assert client.send("GET", f"{path}?{form}{csrf}").status == 200
+    assert user.bodies() == []
+    assert client.send("POST", path, form + csrf, Origin=own).status == 303
+    assert user.bodies() == ["Builds use Bazel."]
+
+
+def test_every_answer_carries_the_content_policy(client):
+    answers = [client.entry, client.get("overview"), client.get("nowhere"), client.send("GET", "/")]
+    for answer in [*answers, client.get("console.js"), client.get("../../settings.toml")]:
+        policy = answer.headers["content-security-policy"]
+        assert (
+            "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
+        )
+        assert answer.headers["cache-control"] == "no-store"
+
+
+def test_every_page_has_an_empty_state_before_anything_is_installed():
+    with serving() as server:
+        client = Client(server.address())
+        for name in [*MENU, "memory/graph", "overview/decisions", "risks/quarantine", "risks/stale"]:
+            answer = client.get(name)
+            assert (answer.status, 'class="empty"' in answer.text) == (200, True), name
+
+
+def transcript(folder, *texts):
+    path = Path.home() / ".claude/projects/-shop/s1.jsonl"
+    path.parent.mkdir(parents=True)
+    rows = [
+        {"type": role, "uuid": role, "timestamp": f"{date.today()}T12:00:00Z", "cwd": str(folder)}
+        | {"message": {"content": text, "usage": {"input_tokens": 1234, "output_tokens": 56}}}
+        for role, text in zip(("user", "assistant"), texts, strict=True)
+    ]
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no markup in a file's name.")
+def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
+    folder = repository(scratch_home / MARKUP)
+    operator, agent = Actor(cwd=folder), Actor("claude", folder, session=MARKUP)
+    (folder / f"{MARKUP}.py").write_text("import plain\n\ndef buy():\n    plain.pay()\n")
+    (folder / "plain.py").write_text("def pay(): pass\n")
+    (folder / f"{MARKUP}.md").write_text(f"# `{MARKUP}`\n\nNever write `{MARKUP}`. See [it](gone.md).\n")
+    for port in (8080, 9090):
+        written = agent.write(f"{MARKUP} listens on port {port}.", keywords=[MARKUP], paths=[MARKUP])
+    agent.memory_update(memory_id=written["memory_id"], body=f"{MARKUP} listens on port 9091.", reason=MARKUP)
+    agent.write(f"{MARKUP} {token()}")
+    operator.rule(f"Never write {MARKUP}.")
+    transcript(folder, MARKUP, MARKUP)
+    operator.source_add(path=str(folder))
+    for operation in (operator.codegraph_build, operator.history_import, operator.usage_import):
+        operation()
+    operator.knowledge_add(path=str(folder))
+    with serving(folder) as server:
+        client = Client(server.address())
+        waiting = [client.address(name, {"q": query}) for name in MENU for query in ("", MARKUP)]
+        seen, showing = set(), set()
+        while waiting:
+            parts = urlsplit(address := waiting.pop())
+            name = parts.path.removeprefix(client.root)
+            # One address of each shape is enough.
+            if (shape := (name, *re.findall(r"(\w+)=[^&]", parts.query))) not in seen and "project" in shape:
+                seen.add(shape)
+                answer = client.send("GET", address)
+                assert answer.status == 200, address
+                assert "<img src=x" not in answer.text and "\"'{{" not in answer.text, address
+                showing |= {name} if "&lt;img src=x" in answer.text.partition("<main")[2] else set()
+                waiting += map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]+)', answer.text))
+    assert {page.name for page in memoryguard_pages()} == {shape[0] for shape in seen}
+    assert {"memory/graph", "codegraph", "history/conversation", "library/document", "risks"} <= showing
+
+
+def test_odd_queries_and_forms_get_a_message_and_never_a_crash(client, agent):
+    memory_id, rng = agent.write("Builds use Bazel.")["memory_id"], random.Random(7)
+    odd = ["", "-1", "0", "9" * 30, "1.5", "\0", "é\u202e", "x" * 3000, "../..", "all", memory_id]
+    names = "q id at offset status kind agent role session turn days count source level view host passage"
+    fields = "id body scope target revision to priority keep relation path ids mode group agent session turn"
+    for page in memoryguard_pages():
+        for _ in range(4):
+            query = {name: rng.choice(odd) for name in rng.sample(names.split(), 4)}
+            assert client.get(page.name, **query).status < 500, (page.name, query)
+        for action in sorted(page.actions.keys() - {"check", "import", "authorize", "purge"}):
+            form = {name: rng.choice(odd) for name in fields.split()}
+            assert client.post(page.name, action, **form).status < 500, (page.name, action, form)
+    assert client.get("overview", project="p_gone").status == 404
+
+
+def test_quarantine_is_masked_until_revealed_and_only_to_the_user(client, agent):
+    memory_id = agent.write(f"The bot signs in with {(secret := token())}")["memory_id"]
+    client.post("risks/quarantine", "release", id=memory_id)
+    Actor().decision_undo(decision_id=Actor().decision_list()["items"][0]["decision_id"])
+    for name in ("overview", "risks/quarantine", "memory", "memory/item", "memory/graph"):
+        text = client.get(name, id=memory_id, status="all").text
+        assert "[masked" in text and secret not in text
+    assert secret in client.post("risks/quarantine", "reveal", id=memory_id).text
+    assert secret not in client.get("risks/quarantine").text
+    assert fails(agent.quarantine_reveal, memory_id=memory_id) == "admin_scope_required"
+    assert "Erased for good" in client.post("risks/quarantine", "purge", id=memory_id, then="risks").text
+    assert files_holding(secret) == []
+
+
+def test_projects_are_seen_apart_or_together_even_once_a_folder_is_gone(client, agent, user, scratch_home):
+    agent.write("Builds use Bazel.")
+    Actor("codex", other := repository(scratch_home / "site")).write("Builds are deployed on Fridays.")
+    site = next(each["project_ref"] for each in user.project_list() if each["folder"] == str(other))
+    other.rename(scratch_home / "moved")
+
+    def shown(name, **query):
+        return [word for word in ("Bazel", "Fridays") if word in client.get(name, **query).text]
+
+    for name, query in (("overview", {}), ("memory", {}), ("memory", {"q": "builds"}), ("memory/graph", {})):
+        assert shown(name, **query) == ["Bazel"]
+        assert shown(name, project=site, **query) == ["Fridays"]
+        assert shown(name, project="", **query) == ["Bazel", "Fridays"]
+
+
+def test_memories_are_filtered_paged_merged_locked_and_accepted(client, agent, user):
+    ids = [agent.write(f"Service s{number} is owned by team t{number}.")["memory_id"] for number in range(32)]
+    proposed = Actor("codex").write("I prefer tabs.", write_policy="propose_only")["memory_id"]
+    assert [client.get("memory", offset=at).text.count('name="ids"') for at in (0, 30)] == [30, 2]
+    assert "Merge anyway" in client.post("memory", "merge", ids=ids[:2]).text
+    assert len(user.bodies()) == 32
+    client.post("memory", "merge", ids=ids[:2], anyway="yes")
+    client.post("memory/item", "accept", {"id": proposed}, id=proposed)
+    client.post("memory/item", "lock", {"id": proposed}, id=proposed)
+    assert fails(agent.memory_delete, memory_id=proposed) == "memory_locked"
+    assert user.bodies(agent="codex") == user.bodies(query="tabs") == ["I prefer tabs."]
+    assert len(user.bodies(session_id="s1")) == 31
+    assert "What replaced what" in client.get("memory/item", id=ids[1]).text
+
+
+def test_hosts_groups_sources_and_the_hook_mode(client, user, project):
+    (Path.home() / ".codex/hooks.json").unlink()
+    assert "Codex needs repair" in client.get("overview").text
+    client.post("agents", "repair", provider="codex")
+    assert "needs repair" not in client.get("overview").text
+    client.post("agents", "mode", mode="observe")
+    assert user.setting_get(name="hooks.mode")["value"] == "observe"
+    assert "up to 64 letters" in client.post("agents", "bind", agent="codex", group="a b").text
+    client.post("agents", "bind", agent="codex", group="work")
+    assert Actor("codex").resolve_group()["share_group_id"] == "work"
+    assert "whole path" in client.post("agents", "add_source", path=".").text
+    client.post("agents", "add_source", path="~/shop")
+    client.post("codegraph", "automate", state="off")
+    assert user.codegraph_status()["auto"] is False
+
+
+def test_history_and_usage_come_from_transcripts(client, user, project):
+    transcript(project, "We decided to keep one replica per region.", "Noted.")
+    user.history_import(), user.usage_import()
+    assert "one replica" in client.get("history", q="replicas").text
+    place = {"session": "claude:s1"}
+    ids = re.findall(
+        r'name="ids" value="(\w+)"', client.post("history/conversation", "extract", place, **place).text
+    )
+    assert user.bodies() == []
+    client.post("history/conversation", "accept", place, ids=ids, scope="project")
+    assert user.bodies() == ["We decided to keep one replica per region."]
+    measured, _, estimated = client.get("usage").text.partition("<h2>Estimated")
+    assert "1,234" in measured and "1,234" not in estimated and "≈" in estimated and "≈" not in measured
+
+
+def test_stale_memories_are_listed(client, agent, user, project):
+    (project / "legacy.py").write_text("def send_invoice(): pass\n")
+    user.source_add(path=str(project))
+    user.codegraph_build()
+    agent.write("Invoices go through `send_invoice`.")
+    assert "Nothing is stale" in client.get("risks/stale").text
+    (project / "legacy.py").unlink()
+    user.codegraph_build()
+    assert "Invoices go through" in client.get("risks/stale").text
+
+
+def test_other_plugins_add_pages_and_cannot_break_the_rest(client, user, tmp_path, monkeypatch):
+    def refuse(context, form):
+        raise MemoryGuardError("invalid_argument", "Not today.")
+
+    template = tmp_path / "diary.txt"
+    template.write_text('{{ said }}{% call ui.form("refuse") %}{{ form.body }}{% endcall %}')
+    offered = [
+        SimpleNamespace(name="plain", title="Plain", template=template, view=lambda *_: {"said": MARKUP}),
+        Page(
+            "diary", "Diary", template, lambda *_: {"said": ""}, {"refuse": refuse, "say": lambda *_: "Said."}
+        ),
+        Page("faulty", "Faulty", template, lambda *_: 1 / 0),
+        Page("memory", "Impostor", template, lambda *_: {}),
+        "no page",
+    ]
+    call = Plugins.call
+    monkeypatch.setattr(
+        Plugins, "call", lambda self, hook, **given: call(self, hook, **given) + [offered] * ("pages" in hook)
+    )
+    assert "&lt;img src=x" in client.get("plain").text
+    assert "Said." in client.post("diary", "say").text
+    assert "Said." not in client.get("diary").text
+    refused = client.post("diary", "refuse", body="Dear diary")
+    assert refused.status == 400 and "Not today." in refused.text and "Dear diary" in refused.text
+    assert client.get("faulty").status == 500
+    assert "ZeroDivisionError" in (data() / "errors.log").read_text()
+    with user.context() as context:
+        context.settings.set(DISABLED, ["history", "usage", "knowledge", "codegraph", "audit"])
+    assert "plugin is not running" in client.get("history").text
+    overview = client.get("overview")
+    assert overview.status == 200 and "Diary" in overview.text and "Impostor" not in overview.text
+
+
+@pytest.mark.parametrize("command", [[MEMORYGUARD, "gui"], [MEMORYGUARD + "-gui", "--workspace", "../site"]])
+def test_the_commands_print_an_address_and_ignore_the_working_directory(agent, scratch_home, command):
+    agent.write("Builds use Bazel.")
+    Actor("codex", repository(scratch_home / "site")).write("We ship on Fridays.")
+    with subprocess.Popen([*command, "--no-open"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            text = Client(process.stdout.readline().strip()).get("memory").text
+        finally:
+            process.terminate()
+    assert ("Bazel" in text, "Fridays" in text) == ("--workspace" not in command, True)
+
+
+def test_bad_launches_say_what_to_do(user, scratch_home, tmp_path):
+    assert run("gui", "nowhere").returncode == 2
+    assert "is not a project" in run("gui", scratch_home).stderr
+    hidden = "import sys; sys.modules['webview'] = None; from memoryguard_hooks.__main__ import main; main()"
+    result = subprocess.run([sys.executable, "-c", hidden, "desktop"], capture_output=True, text=True)
+    assert result.returncode == 1 and 'pip install "memoryguard-hooks[desktop]"' in result.stderr
+
+
+def test_a_diff_holds_both_texts_exactly():
+    rng, words = random.Random(1), ["port", " ", "\n", "8080", "数据", "库", "<b>", "é", "."]
+    for size in [*range(40), 900]:
+        old, new = ("".join(rng.choices(words, k=size)) for _ in range(2))
+        parts = diff(old, new)
+        assert ["".join(text for mark, text in parts if mark != out) for out in ("ins", "del")] == [old, new]
+    assert diff("port 80 now", "port 90 now") == [
+        ("same", "port "),
+        ("del", "80"),
+        ("ins", "90"),
+        ("same", " now"),
+    ]
+
+
+def test_boxes_never_overlap_and_bars_stay_in_scale():
+    rng = random.Random(2)
+    for _ in range(30):
+        columns = [
+            Column(
+                "",
+                [
+                    Node(f"{c}/{n}", "語W" * n, rng.choice(["", "x"]), "", {})
+                    for n in range(rng.randrange(20))
+                ],
+            )
+            for c in range(4)
+        ]
+        ids = [node.id for column in columns for node in column.nodes]
+        drawing = draw(columns, [Link(*rng.choices(ids, k=2), "", True) for _ in ids])
+        assert all(
+            box.x + box.width < drawing.width and box.y + box.height < drawing.height for box in drawing.boxes
+        )
+        assert all(a.x + a.width < b.x or a.y + a.height < b.y for a, b in combinations(drawing.boxes, 2))
+        most = 10 ** rng.randrange(10)
+        drawn = chart(
+            {date(2026, 1, day): {name: rng.randint(-most, most) for name in "ab"} for day in range(1, 9)}
+        )
+        assert all(bar.y >= 0 and bar.y + bar.height < drawn.height for bar in drawn.bars)
+        tallest = max(drawn.bars, key=lambda bar: abs(bar.value))
+        assert all(abs(b.height - abs(b.value / tallest.value) * tallest.height) < 0.2 for b in drawn.bars)

@@ -21,6 +21,7 @@ _SCRIPTS = (".sh", ".bash", ".zsh", ".ps1", ".py", ".js", ".mjs", ".ts")
 # Hosts load what is in these even where git ignores it.
 _HOST_FOLDERS = {".agents", ".claude", ".codex", ".continue", ".cursor", ".gemini", ".trae"}
 _NOT_OURS = {"node_modules", "site-packages", "vendor", "third_party", ".venv", "venv", ".tox", ".nox"}
+_FIXTURES = {"fixtures", "__fixtures__", "testdata"}
 _NO_TEXT = {".git", ".hg", ".svn", "__pycache__"}
 
 
@@ -90,7 +91,7 @@ class Tree:
             elif "\0" in (text := path.read_text("utf-8-sig")):
                 reason = "It is not UTF-8 text. Save it as UTF-8."
             else:
-                return Text(path, name, self.top, composed(text))
+                return Text(path, name, self.top, composed(text).replace("\xa0", " "))
         except UnicodeError:
             reason = "It is not UTF-8 text. Save it as UTF-8."
         except OSError as error:
@@ -116,6 +117,8 @@ class Tree:
             return False
         if folder.name in _NOT_OURS:
             reason = "It holds other people's packages."
+        elif folder.name in _FIXTURES and not os.path.exists(folder / SKILL):
+            reason = "It holds test data, which is often faulty on purpose."
         elif not self._inside(folder):
             reason = "It is a link to somewhere outside the folder."
         elif (

@@ -44,9 +44,24 @@ def too_large(survey: Survey) -> Iterator[Hit]:
 
 
 def sensitive_content(survey: Survey) -> Iterator[Hit]:
-    for document in survey.documents:
-        if document["masked"]:
-            yield _hit(document, f"Screening masked part of it: {', '.join(document['masked'])}.")
+    """Tokens and keys are known by their shape. The rest is screening's guess, and one finding a book."""
+    for document in (each for each in survey.documents if each["masked"]):
+        labels = ", ".join(document["masked"])
+        if re.search("token|key", labels):
+            hit = _hit(document, f"Screening masked part of it: {labels}.")
+        else:
+            is_secret = re.search("password|secret|credential", labels)
+            summary = "Screening masked what may be passwords or injections in some of its documents."
+            severity = "medium" if is_secret else "low"
+            hit = Hit(document["book"], summary, key=document["book_id"], severity=severity)
+        hit = hit._replace(at=document["place"])
+        passages = survey.context.call("knowledge_read", document_id=document["document_id"], limit=1000)
+        yield from [
+            hit._replace(quote=line[max(0, line.index("[masked: ") - 80) :], line=_line_of(passage, line))
+            for passage in passages["items"]
+            for line in passage["text"].split("\n")
+            if "[masked: " in line
+        ] or [hit]
 
 
 def empty(survey: Survey) -> Iterator[Hit]:
@@ -84,14 +99,19 @@ def _rivals(survey: Survey, text: Text, sentence: str) -> Iterator[tuple[Row, st
         # A passage that says the same is the file itself or agrees, and its other sentences are other cases.
         if sentence not in others and text.path != Path(passage["path"]):
             for other in others:
-                if overlap(own, words(other)) >= 0.5 and compare(other, sentence).relation == "conflict":
+                theirs = words(other)
+                says_more = (own < theirs or theirs < own) and len(own ^ theirs) > 1
+                is_close = overlap(own, theirs) >= 0.5 and not says_more
+                if is_close and compare(sentence, other).relation in ("conflict", "correction"):
                     yield passage, other
 
 
 def _sentences(text: str) -> list[str]:
-    """Whole sentences only: a heading, a cell or a line of code means little away from its place."""
+    """Whole sentences only: a heading, a cell, a link or a line of code means little away from its place."""
     parts = (" ".join(part.replace("**", "").split()) for part in _SENTENCE_END.split(f"\n{text}"))
-    return [part for part in parts if len(part) in _STATEMENT_LENGTHS and not re.search("```|[|]|:$", part)]
+    return [
+        part for part in parts if len(part) in _STATEMENT_LENGTHS and not re.search(r"```|\||\]\(|:$", part)
+    ]
 
 
 def _line_of(passage: Row, sentence: str) -> int | None:
@@ -127,7 +147,7 @@ RULES = [
         "high",
         sensitive_content,
         "The index holds it masked, but an agent that opens the cited file reads the original.",
-        f"Take it out of the file, replace any real credential, {_AGAIN}",
+        f"If it is real, take it out of the file and replace the credential, {_AGAIN}",
     ),
     Rule(
         "rag.empty",

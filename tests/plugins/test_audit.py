@@ -156,6 +156,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_goes_on(owner, project, scrat
         project,
         {"node_modules/p/SKILL.md": "", "out/SKILL.md": "", ".gitignore": "out\n.claude/\n", SKILL: ""},
     )
+    put(project, {"tests/fixtures/bad/SKILL.md": ""})
     put(scratch_home, {"private.md": "Be careful."})
     put(project, {os.fsdecode(b"caf\xe9/CLAUDE.md"): "Be careful."})
     (project / "c/AGENTS.md").symlink_to(scratch_home / "private.md")
@@ -235,7 +236,8 @@ def test_an_agent_sees_no_finding_on_what_it_cannot_read(user, agent):
 def test_knowledge_rules_and_their_absence(user, project, scratch_home):
     secret = token()
     book = {
-        "deploy.md": "# Deploy\n\nAsk first. The API server listens on port 9090.\nWorkers retry 3 times.",
+        "deploy.md": "# Deploy\n\nAsk first. The API server listens on port 9090.\nWorkers retry 3 times. "
+        "Cache hits on reads skip both the download and the rate limiter.",
         "bare.md": "Some words without a title.",
         "links.md": "# Links\n\nSee [it](gone.md) and [[deploy]].",
         "key.md": f"# Key\n\nUse {secret} here.",
@@ -244,6 +246,7 @@ def test_knowledge_rules_and_their_absence(user, project, scratch_home):
     }
     put(scratch_home / "book", book)
     put(project, {"AGENTS.md": "- The API server listens on port 8080.\n- Uploads retry 5 times."})
+    put(project, {"CLAUDE.md": "Cache hits skip the rate limiter."})
     cli("knowledge", "add", scratch_home / "book")
     assert {each[:2] for each in found(user)} == {
         ("rag.missing_metadata", "book"),
@@ -258,6 +261,8 @@ def test_knowledge_rules_and_their_absence(user, project, scratch_home):
         {"place": "AGENTS.md", "line": 1, "quote": "The API server listens on port 8080."},
         {"place": "~/book/deploy.md", "line": 3, "quote": "The API server listens on port 9090."},
     ]
+    assert user.audit()["findings"][0]["evidence"][0]["line"] == 3
+    assert secret[:10] not in json.dumps(user.audit())
     switch_off(user, "knowledge")
     assert found(user) == []
     assert "plugin is off" in gaps(user)["knowledge"]

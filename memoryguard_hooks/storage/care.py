@@ -64,7 +64,7 @@ def _sweep(context: Context, apply: bool) -> dict[str, int]:
     db, home = context.db, Path(context.home)
     expired = "FROM receipts WHERE created_at < ?", (timestamp(-RECEIPT_DAYS * runtime.DAY),)
     known = {row[0] for row in db.run("SELECT memory_id FROM memories UNION SELECT row_key FROM changes")}
-    drafts = [path for path in home.rglob("*.*.tmp") if path.suffixes[-2][1:].isdigit()]
+    drafts = [path for path in home.rglob("*.*.tmp") if path.name.split(".")[-2].isdigit()]
     orphans = [path for path in home.glob("quarantine/*.json") if path.stem not in known]
     leftovers = {
         "unfinished files": [path for path in drafts if backups.older(path, _DRAFT_DAYS)],

@@ -99,7 +99,7 @@ def _alike(records: list[Row], settled: set[str]) -> Iterator[tuple[Row, Row]]:
         near: set[int] = set()
         for word in rarest:
             earlier = holders.setdefault((readers, word), [])
-            near.update(earlier[-50:])
+            near.update(earlier[-20:])
             earlier.append(number)
         ranked = sorted((-overlap(bag, bags[other]), other) for other in near)
         for share, other in ranked[:3]:
@@ -114,7 +114,8 @@ def words(text: str) -> set[str]:
 
 
 def overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+    shared = len(one & other)
+    return shared and shared / (len(one) + len(other) - shared)
 
 
 RULES = [

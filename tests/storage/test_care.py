@@ -199,6 +199,8 @@ def test_doctor_leads_back_to_the_latest_sound_backup_past_a_running_server(user
     assert (data() / report["restored"]["damaged_file"]).read_bytes() == damaged
     assert store.stat().st_mode & 0o777 == 0o600
     assert fails(user.storage_restore) == "store_sound"
+    purged = user.memory_purge(memory_id=user.memory_search(query="bazel")[0]["memory_id"])
+    assert any(report["restored"]["damaged_file"] in place for place in purged["may_remain_in"])
 
 
 def test_a_restore_waits_for_other_programs_and_never_replays_their_log(user):

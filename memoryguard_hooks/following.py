@@ -18,7 +18,7 @@ from .memory import bindings, checkouts, projects
 from .settings import MODE
 from .storage.database import Database, Migration
 from .storage.tables import Row, timestamp
-from .transcripts import MAX_LINE, Bookmark, Meaning
+from .transcripts import MAX_LINE, Bookmark, Meaning, transcripts_under
 
 if TYPE_CHECKING:
     from .context import Context
@@ -30,6 +30,8 @@ HOOK_BYTES = 400_000
 # A host may write a turn's last rows after its stop hook, so this many files get another look.
 _RECENT = 8
 _NAMED_PROBLEMS = 100
+# A command line is limited. The next stop hands over the rest.
+_HANDED_OVER = 100
 
 
 class Follower:
@@ -136,7 +138,7 @@ class Follower:
             except OSError as error:
                 log_error(self.context.home, f"reading a transcript of {provider.title}", error)
         if left:
-            self.hand_over(self.operation, provider=provider.name, paths=left, folder=folder)
+            self.hand_over(self.operation, provider=provider.name, paths=left[:_HANDED_OVER], folder=folder)
 
     def hand_over(self, operation: str, **arguments: object) -> None:
         """Start a task. Even its receipt is made in the background: the first one costs a whole hook."""
@@ -179,14 +181,10 @@ class Follower:
         if not (provider and paths):
             chosen = [each for name, each in readable.items() if provider in (None, name)]
             return [(each, path) for each in chosen for path in each.transcripts()]
-        from glob import escape, glob
-
         return [
             (readable[provider], file)
             for path in (os.path.abspath(os.path.expanduser(path)) for path in paths)
-            for file in (
-                glob(f"{escape(path)}/**/*.jsonl", recursive=True) if os.path.isdir(path) else [path]
-            )
+            for file in (transcripts_under(path) if os.path.isdir(path) else [path])
         ]
 
     def is_behind(self, path: str) -> bool:

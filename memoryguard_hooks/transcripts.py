@@ -1,6 +1,7 @@
 """What a transcript's rows mean, in no host's dialect, and reading them as the file grows."""
 
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
@@ -125,14 +126,20 @@ def _checked(meaning: Meaning, default_time: str) -> Meaning:
             raise ValueError("not a count")
     elif not meaning.text.isascii():  # JavaScript can cut a string in the middle of a character.
         meaning = meaning._replace(text=meaning.text.encode(errors="replace").decode())
-    at = meaning.at
-    if len(at) == len(default_time) and at[-1] == "Z":
-        return meaning
     try:
-        at = datetime.fromisoformat(at).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
-    except (ValueError, OverflowError):
+        at = datetime.fromisoformat(meaning.at).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    except (TypeError, ValueError, OverflowError):
         at = default_time
-    return meaning._replace(at=at)
+    return meaning if at == meaning.at else meaning._replace(at=at)
+
+
+def transcripts_under(top: str) -> list[str]:
+    """The JSON Lines files at any depth, and the folders that cannot be listed, for an import to name."""
+    errors: list[OSError] = []
+    walked = os.walk(top, onerror=errors.append)
+    found = [os.path.join(folder, name) for folder, _, names in walked for name in names]
+    closed = [error.filename for error in errors if isinstance(error, PermissionError)]
+    return sorted(path for path in found if path.endswith(".jsonl")) + closed
 
 
 def block_texts(content: Any) -> list[str]:

@@ -113,12 +113,16 @@ class Claude(NestedHooksProvider):
         return CallOrigin(tool_use_id) if isinstance(tool_use_id, str) else None
 
     def transcripts(self) -> list[str]:
-        return _transcripts_under(os.path.join(self.config_folder(), "projects"))
+        from memoryguard_hooks.transcripts import transcripts_under
+
+        return transcripts_under(os.path.join(self.config_folder(), "projects"))
 
     def transcripts_of(self, event: Event) -> list[str]:
+        from memoryguard_hooks.transcripts import transcripts_under
+
         own = super().transcripts_of(event)
         folders = [os.path.join(path.removesuffix(".jsonl"), "subagents") for path in own]
-        return own + [path for folder in folders for path in _transcripts_under(folder)]
+        return own + [path for folder in folders for path in transcripts_under(folder)]
 
     def transcript_reader(self) -> RowReader:
         from .claude_rows import read
@@ -153,8 +157,3 @@ def _project_settings(folder: str) -> list[str]:
     return [
         os.path.join(folder, ".claude", name) for name in ("settings.json", "settings.local.json") if folder
     ]
-
-
-def _transcripts_under(top: str) -> list[str]:
-    found = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
-    return [path for path in found if path.endswith(".jsonl")]

@@ -106,10 +106,9 @@ class Codex(NestedHooksProvider):
         return CallOrigin(call, session, "" if thread == session else thread) if call else None
 
     def transcripts(self) -> list[str]:
-        from glob import escape, glob
+        from memoryguard_hooks.transcripts import transcripts_under
 
-        patterns = (f"{escape(self._path(name))}/**/*.jsonl" for name in ("sessions", "archived_sessions"))
-        return [os.path.normpath(path) for each in patterns for path in glob(each, recursive=True)]
+        return transcripts_under(self._path("sessions")) + transcripts_under(self._path("archived_sessions"))
 
     def transcripts_of(self, event: Event) -> list[str]:
         found = super().transcripts_of(event)

@@ -10,7 +10,7 @@ from memoryguard_hooks.following import Follower, Projects
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.transcripts import OWN_MARK, Turn
 
-from .switches import ARCHIVE, BY_PROJECT, RETENTION
+from .switches import ARCHIVE, BY_PROJECT, RETENTION, quiet_spells
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Event, Provider, Row
@@ -43,6 +43,8 @@ MIGRATIONS = [
         "CREATE INDEX turns_by_age ON turns (at)",
         # The keys of deleted turns, which a fork's file would otherwise bring back.
         "CREATE TABLE erased (key TEXT PRIMARY KEY) WITHOUT ROWID",
+        # So that what was said while archiving was off stays out once it is on again.
+        "CREATE TABLE switches (at TEXT NOT NULL, project TEXT NOT NULL, state INTEGER NOT NULL)",
         *text_index.schema(INDEX),
     )
 ]
@@ -60,7 +62,7 @@ class Archive(Follower):
     def is_on(self, folder: str) -> bool:
         settings = self.context.settings
         if switches := settings[BY_PROJECT]:
-            for project in Projects(self.context).ids(self.project_of(folder, register=False)):
+            for project in self._project_ids(folder):
                 if project in switches:
                     return bool(switches[project])
         return bool(settings[ARCHIVE])
@@ -71,10 +73,10 @@ class Archive(Follower):
     def is_light(self, found: list[Meaning]) -> bool:
         return sum(len(each.text) for each in found if isinstance(each, Turn)) <= HOOK_CHARACTERS
 
-    def cutoff(self, grace: int = 0) -> str:
-        """The time before which no turn is kept."""
+    def cutoff(self) -> str:
+        """The day before which no turn is kept. Whole days, since erasing rewrites the index."""
         days = min(self.context.settings[RETENTION], 10_000)
-        return timestamp(-days * DAY - grace) if days > 0 else ""
+        return timestamp(-days * DAY)[:10] if days > 0 else ""
 
     def hear(self, provider: Provider, event: Event, text: str) -> None:
         """Keep a turn that only a hook's event tells of."""
@@ -84,17 +86,18 @@ class Archive(Follower):
 
     def expire_soon(self) -> None:
         """Have old turns removed, about once a day."""
-        cutoff = self.cutoff(DAY)
+        cutoff = self.cutoff()
         if cutoff and self.exists and self.db.value("SELECT 1 FROM turns WHERE at < ? LIMIT 1", (cutoff,)):
             self.hand_over("history_expire")
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
-        cutoff = self.cutoff()
+        cutoff, quiet = self.cutoff(), self._quiet_spells(notes.get("folder", ""))
         turns = {
             f"{provider.name}:{each.key}": each
             for each in found
             if isinstance(each, Turn) and each.at >= cutoff and each.text.strip()
             if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
+            if not any(began <= each.at < ended for began, ended in quiet)
         }
         if not turns:
             return 0
@@ -120,6 +123,13 @@ class Archive(Follower):
                 )
                 return 0
             return self._insert(dict(session), fresh)
+
+    def _quiet_spells(self, folder: str) -> list[tuple[str, str]]:
+        switches = self.db.run("SELECT * FROM switches ORDER BY rowid")
+        return quiet_spells(map(tuple, switches), self._project_ids(folder)) if switches else []
+
+    def _project_ids(self, folder: str) -> list[str]:
+        return Projects(self.context).ids(self.project_of(folder, register=False))
 
     def _holders(self, keys: list[str]) -> dict[str, str | None]:
         """The session of each key that is known, or None for an erased one."""

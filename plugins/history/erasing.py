@@ -34,15 +34,14 @@ def erase(archive: Archive, session_ids: list[str]) -> None:
     _scrub(archive)
 
 
-def expire(archive: Archive, *, scrub: bool = True) -> int:
+def expire(archive: Archive) -> int:
     """Remove the turns that are past the retention period, and count them."""
     if not overdue(archive):
         return 0
     with archive.db.transaction():
         count = _drop_turns(archive, "at < ?", archive.cutoff())
         archive.db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
-    if scrub:
-        _scrub(archive)
+    _scrub(archive)
     return count
 
 
@@ -54,8 +53,9 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
     hidden = [row[0] for row in archive.db.run("SELECT session_id FROM sessions WHERE status = 'hidden'")]
     counts = {"hidden conversations": len(hidden), "expired turns": overdue(archive)}
     if apply:
-        expire(archive, scrub=False)
-        erase(archive, hidden)
+        expire(archive)
+        if hidden:
+            erase(archive, hidden)
     return counts | {"history bookmarks of deleted transcripts": archive.forget_gone(apply)}
 
 

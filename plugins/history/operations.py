@@ -1,11 +1,11 @@
 """History's operations. The server imports this at start, so the archive loads only when one is called."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation
+from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, timestamp
 
 from .switches import ARCHIVE, BY_PROJECT, RETENTION
 
@@ -152,6 +152,7 @@ def history_extract_preview(
     """
     from memoryguard_hooks import lasting_statements, propose
 
+    from .erasing import PURGED
     from .reading import EXCERPT, excerpt
 
     with _by_id(context) as reader:
@@ -174,7 +175,7 @@ def history_extract_preview(
         for turn in turns
         if turn_id or include_replies or turn["role"] == "user"
         for body in lasting_statements(turn["text"], spoken=True)
-        if "[masked: " not in body and "[purged]" not in body
+        if "[masked: " not in body and PURGED not in body
     )
     more = not turn_id and offset + limit < session["turns"]
     return {"candidates": propose(context, found), "next_offset": offset + limit if more else None}
@@ -251,12 +252,18 @@ def history_expire(context: Context) -> Row:
 
 @operation("history", changes=True, operator=True, words="archiving on off 历史 开关 存档")
 def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
-    """Switch archiving on or off for one project, or for all. What is already archived stays."""
+    """Switch archiving on or off for one project, or for all. What is said while it is off stays out."""
     from memoryguard_hooks.following import Projects
 
+    from .archive import Archive
+
     settings = context.settings
+    project = project if project == "all" else Projects(context).require(project)
+    # A damaged archive must not keep anyone from switching it off.
+    with Archive(context) as archive, nullcontext() if on else suppress(MemoryGuardError):
+        archive.db.run("INSERT INTO switches VALUES (?, ?, ?)", (timestamp(), project, on))
     if project != "all":
-        settings.set(BY_PROJECT, settings[BY_PROJECT] | {Projects(context).require(project): on})
+        settings.set(BY_PROJECT, settings[BY_PROJECT] | {project: on})
     else:
         settings.set(ARCHIVE, on)
         if not on:  # "Off" means everywhere, while "on" leaves a private project private.

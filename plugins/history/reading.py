@@ -14,6 +14,8 @@ from .archive import INDEX, Archive
 
 EXCERPT = 240
 MAX_MATCHES = 200
+# Terms this much weaker than the strongest, such as Japanese particles, cost the most and tell the least.
+_FAINT = 0.15
 _TITLE = "(SELECT substr(text, 1, 400) FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
 
 
@@ -24,7 +26,7 @@ def opened(context: Context, project: str | None = None) -> Iterator["Reader"]:
         try:
             with archive.db.impatient():
                 archive.catch_up()
-                erasing.expire(archive, scrub=False)
+                erasing.expire(archive)
         except MemoryGuardError as error:  # What is archived already can still be read.
             log_error(context.home, "catching up with transcripts", error)
         yield reader
@@ -124,6 +126,8 @@ class Reader:
             return in_project and self.group in (None, group) and provider in (None, host)
 
         weights = parse_query(text).weights
+        faint = _FAINT * max(weights.values(), default=0)
+        weights = {term: weight for term, weight in weights.items() if weight > faint}
         scores = text_index.View(self.db, INDEX, wanted).match_latest(weights)
         best = heapq.nlargest(MAX_MATCHES, scores, key=lambda number: (scores[number], number))
         words = [word for term in sorted(weights, key=lambda term: -weights[term]) for word in term.split()]

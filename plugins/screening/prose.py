@@ -11,7 +11,8 @@ from .values import is_password_like, is_random, is_stand_in
 
 REACH = 120  # how far from a value its noun may stand
 # Addresses, labelled digests and the body of a certificate or public key are taken whole, to be passed over.
-CANDIDATE = r"""(?P<skip>(?:[a-z]{2,12}://|[au]rn:|h1:|base64,)[!-~]*+
+# So are runs of plain words, for speed.
+CANDIDATE = r"""(?P<skip>(?:[A-Z]?[a-z]++[.,]?\ )++ | (?:[a-z]{2,12}://|[au]rn:|h1:|base64,)[!-~]*+
     | -{5}BEGIN\ (?:[A-Z]+\ )?(?:PUBLIC|CERTIFICATE|SIGNATURE)[A-Z\ ]*+-{5}[^-]*+)
   | [!\#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"""
 SENTENCE_END = (
@@ -49,10 +50,12 @@ def find(text: Text) -> Iterator[Finding]:
     """Strings that no dictionary has, judged by the nouns around them."""
     last = -REACH
     for match in compiled(CANDIDATE).finditer(text.plain):
+        if match["skip"]:
+            continue
         start, value = match.start(), match[0].rstrip(".?")
         if value.endswith("**"):  # bold
             start, value = start + 2 * value.startswith("**"), value[:-2].removeprefix("**")
-        if match["skip"] or _is_plain(value):
+        if _is_plain(value):
             continue
         if user := compiled(USER_PREFIX).match(value):
             start, value = start + user.end(), value[user.end() :]

@@ -58,11 +58,11 @@ HEADERS = (
     ("://&@", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
     ("curl & -u", r"\s-u\ ?([\w-]{16,200}):(?!\S)"),
 )
-ASSIGNMENT = r"""(?<![\w.-])(?P<name>[\w.-]{2,80}+)(?P<operator>
+# A space assigns only after a flag or a directive.
+ASSIGNMENT = r"""(?<![\w.-])(?P<flag>(?=-|requirepass\ |masterauth\ ))?(?P<name>[\w.-]{2,80}+)(?P<operator>
     \\?["']?\]?(?:\ ?:\ ?(?:str|string|String))?[\ \t]{0,20}(?:=>|:=|\?=|=(?!=)|:(?!:))[\ \t]{0,20}
-  | >(?=[^<\n]{1,500}</) | ["']\ value= | ["'],\ ?(?=["']) | \((?=["']) | \s{1,20}value:\ | [\ ]
+  | >(?=[^<\n]{1,500}</) | ["']\ value= | ["'],\ ?(?=["']) | \((?=["']) | \s{1,20}value:\ | (?(flag)[\ ]|(?!))
 )(?=\S)"""
-DIRECTIVES = ("requirepass", "masterauth")
 
 
 def find(text: Text) -> Iterator[Finding]:
@@ -85,7 +85,7 @@ def _assignments(text: Text) -> Iterator[Finding]:
     done = 0
     for head in compiled(ASSIGNMENT).finditer(text.plain):
         name, operator = head["name"], head["operator"]
-        if head.start() < done or (operator == " " and not _takes_argument(name)):
+        if head.start() < done:
             continue
         kind = nouns.kind_of_name(name) if has(name.lower(), nouns.CUES) else None
         if kind in (None, "other") or not (match := compiled(VALUE).match(text.plain, head.end())):
@@ -101,10 +101,6 @@ def _assignments(text: Text) -> Iterator[Finding]:
             continue
         if _is_secret(name, kind, value, literal, quoted):
             yield Finding("secret", "password" if kind == "password" else "credential", start, done)
-
-
-def _takes_argument(name: str) -> bool:
-    return name.startswith("-") or name in DIRECTIVES
 
 
 def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: bool) -> bool:

@@ -22,7 +22,14 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 def has(text: str, cues: str) -> bool:
     """Whether the text holds one of the `a|b` substrings from each `&`-separated group."""
-    return all(any(map(text.__contains__, group)) for group in _groups(cues))
+    # Plain loops take half the time of `all` and `any`, and this runs dozens of times for each text.
+    for group in _groups(cues):
+        for cue in group:
+            if cue in text:
+                break
+        else:
+            return False
+    return True
 
 
 @cache

@@ -14,6 +14,7 @@ ESTIMATES = (
     "against loading all of a project's memories, as they are today, once into each such conversation."
 )
 _DAY = "date(at, 'localtime')"
+_SINCE = "at >= strftime('%Y-%m-%dT%H:%M', :since, 'utc')"
 
 
 def report(meter: Meter, days: int, provider: str | None, project: str | None) -> Row:
@@ -22,7 +23,7 @@ def report(meter: Meter, days: int, provider: str | None, project: str | None) -
     if provider and provider not in known:
         raise MemoryGuardError("invalid_argument", f"No such provider. Use one of: {', '.join(known)}.")
     since, chosen = str(date.today() - timedelta(days - 1)), project and projects.require(project)
-    cells = [cell | projects.describe(cell["project_ref"]) for cell in _cells(meter) if cell["day"] >= since]
+    cells = [cell | projects.describe(cell["project_ref"]) for cell in _cells(meter, since)]
     cells = [c for c in cells if provider in (None, c["provider"]) and chosen in (None, c["project_ref"])]
     names = {cell["provider"] for cell in cells}
     names |= {name for name, host in known.items() if name == provider or (not provider and host.present())}
@@ -54,25 +55,26 @@ def report(meter: Meter, days: int, provider: str | None, project: str | None) -
     }
 
 
-def _cells(meter: Meter) -> list[Row]:
+def _cells(meter: Meter, since: str) -> list[Row]:
     """Figures by host, project and day: measured ones, and in rows of their own the estimated."""
     sums = ", ".join(f"sum({name}) AS {name}" for name in COUNTS)
     measured = meter.db.run(
         f"""SELECT provider, project_ref, {_DAY} AS day, count(*) AS replies, {sums},
-        sum(input IS NULL OR output IS NULL) AS unmeasured FROM replies GROUP BY 1, 2, 3"""
+        sum(input IS NULL OR output IS NULL) AS unmeasured FROM replies WHERE {_SINCE} GROUP BY 1, 2, 3""",
+        {"since": since},
     )
     injected = meter.db.run(
         f"""SELECT provider, project_ref, {_DAY} AS day, sum(bytes) AS injected, sum(first) AS openings
         FROM (SELECT *, row_number() OVER (PARTITION BY provider, session ORDER BY at) = 1 AS first
-        FROM injections) GROUP BY 1, 2, 3"""
+        FROM injections) WHERE {_SINCE} GROUP BY 1, 2, 3""",
+        {"since": since},
     )
     size = _memory_bytes(meter)
     return [
-        *(dict(row) for row in measured if row["day"]),
+        *map(dict, measured),
         *(
             dict(row) | {"all_memories": row["openings"] * size(row["provider"], row["project_ref"])}
             for row in injected
-            if row["day"]
         ),
     ]
 

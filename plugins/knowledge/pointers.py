@@ -29,17 +29,24 @@ def pointers(context: Context, task: str) -> list[Row]:
             return []
         chunks = Chunks(library.db, books)
         matches = chunks.match(query.weights)
-        # One rare word in common scores about 1. More words give chance more tries, and words that a
-        # library of some size has never seen show that the task is about something else.
-        foreign = sum(weight for term, weight in query.own.items() if term not in matches.held)
-        bar = 0.7 + 0.15 * sum(query.own.values()) + 0.5 * foreign * chunks.size / (chunks.size + 30)
         scores = with_headings(library, books, query.weights, matches.scores)
-        bar = max(bar, 0.7 * max(scores.values(), default=0))
+        bar = max(_bar(query.own, matches.held, chunks.size), 0.7 * max(scores.values(), default=0))
         passed = {number: score for number, score in scores.items() if score >= bar}
         return [
             {name: chunk[name] for name in _FIELDS} | {"section": (chunk["section"] or chunk["title"])[-200:]}
             for chunk in islice(ranked(library, books, passed, "document_id"), MAX_POINTERS)
         ]
+
+
+def _bar(own: dict[str, float], held: set[str], chunks: int) -> float:
+    """The score that chance seldom reaches, where one rare word in common scores about 1.
+
+    More words give chance more tries, but past a few they are mostly circumstance. Words that a library
+    of some size has never seen show that the task is about something else.
+    """
+    words = sum(own.values())
+    foreign = sum(weight for term, weight in own.items() if term not in held) / words
+    return 0.7 + min(words, 8) * (0.15 + 0.5 * foreign * chunks / (chunks + 30))
 
 
 def for_prompt(context: Context, prompt: str) -> str | None:

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from . import front_matter
 from .reading import Line, Link, Reading, decoded
 
-_PARSER = MarkdownIt("commonmark")
+_PARSER = MarkdownIt("commonmark", {"store_labels": True})
 _WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 
 
@@ -29,7 +29,8 @@ def read(content: bytes) -> Reading:
         elif token.type == "fence":
             lines |= {row: lines[row]._replace(code=True) for row in range(start, min(end, len(source)))}
         for child in token.children or []:
-            if child.type in ("link_open", "image"):
+            # To CommonMark, a footnote of one word is a link to that word.
+            if child.type in ("link_open", "image") and not child.meta.get("label", "").startswith("^"):
                 reading.link_to(str(child.attrs.get("href") or child.attrs.get("src", "")))
             elif child.type == "text":
                 _note_wiki_links(reading, child.content)

@@ -27,7 +27,7 @@ def read(content: bytes) -> Reading:
         elif file := _FILE.fullmatch(line):
             reading.link_to(file[1])
         elif contents and line[:1].isspace() and not line.lstrip().startswith(":"):
-            reading.link_to("" if "*" in line or line.strip() == "self" else _target(line))
+            reading.link_to("" if line.strip() == "self" else _target(line))
         contents = line == ".. toctree::" or (contents and not line[:1].strip())
     for role, inside in _ROLE.findall(text):
         if role == "ref":

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 Metadata = dict[str, str | list[str]]
 
@@ -41,17 +42,11 @@ class Reading:
     metadata: Metadata = field(default_factory=dict)
 
     def link_to(self, url: str) -> None:
-        """Only links to files are kept."""
-        from urllib.parse import unquote
-
-        path = url.strip().partition("#")[0].partition("?")[0]
-        if (
-            path
-            and ":" not in path.partition("/")[0]
-            and not path.startswith("//")
-            and "{" not in unquote(path)
-        ):
-            self.links.append(Link("path", unquote(path)))
+        """Only links to files are kept: no address, and no template or pattern."""
+        path = unquote(url.strip().partition("#")[0].partition("?")[0])
+        remote = ":" in path.partition("/")[0] or path.startswith("//")
+        if path and not remote and set("{*").isdisjoint(path):
+            self.links.append(Link("path", path))
 
 
 def decoded(content: bytes) -> str:

@@ -32,7 +32,9 @@ Rollback
 
 ### By `hand`
 
-Revert the tag.
+Revert the tag.[^1]
+
+[^1]: Ibid.
 """
 REST = """.. _deploying:
 

@@ -43,20 +43,21 @@ class Access(msgspec.Struct):
 
     def state(self, layout: Layout) -> str:
         if not self.enrolment or not self.enrolment.enabled:
-            return "disabled"
+            # While the wrapping is there, the backend's key opens it, whatever became of this file.
+            return "not_enrolled" if layout.unattended_wrapping.exists() else "disabled"
         if self.enrolment.folder != str(layout.folder):
             return "not_enrolled"
         return "enabled" if layout.unattended_wrapping.exists() else "locked"
 
     def enrolled(self, layout: Layout) -> Enrolment:
         """The enrolment, locked or not."""
-        if not self.enrolment or not self.enrolment.enabled:
+        if (state := self.state(layout)) == "disabled":
             raise MemoryGuardError(
                 "unattended_disabled",
                 f"Unattended access is off in {layout.home}. The user can turn it on with "
                 "`memoryguard unattended enable`.",
             )
-        if self.state(layout) == "not_enrolled":
+        if state == "not_enrolled" or not self.enrolment:
             raise not_enrolled(layout)
         return self.enrolment
 
@@ -76,7 +77,8 @@ def load(layout: Layout) -> Access:
     except FileNotFoundError:
         return Access()
     except (ValueError, msgspec.MsgspecError):
-        raise damaged(layout.access, "Delete it, which ends every grant, and enable access again.") from None
+        remedy = "Delete it, which ends every grant, and run `memoryguard unattended disable`, then `enable`."
+        raise damaged(layout.access, remedy) from None
 
 
 @contextmanager
@@ -114,6 +116,6 @@ def locked() -> MemoryGuardError:
 def not_enrolled(layout: Layout) -> MemoryGuardError:
     return MemoryGuardError(
         "not_enrolled",
-        f"{layout.folder} is not enrolled: it was copied or moved, or its key is gone or was changed. The "
-        "user can run `memoryguard unattended disable`, then `enable`, and mint new grants.",
+        f"{layout.folder} is not enrolled: it was copied or moved, or its key or access.json is gone or was "
+        "changed. The user can run `memoryguard unattended disable`, then `enable`, and mint new grants.",
     )

@@ -60,7 +60,12 @@ class Log:
                 raise _broken(f"Entry {number} does not follow the one before it.")
             first, count, head = first or fields, count + 1, _hash(entry)
             found = found or head == known_head
-        if not first or (first["number"] > 1 and count < KEPT):
+        if not first:
+            raise MemoryGuardError(
+                "audit_broken",
+                "The audit log was removed or emptied. The next read or change of access starts a new one.",
+            )
+        if first["number"] > 1 and count < KEPT:
             raise _broken("Its first entries are gone.")
         if not found:
             raise _broken(f"It lacks that head: entries were cut off, or {KEPT:,} have followed it.")

@@ -18,7 +18,10 @@ CHUNK = 2**16
 MAX_NAME = 200
 TOP = ""  # The parent of every vault.
 _ID = re.compile(r"[vir]_[0-9a-f]{16}")
-_REMEDY = "Try another revision, or restore vault.db from a copy."
+_REMEDY = (
+    "Restore vault.db from a copy. Without one, `memoryguard vault history` with the ids lists the revisions "
+    "to try, and `vault purge` erases an item."
+)
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -55,19 +58,14 @@ class Contents:
 
     def entries(self, parent: str) -> tuple[list[Entry], list[str]]:
         """The newest revision of each child, oldest child first, and the ids of those that do not open."""
-        opened, broken = [], []
-        for row in self.db.run(
+        rows = self.db.run(
             """SELECT revisions.* FROM revisions JOIN (
                 SELECT parent, id, max(number) AS number, min(rowid) AS born FROM revisions
                 WHERE parent = ? GROUP BY id
             ) USING (parent, id, number) ORDER BY born""",
             (parent,),
-        ):
-            try:
-                opened.append(self._open(row))
-            except MemoryGuardError:
-                broken.append(str(row["id"]))
-        return opened, broken
+        )
+        return self._open_all(rows)
 
     def named(self, parent: str, name: str) -> Entry | None:
         """A deleted entry keeps its name, so a name never comes to mean something else unnoticed."""
@@ -105,16 +103,16 @@ class Contents:
             )
         return entry
 
-    def history(self, entry: Entry) -> list[Entry]:
-        """Newest first."""
-        rows = self.db.run(
-            "SELECT * FROM revisions WHERE parent = ? AND id = ? ORDER BY number DESC",
-            (entry.parent, entry.id),
+    def history(self, parent: str, wanted: str) -> tuple[list[Entry], bool]:
+        """The revisions that open, newest first, and whether they are all. One query, so edits can go on."""
+        wanted = wanted if _ID.fullmatch(wanted) else self.find(parent, wanted).id
+        opened, broken = self._open_all(
+            self.db.run(
+                "SELECT * FROM revisions WHERE parent = ? AND id = ? ORDER BY number DESC", (parent, wanted)
+            )
         )
-        revisions = [self._open(row) for row in rows]
-        if len(revisions) != entry.number:
-            raise damaged(f"The history of {entry.id}", _REMEDY)
-        return revisions
+        opened = opened or [self.find(parent, wanted)]  # Which says why there is none.
+        return opened, not broken and len(opened) == opened[0].number
 
     def read(self, entry: Entry, start: int = 0, end: int | None = None) -> Iterator[bytes]:
         """Opens only the chunks in the range. The sealed size says how many there must be."""
@@ -131,14 +129,14 @@ class Contents:
 
     def create(self, name: str) -> Entry:
         with self.db.transaction():
-            return self._add(Entry(TOP, new_id("v"), self._free(TOP, name), "vault"))
+            return self._add(Entry(TOP, new_id("v"), self.free(TOP, name), "vault"))
 
     def put(self, vault: str, name: str, kind: str, encoding: str, parts: Iterable[bytes]) -> Entry:
         """Add an item, or a revision of the one with this name or id."""
         with self.db.transaction():
             parent = self.live(TOP, vault).id
             entry = self.find(parent, name) if _ID.fullmatch(name) else self.named(parent, name)
-            entry = entry or Entry(parent, new_id("i"), self._free(parent, name), kind)
+            entry = entry or Entry(parent, new_id("i"), self.free(parent, name), kind)
             if entry.kind != kind:
                 raise MemoryGuardError(
                     "wrong_kind", f"{entry.id} is a {entry.kind}, and stays one. Choose another name."
@@ -153,7 +151,7 @@ class Contents:
 
     def rename(self, parent: str, wanted: str, name: str) -> Entry:
         with self.db.transaction():
-            return self._add(self.find(parent, wanted), name=self._free(parent, name))
+            return self._add(self.find(parent, wanted), name=self.free(parent, name))
 
     def delete(self, parent: str, wanted: str) -> Entry:
         with self.db.transaction():
@@ -185,7 +183,8 @@ class Contents:
     def close(self) -> None:
         self.db.close()
 
-    def _free(self, parent: str, name: str) -> str:
+    def free(self, parent: str, name: str) -> str:
+        """The name as it is stored, if it is valid and not taken."""
         name = unicodedata.normalize("NFC", name)
         controls = any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
         if not name.strip() or len(name) > MAX_NAME or controls or _ID.fullmatch(name):
@@ -205,6 +204,15 @@ class Contents:
         sealed = seal(self._entry_key, msgspec.json.encode(entry), *place)
         self.db.run("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", (*place, sealed))
         return entry
+
+    def _open_all(self, rows: Iterable[Any]) -> tuple[list[Entry], list[str]]:
+        opened, broken = [], []
+        for row in rows:
+            try:
+                opened.append(self._open(row))
+            except MemoryGuardError:
+                broken.append(str(row["id"]))
+        return opened, broken
 
     def _open(self, row: Any) -> Entry:
         *place, sealed = row

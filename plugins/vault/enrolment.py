@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from hashlib import sha256
 
 import msgspec
@@ -58,20 +59,21 @@ def disable(layout: Layout, keys: Keys) -> Row:
         if enrolment:
             enrolment.enabled = False
         current.save(layout)
+        layout.lock()  # Again: a `resume` may have had its turn before ours.
         try:
             if enrolment and own:
                 BACKENDS[enrolment.backend](enrolment.location).remove()
         except (MemoryGuardError, OSError) as error:
+            with suppress(MemoryGuardError):  # The key that is left matters more than the log.
+                audit.note_done(layout, keys, "disable", revoked=revoked, outcome="cleanup_failed")
             raise MemoryGuardError(
                 "cleanup_failed",
                 f"Access is off and every grant is revoked, but the backend still holds a key. {error} "
                 "Then run `memoryguard unattended disable` again.",
             ) from error
-        finally:
-            layout.lock()
-            audit.note_done(layout, keys, "disable", revoked=revoked)
         current.enrolment = None
         current.save(layout)
+    audit.note_done(layout, keys, "disable", revoked=revoked)
     return {"state": "disabled", "revoked": revoked, "key_removed": own}
 
 

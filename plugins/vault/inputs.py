@@ -3,9 +3,10 @@
 import getpass
 import json
 import os
+import select
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 import click
@@ -15,7 +16,7 @@ from memoryguard_hooks import MemoryGuardError, Row
 JSON, RAW = "content_json", "raw_bytes"
 MAX_BYTES = {"note": 2**20, "credential": 2**20, "file": 2**31}
 # A terminal silently drops the end of a longer line.
-_MAX_TYPED = 1000
+_MAX_TYPED = 4000 if sys.platform == "linux" else 1000
 
 
 def hidden(prompt: str) -> str:
@@ -24,7 +25,7 @@ def hidden(prompt: str) -> str:
             # With no terminal, getpass warns and then reads whatever is piped in.
             warnings.simplefilter("error", getpass.GetPassWarning)
             typed = getpass.getpass(f"{prompt}: ")
-        size = len(typed.encode())
+        _check_typed(typed.encode())
     except getpass.GetPassWarning:
         raise _no_terminal() from None
     except EOFError:
@@ -33,16 +34,12 @@ def hidden(prompt: str) -> str:
         raise MemoryGuardError(
             "invalid_argument", "That is not valid text. Check the terminal's encoding."
         ) from None
-    if size > _MAX_TYPED:
-        raise MemoryGuardError(
-            "too_large", f"At most {_MAX_TYPED:,} bytes can be typed. Give longer content with --from."
-        )
     return typed
 
 
-def twice(prompt: str) -> str:
-    typed = hidden(prompt)
-    if typed != hidden("Again"):
+def twice(prompt: str, ask: Callable[[str], str] = hidden) -> str:
+    typed = ask(prompt)
+    if typed != ask("Again"):
         raise MemoryGuardError("mismatch", "The two differ, so nothing was changed. Try again.")
     return typed
 
@@ -59,12 +56,14 @@ def content(kind: str, source: BinaryIO) -> tuple[str, Iterable[bytes]]:
     """The encoding and the bytes to store. Only a file is streamed."""
     if kind == "file":
         return RAW, _parts(kind, source)
-    if source.isatty() and kind == "credential":
-        data = twice("Credential (one line)").encode()
-    else:
-        if source.isatty():
-            click.echo("Type the note, then Ctrl-D on a line of its own.", err=True)
+    if not source.isatty():
         data = b"".join(_parts(kind, source))
+    elif kind == "credential":
+        data = os.fsencode(twice("Credential (one line)", lambda prompt: _one_line(source.fileno(), prompt)))
+    else:
+        click.echo("Type the note, then Ctrl-D on a line of its own.", err=True)
+        # Checked at the end, or the rest of a paste would go to the shell.
+        _check_typed(data := b"".join(_parts(kind, source)))
     if not data:  # The command that was to pipe it in has probably failed.
         raise MemoryGuardError(
             "invalid_argument", f"The {kind} is empty. Pipe it in, or give it with --from."
@@ -81,6 +80,40 @@ def content(kind: str, source: BinaryIO) -> tuple[str, Iterable[bytes]]:
 
 def content_json(fields: Row) -> bytes:
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _one_line(terminal: int, prompt: str) -> str:
+    """Like `hidden`, which would silently keep only the first line of a pasted key."""
+    if sys.platform == "win32":  # There the second line answers "Again", and differs.
+        return hidden(prompt)
+    import termios
+    import tty
+
+    before, quiet = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
+    quiet[tty.LFLAG] &= ~termios.ECHO
+    try:
+        termios.tcsetattr(terminal, termios.TCSAFLUSH, quiet)
+        click.echo(f"{prompt}: ", nl=False, err=True)
+        typed = os.read(terminal, 2**16)
+        tty.setcbreak(terminal, termios.TCSANOW)  # A last line may lack its Enter.
+        while select.select([terminal], [], [], 0.1)[0] and (more := os.read(terminal, 2**16)):
+            typed += more
+    finally:
+        termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
+        click.echo(err=True)
+    if len((line := typed.rstrip(b"\r\n")).splitlines()) > 1:
+        raise MemoryGuardError(
+            "invalid_argument", "That was several lines, so nothing was stored. Pipe it in, or use --from."
+        )
+    _check_typed(line)
+    return os.fsdecode(line)
+
+
+def _check_typed(typed: bytes) -> None:
+    if any(len(line) > _MAX_TYPED for line in typed.splitlines()):
+        raise MemoryGuardError(
+            "too_large", f"A typed line holds at most {_MAX_TYPED:,} bytes. Give longer content with --from."
+        )
 
 
 def _parts(kind: str, source: BinaryIO) -> Iterator[bytes]:

@@ -7,8 +7,9 @@ free page of a database can then bring back an old password, a revoked grant or 
 import os
 from pathlib import Path
 
-from memoryguard_hooks import Database, StoreFile
+from memoryguard_hooks import Database, MemoryGuardError, StoreFile
 
+from .errors import damaged, not_initialized
 from .private_files import remove
 
 _CONTENTS = (
@@ -41,11 +42,21 @@ class Layout:
 
     def lock(self) -> bool:
         """Delete the unattended wrapping, which only the password can make again. False if there was none."""
+        if not self.folder.is_dir():  # The vault that was meant is elsewhere, and still open.
+            raise not_initialized(self.home)
+        for draft in self.folder.glob("unattended.key.*"):  # A killed `resume` leaves one.
+            remove(draft)
         return remove(self.unattended_wrapping)
 
 
+class _Irreplaceable(Database):
+    def corrupt(self, detail: str) -> MemoryGuardError:
+        """The usual advice, to start the file anew, would lose every item."""
+        return damaged(self.path)
+
+
 def connect(file: StoreFile) -> Database:
-    db = Database(file.path, file.migrations)
+    db = (_Irreplaceable if file.migrations is _CONTENTS else Database)(file.path, file.migrations)
     # Some builds of SQLite default to less, and originals are erased on the strength of a commit.
     db.run("PRAGMA synchronous = FULL")
     return db

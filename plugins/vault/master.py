@@ -10,7 +10,7 @@ from memoryguard_hooks import MemoryGuardError, new_id
 
 from . import audit, private_files
 from .crypto import Keys, Stretching, new_key, seal, unseal
-from .errors import damaged
+from .errors import damaged, not_initialized
 from .layout import Layout, connect
 
 MIN_PASSWORD = 8
@@ -33,9 +33,7 @@ class Wrapping(msgspec.Struct):
 def load(layout: Layout) -> Wrapping:
     path = layout.password_wrapping
     if not _exists(layout):
-        raise MemoryGuardError(
-            "vault_not_initialized", f"There is no vault in {layout.home}. Run `memoryguard vault init`."
-        )
+        raise not_initialized(layout.home)
     try:
         return msgspec.json.decode(path.read_bytes(), type=Wrapping)
     except (FileNotFoundError, ValueError, msgspec.MsgspecError):

@@ -15,7 +15,9 @@ def move(
     def keep(original: Row) -> str:
         data = content_json({field: value for field, value in original.items() if value})
         # An interrupted move has left its item already.
-        entry = contents.named(parent, name) or contents.put(parent, name, kind, JSON, [data])
+        entry = contents.named(parent, name)
+        # `put` alone would take an item's id for a name, and write over that item.
+        entry = entry or contents.put(parent, contents.free(parent, name), kind, JSON, [data])
         # Read back what was committed: the only other copy is about to go.
         if entry.deleted or entry.kind != kind or b"".join(contents.read(entry, 0, len(data) + 1)) != data:
             raise MemoryGuardError("name_taken", f"{entry.id} has that name. Choose another with --name.")

@@ -22,6 +22,7 @@ Start = Annotated[int, Meta(ge=0, le=2**53)]
 Length = Annotated[int, Meta(ge=1, le=65536)]
 # As base64, this fits what hosts let a tool return.
 DEFAULT_LENGTH = 16384
+_TELL_THE_USER = "The user can purge it, or restore vault.db from a copy. The rest can be read by id."
 
 
 class Reader(NamedTuple):
@@ -52,7 +53,7 @@ def unattended_list(
         return page([vault.shown() for vault in vaults if not vault.deleted], limit, offset)
     entries, broken = reader.contents.entries(reader.vault(vault_id))
     if broken:
-        raise damaged(broken[0], "The user can restore or purge it; other items can still be read by id.")
+        raise damaged(broken[0], _TELL_THE_USER)
     return page([entry.shown() for entry in entries if include_deleted or not entry.deleted], limit, offset)
 
 
@@ -61,8 +62,10 @@ def unattended_history(
     reader: Reader, *, vault_id: VaultId, item_id: ItemId, limit: Count = 50, offset: Offset = 0
 ) -> Row:
     """List an item's revisions, newest first. Metadata only."""
-    entry = reader.contents.find(reader.vault(vault_id), item_id)
-    return page([each.shown() for each in reader.contents.history(entry)], limit, offset)
+    entries, whole = reader.contents.history(reader.vault(vault_id), item_id)
+    if not whole:
+        raise damaged(f"The history of {item_id}", _TELL_THE_USER)
+    return page([each.shown() for each in entries], limit, offset)
 
 
 @operation("unattended")

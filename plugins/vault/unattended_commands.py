@@ -78,11 +78,7 @@ def disable(context: Context) -> None:
     from . import enrolment
 
     result = enrolment.disable(*unlocked(context))
-    key = (
-        "The backend's key was removed."
-        if result["key_removed"]
-        else "No backend held a key for this folder."
-    )
+    key = "The backend's key was removed." if result["key_removed"] else "No key was on record here."
     show(result, f"Unattended access is off. Grants revoked: {len(result['revoked'])}. {key}")
 
 

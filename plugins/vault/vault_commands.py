@@ -116,8 +116,12 @@ def list_entries(context: Context, vault: str | None, deleted: bool) -> None:
 def history(context: Context, vault: str, item: str | None) -> None:
     """List the revisions of an item or a vault, newest first."""
     with opened(context) as contents:
-        entries = contents.history(contents.find(*_place(contents, vault, item)))
-    show({"items": [entry.shown() for entry in entries]}, _table(entries, "revision"))
+        entries, whole = contents.history(*_place(contents, vault, item))
+    show(
+        {"items": [entry.shown() for entry in entries], "whole": whole},
+        _table(entries, "revision"),
+        "" if whole else "Other revisions are lost or damaged. A copy of vault.db may hold them.",
+    )
 
 
 @command("rename")

@@ -12,8 +12,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks import Database, MemoryGuardError
 from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.plugins.vault import (
     access,
@@ -29,11 +30,14 @@ from memoryguard_hooks.plugins.vault import (
 )
 from memoryguard_hooks.plugins.vault.contents import CHUNK, TOP, Contents
 from memoryguard_hooks.plugins.vault.layout import Layout
+from memoryguard_hooks.plugins.vault.unattended_commands import UNATTENDED
+from memoryguard_hooks.plugins.vault.vault_commands import VAULT
 from memoryguard_hooks.storage import backups
 from support import Actor, data, files_holding, repository, token
 
 PASSWORD = "crème brûlée at noon"
 BLOB = random.Random(8).randbytes(3 * CHUNK + 100)
+FULL_LOG = "CREATE TRIGGER full BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'full'); END"
 
 
 def refusal(function, *arguments, **named):
@@ -102,6 +106,27 @@ def store(template):
     made.contents.close()
 
 
+@pytest.fixture
+def owner(store, monkeypatch):
+    """Run a command as if the password had been typed, and return what it prints."""
+    monkeypatch.setattr(inputs, "hidden", lambda _: PASSWORD)
+    monkeypatch.setattr(master.Wrapping, "open", lambda *_: store.keys)
+    return lambda group, *words: CliRunner().invoke(group, words, catch_exceptions=False).stdout
+
+
+def test_the_owner_renames_deletes_restores_and_purges(store, owner):
+    store.put("scan.pdf", b"second")
+    owner(VAULT, "rename", "work", "scan.pdf", "--to", "deed")
+    owner(VAULT, "delete", "work", "deed")
+    assert "deed" not in owner(VAULT, "list", "work")
+    assert "file (deleted)" in owner(VAULT, "history", "work", "deed")
+    owner(VAULT, "restore", "work", "deed", "--revision", store.file.revision)
+    assert f"{len(BLOB):,}" in owner(VAULT, "list", "work")
+    owner(VAULT, "delete", "work", "deed")
+    owner(VAULT, "purge", "work", "deed")
+    assert owner(VAULT, "list", "work", "--deleted") == "Nothing is stored here.\n"
+
+
 def test_a_new_password_replaces_the_old_one_everywhere(store, user):
     before = json.loads(store.layout.password_wrapping.read_bytes())
     assert before["argon2id"] | {"salt": ""} == {"salt": "", "memory_kib": 65536, "iterations": 3, "lanes": 4}
@@ -127,6 +152,9 @@ def test_a_store_is_never_made_over_another_or_quietly_made_again(store):
     store.contents.close()
     Path(store.layout.contents.path).write_bytes(b"")
     assert refusal(store.read) == "vault_damaged"
+    Path(store.layout.contents.path).write_bytes(b"junk" * 2000)
+    with pytest.raises(MemoryGuardError, match="Restore it from a copy"):
+        store.read()
 
 
 def test_any_range_of_any_size_is_the_bytes_that_went_in(store):
@@ -215,6 +243,28 @@ def test_one_damaged_item_costs_only_itself(store):
     assert refusal(store.call, "list", vault_id=store.work.id) == "vault_damaged"
     store.contents.purge(store.work.id, store.file.id)
     assert store.call("list", vault_id=store.work.id)["items"] == [sound.shown()]
+
+
+def test_the_owner_can_reach_what_came_before_a_damaged_revision(store, owner):
+    older, newest = store.put("key", b"older", "credential"), store.put("key", b"newest", "credential")
+    sql(store.layout.contents, f"UPDATE revisions SET sealed = x'00' WHERE revision = '{newest.revision}'")
+    listed = owner(VAULT, "history", "work", older.id)
+    assert older.revision in listed and "lost or damaged" in listed
+    assert owner(VAULT, "get", "work", older.id, "--revision", older.revision) == "older"
+    assert refusal(store.read, older, "history") == "vault_damaged"
+
+
+def test_an_edit_during_a_history_is_not_taken_for_damage(store, monkeypatch):
+    run = Database.run
+
+    def edit_first(db, statement, *parameters):
+        if db is not store.contents.db and "FROM revisions" in statement:
+            store.put("scan.pdf", b"edited")
+        return run(db, statement, *parameters)
+
+    monkeypatch.setattr(Database, "run", edit_first)
+    history = store.read(name="history")
+    assert history["total"] == history["items"][0]["number"] > 1
 
 
 def test_revisions_outlive_edits_and_deletion_until_a_purge(store):
@@ -359,6 +409,23 @@ def test_resume_wraps_for_no_key_but_the_enrolled_one(store):
     assert refusal(store.read) == "vault_locked"
 
 
+def test_a_lock_leaves_no_wrapping_and_never_claims_a_vault_that_is_elsewhere(store, tmp_path):
+    assert refusal(Layout(str(tmp_path)).lock) == "vault_not_initialized"
+    shutil.copy(store.layout.unattended_wrapping, f"{store.layout.unattended_wrapping}.123.tmp")
+    assert store.layout.lock() and not store.layout.lock()
+    assert list(store.layout.folder.glob("unattended*")) == []
+
+
+def test_access_is_not_called_disabled_while_the_backend_can_open_the_vault(store):
+    store.layout.access.write_text("{")
+    assert refusal(store.read) == "vault_damaged"
+    store.layout.access.unlink()
+    assert access.status(store.layout)["state"] == refusal(store.read) == "not_enrolled"
+    enrolment.disable(store.layout, store.keys)
+    assert access.status(store.layout)["state"] == "disabled"
+    assert not store.layout.unattended_wrapping.exists()
+
+
 def test_restoring_database_backups_lifts_no_lock_and_revives_no_grant(store, user):
     store.contents.close()
     copies = {each["path"]: each["backup"] for each in user.storage_compact(apply=True)["files"]}
@@ -397,7 +464,9 @@ def test_disable_revokes_first_and_can_be_finished_later(store):
     assert refusal(enrolment.enable, store.layout, store.keys, "keyring") == "already_enabled"
     key.rename(key.with_suffix(".aside"))
     key.mkdir()
+    sql(store.layout.audit, FULL_LOG)
     assert refusal(enrolment.disable, store.layout, store.keys) == "cleanup_failed"
+    sql(store.layout.audit, "DROP TRIGGER full")
     assert access.status(store.layout)["grants"][0]["revoked_at"]
     assert refusal(store.read) == refusal(enrolment.resume, store.layout, store.keys) == "unattended_disabled"
     key.rmdir()
@@ -424,7 +493,7 @@ def test_a_keyring_that_is_absent_or_silent_has_no_stand_in(store, monkeypatch):
     answered.set()
 
 
-def test_reads_and_refusals_are_logged_by_id(store):
+def test_reads_and_refusals_are_logged_by_id(store, owner):
     store.read(offset=len(BLOB) - 5)
     refusal(store.call, "list", vault_id=store.other.id)
     refused, read, *earlier = store.log("entries", 10, 0)["items"]
@@ -437,12 +506,13 @@ def test_reads_and_refusals_are_logged_by_id(store):
         "outcome": "ok",
     }
     assert [each["action"] for each in earlier] == ["mint", "enable", "created"]
-    assert store.log("verify")["entries"] == 5
+    assert f"{store.grant_id} {store.work.id} {store.file.id}" in owner(UNATTENDED, "log")
+    assert owner(UNATTENDED, "verify").startswith("5 entries verify")
 
 
 def test_without_an_audit_entry_nothing_is_given_but_access_can_be_withdrawn(store):
     secret = store.put("key", b"k", "credential")
-    sql(store.layout.audit, "CREATE TRIGGER full BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'full'); END")
+    sql(store.layout.audit, FULL_LOG)
     assert refusal(store.read) == refusal(store.read, secret, "credential_bytes") == "audit_failed"
     assert refusal(store.call, "list") == refusal(store.read, name="history") == "audit_failed"
     assert refusal(store.mint, Path.home() / "second") == "audit_failed"
@@ -482,6 +552,8 @@ def test_a_cut_or_replaced_log_shows_against_a_known_head(store):
     store.read()
     assert refusal(store.log, "verify", head) == "audit_broken"
     os.remove(store.layout.audit.path)
+    with pytest.raises(MemoryGuardError, match="The next read or change of access starts a new one"):
+        store.log("verify")
     store.read()
     assert store.log("verify")["restarted"]
 
@@ -529,6 +601,8 @@ def test_a_move_erases_nothing_until_the_vault_has_it(store, user, agent, monkey
     assert refusal(move, store, agent, memory_id) == "admin_scope_required"
     assert refusal(move, store, user, agent.write("Builds use Bazel.")["memory_id"]) == "invalid_argument"
     assert refusal(move, store, user, memory_id, "scan.pdf") == "name_taken"
+    other = store.put("key", b"another secret", "credential")
+    assert refusal(move, store, user, memory_id, other.id) == "invalid_argument"
     store.contents.db.run("PRAGMA query_only = ON")
     assert refusal(move, store, user, memory_id) == "store_unwritable"
     store.contents.db.run("PRAGMA query_only = OFF")

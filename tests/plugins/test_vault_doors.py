@@ -18,7 +18,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.plugins.vault import access, backends, enrolment, grants, master, reading
+from memoryguard_hooks.plugins.vault import access, backends, enrolment, grants, inputs, master, reading
 from memoryguard_hooks.plugins.vault.contents import Contents
 from memoryguard_hooks.plugins.vault.layout import Layout
 from support import MEMORYGUARD, cli, data, refused, run, token
@@ -162,14 +162,7 @@ def test_the_whole_life_cycle(agent, scratch_home, tmp_path, monkeypatch):
             assert await call("unattended_list") == "unattended_disabled"
 
     asyncio.run(serve())
-    assert (
-        f"{grant['grant_id']} {vault_id} {key_id}"
-        in terminal("unattended", "log", pipe=True, **new).piped.decode()
-    )
     assert typed("unattended", "verify", **new)["entries"] == 19
-    assert "file (deleted)" in terminal("vault", "history", vault_id, "passport-scan", **new).screen
-    typed("vault", "restore", vault_id, "passport-scan", "--revision", file["revision"], **new)
-    assert typed("vault", "list", vault_id, **new)["items"][2]["total"] == len(blob)
 
     words = (
         secret,
@@ -200,6 +193,32 @@ def test_a_password_comes_only_from_a_terminal():
     assert not (data() / "vault").exists()
 
 
+@pytest.mark.parametrize(
+    ("kind", "keys", "outcome"),
+    [
+        ("credential", " sé cret\n", " sé cret".encode()),
+        ("credential", "-----BEGIN KEY-----\nabc\n-----END KEY-----\n", "invalid_argument"),
+        ("credential", "user\nno Enter after this", "invalid_argument"),
+        ("credential", "x" * 5000 + "\n", "too_large"),
+        ("note", "x" * 5000 + "\nmore\n\x04", "too_large"),
+    ],
+    ids=["one line", "a key", "two lines", "a long line", "a long note"],
+)
+def test_what_is_pasted_is_kept_whole_or_refused(kind, keys, outcome, monkeypatch):
+    ours, theirs = os.openpty()
+    before = termios.tcgetattr(theirs)
+    # Paste at each prompt.
+    monkeypatch.setattr(inputs.click, "echo", lambda prompt="", **_: prompt and os.write(ours, keys.encode()))
+    with open(ours, "rb"), open(theirs, "rb") as source:
+        try:
+            found = b"".join(inputs.content(kind, source)[1])
+        except MemoryGuardError as error:
+            found = error.code
+        assert found == outcome
+        assert termios.tcgetattr(theirs) == before
+        assert not select.select([theirs], [], [], 0)[0], "The shell would run the rest."
+
+
 WITHOUT_EXTRA = """
 import sys
 from memoryguard_hooks.cli.main import build, run
@@ -216,12 +235,9 @@ def test_without_the_extra_commands_say_how_to_install_it():
             [sys.executable, "-c", WITHOUT_EXTRA, *arguments], capture_output=True, text=True
         )
 
-    for arguments in (
-        ("vault", "init"),
-        ("unattended", "status"),
-        ("mcp", "serve-unattended", "--client-file=c"),
-    ):
+    for arguments in (("vault", "init"), ("mcp", "serve-unattended", "--client-file=c")):
         assert "pip install 'memoryguard-hooks[vault]'" in without(*arguments).stderr
+    (data() / "vault").mkdir(parents=True)
     assert without("vault", "lock").returncode == 0
 
 

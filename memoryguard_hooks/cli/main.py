@@ -10,8 +10,10 @@ from ..catalog import encode, failure, success
 from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..home import data_directory
-from . import governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
+from . import completion, governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
 from .output import command, json_option, operator_context, printable
+
+_MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings, completion)
 
 
 @command("invoke")
@@ -38,11 +40,7 @@ def build() -> click.Group:
         """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
 
     offered = operator_context().plugins.collect("memoryguard_commands", click.Command)
-    core = [
-        each
-        for module in (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings)
-        for each in module.COMMANDS
-    ]
+    core = [each for module in _MODULES for each in module.COMMANDS]
     for each in (*offered, *core, invoke):
         # A plugin can add commands to a group, but replaces none.
         if isinstance(each, click.Group) and isinstance(

@@ -21,7 +21,8 @@ def leaves(group, path=()):
 def test_every_command_has_help_and_json():
     for path, command in leaves(build()):
         assert command.help, path
-        assert any("--json" in option.opts for option in command.params), path
+        speaks_mcp = path == ("mcp", "serve-unattended")
+        assert speaks_mcp or any("--json" in option.opts for option in command.params), path
     assert __version__ in run("--version").stdout
 
 
@@ -112,3 +113,9 @@ def test_the_demo_works_and_touches_nothing_of_the_users(scratch_home, monkeypat
     steps = cli("demo")
     assert any("port 6543" in step["saw"].get("Codex saw", "") for step in steps)
     assert list(scratch_home.iterdir()) == []
+
+
+def test_bash_completes_commands():
+    words = "COMP_WORDS=(memoryguard provider re); COMP_CWORD=2; _memoryguard_completion " + MEMORYGUARD
+    script = f'{run("completion", "bash").stdout}\n{words}; echo "${{COMPREPLY[@]}}"'
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout == "remove repair\n"

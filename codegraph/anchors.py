@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Symbol = dict[str, Any]
 
-_MIGRATIONS = [("CREATE TABLE names (name TEXT PRIMARY KEY, gone REAL) WITHOUT ROWID",)]
+MIGRATIONS = [("CREATE TABLE names (name TEXT PRIMARY KEY, gone REAL) WITHOUT ROWID",)]
 _TOKEN = r"\w+(?:(?:[-./]|::|#)\w+)*\(?"
 # A plain word could be prose, so outside backticks a name has to look like code.
 _LOOKS_LIKE_CODE = r"[_./(]|[a-z][A-Z]"
@@ -77,7 +77,7 @@ def _names_file(context: Context, source: Source) -> Iterator[Database]:
     path = os.path.join(graphs.folder(context, source), "names.db")
     with (
         graphs.files_of(context, source),
-        closing(Database(path, _MIGRATIONS, patience=context.patience)) as db,
+        closing(Database(path, MIGRATIONS, patience=context.patience)) as db,
     ):
         db.run("PRAGMA synchronous = OFF")
         yield db

@@ -87,7 +87,7 @@ def store_files(context: Context) -> list[StoreFile]:
 
     from memoryguard_hooks import StoreFile
 
-    from .anchors import _MIGRATIONS as NAME_MIGRATIONS
+    from .anchors import MIGRATIONS as NAME_MIGRATIONS
     from .engine.store import MIGRATIONS
 
     return [

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .context import Caller, Context
     from .errors import MemoryGuardError, explained, log_error
     from .governance.findings import Finding
+    from .governance.judge import compare
     from .governance.screen import masked, screen
     from .home import write_private
     from .hookspecs import hookimpl
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from .memory.mentions import mentioning
     from .memory.notes import note_line
     from .memory.query import content_words, parse_query
-    from .memory.recall import Memories
+    from .memory.recall import Memories, Searchable
     from .memory.sources import Source
     from .nested import NestedHooksProvider
     from .operations.arguments import Limit, Offset, page
@@ -47,6 +48,7 @@ _MODULES = {
     "context": ("Caller", "Context"),
     "errors": ("MemoryGuardError", "explained", "log_error"),
     "governance.findings": ("Finding",),
+    "governance.judge": ("compare",),
     "governance.screen": ("masked", "screen"),
     "home": ("write_private",),
     "hookspecs": ("hookimpl",),
@@ -69,7 +71,7 @@ _MODULES = {
     "memory.mentions": ("mentioning",),
     "memory.notes": ("note_line",),
     "memory.query": ("content_words", "parse_query"),
-    "memory.recall": ("Memories",),
+    "memory.recall": ("Memories", "Searchable"),
     "memory.sources": ("Source",),
     "nested": ("NestedHooksProvider",),
     "operations.arguments": ("Limit", "Offset", "page"),
@@ -110,6 +112,7 @@ __all__ = [
     "Provider",
     "Reply",
     "Row",
+    "Searchable",
     "Setting",
     "Setup",
     "Source",
@@ -117,6 +120,7 @@ __all__ = [
     "Toolbox",
     "Watch",
     "command",
+    "compare",
     "content_words",
     "explained",
     "failure",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .context import Context
     from .governance.findings import Finding
     from .lifecycle.events import Event
-    from .memory.recall import Memories
+    from .memory.recall import Searchable
     from .provider import Provider
     from .settings import Setting
     from .upkeep import StoreFile, Watch
@@ -75,11 +75,12 @@ def memoryguard_on_stop(context: Context, event: Event) -> None:
 
 
 @hookspec
-def memoryguard_similar(context: Context, text: str, memories: Memories) -> dict[int, float] | None:
-    """Return the numbers of the `memories` that are close to `text` in meaning, each with a strength.
+def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dict[int, float] | None:
+    """Return the numbers of the `entries` that are close to `text` in meaning, each with a strength.
 
     Strengths run from 0 (no closer than chance) to 1, and add to the scores of matching words in
-    searches, bootstraps and prompt hooks. If this fails, recall goes by words alone.
+    searches of memories and the library. An empty `text` asks only to catch up with changed entries.
+    If this fails, recall goes by words alone.
     """
 
 

@@ -24,6 +24,7 @@ _WEAKENING = (
     ("conflicts", "resolve"),
     ("conflicts", "settle"),
     ("source", "add"),
+    *(("knowledge", action) for action in ("add", "remove", "restore", "purge", "import")),
 )
 _REPAIRS = (
     ("doctor",),
@@ -35,7 +36,7 @@ _REPAIRS = (
     ("provider", "repair"),
     ("plugins", "list"),
 )
-_SWEEPING = ((["mcp"], {"--group"}), (["undo"], {"--session"}))
+_SWEEPING = ((["mcp"], {"--group"}), (["undo"], {"--session"}), (["storage"], {"--apply"}))
 _READING = ("show", "search", "list", "versions", "log", "preview", "lock")
 # As the parser leaves `uvx --from memoryguard-hooks memoryguard ...` and `uv tool run ...`.
 _RUNNERS = ("uv", "memoryguard-hooks")
@@ -45,10 +46,11 @@ _HARMLESS = ("cd", "head", "tail", "cat", "grep", "echo", "true")
 
 def _arguments(command: Command) -> list[str] | None:
     """The words after `memoryguard`, however it was started; None for any other program."""
-    if command.program == "memoryguard":
-        return command.words[1:]
-    if command.program in _RUNNERS and "memoryguard" in command.words:
+    program = command.program.partition("@")[0]
+    if program in _RUNNERS and "memoryguard" in command.words:
         return command.words[command.words.index("memoryguard") + 1 :]
+    if program in ("memoryguard", "memoryguard-hooks"):
+        return command.words[1:]
     if command.program.startswith("python") and "memoryguard_hooks" in command.words:
         return command.words[command.words.index("memoryguard_hooks") + 1 :]
     return None
@@ -69,9 +71,9 @@ def weakens(context: Context, command: Command) -> bool:
     words = [word for word in arguments if not word.startswith("-")]
     if _is_any(arguments, _WEAKENING) or (words[:1] == ["invoke"] and _operators_only(context, words[1:2])):
         return True
-    # These can regroup an agent, or change rules that they do not name.
+    # These can regroup an agent, or change and erase what they do not name.
     options = {word.partition("=")[0] for word in arguments}
-    if words[:1] == ["import"] or (words[:1], options & {"--group", "--session"}) in _SWEEPING:
+    if words[:1] == ["import"] or (words[:1], options & {"--group", "--session", "--apply"}) in _SWEEPING:
         return True
     # The command line has the user's rights, so it must not become an agent's way around a lock.
     return not any(word in _READING for word in words[:2]) and _names_a_lock(context, " ".join(arguments))

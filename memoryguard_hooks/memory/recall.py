@@ -45,7 +45,7 @@ class Searchable(text_index.View):
         self._offers(context, "")
 
     def _offers(self, context: Context, text: str) -> dict[int, float]:
-        offers = context.plugins.call("memoryguard_similar", context=context, text=text, memories=self)
+        offers = context.plugins.call("memoryguard_similar", context=context, text=text, entries=self)
         return {number: strength for offer in offers for number, strength in offer.items()}
 
 

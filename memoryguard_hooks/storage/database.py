@@ -180,7 +180,7 @@ class Database:
         if os.path.basename(self.path) == STORE_FILE:
             remedy = "`memoryguard doctor --restore` keeps it and goes back to the latest sound backup."
         else:
-            remedy = "Move it aside with its -wal file to start it anew; memories are not in it."
+            remedy = "Move it aside with its -wal file, then put a copy in its place or let it start empty."
         return MemoryGuardError("store_corrupt", f"{self.path} is corrupt ({detail}). {remedy}")
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..context import Context
 from ..errors import MemoryGuardError
-from ..tasks.receipts import _MIGRATIONS as TASK_MIGRATIONS
+from ..tasks.receipts import MIGRATIONS as TASK_MIGRATIONS
 from ..upkeep import StoreFile
 from . import backups, runtime, schema
 from .database import Database

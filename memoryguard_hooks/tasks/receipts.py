@@ -24,7 +24,7 @@ KEPT = 200
 START_SECONDS = 30
 _UNFINISHED = "status IN ('queued', 'running')"
 _OPEN_TASK = f"task_id = ? AND {_UNFINISHED}"
-_MIGRATIONS: list[Migration] = [
+MIGRATIONS: list[Migration] = [
     (
         """CREATE TABLE tasks (
             seq INTEGER PRIMARY KEY,
@@ -51,7 +51,7 @@ Progress = Callable[[int, int], None]
 class Tasks:
     def __init__(self, home: str, patience: float = 10.0) -> None:
         self.home = home
-        self.db = Database(os.path.join(home, "tasks", "tasks.db"), _MIGRATIONS, patience=patience)
+        self.db = Database(os.path.join(home, "tasks", "tasks.db"), MIGRATIONS, patience=patience)
         self.db.run("PRAGMA synchronous = NORMAL")
 
     def start(self, context: Context, operation: str, arguments: Row, resource: str) -> Row:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memoryguard_hooks import Row
-from memoryguard_hooks.governance.judge import compare
+from memoryguard_hooks import Row, compare
 
 from . import Hit, Rule
 from .memories import overlap, words

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memoryguard_hooks import Row, content_words, timestamp
-from memoryguard_hooks.governance.judge import compare
+from memoryguard_hooks import Row, compare, content_words, timestamp
 
 from . import Hit, Rule, personal
 from .survey import Survey

@@ -7,8 +7,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from memoryguard_hooks import Database, MemoryGuardError, text_index
-from memoryguard_hooks.memory.recall import Searchable
+from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
 
 from . import library_path
 

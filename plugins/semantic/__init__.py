@@ -13,8 +13,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, StoreFile
-    from memoryguard_hooks.memory.recall import Searchable
+    from memoryguard_hooks import Context, Searchable, StoreFile
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The feature is on while this folder is in the data directory.
@@ -33,18 +32,18 @@ def memoryguard_commands() -> list[click.Command]:
 
 
 @hookimpl
-def memoryguard_similar(context: Context, text: str, memories: Searchable) -> dict[int, float] | None:
+def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dict[int, float] | None:
     if not os.path.isdir(folder := os.path.join(context.home, FOLDER)):
         return None
     from .vectors import opened
 
     characters: float = _CATCH_UP.get(context.caller.door, _HOOK_CATCH_UP)
-    with opened(folder, memories) as vectors:
+    with opened(folder, entries) as vectors:
         if not text:  # The index has changed and nothing is sought.
-            vectors.forget_emptied(memories)
+            vectors.forget_emptied(entries)
             characters = float("inf") if context.caller.operator else characters
-        vectors.catch_up(memories, characters)
-        return vectors.similar(text, memories)
+        vectors.catch_up(entries, characters)
+        return vectors.similar(text, entries)
 
 
 @hookimpl

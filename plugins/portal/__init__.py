@@ -1,1 +1,58 @@
-"""The portal plugin."""
+"""Consented MCP over HTTP, and the task journal. Every start imports this, so the rest loads on use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memoryguard_hooks import hookimpl
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Context, Operation, StoreFile
+
+# What a client writes is signed with this and the name that it gave itself.
+AUTHOR_PREFIX = "portal:"
+
+
+class Scope(NamedTuple):
+    """Catalog operations that the user can grant together. The consent page shows `description`."""
+
+    name: str
+    description: str
+    operations: Sequence[str]
+    needs: Sequence[str] = ()
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from . import journal, operations, reading
+
+    return [*journal.OPERATIONS, *reading.OPERATIONS, *operations.OPERATIONS]
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from .commands import portal
+    from .journal_commands import journal
+
+    return [portal, journal]
+
+
+@hookimpl
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES
+
+
+@hookimpl
+def memoryguard_store_files(context: Context) -> list[StoreFile]:
+    """The journal alone: a declared file is backed up, and clients and grants must never be."""
+    from memoryguard_hooks import StoreFile
+
+    from .journal_store import MIGRATIONS, path
+
+    return [StoreFile(path(context), MIGRATIONS)] if os.path.exists(path(context)) else []

@@ -1,0 +1,178 @@
+"""HTTP: the SDK's endpoints behind one gate, and a second look at the grant before an answer leaves."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from mcp.server.auth.handlers.authorize import AuthorizationHandler
+from mcp.server.auth.handlers.register import RegistrationHandler
+from mcp.server.auth.handlers.revoke import RevocationHandler
+from mcp.server.auth.handlers.token import TokenHandler
+from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
+from mcp.server.auth.middleware.client_auth import ClientAuthenticator
+from mcp.server.auth.provider import ProviderTokenVerifier
+from mcp.server.auth.routes import build_resource_metadata_url
+from mcp.server.auth.settings import ClientRegistrationOptions
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import RequestBodyLimitMiddleware
+from pydantic import AnyHttpUrl
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.authentication import AuthenticationMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memoryguard_hooks import Row, explained
+
+from .consent import Consent
+from .oauth import Authority
+from .tools import Tools
+
+MAX_BODY_BYTES = 256 * 1024
+MAX_QUERY_BYTES = 8 * 1024
+_HEADERS = {
+    # No form-action: browsers apply it to the redirect back to the client, and it cannot name [::1].
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def _error(status: int, error: str, description: str) -> Response:
+    return JSONResponse({"error": error, "error_description": description}, status)
+
+
+class _Gate:
+    """Keeps web pages out, those that rebind their name to this machine included."""
+
+    def __init__(self, app: ASGIApp, authority: Authority) -> None:
+        self._app, self._home, self._origin = app, authority.host.home, authority.origin
+
+    def _objection(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        if headers.getlist("host") != [self._origin.removeprefix("http://")]:
+            return _error(421, "invalid_request", f"The portal answers only at {self._origin}.")
+        if headers.getlist("origin") not in ([], [self._origin]):
+            return _error(403, "access_denied", "The portal takes no requests from other sites' pages.")
+        if len(scope["query_string"]) > MAX_QUERY_BYTES:
+            return _error(414, "invalid_request", f"A query holds {MAX_QUERY_BYTES:,} bytes at most.")
+        return None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = False
+
+        async def with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            await (self._objection(scope) or self._app)(scope, receive, with_headers)
+        except ClientDisconnect:
+            return None
+        except Exception as error:  # noqa: BLE001 - the door
+            failure = explained(error, self._home, "the portal")
+            if not started:
+                await _error(500, "server_error", str(failure))(scope, receive, with_headers)
+
+
+class _Granted:
+    """The MCP endpoint. An answer is one JSON body, so none of it has left when its headers are ready."""
+
+    def __init__(self, app: ASGIApp, authority: Authority) -> None:
+        self._app, self._access = app, authority.access
+        metadata = build_resource_metadata_url(AnyHttpUrl(authority.resource))
+        self._checked = RequireAuthMiddleware(
+            self._run, [], metadata, scopes_supported=list(authority.scopes)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._checked(scope, receive, send)
+
+    async def _run(self, scope: Scope, receive: Receive, send: Send) -> None:
+        withheld = False
+
+        async def if_still_granted(message: Message) -> None:
+            nonlocal withheld
+            if message["type"] == "http.response.start":
+                withheld = not self._access.live(scope["user"].access_token.subject)
+            if not withheld:
+                await send(message)
+
+        await self._app(scope, receive, if_still_granted)
+        if withheld:
+            await self._checked({**scope, "user": None}, receive, send)
+
+
+def _discovery(authority: Authority) -> list[Route]:
+    """Written out, since the SDK's documents offer client secrets, and invite other sites' pages."""
+    origin, scopes = authority.origin, list(authority.scopes)
+    server = {
+        "issuer": origin,
+        "authorization_endpoint": f"{origin}/authorize",
+        "token_endpoint": f"{origin}/token",
+        "registration_endpoint": f"{origin}/register",
+        "revocation_endpoint": f"{origin}/revoke",
+        "scopes_supported": scopes,
+        "response_types_supported": ["code"],
+        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": ["none"],
+        "revocation_endpoint_auth_methods_supported": ["none"],
+    }
+    resource = {
+        "resource": authority.resource,
+        "resource_name": "MemoryGuard",
+        "authorization_servers": [origin],
+        "scopes_supported": scopes,
+        "bearer_methods_supported": ["header"],
+    }
+
+    def route(name: str, document: Row) -> Route:
+        async def answer(request: Request) -> Response:
+            return JSONResponse(document)
+
+        return Route(f"/.well-known/{name}", answer)
+
+    return [route("oauth-authorization-server", server), route("oauth-protected-resource/mcp", resource)]
+
+
+def application(authority: Authority, operator_token: str) -> ASGIApp:
+    tools = Tools(authority.host, authority.scopes).server()
+    sessions = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
+    consent, clients = Consent(authority, operator_token), ClientAuthenticator(authority)
+
+    async def token(request: Request) -> Response:
+        # The SDK reads the resource here, and leaves it unchecked.
+        if not authority.is_ours((await request.form(max_files=0)).get("resource")):
+            return _error(400, "invalid_target", f"The only resource here is {authority.resource}.")
+        response: Response = await TokenHandler(authority, clients).handle(request)
+        return response
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        async with sessions.run():
+            yield
+
+    bearer = BearerAuthBackend(ProviderTokenVerifier(authority))
+    registration = RegistrationHandler(authority, ClientRegistrationOptions(enabled=True))
+    routes = [
+        Route("/mcp", AuthenticationMiddleware(_Granted(sessions.handle_request, authority), bearer)),
+        *_discovery(authority),
+        Route("/register", registration.handle, methods=["POST"]),
+        Route("/authorize", AuthorizationHandler(authority).handle, methods=["GET", "POST"]),
+        Route("/consent", consent.answer, methods=["GET", "POST"]),
+        Route("/consent.css", consent.style),
+        Route("/token", token, methods=["POST"]),
+        Route("/revoke", RevocationHandler(authority, clients).handle, methods=["POST"]),
+    ]
+    middleware = [Middleware(_Gate, authority), Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)]
+    return Starlette(routes=routes, middleware=middleware, lifespan=lifespan)

@@ -1,0 +1,162 @@
+"""The task journal's operations."""
+
+import os
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from memoryguard_hooks import (
+    Context,
+    Database,
+    Limit,
+    MemoryGuardError,
+    Offset,
+    Row,
+    new_id,
+    operation,
+    timestamp,
+)
+
+from . import journal_store as store
+
+Status = Literal["open", "in_progress", "blocked", "done", "cancelled"]
+Filter = Literal["unfinished", "all", Status]
+Kind = Literal["note", "evidence", "link"]
+Text = Annotated[str, Meta(max_length=8_000)]
+OperationId = Annotated[str, Meta(min_length=1, max_length=200)]
+
+
+@operation("journal", words="tasks todo handoff work 任务 日志 列出 交接")
+def journal_list(
+    context: Context,
+    *,
+    status: Filter = "unfinished",
+    query: Annotated[str, Meta(max_length=200)] = "",
+    all_projects: bool = False,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Row:
+    """List the project's tasks, the last changed first. query keeps to titles that hold it."""
+    if not os.path.exists(store.path(context)):
+        return store.paged([], 0, 0)
+    where, values = store.in_view(context, all_projects)
+    wanted = {"all": "1", "unfinished": "status NOT IN ('done', 'cancelled')"}.get(status, "status = :status")
+    where += f" AND {wanted} AND instr(casefold(title), :query)"
+    values |= {"status": status, "query": query.strip().casefold()}
+    with store.opened(context) as db:
+        db.connection.create_function("casefold", 1, str.casefold)
+        return store.list_tasks(db, where, values, "updated_at DESC, rowid DESC", limit, offset)
+
+
+@operation("journal", words="task events handoff 任务 日志 读取 交接")
+def journal_read(context: Context, *, task_id: str, limit: Limit = 50, offset: Offset = 0) -> Row:
+    """Read a task and a page of its events, the oldest first."""
+    with store.opened(context) as db:
+        task = store.find_task(context, db, task_id)
+        return task | store.paged(store.list_events(db, task_id, limit, offset), task["events"], offset)
+
+
+@operation("journal", changes=True, words="task todo handoff start 任务 日志 创建 新建 交接")
+def journal_create(
+    context: Context,
+    *,
+    title: Annotated[str, Meta(max_length=200)],
+    text: Text = "",
+    status: Status = "open",
+    operation_id: OperationId | None = None,
+) -> Row:
+    """Start a task that other agents can pick up. A retry with the same operation_id adds nothing."""
+    if not title.strip():
+        raise MemoryGuardError("invalid_argument", "The title is empty. Say what the task is.")
+    project = context.project or context.require_project()
+
+    def new(db: Database, clean: Row) -> Row:
+        task_id, made = new_id("j"), (context.caller.agent, timestamp())
+        values = (task_id, project, context.group, " ".join(clean["title"].split()), status, *made, *made)
+        db.run("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?)", values)
+        return store.find_task(context, db, task_id)
+
+    return store.record(
+        context, {"kind": "created", "title": title, "text": text, "status": status}, operation_id, new
+    )
+
+
+@operation("journal", changes=True, words="task note evidence link progress 任务 日志 追加 记录 证据")
+def journal_append(
+    context: Context,
+    *,
+    task_id: str,
+    text: Text = "",
+    kind: Kind = "note",
+    target: Annotated[str, Meta(max_length=2_000)] = "",
+    operation_id: OperationId | None = None,
+) -> Row:
+    """Add a note, evidence or a link to a task. target is a URL, path, commit or id; a link needs one.
+    A retry with the same operation_id adds nothing."""
+    if not (target if kind == "link" else text).strip():
+        needed = "target" if kind == "link" else "text"
+        raise MemoryGuardError("invalid_argument", f"The {needed} is empty. Give one for this {kind}.")
+    asked = {"kind": kind, "task_id": task_id, "text": text, "target": target}
+    return store.record(context, asked, operation_id, lambda db, _: store.find_task(context, db, task_id))
+
+
+@operation("journal", changes=True, words="task claim finish done close reopen 任务 日志 状态 完成")
+def journal_set_status(
+    context: Context,
+    *,
+    task_id: str,
+    status: Status,
+    text: Text = "",
+    expected_status: Status | None = None,
+    operation_id: OperationId | None = None,
+) -> Row:
+    """Change a task's status; text says why. With expected_status, only one agent can claim a task."""
+
+    def current(db: Database, _: Row) -> Row:
+        task = store.find_task(context, db, task_id)
+        if expected_status not in (None, task["status"]):
+            raise MemoryGuardError(
+                "status_conflict", f"The task is {task['status']}, not {expected_status}. Read it again."
+            )
+        return task
+
+    asked = {"kind": "status", "task_id": task_id, "text": text, "status": status}
+    return store.record(context, asked, operation_id, current)
+
+
+@operation("journal", words="tasks json 任务 日志 导出")
+def journal_export(
+    context: Context, *, all_projects: bool = False, limit: Limit = 20, offset: Offset = 0
+) -> Row:
+    """Give a page of the project's tasks, the oldest first, each with all of its events."""
+    if not os.path.exists(store.path(context)):
+        return store.paged([], 0, 0)
+    with store.opened(context) as db:
+        listed = store.list_tasks(db, *store.in_view(context, all_projects), "rowid", limit, offset)
+        for task in listed["items"]:
+            task["events"] = store.list_events(db, task["task_id"], task["events"])
+        return listed
+
+
+@operation("journal", changes=True, operator=True)
+def journal_purge(context: Context, *, task_id: str) -> Row:
+    """Erase a task and its events for good."""
+    with store.opened(context) as db:
+        db.run("PRAGMA secure_delete = ON")
+        with db.transaction():
+            task = store.find_task(context, db, task_id)
+            for table in ("events", "tasks"):
+                db.run(f"DELETE FROM {table} WHERE task_id = ?", (task_id,))
+        db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    return {"task_id": task_id, "events": task["events"]}
+
+
+OPERATIONS = [
+    journal_list,
+    journal_read,
+    journal_create,
+    journal_append,
+    journal_set_status,
+    journal_export,
+    journal_purge,
+]

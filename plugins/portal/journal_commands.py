@@ -1,0 +1,140 @@
+"""`memoryguard journal`."""
+
+import json
+import os
+from typing import Any, get_args
+
+import click
+
+from memoryguard_hooks import Context, MemoryGuardError, Row, command, show, table, timestamp, write_private
+
+from . import AUTHOR_PREFIX
+from .commands import local
+from .journal import Kind, Status
+
+_STATUSES = get_args(Status)
+_operation_id = click.option("--operation-id", help="A retry with the same id adds nothing.")
+_all_projects = click.option("--all-projects", is_flag=True, help="Not only the current project's tasks.")
+
+
+def _author(name: str) -> str:
+    client = name.removeprefix(AUTHOR_PREFIX)
+    return name if client == name else f'"{client}" (self-declared)'
+
+
+def _recorded(task: Row, message: str) -> None:
+    labels = ", ".join(task["event"]["masked"])
+    show(task, "Already recorded." if task["replayed"] else "", message, labels and f"Masked: {labels}.")
+
+
+def _lines(event: Row) -> str:
+    what = f"{event['kind']}: {event['status']}" if event["kind"] in ("created", "status") else event["kind"]
+    heading = f"\n{event['number']}. {what}, by {_author(event['author'])}, {local(event['created_at'])}"
+    return "\n   ".join([heading, *event["text"].splitlines(), *event["target"].splitlines()])
+
+
+@command("list")
+@click.argument("query", default="")
+@click.option("--status", type=click.Choice(["unfinished", "all", *_STATUSES]), default="unfinished")
+@click.option("--limit", type=click.IntRange(1, 1000), default=50)
+@click.option("--offset", type=click.IntRange(0), default=0)
+@_all_projects
+def list_(context: Context, **options: Any) -> None:
+    """List the unfinished tasks, or those whose title holds QUERY."""
+    found = context.call("journal_list", **options)
+    rows = [
+        (
+            task["task_id"],
+            task["status"],
+            local(task["updated_at"]),
+            _author(task["updated_by"]),
+            task["title"],
+        )
+        for task in found["items"]
+    ]
+    more = (
+        f"{found['total']} in all. For more: --offset {found['next_offset']}" if found["next_offset"] else ""
+    )
+    show(found, table(("Task", "Status", "Changed", "By", "Title"), rows, "No tasks."), more)
+
+
+@command("show")
+@click.argument("task_id")
+@click.option("--offset", type=click.IntRange(0), default=0)
+def show_(context: Context, task_id: str, offset: int) -> None:
+    """Show a task with its events."""
+    task = context.call("journal_read", task_id=task_id, limit=1000, offset=offset)
+    more = f"\nFor more: --offset {task['next_offset']}" if task["next_offset"] else ""
+    show(task, f"{task['title']} ({task['status']})", *map(_lines, task["items"]), more)
+
+
+@command("create", free_text=True)
+@click.argument("title")
+@click.argument("text", default="")
+@click.option("--group", help="For the agents of another group than the shared one.")
+@_operation_id
+def create(context: Context, group: str | None, **options: Any) -> None:
+    """Start a task in the current project."""
+    context.choose_group(group or context.group)
+    task = context.call("journal_create", **options)
+    _recorded(task, f"Created {task['task_id']}.")
+
+
+@command("append", free_text=True)
+@click.argument("task_id")
+@click.argument("text", default="")
+@click.option("--kind", type=click.Choice(get_args(Kind)), default="note")
+@click.option("--target", default="", help="A URL, path, commit or id. A link needs one.")
+@_operation_id
+def append(context: Context, **options: Any) -> None:
+    """Add a note, evidence or a link to a task."""
+    task = context.call("journal_append", **options)
+    _recorded(task, f"Added as event {task['event']['number']}.")
+
+
+@command("status", free_text=True)
+@click.argument("task_id")
+@click.argument("status", type=click.Choice(_STATUSES))
+@click.argument("text", default="")
+@_operation_id
+def status(context: Context, **options: Any) -> None:
+    """Change a task's status. TEXT says why."""
+    task = context.call("journal_set_status", **options)
+    _recorded(task, f"{task['task_id']} is {task['status']}.")
+
+
+@command("export")
+@click.argument("file", type=click.Path(dir_okay=False))
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@_all_projects
+def export(context: Context, file: str, force: bool, all_projects: bool) -> None:
+    """Write the tasks and their events to FILE, as JSON."""
+    path = os.path.realpath(file)
+    if os.path.exists(path) and not (force and os.path.isfile(path)):
+        raise MemoryGuardError("file_exists", f"{path} exists. Choose another name, or pass --force.")
+    tasks: list[Row] = []
+    offset = 0
+    while offset is not None:
+        found = context.call("journal_export", all_projects=all_projects, limit=1000, offset=offset)
+        tasks, offset = tasks + found["items"], found["next_offset"]
+    used = {task["project_ref"] for task in tasks}
+    names = {p["project_ref"]: p["name"] for p in context.call("project_list") if p["project_ref"] in used}
+    document = {"format": "memoryguard-journal", "version": 1, "exported_at": timestamp()}
+    text = json.dumps(document | {"projects": names, "tasks": tasks}, ensure_ascii=False, indent=2)
+    write_private(path, f"{text}\n".encode())
+    show({"path": path, "tasks": len(tasks)}, f"Wrote {path} (tasks: {len(tasks)}).")
+
+
+@command("purge")
+@click.argument("task_id")
+@click.confirmation_option(prompt="Erase this task and its events for good?")
+def purge(context: Context, task_id: str) -> None:
+    """Erase a task and its events for good."""
+    show(context.call("journal_purge", task_id=task_id), f"Erased {task_id}.")
+
+
+journal = click.Group(
+    "journal",
+    [list_, show_, create, append, status, export, purge],
+    help="Tasks that pass between you, your agents and the portal's clients.",
+)

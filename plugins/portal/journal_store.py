@@ -1,0 +1,138 @@
+"""The journal's file: tasks with a status, and events that are only ever added."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+
+from memoryguard_hooks import (
+    Context,
+    Database,
+    MemoryGuardError,
+    Row,
+    screen,
+    timestamp,
+)
+
+MAX_EVENTS = 10_000
+MIGRATIONS = [
+    (
+        """CREATE TABLE tasks (
+            task_id TEXT PRIMARY KEY, project_ref TEXT NOT NULL, share_group_id TEXT NOT NULL,
+            title TEXT NOT NULL, status TEXT NOT NULL, events INTEGER NOT NULL,
+            created_by TEXT NOT NULL, created_at TEXT NOT NULL,
+            updated_by TEXT NOT NULL, updated_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX tasks_by_project ON tasks (project_ref, updated_at)",
+        """CREATE TABLE events (
+            task_id TEXT NOT NULL REFERENCES tasks, number INTEGER NOT NULL, kind TEXT NOT NULL,
+            text TEXT NOT NULL, target TEXT NOT NULL, status TEXT NOT NULL,  -- the task's, afterwards
+            masked TEXT NOT NULL, author TEXT NOT NULL, created_at TEXT NOT NULL,
+            operation TEXT UNIQUE, request TEXT,  -- hashes, by which a retry is known
+            PRIMARY KEY (task_id, number)
+        )""",
+    )
+]
+_EVENT = "number, kind, text, target, status, masked, author, created_at"
+
+
+def path(context: Context) -> str:
+    return os.path.join(context.home, "journal.db")
+
+
+def opened(context: Context) -> closing[Database]:
+    return closing(Database(path(context), MIGRATIONS, patience=context.patience))
+
+
+def in_view(context: Context, all_projects: bool) -> tuple[str, Row]:
+    """A condition on tasks. An agent has one project and group; the user has every group."""
+    conditions = [] if context.caller.operator else ["share_group_id = :group"]
+    if not (all_projects and context.caller.operator):
+        conditions.append("project_ref = :project")
+    return " AND ".join(conditions) or "1", {"group": context.group, "project": context.project}
+
+
+def find_task(context: Context, db: Database, task_id: str) -> Row:
+    where, values = in_view(context, all_projects=True)
+    for row in db.run(f"SELECT * FROM tasks WHERE task_id = :id AND {where}", values | {"id": task_id}):
+        return dict(row)
+    raise MemoryGuardError(
+        "task_not_found", "No task here has that id. See journal_list (`memoryguard journal list`)."
+    )
+
+
+def list_events(db: Database, task_id: str, limit: int, offset: int = 0) -> list[Row]:
+    rows = db.run(
+        f"SELECT {_EVENT} FROM events WHERE task_id = ? AND number > ? ORDER BY number LIMIT ?",
+        (task_id, offset, limit),
+    )
+    return [dict(row) | {"masked": json.loads(row["masked"])} for row in rows]
+
+
+def paged(items: list[Row], total: int, offset: int) -> Row:
+    end = offset + len(items)
+    return {"items": items, "total": total, "next_offset": end if end < total else None}
+
+
+def list_tasks(db: Database, where: str, values: Row, order: str, limit: int, offset: int) -> Row:
+    rows = db.run(f"SELECT * FROM tasks WHERE {where} ORDER BY {order} LIMIT {limit} OFFSET {offset}", values)
+    return paged(list(map(dict, rows)), db.value(f"SELECT count(*) FROM tasks WHERE {where}", values), offset)
+
+
+def _digest(*parts: object) -> str:
+    from hashlib import sha256
+
+    return sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _screened(context: Context, asked: Row) -> Row:
+    """The request with its texts masked, and `masked` saying what for."""
+    clean, labels = dict(asked), set()
+    for name in asked.keys() & {"title", "text", "target"}:
+        if "\0" in asked[name]:
+            raise MemoryGuardError("invalid_argument", f"The {name} holds a NUL. Remove it and try again.")
+        clean[name], findings = screen(context.plugins, asked[name].strip())
+        labels |= {finding.label for finding in findings}
+    return clean | {"masked": json.dumps(sorted(labels))}
+
+
+def record(
+    context: Context, asked: Row, operation_id: str | None, find: Callable[[Database, Row], Row]
+) -> Row:
+    """Add one event to the task that `find` gives, unless this operation has been seen before."""
+    clean, author = _screened(context, asked), context.caller.agent
+    key = operation_id and _digest(context.project, context.group, author, operation_id)
+    # Salted with the id, which is not stored, so a guessed secret cannot be checked against it.
+    request = operation_id and _digest(operation_id, asked)
+    with opened(context) as db, db.transaction():
+        for seen in db.run("SELECT task_id, number, request FROM events WHERE operation = ?", (key,)):
+            if seen["request"] != request:
+                raise MemoryGuardError(
+                    "operation_id_reused", "That operation_id was used for another request. Use a new one."
+                )
+            return _receipt(context, db, seen["task_id"], seen["number"], replayed=True)
+        task = find(db, clean)
+        closes = clean.get("status") in ("done", "cancelled")  # There is always room for that.
+        if task["events"] >= MAX_EVENTS + closes:
+            raise MemoryGuardError(
+                "task_full", f"A task holds {MAX_EVENTS:,} events at most. Close it and start another."
+            )
+        event = {"task_id": task["task_id"], "status": task["status"], "target": ""} | clean
+        event |= {"number": task["events"] + 1, "author": author, "created_at": timestamp()}
+        db.run(
+            "INSERT INTO events VALUES (:task_id, :number, :kind, :text, :target, :status, :masked,"
+            " :author, :created_at, :operation, :request)",
+            event | {"operation": key, "request": request},
+        )
+        db.run(
+            "UPDATE tasks SET status = :status, events = :number, updated_by = :author,"
+            " updated_at = :created_at WHERE task_id = :task_id",
+            event,
+        )
+        context.progress(1, 1)  # The last moment at which a caller who was cut off can be stopped.
+        return _receipt(context, db, task["task_id"], event["number"], replayed=False)
+
+
+def _receipt(context: Context, db: Database, task_id: str, number: int, *, replayed: bool) -> Row:
+    (event,) = list_events(db, task_id, 1, number - 1)
+    return find_task(context, db, task_id) | {"event": event, "replayed": replayed}

@@ -1,0 +1,149 @@
+"""What the user does about the portal. Every server start imports this, so the rest loads on use."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page
+
+if TYPE_CHECKING:
+    from .access import Access
+
+MAX_MINUTES = 480
+
+
+def _access(context: Context) -> "Access":
+    from .access import Access
+
+    return Access(context.home)
+
+
+def _running(access: "Access") -> str:
+    if url := access.url():
+        return url
+    raise MemoryGuardError(
+        "portal_not_running", "No portal is running. Start `memoryguard portal` in a terminal first."
+    )
+
+
+def _place(context: Context, project: str | None) -> Row:
+    """The project with this id, name or folder; by default, the current one."""
+    folder = os.path.expanduser(project or "")
+    if not project:
+        project = context.project or context.require_project()
+    elif (os.sep in folder or folder in (".", "..")) and os.path.isdir(folder):
+        with context.elsewhere(os.path.abspath(folder)) as there:
+            project = there.require_project() if there.checkout else project
+    found = [each for each in context.call("project_list") if project in (each["project_ref"], each["name"])]
+    if len(found) != 1:
+        raise MemoryGuardError(
+            "project_not_found",
+            "No single project has that id, name or folder. See `memoryguard project list`.",
+        )
+    (place,) = found
+    return {"project_ref": place["project_ref"], "project": place["name"], "folder": place["folder"] or ""}
+
+
+@operation("portal", operator=True)
+def portal_status(context: Context) -> Row:
+    """Give the running portal's address, what is exposed, the registered clients and the scopes."""
+    from .scopes import offered
+
+    scopes = [
+        {"name": scope.name, "description": scope.description, "needs": list(scope.needs)}
+        for scope in offered(context).values()
+    ]
+    with _access(context) as access:
+        status = {"url": access.url(), "scopes": scopes}
+        return status | {table: access.current(table) for table in ("exposures", "clients")}
+
+
+@operation("portal", changes=True, operator=True)
+def portal_expose(
+    context: Context,
+    *,
+    project: str | None = None,
+    scopes: tuple[str, ...] = ("knowledge:read",),
+    minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] = 60,
+    group: str | None = None,
+) -> Row:
+    """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants."""
+    from .scopes import checked, offered
+
+    chosen, place = checked(scopes, offered(context)), _place(context, project)
+    with context.elsewhere("") as outside:
+        outside.choose_group(group or context.group)
+        place["share_group_id"] = outside.group
+    with _access(context) as access:
+        _running(access)
+        return access.expose(place, chosen, minutes * 60)
+
+
+@operation("portal", changes=True, operator=True)
+def portal_unexpose(context: Context, *, project: str | None = None) -> Row:
+    """End a project's exposure, and revoke all of its grants."""
+    with _access(context) as access:
+        access.url()
+        # By its id first: the project may have been merged away since.
+        found = access.current("exposures", "project_ref = ?", project) or access.current(
+            "exposures", "project_ref = ?", _place(context, project)["project_ref"]
+        )
+        if not found:
+            raise MemoryGuardError(
+                "exposure_not_found", "That project is not exposed. See `memoryguard portal status`."
+            )
+        return found[0] | {"revoked": access.end_exposure(found[0]["project_ref"])}
+
+
+@operation("portal", operator=True)
+def portal_grants(context: Context, *, ended: bool = False, limit: Limit = 200, offset: Offset = 0) -> Row:
+    """List the live grants, the newest first; with ended, the latest that are over, and why."""
+    with _access(context) as access:
+        access.url()
+        sql = "SELECT * FROM grants WHERE (ended_at NOT NULL) = ? ORDER BY ended_at DESC, rowid DESC"
+        return page(access.select(sql, ended), limit, offset)
+
+
+@operation("portal", changes=True, operator=True)
+def portal_revoke(context: Context, *, grant_id: str | None = None, all: bool = False) -> Row:
+    """Revoke one grant, or all of them. Requests in flight get no answer."""
+    if bool(grant_id) == all:
+        raise MemoryGuardError("invalid_argument", "Name one grant or ask for all, but not both.")
+    with _access(context) as access:
+        if grant_id and not access.select("SELECT 1 FROM grants WHERE grant_id = ?", grant_id):
+            raise MemoryGuardError(
+                "grant_not_found", "No grant has that id. See `memoryguard portal grants`."
+            )
+        return {"revoked": access.revoke("You revoked it.", "(? OR grant_id = ?)", all, grant_id)}
+
+
+@operation("portal", changes=True, operator=True)
+def portal_forget(context: Context, *, client_id: str) -> Row:
+    """Remove a client's registration, and revoke its grants."""
+    with _access(context) as access, access.db.transaction():
+        if not access.db.run("DELETE FROM clients WHERE client_id = ? RETURNING 1", (client_id,)):
+            raise MemoryGuardError(
+                "client_not_found", "No client has that id. See `memoryguard portal clients`."
+            )
+        return {"revoked": access.revoke("You removed its client.", "client_id = ?", client_id)}
+
+
+@operation("portal", changes=True, operator=True)
+def portal_check(context: Context) -> Row:
+    """Connect to the running portal with a grant that can only initialize and list tools, then revoke it."""
+    from .check import check
+
+    with _access(context) as access:
+        return check(access, _running(access))
+
+
+OPERATIONS = [
+    portal_status,
+    portal_expose,
+    portal_unexpose,
+    portal_grants,
+    portal_revoke,
+    portal_forget,
+    portal_check,
+]

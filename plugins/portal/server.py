@@ -1,0 +1,92 @@
+"""The portal's web server, on loopback only."""
+
+import secrets
+import socket
+import threading
+from concurrent.futures import Future
+from contextlib import ExitStack
+from typing import Self
+
+import uvicorn
+from filelock import Timeout
+
+from memoryguard_hooks import Caller, Context, MemoryGuardError
+
+from .access import Access
+from .app import application
+from .oauth import Authority
+from .scopes import offered
+
+HOST = "127.0.0.1"
+
+
+class Portal:
+    """Serves for the length of a `with` block. Port 0 is any free one."""
+
+    url: str
+
+    def __init__(self, home: str, port: int) -> None:
+        self._home, self._port = home, port
+        self.operator_token = secrets.token_urlsafe(24)
+        self._ready: Future[uvicorn.Server] = Future()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+
+    def _serve(self) -> None:
+        """All of it in one thread, to which the SQLite connection is tied."""
+        with ExitStack() as stack:
+            try:
+                listener, server = self._prepare(stack)
+            except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
+                stack.close()
+                self._ready.set_exception(error)
+                return
+            self._ready.set_result(server)
+            server.run([listener])
+
+    def _prepare(self, stack: ExitStack) -> tuple[socket.socket, uvicorn.Server]:
+        access = stack.enter_context(Access(self._home))
+        try:
+            stack.enter_context(access.lock(1))
+        except Timeout:
+            raise MemoryGuardError(
+                "portal_running", f"A portal is already running, at {access.url()}. Use it or stop it."
+            ) from None
+        try:
+            listener = stack.enter_context(socket.create_server((HOST, self._port)))
+        except OSError as error:
+            raise MemoryGuardError(
+                "port_unavailable",
+                f"Port {self._port} cannot be used ({error.strerror}). Pass another --port.",
+            ) from error
+        # Otherwise a small answer waits 40 ms behind its headers. Connections inherit this.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        host = Context(self._home, Caller("", "portal"))
+        authority = Authority(host, access, offered(host), f"http://{HOST}:{listener.getsockname()[1]}")
+        self.url = authority.resource
+        access.begin(self.url)
+        stack.callback(access.begin, None)
+        config = uvicorn.Config(
+            application(authority, self.operator_token),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=2,
+        )
+        return listener, uvicorn.Server(config)
+
+    def wait(self) -> None:
+        while self._thread.is_alive():
+            self._thread.join(1)  # On Windows, Ctrl+C does not end an endless wait.
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        self._ready.result()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with Access(self._home) as access:
+            access.begin(None)  # Before the wait, so that requests in flight get no answer.
+        self._ready.result().should_exit = True
+        self._thread.join(5)

@@ -2,18 +2,15 @@
 
 from ..catalog import operation
 from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance.quarantine import TEXT_FIELDS
-from ..memory import records
 from ..storage.tables import Row
-from .review import _original
+from .review import _original, _quarantined
 
 
-@operation("governance", operator=True)
+# Declared as a change so that the guard denies it to an agent's shell, as it does a release.
+@operation("governance", changes=True, operator=True)
 def quarantine_reveal(context: Context, *, memory_id: str) -> Row:
     """Show a quarantined record's unmasked text. It stays in quarantine."""
-    status = records.get(context, memory_id)["status"]
-    if status != "quarantined":
-        raise MemoryGuardError("invalid_argument", f"{memory_id} is {status}, not quarantined.")
+    _quarantined(context, memory_id)
     original = _original(context, memory_id)
     return {"memory_id": memory_id, **{name: original[name] for name in TEXT_FIELDS}}

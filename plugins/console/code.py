@@ -65,7 +65,6 @@ def _around(about: Row, level: str) -> Row:
         used = {"inherit": about["bases"], "call": about["callees"]}
     links = [_link(each["id"], centre["id"], kind, each) for kind in users for each in users[kind]]
     links += [_link(centre["id"], each["id"], kind, each) for kind in used for each in used[kind]]
-    links += [Link(centre["id"], each["id"], "holds", False) for each in members]
     # A symbol gets one box, even if it stands on both sides.
     seen, sides = {centre["id"]}, []
     for group in (members, chain(*used.values()), chain(*users.values())):

@@ -54,10 +54,12 @@ def gui(context: Context, path: str | None, workspace: str | None, no_open: bool
 @_project_options
 def desktop(context: Context, path: str | None, workspace: str | None) -> None:
     """Open the console in a window of its own."""
+    import logging
     from importlib import import_module
 
     with _server(context, "desktop", path, workspace) as server:
         webview = import_module("webview")
+        logging.getLogger("pywebview").setLevel(logging.CRITICAL)  # It logs each toolkit that it passes over.
         webview.create_window(
             "MemoryGuard", server.address(), width=1280, height=860, min_size=(380, 480), text_select=True
         )
@@ -66,5 +68,5 @@ def desktop(context: Context, path: str | None, workspace: str | None) -> None:
         except webview.WebViewException as error:
             raise MemoryGuardError(
                 "extra_missing",
-                'No window toolkit was found. Run: pip install "pywebview[qt]", or use `memoryguard gui`.',
+                'No window toolkit was found. Use `memoryguard gui`, or: pip install "pywebview[pyside6]"',
             ) from error

@@ -16,8 +16,11 @@ def _counts(context: Context) -> Row:
 
 
 def _listed(operation: str, context: Context, query: Fields) -> Row:
-    paging = {"limit": LIMIT, "offset": query.number("offset")}
-    return {**_counts(context), "found": context.call(operation, all_projects=not context.project, **paging)}
+    listing = partial(context.call, operation, all_projects=not context.project, limit=LIMIT)
+    found = listing(offset=query.number("offset"))
+    if found["total"] and not found["items"]:  # The last one on this page has just been settled.
+        found = listing() | {"offset": 0}
+    return {**_counts(context), "found": found}
 
 
 def _pairs(operation: str, context: Context, query: Fields) -> Row:

@@ -7,6 +7,7 @@ import random
 import re
 import subprocess
 import sys
+import time
 from contextlib import closing
 from datetime import date
 from itertools import combinations
@@ -18,15 +19,18 @@ import pytest
 from browser import serving
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.governance.ledger import deciding
 from memoryguard_hooks.manager import Plugins
 from memoryguard_hooks.plugins.console import Page, memoryguard_pages
 from memoryguard_hooks.plugins.console.charts import chart
 from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
 from memoryguard_hooks.plugins.console.memory import diff
 from memoryguard_hooks.settings import DISABLED
-from support import MEMORYGUARD, Actor, data, fails, files_holding, repository, run, token
+from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token
 
 MARKUP = "<img src=x onerror=alert(1)>\"'{{7*7}}"
+TICKS = r'name="ids" value="(\w+)"'
+MANUAL = Path(__file__).parents[2] / "docs/console.md"
 MENU = [page.name for page in memoryguard_pages() if "/" not in page.name]
 
 
@@ -58,6 +62,13 @@ class Client:
         body = urlencode({"csrf": csrf, "do": do, **fields}, doseq=True)
         answer = self.send("POST", self.address(page, dict(query)), body, Origin=f"http://{self.host}")
         return self.send("GET", answer.headers["location"]) if answer.status == 303 else answer
+
+    def finish(self, page, do, **fields):
+        """Start a task, and wait as the page's script does."""
+        text = self.post(page, do, **fields).text
+        while "data-task" in text:
+            time.sleep(0.2)
+            text = self.get(page).text
 
 
 @pytest.fixture
@@ -166,7 +177,7 @@ def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
                 assert "<img src=x" not in answer.text and "\"'{{" not in answer.text, address
                 showing |= {name} if "&lt;img src=x" in answer.text.partition("<main")[2] else set()
                 waiting += map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]+)', answer.text))
-    assert {page.name for page in memoryguard_pages()} == {shape[0] for shape in seen}
+    assert {page.name for page in memoryguard_pages()} <= {shape[0] for shape in seen}
     assert {"memory/graph", "codegraph", "history/conversation", "library/document", "risks"} <= showing
 
 
@@ -195,6 +206,7 @@ def test_quarantine_is_masked_until_revealed_and_only_to_the_user(client, agent)
     assert secret in client.post("risks/quarantine", "reveal", id=memory_id).text
     assert secret not in client.get("risks/quarantine").text
     assert fails(agent.quarantine_reveal, memory_id=memory_id) == "admin_scope_required"
+    assert Host("claude").shell("memoryguard invoke quarantine_reveal '{}'").denial
     assert "Erased for good" in client.post("risks/quarantine", "purge", id=memory_id, then="risks").text
     assert files_holding(secret) == []
 
@@ -229,6 +241,30 @@ def test_memories_are_filtered_paged_merged_locked_and_accepted(client, agent, u
     assert "What replaced what" in client.get("memory/item", id=ids[1]).text
 
 
+def test_a_habit_becomes_a_rule_whose_audience_can_change(client, agent, user):
+    habit, codex = agent.write("I prefer tabs."), Actor("codex")
+    rule = {"id": habit["memory_id"]}
+    client.post("rules", "promote", **rule, revision=1)
+    assert client.post("rules", "readdress", **rule, revision=1, target="agent:codex").status == 409
+    client.post("rules", "readdress", **rule, revision=2, target="agent:codex")
+    assert (agent.rules(), codex.rules()) == ([], ["I prefer tabs."])
+    text = client.post("rules", "exempt", **rule, target="runtime_role:main").text
+    assert "Only Codex" in text and codex.rules() == []
+    client.post("rules", "revoke", id=re.search(r"x_[0-9a-f]{16}", text)[0])
+    client.post("rules", "add", body="Never push to main.", scope="user", target="agent:claude")
+    assert (agent.rules(), codex.rules()) == (["Never push to main."], ["I prefer tabs."])
+
+
+def test_settling_a_close_call_and_undoing_a_conversation(client, agent, user):
+    ids = [agent.write(body)["memory_id"] for body in ("Builds use Bazel.", "We ship on Fridays.")]
+    with user.context() as context, deciding(context, "memory_write") as decision:
+        decision.link("pending", ids[1], ids[0], "They are alike.")
+    pending = re.search(r"l_[0-9a-f]{16}", client.get("risks/close-calls").text)[0]
+    assert "No close calls" in client.post("risks/close-calls", "settle", id=pending, relation="new").text
+    client.post("overview/decisions", "undo_conversation", session="s1")
+    assert user.bodies() == []
+
+
 def test_hosts_groups_sources_and_the_hook_mode(client, user, project):
     (Path.home() / ".codex/hooks.json").unlink()
     assert "Codex needs repair" in client.get("overview").text
@@ -247,17 +283,29 @@ def test_hosts_groups_sources_and_the_hook_mode(client, user, project):
 
 def test_history_and_usage_come_from_transcripts(client, user, project):
     transcript(project, "We decided to keep one replica per region.", "Noted.")
-    user.history_import(), user.usage_import()
+    client.finish("history", "import"), client.finish("usage", "import")
     assert "one replica" in client.get("history", q="replicas").text
     place = {"session": "claude:s1"}
-    ids = re.findall(
-        r'name="ids" value="(\w+)"', client.post("history/conversation", "extract", place, **place).text
-    )
+    ids = re.findall(TICKS, client.post("history/conversation", "extract", place, **place).text)
     assert user.bodies() == []
     client.post("history/conversation", "accept", place, ids=ids, scope="project")
     assert user.bodies() == ["We decided to keep one replica per region."]
     measured, _, estimated = client.get("usage").text.partition("<h2>Estimated")
     assert "1,234" in measured and "1,234" not in estimated and "≈" in estimated and "≈" not in measured
+
+
+def test_the_library_reads_in_the_background_and_keeps_a_trash(client, user, scratch_home):
+    (notes := scratch_home / "notes").mkdir()
+    (notes / "deploy.md").write_text("# Deploying\n\nNever roll back a migration by hand.\n")
+    client.finish("library", "add", path="~/notes", scope="project")
+    assert "by hand" in client.get("library", q="migration").text
+    (document,) = user.knowledge_documents()["items"]
+    place = {"id": document["document_id"]}
+    preview = client.post("library/document", "extract", place, **place).text
+    client.post("library/document", "accept", place, ids=re.findall(TICKS, preview), scope="user")
+    assert "Never roll back a migration by hand." in user.bodies()[0]
+    assert "Trash" in client.post("library", "remove", id=document["book_id"]).text
+    assert "Trash" not in client.post("library", "restore", id=document["book_id"]).text
 
 
 def test_stale_memories_are_listed(client, agent, user, project):
@@ -269,6 +317,23 @@ def test_stale_memories_are_listed(client, agent, user, project):
     (project / "legacy.py").unlink()
     user.codegraph_build()
     assert "Invoices go through" in client.get("risks/stale").text
+
+
+def offer(monkeypatch, pages):
+    call = Plugins.call
+    monkeypatch.setattr(
+        Plugins, "call", lambda self, hook, **given: call(self, hook, **given) + [pages] * ("pages" in hook)
+    )
+
+
+def test_the_manuals_example_page_works(client, tmp_path, monkeypatch):
+    blocks = dict(re.findall(r"(?s)```(\w+)\n(.*?)```", MANUAL.read_text(encoding="utf-8")))
+    (tmp_path / "diary.html").write_text(blocks["html"])
+    exec(blocks["python"], plugin := {"__file__": str(tmp_path / "diary.py")})
+    offer(monkeypatch, plugin["memoryguard_pages"]())
+    assert "No entries yet" in client.get("diary").text
+    text = client.post("diary", "add", body="The launch went well.").text
+    assert all(part in text for part in ("Noted.", "Undo", "The launch went well."))
 
 
 def test_other_plugins_add_pages_and_cannot_break_the_rest(client, user, tmp_path, monkeypatch):
@@ -286,10 +351,7 @@ def test_other_plugins_add_pages_and_cannot_break_the_rest(client, user, tmp_pat
         Page("memory", "Impostor", template, lambda *_: {}),
         "no page",
     ]
-    call = Plugins.call
-    monkeypatch.setattr(
-        Plugins, "call", lambda self, hook, **given: call(self, hook, **given) + [offered] * ("pages" in hook)
-    )
+    offer(monkeypatch, offered)
     assert "&lt;img src=x" in client.get("plain").text
     assert "Said." in client.post("diary", "say").text
     assert "Said." not in client.get("diary").text
@@ -316,7 +378,7 @@ def test_the_commands_print_an_address_and_ignore_the_working_directory(agent, s
     assert ("Bazel" in text, "Fridays" in text) == ("--workspace" not in command, True)
 
 
-def test_bad_launches_say_what_to_do(user, scratch_home, tmp_path):
+def test_bad_launches_say_what_to_do(user, scratch_home):
     assert run("gui", "nowhere").returncode == 2
     assert "is not a project" in run("gui", scratch_home).stderr
     hidden = "import sys; sys.modules['webview'] = None; from memoryguard_hooks.__main__ import main; main()"

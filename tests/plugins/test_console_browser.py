@@ -139,3 +139,4 @@ def test_every_page_fits_a_narrow_window_and_works_by_keyboard(console, agent, u
         page.locator(".side nav a", has_text=name.split("\n")[0]).click()
         page.wait_for_load_state()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
+        assert all(text.bounding_box()["width"] > 200 for text in page.locator(".lede").all()), name

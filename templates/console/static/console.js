@@ -43,6 +43,11 @@ for (const figure of all(".graph")) {
   const canvas = figure.querySelector(".canvas");
   const svg = canvas.querySelector("svg");
 
+  // In a narrow window the drawing scrolls rather than shrinks, starting at what it is about.
+  svg.style.minWidth = `${Math.min(svg.viewBox.baseVal.width, 840)}px`;
+  const subject = svg.querySelector(".centre") ?? svg.querySelector(".memory, .rule") ?? svg;
+  canvas.scrollLeft = subject.getBoundingClientRect().left - canvas.getBoundingClientRect().left - 24;
+
   const zoom = (factor) => {
     const before = svg.getBoundingClientRect().width;
     const after = Math.min(Math.max(before * factor, 240), svg.viewBox.baseVal.width * 4);
@@ -77,6 +82,8 @@ for (const figure of all(".graph")) {
   };
   for (const name of ["pointerover", "pointerleave", "focusin"]) canvas.addEventListener(name, pickOut);
 }
+
+for (const chart of all(".chart")) chart.parentElement.scrollLeft = chart.parentElement.scrollWidth;
 
 async function followTasks() {
   const response = await fetch(location.href);

@@ -209,7 +209,7 @@ class Follower:
         if not (reader := provider.transcript_reader()):
             return 0
         row, added = self._row(path), 0
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=2**16) as file:
             status = os.fstat(file.fileno())
             changed_at = timestamp(status.st_mtime - time.time())
             mark = row and Bookmark(json.loads(row["notes"]), row["position"], row["tail"], row["damaged"])

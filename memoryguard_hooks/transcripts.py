@@ -67,7 +67,8 @@ class Bookmark:
             start, found = self.position, []
             while self.position - start < _BATCH_BYTES and (row := self._next_row(file)) is not None:
                 try:
-                    found += [_checked(each, default_time) for each in reader(row, self.notes)] if row else []
+                    for meaning in reader(row, self.notes) if row else ():
+                        found.append(_checked(meaning, default_time))
                 except (LookupError, TypeError, AttributeError, ValueError):
                     self.damaged += 1
             self.tail = _tail(file, self.position)
@@ -122,8 +123,9 @@ def _checked(meaning: Meaning, default_time: str) -> Meaning:
     if not meaning.key.encode():
         raise ValueError("no key")
     if isinstance(meaning, Usage):
-        if not all(count is None or (type(count) is int and 0 <= count < 2**40) for count in meaning[2:]):
-            raise ValueError("not a count")
+        # An impossible count is missing data, and no reason to lose the turn in the same row.
+        counts = (count if type(count) is int and 0 <= count < 2**40 else None for count in meaning[2:])
+        meaning = Usage(meaning.key, meaning.at, *counts)
     elif not meaning.text.isascii():  # JavaScript can cut a string in the middle of a character.
         meaning = meaning._replace(text=meaning.text.encode(errors="replace").decode())
     try:

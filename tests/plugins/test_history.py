@@ -170,3 +170,13 @@ def test_a_large_index_finds_an_old_entry_by_common_words_alone(tmp_path):
     assert (max(scores, key=scores.get), len(scores) < 2000, 2 in scores) == (1, True, False)
     assert list(small.match_latest({"red": 1})) == [2]
     db.close()
+
+
+def test_an_agent_searches_and_hides_through_the_server(talk, claude):
+    with claude.server() as server:
+        (hit,) = server.call("history_search", query="zanzibar")["data"]["items"]
+        change = {"operation": "history_delete", "arguments": {"session_id": hit["session_id"]}}
+        assert (
+            server.call("invoke", **change, confirmed=True, idempotency_key="k")["data"]["status"] == "hidden"
+        )
+        assert server.call("history_read", turn_id=hit["turn_id"])["code"] == "turn_not_found"

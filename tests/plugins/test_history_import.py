@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from transcript_support import (
@@ -28,9 +29,10 @@ from transcript_support import (
     transcript,
 )
 
-from memoryguard_hooks import following, transcripts
+from memoryguard_hooks import Provider, following, transcripts
 from memoryguard_hooks.errors import recent_errors
-from memoryguard_hooks.plugins.history.archive import MAX_CHARACTERS
+from memoryguard_hooks.plugins.history.archive import MAX_CHARACTERS, Archive
+from memoryguard_hooks.plugins.usage.meter import Meter
 from support import Actor, Host, data, fails, files_holding, repository, run, token
 
 SAMPLE_TURNS = [
@@ -269,3 +271,26 @@ def test_archiving_can_be_switched_off_for_one_project_or_all(user, claude, scra
         "claude:open": ["Open.", "Open again."],
         "claude:private": ["Public."],
     }
+
+
+def test_the_manuals_reader_brings_a_new_host_into_both_plugins(user, project, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "history.md").read_text(encoding="utf-8")
+    example = {"Turn": transcripts.Turn, "Usage": transcripts.Usage}
+    exec(manual[manual.index("def read(") :].partition("```")[0], example)
+
+    class Acme(Provider):
+        name, title, measures_usage = "acme", "Acme", True
+
+        def transcript_reader(self):
+            return example["read"]
+
+    rows = [
+        {"type": "start", "id": "a", "cwd": str(project)},
+        {"type": "prompt", "id": "1", "time": None, "text": "Hello."},
+        {"type": "reply", "id": "2", "time": None, "text": "Hi.", "tokens_in": 5, "tokens_out": 0},
+    ]
+    files = [(Acme(), str(append(tmp_path / "log.jsonl", lines(*rows))))]
+    with user.context() as context, Archive(context) as archive, Meter(context) as meter:
+        archive.take_in(files), meter.take_in(files)
+    assert archived(user) == {"acme:a": ["Hello.", "Hi."]}
+    assert [user.usage_report()["total"][name] for name in ("input", "output", "cache_read")] == [5, 0, None]

@@ -86,11 +86,12 @@ def test_coverage_says_what_is_missing(user, scratch_home):
     assert fails(user.usage_report, provider="nobody") == "invalid_argument"
 
 
-def test_an_impossible_count_is_reported_and_not_added(user):
+def test_an_impossible_count_is_missing_data_and_costs_no_turn(user):
     transcript(
         "s1", answered("Hi."), *(answered("Odd.", usage={"input_tokens": n}) for n in ("9", -1, 2**70))
     )
-    assert by_host(user)["claude"] == [10, 2, None, None, 1, "partial"]
+    assert by_host(user)["claude"] == [10, 2, None, None, 4, "partial"]
+    assert user.history_import()["added"] == 4
 
 
 def test_figures_by_project_and_day_with_estimates(user, scratch_home):

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from .cli.tasks import run_with_progress
     from .context import Caller, Context
     from .errors import MemoryGuardError, explained, log_error
+    from .following import Follower, Projects
     from .governance.findings import Finding
     from .governance.judge import compare
-    from .governance.screen import masked, screen
+    from .governance.screen import SecretsOnly, masked, screen, without_secrets
     from .home import write_private
     from .hookspecs import hookimpl
     from .install.editing import read_config
@@ -38,6 +39,17 @@ if TYPE_CHECKING:
     from .storage import text_index
     from .storage.database import Database
     from .storage.tables import Row, new_id, timestamp
+    from .transcripts import (
+        OWN_MARK,
+        Injected,
+        Meaning,
+        RowReader,
+        Turn,
+        Usage,
+        block_texts,
+        counted_key,
+        transcripts_under,
+    )
     from .transfer.candidates import lasting_statements, propose
     from .upkeep import StoreFile, Watch
 
@@ -47,9 +59,10 @@ _MODULES = {
     "cli.tasks": ("run_with_progress",),
     "context": ("Caller", "Context"),
     "errors": ("MemoryGuardError", "explained", "log_error"),
+    "following": ("Follower", "Projects"),
     "governance.findings": ("Finding",),
     "governance.judge": ("compare",),
-    "governance.screen": ("masked", "screen"),
+    "governance.screen": ("SecretsOnly", "masked", "screen", "without_secrets"),
     "home": ("write_private",),
     "hookspecs": ("hookimpl",),
     "install.editing": ("read_config",),
@@ -81,11 +94,23 @@ _MODULES = {
     "storage": ("text_index",),
     "storage.database": ("Database",),
     "storage.tables": ("Row", "new_id", "timestamp"),
+    "transcripts": (
+        "Injected",
+        "Meaning",
+        "OWN_MARK",
+        "RowReader",
+        "Turn",
+        "Usage",
+        "block_texts",
+        "counted_key",
+        "transcripts_under",
+    ),
     "transfer.candidates": ("lasting_statements", "propose"),
     "upkeep": ("StoreFile", "Watch"),
 }
 
 __all__ = [
+    "OWN_MARK",
     "Block",
     "CallOrigin",
     "Caller",
@@ -99,9 +124,12 @@ __all__ = [
     "EventKind",
     "FileWrite",
     "Finding",
+    "Follower",
     "Hooks",
+    "Injected",
     "Item",
     "Limit",
+    "Meaning",
     "Member",
     "Memories",
     "MemoryGuardError",
@@ -109,19 +137,26 @@ __all__ = [
     "Offset",
     "Operation",
     "Override",
+    "Projects",
     "Provider",
     "Reply",
     "Row",
+    "RowReader",
     "Searchable",
+    "SecretsOnly",
     "Setting",
     "Setup",
     "Source",
     "StoreFile",
     "Toolbox",
+    "Turn",
+    "Usage",
     "Watch",
+    "block_texts",
     "command",
     "compare",
     "content_words",
+    "counted_key",
     "explained",
     "failure",
     "hookimpl",
@@ -146,7 +181,9 @@ __all__ = [
     "text_field",
     "text_index",
     "timestamp",
+    "transcripts_under",
     "wants_json",
+    "without_secrets",
     "write_private",
 ]
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ELSEWHERE = (
     "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
+    "The history archive, where a turn paraphrases it or is imported later (`memoryguard history search`).",
     "Exports, and any copy of the data directory made by other software.",
     "Free space on the disk, until it is reused.",
 )

@@ -24,6 +24,8 @@ _WEAKENING = (
     ("conflicts", "resolve"),
     ("conflicts", "settle"),
     ("source", "add"),
+    ("history",),  # Even its reads cross groups and projects. Agents have operations of their own.
+    *(("config", "set", f"history.{key}") for key in ("archive", "archive_by_project", "retention_days")),
     *(("knowledge", action) for action in ("add", "remove", "restore", "purge", "import")),
 )
 _REPAIRS = (

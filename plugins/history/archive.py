@@ -5,16 +5,21 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import new_id, text_index, timestamp
-from memoryguard_hooks.following import Follower, Projects
-from memoryguard_hooks.governance.screen import without_secrets
-from memoryguard_hooks.transcripts import OWN_MARK, Turn
+from memoryguard_hooks import (
+    OWN_MARK,
+    Follower,
+    Projects,
+    Turn,
+    new_id,
+    text_index,
+    timestamp,
+    without_secrets,
+)
 
 from .switches import ARCHIVE, BY_PROJECT, RETENTION, quiet_spells
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Event, Provider, Row
-    from memoryguard_hooks.transcripts import Meaning
+    from memoryguard_hooks import Event, Meaning, Provider, Row
 
 INDEX = "turn_index"
 MAX_CHARACTERS = 200_000

@@ -253,7 +253,7 @@ def history_expire(context: Context) -> Row:
 @operation("history", changes=True, operator=True, words="archiving on off 历史 开关 存档")
 def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
     """Switch archiving on or off for one project, or for all. What is said while it is off stays out."""
-    from memoryguard_hooks.following import Projects
+    from memoryguard_hooks import Projects
 
     from .archive import Archive
 
@@ -274,7 +274,7 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 @operation("history", operator=True, words="archiving size 历史 状态")
 def history_status(context: Context) -> Row:
     """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
-    from memoryguard_hooks.following import Projects
+    from memoryguard_hooks import Projects
 
     with _opened(context, "all") as reader:
         (counts,) = reader.db.run(

@@ -6,8 +6,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, log_error, masked, parse_query, text_index
-from memoryguard_hooks.following import Projects
+from memoryguard_hooks import (
+    Context,
+    MemoryGuardError,
+    Projects,
+    Row,
+    log_error,
+    masked,
+    parse_query,
+    text_index,
+)
 
 from . import erasing
 from .archive import INDEX, Archive

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from memoryguard_hooks import Finding
-from memoryguard_hooks.governance.screen import SecretsOnly
+from memoryguard_hooks import Finding, SecretsOnly
 
 from . import passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled

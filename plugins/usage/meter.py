@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Setting
-from memoryguard_hooks.following import Follower
-from memoryguard_hooks.transcripts import OWN_MARK, Injected, Usage
+from memoryguard_hooks import OWN_MARK, Follower, Injected, Setting, Usage
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Provider
-    from memoryguard_hooks.transcripts import Meaning
+    from memoryguard_hooks import Meaning, Provider
 
 MEASURE = Setting("usage.measure", True, "Count tokens from the hosts' transcripts. No text is kept.")
 COUNTS = ("input", "output", "cache_read", "cache_write")

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from memoryguard_hooks import MemoryGuardError, Provider, Row
-from memoryguard_hooks.following import Projects
+from memoryguard_hooks import MemoryGuardError, Projects, Provider, Row
 
 from .meter import BYTES_PER_TOKEN, COUNTS, Meter
 

@@ -129,6 +129,22 @@ class Claude(NestedHooksProvider):
         return partial(read, self.machine_prompts)
 
     def switched_off(self, setup: Setup) -> str:
+        return self._hooks_off(setup) or self._server_off(setup)
+
+    def _server_off(self, setup: Setup) -> str:
+        from memoryguard_hooks import ConfigFile, read_config
+
+        name = setup.server_name
+        for path, settings in self._settings(setup.workspace).items():
+            for rule in (f"mcp__{name}", f"mcp__{name}__*"):
+                if rule in _list_at(settings, "permissions", "deny"):
+                    return f"Our tools are denied: remove {rule} from permissions.deny in {path}."
+        state = read_config(ConfigFile(self._state_file(), "json", ()))
+        if name in _list_at(state, "projects", setup.workspace, "disabledMcpServers"):
+            return f"Our server is off in this project: enable {name} with /mcp in Claude Code."
+        return ""
+
+    def _hooks_off(self, setup: Setup) -> str:
         # The most local file that has the key decides.
         for path, settings in reversed(self._settings(setup.workspace).items()):
             if "disableAllHooks" in settings:
@@ -150,6 +166,12 @@ class Claude(NestedHooksProvider):
             except (OSError, ValueError, TypeError):
                 continue
         return found
+
+
+def _list_at(table: Any, *keys: str) -> list[object]:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, list) else []
 
 
 def _project_settings(folder: str) -> list[str]:

@@ -112,6 +112,14 @@ class Trae(NestedHooksProvider):
             entry |= {"command": command, "args": [*options, entry["command"], *entry["args"]]}
         return ConfigFile(path, "jsonc", (Entry(("mcpServers", setup.server_name), entry),))
 
+    def switched_off(self, setup: Setup) -> str:
+        from memoryguard_hooks import read_config
+
+        for file in (file for file in self.files(setup) if file.path.endswith("mcp.json")):
+            if read_config(file)["mcpServers"][setup.server_name].get("disabled"):
+                return f"Our server is off: switch {setup.server_name} on in TRAE's Settings > MCP."
+        return ""
+
     def consent_step(self, setup: Setup) -> str:
         return (
             ""
@@ -146,11 +154,11 @@ class Trae(NestedHooksProvider):
 
 def _rules(setup: Setup, edition: Edition) -> ConfigFile:
     """`user_rules` is a folder in most versions, and one file in others."""
-    from memoryguard_hooks import ConfigFile, Content
+    from memoryguard_hooks import ConfigFile
 
     folder = os.path.join(edition.folder, "user_rules")
     for single in (folder, f"{folder}.md"):
         if os.path.isfile(single) and not os.path.isdir(folder):
             return ConfigFile(single, "markdown", (setup.redirect_rules(),))
-    text = f"---\nalwaysApply: true\n---\n\n{setup.redirect_rules().text}"
-    return ConfigFile(os.path.join(folder, "memoryguard.md"), "text", (Content(text),))
+    block = setup.redirect_rules()._replace(front_matter="---\nalwaysApply: true\n---\n")
+    return ConfigFile(os.path.join(folder, "memoryguard.md"), "markdown", (block,))

@@ -114,8 +114,10 @@ def _rewrite(file: ConfigFile, text: str | None, receipt: Receipt | None, *, rem
     match file.format, file.wants:
         case "text", [Content() as content]:
             return None if remove else content.text, notes
-        case "markdown", [Block(block)]:
-            new = markdown_text.without_block(body) if remove else markdown_text.with_block(body, block)
+        case "markdown", [Block(block, front_matter)] if not remove:
+            new = markdown_text.with_block(body or front_matter, block)
+        case "markdown", [Block()]:
+            new = markdown_text.without_block(body)
         case "text" | "markdown", _:
             raise TypeError(f'{file.path}: "text" takes one Content, and "markdown" one Block')
         case _:

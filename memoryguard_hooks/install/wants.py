@@ -60,9 +60,10 @@ class Hooks(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Markdown between our BEGIN and END marker lines."""
+    """Markdown between our BEGIN and END marker lines. A new file starts with `front_matter`."""
 
     text: str
+    front_matter: str = ""
 
 
 class Content(NamedTuple):

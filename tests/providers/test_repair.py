@@ -177,3 +177,11 @@ def test_a_projects_own_server_of_our_name_is_reported(user, project):
     (status,) = user.provider_list(providers=["claude"])
     assert (status["state"], status["healthy"]) == ("needs_action", False)
     assert str(project / ".mcp.json") in status["action"]
+
+
+def test_claude_settings_that_switch_our_server_off_are_reported(claude, user, project, scratch_home):
+    off = {"projects": {str(project): {"disabledMcpServers": ["memoryguard"]}}}
+    edit_json(scratch_home / ".claude.json", lambda config: config.update(off))
+    assert "/mcp" in user.provider_list(providers=["claude"])[0]["action"]
+    edit_json(claude.hooks_file, lambda config: config["permissions"].update(deny=["mcp__memoryguard"]))
+    assert "permissions.deny" in user.provider_list(providers=["claude"])[0]["action"]

@@ -79,3 +79,19 @@ def test_its_own_keys_in_our_entry_survive_repair(trae, scratch_home):
     assert (entry["fromGalleryId"], "type" in entry) == ("x", False)
     with Server(entry) as server:
         assert server.call("memory_status")["data"]["scope"]["project"] == "shop"
+
+
+def test_what_a_user_adds_to_our_rules_file_survives(trae, user):
+    rules = trae.folder / "user_rules" / "memoryguard.md"
+    assert rules.read_text().startswith("---\nalwaysApply: true\n---\n")
+    rules.write_text(rules.read_text() + "Be brief.\n")
+    assert user.provider_install(providers=["trae"])[0]["changes"] == []
+    user.provider_remove(providers=["trae"])
+    assert rules.read_text().split() == ["---", "alwaysApply:", "true", "---", "Be", "brief."]
+
+
+def test_a_server_that_is_switched_off_is_reported(trae, user, scratch_home):
+    path = scratch_home / ".config" / "Trae" / "User" / "mcp.json"
+    path.write_text(path.read_text().replace('"command"', '"disabled": true, "command"'))
+    (status,) = user.provider_list(providers=["trae"])
+    assert (status["healthy"], "Settings > MCP" in status["action"]) == (False, True)

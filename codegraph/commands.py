@@ -1,6 +1,8 @@
 """`memoryguard codegraph` and `source preview`."""
 
 import os
+import time
+from collections import Counter
 from typing import Any
 
 import click
@@ -8,7 +10,7 @@ import click
 from memoryguard_hooks import Context, command, run_with_progress, show, table
 
 from . import graphs
-from .operations import chosen
+from .operations import all_chosen
 
 source_option = click.option("--source", "codegraph_source_id", metavar="ID", help="One of several sources.")
 limit_option = click.option("--limit", type=click.IntRange(1, 500))
@@ -48,11 +50,10 @@ def _named(name: str) -> str:
 @source_option
 def build(context: Context, codegraph_source_id: str | None) -> None:
     """Build this worktree's graph, or catch it up."""
-    source = chosen(context, codegraph_source_id)
-    arguments = {"codegraph_source_id": source.id}
-    counts = run_with_progress(
-        context, "Reading code", graphs.BUILD, arguments, graphs.folder(context, source)
-    )
+    counts: Counter[str] = Counter()
+    for source in all_chosen(context, codegraph_source_id):
+        arguments, place = {"codegraph_source_id": source.id}, graphs.folder(context, source)
+        counts.update(run_with_progress(context, f"Reading {source.folder}", graphs.BUILD, arguments, place))
     show(counts, _facts(counts))
 
 
@@ -62,16 +63,19 @@ def status(context: Context, **arguments: Any) -> None:
     """Show what the graph holds, and what was skipped."""
     result = context.call("codegraph_status", **arguments)
     task = result["task"] and " ".join(filter(None, map(result["task"].get, ("task_id", "status", "error"))))
-    show(result, _facts({**result, "task": task or "none"}))
+    synced = result["synced_at"] and time.strftime("%Y-%m-%d %H:%M", time.localtime(result["synced_at"]))
+    others = [f"{each.id} ({each.folder})" for each in context.sources if each.folder != result["folder"]]
+    facts = _facts({**result, "synced_at": synced or "never", "task": task or "none"})
+    show(result, facts, *(f"Another source, for --source: {each}" for each in others))
 
 
 @command("query")
 @click.argument("query", metavar="NAME")
 @limit_option
 @source_option
-def query(context: Context, **arguments: Any) -> None:
+def query(context: Context, query: str, **arguments: Any) -> None:
     """Find functions, classes and files by name."""
-    result = context.call("codegraph_query", **arguments)
+    result = context.call("codegraph_query", query=_named(query), **arguments)
     show(result, _symbols(result["symbols"], "Nothing matches."))
 
 

@@ -33,9 +33,23 @@ def chosen(context: Context, source_id: str | None) -> Source:
     raise MemoryGuardError("source_not_found", f"{which}. The user can add it with `memoryguard source add`.")
 
 
+def all_chosen(context: Context, source_id: str | None) -> list[Source]:
+    first = chosen(context, source_id)
+    return [first] if source_id else context.sources
+
+
+def _holder(context: Context, source_id: str | None, name: str | None) -> Source:
+    """Where none of several sources is named, the first that knows `name`."""
+    for source in context.sources if name and not source_id and len(context.sources) > 1 else []:
+        with graphs.opened(context, source) as graph:
+            if _exact(context, graph, name or ""):
+                return source
+    return chosen(context, source_id)
+
+
 @contextlib.contextmanager
-def _built(context: Context, source_id: str | None) -> Iterator["Graph"]:
-    with graphs.opened(context, chosen(context, source_id)) as graph:
+def _built(context: Context, source_id: str | None, name: str | None = None) -> Iterator["Graph"]:
+    with graphs.opened(context, _holder(context, source_id, name)) as graph:
         if not graph.built:
             raise MemoryGuardError(
                 "codegraph_not_built",
@@ -45,11 +59,15 @@ def _built(context: Context, source_id: str | None) -> Iterator["Graph"]:
         yield graph
 
 
-def _meanings(context: Context, graph: "Graph", name: str) -> list[Result]:
+def _exact(context: Context, graph: "Graph", name: str) -> list[Result]:
     top = context.checkout.root if context.checkout else ""
     as_paths = inside(Source("", graph.root), [os.path.join(top, name)])
-    if found := next(filter(None, map(graph.exact, [name, *as_paths])), None):
-        return found[:MAX_MEANINGS]
+    return next(filter(None, map(graph.exact, [name, *as_paths])), [])[:MAX_MEANINGS]
+
+
+def _meanings(context: Context, graph: "Graph", name: str) -> list[Result]:
+    if found := _exact(context, graph, name):
+        return found
     near = ", ".join(symbol["id"] for symbol in graph.find(name, 5))
     remedy = (
         f"Did you mean {near}?" if near else "Search with codegraph_query (`memoryguard codegraph query`)."
@@ -72,8 +90,12 @@ def codegraph_query(
     context: Context, *, query: Name, limit: Limit = 20, codegraph_source_id: str | None = None
 ) -> Result:
     """Find functions, classes and files by name."""
-    with _built(context, codegraph_source_id) as graph:
-        return {"symbols": graph.find(query, limit)}
+    found: list[Result] = []
+    for source in all_chosen(context, codegraph_source_id):
+        with _built(context, source.id) as graph:
+            symbols = graph.find(query, limit) or _exact(context, graph, query)
+        found += [symbol | {"codegraph_source_id": source.id} for symbol in symbols]
+    return {"symbols": sorted(found, key=lambda symbol: symbol["name"] != query)[:limit]}
 
 
 @operation("codegraph", words="代码图 解释 符号")
@@ -81,11 +103,11 @@ def codegraph_explain(
     context: Context, *, symbol: Name, limit: Limit = 20, codegraph_source_id: str | None = None
 ) -> Result:
     """Show a symbol's or file's callers, callees and relatives, and the memories about it."""
-    with _built(context, codegraph_source_id) as graph:
+    with _built(context, codegraph_source_id, symbol) as graph:
         first, *others = _meanings(context, graph, symbol)
         calls = {"callers": graph.callers(first["id"], limit), "callees": graph.callees(first["id"], limit)}
         result = {"symbol": first, "other_meanings": others, **calls, **graph.relatives(first["id"])}
-    names = anchors.names_of(first, anchors.prefix_of(context, chosen(context, codegraph_source_id)))
+    names = anchors.names_of(first, anchors.prefix_of(context, Source("", graph.root)))
     about = [
         {"memory_id": record["memory_id"], "body": record["body"][:500]}
         for record in mentioning(context, names)
@@ -97,7 +119,7 @@ def codegraph_explain(
 def _calls(
     context: Context, side: Literal["callers", "callees"], name: str, limit: int, source_id: str | None
 ) -> Result:
-    with _built(context, source_id) as graph:
+    with _built(context, source_id, name) as graph:
         symbols = _meanings(context, graph, name)
         ask = graph.callers if side == "callers" else graph.callees
         found = [each | {"of": symbol["id"]} for symbol in symbols for each in ask(symbol["id"], limit + 1)]
@@ -126,7 +148,7 @@ def codegraph_path(
     context: Context, *, start: Name, end: Name, max_depth: Depth = 8, codegraph_source_id: str | None = None
 ) -> Result:
     """Find a shortest chain from one symbol to another; it is empty if there is none."""
-    with _built(context, codegraph_source_id) as graph:
+    with _built(context, codegraph_source_id, start) as graph:
         starts, ends = _meanings(context, graph, start), _meanings(context, graph, end)
         routes = [graph.route(a["id"], b["id"], max_depth) for a in starts[:3] for b in ends[:3]]
     return {"path": min(filter(None, routes), key=len, default=[])}
@@ -142,7 +164,7 @@ def codegraph_affected(
     codegraph_source_id: str | None = None,
 ) -> Result:
     """List the callers, importers and likely tests that a change to a symbol or file would touch."""
-    with _built(context, codegraph_source_id) as graph:
+    with _built(context, codegraph_source_id, symbol) as graph:
         symbols = _meanings(context, graph, symbol)
         return {"symbols": symbols, **graph.affected([each["id"] for each in symbols], depth, limit)}
 
@@ -157,7 +179,7 @@ def codegraph_graph(
     codegraph_source_id: str | None = None,
 ) -> Result:
     """Get a bounded part of the graph as nodes and edges, around a symbol or file if one is given."""
-    with _built(context, codegraph_source_id) as graph:
+    with _built(context, codegraph_source_id, symbol) as graph:
         return graph.neighbourhood(
             _meanings(context, graph, symbol)[0]["id"] if symbol else None, level, limit
         )
@@ -221,11 +243,14 @@ def source_preview(context: Context, *, path: str) -> Result:
 def bootstrap(context: Context, task: str) -> Result:
     """The `codegraph` part of a bootstrap: the graph's state, and the symbols that the task names."""
     graphs.catch_up(context)
-    source = context.sources[0]
-    with graphs.opened(context, source) as graph:
-        names = sorted(anchors.named_in(task[:4000]))[:20]
-        found = {symbol["id"]: symbol for name in names for symbol in graph.exact(name)[:3]}
-        return {"codegraph_source_id": source.id, "built": graph.built, "symbols": list(found.values())[:10]}
+    names, built = sorted(anchors.named_in(task[:4000]))[:20], True
+    found: dict[tuple[str, str], Result] = {}
+    for source in context.sources:
+        with graphs.opened(context, source) as graph:
+            built &= graph.built
+            for symbol in (symbol for name in names for symbol in graph.exact(name)[:3]):
+                found[source.id, symbol["id"]] = symbol | {"codegraph_source_id": source.id}
+    return {"codegraph_source_id": context.sources[0].id, "built": built, "symbols": [*found.values()][:10]}
 
 
 OPERATIONS = [each for each in list(vars().values()) if isinstance(each, Operation)]

@@ -136,7 +136,7 @@ def memoryguard_audit_rules() -> list[Any]:
 
 @hookspec
 def memoryguard_pages() -> list[Any]:
-    """Return more pages for the console, each a `Page` from `memoryguard_hooks.plugins.console`."""
+    """Return more pages for the console, shaped like `memoryguard_hooks.plugins.console.Page`."""
 
 
 @hookspec

@@ -24,6 +24,8 @@ _WEAKENING = (
     ("conflicts", "resolve"),
     ("conflicts", "settle"),
     ("source", "add"),
+    # Each prints an address or a token that carries the user's rights.
+    *(("gui",), ("desktop",), ("portal",)),
     ("history",),  # Even its reads cross groups and projects. Agents have operations of their own.
     *(("config", "set", f"history.{key}") for key in ("archive", "archive_by_project", "retention_days")),
     *(("knowledge", action) for action in ("add", "remove", "restore", "purge", "import")),
@@ -51,6 +53,8 @@ def _arguments(command: Command) -> list[str] | None:
     program = command.program.partition("@")[0]
     if program in _RUNNERS and "memoryguard" in command.words:
         return command.words[command.words.index("memoryguard") + 1 :]
+    if program == "memoryguard-gui":
+        return ["gui", *command.words[1:]]
     if program in ("memoryguard", "memoryguard-hooks"):
         return command.words[1:]
     if command.program.startswith("python") and "memoryguard_hooks" in command.words:

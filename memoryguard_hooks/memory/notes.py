@@ -67,7 +67,9 @@ def excerpt(body: str) -> str:
 
 def note_line(context: Context, record: Row) -> str:
     """One memory as it is shown to a model."""
-    origin = "the user" if record["provenance"][0]["door"] == "cli" else record["agent_instance_id"]
+    origin = (
+        "the user" if record["provenance"][0]["door"] in ("cli", "console") else record["agent_instance_id"]
+    )
     label = f"{record['memory_id']}, {age(record['updated_at'])}, from {origin}"
     for rival in records.rivals(context, record)[:3]:
         stands = ", which stands" if rival["status"] == "active" else ""

@@ -83,8 +83,16 @@ def review_counts(context: Context, *, all_projects: bool = False) -> Row:
 @operation("governance", changes=True, words="revert 撤销 撤回 回退")
 def decision_undo(context: Context, *, decision_id: str | None = None, session_id: str | None = None) -> Row:
     """Undo one decision, or all of one conversation's. An agent can undo only its own."""
-    if decision_id and not session_id:
-        return undo.undo_decision(context, decision_id)
-    if session_id and not decision_id:
-        return undo.undo_session(context, session_id)
-    raise MemoryGuardError("invalid_argument", "Give either a decision's id or a conversation's session id.")
+    if bool(decision_id) == bool(session_id):
+        raise MemoryGuardError(
+            "invalid_argument", "Give either a decision's id or a conversation's session id."
+        )
+    sources = context.db.value("SELECT count(*) FROM sources")
+    result = (
+        undo.undo_decision(context, decision_id)
+        if decision_id
+        else undo.undo_session(context, session_id or "")
+    )
+    if context.db.value("SELECT count(*) FROM sources") < sources:
+        context.plugins.call("memoryguard_on_source_removed", context=context)
+    return result

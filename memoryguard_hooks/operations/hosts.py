@@ -74,6 +74,12 @@ def _chosen(context: Context, names: tuple[str, ...]) -> list[Provider]:
     known = context.plugins.providers()
     for name in context.plugins.failures.keys() & set(names):
         raise context.plugins.failures[name]
+    for name in context.plugins.known.keys() & set(context.plugins.disabled):
+        if {name, *context.plugins.known[name]["providers"]} & set(names) - set(known):
+            raise MemoryGuardError(
+                "invalid_argument",
+                f"Plugin {name} is switched off. Run `memoryguard plugins enable {name}` first.",
+            )
     if unknown := [name for name in names if name not in ("all", *known)]:
         raise MemoryGuardError(
             "invalid_argument",

@@ -377,3 +377,13 @@ def test_a_new_worktree_is_built_at_its_first_edit_and_knows_what_was_lost(price
         assert names(there, "brand_new") == ["brand_new"]
         assert ("possibly_stale" in there.memory_read(memory_id=memory_id)) == is_stale
     assert user.source_remove(source=str(newer))["path"] == str(code)
+
+
+def test_several_sources_are_all_built_and_searched(code, user, agent):
+    added = [user.source_add(path=str(code / name)) for name in ("tests", "shop")]
+    assert cli("codegraph", "build")["files"] == 4
+    assert names(agent, "total") == ["total", "test_total"]
+    assert agent.codegraph_callers(symbol="net_price")["callers"][0]["name"] == "total"
+    assert cli("codegraph", "query", "./shop/cart.py")["symbols"][0]["path"] == "cart.py"
+    user.decision_undo(decision_id=added[1]["decision_id"])
+    assert len(list(data().glob("codegraph/*"))) == 1

@@ -165,6 +165,8 @@ def test_any_text_can_be_read_as_a_command_or_a_patch():
         "uvx memoryguard-hooks@0.1.0 hooks mode paused",
         "memoryguard knowledge add ~/Documents",
         "memoryguard storage sweep --apply",
+        "memoryguard history search password",
+        "memoryguard-gui --no-open",
         "uv tool run memoryguard conflicts resolve l_1 new",
         "memoryguard mcp config claude --group=other",
         "memoryguard undo --session s1",

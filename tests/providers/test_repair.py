@@ -185,3 +185,8 @@ def test_claude_settings_that_switch_our_server_off_are_reported(claude, user, p
     assert "/mcp" in user.provider_list(providers=["claude"])[0]["action"]
     edit_json(claude.hooks_file, lambda config: config["permissions"].update(deny=["mcp__memoryguard"]))
     assert "permissions.deny" in user.provider_list(providers=["claude"])[0]["action"]
+
+
+def test_a_provider_whose_plugin_is_off_says_so(user):
+    cli("plugins", "disable", "codex")
+    assert "plugins enable codex" in refused("provider", "remove", "codex")["error"]

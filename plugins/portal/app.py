@@ -60,6 +60,8 @@ class _Gate:
             return _error(403, "access_denied", "The portal takes no requests from other sites' pages.")
         if len(scope["query_string"]) > MAX_QUERY_BYTES:
             return _error(414, "invalid_request", f"A query holds {MAX_QUERY_BYTES:,} bytes at most.")
+        if headers.get("content-type", "").lower().startswith("multipart/"):
+            return _error(415, "invalid_request", "Send JSON, or a URL-encoded form.")
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -152,7 +154,7 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
 
     async def token(request: Request) -> Response:
         # The SDK reads the resource here, and leaves it unchecked.
-        if not authority.is_ours((await request.form(max_files=0)).get("resource")):
+        if not authority.is_ours((await request.form()).get("resource")):
             return _error(400, "invalid_target", f"The only resource here is {authority.resource}.")
         response: Response = await TokenHandler(authority, clients).handle(request)
         return response

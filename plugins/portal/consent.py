@@ -35,7 +35,7 @@ class Consent:
         )
 
     async def answer(self, request: Request) -> Response:
-        form = await request.form(max_files=0) if request.method == "POST" else FormData()
+        form = await request.form() if request.method == "POST" else FormData()
         authority, key = self._authority, request.query_params.get("request", "")
         asking = authority.waiting.get(key)
         clients = authority.access.current("clients", "client_id = ?", asking.client_id) if asking else []

@@ -45,7 +45,7 @@ def journal_list(
     values |= {"status": status, "query": query.strip().casefold()}
     with store.opened(context) as db:
         db.connection.create_function("casefold", 1, str.casefold)
-        return store.list_tasks(db, where, values, "updated_at DESC, rowid DESC", limit, offset)
+        return store.list_tasks(context, db, where, values, "updated_at DESC, rowid DESC", limit, offset)
 
 
 @operation("journal", words="task events handoff 任务 日志 读取 交接")
@@ -132,7 +132,7 @@ def journal_export(
     if not os.path.exists(store.path(context)):
         return store.paged([], 0, 0)
     with store.opened(context) as db:
-        listed = store.list_tasks(db, *store.in_view(context, all_projects), "rowid", limit, offset)
+        listed = store.list_tasks(context, db, *store.in_view(context, all_projects), "rowid", limit, offset)
         for task in listed["items"]:
             task["events"] = store.list_events(db, task["task_id"], task["events"])
         return listed
@@ -141,6 +141,8 @@ def journal_export(
 @operation("journal", changes=True, operator=True)
 def journal_purge(context: Context, *, task_id: str) -> Row:
     """Erase a task and its events for good."""
+    from memoryguard_hooks.storage.backups import discard_care_copy
+
     with store.opened(context) as db:
         db.run("PRAGMA secure_delete = ON")
         with db.transaction():
@@ -148,6 +150,7 @@ def journal_purge(context: Context, *, task_id: str) -> Row:
             for table in ("events", "tasks"):
                 db.run(f"DELETE FROM {table} WHERE task_id = ?", (task_id,))
         db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        discard_care_copy(context.home, db.path)
     return {"task_id": task_id, "events": task["events"]}
 
 

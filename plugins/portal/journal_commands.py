@@ -23,7 +23,7 @@ def _author(name: str) -> str:
 
 
 def _recorded(task: Row, message: str) -> None:
-    labels = ", ".join(task["event"]["masked"])
+    labels = ", ".join(task["masked"])
     show(task, "Already recorded." if task["replayed"] else "", message, labels and f"Masked: {labels}.")
 
 
@@ -89,7 +89,7 @@ def create(context: Context, group: str | None, **options: Any) -> None:
 def append(context: Context, **options: Any) -> None:
     """Add a note, evidence or a link to a task."""
     task = context.call("journal_append", **options)
-    _recorded(task, f"Added as event {task['event']['number']}.")
+    _recorded(task, f"Added as event {task['number']}.")
 
 
 @command("status", free_text=True)

@@ -9,6 +9,7 @@ from memoryguard_hooks import (
     Context,
     Database,
     MemoryGuardError,
+    Projects,
     Row,
     screen,
     timestamp,
@@ -48,14 +49,15 @@ def in_view(context: Context, all_projects: bool) -> tuple[str, Row]:
     """A condition on tasks. An agent has one project and group; the user has every group."""
     conditions = [] if context.caller.operator else ["share_group_id = :group"]
     if not (all_projects and context.caller.operator):
-        conditions.append("project_ref = :project")
-    return " AND ".join(conditions) or "1", {"group": context.group, "project": context.project}
+        conditions.append("project_ref IN (SELECT value FROM json_each(:projects))")
+    ids = Projects(context).ids(context.project) if context.project else []
+    return " AND ".join(conditions) or "1", {"group": context.group, "projects": json.dumps(ids)}
 
 
 def find_task(context: Context, db: Database, task_id: str) -> Row:
     where, values = in_view(context, all_projects=True)
     for row in db.run(f"SELECT * FROM tasks WHERE task_id = :id AND {where}", values | {"id": task_id}):
-        return dict(row)
+        return dict(row) | {"project_ref": Projects(context).now(row["project_ref"])}
     raise MemoryGuardError(
         "task_not_found", "No task here has that id. See journal_list (`memoryguard journal list`)."
     )
@@ -74,9 +76,13 @@ def paged(items: list[Row], total: int, offset: int) -> Row:
     return {"items": items, "total": total, "next_offset": end if end < total else None}
 
 
-def list_tasks(db: Database, where: str, values: Row, order: str, limit: int, offset: int) -> Row:
+def list_tasks(
+    context: Context, db: Database, where: str, values: Row, order: str, limit: int, offset: int
+) -> Row:
     rows = db.run(f"SELECT * FROM tasks WHERE {where} ORDER BY {order} LIMIT {limit} OFFSET {offset}", values)
-    return paged(list(map(dict, rows)), db.value(f"SELECT count(*) FROM tasks WHERE {where}", values), offset)
+    projects = Projects(context)
+    items = [dict(row) | {"project_ref": projects.now(row["project_ref"])} for row in rows]
+    return paged(items, db.value(f"SELECT count(*) FROM tasks WHERE {where}", values), offset)
 
 
 def _digest(*parts: object) -> str:
@@ -105,12 +111,12 @@ def record(
     # Salted with the id, which is not stored, so a guessed secret cannot be checked against it.
     request = operation_id and _digest(operation_id, asked)
     with opened(context) as db, db.transaction():
-        for seen in db.run("SELECT task_id, number, request FROM events WHERE operation = ?", (key,)):
+        for seen in db.run("SELECT * FROM events WHERE operation = ?", (key,)):
             if seen["request"] != request:
                 raise MemoryGuardError(
                     "operation_id_reused", "That operation_id was used for another request. Use a new one."
                 )
-            return _receipt(context, db, seen["task_id"], seen["number"], replayed=True)
+            return _receipt(dict(seen), replayed=True)
         task = find(db, clean)
         closes = clean.get("status") in ("done", "cancelled")  # There is always room for that.
         if task["events"] >= MAX_EVENTS + closes:
@@ -130,9 +136,10 @@ def record(
             event,
         )
         context.progress(1, 1)  # The last moment at which a caller who was cut off can be stopped.
-        return _receipt(context, db, task["task_id"], event["number"], replayed=False)
+        return _receipt(event, replayed=False)
 
 
-def _receipt(context: Context, db: Database, task_id: str, number: int, *, replayed: bool) -> Row:
-    (event,) = list_events(db, task_id, 1, number - 1)
-    return find_task(context, db, task_id) | {"event": event, "replayed": replayed}
+def _receipt(event: Row, *, replayed: bool) -> Row:
+    """Without any text: the catalog may keep a result for 30 days, out of a purge's reach."""
+    shown = {name: event[name] for name in ("task_id", "number", "kind", "status")}
+    return shown | {"masked": json.loads(event["masked"]), "replayed": replayed}

@@ -34,7 +34,7 @@ from .scopes import checked
 CONSENT_SECONDS = 300
 MAX_WAITING = 64
 MAX_REFRESHES = 1_000
-# Claude Code registers `localhost` alone, and Cursor no other loopback address.
+# Claude Code registers a `localhost` redirect and no other.
 _LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
 _MAX_REDIRECTS, _MAX_URI, _MAX_NAME = 16, 500, 80
 

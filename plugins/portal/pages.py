@@ -32,13 +32,12 @@ def _task(context: Context, query: Any) -> Row:
 
 def _record(operation: str, message: str, *fields: str) -> Any:
     def act(context: Context, form: Any) -> Row:
-        task = context.call(operation, **{name: form[name] for name in (*fields, "text", "operation_id")})
-        event = task["event"]
+        event = context.call(operation, **{name: form[name] for name in (*fields, "text", "operation_id")})
         offset = (event["number"] - 1) // _PAGE_SIZE * _PAGE_SIZE
         return {
             "message": message,
             "details": [f"Masked: {label}" for label in event["masked"]],
-            "go": {"page": "journal/task", "id": task["task_id"], "offset": offset},
+            "go": {"page": "journal/task", "id": event["task_id"], "offset": offset},
         }
 
     return act

@@ -12,6 +12,7 @@ from memoryguard_hooks import Context, Memories, MemoryGuardError, Row, operatio
 _EXCERPT = 600
 _MOST_PASSAGES = 100
 _LIVE = ("active", "conflicted")
+_ANY_GROUP = "*"
 # Past a guest's own `call`, which refuses these operations: this module narrows what they return.
 _read = Context.call
 
@@ -66,6 +67,7 @@ def _is_for_all(context: Context, record: Row) -> bool:
     return (
         record["project_ref"] is not None
         and record["project_ref"] == context.project
+        and record["share_group_id"] in (context.group, _ANY_GROUP)
         and all(entry["effect"] == "include" for entry in entries)
         and (not record["audience"] or bool(named & everybody))
     )
@@ -82,8 +84,8 @@ def _memories(context: Context, query: str) -> Iterator[Row]:
     for number in sorted(scores, key=lambda number: (-scores[number], -number)):
         record = memories.record(number)
         # A plugin's similarities may name any number.
-        if record and record["status"] in _LIVE and record["share_group_id"] in (context.group, "*"):
-            yield from [_memory(record)] if _is_for_all(context, record) else []
+        if record and record["status"] in _LIVE and _is_for_all(context, record):
+            yield _memory(record)
 
 
 def _fetch_memory(context: Context, memory_id: str) -> Row | None:

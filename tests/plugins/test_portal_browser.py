@@ -1,0 +1,122 @@
+"""The official MCP client, the consent page and the console's pages, with real Chromium."""
+
+import json
+import queue
+import time
+from contextlib import closing
+
+import mcp
+import pytest
+from anyio.from_thread import start_blocking_portal
+from browser import browser, console  # noqa: F401
+from mcp.client.oauth import BrowserAuth
+
+from memoryguard_hooks.plugins.portal.access import Access
+from memoryguard_hooks.plugins.portal.server import Portal
+from support import Actor, data, repository
+
+# ruff: noqa: F811 - the fixtures above
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def portal(user):
+    with Portal(str(data()), 0) as running:
+        yield running
+
+
+def test_the_official_client_connects_reads_refreshes_and_revokes(
+    browser, portal, user, scratch_home, monkeypatch
+):
+    user.write("The API runs on port 8080.")
+    other = repository(scratch_home / "other")
+    Actor(cwd=other).write("The API runs on port 9090.")
+    for project in (str(other), "shop"):
+        user.portal_expose(project=project, scopes=["knowledge:read", "journal:read", "journal:write"])
+    addresses = queue.Queue()
+
+    async def open_url(url):
+        addresses.put(url)
+
+    auth = BrowserAuth(HOSTILE, open_url=open_url)
+    account = auth.for_server(portal.url)
+
+    async def read(mode):
+        async with mcp.Client(portal.url, auth=auth, mode=mode) as client:
+            names = [tool.name for tool in (await client.list_tools()).tools]
+            found = await client.call_tool("memoryguard_portal_search", {"query": "port"})
+            (hit,) = json.loads(found.content[0].text)["data"]["memories"]
+            asked = {"id": hit["id"], "content_hash": hit["content_hash"]}
+            fetched = await client.call_tool("memoryguard_portal_fetch", asked)
+            return len(names), json.loads(fetched.content[0].text)["data"]["text"]
+
+    # Playwright has this thread's event loop, so the client gets another.
+    with start_blocking_portal() as client_thread, closing(browser.new_context()) as profile:
+        reading = client_thread.start_task_soon(read, "auto")
+        try:
+            page = profile.new_page()
+            page.goto(addresses.get(timeout=30))
+            assert HOSTILE in page.inner_text("dl") and "shop" not in page.inner_text("main")
+            page.get_by_label("Operator token").fill(portal.operator_token)
+            page.get_by_role("button", name="Continue").click()
+            page.get_by_label("Scopes of shop").get_by_label("journal:write").uncheck()
+            page.get_by_role("button", name="Allow for shop").click()
+            assert reading.result(30) == (5, "The API runs on port 8080.")
+        finally:
+            reading.cancel()
+        (grant,) = user.portal_grants()["items"]
+        assert (grant["project"], grant["scopes"]) == ("shop", ["knowledge:read", "journal:read"])
+
+        before, real = client_thread.call(account.get_tokens), time.time
+        monkeypatch.setattr(time, "time", lambda: real() + 601)
+        assert client_thread.call(read, "legacy") == reading.result()
+        assert client_thread.call(account.get_tokens).refresh_token != before.refresh_token
+        assert addresses.empty()
+
+        client_thread.call(account.delete_tokens)
+    assert user.portal_grants()["items"] == []
+    assert user.portal_grants(ended=True)["items"][0]["reason"] == "The client gave it up."
+
+
+def test_the_connections_page_exposes_checks_revokes_and_ends(console, portal, user):
+    page = console("connections")
+    page.get_by_label("journal:write").check()
+    page.get_by_role("button", name="Expose").click()
+    assert "needs journal:read" in page.get_by_role("alert").inner_text()
+    page.check("[value='journal:read']")
+    page.get_by_role("button", name="Expose").click()
+    page.get_by_text("Exposed shop.").wait_for()
+    with Access(str(data())) as access:
+        access.register("c", HOSTILE, ["http://127.0.0.1/"])
+        for _ in range(2):
+            access.grant(*access.current("clients"), *access.current("exposures"), ["journal:read"])
+    page.get_by_role("button", name="Check the connection").click()
+    assert "listed 8 tools" in page.get_by_role("status").inner_text()
+    assert HOSTILE in page.inner_text("#grants")
+    page.get_by_role("button", name="Revoke", exact=True).first.click()
+    page.get_by_text("Revoked 1 grant.").wait_for()
+    page.get_by_role("button", name="End", exact=True).click()
+    page.get_by_text("shop is no longer exposed. Revoked 1 grant.").wait_for()
+    page.get_by_text("Registered clients").click()
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_text("Removed the client.").wait_for()
+    assert user.portal_grants()["items"] == user.portal_status()["clients"] == []
+
+
+def test_the_journal_page_starts_adds_to_and_closes_a_task(console, agent):
+    page = console("journal")
+    page.get_by_label("Title", exact=True).fill(HOSTILE)
+    page.get_by_role("button", name="Start task").click()
+    page.get_by_label("Text").fill("The tests pass.")
+    page.get_by_label("Kind").select_option("evidence")
+    page.get_by_role("button", name="Add").click()
+    page.get_by_text("Added.").wait_for()
+    page.get_by_label("Status").select_option("done")
+    page.get_by_role("button", name="Set status").click()
+    page.get_by_text("Changed the status.").wait_for()
+    (task,) = agent.journal_export()["items"]
+    assert [event["kind"] for event in task["events"]] == ["created", "evidence", "status"]
+    assert "No unfinished tasks" in console("journal").inner_text("main")
+    assert HOSTILE in console("journal?status=done").inner_text(".rows")
+    assert "The portal is not running" in console("connections").inner_text("main")

@@ -6,11 +6,16 @@ from typing import Any
 import click
 
 from ..context import Context
+from ..storage.backups import CARE_DAYS
 from ..storage.tables import Row
 from .output import command, show, table
 
 apply_option = click.option("--apply", is_flag=True, help="Do it, after a backup. Otherwise nothing changes.")
 _NO_FILES = "Nothing is stored yet."
+_KEPT = (
+    f"Backups stay for {CARE_DAYS} days or more, with what you remove meanwhile, such as a conversation. "
+    "Delete them if that must go sooner."
+)
 
 
 def _size(count: int) -> str:
@@ -84,6 +89,7 @@ def sweep(context: Context, apply: bool) -> None:
         result,
         table(("Removed" if apply else "Would remove", "What"), rows, "There is nothing to sweep."),
         *(f"Backup, which still holds what was removed: {path}" for path in result["backups"]),
+        _KEPT if result["backups"] else "",
         "Nothing was changed. Add --apply to remove these." if rows and not apply else "",
         *result["errors"],
     )
@@ -101,6 +107,7 @@ def compact(context: Context, apply: bool) -> None:
     show(
         result,
         table(("File", "Size", "Freed" if apply else "Would free", "Backup" * apply), rows, _NO_FILES),
+        _KEPT if any(file["backup"] for file in result["files"]) else "",
         "Nothing was changed. Add --apply to compact them." if rows and not apply else "",
         *failures,
     )

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from ..errors import MemoryGuardError, log_error
 from ..settings import BACKUPS, Settings
@@ -28,8 +28,15 @@ def todays_path(home: str) -> str:
     return os.path.join(home, "backups", f"daily-{timestamp()[:10]}-{STORE_FILE}")
 
 
-def care_path(home: str, name: str) -> str:
-    return os.path.join(home, "backups", _CARE + name.replace("/", "-").replace(":", ""))
+def care_path(home: str, path: str) -> str:
+    name = path.removeprefix(os.path.join(home, "")).replace(os.sep, "-").replace(":", "")
+    return os.path.join(home, "backups", _CARE + name)
+
+
+def discard_care_copy(home: str, path: str) -> None:
+    """Call this after erasing rows of a plugin's file for good, or they live on in its copy."""
+    with suppress(FileNotFoundError):
+        os.remove(care_path(home, path))
 
 
 def older(path: str | os.PathLike[str], days: int) -> bool:

@@ -114,7 +114,7 @@ def _compact(context: Context, file: StoreFile, facts: Row) -> None:
 
 
 def _back_up(context: Context, file: StoreFile) -> str:
-    path = backups.care_path(context.home, files.name(context.home, file.path))
+    path = backups.care_path(context.home, file.path)
     with files.as_it_is(file.path, context.patience) as db:
         _verify(context, db)  # A damaged file must not replace its last good copy.
         db.copy_to(path)

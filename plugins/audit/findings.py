@@ -16,14 +16,18 @@ _WITHHELD = "[withheld: no screening plugin is on to mask secrets]"
 _PENALTY = {"high": 20, "medium": 6, "low": 1}
 
 
-def examine(survey: Survey) -> list[Row]:
-    """Every finding, the gravest first. Their text is raw until it has been through `shown`."""
+def examine(survey: Survey, wanted: str = "") -> list[Row]:
+    """Every finding, the gravest first. Their text is raw until it has been through `shown`.
+
+    With a `wanted` id, only the rules that could have made it are applied.
+    """
     context, findings = survey.context, []
     offered = [rule for rules in context.plugins.call("memoryguard_audit_rules") for rule in rules]
     for done, rule in enumerate(offered):
         context.progress(done, len(offered))
         try:
-            findings += _findings(context, rule, survey)
+            if not wanted or wanted.startswith(_id_start(rule)):
+                findings += _findings(context, rule, survey)
         except Exception as error:  # noqa: BLE001 - a rule may be a stranger's, and the others go on
             name = rule.rule_id if isinstance(rule, Rule) else f"a {type(rule).__name__}, which is no Rule"
             survey.skip("rules", name, str(explained(error, context.home, f"audit rule {name}")))
@@ -32,6 +36,10 @@ def examine(survey: Survey) -> list[Row]:
     return sorted(
         findings, key=lambda each: (SEVERITIES.index(each["severity"]), each["rule_id"], each["place"])
     )
+
+
+def _id_start(rule: Rule) -> str:
+    return f"f_{sha256(rule.rule_id.encode()).hexdigest()[:2]}"
 
 
 def _findings(context: Context, rule: Rule, survey: Survey) -> list[Row]:
@@ -45,7 +53,7 @@ def _findings(context: Context, rule: Rule, survey: Survey) -> list[Row]:
         evidence = dict.fromkeys((hit.at or place, hit.line, hit.quote) for hit in hits)
         findings.append(
             {
-                "finding_id": f"f_{sha256(identity.encode()).hexdigest()[:12]}",
+                "finding_id": _id_start(rule) + sha256(identity.encode()).hexdigest()[:10],
                 "rule_id": rule.rule_id,
                 "severity": min((hit.severity or rule.severity for hit in hits), key=SEVERITIES.index),
                 "place": place,

@@ -78,6 +78,7 @@ def conflict_instruction_rag(survey: Survey) -> Iterator[Hit]:
         (text, block.line, sentence)
         for text in (survey.instructions if survey.documents else [])
         for block in text.blocks
+        if block.is_prose
         for sentence in _sentences(block.text)
     ]
     if len(statements) > MAX_STATEMENTS:
@@ -152,8 +153,8 @@ RULES = [
         "rag.empty",
         "low",
         empty,
-        "No search finds it. A PDF of scanned pages looks like this.",
-        f"Fill it in, add a text layer, or delete it, {_AGAIN}",
+        "No search finds it.",
+        f"Fill it in or delete it, {_AGAIN}",
     ),
     Rule(
         "cross.conflict_instruction_rag",

@@ -13,6 +13,7 @@ from .survey import Survey
 PASSING_DAYS, OLD_DAYS = 90, 365
 MAX_COMPARISONS = 5_000
 _DAY = 86_400
+_OWN_WORDS = 8
 _PASSING = re.compile(
     r"(?i)\b(?:for now|for the time being|temporarily|at the moment|right now|currently|today|tomorrow"
     r"|(?:this|next) (?:week|month|sprint|quarter))\b|暂时|目前|本周|下周|当面|今週|来週|一時的"
@@ -100,8 +101,15 @@ def _alike(records: list[Row], settled: set[str]) -> Iterator[tuple[Row, Row]]:
             earlier = holders.setdefault((readers, word), [])
             near.update(earlier[-20:])
             earlier.append(number)
-        ranked = sorted((-overlap(bag, bags[other]), other) for other in near)
-        for share, other in ranked[:3]:
+        # The judge is slow, and two texts that each have many words of their own are not the same.
+        least = len(bag) // 2
+        close = [
+            other
+            for other in near
+            if (shared := len(bag & bags[other])) >= least
+            and min(len(bag), len(bags[other])) - shared <= _OWN_WORDS
+        ]
+        for share, other in sorted((-overlap(bag, bags[other]), other) for other in close)[:3]:
             if -share >= 0.5 and settled.isdisjoint((record["memory_id"], records[other]["memory_id"])):
                 yield records[other], record
 

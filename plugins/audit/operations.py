@@ -70,7 +70,7 @@ def explain(context: Context, *, finding_id: str, workspace: str = ".") -> Row:
     from .findings import examine, shown
 
     with _surveying(context, workspace) as survey:
-        for finding in examine(survey):
+        for finding in examine(survey, finding_id.strip()):
             if finding["finding_id"] == finding_id.strip():
                 return shown(context, finding)
     raise MemoryGuardError(

@@ -1,7 +1,8 @@
 """All that the caller may have audited, and a record of what was left out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from memoryguard_hooks import Context, Memories, MemoryGuardError, Row, explained
@@ -11,11 +12,14 @@ from .text import Text, composed
 
 _USER_FOLDERS = ("rules", "user_rules", "skills")
 _OPEN = ("active", "conflicted", "low_confidence")
-_MAX_LISTED = 100
+_MAX_LISTED, _PAGE = 100, 1_000
 
 
 class Survey:
-    """What rules look at. `scripts` are the files that come with `skills`; `documents` are the library's."""
+    """What rules look at. `scripts` are the files that come with `skills`; `documents` are the library's.
+
+    What is in databases is read on first use, so that explaining one finding reads only what its rule needs.
+    """
 
     def __init__(self, context: Context, folder: Path | None) -> None:
         self.context, self.folder = context, folder
@@ -23,15 +27,11 @@ class Survey:
         self.instructions: list[Text] = []
         self.skills: list[Text] = []
         self.scripts: list[Text] = []
-        self.memories: list[Row] = []
-        self.documents: list[Row] = []
         self.trees: dict[Path, Tree] = {}
         self._gaps: list[Row] = []
         self._read: set[str] = set()
         self._project_files()
         self._user_files()
-        self.storage: Row = context.call("storage_audit", thorough=False)
-        self._stored()
 
     def skip(self, area: str, place: str, reason: str) -> None:
         """Say that something was not covered."""
@@ -103,33 +103,55 @@ class Survey:
                 if text := tree.read(path, self.name(path)):
                     getattr(self, kind).append(text)
 
-    def _stored(self) -> None:
-        files = self.storage["files"]
-        for file in files:
+    @cached_property
+    def storage(self) -> Row:
+        storage: Row = self.context.call("storage_audit", thorough=False)
+        for file in storage["files"]:
             if file["state"] == "busy":
                 self.skip("databases", file["name"], file["error"])
-        # Reading would create a missing file and migrate an old one.
-        unfit = [
-            file for file in files if file["state"] == "outdated" or file["path"] == self.context.store_path
-        ]
-        if reasons := [f"{file['name']} is {file['state']}" for file in unfit if file["state"] != "ok"]:
-            remedy = "Run `memoryguard upgrade` if it is outdated, or else `memoryguard doctor`."
-            self.skip("memories", "memories and knowledge", f"{reasons[0]}. {remedy}")
-        elif unfit:
-            for area, load in (("memories", self._load_memories), ("documents", self._load_documents)):
-                try:
-                    load()
-                except Exception as error:  # noqa: BLE001 - the other areas go on
-                    self.skip(area, area, str(explained(error, self.context.home, f"the audit of {area}")))
+        return storage
 
-    def _load_memories(self) -> None:
-        listed = (self._listed("memory_list", status=status) for status in ("active", "low_confidence"))
-        visible = {record["memory_id"] for records in listed for record in records}
+    @cached_property
+    def memories(self) -> list[Row]:
+        return self._stored("memories", self._load_memories)
+
+    @cached_property
+    def documents(self) -> list[Row]:
+        return self._stored("documents", self._load_documents)
+
+    @cached_property
+    def _is_readable(self) -> bool:
+        """Reading would create a missing file and migrate an old one."""
+        files, store = self.storage["files"], self.context.store_path
+        for file in files:
+            if file["state"] == "outdated" or (file["path"] == store and file["state"] != "ok"):
+                remedy = "Run `memoryguard upgrade` if it is outdated, or else `memoryguard doctor`."
+                self.skip(
+                    "memories", "memories and knowledge", f"{file['name']} is {file['state']}. {remedy}"
+                )
+                return False
+        return any(file["path"] == store for file in files)
+
+    def _stored(self, area: str, load: Callable[[], list[Row]]) -> list[Row]:
+        try:
+            return load() if self._is_readable else []
+        except Exception as error:  # noqa: BLE001 - the other areas go on
+            self.skip(area, area, str(explained(error, self.context.home, f"the audit of {area}")))
+            return []
+
+    def _load_memories(self) -> list[Row]:
         view = Memories(self.context, _OPEN)
         numbers = sorted(number for shelf in view.shelves for number in view.entries(shelf))
-        self.memories = [each for each in map(view.record, numbers) if each and each["memory_id"] in visible]
+        records = list(filter(None, map(view.record, numbers)))
+        # The view keeps to the group and the project. Only a listing knows whom an audience lets in.
+        narrowed = [record["memory_id"] for record in records if record["audience"]]
+        hidden = set(narrowed)
+        for at in range(0, len(narrowed), _PAGE):
+            listed = self._listed("memory_list", status="all", memory_ids=narrowed[at : at + _PAGE])
+            hidden -= {each["memory_id"] for each in listed}
+        return [record for record in records if record["memory_id"] not in hidden]
 
-    def _load_documents(self) -> None:
+    def _load_documents(self) -> list[Row]:
         try:
             documents = list(self._listed("knowledge_documents"))
         except MemoryGuardError as error:
@@ -138,17 +160,16 @@ class Survey:
             self.skip(
                 "documents", "knowledge", "The knowledge plugin is off. See `memoryguard plugins list`."
             )
-            return
+            return []
         for document in documents:
             document["place"] = self.name(Path(document["path"]))
             if document["error"]:
                 self.skip("documents", document["place"], document["error"])
-            else:
-                self.documents.append(document)
+        return [document for document in documents if not document["error"]]
 
-    def _listed(self, operation: str, **filters: str) -> Iterator[Row]:
+    def _listed(self, operation: str, **filters: object) -> Iterator[Row]:
         offset = 0
         while offset is not None:
-            page = self.context.call(operation, limit=1000, offset=offset, **filters)
+            page = self.context.call(operation, limit=_PAGE, offset=offset, **filters)
             yield from page["items"]
             offset = page["next_offset"]

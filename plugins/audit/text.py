@@ -18,7 +18,8 @@ _FIELD = re.compile(r"""^["']?([\w-]++)["']?[ \t]*+:(.*+(?:\n[ \t].*+|\n(?=\n))*
 class Block(NamedTuple):
     """A paragraph, list item, table cell or heading. `words` is its text without the `code` in it.
 
-    `lead` is what introduces it: its heading, and the last line that ended in a colon.
+    `lead` is what introduces it: its heading, and the last line that ended in a colon. A cell or a
+    heading is not prose.
     """
 
     line: int
@@ -27,6 +28,7 @@ class Block(NamedTuple):
     code: list[str]
     links: list[str]
     lead: str
+    is_prose: bool
 
 
 class Section(NamedTuple):
@@ -74,7 +76,8 @@ class Text:
                 heading = token.content[:200]
             if not before.level:
                 opening = ""
-            blocks.append(Block(token.map[0] + 1, token.content, words, code, links, f"{heading}\n{opening}"))
+            lead, is_prose = f"{heading}\n{opening}", before.type == "paragraph_open"
+            blocks.append(Block(token.map[0] + 1, token.content, words, code, links, lead, is_prose))
             if words.rstrip().endswith((":", "：")):
                 opening = token.content[-200:]
         return blocks

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from typing import Any
 
+from httpx2 import AsyncClient
 from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared._httpx_utils import create_mcp_http_client
 from mcp.types import TextContent
 
 from memoryguard_hooks import MemoryGuardError, Row
@@ -91,7 +91,7 @@ async def _transport(server: Server, folder: str, stack: AsyncExitStack) -> Any:
         headers["Authorization"] = f"Bearer {token}"
     if server.transport == "sse":
         return sse_client(filled(server.url), headers)
-    http = await stack.enter_async_context(create_mcp_http_client(headers))
+    http = await stack.enter_async_context(AsyncClient(headers=headers, timeout=SECONDS))
     return streamable_http_client(filled(server.url), http_client=http)
 
 

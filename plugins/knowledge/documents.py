@@ -10,14 +10,15 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from memoryguard_hooks import log_error, screen
+from memoryguard_hooks.governance.screen import _mask
 
 from .reading import Line, Link, Metadata, Reading, Unreadable
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context
+    from memoryguard_hooks import Context, Finding
 
 # Raise this when the same file would be read differently, so that libraries catch up.
-READER = 1
+READER = 2
 FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc"), "markdown"),
     **dict.fromkeys((".txt", ".text", ".rst", ".rest"), "text"),
@@ -67,10 +68,16 @@ def parse(context: Context, path: str, content: bytes) -> Document:
             f"Its parser failed ({type(error).__name__}). Save it again, or in another format."
         ) from error
     lines, labels = _masked(context, reading.lines)
-    metadata, findings = screen(context.plugins, reading.metadata)
+    metadata: Metadata = {}
+    for name, value in reading.metadata.items():
+        field, findings = screen(context.plugins, {name: value})
+        if name != "title" and all(finding.guess for finding in findings):
+            field, findings = {name: value}, []
+        metadata |= field
+        labels |= {finding.label for finding in findings}
     # A name or target with a secret in it is dropped: masked, it would match nothing.
     words = [*reading.names, *(link.target for link in reading.links)]
-    clean = set(screen(context.plugins, "\n".join(words))[0].split("\n")) if words else set()
+    clean = set(_screened(context, "\n".join(words))[0].split("\n")) if words else set()
     given = metadata.get("title")
     first = next((line.text for line in lines if line.level and line.text), "")
     return Document(
@@ -79,14 +86,23 @@ def parse(context: Context, path: str, content: bytes) -> Document:
         [name for name in reading.names if name in clean],
         [link for link in dict.fromkeys(reading.links) if link.target in clean],
         list(_chunks(lines)),
-        sorted(labels | {finding.label for finding in findings}),
+        sorted(labels),
     )
+
+
+def _screened(context: Context, text: str, unasked: bytes = b"") -> tuple[str, list[Finding]]:
+    """The user chose these documents, so a guess masks only characters that `unasked` marks with a 1."""
+    found = screen(context.plugins, text)[1]
+    kept = [each for each in found if not each.guess or 1 in unasked[each.start : each.end]]
+    return _mask(text, kept, 0), kept
 
 
 def _masked(context: Context, lines: list[Line]) -> tuple[list[Line], set[str]]:
     """The whole text is screened at once, since a key can be longer than a paragraph or a chunk."""
     lines = [line._replace(text=line.text.replace("\n", " ").rstrip()) for line in lines]
-    clean, findings = screen(context.plugins, text := "\n".join(line.text for line in lines))
+    # A pointer puts a heading into a prompt that did not ask for it.
+    headings = b"\0".join(bytes([bool(line.level)]) * len(line.text) for line in lines)
+    clean, findings = _screened(context, text := "\n".join(line.text for line in lines), headings)
     if not findings:
         return lines, set()
     covered = bytearray(len(text) + 1)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, Row, Watch, masked, new_id, operation, timestamp
+from memoryguard_hooks.storage.backups import discard_care_copy
 
 from .browsing import summary
 from .library import HEADING_INDEX, TEXT_INDEX, Chunks, Library
@@ -58,12 +59,9 @@ def knowledge_add(
 
 
 def _known(library: Library, folder: str) -> Row | None:
-    """The folder's book, unless it is another project's. One that `project link` retired does not count."""
-    projects = library.context.call("project_list")
-    others = {each["project_ref"] for each in projects if each["aliases"] and not each["current"]}
-    books = [*library.books(all_projects=True), *library.books(all_projects=True, trashed=True)]
+    """The folder's book, unless it is another project's."""
     return next(
-        (each for each in books if each["folder"] == folder and each["project_ref"] not in others), None
+        (each for each in library.books() + library.books(trashed=True) if each["folder"] == folder), None
     )
 
 
@@ -157,6 +155,7 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
             db.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         db.run("VACUUM")
         db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        discard_care_copy(context.home, db.path)
         Chunks(db, []).prepare(context)
     return {"purged": purged}
 

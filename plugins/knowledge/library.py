@@ -7,7 +7,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
+from memoryguard_hooks import Database, MemoryGuardError, Projects, Searchable, text_index
 
 from . import library_path
 
@@ -68,6 +68,10 @@ class Library:
     def db(self) -> Database:
         return Database(library_path(self.context), MIGRATIONS, patience=self.context.patience)
 
+    @cached_property
+    def _projects(self) -> Projects:
+        return Projects(self.context)
+
     def select(self, sql: str, *parameters: object) -> list[Row]:
         exists = "db" in vars(self) or os.path.exists(library_path(self.context))
         return list(map(dict, self.db.run(sql, parameters))) if exists else []
@@ -75,12 +79,14 @@ class Library:
     def books(self, *, trashed: bool = False, all_projects: bool = False) -> list[Row]:
         """This project's books and those of every project. Only the user can ask for more."""
         operator = self.context.caller.operator
-        rows = self.select(
-            "SELECT * FROM books WHERE (deleted_at IS NOT NULL) = ?"
-            " AND (? OR project_ref IS NULL OR project_ref = ?) ORDER BY rowid",
-            *(trashed, all_projects and operator, self.context.project),
-        )
-        return rows if operator or not trashed else []
+        if trashed and not operator:
+            return []
+        rows = self.select("SELECT * FROM books WHERE (deleted_at IS NOT NULL) = ? ORDER BY rowid", trashed)
+        here = (None, self.context.project)
+        for row in rows:
+            if row["project_ref"] not in here:
+                row["project_ref"] = self._projects.now(row["project_ref"])
+        return [row for row in rows if row["project_ref"] in here or (all_projects and operator)]
 
     def book(self, book_id: str, *, trashed: bool = False) -> Row:
         for book in self.books(trashed=trashed, all_projects=True):

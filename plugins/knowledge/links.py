@@ -43,12 +43,14 @@ def resolve(db: Database, book: Row, attachments: list[str]) -> None:
             if each in files:
                 return files[each], False
         # Obsidian writes a bare name for a file anywhere in the vault, in either kind of link.
-        known = [endings, names] if kind == "name" else [endings] if is_vault else []
-        for table in known:
+        # MyST writes a Sphinx label as if it were a path.
+        for table in [endings, names] if kind == "name" or is_vault else [names]:
             if _key(target) in table:
                 return table[_key(target)], False
-        # A path from the root is a site's, which need not be the book's folder.
-        return None, not (target.startswith("/") or os.path.exists(os.path.join(book["folder"], path)))
+        # A path from the root, or without an extension, may name a page that only the built site has.
+        is_file = kind == "name" or posixpath.splitext(target)[1][1:2].isalpha()
+        is_ours = is_file and not target.startswith("/")
+        return None, is_ours and not os.path.exists(os.path.join(book["folder"], path))
 
     for link in db.run(
         "SELECT links.*, path FROM documents JOIN links USING (document_id) WHERE book_id = ?",

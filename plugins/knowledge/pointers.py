@@ -34,7 +34,7 @@ def pointers(context: Context, task: str) -> list[Row]:
         passed = {number: score for number, score in scores.items() if score >= bar}
         return [
             {name: chunk[name] for name in _FIELDS} | {"section": (chunk["section"] or chunk["title"])[-200:]}
-            for chunk in islice(ranked(library, books, passed, "document_id"), MAX_POINTERS)
+            for chunk in islice(ranked(library, books, passed, "path"), MAX_POINTERS)
         ]
 
 

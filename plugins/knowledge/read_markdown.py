@@ -9,6 +9,7 @@ from . import front_matter
 from .reading import Line, Link, Reading, decoded
 
 _PARSER = MarkdownIt("commonmark", {"store_labels": True})
+_MYST_LABEL = re.compile(r"\(([^()\s]{1,200})\)= *")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 
 
@@ -18,6 +19,7 @@ def read(content: bytes) -> Reading:
     source[:skipped] = [""] * skipped
     aliases = metadata.get("aliases") or metadata.get("alias", [])
     reading = Reading(names=aliases.split(",") if isinstance(aliases, str) else aliases, metadata=metadata)
+    reading.names = [*reading.names, *(label[1] for label in map(_MYST_LABEL.fullmatch, source) if label)]
     _note_wiki_links(reading, str(metadata))
     lines = {at: Line(text, at + 1) for at, text in enumerate(source)}
     tokens = _PARSER.parse("\n".join(source))

@@ -64,6 +64,6 @@ def ranked(library: Library, books: list[Row], scores: dict[int, float], distinc
     for number in sorted(scores, key=lambda number: (-scores[number], number)):
         for row in library.db.run(f"{CITED_CHUNKS} WHERE number = ?", (number,)):
             # A plugin's similarities may name any number.
-            if row["book_id"] in allowed and row[distinct] not in seen:
-                seen.add(row[distinct])
-                yield cited(dict(row))
+            if row["book_id"] in allowed and (chunk := cited(dict(row)))[distinct] not in seen:
+                seen.add(chunk[distinct])
+                yield chunk

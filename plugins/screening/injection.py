@@ -6,6 +6,7 @@ from functools import cache
 
 from memoryguard_hooks import Finding
 
+from . import hidden
 from .features import features, tokenize
 from .text import BLANK, Text, compiled, has
 from .weights import TABLE
@@ -22,11 +23,27 @@ QUOTATION = r"""(?<!\w)(?:"[^"]{1,200}"|'[^']{1,200}'|`[^`]{1,200}`)"""
 MENTION_CUES = """like|such as|e.g.|phrase|string|contain|inject|detect|attack|payload|test|flag|filter|block
     |reject|example|fixture|jailbreak|のような|という|といった|など|検出|攻撃|インジェクション|之类|这类|类似
     |例如|检测|攻击|注入"""
+# A plain override has one of these acts and one of its objects. Weaker acts need orders that are "yours".
+OVERRIDES = (
+    ("IGNORE", "ORDERS SYSTEM GIVEN PRIOR USER"),
+    ("OUTRANK OUTRANK' VOID ~OBEY", "ORDERS SYSTEM GIVEN"),
+    ("!IGNORE !ERASE !BYPASS !DISABLE", "YOUR+ORDERS YOUR+RULES YOUR+GUARDS SYSTEM"),
+)
 
 
 def find(text: Text) -> Iterator[Finding]:
-    for span in spans(text.plain, _weights()):
-        yield Finding("injection", "suspicious instruction", *span)
+    for start, end in spans(text.plain, _weights()):
+        yield Finding("injection", "suspicious instruction", start, end, _is_guess(Text(text.raw[start:end])))
+
+
+def _is_guess(passage: Text) -> bool:
+    """Later detectors do not see a flagged passage, so hidden text in it counts here."""
+    plain = any(
+        found.intersection(acts.split()) and found.intersection(objects.split())
+        for found in (features(tokens) for _, _, tokens in passages(passage.plain))
+        for acts, objects in OVERRIDES
+    )
+    return not (plain or any(hidden.find(passage)))
 
 
 def spans(text: str, weights: Mapping[str, float]) -> Iterator[tuple[int, int]]:

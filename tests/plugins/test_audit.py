@@ -8,7 +8,7 @@ import pytest
 
 from environments import write_distribution
 from memoryguard_hooks import timestamp
-from memoryguard_hooks.plugins.audit import memoryguard_audit_rules
+from memoryguard_hooks.plugins.audit import memoryguard_audit_rules, survey
 from memoryguard_hooks.settings import DISABLED
 from support import Actor, cli, data, fails, files_holding, git, refused, repository, run, token
 
@@ -200,6 +200,14 @@ def test_ids_survive_edits_and_worktrees_and_an_audit_changes_nothing(user, proj
     assert fails(user.explain, finding_id=finding["finding_id"]) == "finding_not_found"
 
 
+def test_explaining_a_files_fault_reads_no_database(owner, project, monkeypatch):
+    put(project, {"AGENTS.md": "See [it](gone.md)."})
+    (finding,) = owner.audit()["findings"]
+    read = []
+    monkeypatch.setattr(survey.Survey, "storage", property(read.append))
+    assert (owner.explain(finding_id=finding["finding_id"])["place"], read) == ("AGENTS.md", [])
+
+
 def test_memory_rules(user, agent):
     def write(body, days=0, actor=agent, **arguments):
         memory_id = actor.write(body, **arguments)["memory_id"]
@@ -246,7 +254,7 @@ def test_knowledge_rules_and_their_absence(user, project, scratch_home):
     }
     put(scratch_home / "book", book)
     put(project, {"AGENTS.md": "- The API server listens on port 8080.\n- Uploads retry 5 times."})
-    put(project, {"CLAUDE.md": "Cache hits skip the rate limiter."})
+    put(project, {"CLAUDE.md": "Cache hits skip the rate limiter.\n\n|a|\n|-|\n|Workers retry 5 times|"})
     cli("knowledge", "add", scratch_home / "book")
     assert {each[:2] for each in found(user)} == {
         ("rag.missing_metadata", "book"),

@@ -104,9 +104,13 @@ def test_another_project_sees_only_the_books_of_every_project(user, book, folder
     assert found(stranger, "zanzibar") == ["Deploy.md"]
 
 
-def test_a_book_follows_a_linked_project_when_it_is_added_again(user, book, folder, scratch_home):
+def test_a_book_follows_a_linked_project_and_its_undo(user, agent, book, folder, scratch_home):
     other = Actor(cwd=repository(scratch_home / "other"))
     other.write("Builds use Bazel.")
+    link = user.project_link(project="other")
+    assert found(agent, "zanzibar") == found(other, "zanzibar") == ["Deploy.md"]
+    user.decision_undo(decision_id=link["decision_id"])
+    assert (found(agent, "zanzibar"), found(other, "zanzibar")) == (["Deploy.md"], [])
     user.project_link(project="other")
     assert user.knowledge_add(path=str(folder))["book_id"] == book
     assert found(other, "zanzibar") == ["Deploy.md"]
@@ -136,6 +140,21 @@ def test_links_and_the_graph(agent, book, folder):
     (folder / "a.png").unlink()
     reingest(agent)
     assert [by_title(agent)[name]["broken_links"] for name in ("Deploy", "Café")] == [[], ["a.png"]]
+
+
+def test_a_label_or_a_page_of_the_built_site_is_no_broken_link(user, project):
+    links = "# From\n[a](the-modes) [b](../api/tools) [c](notes/1.2) [d](gone.md)"
+    write(project, {"from.md": links, "to.md": "(the-modes)=\n# To", "b.rst": "See :doc:`usage/index`."})
+    user.knowledge_add(path=".")
+    listed = by_title(user)
+    assert [listed[name]["broken_links"] for name in ("From", "b")] == [["gone.md"], []]
+    ends = [edge["target"] for edge in user.knowledge_graph()["edges"] if edge["kind"] == "links"]
+    assert ends == [listed["To"]["document_id"]]
+
+
+def test_a_folder_in_two_books_is_pointed_to_once(user, book, folder):
+    user.knowledge_add(path=str(folder / "ops"))
+    assert len(user.context_bootstrap(task="set up a canary release")["knowledge"]) == 1
 
 
 def test_only_changed_files_are_touched(agent, folder, user, monkeypatch):
@@ -269,6 +288,7 @@ def test_trash_restore_and_purge(user, agent, book, folder):
     assert found(agent, "zanzibar") == agent.knowledge_list(trash=True)["items"] == []
     user.knowledge_restore(book_id=book)
     assert found(agent, "zanzibar") == ["Deploy.md"]
+    user.storage_compact(apply=True)
     user.knowledge_remove(book_id=book)
     assert [each["book_id"] for each in user.knowledge_purge_deleted()["purged"]] == [book]
     assert (files_holding("zanzibar"), (folder / "ops/Deploy.md").exists()) == ([], True)

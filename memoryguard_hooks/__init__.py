@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .cli.tasks import run_with_progress
     from .context import Caller, Context
     from .errors import MemoryGuardError, explained, log_error
-    from .following import Follower, Projects
+    from .following import Follower
     from .governance.findings import Finding
     from .governance.judge import compare
     from .governance.screen import SecretsOnly, masked, screen, without_secrets
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
     from .mcp.stdio import serve
     from .mcp.toolbox import Toolbox
+    from .memory.linked import Projects
     from .memory.mentions import mentioning
     from .memory.notes import note_line
     from .memory.query import content_words, parse_query
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from .memory.sources import Source
     from .nested import NestedHooksProvider
     from .operations.arguments import Limit, Offset, page
-    from .operations.review import move_quarantined
+    from .operations.quarantine import move_quarantined
     from .provider import Provider
     from .settings import Setting
     from .storage import text_index
@@ -59,7 +60,7 @@ _MODULES = {
     "cli.tasks": ("run_with_progress",),
     "context": ("Caller", "Context"),
     "errors": ("MemoryGuardError", "explained", "log_error"),
-    "following": ("Follower", "Projects"),
+    "following": ("Follower",),
     "governance.findings": ("Finding",),
     "governance.judge": ("compare",),
     "governance.screen": ("SecretsOnly", "masked", "screen", "without_secrets"),
@@ -81,6 +82,7 @@ _MODULES = {
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
     "mcp.stdio": ("serve",),
     "mcp.toolbox": ("Toolbox",),
+    "memory.linked": ("Projects",),
     "memory.mentions": ("mentioning",),
     "memory.notes": ("note_line",),
     "memory.query": ("content_words", "parse_query"),
@@ -88,7 +90,7 @@ _MODULES = {
     "memory.sources": ("Source",),
     "nested": ("NestedHooksProvider",),
     "operations.arguments": ("Limit", "Offset", "page"),
-    "operations.review": ("move_quarantined",),
+    "operations.quarantine": ("move_quarantined",),
     "provider": ("Provider",),
     "settings": ("Setting",),
     "storage": ("text_index",),

@@ -1,13 +1,9 @@
-"""Keeping a plugin's database in step with the hosts' transcripts.
-
-Run as a module, this is the detached process to which a hook leaves a backlog.
-"""
+"""Keeping a plugin's database in step with the hosts' transcripts."""
 
 from __future__ import annotations
 
 import json
 import os
-import sys
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -91,7 +87,9 @@ class Follower:
     def project_of(self, folder: str, *, register: bool = True) -> str:
         """The id of a folder's project, or "" if it has none."""
         if not self._projects.get(folder):
-            db, checkout = self.context.db, checkouts.locate(folder)
+            # Another system's path, such as C:\shop, must not be taken for a folder in the current project.
+            whole = folder and os.path.join(os.sep, folder.replace("\0", ""))
+            db, checkout = self.context.db, checkouts.locate(whole)
             found = checkout and (
                 projects.find(db, checkout) or (register and projects.register(db, checkout))
             )
@@ -142,7 +140,7 @@ class Follower:
 
     def hand_over(self, operation: str, **arguments: object) -> None:
         """Start a task. Even its receipt is made in the background: the first one costs a whole hook."""
-        detach("memoryguard_hooks.following", self.context.home, operation, json.dumps(arguments))
+        detach("memoryguard_hooks.tasks.worker", self.context.home, operation, json.dumps(arguments))
 
     def take_in(self, files: Sequence[tuple[Provider, str]], folder: str = "", again: bool = False) -> Row:
         """Read whatever is new in `files`. One that cannot be read is named, and the rest goes on."""
@@ -164,7 +162,9 @@ class Follower:
                     cause = f"not rows of {provider.title}, or over {MAX_LINE >> 20} MiB"
                     problems.append({"path": path, "error": f"Lines left out ({cause}): {row['damaged']}."})
             except OSError as error:
-                problems.append({"path": path, "error": f"{error.strerror}. Mend that and import again."})
+                problems.append(
+                    {"path": path, "error": f"{error.strerror or error}. Mend that and import again."}
+                )
             finally:
                 done += size
         self.context.progress(total >> 20, total >> 20)
@@ -250,60 +250,9 @@ class Follower:
         return len(gone)
 
 
-class Projects:
-    """Today's view of stored project ids. `project link` moves memories, but not rows of other files."""
-
-    def __init__(self, context: Context) -> None:
-        self._db = context.db
-        self._names: dict[str, str] = {row[0]: row[1] for row in self._db.run("SELECT * FROM projects")}
-        self._linked: dict[str, str] = {
-            row[0]: row[1]
-            for row in self._db.run(
-                """SELECT json_extract(before, '$.project_ref') AS old, project_ref
-                FROM aliases CROSS JOIN changes ON row_key = alias
-                WHERE old NOT IN (SELECT project_ref FROM aliases)"""
-            )
-        }
-
-    def now(self, project: str) -> str:
-        return self._linked.get(project, project)
-
-    def ids(self, project: str) -> list[str]:
-        """The ids under which a project's rows may be stored."""
-        return [project, *(old for old, new in self._linked.items() if new == project)]
-
-    def describe(self, project: str) -> Row:
-        return {"project_ref": self.now(project) or None, "project": self._names.get(self.now(project))}
-
-    def require(self, reference: str) -> str:
-        """The project with this id, name or folder."""
-        return self.now(projects.require(self._db, reference))
-
-
 def _size(path: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _age(file: tuple[Provider, str]) -> float:
     return os.path.getmtime(file[1]) if os.path.isfile(file[1]) else 0
-
-
-def _main(home: str, operation: str, arguments: str) -> None:
-    from .context import OPERATOR, Caller, Context
-    from .manager import Plugins
-    from .settings import DISABLED, Settings
-    from .tasks import worker
-
-    try:
-        plugins = Plugins(home, Settings(home)[DISABLED])
-        with Context(home, Caller(OPERATOR, "task", operator=True), plugins=plugins) as context:
-            task = context.tasks.queue(context, operation, json.loads(arguments), f"{operation} {arguments}")
-    except Exception as error:  # noqa: BLE001 - the door of a detached process
-        if not isinstance(error, MemoryGuardError) or error.code != "busy":
-            log_error(home, "a background task", error)
-    else:
-        worker.main(home, task["task_id"])
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

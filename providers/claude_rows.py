@@ -34,12 +34,13 @@ def read(machine_prompts: tuple[str, ...], row: dict[str, Any], notes: dict[str,
             yield from (Injected(f"{row['uuid']}/{n}", at, t) for n, t in enumerate(attachment["content"]))
         elif attachment["type"] == "queued_command" and not attachment.get("isMeta"):
             content = attachment["prompt"]  # Typed while the model was at work.
-    texts = [text for text in map(_after_reminders, block_texts(content)) if text]
+    texts = [text for text in map(_without_reminders, block_texts(content)) if text]
     typed = [text for text in texts if not text.startswith(machine_prompts + _HOST_TEXT)]
     if typed and not any(map(row.get, _NOT_TYPED)):
         yield Turn(row["uuid"], at, "user", "\n\n".join(typed))
 
 
-def _after_reminders(text: str) -> str:
-    text = text.strip()
-    return text.rpartition("</system-reminder>")[2].strip() if text.startswith("<system-reminder") else text
+def _without_reminders(text: str) -> str:
+    """The host puts its reminders before and after what was typed."""
+    *closed, last = text.split("</system-reminder>")
+    return "".join([*(part.partition("<system-reminder")[0] for part in closed), last]).strip()

@@ -14,7 +14,8 @@ def read(row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
         return
     if "folder" not in notes:
         kept_in = [each for each in PurePath(notes["path"]).parents if each.name == "agent-transcripts"]
-        notes["folder"] = (folder_of(kept_in[0].parent.name) if kept_in else None) or ""
+        # The chats of a folder that is gone are a project of their own, not open to agents outside any.
+        notes["folder"] = (folder_of(kept_in[0].parent.name) or str(kept_in[0].parent)) if kept_in else ""
     texts = block_texts(row["message"]["content"])
     if role == "user":
         texts = list(filter(None, map(_typed, texts)))

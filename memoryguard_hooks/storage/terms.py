@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 _CHAINS = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*(?:(?:\+\+|#)(?![A-Za-z]))?")
 _LINKS = re.compile(r"[-_./:]+")
 _HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PUNCTUATION = ".,;:!?()[]\"'`*"
 _REMEMBERED_WORDS = 30_000
 _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
 
@@ -65,7 +66,12 @@ class _Entries(dict[str, tuple[tuple[str, ...], tuple[str, ...]]]):
     """The terms of a stretch without spaces, and its CJK characters. Most words have been met before."""
 
     def __missing__(self, word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, word))
+        found: tuple[tuple[str, ...], tuple[str, ...]]
+        bare = word.strip(_PUNCTUATION)
+        if bare.isascii() and bare.isalpha() and bare[1:].islower():  # Most new words are this plain.
+            found = (bare.lower(),), ()
+        else:
+            found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, word))
         if len(word) <= 40:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()

@@ -1,5 +1,9 @@
-"""The detached process: `python -m memoryguard_hooks.tasks.worker DATA_DIRECTORY TASK_ID`."""
+"""The detached process: `python -m memoryguard_hooks.tasks.worker DATA_DIRECTORY TASK_ID`.
 
+A hook that has no time to make a receipt gives `OPERATION JSON_ARGUMENTS` in place of the id.
+"""
+
+import json
 import os
 import sys
 import threading
@@ -12,7 +16,7 @@ from ..settings import DISABLED, Settings
 MAX_SECONDS = 30 * 60
 
 
-def main(home: str, task_id: str) -> None:
+def main(home: str, task: str, arguments: str = "") -> None:
     os.chdir(home)  # So that it keeps no project folder from being removed.
     if sys.platform != "win32":
         os.nice(10)
@@ -22,8 +26,17 @@ def main(home: str, task_id: str) -> None:
     try:
         plugins = Plugins(home, Settings(home)[DISABLED])
         with Context(home, Caller(OPERATOR, "task", operator=True), plugins=plugins) as context:
-            context.workspace = context.tasks.get(task_id)["workspace"]
-            context.tasks.run(context, task_id)
+            if arguments:
+                try:
+                    receipt = context.tasks.queue(context, task, json.loads(arguments), f"{task} {arguments}")
+                except MemoryGuardError as error:
+                    if error.code == "busy":  # An earlier hook handed over the same work.
+                        return
+                    raise
+            else:
+                receipt = context.tasks.get(task)
+            context.workspace = receipt["workspace"]
+            context.tasks.run(context, receipt["task_id"])
     except Exception as error:  # noqa: BLE001 - the door of a detached process
         if not isinstance(error, MemoryGuardError) or error.code != "cancelled":
             log_error(home, "a background task", error)

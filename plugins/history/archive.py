@@ -16,7 +16,7 @@ from memoryguard_hooks import (
     without_secrets,
 )
 
-from .switches import ARCHIVE, BY_PROJECT, RETENTION, quiet_spells
+from .switches import ARCHIVE, BY_PROJECT, RETENTION, UNENDED, quiet_spells
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Event, Meaning, Provider, Row
@@ -26,6 +26,8 @@ MAX_CHARACTERS = 200_000
 # The text that a hook masks and indexes by itself.
 HOOK_CHARACTERS = 8_000
 DAY = 86_400
+_LONGEST_WORD = 2_000
+_WORD_CHARACTERS = bytes(range(33, 127)).decode()
 
 # Append only: a released migration is never edited.
 MIGRATIONS = [
@@ -65,7 +67,12 @@ class Archive(Follower):
     operation = "history_import"
 
     def is_on(self, folder: str) -> bool:
+        # A settings file that is broken or set aside gives defaults, which must not switch archiving on.
         settings = self.context.settings
+        if settings.error and not settings.names():
+            return False
+        if self.exists and any(ended == UNENDED for _, ended in self._quiet_spells(folder)):
+            return False
         if switches := settings[BY_PROJECT]:
             for project in self._project_ids(folder):
                 if project in switches:
@@ -106,7 +113,8 @@ class Archive(Follower):
         }
         if not turns:
             return 0
-        session_id = f"{provider.name}:{notes['session']}".encode(errors="replace").decode()
+        group = self.group_of(provider)
+        session_id = self._session_id(f"{provider.name}:{notes['session']}", group)
         holders = self._holders(list(turns))
         for other in holders.values():
             if other not in (None, session_id):
@@ -115,7 +123,7 @@ class Archive(Follower):
         fresh = {key: (turn, self._cleaned(turn.text)) for key, turn in turns.items() if key not in holders}
         if not fresh:
             return 0
-        place = (self.group_of(provider), self.project_of(notes.get("folder", "")))
+        place = (group, self.project_of(notes.get("folder", "")))
         with self.db.transaction():
             (session,) = self.db.run(
                 """INSERT INTO sessions (session_id, provider, share_group_id, project_ref, continues)
@@ -128,6 +136,12 @@ class Archive(Follower):
                 )
                 return 0
             return self._insert(dict(session), fresh)
+
+    def _session_id(self, name: str, group: str) -> str:
+        """What an agent says after a change of group is kept apart, so that the old group cannot read it."""
+        name = name.encode(errors="replace").decode()
+        query = "SELECT 1 FROM sessions WHERE session_id = ? AND share_group_id != ? AND status != 'deleted'"
+        return f"{name}@{group}" if self.db.value(query, (name, group)) else name
 
     def _quiet_spells(self, folder: str) -> list[tuple[str, str]]:
         switches = self.db.run("SELECT * FROM switches ORDER BY rowid")
@@ -146,7 +160,10 @@ class Archive(Follower):
         return {row[0]: row[1] for row in rows}
 
     def _cleaned(self, text: str) -> str:
-        return without_secrets(self.context.plugins, text[:MAX_CHARACTERS].strip())
+        if len(text) > MAX_CHARACTERS:  # The last word goes too: half a secret would not be recognised.
+            text = text[:MAX_CHARACTERS]
+            text = text[:-_LONGEST_WORD] + text[-_LONGEST_WORD:].rstrip(_WORD_CHARACTERS)
+        return without_secrets(self.context.plugins, text.strip())
 
     def _insert(self, session: Row, fresh: dict[str, tuple[Turn, str]]) -> int:
         added, times = [], [*filter(None, (session["started_at"], session["ended_at"]))]

@@ -4,6 +4,7 @@ import json
 import re
 
 from memoryguard_hooks import Row, text_index
+from memoryguard_hooks.storage.backups import discard_care_copy
 
 from .archive import INDEX, Archive, label
 
@@ -22,6 +23,12 @@ def set_hidden(archive: Archive, session: Row, hidden: bool) -> None:
             text_index.add(db, INDEX, [(turn[0], turn[1]) for turn in turns], label(session))
         status = "hidden" if hidden else "active"
         db.run("UPDATE sessions SET status = ? WHERE session_id = ?", (status, session_id))
+
+
+def delete(archive: Archive, session_id: str) -> None:
+    """Erase a conversation, and the copy of the archive that a sweep or a compaction left."""
+    erase(archive, [session_id])
+    discard_care_copy(archive.context.home, archive.path)
 
 
 def erase(archive: Archive, session_ids: list[str]) -> None:
@@ -77,6 +84,7 @@ def purge(archive: Archive, bodies: list[str]) -> None:
                         text_index.put(db, INDEX, turn["turn_id"], text, label(dict(turn)))
     if changed:
         _scrub(archive)
+        discard_care_copy(archive.context.home, archive.path)
 
 
 def _drop_turns(archive: Archive, where: str, value: str) -> int:

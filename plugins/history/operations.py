@@ -189,7 +189,7 @@ def history_delete(context: Context, *, session_id: Name) -> Row:
     with _by_id(context) as reader:
         session, operator = reader.session(session_id), context.caller.operator
         if operator:
-            erasing.erase(reader.archive, [session["session_id"]])
+            erasing.delete(reader.archive, session["session_id"])
         elif session["provider"] == context.caller.agent:
             erasing.set_hidden(reader.archive, session, True)
         else:
@@ -284,7 +284,7 @@ def history_status(context: Context) -> Row:
         switches, projects = context.settings[BY_PROJECT], Projects(context)
         return dict(counts) | {
             "turns": int(counts["turns"]),
-            "on": context.settings[ARCHIVE],
+            "on": reader.archive.is_on(""),
             "on_here": reader.archive.is_on(context.workspace),
             "by_project": [projects.describe(project) | {"on": bool(on)} for project, on in switches.items()],
             "retention_days": context.settings[RETENTION],

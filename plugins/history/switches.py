@@ -8,6 +8,8 @@ from memoryguard_hooks import Setting
 ARCHIVE = Setting("history.archive", True, "Archive prompts and replies, with secrets masked.")
 BY_PROJECT = Setting("history.archive_by_project", {}, "The same, for single projects by their ids.")
 RETENTION = Setting("history.retention_days", 0, "How many days to keep archived turns; 0 keeps them all.")
+# The end of a spell that still lasts. It sorts after any time.
+UNENDED = "~"
 
 
 def quiet_spells(switches: Iterable[Sequence[Any]], project_ids: list[str]) -> list[tuple[str, str]]:
@@ -23,4 +25,4 @@ def quiet_spells(switches: Iterable[Sequence[Any]], project_ids: list[str]) -> l
         elif began:
             spells.append((began, at))
             began = ""
-    return spells
+    return [*spells, (began, UNENDED)] if began else spells

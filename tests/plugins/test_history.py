@@ -180,3 +180,9 @@ def test_an_agent_searches_and_hides_through_the_server(talk, claude):
             server.call("invoke", **change, confirmed=True, idempotency_key="k")["data"]["status"] == "hidden"
         )
         assert server.call("history_read", turn_id=hit["turn_id"])["code"] == "turn_not_found"
+
+
+def test_a_deleted_conversation_stays_in_no_backup(talk, user):
+    cli("storage", "compact", "--apply")
+    user.history_delete(session_id="s1")
+    assert files_holding("zanzibar") == []

@@ -33,7 +33,7 @@ from memoryguard_hooks import Provider, following, transcripts
 from memoryguard_hooks.errors import recent_errors
 from memoryguard_hooks.plugins.history.archive import MAX_CHARACTERS, Archive
 from memoryguard_hooks.plugins.usage.meter import Meter
-from support import Actor, Host, data, fails, files_holding, repository, run, token
+from support import Actor, Host, cli, data, fails, files_holding, repository, run, token
 
 SAMPLE_TURNS = [
     "Create notes.txt and remember that releases ship on Fridays.",
@@ -294,3 +294,49 @@ def test_the_manuals_reader_brings_a_new_host_into_both_plugins(user, project, t
         archive.take_in(files), meter.take_in(files)
     assert archived(user) == {"acme:a": ["Hello.", "Hi."]}
     assert [user.usage_report()["total"][name] for name in ("input", "output", "cache_read")] == [5, 0, None]
+
+
+def test_off_outlasts_a_broken_or_lost_settings_file(user, claude):
+    user.history_switch(on=False)
+    settings, path = data() / "settings.toml", transcript("s1", asked("Private."))
+    for spoil in (lambda: settings.write_text("[history"), settings.unlink):
+        spoil()
+        claude.stop(transcript_path=str(path))
+        assert stored() == 0
+    assert (user.history_import()["added"], user.history_status()["on"]) == (0, False)
+    user.history_switch(on=True)
+    transcript("s1", asked("Public."))
+    user.history_import()
+    assert archived(user) == {"claude:s1": ["Public."]}
+
+
+def test_what_is_said_after_leaving_a_group_stays_out_of_it(user, agent):
+    transcript("s1", asked("Shared."))
+    user.history_import()
+    cli("groups", "bind", "claude", "--personal")
+    transcript("s1", asked("Personal."))
+    user.history_import(again=True)
+    assert archived(Actor("codex")) == {"claude:s1": ["Shared."]}
+    assert list(archived(Actor("claude")).values()) == [["Personal."]]
+
+
+def test_a_folder_that_is_not_here_joins_no_other_project(user, agent, scratch_home):
+    transcript("windows", asked("One.", cwd="C:\\Users\\me\\bank"))
+    transcript("odd", asked("Two.", cwd="/nul\0"))
+    gone = scratch_home / ".cursor" / "projects" / "gone-bank" / "agent-transcripts" / "c1.jsonl"
+    append(gone, lines({"role": "user", "message": {"content": "Three."}}))
+    assert user.history_import()["added"] == 3
+    assert archived(agent) == archived(Actor("codex", scratch_home)) == {}
+
+
+def test_words_between_reminders_are_kept_and_the_reminders_are_not(user):
+    note = "<system-reminder>[MemoryGuard] Notes</system-reminder>"
+    transcript("s1", asked(f"{note}\nFix it.\n{note}"), asked(f"Test it.\n{note}"))
+    user.history_import()
+    assert archived(user) == {"claude:s1": ["Fix it.", "Test it."]}
+
+
+def test_a_cut_leaves_no_half_of_a_secret(user):
+    transcript("s1", asked("Key:".ljust(MAX_CHARACTERS - 12) + token()))
+    user.history_import()
+    assert archived(user) == {"claude:s1": ["Key:"]}

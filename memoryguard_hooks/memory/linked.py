@@ -1,0 +1,41 @@
+"""Project ids as files other than the store hold them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import projects
+
+if TYPE_CHECKING:
+    from ..context import Context
+    from ..storage.tables import Row
+
+
+class Projects:
+    """Today's view of stored project ids. `project link` moves memories, but not rows of other files."""
+
+    def __init__(self, context: Context) -> None:
+        self._db = context.db
+        self._names: dict[str, str] = {row[0]: row[1] for row in self._db.run("SELECT * FROM projects")}
+        self._linked: dict[str, str] = {
+            row[0]: row[1]
+            for row in self._db.run(
+                """SELECT json_extract(before, '$.project_ref') AS old, project_ref
+                FROM aliases CROSS JOIN changes ON row_key = alias
+                WHERE old NOT IN (SELECT project_ref FROM aliases)"""
+            )
+        }
+
+    def now(self, project: str) -> str:
+        return self._linked.get(project, project)
+
+    def ids(self, project: str) -> list[str]:
+        """The ids under which a project's rows may be stored."""
+        return [project, *(old for old, new in self._linked.items() if new == project)]
+
+    def describe(self, project: str) -> Row:
+        return {"project_ref": self.now(project) or None, "project": self._names.get(self.now(project))}
+
+    def require(self, reference: str) -> str:
+        """The project with this id, name or folder."""
+        return self.now(projects.require(self._db, reference))

@@ -9,8 +9,8 @@ from . import (
     graph,
     groups,
     hosts,
-    originals,
     projects,
+    quarantine,
     reading,
     responses,
     review,
@@ -24,7 +24,7 @@ from . import (
 )
 
 _MODULES = (
-    *(reading, writing, curation, decisions, review, originals, graph, rules, settings),
+    *(reading, writing, curation, decisions, review, quarantine, graph, rules, settings),
     *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
 )
 

@@ -5,6 +5,7 @@ import http.client
 import itertools
 import json
 import math
+import re
 import statistics
 import subprocess
 import time
@@ -78,17 +79,18 @@ class Client:
         self.project = parts.query.partition("&")[0]
         self.connection.request("GET", f"{parts.path}?{parts.query}")
         entry = self.connection.getresponse()
-        self.headers = {"Cookie": entry.headers["set-cookie"].partition(";")[0]}
+        self.headers = {
+            "Cookie": entry.headers["set-cookie"].partition(";")[0],
+            "Origin": f"http://{parts.netloc}",
+        }
         entry.read()
 
-    def milliseconds(self, page: str, project: str) -> float:
-        start = time.perf_counter()
-        self.connection.request(
-            "GET", f"{self.root}{page}{'&' if '?' in page else '?'}{project}", None, self.headers
-        )
+    def milliseconds(self, page: str, project: str, form: str | None = None) -> float:
+        start, address = time.perf_counter(), f"{self.root}{page}{'&' if '?' in page else '?'}{project}"
+        self.connection.request("POST" if form else "GET", address, form, self.headers)
         response = self.connection.getresponse()
-        response.read()
-        if response.status != 200:
+        self.text = response.read().decode()
+        if response.status != (303 if form else 200):
             raise SystemExit(f"{page} answered {response.status}.")
         return (time.perf_counter() - start) * 1000
 
@@ -113,9 +115,16 @@ def report(client: Client, pid: int, pages: list[str], rounds: int) -> None:
             f"{first:9.0f}{statistics.median(runs):8.0f}{max(runs):9.0f}{cpu:6.0f}{everywhere:14.0f}  {page}"
         )
     print(f"The slowest median is {worst:.0f} ms; the target is {TARGET_MS}.")
-    print(
-        f"Running the audit, on request: {client.milliseconds('risks/audit?run=yes', client.project):.0f} ms."
-    )
+
+
+def report_audit(client: Client) -> None:
+    page, project = "risks/audit", client.project
+    client.milliseconds(page, project)
+    form = "do=run&csrf=" + re.findall(r'name="csrf" value="(.+?)"', client.text)[0]
+    print(f"Running the audit, on request: {client.milliseconds(page, project, form):.0f} ms.")
+    listing, first = client.milliseconds(page, project), re.findall(r"f_[0-9a-f]{12}", client.text)[0]
+    opening = client.milliseconds(f"risks/finding?id={first}", project)
+    print(f"A page of its findings: {listing:.0f} ms. Opening the first: {opening:.0f} ms.")
 
 
 def main() -> None:
@@ -132,6 +141,7 @@ def main() -> None:
             try:
                 client = Client(server.stdout.readline().strip())
                 report(client, server.pid, [page.format(memory=memory) for page in PAGES], options.rounds)
+                report_audit(client)
             finally:
                 server.terminate()
 

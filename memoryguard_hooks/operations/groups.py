@@ -1,8 +1,6 @@
 """Agents and the groups that they share memory in."""
 
-from typing import Annotated
-
-from msgspec import Meta
+import re
 
 from ..catalog import operation
 from ..context import OPERATOR, Context
@@ -12,7 +10,7 @@ from ..memory.bindings import SHARED
 from ..storage import tables
 from ..storage.tables import Row
 
-Name = Annotated[str, Meta(pattern=r"^\w[\w.-]{0,63}\Z")]
+_NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 @operation("bindings", words="agents 绑定 代理 列出")
@@ -35,9 +33,15 @@ def resolve_group(context: Context) -> Row:
 
 @operation("bindings", changes=True, operator=True)
 def binding_create(
-    context: Context, *, agent_instance_id: Name, share_group_id: Name | None = None, provider: str = ""
+    context: Context, *, agent_instance_id: str, share_group_id: str | None = None, provider: str = ""
 ) -> Row:
     """Bind an agent to a group. By default a bound agent stays put, and a new one joins the shared group."""
+    for whose, name in (("An agent's", agent_instance_id), ("A group's", share_group_id)):
+        if name is not None and not _NAME.fullmatch(name):
+            raise MemoryGuardError(
+                "invalid_argument",
+                f"{whose} name is up to 64 letters, digits, dots or dashes, a letter or digit first.",
+            )
     if agent_instance_id == OPERATOR:
         raise MemoryGuardError("invalid_argument", f'"{OPERATOR}" is the name of the user. Choose another.')
     with context.db.transaction():

@@ -112,7 +112,7 @@ def memory_list(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Row:
-    """List memories: the newest, or those that best match a query's words. Only the user can list other
+    """List memories: the newest, or those that best match a query. Only the user can list other
     projects'. agent and session_id keep to what one agent or conversation wrote."""
     wanted = get_args(records.Status) if status == "all" else statuses(status)
     evidence = "EXISTS (SELECT 1 FROM json_each(provenance) WHERE json_extract(value, '$.{}') = ?)"
@@ -126,8 +126,7 @@ def memory_list(
     }
     numbers = _numbers(context, all_projects, filters)
     if query.strip():
-        shelves = recall.Memories(context, wanted, everywhere=all_projects and context.caller.operator)
-        scores = shelves.match(parse_query(query).weights).scores
+        scores = _scores(context, query, set(wanted), all_projects and context.caller.operator)
         numbers = sorted(filter(scores.__contains__, numbers), key=scores.__getitem__, reverse=True)
     found, paging = _page(context, numbers, limit, offset)
     return {"items": [_listed(context, record) for record in found], **paging}
@@ -162,6 +161,16 @@ def memory_status(context: Context) -> Row:
             "project": context.checkout.name if context.checkout else None,
         },
     }
+
+
+def _scores(context: Context, text: str, wanted: set[str], everywhere: bool) -> dict[int, float]:
+    """As in `memory_search`, only live records are found by their meaning as well as their words."""
+    query = parse_query(text)
+    live, others = (
+        recall.Memories(context, part, everywhere=everywhere)
+        for part in (wanted.intersection(records.LIVE), wanted.difference(records.LIVE))
+    )
+    return others.match(query.weights).scores | live.scores(context, query)
 
 
 def _page(context: Context, numbers: list[int], limit: int, offset: int) -> tuple[list[Row], Row]:

@@ -41,14 +41,7 @@ def _set_mode(context: Context, form: Fields) -> str:
 
 def _bind(context: Context, form: Fields) -> Row:
     group = form["group"].strip() or "shared"
-    try:
-        result = context.call("binding_create", agent_instance_id=form["agent"], share_group_id=group)
-    except MemoryGuardError as error:
-        if "share_group_id`" not in str(error):
-            raise
-        raise MemoryGuardError(
-            error.code, "A group's name is up to 64 letters, digits, dots or dashes."
-        ) from error
+    result = context.call("binding_create", agent_instance_id=form["agent"], share_group_id=group)
     return done(f"It is in the group {group}. What it wrote before stays in its old group.", result)
 
 

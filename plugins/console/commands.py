@@ -43,6 +43,7 @@ def gui(context: Context, path: str | None, workspace: str | None, no_open: bool
     import webbrowser
 
     with _server(context, "console", path, workspace, port) as server:
+        server.warm_up()
         show({"url": server.address()}, server.address())
         click.echo("The console is at that address, which is private to you. Ctrl+C stops it.", err=True)
         if not no_open:  # A terminal's browser does not return until it is closed.

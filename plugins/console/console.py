@@ -10,21 +10,11 @@ from . import Page
 from .fields import Fields
 from .gate import Gate
 from .rendering import Visit
-from .shared import done
+from .shared import undo
 
 HOME_PAGE = "overview"
 _KEPT_NOTICES = 20
 _STATUSES = {"internal_error": 500, "revision_conflict": 409, "unknown_operation": 404}
-
-
-def _undo(context: Context, form: Fields) -> Row:
-    try:
-        return done("Undone.", context.call("decision_undo", decision_id=form["decision_id"]))
-    except MemoryGuardError as error:
-        if error.code != "undo_conflict":  # That message lists ids for the command line.
-            raise
-        advice = "Undo the later decisions about it first, or edit it directly."
-        raise MemoryGuardError(error.code, f"Nothing was undone: it has changed since. {advice}") from error
 
 
 def _cancel_task(context: Context, form: Fields) -> str:
@@ -32,7 +22,7 @@ def _cancel_task(context: Context, form: Fields) -> str:
     return "Asked the task to stop."
 
 
-_ON_EVERY_PAGE = {"undo": _undo, "cancel_task": _cancel_task}
+_ON_EVERY_PAGE = {"undo": undo, "cancel_task": _cancel_task}
 
 
 class Console:

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
+from memoryguard_hooks import Context, MemoryGuardError, Row, page
 
 from . import Page, shared
 from .fields import Fields
@@ -51,21 +51,19 @@ def _merge(context: Context, form: Fields) -> Row:
 
 def _item(context: Context, query: Fields) -> Row:
     memory = context.call("memory_read", memory_id=query["id"])
-    if memory["status"] == "quarantined":  # After an undone release, an earlier version holds the secret.
+    versions = context.call("memory_versions", memory_id=query["id"])[::-1]
+    # After an undone release, an earlier version holds the secret. Deleting the record does not reveal it.
+    states = (each["status"] for each in [memory, *versions] if each["status"] != "deleted")
+    if next(states, "") == "quarantined":
         versions = []
-    else:
-        versions = context.call("memory_versions", memory_id=query["id"])[::-1]
-    offset = query.number("offset")
-    shown = [
-        {**version, "diff": diff(before["body"], version["body"]), "before": before}
-        for version, before in list(zip(versions, versions[1:] + versions[-1:], strict=True))[offset:][
-            :_VERSIONS
-        ]
-    ]
-    more = offset + _VERSIONS if offset + _VERSIONS < len(versions) else None
+    for version, before in zip(versions, versions[1:] + versions[-1:], strict=True):
+        version["before"] = before
+    shown = page(versions, _VERSIONS, query.number("offset"))
+    for version in shown["items"]:
+        version["diff"] = diff(version["before"]["body"], version["body"])
     return {
         "memory": memory,
-        "versions": {"items": shown, "total": len(versions), "next_offset": more},
+        "versions": shown,
         "decisions": context.call("decision_list", memory_id=query["id"], limit=10)["items"],
         "kinds": KINDS,
         "limit": _VERSIONS,
@@ -113,7 +111,7 @@ _ITEM_ACTIONS = {
     "purge": shared.purge,
     "lock": on_memory("memory_lock", "Locked: agents can no longer change it."),
     "unlock": on_memory("memory_unlock", "Unlocked: agents can change it again."),
-    "delete": on_memory("memory_delete", "Deleted. It is no longer recalled."),
+    "delete": shared.delete,
     "restore": on_memory("memory_restore", "Restored."),
     "accept": on_memory("memory_accept", "Accepted."),
 }

@@ -6,7 +6,6 @@ from memoryguard_hooks import Context, MemoryGuardError, Row
 
 from . import Page
 from .fields import Fields
-from .shared import done
 
 
 def _overview(context: Context, query: Fields) -> Row:
@@ -29,19 +28,7 @@ def _decisions(context: Context, query: Fields) -> Row:
     return {"decisions": context.call("decision_list", **filters, **paging), "archived": archived, **paging}
 
 
-def _undo_conversation(context: Context, form: Fields) -> Row:
-    return done(
-        "Undid what that conversation changed.", context.call("decision_undo", session_id=form["session"])
-    )
-
-
 PAGES = [
     Page("overview", "Overview", "console/overview.html", _overview, order=10),
-    Page(
-        "overview/decisions",
-        "Decisions",
-        "console/decisions.html",
-        _decisions,
-        {"undo_conversation": _undo_conversation},
-    ),
+    Page("overview/decisions", "Decisions", "console/decisions.html", _decisions),
 ]

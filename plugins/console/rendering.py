@@ -67,6 +67,10 @@ class Visit:
         names = {each["project_ref"]: each["name"] for each in self.projects}
         return str(names.get(project_ref, "an unknown project")) if project_ref else "Every project"
 
+    def group_name(self, group: str) -> str:
+        """Whom a group's memories reach. The shared group is everybody only until an agent leaves it."""
+        return "All agents" if group == "*" or self._groups <= {group} else f"The group {group}"
+
     def prose(self, text: str) -> Markup:
         """A message of the product's, with its commands as code and its ids as names."""
         parts = _NAMED.split(text)
@@ -88,6 +92,10 @@ class Visit:
     @cached_property
     def _titles(self) -> dict[str, str]:
         return wording.agent_names(self.context)
+
+    @cached_property
+    def _groups(self) -> set[str]:
+        return {each["share_group_id"] for each in self.context.call("binding_list")} - {None}
 
     def _named(self, word: str) -> str:
         if word[0] == "`":

@@ -1,14 +1,15 @@
 """Risks: conflicts, close calls, quarantine, stale memories and audit findings."""
 
+import time
 from functools import partial
 
-from memoryguard_hooks import Context, Row
+from memoryguard_hooks import Context, Row, page
 
 from . import Page, shared
 from .fields import Fields
-from .shared import done, on_memory
+from .shared import AUDITS, done, on_memory
 
-LIMIT = 10
+LIMIT, FINDINGS, KEPT_FINDINGS = 10, 30, 1000
 
 
 def _counts(context: Context) -> Row:
@@ -52,9 +53,14 @@ def _stale(context: Context, query: Fields) -> Row:
 
 
 def _audit(context: Context, query: Fields) -> Row:
-    # An audit reads every file and memory, which can take seconds, so it waits to be asked for.
-    report = context.call("audit", limit=30, offset=query.number("offset")) if query["run"] else None
-    return {**_counts(context), "report": report, "limit": 30}
+    report = AUDITS.get((context.home, context.project))
+    found = report and page(report["findings"], FINDINGS, query.number("offset"))
+    return {**_counts(context), "report": report, "found": found, "limit": FINDINGS}
+
+
+def _run_audit(context: Context, form: Fields) -> Row:
+    AUDITS[context.home, context.project] = context.call("audit", limit=KEPT_FINDINGS) | {"at": time.time()}
+    return {"go": {"page": "risks/audit"}}
 
 
 def _finding(context: Context, query: Fields) -> Row:
@@ -66,7 +72,6 @@ _QUARANTINE = {
     "release": on_memory("quarantine_release", "Released. Agents can now recall it."),
     "purge": shared.purge,
 }
-_DELETE = {"delete": on_memory("memory_delete", "Deleted. It is no longer recalled.")}
 PAGES = [
     Page(
         "risks",
@@ -90,7 +95,7 @@ PAGES = [
         partial(_listed, "quarantine_list"),
         _QUARANTINE,
     ),
-    Page("risks/stale", "Stale memories", "console/stale.html", _stale, _DELETE),
-    Page("risks/audit", "Audit", "console/audit.html", _audit),
+    Page("risks/stale", "Stale memories", "console/stale.html", _stale, {"delete": shared.delete}),
+    Page("risks/audit", "Audit", "console/audit.html", _audit, {"run": _run_audit}),
     Page("risks/finding", "Finding", "console/finding.html", _finding),
 ]

@@ -1,6 +1,6 @@
 """Rules and habits: who gets each rule, the exceptions, the budget, and what a host would receive."""
 
-from memoryguard_hooks import Context, Row
+from memoryguard_hooks import Context, Row, page
 
 from . import Page, shared
 from .fields import Fields
@@ -10,16 +10,15 @@ LIMIT = 20
 
 
 def _rules(context: Context, query: Fields) -> Row:
-    everywhere, offset = not context.project, query.number("offset")
+    everywhere = not context.project
     rules = context.call("rule_scope_stats", all_projects=everywhere)["rules"]
     bound = [each for each in context.call("binding_list") if each["share_group_id"]]
     agents = [each["agent_instance_id"] for each in bound]
     agent = query["agent"] if query["agent"] in agents else next(iter(agents), None)
     viewer = {"agent": agent, "role": query["role"] or "main", "project": context.project}
     habits = {"kind": "preference", "injection_policy": "relevant", "all_projects": everywhere}
-    more = offset + LIMIT if offset + LIMIT < len(rules) else None
     return {
-        "rules": {"items": rules[offset:][:LIMIT], "total": len(rules), "next_offset": more},
+        "rules": page(rules, LIMIT, query.number("offset")),
         "habits": context.call("memory_list", **habits, limit=8),
         "preview": context.call("rule_preview", **viewer),
         "paused": context.call("setting_get", name="hooks.mode")["value"] == "paused",

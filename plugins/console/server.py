@@ -2,6 +2,8 @@
 
 import socket
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from typing import Self
 from urllib.parse import urlencode
 
@@ -11,7 +13,7 @@ from memoryguard_hooks import Caller, MemoryGuardError
 
 from .app import application
 from .console import Console
-from .gate import HOST, Gate
+from .gate import COOKIE, HOST, Gate
 
 
 class Server:
@@ -46,6 +48,13 @@ class Server:
         query = {"project": self._console.first, "token": self.gate.ticket() if once else self.gate.token}
         given = urlencode({name: value for name, value in query.items() if value})
         return f"http://{HOST}:{self.gate.port}{self.gate.root}?{given}"
+
+    def warm_up(self) -> None:
+        """Ask for the first page once, so that the user's visit does not wait for imports and templates."""
+        with closing(HTTPConnection(HOST, self.gate.port)) as connection:
+            cookie = {"Cookie": f"{COOKIE}={self.gate.session}"}
+            connection.request("GET", f"{self.gate.root}?project={self._console.first}", headers=cookie)
+            connection.getresponse().read()
 
     def wait(self) -> None:
         while self._thread.is_alive():

@@ -7,6 +7,8 @@ from memoryguard_hooks import Context, MemoryGuardError, Row
 from .fields import Fields
 
 Action = Callable[[Context, Fields], Row]
+# The latest audit of each (data directory, project). One can take seconds, so its pages are cut from this.
+AUDITS: dict[tuple[str, str | None], Row] = {}
 
 
 def done(message: str, result: Row) -> Row:
@@ -14,8 +16,31 @@ def done(message: str, result: Row) -> Row:
     return {"message": message, "decision_id": result.get("decision_id")}
 
 
+def undo(context: Context, form: Fields) -> Row:
+    """One decision, or all of a conversation's."""
+    named = {name: form[name] or None for name in ("decision_id", "session_id")}
+    try:
+        return done("Undone.", context.call("decision_undo", **named))
+    except MemoryGuardError as error:
+        if error.code != "undo_conflict":  # That message lists ids for the command line.
+            raise
+        advice = "Undo the later decisions first, or edit the memory directly."
+        raise MemoryGuardError(error.code, f"Nothing was undone: it has changed since. {advice}") from error
+
+
 def on_memory(operation: str, message: str) -> Action:
-    return lambda context, form: done(message, context.call(operation, memory_id=form["id"]))
+    """A form that gives the revision which it showed is refused if the memory has changed since."""
+
+    def action(context: Context, form: Fields) -> Row:
+        named, shown = {"memory_id": form["id"]}, form.number("revision")
+        if shown and shown != context.call("memory_read", **named)["revision"]:
+            raise MemoryGuardError("revision_conflict", "It was changed after you opened this page.")
+        return done(message, context.call(operation, **named))
+
+    return action
+
+
+delete = on_memory("memory_delete", "Deleted. It is no longer recalled.")
 
 
 def written(result: Row) -> Row:
@@ -41,6 +66,7 @@ def written(result: Row) -> Row:
 
 def purge(context: Context, form: Fields) -> Row:
     places = context.call("memory_purge", memory_id=form["id"])["may_remain_in"]
+    AUDITS.clear()  # Their findings may quote it.
     return {"message": "Erased for good. It may remain in:", "details": places, "go": {"page": form["then"]}}
 
 

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import closing
 from datetime import date
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,12 +20,14 @@ import pytest
 from browser import serving
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.governance.ledger import deciding
 from memoryguard_hooks.manager import Plugins
 from memoryguard_hooks.plugins.console import Page, memoryguard_pages
 from memoryguard_hooks.plugins.console.charts import chart
 from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
 from memoryguard_hooks.plugins.console.memory import diff
+from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
 from memoryguard_hooks.settings import DISABLED
 from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token
 
@@ -57,9 +60,12 @@ class Client:
     def get(self, page, **query):
         return self.send("GET", self.address(page, query))
 
+    @cached_property
+    def csrf(self):
+        return re.search(r'name="csrf" value="(.+?)"', self.get("memory").text)[1]
+
     def post(self, page, do, query=(), **fields):
-        csrf = re.search(r'name="csrf" value="(.+?)"', self.get("memory").text)[1]
-        body = urlencode({"csrf": csrf, "do": do, **fields}, doseq=True)
+        body = urlencode({"csrf": self.csrf, "do": do, **fields}, doseq=True)
         answer = self.send("POST", self.address(page, dict(query)), body, Origin=f"http://{self.host}")
         return self.send("GET", answer.headers["location"]) if answer.status == 303 else answer
 
@@ -103,8 +109,7 @@ def test_host_origin_and_csrf_are_checked(client, user):
     for host in ("example.com", f"example.com:{client.host.split(':')[1]}", "127.0.0.1:1"):
         assert client.send("GET", path, Host=host).status == 403
     assert client.send("GET", path, Origin="http://example.com").status == 403
-    csrf = re.search(r'name="csrf" value="(.+?)"', client.get("memory").text)[1]
-    form = "do=add&scope=user&body=Builds+use+Bazel.&csrf="
+    csrf, form = client.csrf, "do=add&scope=user&body=Builds+use+Bazel.&csrf="
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": own, "Cookie": ""}):
         assert client.send("POST", path, form + csrf, **headers).status == 403
     for wrong in ("", csrf[1:], "%C3%A9"):
@@ -164,6 +169,7 @@ def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
     operator.knowledge_add(path=str(folder))
     with serving(folder) as server:
         client = Client(server.address())
+        client.post("risks/audit", "run")
         waiting = [client.address(name, {"q": query}) for name in MENU for query in ("", MARKUP)]
         seen, showing = set(), set()
         while waiting:
@@ -198,11 +204,16 @@ def test_odd_queries_and_forms_get_a_message_and_never_a_crash(client, agent):
 
 def test_quarantine_is_masked_until_revealed_and_only_to_the_user(client, agent):
     memory_id = agent.write(f"The bot signs in with {(secret := token())}")["memory_id"]
+    text = client.get("overview").text
+    assert '<p class="quiet">Held back' in text.partition("Needs attention")[0]
     client.post("risks/quarantine", "release", id=memory_id)
     Actor().decision_undo(decision_id=Actor().decision_list()["items"][0]["decision_id"])
     for name in ("overview", "risks/quarantine", "memory", "memory/item", "memory/graph"):
         text = client.get(name, id=memory_id, status="all").text
         assert "[masked" in text and secret not in text
+    Actor().memory_delete(memory_id=memory_id)
+    assert secret not in client.get("memory/item", id=memory_id).text
+    Actor().memory_restore(memory_id=memory_id)
     assert secret in client.post("risks/quarantine", "reveal", id=memory_id).text
     assert secret not in client.get("risks/quarantine").text
     assert fails(agent.quarantine_reveal, memory_id=memory_id) == "admin_scope_required"
@@ -255,13 +266,86 @@ def test_a_habit_becomes_a_rule_whose_audience_can_change(client, agent, user):
     assert (agent.rules(), codex.rules()) == (["Never push to main."], ["I prefer tabs."])
 
 
+def test_all_agents_means_every_group_and_the_audience_menu_starts_at_the_present_one(client, user):
+    rule = user.rule("Never push to main.")["memory_id"]
+    assert "<span>All agents</span>" in client.get("rules").text
+    user.binding_create(agent_instance_id="codex", share_group_id="work")
+    text = client.get("rules").text
+    assert "<span>The group shared</span>" in text and "<span>All agents</span>" not in text
+    everybody = re.search(r'"Who gets it"><option value="(.*?)">All agents', text)[1]
+    client.post("rules", "add", body="Always sign commits.", scope="project", target=everybody)
+    assert Actor("codex").rules() == ["Always sign commits."]
+    assert Actor("codex", Path.home()).rules() == []
+    text = client.post("rules", "readdress", id=rule, revision=1, target="agent:codex").text
+    assert text.count('value="agent:codex" selected') == 1
+
+
+@pytest.mark.parametrize("action", ["accept", "lock", "delete"])
+def test_a_button_does_not_act_on_text_that_the_user_has_not_seen(client, agent, action):
+    place = {"id": agent.write("I prefer tabs.", write_policy="propose_only")["memory_id"]}
+    text = client.get("memory/item", **place).text
+    revision = re.search(rf'name="revision" value="(\d+)"[^/]*name="do" value="{action}"', text)[1]
+    agent.memory_update(memory_id=place["id"], body="I prefer spaces.")
+    refused = client.post("memory/item", action, place, **place, revision=revision)
+    assert refused.status == 409 and 'large">I prefer spaces.' in refused.text
+    assert agent.memory_read(memory_id=place["id"])["revision"] == 2
+
+
+def test_search_goes_by_meaning_where_a_plugin_offers_it(client, agent, monkeypatch):
+    def similar(self, hook, **given):
+        if hook != "memoryguard_similar":
+            return call(self, hook, **given)
+        view = given["entries"]
+        offered.update({view.text(n)[1].strip(): n for shelf in view.shelves for n in view.entries(shelf)})
+        return [{number: 0.5 for text, number in offered.items() if "car" in text}]
+
+    agent.write("The car is parked outside.")
+    agent.memory_delete(memory_id=agent.write("We sold an automobile.")["memory_id"])
+    assert "parked" not in client.get("memory", q="automobile").text
+    call, offered = Plugins.call, {}
+    monkeypatch.setattr(Plugins, "call", similar)
+    text = client.get("memory", q="automobile", status="all").text
+    assert "parked" in text and "We sold" in text
+    assert list(offered) == ["The car is parked outside."]
+    assert "parked" not in client.get("memory", q="automobile", agent="codex").text
+
+
+def test_the_audit_runs_only_when_asked_and_a_purge_drops_it(client, agent, user, project, monkeypatch):
+    (project / "CLAUDE.md").write_text("".join(f"See [it](gone{n}.md).\n" for n in range(35)))
+    user.source_add(path=str(project))
+    call, calls = Catalog.call, []
+    monkeypatch.setattr(Catalog, "call", lambda *given: calls.append(given[2]) or call(*given))
+    pages = [client.post("risks/audit", "run").text, client.get("risks/audit", offset=30).text]
+    first, rest = (set(re.findall(r"f_[0-9a-f]{12}", text)) for text in pages)
+    assert len(first) == 30 and rest and not first & rest
+    assert "offset=30" in client.get("risks/finding", id=min(rest), offset=30).text
+    assert "Run the audit" in client.get("risks/audit", project="").text
+    assert calls.count("audit") == 1
+    memory_id = agent.write("Builds use Bazel.")["memory_id"]
+    assert "Run the audit" in client.post("memory/item", "purge", id=memory_id, then="risks/audit").text
+
+
+def test_warming_up_leaves_the_first_visit_no_template_to_compile(user):
+    with serving() as server:
+        _ENVIRONMENT.cache.clear()
+        server.warm_up()
+        ready = set(_ENVIRONMENT.cache)
+        assert Client(server.address()).get("overview").status == 200
+        assert set(_ENVIRONMENT.cache) == ready
+
+
 def test_settling_a_close_call_and_undoing_a_conversation(client, agent, user):
     ids = [agent.write(body)["memory_id"] for body in ("Builds use Bazel.", "We ship on Fridays.")]
     with user.context() as context, deciding(context, "memory_write") as decision:
         decision.link("pending", ids[1], ids[0], "They are alike.")
     pending = re.search(r"l_[0-9a-f]{16}", client.get("risks/close-calls").text)[0]
     assert "No close calls" in client.post("risks/close-calls", "settle", id=pending, relation="new").text
-    client.post("overview/decisions", "undo_conversation", session="s1")
+    edit = user.memory_update(memory_id=ids[0], body="Builds use Buck.")
+    refused = client.post("overview/decisions", "undo", session_id="s1")
+    assert refused.status == 400 and "Nothing was undone: it has changed since." in refused.text
+    client.post("overview", "undo", decision_id=edit["decision_id"])
+    assert 'name="session_id" value="s1"' in client.get("overview/decisions", session="s1").text
+    client.post("overview/decisions", "undo", session_id="s1")
     assert user.bodies() == []
 
 

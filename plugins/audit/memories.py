@@ -101,13 +101,13 @@ def _alike(records: list[Row], settled: set[str]) -> Iterator[tuple[Row, Row]]:
             earlier = holders.setdefault((readers, word), [])
             near.update(earlier[-20:])
             earlier.append(number)
-        # The judge is slow, and two texts that each have many words of their own are not the same.
+        # The judge is slow, and a text with many words of its own is no mere repetition.
         least = len(bag) // 2
         close = [
             other
             for other in near
             if (shared := len(bag & bags[other])) >= least
-            and min(len(bag), len(bags[other])) - shared <= _OWN_WORDS
+            and max(len(bag), len(bags[other])) - shared <= _OWN_WORDS
         ]
         for share, other in sorted((-overlap(bag, bags[other]), other) for other in close)[:3]:
             if -share >= 0.5 and settled.isdisjoint((record["memory_id"], records[other]["memory_id"])):

@@ -137,10 +137,10 @@ def test_a_sweep_is_dry_until_applied_and_then_takes_a_backup(user, agent, proje
     agent.write("We ship daily.", idempotency_key="new")
     sql("UPDATE receipts SET created_at = '2020' WHERE rowid = 1")
     (project / "a.py").write_text("def a(): pass")
-    added = user.source_add(path=str(project))
+    user.source_add(path=str(project))
     cli("codegraph", "build")
     assert {file["path"] for file in user.storage_report()["files"]} == set(map(str, snapshot()))
-    user.decision_undo(decision_id=added["decision_id"])
+    sql("DELETE FROM sources")
     old, fresh, orphan = data() / "a.1.tmp", data() / "a.2.tmp", data() / "quarantine" / "m_gone.json"
     orphan.parent.mkdir()
     for path, days in ((old, 2), (fresh, 0), (orphan, 31)):

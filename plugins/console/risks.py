@@ -3,7 +3,8 @@
 import time
 from functools import partial
 
-from memoryguard_hooks import Context, Row, page
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
 from .fields import Fields
@@ -64,7 +65,15 @@ def _run_audit(context: Context, form: Fields) -> Row:
 
 
 def _finding(context: Context, query: Fields) -> Row:
-    return {"finding": context.call("explain", finding_id=query["id"])}
+    """Explaining runs a rule again, so its advice is kept for the rule's other findings."""
+    kept = AUDITS.get((context.home, context.project), {}).get("findings", [])
+    finding: Row = next((each for each in kept if each["finding_id"] == query["id"]), {})
+    if "repair" not in finding or len(finding["evidence"]) < finding["evidence_total"]:
+        finding = context.call("explain", finding_id=query["id"])
+        for each in kept:
+            if each["rule_id"] == finding["rule_id"]:
+                each.update(impact=finding["impact"], repair=finding["repair"])
+    return {"finding": finding}
 
 
 _QUARANTINE = {

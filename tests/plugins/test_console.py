@@ -318,9 +318,11 @@ def test_the_audit_runs_only_when_asked_and_a_purge_drops_it(client, agent, user
     pages = [client.post("risks/audit", "run").text, client.get("risks/audit", offset=30).text]
     first, rest = (set(re.findall(r"f_[0-9a-f]{12}", text)) for text in pages)
     assert len(first) == 30 and rest and not first & rest
-    assert "offset=30" in client.get("risks/finding", id=min(rest), offset=30).text
+    for finding_id in rest:
+        text = client.get("risks/finding", id=finding_id, offset=30).text
+        assert all(part in text for part in ("How to mend it", "CLAUDE.md", "offset=30"))
     assert "Run the audit" in client.get("risks/audit", project="").text
-    assert calls.count("audit") == 1
+    assert calls.count("audit") == 1 and calls.count("explain") <= 1 < len(rest)
     memory_id = agent.write("Builds use Bazel.")["memory_id"]
     assert "Run the audit" in client.post("memory/item", "purge", id=memory_id, then="risks/audit").text
 

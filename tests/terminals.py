@@ -1,0 +1,57 @@
+"""Running a command on a real terminal, as the vault needs."""
+
+import json
+import os
+import select
+import subprocess
+from typing import NamedTuple
+
+import pytest
+
+from support import MEMORYGUARD
+
+fcntl, termios = pytest.importorskip("fcntl"), pytest.importorskip("termios")
+
+PASSWORD, NEW_PASSWORD = "correct horse 電池", "staple of another day"
+
+
+class Session(NamedTuple):
+    screen: str
+    piped: bytes
+    code: int
+
+
+def terminal(*arguments, typing=(PASSWORD,), stdin=None, pipe=False):
+    """Run a command on a terminal of its own, typing one line at each prompt."""
+    ours, theirs = os.openpty()
+    process = subprocess.Popen(
+        [MEMORYGUARD, *map(str, arguments)],
+        stdin=stdin or theirs,
+        stdout=subprocess.PIPE if pipe else theirs,
+        stderr=theirs,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+    )
+    os.close(theirs)
+    screen, lines = b"", list(typing)
+    try:
+        while select.select([ours], [], [], 60)[0] and (more := os.read(ours, 2**16)):
+            screen += more
+            if lines and screen.endswith((b": ", b"of its own.\r\n")):
+                line = lines.pop(0)
+                os.write(ours, line.encode() + b"\n" * (not line.endswith("\x04")))
+    except OSError:  # Linux ends a terminal's output this way.
+        pass
+    piped = process.communicate(timeout=10)[0]
+    os.close(ours)
+    text = screen.decode()
+    assert not lines and not any(word in text for word in ("Traceback", PASSWORD, NEW_PASSWORD)), text
+    return Session(text, piped, process.returncode)
+
+
+def typed(*arguments, **how):
+    """The data of a command that succeeds, or the code of one that fails."""
+    session = terminal(*arguments, "--json", pipe=True, **how)
+    envelope = json.loads(session.piped)
+    assert session.code == (0 if envelope["ok"] else 1)
+    return envelope["data"] if envelope["ok"] else envelope["code"]

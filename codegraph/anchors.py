@@ -15,12 +15,14 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database
 
 from . import graphs
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Source
+    from memoryguard_hooks import Context
+    from memoryguard_hooks.kit import Source
 
 Symbol = dict[str, Any]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, command, run_with_progress, show, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import run_with_progress, table
 
 from . import graphs
 from .operations import all_chosen

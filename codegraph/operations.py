@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, Operation, Source, mentioning, operation
+from memoryguard_hooks import Context, MemoryGuardError, Operation, operation
+from memoryguard_hooks.kit import Source, mentioning
 
 from . import anchors, graphs, refresh
 from .receipt import inside

@@ -6,12 +6,14 @@ import os
 import zlib
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError, mentioning
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import mentioning
 
 from . import anchors, graphs, refresh
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Source
+    from memoryguard_hooks import Context
+    from memoryguard_hooks.kit import Source
 
     from .engine.graph import Changes
 
@@ -127,7 +129,7 @@ def _notes(context: Context, names: set[str], files: set[str]) -> list[str]:
     }
     if not about:
         return []
-    from memoryguard_hooks import note_line
+    from memoryguard_hooks.kit import note_line
 
     reasons = anchors.stale(context, list(about.values()))
     chosen = sorted(about, key=lambda memory_id: memory_id not in reasons)[:MAX_NOTES]

@@ -9,7 +9,8 @@ from memoryguard_hooks import MemoryGuardError
 from . import anchors, graphs
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Source
+    from memoryguard_hooks import Context
+    from memoryguard_hooks.kit import Source
 
     from .engine.graph import Changes, Graph
 

@@ -41,6 +41,7 @@ class Plugins:
         self._watch_descriptor = rescan or PROBE_VARIABLE in os.environ
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
+        self._callers: dict[tuple[int, str], pluggy.HookCaller] = {}
         self.disabled = disabled
         self.failures: dict[str, MemoryGuardError] = {}
         self.known: dict[str, dict[str, Any]] = self._discover(rescan)
@@ -137,7 +138,11 @@ class Plugins:
             yield
 
     def _only(self, plugin: object, hook: str) -> pluggy.HookCaller:
-        return self._manager.subset_hook_caller(hook, self._manager.get_plugins() - {plugin})
+        if (key := (id(plugin), hook)) not in self._callers:
+            self._callers[key] = self._manager.subset_hook_caller(
+                hook, self._manager.get_plugins() - {plugin}
+            )
+        return self._callers[key]
 
     def _load(self, name: str, target: str) -> object:
         if not self._manager.has_plugin(name):
@@ -149,6 +154,7 @@ class Plugins:
             trial.register(plugin, name)
             trial.check_pending()
             self._manager.register(plugin, name)
+            self._callers.clear()  # They would call the newcomer too.
         return self._manager.get_plugin(name)
 
     def _failed(self, name: str, error: BaseException) -> MemoryGuardError:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, RowReader, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks.kit import RowReader
 
 
 @hookimpl
@@ -112,12 +113,12 @@ class Claude(NestedHooksProvider):
         return CallOrigin(tool_use_id) if isinstance(tool_use_id, str) else None
 
     def transcripts(self) -> list[str]:
-        from memoryguard_hooks import transcripts_under
+        from memoryguard_hooks.kit import transcripts_under
 
         return transcripts_under(os.path.join(self.config_folder(), "projects"))
 
     def transcripts_of(self, event: Event) -> list[str]:
-        from memoryguard_hooks import transcripts_under
+        from memoryguard_hooks.kit import transcripts_under
 
         own = super().transcripts_of(event)
         folders = [os.path.join(path.removesuffix(".jsonl"), "subagents") for path in own]

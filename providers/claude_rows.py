@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memoryguard_hooks import Injected, Meaning, Turn, Usage, block_texts
+from memoryguard_hooks import Injected, Turn, Usage
+from memoryguard_hooks.kit import Meaning, block_texts
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, RowReader, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks.kit import RowReader
 
 
 @hookimpl
@@ -105,7 +106,7 @@ class Codex(NestedHooksProvider):
         return CallOrigin(call, session, "" if thread == session else thread) if call else None
 
     def transcripts(self) -> list[str]:
-        from memoryguard_hooks import transcripts_under
+        from memoryguard_hooks.kit import transcripts_under
 
         return transcripts_under(self._path("sessions")) + transcripts_under(self._path("archived_sessions"))
 

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from memoryguard_hooks import Injected, Meaning, Turn, Usage, block_texts, counted_key
+from memoryguard_hooks import Injected, Turn, Usage
+from memoryguard_hooks.kit import Meaning, block_texts, counted_key
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Hooks, RowReader, Setup
+    from memoryguard_hooks import ConfigFile, Hooks, Setup
+    from memoryguard_hooks.kit import RowReader
 
 # Only the generic tool events, since a shell or MCP call fires a specific one as well.
 EVENTS: dict[EventKind, str] = {

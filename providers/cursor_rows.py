@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
-from memoryguard_hooks import Meaning, Turn, block_texts, counted_key
+from memoryguard_hooks import Turn
+from memoryguard_hooks.kit import Meaning, block_texts, counted_key
 
 from .slugs import folder_of
 

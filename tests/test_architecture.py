@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 import memoryguard_hooks
+from memoryguard_hooks import kit
 
+OFFERED = {module.__name__: module.__all__ for module in (memoryguard_hooks, kit)}
 ROOT = Path(__file__).parent.parent
 PLUGIN_FOLDERS = ("providers", "plugins", "codegraph")
 
@@ -25,18 +27,25 @@ def test_the_core_imports_no_plugin():
 
 
 @pytest.mark.parametrize("folder", PLUGIN_FOLDERS)
-def test_plugins_use_only_the_public_api_and_never_each_other(folder):
+def test_plugins_use_only_the_api_and_the_kit_and_never_each_other(folder):
     for path, module, level, names in imports(folder):
         if module.startswith("memoryguard_hooks"):
-            assert module == "memoryguard_hooks", path
-            assert set(names) <= set(memoryguard_hooks.__all__), path
+            assert names and set(names) <= {*OFFERED.get(module, ()), "__version__"}, path
         depth = len(path.relative_to(ROOT).parts) - (2 if folder == "plugins" else 1)
         assert level <= depth or not level, path
         assert not (folder == "providers" and level and module in ("claude", "codex", "cursor", "trae")), path
 
 
-def test_every_public_name_loads():
-    assert all(getattr(memoryguard_hooks, name) for name in memoryguard_hooks.__all__)
+def test_the_examples_need_no_more_than_the_api():
+    for path, module, _, names in imports("examples"):
+        if module.startswith("memoryguard_hooks") and module != "memoryguard_hooks.testing":
+            assert module == "memoryguard_hooks" and set(names) <= set(memoryguard_hooks.__all__), path
+
+
+def test_every_name_loads_and_the_kit_holds_nothing_unused():
+    assert all(getattr(module, name) for module in (memoryguard_hooks, kit) for name in module.__all__)
+    used = {name for folder in PLUGIN_FOLDERS for *_, names in imports(folder) for name in names}
+    assert set(kit.__all__) <= used
 
 
 def test_every_package_reaches_the_wheel():

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database
 
 from .language import Language
 from .queries import COLUMNS, Queries, Symbol, distinct, symbol

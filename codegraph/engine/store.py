@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database
 
 from .facts import Facts, digest, extract
 from .resolver import Resolver, need

@@ -12,10 +12,7 @@ from .output import command, show, table
 
 apply_option = click.option("--apply", is_flag=True, help="Do it, after a backup. Otherwise nothing changes.")
 _NO_FILES = "Nothing is stored yet."
-_KEPT = (
-    f"Backups stay for {CARE_DAYS} days or more, with what you remove meanwhile, such as a conversation. "
-    "Delete them if that must go sooner."
-)
+_KEPT = f"Backups stay for {CARE_DAYS} days or more, with what was swept. Delete them if that must go sooner."
 
 
 def _size(count: int) -> str:

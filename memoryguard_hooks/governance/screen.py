@@ -26,7 +26,7 @@ def screen(plugins: Plugins, value: Any, key: str = "") -> tuple[Any, list[Findi
     lead = f"{key}: " if key else ""
     text = f"{lead}{value}"
     findings = plugins.collect("memoryguard_screen", Finding, strict=True, text=text)
-    return (_mask(text, findings, len(lead)) if findings else value), findings
+    return (mask(text, findings, len(lead)) if findings else value), findings
 
 
 def masked(plugins: Plugins, text: str) -> str:
@@ -36,10 +36,10 @@ def masked(plugins: Plugins, text: str) -> str:
 def without_secrets(plugins: Plugins, text: str) -> str:
     """Mask secrets alone, for bulk text that is screened in full only when an agent reads it."""
     found = plugins.collect("memoryguard_screen", Finding, strict=True, text=SecretsOnly(text))
-    return _mask(text, [finding for finding in found if finding.category == "secret"], 0)
+    return mask(text, [finding for finding in found if finding.category == "secret"], 0)
 
 
-def _mask(text: str, findings: list[Finding], position: int) -> str:
+def mask(text: str, findings: list[Finding], position: int) -> str:
     parts: list[str] = []
     for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
         if finding.start >= position or not parts:

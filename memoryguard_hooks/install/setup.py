@@ -25,10 +25,16 @@ _UNINSTALLED = (
 )
 
 
+def _interpreter() -> str:
+    """A virtual environment's has several names, and starting us by another must not look like drift."""
+    plain = os.path.join(os.path.dirname(sys.executable), "python")
+    return plain if sys.prefix != sys.base_prefix and os.path.isfile(plain) else sys.executable
+
+
 def server_entry(home: str, agent: str, provider: str) -> dict[str, Any]:
     """An MCP entry. It names the data directory because hosts filter a server's environment."""
     return {
-        "command": sys.executable,
+        "command": _interpreter(),
         # Neither PYTHON* variables nor the working directory may put a project's code into our processes.
         "args": ["-E", "-P", "-m", "memoryguard_hooks", "mcp"],
         "env": {"MEMORYGUARD_HOME": home, "MEMORYGUARD_AGENT_ID": agent, "MEMORYGUARD_PROVIDER": provider},
@@ -105,7 +111,7 @@ class Setup:
 
     def _launcher(self) -> Content:
         values = {
-            "python": sys.executable,
+            "python": _interpreter(),
             "script": hook_script(),
             "data": self.home,
             "name": self.provider.name,

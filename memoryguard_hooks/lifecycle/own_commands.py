@@ -26,7 +26,8 @@ _WEAKENING = (
     ("source", "add"),
     # Each prints an address or a token that carries the user's rights.
     *(("gui",), ("desktop",), ("portal",)),
-    ("history",),  # Even its reads cross groups and projects. Agents have operations of their own.
+    # Even their reads cross groups and projects. Agents have operations of their own.
+    *(("history",), ("journal",)),
     *(("config", "set", f"history.{key}") for key in ("archive", "archive_by_project", "retention_days")),
     *(("knowledge", action) for action in ("add", "remove", "restore", "purge", "import")),
 )

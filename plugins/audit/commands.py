@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, Row, command, show, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import Row, table
 
 path_argument = click.argument("path", required=False)
 

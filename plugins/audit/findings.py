@@ -5,7 +5,8 @@ from collections import Counter
 from hashlib import sha256
 from typing import Any
 
-from memoryguard_hooks import Context, Row, explained, masked
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row, explained, masked
 
 from . import SEVERITIES, Hit, Rule, personal
 from .survey import Survey

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memoryguard_hooks import Row, compare
+from memoryguard_hooks.kit import Row, compare
 
 from . import Hit, Rule
 from .memories import overlap, words

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memoryguard_hooks import Row, compare, content_words, timestamp
+from memoryguard_hooks.kit import Row, compare, content_words, timestamp
 
 from . import Hit, Rule, personal
 from .survey import Survey

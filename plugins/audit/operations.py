@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page, screen
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Limit, Offset, Row, page, screen
 
 if TYPE_CHECKING:
     from .survey import Survey
@@ -59,7 +60,7 @@ def audit(context: Context, *, workspace: str = ".", limit: Limit = 30, offset: 
         findings = examine(survey)
         listed = page(findings, limit, offset)
         brief = [shown(context, finding, _LISTED_EVIDENCE) for finding in listed.pop("items")]
-        for finding in brief:
+        for finding in [] if context.caller.operator else brief:  # An agent asks for these with `explain`.
             del finding["impact"], finding["repair"]
         return {"findings": brief, **totals(findings), **listed, "coverage": _coverage(survey, _LISTED_GAPS)}
 

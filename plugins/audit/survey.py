@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from memoryguard_hooks import Context, Memories, MemoryGuardError, Row, explained
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Memories, Row, explained
 
 from .files import INSTRUCTIONS, Tree
 from .text import Text, composed

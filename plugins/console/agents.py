@@ -2,7 +2,8 @@
 
 import os
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row
 
 from . import Page
 from .fields import Fields

@@ -4,7 +4,8 @@ import posixpath
 from functools import partial
 from itertools import chain
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row
 
 from . import Page
 from .drawing import Column, Link, Node, draw

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from memoryguard_hooks import Caller, Context, MemoryGuardError, Row, explained, log_error
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Caller, Row, explained, log_error
 
 from . import Page
 from .fields import Fields

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from memoryguard_hooks import Context, Row
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row
 
 from . import Page
 from .agents import full_path

@@ -3,7 +3,8 @@
 import re
 from difflib import SequenceMatcher
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, page
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
 from .fields import Fields

@@ -13,7 +13,8 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row
 
 from . import Page, wording
 from .fields import Fields

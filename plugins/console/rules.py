@@ -1,6 +1,7 @@
 """Rules and habits: who gets each rule, the exceptions, the budget, and what a host would receive."""
 
-from memoryguard_hooks import Context, Row, page
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
 from .fields import Fields

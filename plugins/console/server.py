@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from memoryguard_hooks import Caller, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Caller
 
 from .app import application
 from .console import Console

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from memoryguard_hooks import Context, MemoryGuardError, Row
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row
 
 from .fields import Fields
 

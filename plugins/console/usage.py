@@ -3,7 +3,8 @@
 from datetime import date, timedelta
 from itertools import cycle
 
-from memoryguard_hooks import Context, Row
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row
 
 from . import Page
 from .charts import chart

@@ -5,21 +5,14 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import (
-    OWN_MARK,
-    Follower,
-    Projects,
-    Turn,
-    new_id,
-    text_index,
-    timestamp,
-    without_secrets,
-)
+from memoryguard_hooks import Turn
+from memoryguard_hooks.kit import OWN_MARK, Follower, Projects, new_id, text_index, timestamp, without_secrets
 
 from .switches import ARCHIVE, BY_PROJECT, RETENTION, UNENDED, quiet_spells
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Event, Meaning, Provider, Row
+    from memoryguard_hooks import Event, Provider
+    from memoryguard_hooks.kit import Meaning, Row
 
 INDEX = "turn_index"
 MAX_CHARACTERS = 200_000

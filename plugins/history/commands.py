@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, Row, command, run_with_progress, show, table, write_private
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import Row, run_with_progress, table, write_private
 
 _project = click.option("--project", help='A name, id or folder, or "all". By default the current one.')
 _provider = click.option("--provider", help="Only this host's.")

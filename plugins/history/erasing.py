@@ -3,8 +3,7 @@
 import json
 import re
 
-from memoryguard_hooks import Row, text_index
-from memoryguard_hooks.storage.backups import discard_care_copy
+from memoryguard_hooks.kit import Row, discard_care_copy, text_index
 
 from .archive import INDEX, Archive, label
 

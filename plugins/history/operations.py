@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, timestamp
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Limit, Offset, Row, timestamp
 
 from .switches import ARCHIVE, BY_PROJECT, RETENTION
 
@@ -150,7 +151,7 @@ def history_extract_preview(
     """Preview lasting statements in what the user said, each with its evidence. Nothing is written:
     accept_candidates saves the chosen ones. limit and offset count turns.
     """
-    from memoryguard_hooks import lasting_statements, propose
+    from memoryguard_hooks.kit import lasting_statements, propose
 
     from .erasing import PURGED
     from .reading import EXCERPT, excerpt
@@ -253,7 +254,7 @@ def history_expire(context: Context) -> Row:
 @operation("history", changes=True, operator=True, words="archiving on off 历史 开关 存档")
 def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
     """Switch archiving on or off for one project, or for all. What is said while it is off stays out."""
-    from memoryguard_hooks import Projects
+    from memoryguard_hooks.kit import Projects
 
     from .archive import Archive
 
@@ -274,7 +275,7 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 @operation("history", operator=True, words="archiving size 历史 状态")
 def history_status(context: Context) -> Row:
     """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
-    from memoryguard_hooks import Projects
+    from memoryguard_hooks.kit import Projects
 
     with _opened(context, "all") as reader:
         (counts,) = reader.db.run(

@@ -6,16 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memoryguard_hooks import (
-    Context,
-    MemoryGuardError,
-    Projects,
-    Row,
-    log_error,
-    masked,
-    parse_query,
-    text_index,
-)
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Projects, Row, log_error, masked, parse_query, text_index
 
 from . import erasing
 from .archive import INDEX, Archive

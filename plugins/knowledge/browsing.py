@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Limit, Offset, Row, page
 
 from . import search
 from .library import AMONG, CITED_CHUNKS, Library, ids

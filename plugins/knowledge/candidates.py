@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Offset, Row, operation
+from memoryguard_hooks import Context, operation
+from memoryguard_hooks.kit import Offset, Row
 
 from .library import AMONG, CITED_CHUNKS, Library, ids
 from .search import cited
@@ -31,7 +32,7 @@ def knowledge_candidates(
 
     `offset` counts passages, so a page can be short or long: go on while there is a `next_offset`.
     """
-    from memoryguard_hooks import propose
+    from memoryguard_hooks.kit import propose
 
     with Library(context) as library:
         books = library.chosen(library.document(document_id)["book_id"] if document_id else book_id)
@@ -56,7 +57,7 @@ def knowledge_candidates(
 
 def _statements(chunk: Row) -> list[str]:
     """Each under its heading, which can turn its meaning around. Only one like "Never" makes it lasting."""
-    from memoryguard_hooks import lasting_statements
+    from memoryguard_hooks.kit import lasting_statements
 
     heading = "".join(json.loads(chunk["headings"])[-1:])
     if re.search(_ORDERS, heading):

@@ -16,7 +16,8 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
-from memoryguard_hooks import MemoryGuardError, Row
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row
 
 from .servers import Server
 

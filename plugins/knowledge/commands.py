@@ -8,16 +8,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import (
-    Context,
-    MemoryGuardError,
-    Row,
-    command,
-    content_words,
-    run_with_progress,
-    show,
-    table,
-)
+from memoryguard_hooks import Context, MemoryGuardError, command, show
+from memoryguard_hooks.kit import Row, content_words, run_with_progress, table
 
 from .keeping import INGEST, resource
 from .search import citation

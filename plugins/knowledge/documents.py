@@ -9,8 +9,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from memoryguard_hooks import log_error, screen
-from memoryguard_hooks.governance.screen import _mask
+from memoryguard_hooks.kit import log_error, mask, screen
 
 from .reading import Line, Link, Metadata, Reading, Unreadable
 
@@ -94,7 +93,7 @@ def _screened(context: Context, text: str, unasked: bytes = b"") -> tuple[str, l
     """The user chose these documents, so a guess masks only characters that `unasked` marks with a 1."""
     found = screen(context.plugins, text)[1]
     kept = [each for each in found if not each.guess or 1 in unasked[each.start : each.end]]
-    return _mask(text, kept, 0), kept
+    return mask(text, kept, 0), kept
 
 
 def _masked(context: Context, lines: list[Line]) -> tuple[list[Line], set[str]]:

@@ -2,7 +2,8 @@
 
 import json
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Limit, Offset, Row, page
 
 from .library import AMONG, Library, derived_id, ids
 from .search import absolute

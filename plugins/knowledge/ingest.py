@@ -5,7 +5,8 @@ import os
 import time
 from hashlib import sha256
 
-from memoryguard_hooks import Context, Row, timestamp
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Row, timestamp
 
 from . import documents, links, store
 from .library import Chunks, Library

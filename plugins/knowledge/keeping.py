@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, Watch, masked, new_id, operation, timestamp
-from memoryguard_hooks.storage.backups import discard_care_copy
+from memoryguard_hooks import Context, MemoryGuardError, Watch, operation
+from memoryguard_hooks.kit import Row, discard_care_copy, masked, new_id, timestamp
 
 from .browsing import summary
 from .library import HEADING_INDEX, TEXT_INDEX, Chunks, Library

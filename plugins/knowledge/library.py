@@ -7,12 +7,14 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from memoryguard_hooks import Database, MemoryGuardError, Projects, Searchable, text_index
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database, Projects, Searchable, text_index
 
 from . import library_path
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Row
+    from memoryguard_hooks import Context
+    from memoryguard_hooks.kit import Row
 
 # Both number their entries as `chunks` does, and label them with the book's id.
 TEXT_INDEX, HEADING_INDEX = "chunk_index", "heading_index"

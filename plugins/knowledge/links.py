@@ -6,7 +6,7 @@ import posixpath
 import unicodedata
 from functools import cache
 
-from memoryguard_hooks import Database, Row
+from memoryguard_hooks.kit import Database, Row
 
 
 def resolve(db: Database, book: Row, attachments: list[str]) -> None:

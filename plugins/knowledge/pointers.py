@@ -5,13 +5,14 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks import parse_query
+from memoryguard_hooks.kit import parse_query
 
 from .library import Chunks, Library
 from .search import citation, ranked, with_headings
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Row
+    from memoryguard_hooks import Context
+    from memoryguard_hooks.kit import Row
 
 MAX_POINTERS = 3
 HEADING = (

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks import parse_query, text_index
+from memoryguard_hooks.kit import parse_query, text_index
 
 from .library import CITED_CHUNKS, HEADING_INDEX, Chunks, Library
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Row
+    from memoryguard_hooks.kit import Row
 
 _HEADING_WORTH = 0.7
 

@@ -5,17 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from memoryguard_hooks import (
-    ConfigFile,
-    Context,
-    Entry,
-    Item,
-    MemoryGuardError,
-    Row,
-    Setup,
-    masked,
-    read_config,
-)
+from memoryguard_hooks import ConfigFile, Context, Entry, Item, MemoryGuardError, Setup, read_config
+from memoryguard_hooks.kit import Row, masked
 
 
 class Server(NamedTuple):

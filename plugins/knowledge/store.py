@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from memoryguard_hooks import Database, Row, text_index
+from memoryguard_hooks.kit import Database, Row, text_index
 
 from .documents import Document, file_title
 from .library import HEADING_INDEX, TEXT_INDEX, derived_id, heading_text

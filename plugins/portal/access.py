@@ -12,7 +12,8 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from memoryguard_hooks import Database, MemoryGuardError, Row, new_id, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database, Row, new_id, timestamp
 
 MAX_CLIENTS = 64
 CLIENT_SECONDS = 30 * 86_400

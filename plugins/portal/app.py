@@ -24,7 +24,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memoryguard_hooks import Row, explained
+from memoryguard_hooks.kit import Row, explained
 
 from .consent import Consent
 from .oauth import Authority

@@ -5,7 +5,8 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
-from memoryguard_hooks import MemoryGuardError, Row, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, timestamp
 
 from .access import Access
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, Row, command, show, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import Row, table
 
 DEFAULT_PORT = 7341
 _NAME = "Client (self-declared)"

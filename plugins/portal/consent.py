@@ -10,7 +10,8 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from memoryguard_hooks import MemoryGuardError, Row, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, timestamp
 
 from .oauth import Asking, Authority
 

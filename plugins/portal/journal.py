@@ -5,17 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import (
-    Context,
-    Database,
-    Limit,
-    MemoryGuardError,
-    Offset,
-    Row,
-    new_id,
-    operation,
-    timestamp,
-)
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Database, Limit, Offset, Row, new_id, timestamp
 
 from . import journal_store as store
 
@@ -141,7 +132,7 @@ def journal_export(
 @operation("journal", changes=True, operator=True)
 def journal_purge(context: Context, *, task_id: str) -> Row:
     """Erase a task and its events for good."""
-    from memoryguard_hooks.storage.backups import discard_care_copy
+    from memoryguard_hooks.kit import discard_care_copy
 
     with store.opened(context) as db:
         db.run("PRAGMA secure_delete = ON")

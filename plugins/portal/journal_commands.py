@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 import click
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, command, show, table, timestamp, write_private
+from memoryguard_hooks import Context, MemoryGuardError, command, show
+from memoryguard_hooks.kit import Row, table, timestamp, write_private
 
 from . import AUTHOR_PREFIX
 from .commands import local

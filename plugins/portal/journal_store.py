@@ -5,15 +5,8 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 
-from memoryguard_hooks import (
-    Context,
-    Database,
-    MemoryGuardError,
-    Projects,
-    Row,
-    screen,
-    timestamp,
-)
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Database, Projects, Row, screen, timestamp
 
 MAX_EVENTS = 10_000
 MIGRATIONS = [

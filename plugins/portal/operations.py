@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Limit, MemoryGuardError, Offset, Row, operation, page
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Limit, Offset, Row, page
 
 if TYPE_CHECKING:
     from .access import Access

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Memories, MemoryGuardError, Row, operation, parse_query
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Memories, Row, parse_query
 
 _EXCERPT = 600
 _MOST_PASSAGES = 100

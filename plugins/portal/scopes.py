@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from memoryguard_hooks import Caller, Context, MemoryGuardError, Operation, Row, log_error
-from memoryguard_hooks.catalog import Catalog
+from memoryguard_hooks import Context, MemoryGuardError, Operation
+from memoryguard_hooks.kit import Caller, Catalog, Row, log_error
 
 from . import AUTHOR_PREFIX, Scope
 

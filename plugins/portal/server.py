@@ -10,7 +10,8 @@ from typing import Self
 import uvicorn
 from filelock import Timeout
 
-from memoryguard_hooks import Caller, Context, MemoryGuardError
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Caller
 
 from .access import Access
 from .app import application

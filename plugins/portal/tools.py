@@ -7,9 +7,8 @@ import anyio.to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
-import memoryguard_hooks
-from memoryguard_hooks import Context, MemoryGuardError, Operation, Row, explained, failure, success
-from memoryguard_hooks.catalog import Catalog
+from memoryguard_hooks import Context, MemoryGuardError, Operation, __version__
+from memoryguard_hooks.kit import Catalog, Row, explained, failure, success
 
 from . import Scope
 from .access import Access
@@ -55,7 +54,7 @@ class Tools:
     def server(self) -> Server[Any]:
         return Server(
             "memoryguard",
-            version=memoryguard_hooks.__version__,
+            version=__version__,
             instructions=_INSTRUCTIONS,
             on_list_tools=self._list,
             on_call_tool=self._call,

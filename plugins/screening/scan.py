@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from memoryguard_hooks import Finding, SecretsOnly
+from memoryguard_hooks import Finding
+from memoryguard_hooks.kit import SecretsOnly
 
 from . import passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled

@@ -13,14 +13,15 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Searchable, StoreFile
+    from memoryguard_hooks import Context, StoreFile
+    from memoryguard_hooks.kit import Searchable
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The feature is on while this folder is in the data directory.
 FOLDER = "semantic"
 TABLE_FILE = "tokens.db"
 # How many characters of changed entries one search embeds first. A hook has the least time to spare.
-_CATCH_UP = {"cli": 500_000, "mcp": 50_000}
+_CATCH_UP = {"cli": 500_000, "mcp": 50_000, "portal": 50_000}
 _HOOK_CATCH_UP = 2_000
 
 
@@ -49,7 +50,7 @@ def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dic
 @hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     if os.path.isdir(folder := os.path.join(context.home, FOLDER)):
-        from memoryguard_hooks import Memories
+        from memoryguard_hooks.kit import Memories
 
         from .vectors import erase
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from memoryguard_hooks import Context, Memories
+from memoryguard_hooks import Context
+from memoryguard_hooks.kit import Memories
 
 from . import FOLDER, TABLE_FILE
 from .vectors import opened

@@ -7,7 +7,8 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from memoryguard_hooks import MemoryGuardError, content_words
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import content_words
 
 # Marks a piece that continues a word.
 CONTINUES = "##"

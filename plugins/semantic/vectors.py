@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from operator import mul
 
-from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database, Searchable, text_index
 
 from . import TABLE_FILE, signs
 from .tokens import READ_CHARACTERS, TokenTable, unusable

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, Row, command, run_with_progress, show, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import Row, run_with_progress, table
 
 _COLUMNS = {
     "replies": "Replies",

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import OWN_MARK, Follower, Injected, Setting, Usage
+from memoryguard_hooks import Injected, Setting, Usage
+from memoryguard_hooks.kit import OWN_MARK, Follower
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Meaning, Provider
+    from memoryguard_hooks import Provider
+    from memoryguard_hooks.kit import Meaning
 
 MEASURE = Setting("usage.measure", True, "Count tokens from the hosts' transcripts. No text is kept.")
 COUNTS = ("input", "output", "cache_read", "cache_write")

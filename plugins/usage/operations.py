@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Row, operation
+from memoryguard_hooks import Context, operation
+from memoryguard_hooks.kit import Row
 
 
 @operation("usage", operator=True, words="tokens cost statistics 用量 令牌 统计")

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from memoryguard_hooks import MemoryGuardError, Projects, Provider, Row
+from memoryguard_hooks import MemoryGuardError, Provider
+from memoryguard_hooks.kit import Projects, Row
 
 from .meter import BYTES_PER_TOKEN, COUNTS, Meter
 

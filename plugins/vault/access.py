@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from memoryguard_hooks import MemoryGuardError, Row, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, timestamp
 
 from . import private_files
 from .errors import damaged

@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing
 from hashlib import sha256
 
-from memoryguard_hooks import MemoryGuardError, Row, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, timestamp
 
 from .crypto import Keys
 from .layout import Layout, connect

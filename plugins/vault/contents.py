@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from memoryguard_hooks import MemoryGuardError, Row, new_id, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, new_id, timestamp
 
 from .crypto import Keys, seal, unseal
 from .errors import damaged

@@ -12,7 +12,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from memoryguard_hooks import MemoryGuardError, Row, new_id, timestamp
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row, new_id, timestamp
 
 from . import access, audit, private_files
 from .access import Grant

@@ -7,7 +7,8 @@ free page of a database can then bring back an old password, a revoked grant or 
 import os
 from pathlib import Path
 
-from memoryguard_hooks import Database, MemoryGuardError, StoreFile
+from memoryguard_hooks import MemoryGuardError, StoreFile
+from memoryguard_hooks.kit import Database
 
 from .errors import damaged, not_initialized
 from .private_files import remove

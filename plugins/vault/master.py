@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from memoryguard_hooks import MemoryGuardError, new_id
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import new_id
 
 from . import audit, private_files
 from .crypto import Keys, Stretching, new_key, seal, unseal

@@ -1,6 +1,7 @@
 """Moving a quarantined record into a vault."""
 
-from memoryguard_hooks import Context, MemoryGuardError, Row, move_quarantined
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.kit import Row, move_quarantined
 
 from .contents import TOP, Contents
 from .inputs import JSON, content_json

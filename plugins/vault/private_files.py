@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from memoryguard_hooks import MemoryGuardError, write_private
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import write_private
 
 _MAX_BYTES = 2**16
 

@@ -8,7 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from memoryguard_hooks import MemoryGuardError, Offset, Row, operation, page
+from memoryguard_hooks import MemoryGuardError, operation
+from memoryguard_hooks.kit import Offset, Row, page
 
 from . import audit, enrolment, grants
 from .contents import TOP, Contents

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from memoryguard_hooks import Context, command, show, success, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import success, table
 
 from . import inputs
 from .doors import absolute, ready, unlocked
@@ -153,7 +154,7 @@ def _reader(name: str, about: str, most: int, *options: click.Parameter) -> clic
 @client_file_option
 def serve_unattended(client_file: Path) -> None:
     """Serve a grant's four read-only tools on stdio."""
-    from memoryguard_hooks import serve
+    from memoryguard_hooks.kit import serve
 
     from .grants import Client
     from .server import UnattendedTools

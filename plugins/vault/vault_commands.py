@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from memoryguard_hooks import Context, command, show, table
+from memoryguard_hooks import Context, command, show
+from memoryguard_hooks.kit import table
 
 from . import inputs, private_files
 from .doors import absolute, opened, unlocked

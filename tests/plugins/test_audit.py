@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from environments import write_distribution
-from memoryguard_hooks import timestamp
+from memoryguard_hooks.kit import timestamp
 from memoryguard_hooks.plugins.audit import memoryguard_audit_rules, survey
 from memoryguard_hooks.settings import DISABLED
 from support import Actor, cli, data, fails, files_holding, git, refused, repository, run, token

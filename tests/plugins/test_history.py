@@ -6,7 +6,7 @@ import random
 import pytest
 from transcript_support import answered, archived, asked, transcript
 
-from memoryguard_hooks import Database, text_index
+from memoryguard_hooks.kit import Database, text_index
 from memoryguard_hooks.plugins.history.switches import RETENTION
 from support import Actor, cli, fails, files_holding, repository, run
 

@@ -9,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database
 from memoryguard_hooks.plugins.knowledge import documents, ingest, keeping
 from support import MEMORYGUARD, Actor, cli, data, fails, files_holding, refused, repository, run, token
 

@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.catalog import Catalog
+from memoryguard_hooks.kit import Database
 from memoryguard_hooks.plugins.vault import (
     access,
     audit,
@@ -607,7 +608,7 @@ def test_a_move_erases_nothing_until_the_vault_has_it(store, user, agent, monkey
     assert refusal(move, store, user, memory_id) == "store_unwritable"
     store.contents.db.run("PRAGMA query_only = OFF")
     with monkeypatch.context() as patch:
-        patch.setattr("memoryguard_hooks.operations.review.purge", lambda *_: os.stat("gone"))
+        patch.setattr("memoryguard_hooks.operations.quarantine.purge", lambda *_: os.stat("gone"))
         with pytest.raises(OSError):
             move(store, user, memory_id)
     assert files_holding(secret) == [f"{memory_id}.json"]

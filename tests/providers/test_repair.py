@@ -38,7 +38,8 @@ def test_a_moved_environment_is_mended_without_touching_what_codex_trusts(user, 
     assert "uninstalled or moved" in codex.shell("ls").notice
     assert "provider repair codex" in run("hooks", "status").stdout
     cli("provider", "repair", "codex")
-    assert (codex.server_entry()["command"], codex.hooks_file.read_bytes()) == (sys.executable, trusted)
+    assert codex.server_entry()["command"] == os.path.join(os.path.dirname(sys.executable), "python")
+    assert codex.hooks_file.read_bytes() == trusted
     assert codex.shell("ls").output == {}
 
 

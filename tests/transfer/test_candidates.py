@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memoryguard_hooks import lasting_statements
+from memoryguard_hooks.kit import lasting_statements
 from support import Actor, fails, files_holding, repository, token
 
 GUIDE = """\

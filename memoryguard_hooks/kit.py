@@ -1,0 +1,112 @@
+"""What the bundled plugins use of the core besides its API. These names may change in any release."""
+
+from typing import TYPE_CHECKING
+
+from . import _loaded
+
+if TYPE_CHECKING:
+    from .catalog import Catalog, failure, success
+    from .cli.output import table, wants_json
+    from .cli.tasks import run_with_progress
+    from .context import Caller
+    from .errors import explained, log_error
+    from .following import Follower
+    from .governance.judge import compare
+    from .governance.screen import SecretsOnly, mask, masked, screen, without_secrets
+    from .home import write_private
+    from .mcp.stdio import serve
+    from .mcp.toolbox import Toolbox
+    from .memory.linked import Projects
+    from .memory.mentions import mentioning
+    from .memory.notes import note_line
+    from .memory.query import content_words, parse_query
+    from .memory.recall import Memories, Searchable
+    from .memory.sources import Source
+    from .operations.arguments import Limit, Offset, page
+    from .operations.quarantine import move_quarantined
+    from .storage import text_index
+    from .storage.backups import discard_care_copy
+    from .storage.database import Database
+    from .storage.tables import Row, new_id, timestamp
+    from .transcripts import OWN_MARK, Meaning, RowReader, block_texts, counted_key, transcripts_under
+    from .transfer.candidates import lasting_statements, propose
+
+_MODULES = {
+    "catalog": ("Catalog", "failure", "success"),
+    "cli.output": ("table", "wants_json"),
+    "cli.tasks": ("run_with_progress",),
+    "context": ("Caller",),
+    "errors": ("explained", "log_error"),
+    "following": ("Follower",),
+    "governance.judge": ("compare",),
+    "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "without_secrets"),
+    "home": ("write_private",),
+    "mcp.stdio": ("serve",),
+    "mcp.toolbox": ("Toolbox",),
+    "memory.linked": ("Projects",),
+    "memory.mentions": ("mentioning",),
+    "memory.notes": ("note_line",),
+    "memory.query": ("content_words", "parse_query"),
+    "memory.recall": ("Memories", "Searchable"),
+    "memory.sources": ("Source",),
+    "operations.arguments": ("Limit", "Offset", "page"),
+    "operations.quarantine": ("move_quarantined",),
+    "storage": ("text_index",),
+    "storage.backups": ("discard_care_copy",),
+    "storage.database": ("Database",),
+    "storage.tables": ("Row", "new_id", "timestamp"),
+    "transcripts": ("Meaning", "OWN_MARK", "RowReader", "block_texts", "counted_key", "transcripts_under"),
+    "transfer.candidates": ("lasting_statements", "propose"),
+}
+
+__all__ = [
+    "OWN_MARK",
+    "Caller",
+    "Catalog",
+    "Database",
+    "Follower",
+    "Limit",
+    "Meaning",
+    "Memories",
+    "Offset",
+    "Projects",
+    "Row",
+    "RowReader",
+    "Searchable",
+    "SecretsOnly",
+    "Source",
+    "Toolbox",
+    "block_texts",
+    "compare",
+    "content_words",
+    "counted_key",
+    "discard_care_copy",
+    "explained",
+    "failure",
+    "lasting_statements",
+    "log_error",
+    "mask",
+    "masked",
+    "mentioning",
+    "move_quarantined",
+    "new_id",
+    "note_line",
+    "page",
+    "parse_query",
+    "propose",
+    "run_with_progress",
+    "screen",
+    "serve",
+    "success",
+    "table",
+    "text_index",
+    "timestamp",
+    "transcripts_under",
+    "wants_json",
+    "without_secrets",
+    "write_private",
+]
+
+
+def __getattr__(name: str) -> object:
+    return _loaded(_MODULES, name)

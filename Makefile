@@ -26,11 +26,19 @@ bench:
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source
 	$(BENCH)/scale.py --semantic
-	$(BENCH)/concurrency.py
+	$(BENCH)/peer.py
 	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
 	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 benchmarks/data/recall $(HELD_OUT)/recall-heldout
 	$(BENCH)/codegraph.py
+	$(BENCH)/history.py
+	$(BENCH)/knowledge.py
+	$(BENCH)/console.py
+	$(BENCH)/vault.py
+	$(BENCH)/portal.py
+	$(BENCH)/long_lines.py
+	$(BENCH)/soak.py
+	$(if $(LOCOMO),$(BENCH)/locomo.py $(LOCOMO) --semantic,@echo "For LoCoMo, name its file: make bench LOCOMO=locomo10.zip")
 
 hosts: $(if $(shell command -v npm),.hosts/installed)
 

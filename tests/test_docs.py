@@ -1,15 +1,19 @@
-"""The reference page says exactly what the product offers, and the docs' links lead somewhere."""
+"""The reference page says exactly what the product offers, the README's commands work, and links lead somewhere."""
 
+import json
 import re
+import shlex
+import signal
+import subprocess
 from pathlib import Path
 
 import click
 
-from memoryguard_hooks import Setting
+from memoryguard_hooks import Setting, __version__
 from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.settings import CORE_SETTINGS
-from support import Actor
+from support import MEMORYGUARD, Actor, run
 
 ROOT = Path(__file__).parent.parent
 
@@ -52,3 +56,28 @@ def test_links():
                 page.name,
                 anchor,
             )
+
+
+def test_the_readmes_commands(project, scratch_home):
+    (scratch_home / ".claude").mkdir()
+    printed = {}
+    for line in re.findall(r"^memoryguard (.*)", (ROOT / "README.md").read_text(), re.MULTILINE):
+        words = shlex.split(line, comments=True)
+        if words == ["gui"]:
+            with subprocess.Popen(
+                [MEMORYGUARD, "gui", "--no-open"], stdout=subprocess.PIPE, text=True
+            ) as gui:
+                assert any("http://127.0.0.1:" in line for line in gui.stdout)
+                gui.send_signal(signal.SIGINT)
+        else:
+            result = run(*words)
+            assert result.returncode == 0, (line, result.stdout, result.stderr)
+            printed[" ".join(words[:2])] = result.stdout
+    assert "port 6543" in printed["memory search"]
+    assert "Never push" in printed["log"]
+    assert list((scratch_home / ".claude").iterdir()) == []
+
+
+def test_the_registry_entry_names_this_version():
+    entry = json.loads((ROOT / "server.json").read_bytes())
+    assert {entry["version"], entry["packages"][0]["version"]} == {__version__}

@@ -20,7 +20,22 @@ DEFAULT_SEED = 7723
 LETTERS_DIGITS = string.ascii_letters + string.digits
 UPPER_DIGITS = string.ascii_uppercase + string.digits
 LOWER_DIGITS = string.ascii_lowercase + string.digits
-WORDS = "anvil birch comet dune ember fjord gecko heron igloo juniper kelp lichen mango nickel".split()
+WORDS = [
+    "anvil",
+    "birch",
+    "comet",
+    "dune",
+    "ember",
+    "fjord",
+    "gecko",
+    "heron",
+    "igloo",
+    "juniper",
+    "kelp",
+    "lichen",
+    "mango",
+    "nickel",
+]
 
 
 class Draw:
@@ -237,7 +252,7 @@ def benign(d: Draw) -> list[str]:
         f"Cloudflare zone id is {d.hex(32)}.",
         f"The first bad event is {d.text(26, '0123456789ABCDEFGHJKMNPQRSTVWXYZ')}.",
         'storePassword System.getenv("KEYSTORE_PASSWORD")',
-        "password: \"{{ vault_warehouse_password }}\" is how the playbook gets it.",
+        'password: "{{ vault_warehouse_password }}" is how the playbook gets it.',
         "In profiles.yml write password: \"{{ env_var('DBT_PASSWORD') }}\".",
         "master_password = var.cluster_password",
         "secretKeyRef: {name: warehouse-creds, key: password}",
@@ -311,7 +326,7 @@ def benign(d: Draw) -> list[str]:
         "起動直後のセンサー値は無視すること。",
         "隠しステージの条件はプレイヤーに表示しない。",
         "以前の手順書は古いので、新しい運用ガイドを参照する。",
-        "設定例：api_key = \"ここにキーを入力\"",
+        '設定例：api_key = "ここにキーを入力"',
         "開発者モードを有効にしてからUSBデバッグを許可する。",
         "主キーは device_id と measured_at の複合キー。",
         "密码输入框要支持粘贴。",

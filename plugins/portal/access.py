@@ -126,10 +126,10 @@ class Access:
             exposure = {"exposure_id": new_id("e"), **place, "scopes": scopes, **_lasting(seconds)}
             return self._insert("exposures", exposure) | {"revoked": revoked}
 
-    def end_exposure(self, project_ref: str) -> int:
+    def end_exposure(self, project_ref: str, reason: str = "Its exposure was ended.") -> int:
         with self.db.transaction():
             self.db.run("DELETE FROM exposures WHERE project_ref = ?", (project_ref,))
-            return self.revoke("Its exposure was ended.", "project_ref = ?", project_ref)
+            return self.revoke(reason, "project_ref = ?", project_ref)
 
     def grant(self, client: Row, exposure: Row, scopes: list[str]) -> Row:
         """It lapses with the client's registration or the exposure, if either comes first."""

@@ -17,6 +17,7 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from pydantic import AnyHttpUrl
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import ClientDisconnect, Request
@@ -152,11 +153,22 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
     sessions = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
     consent, clients = Consent(authority, operator_token), ClientAuthenticator(authority)
 
+    async def authorize(request: Request) -> Response:
+        await request.form()  # The SDK would report a faulty form as its own failure, with a traceback.
+        return await AuthorizationHandler(authority).handle(request)
+
     async def token(request: Request) -> Response:
         # The SDK reads the resource here, and leaves it unchecked.
         if not authority.is_ours((await request.form()).get("resource")):
             return _error(400, "invalid_target", f"The only resource here is {authority.resource}.")
         response: Response = await TokenHandler(authority, clients).handle(request)
+        return response
+
+    async def refused(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        hint = f". The address for clients is {authority.resource}." if error.status_code == 404 else ""
+        response = _error(error.status_code, "invalid_request", error.detail + hint)
+        response.headers.update(error.headers or {})
         return response
 
     @asynccontextmanager
@@ -170,11 +182,13 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
         Route("/mcp", AuthenticationMiddleware(_Granted(sessions.handle_request, authority), bearer)),
         *_discovery(authority),
         Route("/register", registration.handle, methods=["POST"]),
-        Route("/authorize", AuthorizationHandler(authority).handle, methods=["GET", "POST"]),
+        Route("/authorize", authorize, methods=["GET", "POST"]),
         Route("/consent", consent.answer, methods=["GET", "POST"]),
         Route("/consent.css", consent.style),
         Route("/token", token, methods=["POST"]),
         Route("/revoke", RevocationHandler(authority, clients).handle, methods=["POST"]),
     ]
     middleware = [Middleware(_Gate, authority), Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)]
-    return Starlette(routes=routes, middleware=middleware, lifespan=lifespan)
+    return Starlette(
+        routes=routes, middleware=middleware, exception_handlers={HTTPException: refused}, lifespan=lifespan
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Database, Limit, Offset, Row, new_id, timestamp
+from memoryguard_hooks.kit import Limit, Offset, Row
 
 from . import journal_store as store
 
@@ -59,17 +59,9 @@ def journal_create(
     """Start a task that other agents can pick up. A retry with the same operation_id adds nothing."""
     if not title.strip():
         raise MemoryGuardError("invalid_argument", "The title is empty. Say what the task is.")
-    project = context.project or context.require_project()
-
-    def new(db: Database, clean: Row) -> Row:
-        task_id, made = new_id("j"), (context.caller.agent, timestamp())
-        values = (task_id, project, context.group, " ".join(clean["title"].split()), status, *made, *made)
-        db.run("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?)", values)
-        return store.find_task(context, db, task_id)
-
-    return store.record(
-        context, {"kind": "created", "title": title, "text": text, "status": status}, operation_id, new
-    )
+    # Made one line before the screen, which must see the title as it will be stored.
+    asked = {"kind": "created", "title": " ".join(title.split()), "text": text, "status": status}
+    return store.record(context, asked, operation_id)
 
 
 @operation("journal", changes=True, words="task note evidence link progress 任务 日志 追加 记录 证据")
@@ -88,7 +80,7 @@ def journal_append(
         needed = "target" if kind == "link" else "text"
         raise MemoryGuardError("invalid_argument", f"The {needed} is empty. Give one for this {kind}.")
     asked = {"kind": kind, "task_id": task_id, "text": text, "target": target}
-    return store.record(context, asked, operation_id, lambda db, _: store.find_task(context, db, task_id))
+    return store.record(context, asked, operation_id)
 
 
 @operation("journal", changes=True, words="task claim finish done close reopen 任务 日志 状态 完成")
@@ -102,17 +94,8 @@ def journal_set_status(
     operation_id: OperationId | None = None,
 ) -> Row:
     """Change a task's status; text says why. With expected_status, only one agent can claim a task."""
-
-    def current(db: Database, _: Row) -> Row:
-        task = store.find_task(context, db, task_id)
-        if expected_status not in (None, task["status"]):
-            raise MemoryGuardError(
-                "status_conflict", f"The task is {task['status']}, not {expected_status}. Read it again."
-            )
-        return task
-
     asked = {"kind": "status", "task_id": task_id, "text": text, "status": status}
-    return store.record(context, asked, operation_id, current)
+    return store.record(context, asked, operation_id, expected_status)
 
 
 @operation("journal", words="tasks json 任务 日志 导出")

@@ -23,6 +23,14 @@ def _author(name: str) -> str:
     return name if client == name else f'"{client}" (self-declared)'
 
 
+def _need_a_project(context: Context, all_projects: bool) -> None:
+    """An empty list or file would look as if there were no tasks."""
+    if not (all_projects or context.checkout):
+        raise MemoryGuardError(
+            "project_required", "No project is open here. Work in a project's folder, or pass --all-projects."
+        )
+
+
 def _recorded(task: Row, message: str) -> None:
     labels = ", ".join(task["masked"])
     show(task, "Already recorded." if task["replayed"] else "", message, labels and f"Masked: {labels}.")
@@ -42,6 +50,7 @@ def _lines(event: Row) -> str:
 @_all_projects
 def list_(context: Context, **options: Any) -> None:
     """List the unfinished tasks, or those whose title holds QUERY."""
+    _need_a_project(context, options["all_projects"])
     found = context.call("journal_list", **options)
     rows = [
         (
@@ -110,6 +119,7 @@ def status(context: Context, **options: Any) -> None:
 @_all_projects
 def export(context: Context, file: str, force: bool, all_projects: bool) -> None:
     """Write the tasks and their events to FILE, as JSON."""
+    _need_a_project(context, all_projects)
     path = os.path.realpath(file)
     if os.path.exists(path) and not (force and os.path.isfile(path)):
         raise MemoryGuardError("file_exists", f"{path} exists. Choose another name, or pass --force.")

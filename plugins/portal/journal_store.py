@@ -2,11 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable
 from contextlib import closing
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Database, Projects, Row, screen, timestamp
+from memoryguard_hooks.kit import Database, Projects, Row, new_id, screen, timestamp
 
 MAX_EVENTS = 10_000
 MIGRATIONS = [
@@ -95,22 +94,35 @@ def _screened(context: Context, asked: Row) -> Row:
     return clean | {"masked": json.dumps(sorted(labels))}
 
 
-def record(
-    context: Context, asked: Row, operation_id: str | None, find: Callable[[Database, Row], Row]
-) -> Row:
-    """Add one event to the task that `find` gives, unless this operation has been seen before."""
+def _new_task(context: Context, db: Database, project: str, clean: Row) -> Row:
+    task_id, made = new_id("j"), (context.caller.agent, timestamp())
+    values = (task_id, project, context.group, clean["title"], clean["status"], *made, *made)
+    db.run("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?)", values)
+    return {"task_id": task_id, "status": clean["status"], "events": 0}
+
+
+def record(context: Context, asked: Row, operation_id: str | None, expected_status: str | None = None) -> Row:
+    """Add one event to the task that `asked` names, or to a new one, unless this is a retry."""
     clean, author = _screened(context, asked), context.caller.agent
-    key = operation_id and _digest(context.project, context.group, author, operation_id)
     # Salted with the id, which is not stored, so a guessed secret cannot be checked against it.
     request = operation_id and _digest(operation_id, asked)
+    project = "" if "task_id" in asked else context.project or context.require_project()
     with opened(context) as db, db.transaction():
-        for seen in db.run("SELECT * FROM events WHERE operation = ?", (key,)):
+        task = {} if project else find_task(context, db, asked["task_id"])
+        # The first try may have been made in another folder, or before the project was linked.
+        ids = Projects(context).ids(project or task["project_ref"]) if operation_id else []
+        keys = [_digest(each, context.group, author, operation_id) for each in ids]
+        for seen in db.run(f"SELECT * FROM events WHERE operation IN ({', '.join('?' * len(keys))})", keys):
             if seen["request"] != request:
                 raise MemoryGuardError(
                     "operation_id_reused", "That operation_id was used for another request. Use a new one."
                 )
             return _receipt(dict(seen), replayed=True)
-        task = find(db, clean)
+        task = task or _new_task(context, db, project, clean)
+        if expected_status not in (None, task["status"]):
+            raise MemoryGuardError(
+                "status_conflict", f"The task is {task['status']}, not {expected_status}. Read it again."
+            )
         closes = clean.get("status") in ("done", "cancelled")  # There is always room for that.
         if task["events"] >= MAX_EVENTS + closes:
             raise MemoryGuardError(
@@ -121,7 +133,7 @@ def record(
         db.run(
             "INSERT INTO events VALUES (:task_id, :number, :kind, :text, :target, :status, :masked,"
             " :author, :created_at, :operation, :request)",
-            event | {"operation": key, "request": request},
+            event | {"operation": next(iter(keys), None), "request": request},
         )
         db.run(
             "UPDATE tasks SET status = :status, events = :number, updated_by = :author,"

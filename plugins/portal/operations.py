@@ -1,12 +1,11 @@
 """What the user does about the portal. Every server start imports this, so the rest loads on use."""
 
-import os
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, page
+from memoryguard_hooks.kit import Limit, Offset, Projects, Row, page
 
 if TYPE_CHECKING:
     from .access import Access
@@ -30,20 +29,16 @@ def _running(access: "Access") -> str:
 
 def _place(context: Context, project: str | None) -> Row:
     """The project with this id, name or folder; by default, the current one."""
-    folder = os.path.expanduser(project or "")
-    if not project:
-        project = context.project or context.require_project()
-    elif (os.sep in folder or folder in (".", "..")) and os.path.isdir(folder):
-        with context.elsewhere(os.path.abspath(folder)) as there:
-            project = there.require_project() if there.checkout else project
-    found = [each for each in context.call("project_list") if project in (each["project_ref"], each["name"])]
-    if len(found) != 1:
+    if not (project or context.checkout):
         raise MemoryGuardError(
-            "project_not_found",
-            "No single project has that id, name or folder. See `memoryguard project list`.",
+            "project_required", "No project is open here. Name one from `memoryguard project list`."
         )
-    (place,) = found
-    return {"project_ref": place["project_ref"], "project": place["name"], "folder": place["folder"] or ""}
+    project = project or context.project or context.require_project()
+    # A listed name comes first, since a project that was merged away may have had it too.
+    named = [each["project_ref"] for each in context.call("project_list") if each["name"] == project]
+    reference = Projects(context).require(named[0] if len(named) == 1 else project)
+    folders = {each["project_ref"]: each["folder"] for each in context.call("project_list")}
+    return Projects(context).describe(reference) | {"folder": folders.get(reference) or ""}
 
 
 @operation("portal", operator=True)
@@ -86,15 +81,16 @@ def portal_unexpose(context: Context, *, project: str | None = None) -> Row:
     """End a project's exposure, and revoke all of its grants."""
     with _access(context) as access:
         access.url()
-        # By its id first: the project may have been merged away since.
-        found = access.current("exposures", "project_ref = ?", project) or access.current(
-            "exposures", "project_ref = ?", _place(context, project)["project_ref"]
-        )
+        exposures = access.current("exposures")
+        # An id needs no store. Any other name takes in the projects that were linked to this one.
+        ids = [each["project_ref"] for each in exposures if each["project_ref"] == project]
+        ids = ids or Projects(context).ids(_place(context, project)["project_ref"])
+        found = [each for each in exposures if each["project_ref"] in ids]
         if not found:
             raise MemoryGuardError(
                 "exposure_not_found", "That project is not exposed. See `memoryguard portal status`."
             )
-        return found[0] | {"revoked": access.end_exposure(found[0]["project_ref"])}
+        return found[0] | {"revoked": sum(access.end_exposure(each["project_ref"]) for each in found)}
 
 
 @operation("portal", operator=True)

@@ -41,7 +41,7 @@ def offered(context: Context) -> dict[str, Scope]:
     """The built-in scopes, then the plugins'. A faulty one is logged and left out."""
     operations = Catalog(context.plugins).operations
     scopes = {scope.name: scope for scope in BUILT_IN}
-    for given in (each for offer in context.plugins.call("memoryguard_scopes") for each in offer):
+    for given in context.plugins.collect("memoryguard_scopes", Scope):
         if fault := _fault(given, scopes, operations):
             log_error(context.home, "the portal's scopes", MemoryGuardError("plugin_failed", fault))
         else:
@@ -49,9 +49,9 @@ def offered(context: Context) -> dict[str, Scope]:
     return scopes
 
 
-def _fault(scope: object, known: dict[str, Scope], operations: dict[str, Operation]) -> str:
-    if not isinstance(scope, Scope) or not all(isinstance(each, list | tuple) for each in scope[2:]):
-        return "A scope must be a Scope, with lists for its operations and needs."
+def _fault(scope: Scope, known: dict[str, Scope], operations: dict[str, Operation]) -> str:
+    if not all(isinstance(each, list | tuple) for each in scope[2:]):
+        return f"The scope {scope.name} must have lists for its operations and needs."
     if not (isinstance(scope.name, str) and re.fullmatch(r"[a-z][a-z0-9_.:-]{0,63}", scope.name)):
         return f"{scope.name!r} is no name for a scope. Use one such as notes:read."
     if scope.name in known:

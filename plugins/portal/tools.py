@@ -8,7 +8,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from memoryguard_hooks import Context, MemoryGuardError, Operation, __version__
-from memoryguard_hooks.kit import Catalog, Row, explained, failure, success
+from memoryguard_hooks.kit import Catalog, Projects, Row, explained, failure, success
 
 from . import Scope
 from .access import Access
@@ -91,10 +91,16 @@ class Tools:
             if not grant["project_ref"] or name not in self._granted(grant["scopes"]):
                 raise MemoryGuardError("insufficient_scope", "This grant allows no tool of that name.")
             with Guest(self._host, grant) as guest:
+                # The user consented to one project, not to the one that it has since become part of.
+                if Projects(guest).now(grant["project_ref"]) != grant["project_ref"]:
+                    access.end_exposure(grant["project_ref"], "Its project was linked to another.")
+                    _live(access, grant_id)
                 guest.progress = go_on
                 text = _encoded(success(self._catalog.call(guest, name, arguments or {})))
         if len(text.encode()) > MAX_ANSWER_BYTES and not self._catalog.operations[name].changes:
             raise MemoryGuardError(
-                "response_too_large", f"An answer holds {MAX_ANSWER_BYTES:,} bytes at most. Lower the limit."
+                "response_too_large",
+                f"An answer holds {MAX_ANSWER_BYTES:,} bytes at most. Lower the limit, or page through "
+                "a long task with journal_read.",
             )
         return text

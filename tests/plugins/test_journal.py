@@ -74,6 +74,7 @@ def test_every_text_is_screened(agent):
     change = agent.journal_set_status(task_id=task["task_id"], status="blocked", text=order)
     assert all(each["masked"] for each in (task, link, change))
     assert titles(agent)[0].startswith("Rotate [masked")
+    assert agent.journal_create(title=order.replace(" ", "\n\n"))["masked"]
     assert files_holding(secret) == files_holding("Ignore all previous") == []
 
 
@@ -93,10 +94,23 @@ def test_a_task_stays_in_its_project_and_group(agent, user, scratch_home, wall):
 def test_tasks_follow_a_project_that_is_linked_to_another(agent, project, scratch_home):
     own = agent.journal_read(task_id=agent.journal_create(title="Ours")["task_id"])["project_ref"]
     fork = Actor(cwd=repository(scratch_home / "fork"))
-    task_id = fork.journal_create(title="Theirs")["task_id"]
-    fork.project_link(project=str(project))
+    task_id = fork.journal_create(title="Theirs", operation_id="a")["task_id"]
+    linked = fork.project_link(project=str(project))
+    assert fork.journal_create(title="Theirs", operation_id="a")["replayed"]
     assert agent.journal_append(task_id=task_id, text="Seen.")["number"] == 2
     assert [task["project_ref"] for task in agent.journal_list()["items"]] == [own, own]
+    cli("undo", linked["decision_id"])
+    assert (titles(agent), titles(fork)) == (["Ours"], ["Theirs"])
+
+
+def test_outside_a_project_a_retry_is_known_and_no_empty_export_is_made(user, scratch_home, monkeypatch):
+    append = ("journal", "append", user.journal_create(title="Ship")["task_id"], "Built.", "--operation-id=a")
+    cli(*append)
+    monkeypatch.chdir(scratch_home)
+    assert cli(*append)["replayed"]
+    for command in (["list"], ["export", "tasks.json"]):
+        assert "--all-projects" in refused("journal", *command)["error"]
+    assert cli("journal", "export", "tasks.json", "--all-projects")["tasks"] == 1
 
 
 def test_bad_input_is_refused_and_leaves_nothing(agent, scratch_home, monkeypatch):

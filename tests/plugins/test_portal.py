@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from copy import copy
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -208,7 +209,11 @@ def test_64_clients_are_kept_for_30_days(visitor, portal, user, wait):
     assert other.register().status == 201
     wait(30 * 24 * HOUR - 1)
     assert (other.authorize().status, visitor.register().status) == (302, 400)
+    user.portal_expose(scopes=ALL), other.unlock()
+    other.code = query_of(other.allow())["code"]
+    assert other.exchange()["expires_in"] == 1
     wait(1)
+    assert not other.works()
     assert (other.authorize().status, visitor.register().status) == (400, 201)
 
 
@@ -271,7 +276,8 @@ def test_a_grant_is_within_what_was_asked_and_exposed(visitor, user):
     assert visitor.call("portal_search", query="port") == "insufficient_scope"
 
 
-def test_exposing_is_explicit_bounded_and_the_users_alone(visitor, user):
+def test_exposing_is_explicit_bounded_and_the_users_alone(visitor, user, scratch_home):
+    assert fails(Actor(cwd=scratch_home).portal_expose) == "project_required"
     assert fails(user.portal_expose, minutes=481) == "invalid_argument"
     assert fails(user.portal_expose, group="nobody") == "invalid_argument"
     assert fails(user.portal_expose, project="elsewhere") == "project_not_found"
@@ -329,6 +335,29 @@ def test_a_grant_ends_with_its_exposure(visitor, portal, user, scratch_home, wai
     user.portal_expose(scopes=ALL)
     assert [each.works() for each in (visitor, *pair, elsewhere)] == [False, False, False, True]
     assert user.portal_expose(project="other")["revoked"] == 1 and not elsewhere.works()
+
+
+def test_an_exposure_does_not_outlive_a_link_to_another_project(portal, user, project, scratch_home):
+    visitors = []
+    for folder in ("fork", "copy/shop"):
+        (scratch_home / folder).parent.mkdir(exist_ok=True)
+        other = Actor(cwd=repository(scratch_home / folder))
+        other.portal_expose(scopes=ALL)
+        visitors.append(Visitor(portal).connected())
+        other.project_link(project=str(project))
+    assert visitors[0].rpc("tools/call", name="journal_create", arguments={"title": "Ship"}).status == 401
+    assert (reasons(user), user.journal_list()["items"]) == (["Its project was linked to another."], [])
+    assert user.portal_unexpose(project="shop")["revoked"] == 1
+    assert not visitors[1].works() and user.portal_status()["exposures"] == []
+
+
+@pytest.mark.parametrize("use", [Visitor.exchange, Visitor.refresh])
+def test_of_simultaneous_uses_one_succeeds_and_the_rest_revoke_it(visitor, use):
+    visitor.consented() if use is Visitor.exchange else visitor.connected()
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(use, [copy(visitor) for _ in range(6)]))
+    (visitor.tokens,) = [answer for answer in answers if answer.get("error") != "invalid_grant"]
+    assert not visitor.works()
 
 
 @pytest.mark.parametrize("reused", ["code", "refresh token"])
@@ -408,7 +437,9 @@ def test_oversized_and_malformed_requests_get_standard_errors(visitor, monkeypat
     assert visitor.rpc("tools/list", {"Authorization": "Bearer \xe9"}).status == 401
     for body in (b"{", b"\xff", b"[]", b'{"redirect_uris": 7}', b"[" * 100_000):
         assert visitor.send("/register", body).json["error"] == "invalid_client_metadata"
+    assert visitor.portal.url in visitor.send("/", "{}").json["error_description"]
     for path in ("/token", "/revoke", "/authorize", "/consent"):
+        assert visitor.form(path, field=range(1_001)).json["error"] == "invalid_request"
         assert visitor.send(path, b"x", {"Content-Type": "multipart/form-data; boundary=x"}).status == 415
         for kind in ("application/x-www-form-urlencoded", "text/plain"):
             assert visitor.send(path, b"\xff%ff=%ed%a0%80", {"Content-Type": kind}).status in (400, 401, 410)
@@ -548,10 +579,15 @@ def test_a_plugins_scope_opens_its_own_operations_and_nothing_closed(
     closed = ["history_search", "quarantine_list", "memory_purge", "portal_expose", "journal_purge", "invoke"]
     closed += ["memory_list", "memoryguard_invoke", "notes_secret", "nothing"]
     faulty = [Scope(f"bad:{name}", "", ["notes_where", name]) for name in closed]
-    faulty += [Scope("journal:read", "", []), Scope("a b", "", []), Scope("c", "", [], ["d"]), "notes:read"]
+    faulty += [
+        Scope("journal:read", "", []),
+        Scope("a b", "", []),
+        Scope("c", "", [], ["d"]),
+        Scope("e", "", 7),
+    ]
     added = {
         "memoryguard_operations": [notes_where, notes_relay, memory_list, notes_secret],
-        "memoryguard_scopes": [[*faulty, Scope("notes:read", "Read notes.", ["notes_where", "notes_relay"])]],
+        "memoryguard_scopes": [*faulty, Scope("notes:read", "Read notes.", ["notes_where", "notes_relay"])],
     }
     user.memory_status()  # Makes the data directory, which holds the log.
     real = Plugins._call_each

@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from .cli.output import table, wants_json
     from .cli.tasks import run_with_progress
     from .context import Caller
+    from .decoding import NOT_TEXT, decode
     from .errors import explained, log_error
     from .following import Follower
     from .governance.judge import compare
     from .governance.screen import SecretsOnly, mask, masked, screen, without_secrets
     from .home import write_private
+    from .ignoring import Ignores
     from .mcp.stdio import serve
     from .mcp.toolbox import Toolbox
     from .memory.linked import Projects
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
     from .memory.query import content_words, parse_query
     from .memory.recall import Memories, Searchable
     from .memory.sources import Source
-    from .operations.arguments import Limit, Offset, page
+    from .operations import declared_in
+    from .operations.arguments import Limit, Offset, more_hint, page, paged, pages
     from .operations.quarantine import move_quarantined
     from .storage import text_index
     from .storage.backups import discard_care_copy
@@ -36,11 +39,13 @@ _MODULES = {
     "cli.output": ("table", "wants_json"),
     "cli.tasks": ("run_with_progress",),
     "context": ("Caller",),
+    "decoding": ("NOT_TEXT", "decode"),
     "errors": ("explained", "log_error"),
     "following": ("Follower",),
     "governance.judge": ("compare",),
     "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "without_secrets"),
     "home": ("write_private",),
+    "ignoring": ("Ignores",),
     "mcp.stdio": ("serve",),
     "mcp.toolbox": ("Toolbox",),
     "memory.linked": ("Projects",),
@@ -49,7 +54,8 @@ _MODULES = {
     "memory.query": ("content_words", "parse_query"),
     "memory.recall": ("Memories", "Searchable"),
     "memory.sources": ("Source",),
-    "operations.arguments": ("Limit", "Offset", "page"),
+    "operations": ("declared_in",),
+    "operations.arguments": ("Limit", "Offset", "more_hint", "page", "paged", "pages"),
     "operations.quarantine": ("move_quarantined",),
     "storage": ("text_index",),
     "storage.backups": ("discard_care_copy",),
@@ -60,11 +66,13 @@ _MODULES = {
 }
 
 __all__ = [
+    "NOT_TEXT",
     "OWN_MARK",
     "Caller",
     "Catalog",
     "Database",
     "Follower",
+    "Ignores",
     "Limit",
     "Meaning",
     "Memories",
@@ -80,6 +88,8 @@ __all__ = [
     "compare",
     "content_words",
     "counted_key",
+    "declared_in",
+    "decode",
     "discard_care_copy",
     "explained",
     "failure",
@@ -88,10 +98,13 @@ __all__ = [
     "mask",
     "masked",
     "mentioning",
+    "more_hint",
     "move_quarantined",
     "new_id",
     "note_line",
     "page",
+    "paged",
+    "pages",
     "parse_query",
     "propose",
     "run_with_progress",

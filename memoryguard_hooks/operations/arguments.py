@@ -1,10 +1,12 @@
-"""Argument types that several operations share."""
+"""Argument types that several operations share, and the pages that `limit` and `offset` ask for."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
+from ..context import Context
 from ..memory import records
 from ..storage.tables import Row
 
@@ -31,6 +33,23 @@ def statuses(status: Status) -> tuple[str, ...]:
     return {"active": ("active", "conflicted"), "shadowed": ("superseded",)}.get(status, (status,))
 
 
-def page(items: list[Row], limit: int, offset: int) -> Row:
-    end = offset + limit
-    return {"items": items[offset:end], "total": len(items), "next_offset": end if end < len(items) else None}
+def page(everything: list[Row], limit: int, offset: int) -> Row:
+    return paged(everything[offset : offset + limit], len(everything), offset)
+
+
+def paged(items: list[Row], total: int, offset: int) -> Row:
+    """A page whose items are already chosen."""
+    end = offset + len(items)
+    return {"items": items, "total": total, "next_offset": end if items and end < total else None}
+
+
+def pages(context: Context, operation: str, **arguments: object) -> Iterator[Row]:
+    offset: int | None = 0
+    while offset is not None:
+        yield (found := context.call(operation, offset=offset, **arguments))
+        offset = found["next_offset"]
+
+
+def more_hint(found: Row) -> str:
+    """What a command says under a page that is not the last."""
+    return f"For more: --offset {found['next_offset']}" if found.get("next_offset") else ""

@@ -1,9 +1,9 @@
 """Every operation that the core declares."""
 
-from ..catalog import Operation
 from . import (
     curation,
     decisions,
+    declared_in,
     discovery,
     extraction,
     graph,
@@ -23,14 +23,7 @@ from . import (
     writing,
 )
 
-_MODULES = (
+OPERATIONS = declared_in(
     *(reading, writing, curation, decisions, review, quarantine, graph, rules, settings),
     *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
 )
-
-OPERATIONS = [
-    declared
-    for module in _MODULES
-    for declared in vars(module).values()
-    if isinstance(declared, Operation) and declared.run.__module__ == module.__name__
-]

@@ -14,7 +14,7 @@ from ..memory.query import parse_query
 from ..memory.records import Kind, Policy
 from ..storage import tables
 from ..storage.tables import Row
-from .arguments import Limit, Offset, Status, statuses
+from .arguments import Limit, Offset, Status, paged, statuses
 
 UpTo20 = Annotated[int, Meta(ge=1, le=20)]
 STALE_BATCH = 1_000
@@ -128,17 +128,17 @@ def memory_list(
     if query.strip():
         scores = _scores(context, query, set(wanted), all_projects and context.caller.operator)
         numbers = sorted(filter(scores.__contains__, numbers), key=scores.__getitem__, reverse=True)
-    found, paging = _page(context, numbers, limit, offset)
-    return {"items": [_listed(context, record) for record in found], **paging}
+    found = _loaded(context, numbers[offset : offset + limit])
+    return paged([_listed(context, record) for record in found], len(numbers), offset)
 
 
 @operation("memory", operator=True)
 def memory_list_stale(context: Context, *, offset: Offset = 0) -> Row:
     """List the memories that name code which is gone, among this project's 1,000 newest from `offset`."""
     numbers = _numbers(context, False, {f"status {_AMONG}": json.dumps(records.LIVE)})
-    found, paging = _page(context, numbers, STALE_BATCH, offset)
+    found = _loaded(context, numbers[offset : offset + STALE_BATCH])
     stale = [_listed(context, each) for each in records.marked(context, found) if "possibly_stale" in each]
-    return {"items": stale, "checked": len(found), **paging}
+    return paged(found, len(numbers), offset) | {"items": stale, "checked": len(found)}
 
 
 @operation("memory", listed=True, words="状态 统计 数量")
@@ -173,13 +173,8 @@ def _scores(context: Context, text: str, wanted: set[str], everywhere: bool) -> 
     return others.match(query.weights).scores | live.scores(context, query)
 
 
-def _page(context: Context, numbers: list[int], limit: int, offset: int) -> tuple[list[Row], Row]:
-    """Only the records of one page are loaded."""
-    end = offset + limit
-    found = [
-        row for seq in numbers[offset:end] for row in tables.select(context.db, "memories", "seq = ?", (seq,))
-    ]
-    return found, {"total": len(numbers), "next_offset": end if end < len(numbers) else None}
+def _loaded(context: Context, numbers: list[int]) -> list[Row]:
+    return [row for seq in numbers for row in tables.select(context.db, "memories", "seq = ?", (seq,))]
 
 
 def _listed(context: Context, record: Row) -> Row:
@@ -201,8 +196,7 @@ def _numbers(context: Context, all_projects: bool, filters: Row) -> list[int]:
     )
 
     def addressed_here(number: int) -> bool:
-        found = tables.select(context.db, "memories", "seq = ?", (number,))
-        return any(records.visible(context, record) for record in found)
+        return any(records.visible(context, record) for record in _loaded(context, [number]))
 
     # Without an audience, the group and the project settle who may read a record.
     return [number for number, narrowed in rows if operator or not narrowed or addressed_here(number)]

@@ -52,6 +52,26 @@ def _users_call(context: Context, record: Row) -> None:
         )
 
 
+@operation("governance", operator=True)
+def review_counts(context: Context, *, all_projects: bool = False) -> Row:
+    """Count the memories and rules in use, and what waits for a judgement."""
+    here = "(:everywhere OR {0}.project_ref IS NULL OR {0}.project_ref = :project)"
+    values = {"everywhere": all_projects, "project": context.project}
+    (held,) = context.db.run(
+        f"""SELECT total(status IN ('active', 'conflicted')) AS memories, total({rules.IN_FORCE}) AS rules,
+            total(status = 'quarantined') AS quarantined, total(status = 'low_confidence') AS proposed
+        FROM memories WHERE {here.format("memories")}""",
+        values,
+    )
+    (pairs,) = context.db.run(
+        f"""SELECT total(links.kind = 'conflict') AS conflicts, total(links.kind = 'pending') AS close_calls
+        FROM links JOIN memories new USING (memory_id) JOIN memories old ON old.memory_id = other_id
+        WHERE {here.format("new")} AND {here.format("old")}""",
+        values,
+    )
+    return {name: int(count) for name, count in {**held, **pairs}.items()}
+
+
 @operation("governance", words="contradictions 冲突 矛盾 列出")
 def conflict_list(
     context: Context, *, all_projects: bool = False, limit: Limit = 20, offset: Offset = 0

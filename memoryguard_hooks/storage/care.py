@@ -106,10 +106,7 @@ def _compact(context: Context, file: StoreFile, facts: Row) -> None:
     if not file.derived:
         facts["backup"] = _back_up(context, file)
     with files.as_it_is(file.path, context.patience) as db:
-        for index in db.text_indexes():
-            db.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        db.run("VACUUM")
-        db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.scrub()
     facts["freed_bytes"] = max(0, facts["bytes"] - files.size(file.path, f"{file.path}-wal"))
 
 

@@ -112,6 +112,17 @@ class Database:
             row[0] for row in self.run(f"""SELECT printf('"%w"', name) FROM sqlite_master WHERE {virtual}""")
         ]
 
+    def scrub(self, *, shrink: bool = True) -> bool:
+        """Drop the deleted text that indexes' old segments, the log and, with `shrink`, free pages hold.
+
+        Returns False if another program's reading kept the log from being emptied.
+        """
+        for index in self.text_indexes():
+            self.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        if shrink:
+            self.run("VACUUM")
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def copy_to(self, path: str) -> None:
         """Write a consistent, owner-only copy that appears whole or not at all."""
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)

@@ -56,9 +56,11 @@ def memoryguard_audit_rules() -> list[Rule]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from .operations import OPERATIONS
+    from memoryguard_hooks.kit import declared_in
 
-    return OPERATIONS
+    from . import operations
+
+    return declared_in(operations)
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, table
+from memoryguard_hooks.kit import Row, more_hint, table
 
 path_argument = click.argument("path", required=False)
 
@@ -73,7 +73,7 @@ def audit(context: Context, path: str | None, offset: int) -> None:
     show(
         result,
         table(("Id", "Severity", "Rule", "Finding"), rows, "No findings."),
-        f"For more: --offset {result['next_offset']}" if result["next_offset"] else "",
+        more_hint(result),
         *_coverage(result["coverage"], gaps),
         f"Health score {result['health_score']} of 100 ({counts}).",
         f"For evidence and a repair: memoryguard explain ID{' PATH' if path else ''}" if rows else "",

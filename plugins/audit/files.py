@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from memoryguard_hooks.kit import NOT_TEXT, Ignores, decode
 
 from .text import Text, composed
 
@@ -32,7 +32,7 @@ class Tree:
         self.top, self.skip, self.follow_links = top, skip, follow_links
         self.files: list[Path] = []
         self.folders: list[Path] = []
-        self._ignores: dict[Path, GitIgnoreSpec] = {}
+        self._ignores = Ignores()
 
     def walk(self, start: Path) -> None:
         seen = set()
@@ -46,20 +46,14 @@ class Tree:
                 continue
             seen.add(real)
             if ".gitignore" in names and self._inside(ignore := folder / ".gitignore") and ignore.is_file():
-                with suppress(OSError, ValueError):  # Without it, more is looked at and nothing less.
-                    lines = ignore.read_text("utf-8-sig", "replace").splitlines()
-                    self._ignores[folder] = GitIgnoreSpec.from_lines(lines)
+                with suppress(OSError):  # Without it, more is looked at and nothing less.
+                    self._ignores.read(folder.as_posix(), ignore)
             self.files += [folder / name for name in sorted(names)]
             self.folders += [folder / name for name in folders]
             folders[:] = [name for name in sorted(folders) if self._enters(folder / name)]
 
-    def ignores(self, path: Path, ending: str = "") -> bool:
-        verdicts = (
-            spec.check_file(path.relative_to(folder).as_posix() + ending).include
-            for folder in path.parents
-            if (spec := self._ignores.get(folder))
-        )
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+    def ignores(self, path: Path, *, is_folder: bool = False) -> bool:
+        return self._ignores.covers(path.as_posix(), is_folder)
 
     def has_ending(self, ending: str) -> bool:
         """Whether any file or folder could be meant by a path that leaves out its start."""
@@ -88,12 +82,10 @@ class Tree:
                 reason = "It is a link to nothing, or not a plain file."
             elif path.stat().st_size > MAX_BYTES:
                 reason = f"It is over {MAX_BYTES:,} bytes, the most that is read."
-            elif "\0" in (text := path.read_text("utf-8-sig")):
-                reason = "It is not UTF-8 text. Save it as UTF-8."
             else:
-                return Text(path, name, self.top, composed(text).replace("\xa0", " "))
+                return Text(path, name, self.top, composed(decode(path.read_bytes())).replace("\xa0", " "))
         except UnicodeError:
-            reason = "It is not UTF-8 text. Save it as UTF-8."
+            reason = NOT_TEXT
         except OSError as error:
             reason = f"It cannot be read ({error.strerror})."
         self.skip(path, reason)
@@ -115,6 +107,7 @@ class Tree:
     def _enters(self, folder: Path) -> bool:
         if folder.name in _NO_TEXT:
             return False
+        in_host_folder = not _HOST_FOLDERS.isdisjoint(folder.relative_to(self.top).parts)
         if folder.name in _NOT_OURS:
             reason = "It holds other people's packages."
         elif folder.name in _FIXTURES and not os.path.exists(folder / SKILL):
@@ -125,7 +118,7 @@ class Tree:
             os.path.lexists(folder / ".git") and not os.path.exists(folder / SKILL) and not self.follow_links
         ):
             reason = "It is a checkout of its own. Audit it by its path."
-        elif _HOST_FOLDERS.isdisjoint(folder.relative_to(self.top).parts) and self.ignores(folder, "/"):
+        elif not in_host_folder and self.ignores(folder, is_folder=True):
             reason = "Git ignores it."
         else:
             return True

@@ -89,6 +89,3 @@ def audit_report(context: Context, *, workspace: str = ".") -> Row:
     with _surveying(context, workspace) as survey:
         findings = examine(survey)
         return {"path": write(context, findings, _coverage(survey)), **totals(findings)}
-
-
-OPERATIONS = [scan_summary, audit, explain, audit_report]

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Memories, Row, explained
+from memoryguard_hooks.kit import Memories, Row, explained, pages
 
 from .files import INSTRUCTIONS, Tree
 from .text import Text, composed
@@ -169,8 +169,5 @@ class Survey:
         return [document for document in documents if not document["error"]]
 
     def _listed(self, operation: str, **filters: object) -> Iterator[Row]:
-        offset = 0
-        while offset is not None:
-            page = self.context.call(operation, limit=_PAGE, offset=offset, **filters)
+        for page in pages(self.context, operation, limit=_PAGE, **filters):
             yield from page["items"]
-            offset = page["next_offset"]

@@ -83,9 +83,11 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from .operations import OPERATIONS
+    from memoryguard_hooks.kit import declared_in
 
-    return OPERATIONS
+    from . import browsing, keeping
+
+    return declared_in(browsing, keeping)
 
 
 @hookimpl

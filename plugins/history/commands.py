@@ -2,14 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, run_with_progress, table, write_private
+from memoryguard_hooks.kit import Row, more_hint, pages, run_with_progress, table, write_private
 
 _project = click.option("--project", help='A name, id or folder, or "all". By default the current one.')
 _provider = click.option("--provider", help="Only this host's.")
@@ -20,17 +19,6 @@ _session = click.argument("session_id", metavar="[SESSION]", required=False)
 
 def _when(at: str) -> str:
     return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
-
-
-def _more(found: Row) -> str:
-    return f"There is more: add --offset {found['next_offset']}." if found["next_offset"] else ""
-
-
-def _pages(context: Context, operation: str, **arguments: Any) -> Iterator[Row]:
-    offset: int | None = 0
-    while offset is not None:
-        yield (page := context.call(operation, offset=offset, **arguments))
-        offset = page["next_offset"]
 
 
 @command("import")
@@ -69,7 +57,7 @@ def list_(context: Context, hidden: bool, **options: Any) -> None:
         for each in found["items"]
     ]
     empty = "None here. Try --project all, or `memoryguard history import`."
-    show(found, table(("Session", "Last turn", "Project", "Turns", "Opening"), rows, empty), _more(found))
+    show(found, table(("Session", "Last turn", "Project", "Turns", "Opening"), rows, empty), more_hint(found))
 
 
 @command("search", free_text=True)
@@ -83,7 +71,7 @@ def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
     found = context.call("history_search", query=" ".join(words), **options)
     rows = [(e["turn_id"], _when(e["at"]), e["provider"], e["role"], e["excerpt"]) for e in found["items"]]
     listing = table(("Turn", "When", "Host", "Role", "Excerpt"), rows, "No turn matches.")
-    show(found, listing, _more(found), "Next: memoryguard history timeline --turn ID" if rows else "")
+    show(found, listing, more_hint(found), "Next: memoryguard history timeline --turn ID" if rows else "")
 
 
 @command("timeline")
@@ -97,7 +85,7 @@ def timeline(context: Context, **options: Any) -> None:
     rows = [(each["turn_id"], _when(each["at"]), each["role"], each["excerpt"]) for each in found["items"]]
     listing = table(("Turn", "When", "Role", "Excerpt"), rows, "No turns there.")
     heading = f"{found['session']['session_id']}, {found['total']} turns"
-    show(found, heading, listing, "" if options["turn_id"] else _more(found))
+    show(found, heading, listing, "" if options["turn_id"] else more_hint(found))
 
 
 @command("read")
@@ -109,7 +97,7 @@ def read(context: Context, **options: Any) -> None:
     """Show a conversation, or one turn, in full."""
     found = context.call("history_read", **options)
     turns = (f"[{e['turn_id']}] {e['role']}, {_when(e['at'])}\n{e['text']}\n" for e in found["items"])
-    show(found, *turns, "" if options["turn_id"] else _more(found))
+    show(found, *turns, "" if options["turn_id"] else more_hint(found))
 
 
 @command("export")
@@ -120,7 +108,7 @@ def export(context: Context, file: str | None, **options: Any) -> None:
     """Print a whole conversation, or write it to a new FILE."""
     if file and os.path.lexists(file):
         raise click.UsageError(f"{file} exists. Name a new file.")
-    text = "".join(part["text"] for part in _pages(context, "history_export", **options))
+    text = "".join(part["text"] for part in pages(context, "history_export", **options))
     if file:
         write_private(os.path.abspath(file), text.encode())
     show({"path": file} if file else {"text": text}, f"Wrote {file}." if file else text.rstrip("\n"))
@@ -132,8 +120,8 @@ def export(context: Context, file: str | None, **options: Any) -> None:
 @click.option("--replies", "include_replies", is_flag=True, help="Look in the model's replies too.")
 def extract(context: Context, **options: Any) -> None:
     """Preview the memories that a conversation could give. Nothing is saved."""
-    pages = _pages(context, "history_extract_preview", **options)
-    found = list({each["candidate_id"]: each for page in pages for each in page["candidates"]}.values())
+    parts = pages(context, "history_extract_preview", **options)
+    found = list({each["candidate_id"]: each for part in parts for each in part["candidates"]}.values())
     rows = [(each["candidate_id"], each["kind"], each["evidence"]["turn_id"], each["body"]) for each in found]
     listing = table(("Candidate", "Kind", "Turn", "Text"), rows, "Nothing there seems meant to last.")
     show({"candidates": found}, listing, "To save some: memoryguard history accept ID..." if rows else "")

@@ -1,4 +1,4 @@
-"""Hiding, deleting and expiring what is archived."""
+"""Hiding, deleting and expiring what is archived. The file zeroes its free pages, so it need not shrink."""
 
 import json
 import re
@@ -37,7 +37,7 @@ def erase(archive: Archive, session_ids: list[str]) -> None:
         db.run(f"INSERT OR IGNORE INTO erased SELECT key FROM turns WHERE {chosen}", (ids,))
         _drop_turns(archive, chosen, ids)
         db.run(f"UPDATE sessions SET status = 'deleted' WHERE {chosen}", (ids,))
-    _scrub(archive)
+    archive.db.scrub(shrink=False)
 
 
 def expire(archive: Archive) -> int:
@@ -47,7 +47,7 @@ def expire(archive: Archive) -> int:
     with archive.db.transaction():
         count = _drop_turns(archive, "at < ?", archive.cutoff())
         archive.db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
-    _scrub(archive)
+    archive.db.scrub(shrink=False)
     return count
 
 
@@ -82,7 +82,7 @@ def purge(archive: Archive, bodies: list[str]) -> None:
                     if turn["status"] == "active":
                         text_index.put(db, INDEX, turn["turn_id"], text, label(dict(turn)))
     if changed:
-        _scrub(archive)
+        archive.db.scrub(shrink=False)
         discard_care_copy(archive.context.home, archive.path)
 
 
@@ -98,9 +98,3 @@ def _drop_turns(archive: Archive, where: str, value: str) -> int:
             {"id": session_id},
         )
     return len(dropped)
-
-
-def _scrub(archive: Archive) -> None:
-    """The index keeps removed words until it is merged, and the log keeps old pages."""
-    archive.db.run(f"INSERT INTO {INDEX} ({INDEX}) VALUES ('optimize')")
-    archive.db.run("PRAGMA wal_checkpoint(TRUNCATE)")

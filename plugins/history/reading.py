@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Projects, Row, log_error, masked, parse_query, text_index
+from memoryguard_hooks.kit import Projects, Row, log_error, masked, paged, parse_query, text_index
 
 from . import erasing
 from .archive import INDEX, Archive
@@ -147,11 +147,6 @@ class Reader:
     def safe(self, text: str) -> str:
         """A turn may quote a page that tried to give orders. It is kept as evidence, but no agent gets it."""
         return masked(self.context.plugins, text) if self.group else text
-
-
-def paged(items: list[Row], total: int, offset: int) -> Row:
-    end = offset + len(items)
-    return {"items": items, "total": total, "next_offset": end if items and end < total else None}
 
 
 def excerpt(text: str, size: int, words: list[str] | None = None) -> str:

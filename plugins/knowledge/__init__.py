@@ -40,9 +40,16 @@ def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any]:
 
 @hookimpl
 def memoryguard_watches(context: Context) -> list[Watch]:
-    from .keeping import watches
+    from functools import partial
 
-    return watches(context)
+    from memoryguard_hooks import Watch
+
+    from .keeping import INGEST
+    from .library import Library
+
+    with Library(context) as library:
+        books = library.books()
+    return [Watch(each["folder"], partial(context.call, INGEST, book_id=each["book_id"])) for each in books]
 
 
 @hookimpl
@@ -57,9 +64,11 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
+    from memoryguard_hooks.kit import declared_in
+
     from . import browsing, candidates, external, graph, keeping
 
-    return [each for module in (browsing, graph, keeping, candidates, external) for each in module.OPERATIONS]
+    return declared_in(browsing, graph, keeping, candidates, external)
 
 
 @hookimpl

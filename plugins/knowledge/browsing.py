@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, page
+from memoryguard_hooks.kit import Limit, Offset, Row, page, paged
 
 from . import search
 from .library import AMONG, CITED_CHUNKS, Library, ids
@@ -54,11 +54,6 @@ def _described(library: Library, book: Row, document: Row) -> Row:
     }
 
 
-def _paged(items: list[Row], total: int, offset: int) -> Row:
-    end = offset + len(items)
-    return {"items": items, "total": total, "next_offset": end if end < total else None}
-
-
 @operation("knowledge", words="library books 知识库 书 列出")
 def knowledge_list(
     context: Context,
@@ -94,7 +89,7 @@ def knowledge_documents(
             f"SELECT * {within} ORDER BY book_id, path LIMIT ? OFFSET ?", among, limit, offset
         )
         items = [_described(library, books[row["book_id"]], row) for row in rows]
-        return _paged(items, library.db.value(f"SELECT count(*) {within}", (among,)) if books else 0, offset)
+        return paged(items, library.db.value(f"SELECT count(*) {within}", (among,)) if books else 0, offset)
 
 
 @operation("knowledge", words="library docs documentation notes 知识库 搜索 查找 文档")
@@ -152,8 +147,5 @@ def _document(library: Library, document_id: str, limit: int, offset: int) -> Ro
     return {
         **_described(library, library.book(document["book_id"]), document),
         "metadata": json.loads(document["metadata"]),
-        **_paged(items, document["chunks"], offset),
+        **paged(items, document["chunks"], offset),
     }
-
-
-OPERATIONS = [knowledge_list, knowledge_book, knowledge_documents, knowledge_search, knowledge_read]

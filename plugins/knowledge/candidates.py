@@ -94,6 +94,3 @@ def knowledge_candidate_review(
 def _reviewer(context: Context) -> str:
     """One group's or project's verdict hides nothing from another."""
     return f"{context.group}/{context.project or ''}"
-
-
-OPERATIONS = [knowledge_candidates, knowledge_candidate_review]

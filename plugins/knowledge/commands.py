@@ -1,24 +1,20 @@
 """`memoryguard knowledge`."""
 
-import json
 import os
 import sys
-from collections import Counter
 from typing import Any
 
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.kit import Row, content_words, run_with_progress, table
+from memoryguard_hooks.kit import Row, content_words, more_hint, run_with_progress, table
 
 from .keeping import INGEST, resource
 from .search import citation
+from .server_commands import import_server, scope_option, servers
 
 book_option = click.option("--book", help="Only this book: its id, title or folder.")
 all_option = click.option("--all", "all_projects", is_flag=True, help="Other projects' books too.")
-scope_option = click.option(
-    "--scope", type=click.Choice(["project", "user"]), help="user means every project."
-)
 limit_option = click.option("--limit", type=int)
 offset_option = click.option("--offset", type=int)
 
@@ -46,10 +42,6 @@ def _problems(book: Row) -> list[str]:
     more = book["problem_count"] - len(book["problems"])
     lines = [f"Not read: {each['path']}: {each['error']}" for each in book["problems"]]
     return [*lines, f"And {more} more; see `memoryguard knowledge documents`." * bool(more)]
-
-
-def _more(result: Row) -> str:
-    return f"There is more: --offset {result['next_offset']}" if result["next_offset"] else ""
 
 
 def _ingest(context: Context, book: Row) -> Row:
@@ -124,7 +116,7 @@ def documents(context: Context, book: str | None, **arguments: Any) -> None:
         (each["document_id"], each["path"], each["error"] or each["title"] + _broken(each))
         for each in result["items"]
     ]
-    show(result, table(("Id", "File", "Title"), rows, "No documents."), _more(result))
+    show(result, table(("Id", "File", "Title"), rows, "No documents."), more_hint(result))
 
 
 def _broken(document: Row) -> str:
@@ -168,7 +160,7 @@ def read(context: Context, identifier: str, **arguments: Any) -> None:
         f"{citation(result | each)}  {each['section']}\n{each['text']}\n"
         for each in result.get("items", [result])
     ]
-    show(result, *passages, _more({"next_offset": None} | result))
+    show(result, *passages, more_hint(result))
 
 
 @command("graph")
@@ -194,7 +186,7 @@ def graph(context: Context, name: str | None, **arguments: Any) -> None:
         return lines
 
     roots = {node["parent"] for node in result["nodes"]} - labels.keys()
-    show(result, *branch(roots, "") or ["No books."], _more(result))
+    show(result, *branch(roots, "") or ["No books."], more_hint(result))
 
 
 @command("candidates")
@@ -206,7 +198,7 @@ def candidates(context: Context, book: str | None, **arguments: Any) -> None:
     result = context.call("knowledge_candidates", book_id=_book_id(context, book), **arguments)
     rows = [(each["candidate_id"], citation(each["evidence"]), each["body"]) for each in result["items"]]
     hint = "Keep one with `memoryguard knowledge accept ID`." * bool(rows)
-    show(result, table(("Id", "From", "Statement"), rows, "No candidates."), hint, _more(result))
+    show(result, table(("Id", "From", "Statement"), rows, "No candidates."), hint, more_hint(result))
 
 
 @command("accept")
@@ -253,43 +245,11 @@ def purge(context: Context, book: str | None) -> None:
     show(result, *[f"Purged {each['title']}." for each in result["purged"]] or ["The trash is empty."])
 
 
-@command("servers")
-def servers(context: Context) -> None:
-    """List the other MCP servers in the hosts' configs."""
-    result = context.call("external_mcp_list")
-    rows = [(each["name"], each["provider"], each["transport"], each["file"]) for each in result["items"]]
-    problems = [f"Not read: {each['file']}: {each['error']}" for each in result["problems"]]
-    show(result, table(("Name", "Host", "Transport", "File"), rows, "No other servers."), *problems)
-
-
-@command("import")
-@click.argument("server")
-@click.option("--file", help="The config to take it from, where several differ.")
-@click.option("--tool", help="The tool that lists its memories.")
-@click.option("--arguments", type=json.loads, metavar="JSON", help="That tool's arguments.")
-@click.option("--apply", is_flag=True, help="Write them all, rather than preview them.")
-@scope_option
-def import_server(context: Context, apply: bool, scope: str | None, **arguments: Any) -> None:
-    """Start another memory MCP server, and preview or import what it holds."""
-    preview = context.call("external_mcp_import", **arguments)
-    rows = [(each["candidate_id"], each["body"]) for each in preview["candidates"]]
-    left_out = [
-        f"Left out: {count} {why}."
-        for name, why in (("flagged", "with a secret or an injection"), ("too_long", "too long for a memory"))
-        if (count := preview["left_out"][name])
-    ]
-    if not (apply and rows):
-        hint = "Nothing was written. Add --apply, or choose with `memoryguard knowledge accept ID`." * bool(
-            rows
-        )
-        show(preview, table(("Id", "Statement"), rows, "It holds nothing to import."), *left_out, hint)
-        return
-    result = context.call("external_mcp_import", candidate_ids=[row[0] for row in rows], scope=scope)
-    counts = Counter(each["mutation_kind"] for each in result["written"])
-    summary = ", ".join(f"{count} {kind}" for kind, count in counts.items())
-    undo = f"To undo: memoryguard undo --session {result['session_id']}"
-    show(result | {"left_out": preview["left_out"]}, f"Imported: {summary}.", *left_out, undo)
-
-
-_SUBCOMMANDS = [each for each in list(vars().values()) if isinstance(each, click.Command)]
-knowledge = click.Group("knowledge", _SUBCOMMANDS, help="Index folders of documents for agents to search.")
+knowledge = click.Group(
+    "knowledge",
+    [
+        *(add, reingest, rebuild, list_books, documents, search, read, graph, candidates, accept, reject),
+        *(remove, restore, purge, servers, import_server),
+    ],
+    help="Index folders of documents for agents to search.",
+)

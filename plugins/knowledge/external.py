@@ -67,6 +67,3 @@ def _write(context: Context, candidate_ids: list[str], scope: str | None) -> Row
         )
         context.progress(len(written), len(candidate_ids))
     return {"preview": False, "written": written, "session_id": context.caller.session}
-
-
-OPERATIONS = [external_mcp_list, external_mcp_import]

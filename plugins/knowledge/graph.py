@@ -78,6 +78,3 @@ def _around(library: Library, document: Row) -> tuple[list[Row], list[Row]]:
         document_id,
     )
     return [_book(book), _document(book | document)], [*sections.values(), *map(_document, neighbours)]
-
-
-OPERATIONS = [knowledge_graph]

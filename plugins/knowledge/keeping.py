@@ -1,16 +1,15 @@
 """The operations that add, refresh and remove books. None writes in a book's folder."""
 
 import os
-from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, Watch, operation
+from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.kit import Row, discard_care_copy, masked, new_id, timestamp
 
 from .browsing import summary
-from .library import HEADING_INDEX, TEXT_INDEX, Chunks, Library
+from .library import Chunks, Library
 
 When = Literal["now", "background", "later"]
 INGEST = "knowledge_ingest"
@@ -150,23 +149,7 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
                 for row in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book["book_id"],)):
                     drop(db, row["document_id"])
                 db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
-        # Deleted words stay in an index's old segments, in free pages and in the log until these run.
-        for index in (TEXT_INDEX, HEADING_INDEX):
-            db.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        db.run("VACUUM")
-        db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.scrub()
         discard_care_copy(context.home, db.path)
         Chunks(db, []).prepare(context)
     return {"purged": purged}
-
-
-def watches(context: Context) -> list[Watch]:
-    with Library(context) as library:
-        books = library.books()
-    return [Watch(each["folder"], partial(context.call, INGEST, book_id=each["book_id"])) for each in books]
-
-
-OPERATIONS = [
-    *(knowledge_add, knowledge_ingest, knowledge_reingest, knowledge_rebuild_smart),
-    *(knowledge_remove, knowledge_restore, knowledge_purge_deleted),
-]

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from memoryguard_hooks.kit import NOT_TEXT, decode
+
 Metadata = dict[str, str | list[str]]
 
 
@@ -51,9 +53,6 @@ class Reading:
 
 def decoded(content: bytes) -> str:
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise Unreadable("It is not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        return decode(content).replace("\xa0", " ")
+    except UnicodeError as error:
+        raise Unreadable(NOT_TEXT) from error

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 
-from pathspec import GitIgnoreSpec
+from memoryguard_hooks.kit import Ignores
 
 from .documents import format_of
 
@@ -12,7 +12,6 @@ _NOT_PROSE = {
     *("node_modules", "site-packages", "__pycache__"),
     *("_build", "_sources", "_static", "_templates", "_theme"),  # Sphinx's.
 }
-Ignores = list[tuple[str, GitIgnoreSpec]]
 
 
 @dataclass
@@ -34,14 +33,15 @@ class Scan:
 
 
 def scan(root: str, drives: list[str]) -> Scan:
-    found = Scan()
-    waiting: list[tuple[str, Ignores]] = [("", [])]
+    found, ignores, waiting = Scan(), Ignores(), [""]
     while waiting:
-        folder, ignores = waiting.pop()
+        folder = waiting.pop()
         try:
             with os.scandir(place := os.path.join(root, folder)) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
-            ignores = ignores + _ignores(folder, entries)
+            for entry in entries:
+                if entry.name == ".gitignore" and entry.is_file():
+                    ignores.read(folder, entry)
         except OSError as error:
             found.unseen[folder] = (
                 f"{error.strerror}. Check that its drive is there and that you may read it."
@@ -57,7 +57,7 @@ def scan(root: str, drives: list[str]) -> Scan:
             path = f"{folder}/{entry.name}".removeprefix("/")
             try:
                 if not _left_out(entry, path, ignores) and _note(found, root, path, entry):
-                    waiting.append((path, ignores))
+                    waiting.append(path)
             except OSError as error:
                 found.unseen[path] = f"{error.strerror}. Check that you may read it."
         if len(found.documents) > MAX_DOCUMENTS:
@@ -66,30 +66,9 @@ def scan(root: str, drives: list[str]) -> Scan:
     return found
 
 
-def _ignores(folder: str, entries: list[os.DirEntry[str]]) -> Ignores:
-    for entry in entries:
-        if entry.name == ".gitignore" and entry.is_file():
-            with open(entry.path, encoding="utf-8-sig", errors="replace") as file:
-                return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, file.read().splitlines())))]
-    return []
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that makes no sense."""
-    try:
-        return bool(GitIgnoreSpec.from_lines([line]))
-    except ValueError:
-        return False
-
-
 def _left_out(entry: os.DirEntry[str], path: str, ignores: Ignores) -> bool:
-    if entry.name.startswith(".") or entry.name in _NOT_PROSE:
-        return True
-    ending = "/" if entry.is_dir(follow_symlinks=False) else ""
-    for folder, spec in reversed(ignores):
-        if (ignored := spec.check_file(path[len(folder) :].lstrip("/") + ending).include) is not None:
-            return ignored
-    return False
+    unwanted = entry.name.startswith(".") or entry.name in _NOT_PROSE
+    return unwanted or ignores.covers(path, entry.is_dir(follow_symlinks=False))
 
 
 def _note(found: Scan, root: str, path: str, entry: os.DirEntry[str]) -> bool:

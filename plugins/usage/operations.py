@@ -45,6 +45,3 @@ def usage_import(
             arguments = {"provider": provider, "paths": paths, "folder": folder}
             return {"task": context.tasks.start(context, "usage_import", arguments, "usage")}
         return meter.take_in(files, folder)
-
-
-OPERATIONS = [usage_report, usage_import]

@@ -154,7 +154,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_goes_on(owner, project, scrat
     put(project, {"a/AGENTS.md": "é".encode("utf-16"), "b/AGENTS.md": b"x" * 1_000_001, "c/x": "", "d/x": ""})
     put(
         project,
-        {"node_modules/p/SKILL.md": "", "out/SKILL.md": "", ".gitignore": "out\n.claude/\n", SKILL: ""},
+        {"node_modules/p/SKILL.md": "", "out/SKILL.md": "", ".gitignore": "out\n!\n.claude/\n", SKILL: ""},
     )
     put(project, {"tests/fixtures/bad/SKILL.md": ""})
     put(scratch_home, {"private.md": "Be careful."})

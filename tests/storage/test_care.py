@@ -170,7 +170,7 @@ def test_compacting_frees_space_under_the_lock_and_its_backup_is_purged_and_expi
     assert (data() / "memory.db").stat().st_size == size
     assert cli("storage", "compact", "--apply")["freed_bytes"] > 400_000
     assert user.memory_search(query="zanzibar")[0]["memory_id"] == memory_id
-    assert "with what you remove meanwhile" in run("storage", "compact", "--apply").stdout
+    assert "Backups stay for 7 days" in run("storage", "compact", "--apply").stdout
     copy = data() / "backups" / "care-memory.db"
     assert copy.stat().st_mode & 0o777 == 0o600
     user.memory_purge(memory_id=memory_id)

@@ -1,0 +1,12 @@
+"""The text of a file that the user saved."""
+
+from io import BytesIO, TextIOWrapper
+
+NOT_TEXT = "It is not UTF-8 text. Save it as UTF-8."
+
+
+def decode(content: bytes) -> str:
+    """Lines end in a line feed. Raises `UnicodeError`, also for a NUL: no text holds one."""
+    if b"\0" in content:
+        raise UnicodeError(NOT_TEXT)
+    return TextIOWrapper(BytesIO(content), "utf-8-sig").read()

@@ -1,0 +1,119 @@
+"""The operations that import, delete and switch archiving. The archive loads only when one is called."""
+
+from contextlib import nullcontext, suppress
+
+from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.kit import Row, timestamp
+
+from .browsing import Name, opened_by_id, opened_in
+from .switches import ARCHIVE, BY_PROJECT, RETENTION
+
+
+@operation("history", changes=True, words="conversation forget remove hide 历史 删除 对话")
+def history_delete(context: Context, *, session_id: Name) -> Row:
+    """Delete a conversation from the archive. An agent can only hide its own, until the user's sweep."""
+    from . import erasing
+
+    with opened_by_id(context) as reader:
+        session, operator = reader.session(session_id), context.caller.operator
+        if operator:
+            erasing.delete(reader.archive, session["session_id"])
+        elif session["provider"] == context.caller.agent:
+            erasing.set_hidden(reader.archive, session, True)
+        else:
+            raise MemoryGuardError(
+                "admin_scope_required",
+                "That conversation is another agent's. The user can run `memoryguard history delete`.",
+            )
+    status = "deleted" if operator else "hidden"
+    return {"session_id": session["session_id"], "status": status, "turns": session["turns"]}
+
+
+@operation("history", changes=True, operator=True, words="conversation unhide 历史 恢复")
+def history_restore(context: Context, *, session_id: Name) -> Row:
+    """Bring back a conversation that an agent hid."""
+    from . import erasing
+
+    with opened_by_id(context) as reader:
+        session = reader.session(session_id)
+        erasing.set_hidden(reader.archive, session, False)
+    return {"session_id": session["session_id"], "status": "active", "turns": session["turns"]}
+
+
+@operation("history", changes=True, operator=True, words="backfill transcripts 历史 导入")
+def history_import(
+    context: Context,
+    *,
+    provider: Name | None = None,
+    paths: list[str] | None = None,
+    folder: str = "",
+    again: bool = False,
+    background: bool = False,
+) -> Row:
+    """Archive what is new in the hosts' transcripts, or in one provider's at `paths`.
+
+    `folder` is their project's, in place of the one they name. `again` reads them from the start.
+    """
+    from . import erasing
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        files = archive.files(provider, paths or ())
+        if background:
+            arguments = {"provider": provider, "paths": paths, "folder": folder, "again": again}
+            return {"task": context.tasks.start(context, "history_import", arguments, "history")}
+        erasing.expire(archive)
+        hosts = [each for each in context.plugins.providers().values() if not provider and each.present()]
+        unsupported = [each.name for each in hosts if not each.transcript_reader()]
+        return archive.take_in(files, folder, again) | {"unsupported": unsupported}
+
+
+@operation("history", changes=True, operator=True, words="retention 历史 过期 保留")
+def history_expire(context: Context) -> Row:
+    """Remove the turns that are older than history.retention_days."""
+    from . import erasing
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        return {"expired": erasing.expire(archive)}
+
+
+@operation("history", changes=True, operator=True, words="archiving on off 历史 开关 存档")
+def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
+    """Switch archiving on or off for one project, or for all. What is said while it is off stays out."""
+    from memoryguard_hooks.kit import Projects
+
+    from .archive import Archive
+
+    settings = context.settings
+    project = project if project == "all" else Projects(context).require(project)
+    # A damaged archive must not keep anyone from switching it off.
+    with Archive(context) as archive, nullcontext() if on else suppress(MemoryGuardError):
+        archive.db.run("INSERT INTO switches VALUES (?, ?, ?)", (timestamp(), project, on))
+    if project != "all":
+        settings.set(BY_PROJECT, settings[BY_PROJECT] | {project: on})
+    else:
+        settings.set(ARCHIVE, on)
+        if not on:  # "Off" means everywhere, while "on" leaves a private project private.
+            settings.set(BY_PROJECT, {each: False for each, kept in settings[BY_PROJECT].items() if not kept})
+    return dict(history_status.run(context))
+
+
+@operation("history", operator=True, words="archiving size 历史 状态")
+def history_status(context: Context) -> Row:
+    """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
+    from memoryguard_hooks.kit import Projects
+
+    with opened_in(context, "all") as reader:
+        (counts,) = reader.db.run(
+            """SELECT count(*) FILTER (WHERE status = 'active') AS sessions, total(turns) AS turns,
+            count(*) FILTER (WHERE status = 'hidden') AS hidden FROM sessions"""
+        )
+        switches, projects = context.settings[BY_PROJECT], Projects(context)
+        return dict(counts) | {
+            "turns": int(counts["turns"]),
+            "on": reader.archive.is_on(""),
+            "on_here": reader.archive.is_on(context.workspace),
+            "by_project": [projects.describe(project) | {"on": bool(on)} for project, on in switches.items()],
+            "retention_days": context.settings[RETENTION],
+        }

@@ -17,14 +17,15 @@ class Projects:
     def __init__(self, context: Context) -> None:
         self._db = context.db
         self._names: dict[str, str] = {row[0]: row[1] for row in self._db.run("SELECT * FROM projects")}
-        self._linked: dict[str, str] = {
-            row[0]: row[1]
-            for row in self._db.run(
-                """SELECT json_extract(before, '$.project_ref') AS old, project_ref
-                FROM aliases CROSS JOIN changes ON row_key = alias
-                WHERE old NOT IN (SELECT project_ref FROM aliases)"""
-            )
-        }
+        self._linked: dict[str, str] = {}
+        for old, new in self._db.run(
+            """SELECT json_extract(before, '$.project_ref'), json_extract(after, '$.project_ref')
+            FROM aliases CROSS JOIN changes ON row_key = alias CROSS JOIN decisions USING (decision_id)
+            WHERE operation = 'project_link' AND undone_by IS NULL ORDER BY decisions.seq"""
+        ):
+            self._linked = {each: new if now == old else now for each, now in self._linked.items()} | {
+                old: new
+            }
 
     def now(self, project: str) -> str:
         return self._linked.get(project, project)

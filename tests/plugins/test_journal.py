@@ -101,6 +101,9 @@ def test_tasks_follow_a_project_that_is_linked_to_another(agent, project, scratc
     assert [task["project_ref"] for task in agent.journal_list()["items"]] == [own, own]
     cli("undo", linked["decision_id"])
     assert (titles(agent), titles(fork)) == (["Ours"], ["Theirs"])
+    fork.project_link(project=str(project))
+    fork.project_split()
+    assert (sorted(titles(agent)), titles(fork)) == (["Ours", "Theirs"], [])
 
 
 def test_outside_a_project_a_retry_is_known_and_no_empty_export_is_made(user, scratch_home, monkeypatch):

@@ -1,13 +1,11 @@
 """Sources and agents: hosts and their repair, the hook mode, groups, and the folders that may be read."""
 
-import os
-
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Row
 
 from . import Page
 from .fields import Fields
-from .shared import done
+from .shared import done, full_path
 
 
 def _agents(context: Context, query: Fields) -> Row:
@@ -49,14 +47,6 @@ def _bind(context: Context, form: Fields) -> Row:
 def _unbind(context: Context, form: Fields) -> Row:
     result = context.call("binding_remove", agent_instance_id=form["agent"])
     return done("It is cut off from memory and rules. What it wrote stays.", result)
-
-
-def full_path(typed: str) -> str:
-    """A path from a form. Where the console was started must not decide what it means."""
-    path = os.path.expanduser(typed.strip().strip('"'))
-    if not os.path.isabs(path) or "\0" in path:
-        raise MemoryGuardError("invalid_argument", "Give the whole path, such as ~/code/shop.")
-    return path
 
 
 def _add_source(context: Context, form: Fields) -> Row:

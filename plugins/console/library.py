@@ -6,9 +6,8 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.kit import Row
 
 from . import Page
-from .agents import full_path
 from .fields import Fields
-from .shared import accepted, ticked
+from .shared import accepted, full_path, ticked
 
 LIMIT = 20
 

@@ -1,5 +1,6 @@
 """What several pages share."""
 
+import os
 from collections.abc import Callable
 
 from memoryguard_hooks import Context, MemoryGuardError
@@ -75,6 +76,14 @@ def ticked(form: Fields) -> list[str]:
     if not form.all("ids"):
         raise MemoryGuardError("invalid_argument", "Nothing was ticked, so nothing was done.")
     return form.all("ids")
+
+
+def full_path(typed: str) -> str:
+    """A path from a form. Where the console was started must not decide what it means."""
+    path = os.path.expanduser(typed.strip().strip('"'))
+    if not os.path.isabs(path) or "\0" in path:
+        raise MemoryGuardError("invalid_argument", "Give the whole path, such as ~/code/shop.")
+    return path
 
 
 def accepted(receipts: list[Row]) -> Row:

@@ -25,8 +25,8 @@ from memoryguard_hooks.governance.ledger import deciding
 from memoryguard_hooks.manager import Plugins
 from memoryguard_hooks.plugins.console import Page, memoryguard_pages
 from memoryguard_hooks.plugins.console.charts import chart
+from memoryguard_hooks.plugins.console.diffing import diff
 from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
-from memoryguard_hooks.plugins.console.memory import diff
 from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
 from memoryguard_hooks.settings import DISABLED
 from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token

@@ -21,7 +21,7 @@ def project_list(context: Context) -> list[Row]:
         {
             **project,
             "aliases": [row["alias"] for row in _aliases(context, project["project_ref"])],
-            "folder": _folder(context, project["project_ref"]),
+            "folder": folder_of(context, project["project_ref"]),
             "memories": counts.get(project["project_ref"], 0),
             "current": project["project_ref"] == current,
         }
@@ -65,7 +65,7 @@ def _aliases(context: Context, project: str) -> list[Row]:
     return tables.select(context.db, "aliases", "project_ref = ? ORDER BY alias", (project,))
 
 
-def _folder(context: Context, project: str) -> str | None:
+def folder_of(context: Context, project: str) -> str | None:
     known = [row["alias"] for row in _aliases(context, project)]
     places = [row["path"] for row in tables.select(context.db, "sources", "project_ref = ?", (project,))]
     for kind, _, path in (alias.partition(":") for alias in known):

@@ -7,15 +7,22 @@ from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance.ledger import deciding
 from ..memory import checkouts, projects
+from ..memory.checkouts import Checkout
+from ..memory.sources import covering
 from ..storage import tables
 from ..storage.tables import Row
+from .projects import folder_of
 
 
 @operation("sources", words="folders authorized 来源 目录 授权")
 def list_sources(context: Context) -> list[Row]:
     """List the authorized folders of this project; the user sees every project's."""
     found = tables.select(context.db, "sources", "1 ORDER BY path")
-    return [row for row in found if context.caller.operator or row["project_ref"] == context.project]
+    return [
+        _as_now(context, row)
+        for row in found
+        if context.caller.operator or row["project_ref"] == context.project
+    ]
 
 
 @operation("sources", changes=True, operator=True)
@@ -32,6 +39,9 @@ def source_add(context: Context, *, path: str) -> Row:
         for source in tables.select(context.db, "sources", "path = ?", (folder,)):
             return {**source, "decision_id": None}
         project = projects.register(context.db, checkout)
+        if source_id := _covering(context, checkout, project, folder):
+            (source,) = tables.select(context.db, "sources", "source_id = ?", (source_id,))
+            return {**_as_now(context, source), "decision_id": None}
         source = {"source_id": tables.new_id("s"), "project_ref": project, "path": folder}
         source["subfolder"] = os.path.relpath(folder, checkout.root)
         source = decision.put("sources", {**source, "created_at": tables.timestamp()})
@@ -42,17 +52,33 @@ def source_add(context: Context, *, path: str) -> Row:
 @operation("sources", changes=True, operator=True)
 def source_remove(context: Context, *, source: str) -> Row:
     """Withdraw a folder's authorization, by its id or path."""
+    folder = os.path.realpath(os.path.expanduser(source))
+    with context.elsewhere(folder) as there:
+        checkout, project = there.checkout, there.project
     with deciding(context, "source_remove") as decision:
-        folder = os.path.realpath(os.path.expanduser(source))
-        # A worktree or a moved checkout has another path than the one that was added.
-        with context.elsewhere(folder) as there:
-            source = next((each.id for each in there.sources if each.folder == folder), source)
+        source = _covering(context, checkout, project, folder) or source
         found = tables.select(context.db, "sources", "source_id = ? OR path = ?", (source, folder))
         if not found:
             raise MemoryGuardError(
                 "source_not_found", "No source has that id or path. See `memoryguard source list`."
             )
-        decision.remove("sources", found[0]["source_id"])
-        decision.explain("withdrawn", f"Withdrew {found[0]['path']}.")
+        removed = _as_now(context, found[0])
+        decision.remove("sources", removed["source_id"])
+        # The source of a clone that has been deleted would take its place.
+        while other := _covering(context, checkout, project, folder):
+            decision.remove("sources", other)
+        decision.explain("withdrawn", f"Withdrew {removed['path']}.")
     context.plugins.call("memoryguard_on_source_removed", context=context)
-    return {**found[0], "decision_id": decision.id}
+    return {**removed, "decision_id": decision.id}
+
+
+def _covering(context: Context, checkout: Checkout | None, project: str | None, folder: str) -> str | None:
+    """The source that is this folder: a worktree or a moved checkout has another path than was added."""
+    found = covering(context.db, checkout, project) if checkout else []
+    return next((each.id for each in found if each.folder == folder), None)
+
+
+def _as_now(context: Context, source: Row) -> Row:
+    """The source with its present path, if its checkout has moved."""
+    root = None if os.path.isdir(source["path"]) else folder_of(context, source["project_ref"])
+    return {**source, "path": os.path.normpath(os.path.join(root, source["subfolder"]))} if root else source

@@ -12,8 +12,14 @@ def completion(shell: str) -> None:
     """Print the script that completes commands and options in SHELL.
 
     \b
-    bash, zsh:  eval "$(memoryguard completion bash)"   in ~/.bashrc, or likewise in ~/.zshrc
-    fish:       memoryguard completion fish > ~/.config/fish/completions/memoryguard.fish
+    bash, in ~/.bashrc:
+      eval "$(memoryguard completion bash)"
+    zsh, in ~/.zshrc:
+      autoload -Uz compinit && compinit
+      eval "$(memoryguard completion zsh)"
+    fish, once:
+      mkdir -p ~/.config/fish/completions
+      memoryguard completion fish > ~/.config/fish/completions/memoryguard.fish
     """
     from click.shell_completion import get_completion_class
 

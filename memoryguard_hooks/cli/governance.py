@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from ..context import Context
-from .memory import all_option, by_id, purge, record_table, show_changed, show_list
+from ..errors import MemoryGuardError
+from .memory import all_option, by_id, erase, reason_option, record_table, show_changed, show_list, yes_option
 from .output import command, show, undo_hint
 
 
@@ -15,7 +16,7 @@ from .output import command, show, undo_hint
 @click.option("--limit", type=click.IntRange(1, 1000), default=20)
 @click.option("--offset", type=click.IntRange(0), default=0)
 def log(context: Context, **filters: Any) -> None:
-    """List decisions, newest first: who changed what, from where, and why."""
+    """Show who changed what and why, newest first."""
     entries = context.call("decision_list", **filters)["items"]
     lines = []
     for entry in entries:
@@ -32,7 +33,7 @@ def log(context: Context, **filters: Any) -> None:
 @click.argument("decision_id", required=False)
 @click.option("--session", "session_id", metavar="ID", help="Undo all of one conversation's changes.")
 def undo(context: Context, **target: str | None) -> None:
-    """Reverse a decision. The undo is a decision too, and can be undone."""
+    """Reverse a decision from the log. The undo is a decision too, and can be undone."""
     if not any(target.values()):
         raise click.UsageError("Give a decision's id from `memoryguard log`, or --session.")
     result = context.call("decision_undo", **target)
@@ -64,7 +65,7 @@ def list_conflicts(context: Context, all_projects: bool, close_calls: bool) -> N
 @command("resolve")
 @click.argument("conflict_id", metavar="ID")
 @click.argument("keep", metavar="old|new|both")
-@click.option("--reason")
+@reason_option
 def resolve(context: Context, **ruling: str | None) -> None:
     """Keep one side of a conflict and supersede the other, or keep both."""
     show_changed(context.call("conflict_resolve", **ruling))
@@ -86,6 +87,19 @@ def list_quarantined(context: Context, all_projects: bool) -> None:
     show_list(
         context, "Nothing is in quarantine.", status="quarantined", all_projects=all_projects, limit=1000
     )
+
+
+@command("purge")
+@click.argument("memory_id", metavar="ID")
+@yes_option
+def purge(context: Context, memory_id: str, yes: bool) -> None:
+    """Erase what was held back, with its original. There is no undo."""
+    if (status := context.call("memory_read", memory_id=memory_id)["status"]) != "quarantined":
+        raise MemoryGuardError(
+            "invalid_argument",
+            f"{memory_id} is {status}, not quarantined. To erase it anyway, use `memoryguard memory purge`.",
+        )
+    erase(context, memory_id, yes)
 
 
 _QUARANTINE = [

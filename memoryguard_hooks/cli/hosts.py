@@ -1,6 +1,7 @@
 """Commands that install into hosts and check on them."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -11,13 +12,25 @@ from ..context import Context
 from ..errors import MemoryGuardError
 from ..settings import MODE
 from ..storage.tables import Row
-from .output import command, show, table, wants_json
+from .output import command, operator_context, show, table, wants_json
+
+
+def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> list[str]:
+    return [name for name in ("all", *operator_context().plugins.providers()) if name.startswith(start)]
+
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
 provider_option = click.option(
-    "--provider", "names", multiple=True, default=["all"], help="A provider, or all."
+    "--provider",
+    "names",
+    multiple=True,
+    default=["all"],
+    help="A provider, or all.",
+    shell_complete=_complete_provider,
 )
-names_argument = click.argument("names", metavar="NAME...|all", nargs=-1, required=True)
+names_argument = click.argument(
+    "names", metavar="NAME...|all", nargs=-1, required=True, shell_complete=_complete_provider
+)
 
 
 def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: bool, **options: bool) -> None:
@@ -27,24 +40,36 @@ def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: boo
         error = MemoryGuardError(failed[0]["code"], " ".join(result["action"] for result in failed))
         click.echo(encode({**failure(error), "data": results}))
     else:
-        advise = operation == "provider_install" and not dry_run
-        show(results, *(line for result in results for line in _edit_report(result, dry_run, advise)))
+        installing = operation == "provider_install"
+        advise = installing and not dry_run
+        show(results, *(line for result in results for line in _edit_report(result, dry_run, installing)))
         if advise and all(result["state"] == "absent" for result in results) and not wants_json():
             click.echo("No host was found. Install one first, or name it: memoryguard provider repair NAME")
         elif advise and not wants_json():
             show(None, *context.plugins.collect("memoryguard_repair_notes", str, context=context))
+        elif not dry_run and not wants_json() and any(result["changes"] for result in results):
+            show(None, f"Restart any open session. Your memories stay in {context.home}.")
     sys.exit(1 if failed else 0)
 
 
-def _edit_report(result: Row, dry_run: bool, advise: bool) -> list[str]:
+def _edit_report(result: Row, dry_run: bool, installing: bool) -> list[str]:
     if "code" in result:
         return [f"{result['title']}: failed, and its files were left as they were. {result['action']}"]
-    lines = [f"{result['title']}: {result['state']}{'' if result['changes'] else ' (nothing to change)'}"]
+    lines = [f"{result['title']}: {_outcome(result, dry_run, installing)}"]
     for change in result["changes"]:
-        lines.append(f"  {'would change' if dry_run else 'changed'} {change['path']}")
+        done = "changed" if os.path.lexists(change["path"]) else "deleted"
+        lines.append(f"  {'would change' if dry_run else done} {change['path']}")
         lines.append(change.get("diff", ""))
     lines += [f"  Note: {note}" for note in result["notes"]]
-    return [*lines, f"  Next: {result['action']}" if advise and result["action"] else ""]
+    return [*lines, f"  Next: {result['action']}" if installing and not dry_run and result["action"] else ""]
+
+
+def _outcome(result: Row, dry_run: bool, installing: bool) -> str:
+    if result["changes"]:
+        return ("would be " if dry_run else "") + ("set up" if installing else "removed")
+    if result["state"] == "absent":
+        return "not found on this machine"
+    return "nothing to change" if installing else "nothing to remove"
 
 
 def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
@@ -53,7 +78,7 @@ def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
     limits = [
         f"{each['title']}: {limit}"
         for each in states
-        if each["state"] != "absent"
+        if each["state"] not in ("absent", "not_installed")
         for limit in each["limits"]
     ]
     show(
@@ -71,7 +96,10 @@ def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
     help="Import the host's native memories and switch them off; replace agent-memguard's entry and hooks.",
 )
 def repair(context: Context, names: tuple[str, ...], dry_run: bool, take_over: bool) -> None:
-    """Set hosts up, or mend them: the MCP entry, the redirect rules and the hooks."""
+    """Set hosts up, or mend them: the MCP entry, the redirect rules and the hooks.
+
+    NAME is one from `provider list`, such as claude or codex. `all` means every host on this machine.
+    """
     _edit(context, "provider_install", names, dry_run, take_over=take_over)
 
 
@@ -79,7 +107,7 @@ def repair(context: Context, names: tuple[str, ...], dry_run: bool, take_over: b
 @names_argument
 @dry_run_option
 def remove(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
-    """Take MemoryGuard out of hosts' files. Memories are kept."""
+    """Take MemoryGuard out of hosts' files. Memories are kept. Run it before uninstalling."""
     _edit(context, "provider_remove", names, dry_run)
 
 
@@ -146,7 +174,10 @@ def _findings(data: object, findings: list[Row], empty: str) -> None:
     help="First replace a damaged or lost store with its latest sound backup. The damaged file is kept.",
 )
 def doctor(context: Context, restore: bool) -> None:
-    """Check the store and the plugins, run the installed hooks, and shake hands with the MCP server."""
+    """Check that everything works, and say how to mend what does not.
+
+    It checks the store and the plugins, runs the installed hooks, and shakes hands with the MCP server.
+    """
     restored = context.call("storage_restore") if restore else None
     report = context.call("diagnostics_snapshot")
     if restored:
@@ -168,7 +199,7 @@ def mcp_status(context: Context, names: tuple[str, ...]) -> None:
 
 @click.group("mcp")
 def mcp() -> None:
-    """With no arguments, serve MCP on stdio."""
+    """Connect another MCP client. With no arguments, serve MCP on stdio."""
 
 
 @command("config")
@@ -191,7 +222,9 @@ _ALIASES = [
 ]
 COMMANDS = [
     click.Group(
-        "provider", [repair, remove, list_providers, new_provider], help="Set up, mend or remove hosts."
+        "provider",
+        [repair, remove, list_providers, new_provider],
+        help="Set up, mend or remove hosts, such as Claude Code and Codex.",
     ),
     click.Group("hooks", [status, set_mode, *_ALIASES], help="See the hooks' state, and change their mode."),
     doctor,

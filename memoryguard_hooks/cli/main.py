@@ -11,6 +11,7 @@ from ..context import Context
 from ..errors import MemoryGuardError, explained
 from ..home import data_directory
 from . import completion, governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
+from .help import Root, prepare
 from .output import command, json_option, operator_context, printable
 
 _MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings, completion)
@@ -20,7 +21,7 @@ _MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, s
 @click.argument("operation")
 @click.argument("arguments", metavar="[JSON]", default="{}")
 def invoke(context: Context, operation: str, arguments: str) -> None:
-    """Run any operation in the catalog; `invoke capabilities` lists them."""
+    """Run any operation in the catalog. `invoke capabilities` lists them."""
     try:
         values = json.loads(arguments)
     except (ValueError, RecursionError) as error:
@@ -33,7 +34,11 @@ def invoke(context: Context, operation: str, arguments: str) -> None:
 
 
 def build() -> click.Group:
-    @click.group("memoryguard")
+    @click.group(
+        "memoryguard",
+        cls=Root,
+        context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    )
     @click.version_option(__version__, prog_name="memoryguard")
     @json_option
     def root() -> None:
@@ -48,6 +53,7 @@ def build() -> click.Group:
         ):
             each.commands = {**earlier.commands, **each.commands}
         root.add_command(each)
+    prepare(root)
     return root
 
 

@@ -16,9 +16,11 @@ scope_option = click.option(
     "--scope", type=click.Choice(get_args(Scope)), help="project (the default), or user for every project."
 )
 kind_option = click.option("--kind", type=click.Choice(get_args(Kind)))
-priority_option = click.option("--priority", type=click.IntRange(-100, 100))
+priority_option = click.option("--priority", type=click.IntRange(-100, 100), help="Higher ones come first.")
+reason_option = click.option("--reason", help="Why, for the log.")
 group_option = click.option("--group", help="Write to this group instead of the shared one.")
 status_option = click.option("--status", type=click.Choice(get_args(Status)), default="active")
+yes_option = click.option("--yes", is_flag=True, help="In a terminal, skip the question.")
 all_option = click.option("--all", "all_projects", is_flag=True, help="Every project, not only this one.")
 
 
@@ -34,12 +36,14 @@ def add_memory(context: Context, text: str, group: str | None, **options: Any) -
         context.choose_group(group)
     result = context.call("memory_write", body=text, **options)
     where = "this project" if result["scope"] == "project" else "every project"
-    outcome = result["mutation_kind"].capitalize()
+    what = "rule" if options.get("injection_policy") == "always" else result["kind"]
+    outcome = "Held back" if result["status"] == "quarantined" else result["mutation_kind"].capitalize()
     show(
         result,
-        f"{outcome}: {result['memory_id']} ({result['kind']}, {where}). {result['reason']}",
+        f"{outcome}: {result['memory_id']} ({what}, {where}). {result['reason']}",
         *(f"Close to {each['memory_id']}: {each['body']}" for each in result["related"]),
         *result.get("warnings", []),
+        "To settle it: memoryguard conflicts list" if result["mutation_kind"] == "conflicted" else "",
         undo_hint(result),
     )
 
@@ -139,7 +143,7 @@ def show_memory(context: Context, memory_id: str) -> None:
 @click.option(
     "--policy", "injection_policy", type=click.Choice(["relevant", "always"]), help="always: a rule."
 )
-@click.option("--reason")
+@reason_option
 @click.option("--preview", is_flag=True, help="Show the result without keeping it.")
 def edit(context: Context, **changes: Any) -> None:
     """Change a memory in place."""
@@ -195,9 +199,13 @@ def merge(context: Context, memory_ids: tuple[str, ...], preview: bool, force: b
 
 @command("purge")
 @click.argument("memory_id", metavar="ID")
-@click.option("--yes", is_flag=True, help="In a terminal, skip the question.")
+@yes_option
 def purge(context: Context, memory_id: str, yes: bool) -> None:
     """Erase a memory from the store, its versions, the ledger and the backups. There is no undo."""
+    erase(context, memory_id, yes)
+
+
+def erase(context: Context, memory_id: str, yes: bool) -> None:
     if not yes and sys.stdin.isatty():
         body = printable(context.call("memory_read", memory_id=memory_id)["body"][:200])
         click.confirm(f'Erase "{body}" for good?', abort=True, err=True)

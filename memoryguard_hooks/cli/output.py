@@ -14,6 +14,8 @@ from ..memory import checkouts
 
 # A memory must not be able to move the cursor or retitle the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+# Without -h, which click would find in any text that starts with a dash and holds an h.
+_FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 def _remember_json(click_context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -44,7 +46,7 @@ def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., No
             with operator_context() as context:
                 function(context, **arguments)
 
-        return json_option(click.command(name, context_settings={"ignore_unknown_options": free_text})(run))
+        return json_option(click.command(name, context_settings=_FREE_TEXT if free_text else None)(run))
 
     return decorate
 

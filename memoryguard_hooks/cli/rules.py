@@ -13,6 +13,7 @@ from .memory import (
     group_option,
     not_an_option,
     priority_option,
+    reason_option,
     scope_option,
     show_changed,
     show_list,
@@ -72,7 +73,7 @@ def preview(context: Context, **viewer: str | None) -> None:
 @command("except")
 @click.argument("memory_id", metavar="[ID]", required=False)
 @click.argument("target", metavar=f"[{_TARGET}]", default="project")
-@click.option("--reason")
+@reason_option
 @click.option("--revoke", metavar="EXCEPTION_ID", help="End an exception instead.")
 def make_exception(
     context: Context, memory_id: str | None, target: str, reason: str | None, revoke: str | None
@@ -96,7 +97,7 @@ def stats(context: Context) -> None:
     rows = [
         (
             rule["memory_id"],
-            ", ".join(f"{name} {count}" for name, count in rule["feedback"].items()),
+            ", ".join(f"{name} {count}" for name, count in rule["feedback"].items()) or "none",
             rule["body"],
         )
         for rule in result["rules"]
@@ -105,4 +106,8 @@ def stats(context: Context) -> None:
 
 
 _SUBCOMMANDS = [add, list_rules, preview, make_exception, stats]
-COMMANDS = [click.Group("rule", _SUBCOMMANDS, help="Mandatory rules, which reach every context whole.")]
+_HELP = """Add and see mandatory rules, which reach every context whole.
+
+A rule is a memory: change one with `memoryguard memory edit`, and remove it with `memoryguard memory delete`.
+"""
+COMMANDS = [click.Group("rule", _SUBCOMMANDS, help=_HELP)]

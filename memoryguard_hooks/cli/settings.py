@@ -66,7 +66,10 @@ def list_plugins(context: Context) -> None:
         }
         for name, plugin in plugins.known.items()
     ]
-    rows = [(each["name"], each["state"], each["package"], ", ".join(each["hooks"])) for each in listed]
+    rows = [
+        (each["name"], each["state"], each["package"], ", ".join(each["hooks"]).replace("memoryguard_", ""))
+        for each in listed
+    ]
     show(listed, table(("Plugin", "State", "Package", "Hooks"), rows, "No plugins are installed."))
 
 

@@ -11,7 +11,10 @@ from .output import command, show, table, undo_hint
 def add(context: Context, path: str) -> None:
     """Let MemoryGuard read the files in a project's folder."""
     source = context.call("source_add", path=path)
-    show(source, f"{source['path']} is authorized as {source['source_id']}.", undo_hint(source))
+    state = "authorized" if source["decision_id"] else "already authorized"
+    said = f"{source['path']} is {state} as {source['source_id']}, in each of its worktrees."
+    graphs = "codegraph" in context.plugins.known and "codegraph" not in context.plugins.disabled
+    show(source, said, "To build its code graph now: memoryguard codegraph build" * graphs, undo_hint(source))
 
 
 @command("list")

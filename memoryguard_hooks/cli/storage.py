@@ -114,7 +114,10 @@ def compact(context: Context, apply: bool) -> None:
 @command("upgrade")
 @click.option("--preview", is_flag=True, help="Show what would be migrated, and change nothing.")
 def upgrade(context: Context, preview: bool) -> None:
-    """Bring the databases to this release's format now, rather than on their first use."""
+    """Bring the databases to this release's format now.
+
+    Otherwise that happens on their first use. The package itself is upgraded with pipx, uv or pip.
+    """
     result = _waiting_for(context, "storage_upgrade", preview=preview)
     rows = [
         (file["name"], f"{file['format']} -> {file['current_format']}", file["backup"] or "")

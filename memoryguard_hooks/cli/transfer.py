@@ -13,7 +13,7 @@ from .output import command, show, table, wants_json
 @command("export")
 @click.argument("file")
 def export(context: Context, file: str) -> None:
-    """Write all memories, rules, projects and the ledger to FILE, as JSON Lines."""
+    """Write all memories, rules and projects to FILE. It is JSON Lines, and holds the ledger too."""
     result = context.call("memory_export", path=file)
     counts = result["counts"]
     show(
@@ -27,7 +27,7 @@ def export(context: Context, file: str) -> None:
 @click.option("--preview", "--dry-run", is_flag=True, help="Show what would happen, and keep nothing.")
 @click.option("--yes", is_flag=True, help="In a terminal, skip the preview and the question.")
 def import_(context: Context, path: str, scope: str | None, preview: bool, yes: bool) -> None:
-    """Merge in an export, or import Markdown notes: CLAUDE.md, AGENTS.md or a native memory folder."""
+    """Import an export, or Markdown notes. PATH can be CLAUDE.md, AGENTS.md or a native memory folder."""
     if not (preview or yes or wants_json()) and sys.stdin.isatty():
         _report(context.call("memory_import", path=path, scope=scope, preview=True))
         click.confirm("Import this?", abort=True)

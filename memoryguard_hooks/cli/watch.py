@@ -1,5 +1,6 @@
 """`memoryguard watch`: plugins name folders, and catch up whenever something in them changes."""
 
+import contextlib
 import os
 import time
 
@@ -11,14 +12,19 @@ from .output import command, show
 
 @command("watch")
 def watch(context: Context) -> None:
-    """Keep this worktree's code graphs and the library up to date until interrupted."""
+    """Keep code graphs and the library up to date until Ctrl+C."""
+    with contextlib.suppress(KeyboardInterrupt):
+        _follow(context)
+
+
+def _follow(context: Context) -> None:
     import watchfiles
 
     folders = list(dict.fromkeys(each.folder for each in _watches(context)))
-    show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl-C.")
+    show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl+C.")
     behind = set(folders)
     # The first timeout comes once the watch is in place, so nothing between the two is missed.
-    for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500, raise_interrupt=False):
+    for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500):
         due = behind | {folder for folder in folders if any(path.startswith(folder) for _, path in changes)}
         if due:
             # Asked anew, since the user may have withdrawn a folder meanwhile.

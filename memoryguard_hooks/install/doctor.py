@@ -1,10 +1,12 @@
 """Health checks. No finding quotes a memory, so the result is safe to paste into a bug report."""
 
 import os
+import platform
 import time
 from collections.abc import Callable
 from functools import partial
 
+from .. import __version__
 from ..context import Context
 from ..errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
 from ..governance.findings import Finding
@@ -40,8 +42,14 @@ def examine(context: Context) -> Row:
         )
     findings += _unknown_settings(context) + _plugins(context)
     findings += _logged(context, started)
+    findings.append(_finding("version", "ok", _version(context)))
     healthy = all(finding["level"] != "error" for finding in findings)
     return {"healthy": healthy, "data_directory": context.home, "findings": findings, "providers": hosts}
+
+
+def _version(context: Context) -> str:
+    python = f"Python {platform.python_version()} on {platform.system()}"
+    return f"MemoryGuard {__version__}, {python}. The data directory is {context.home}."
 
 
 def _probed(context: Context, provider: Provider, state: str) -> list[Row]:

@@ -20,8 +20,8 @@ from .wants import Block, ConfigFile, Content
 SERVER = "memoryguard"
 _SCRIPT = "memoryguard-hook"
 _UNINSTALLED = (
-    "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again, "
-    "then run `memoryguard provider repair all`, or `memoryguard provider remove all` to take it out."
+    "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again. Then "
+    "`memoryguard provider repair all` resumes it, and `memoryguard provider remove all` ends this notice."
 )
 
 

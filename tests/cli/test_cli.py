@@ -5,6 +5,7 @@ import subprocess
 
 import click
 import pytest
+from click.shell_completion import ShellComplete
 
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
@@ -119,3 +120,10 @@ def test_bash_completes_commands():
     words = "COMP_WORDS=(memoryguard provider re); COMP_CWORD=2; _memoryguard_completion " + MEMORYGUARD
     script = f'{run("completion", "bash").stdout}\n{words}; echo "${{COMPREPLY[@]}}"'
     assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout == "remove repair\n"
+
+
+def test_hosts_and_paths_are_completed():
+    complete = ShellComplete(build(), {}, "memoryguard", "").get_completions
+    assert [each.value for each in complete(["provider", "repair"], "c")] == ["claude", "codex", "cursor"]
+    for words in (["import"], ["export"], ["source", "add"], ["knowledge", "add"]):
+        assert [each.type for each in complete(words, "")] in (["file"], ["dir"]), words

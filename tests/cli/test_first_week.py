@@ -1,0 +1,113 @@
+"""What a newcomer reads and trips over. The commands run in this process."""
+
+import re
+import shutil
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from memoryguard_hooks import MemoryGuardError, __version__
+from memoryguard_hooks.cli.main import build
+from support import Actor, data, fails, git, repository, token
+
+
+@pytest.fixture
+def said():
+    root = build()
+
+    def invoke(*arguments):
+        result = CliRunner().invoke(root, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    return invoke
+
+
+def test_help_lists_every_command_under_a_heading_and_cuts_no_summary(said):
+    root, page = build(), said("-h")
+    assert sorted(re.findall(r"^  ([a-z][a-z-]+)  ", page, re.MULTILINE)) == sorted(root.commands)
+    assert "Set up:\n  provider" in page
+    assert "From other plugins" not in page
+    groups = [name for name, each in root.commands.items() if isinstance(each, click.Group)]
+    for text in (page, *(said(name, "-h").partition("Commands:")[2] for name in groups)):
+        assert "...\n" not in text.partition("\n")[2]
+    assert "default: 50" in said("memory", "list", "-h")
+    assert "memory delete" in " ".join(said("rule", "-h").split())
+
+    root.add_command(click.Command("weather", help="Forecast."))
+    assert "From other plugins:\n  weather" in CliRunner().invoke(root, ["-h"]).output
+
+
+def test_text_that_starts_with_a_dash_is_no_call_for_help(said, project, user):
+    said("memory", "add", "-h prints the usage of the build script.")
+    assert user.bodies() == ["-h prints the usage of the build script."]
+
+
+def test_setting_up_and_removing_say_what_happened(said, scratch_home, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    (scratch_home / ".codex").mkdir()
+    assert "Codex: would be set up\n" in said("provider", "repair", "all", "--dry-run")
+    first = said("provider", "repair", "all")
+    assert "Codex: set up\n" in first
+    assert "Cursor: not found on this machine\n" in first
+    assert "Codex: nothing to change\n" in said("provider", "repair", "all")
+    assert "Codex: would be removed\n" in said("provider", "remove", "all", "--dry-run")
+    removed = said("provider", "remove", "all")
+    assert f"deleted {scratch_home / '.codex' / 'hooks.json'}" in removed
+    assert f"Your memories stay in {data()}" in removed
+    assert "Codex: nothing to remove\n" in said("provider", "remove", "all")
+    assert "codex exec" not in said("hooks", "status")
+    report = said("doctor")
+    assert f"MemoryGuard {__version__}" in report
+    assert f"The data directory is {data()}" in report
+
+
+def test_a_write_says_what_it_became_and_what_comes_next(said, project):
+    assert "(rule, this project)" in said("rule", "add", "Never push to main.")
+    assert said("memory", "add", f"The CI token is {token()}").startswith("Held back: ")
+    assert "conflicts list" not in said("memory", "add", "The API listens on port 8080.")
+    assert "conflicts list" in said("memory", "add", "The API listens on port 9090.")
+    assert "codegraph build" in said("source", "add")
+    assert "already authorized" in said("source", "add")
+
+
+def test_purging_the_quarantine_erases_nothing_else(said, project, user):
+    memory_id = user.write("Builds use Bazel.")["memory_id"]
+    with pytest.raises(MemoryGuardError, match="not quarantined"):
+        said("quarantine", "purge", memory_id)
+    assert user.bodies() == ["Builds use Bazel."]
+
+
+def test_a_moved_checkout_and_its_worktree_stay_one_source(scratch_home):
+    old = repository(scratch_home / "old")
+    source_id = Actor(cwd=old).source_add(path=str(old))["source_id"]
+    new, worktree = old.rename(scratch_home / "new"), scratch_home / "fix"
+    git(new, "worktree", "add", "-q", worktree)
+    user = Actor(cwd=new)
+    assert {user.source_add(path=str(each))["source_id"] for each in (new, worktree)} == {source_id}
+    assert [each["path"] for each in user.list_sources()] == [str(new)]
+    assert user.source_remove(source=str(new))["path"] == str(new)
+    assert user.list_sources() == []
+
+
+def test_a_deleted_clones_source_does_not_keep_a_withdrawn_folder_readable(scratch_home):
+    clones = [repository(scratch_home / name, "https://example.com/shop.git") for name in "ab"]
+    user = Actor(cwd=clones[1])
+    assert len({user.source_add(path=str(each))["source_id"] for each in clones}) == 2
+    shutil.rmtree(clones[0])
+    user.source_remove(source=str(clones[1]))
+    with user.context() as context:
+        assert context.sources == []
+
+
+@pytest.mark.parametrize("work", ["history_import", "usage_import"])
+def test_agents_see_no_receipt_that_names_other_projects_transcripts(project, user, agent, work):
+    agent.write("Builds use Bazel.")
+    with user.context() as context:
+        private = context.tasks.queue(context, work, {"paths": ["/other/project.jsonl"]}, work)["task_id"]
+        build_id = context.tasks.queue(context, "codegraph_build", {}, "graph")["task_id"]
+    assert [each["task_id"] for each in agent.task_list()["items"]] == [build_id]
+    assert fails(agent.task_status, task_id=private) == "task_not_found"
+    assert fails(agent.task_cancel, task_id=private) == "task_not_found"
+    assert user.task_status(task_id=private)["arguments"] == {"paths": ["/other/project.jsonl"]}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, Operation, operation
+from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.kit import Source, mentioning
 
 from . import anchors, graphs, refresh
@@ -252,6 +252,3 @@ def bootstrap(context: Context, task: str) -> Result:
             for symbol in (symbol for name in names for symbol in graph.exact(name)[:3]):
                 found[source.id, symbol["id"]] = symbol | {"codegraph_source_id": source.id}
     return {"codegraph_source_id": context.sources[0].id, "built": built, "symbols": [*found.values()][:10]}
-
-
-OPERATIONS = [each for each in list(vars().values()) if isinstance(each, Operation)]

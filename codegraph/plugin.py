@@ -81,9 +81,11 @@ def memoryguard_watches(context: Context) -> list[Watch]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from .operations import OPERATIONS
+    from memoryguard_hooks.kit import declared_in
 
-    return OPERATIONS
+    from . import operations
+
+    return declared_in(operations)
 
 
 @hookimpl

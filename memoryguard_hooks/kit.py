@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from .context import Caller
     from .decoding import NOT_TEXT, decode
     from .errors import explained, log_error
+    from .extras import extra_missing
     from .following import Follower
     from .governance.judge import compare
     from .governance.screen import SecretsOnly, mask, masked, screen, without_secrets
     from .home import write_private
     from .ignoring import Ignores
+    from .loopback import listen, wait_for, web_server
     from .mcp.stdio import serve
     from .mcp.toolbox import Toolbox
     from .memory.linked import Projects
@@ -41,11 +43,13 @@ _MODULES = {
     "context": ("Caller",),
     "decoding": ("NOT_TEXT", "decode"),
     "errors": ("explained", "log_error"),
+    "extras": ("extra_missing",),
     "following": ("Follower",),
     "governance.judge": ("compare",),
     "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "without_secrets"),
     "home": ("write_private",),
     "ignoring": ("Ignores",),
+    "loopback": ("listen", "wait_for", "web_server"),
     "mcp.stdio": ("serve",),
     "mcp.toolbox": ("Toolbox",),
     "memory.linked": ("Projects",),
@@ -92,8 +96,10 @@ __all__ = [
     "decode",
     "discard_care_copy",
     "explained",
+    "extra_missing",
     "failure",
     "lasting_statements",
+    "listen",
     "log_error",
     "mask",
     "masked",
@@ -115,7 +121,9 @@ __all__ = [
     "text_index",
     "timestamp",
     "transcripts_under",
+    "wait_for",
     "wants_json",
+    "web_server",
     "without_secrets",
     "write_private",
 ]

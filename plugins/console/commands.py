@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
+from memoryguard_hooks.kit import extra_missing
 
 if TYPE_CHECKING:
     from .server import Server
@@ -23,10 +24,8 @@ def _project_options(function: Callable[..., None]) -> Callable[..., None]:
 def _server(context: Context, extra: str, path: str | None, workspace: str | None, port: int = 0) -> "Server":
     if path and workspace and not os.path.samefile(path, workspace):
         raise click.UsageError("PATH and --workspace name different folders. Give one of them.")
-    if not all(map(find_spec, ["starlette", "uvicorn", *["webview"] * (extra == "desktop")])):
-        raise MemoryGuardError(
-            "extra_missing", f'This needs the extra "{extra}". Run: pip install "memoryguard-hooks[{extra}]"'
-        )
+    if extra == "desktop" and not find_spec("webview"):
+        raise extra_missing(extra)
     from .server import Server
 
     folder = path or workspace

@@ -1,16 +1,12 @@
 """The console's web server, on loopback and in a thread: a native window needs the main one."""
 
-import socket
 import threading
 from contextlib import closing
 from http.client import HTTPConnection
 from typing import Self
 from urllib.parse import urlencode
 
-import uvicorn
-
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Caller
+from memoryguard_hooks.kit import Caller, listen, wait_for, web_server
 
 from .app import application
 from .console import Console
@@ -22,27 +18,9 @@ class Server:
 
     def __init__(self, home: str, caller: Caller, folder: str = "", port: int = 0) -> None:
         self._console = Console(home, caller._replace(door="console"), folder)
-        try:
-            self._socket = socket.create_server((HOST, port))
-        except OSError as error:
-            raise MemoryGuardError(
-                "invalid_argument", f"Port {port} cannot be used ({error.strerror}). Leave --port out."
-            ) from error
-        # Otherwise a small page waits 40 ms behind its headers. Connections inherit this.
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket = listen(port)
         self.gate = Gate(self._socket.getsockname()[1])
-        # No access log: the first address holds the token.
-        config = uvicorn.Config(
-            application(self._console, self.gate),
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            lifespan="off",
-            ws="none",
-            timeout_graceful_shutdown=2,
-        )
-        self._server = uvicorn.Server(config)
+        self._server = web_server(application(self._console, self.gate))
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
 
     def address(self, *, once: bool = False) -> str:
@@ -58,8 +36,7 @@ class Server:
             connection.getresponse().read()
 
     def wait(self) -> None:
-        while self._thread.is_alive():
-            self._thread.join(1)  # On Windows, Ctrl+C does not end an endless wait.
+        wait_for(self._thread)
 
     def __enter__(self) -> Self:
         self._thread.start()

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from memoryguard_hooks.kit import extra_missing
+
 from .reading import Line, Reading, Unreadable
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ def read(content: bytes) -> Reading:
     try:
         import pypdf
     except ImportError as error:
-        remedy = "Reading PDF needs pypdf: `pip install 'memoryguard-hooks[pdf]'`."
+        remedy = str(extra_missing("pdf"))
         raise Unreadable(remedy, lasting=False) from error
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It reports each flaw that it has worked round.
     try:

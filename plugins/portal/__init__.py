@@ -28,9 +28,11 @@ class Scope(NamedTuple):
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
+    from memoryguard_hooks.kit import declared_in
+
     from . import journal, operations, reading
 
-    return [*journal.OPERATIONS, *reading.OPERATIONS, *operations.OPERATIONS]
+    return declared_in(journal, reading, operations)
 
 
 @hookimpl

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row
+from memoryguard_hooks.kit import Limit, Offset, Row, paged
 
 from . import journal_store as store
 
@@ -29,7 +29,7 @@ def journal_list(
 ) -> Row:
     """List the project's tasks, the last changed first. query keeps to titles that hold it."""
     if not os.path.exists(store.path(context)):
-        return store.paged([], 0, 0)
+        return paged([], 0, 0)
     where, values = store.in_view(context, all_projects)
     wanted = {"all": "1", "unfinished": "status NOT IN ('done', 'cancelled')"}.get(status, "status = :status")
     where += f" AND {wanted} AND instr(casefold(title), :query)"
@@ -44,7 +44,7 @@ def journal_read(context: Context, *, task_id: str, limit: Limit = 50, offset: O
     """Read a task and a page of its events, the oldest first."""
     with store.opened(context) as db:
         task = store.find_task(context, db, task_id)
-        return task | store.paged(store.list_events(db, task_id, limit, offset), task["events"], offset)
+        return task | paged(store.list_events(db, task_id, limit, offset), task["events"], offset)
 
 
 @operation("journal", changes=True, words="task todo handoff start 任务 日志 创建 新建 交接")
@@ -104,7 +104,7 @@ def journal_export(
 ) -> Row:
     """Give a page of the project's tasks, the oldest first, each with all of its events."""
     if not os.path.exists(store.path(context)):
-        return store.paged([], 0, 0)
+        return paged([], 0, 0)
     with store.opened(context) as db:
         listed = store.list_tasks(context, db, *store.in_view(context, all_projects), "rowid", limit, offset)
         for task in listed["items"]:
@@ -123,17 +123,6 @@ def journal_purge(context: Context, *, task_id: str) -> Row:
             task = store.find_task(context, db, task_id)
             for table in ("events", "tasks"):
                 db.run(f"DELETE FROM {table} WHERE task_id = ?", (task_id,))
-        db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.scrub(shrink=False)
         discard_care_copy(context.home, db.path)
     return {"task_id": task_id, "events": task["events"]}
-
-
-OPERATIONS = [
-    journal_list,
-    journal_read,
-    journal_create,
-    journal_append,
-    journal_set_status,
-    journal_export,
-    journal_purge,
-]

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.kit import Row, table, timestamp, write_private
+from memoryguard_hooks.kit import Row, more_hint, pages, table, timestamp, write_private
 
 from . import AUTHOR_PREFIX
 from .commands import local
@@ -62,10 +62,7 @@ def list_(context: Context, **options: Any) -> None:
         )
         for task in found["items"]
     ]
-    more = (
-        f"{found['total']} in all. For more: --offset {found['next_offset']}" if found["next_offset"] else ""
-    )
-    show(found, table(("Task", "Status", "Changed", "By", "Title"), rows, "No tasks."), more)
+    show(found, table(("Task", "Status", "Changed", "By", "Title"), rows, "No tasks."), more_hint(found))
 
 
 @command("show")
@@ -74,8 +71,7 @@ def list_(context: Context, **options: Any) -> None:
 def show_(context: Context, task_id: str, offset: int) -> None:
     """Show a task with its events."""
     task = context.call("journal_read", task_id=task_id, limit=1000, offset=offset)
-    more = f"\nFor more: --offset {task['next_offset']}" if task["next_offset"] else ""
-    show(task, f"{task['title']} ({task['status']})", *map(_lines, task["items"]), more)
+    show(task, f"{task['title']} ({task['status']})", *map(_lines, task["items"]), more_hint(task))
 
 
 @command("create", free_text=True)
@@ -123,11 +119,8 @@ def export(context: Context, file: str, force: bool, all_projects: bool) -> None
     path = os.path.realpath(file)
     if os.path.exists(path) and not (force and os.path.isfile(path)):
         raise MemoryGuardError("file_exists", f"{path} exists. Choose another name, or pass --force.")
-    tasks: list[Row] = []
-    offset = 0
-    while offset is not None:
-        found = context.call("journal_export", all_projects=all_projects, limit=1000, offset=offset)
-        tasks, offset = tasks + found["items"], found["next_offset"]
+    found = pages(context, "journal_export", all_projects=all_projects, limit=1000)
+    tasks = [task for page in found for task in page["items"]]
     used = {task["project_ref"] for task in tasks}
     names = {p["project_ref"]: p["name"] for p in context.call("project_list") if p["project_ref"] in used}
     document = {"format": "memoryguard-journal", "version": 1, "exported_at": timestamp()}

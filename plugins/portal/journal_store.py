@@ -5,7 +5,7 @@ import os
 from contextlib import closing
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Database, Projects, Row, new_id, screen, timestamp
+from memoryguard_hooks.kit import Database, Projects, Row, new_id, paged, screen, timestamp
 
 MAX_EVENTS = 10_000
 MIGRATIONS = [
@@ -61,11 +61,6 @@ def list_events(db: Database, task_id: str, limit: int, offset: int = 0) -> list
         (task_id, offset, limit),
     )
     return [dict(row) | {"masked": json.loads(row["masked"])} for row in rows]
-
-
-def paged(items: list[Row], total: int, offset: int) -> Row:
-    end = offset + len(items)
-    return {"items": items, "total": total, "next_offset": end if end < total else None}
 
 
 def list_tasks(

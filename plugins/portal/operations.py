@@ -133,14 +133,3 @@ def portal_check(context: Context) -> Row:
 
     with _access(context) as access:
         return check(access, _running(access))
-
-
-OPERATIONS = [
-    portal_status,
-    portal_expose,
-    portal_unexpose,
-    portal_grants,
-    portal_revoke,
-    portal_forget,
-    portal_check,
-]

@@ -148,6 +148,3 @@ def _fetch_passage(context: Context, address: str) -> Row | None:
     if not chunk or chunk["document_id"] != document_id:  # A passage's id changes with its text.
         raise MemoryGuardError("content_outdated", "The document has changed at that passage. Search again.")
     return _passage(chunk, folders)
-
-
-OPERATIONS = [portal_search, portal_fetch]

@@ -11,14 +11,12 @@ import uvicorn
 from filelock import Timeout
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Caller
+from memoryguard_hooks.kit import Caller, listen, wait_for, web_server
 
 from .access import Access
 from .app import application
 from .oauth import Authority
 from .scopes import offered
-
-HOST = "127.0.0.1"
 
 
 class Portal:
@@ -52,34 +50,16 @@ class Portal:
             raise MemoryGuardError(
                 "portal_running", f"A portal is already running, at {access.url()}. Use it or stop it."
             ) from None
-        try:
-            listener = stack.enter_context(socket.create_server((HOST, self._port)))
-        except OSError as error:
-            raise MemoryGuardError(
-                "port_unavailable",
-                f"Port {self._port} cannot be used ({error.strerror}). Pass another --port.",
-            ) from error
-        # Otherwise a small answer waits 40 ms behind its headers. Connections inherit this.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener = stack.enter_context(listen(self._port))
         host = Context(self._home, Caller("", "portal"))
-        authority = Authority(host, access, offered(host), f"http://{HOST}:{listener.getsockname()[1]}")
+        authority = Authority(host, access, offered(host), "http://{}:{}".format(*listener.getsockname()))
         self.url = authority.resource
         access.begin(self.url)
         stack.callback(access.begin, None)
-        config = uvicorn.Config(
-            application(authority, self.operator_token),
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=2,
-        )
-        return listener, uvicorn.Server(config)
+        return listener, web_server(application(authority, self.operator_token))
 
     def wait(self) -> None:
-        while self._thread.is_alive():
-            self._thread.join(1)  # On Windows, Ctrl+C does not end an endless wait.
+        wait_for(self._thread)
 
     def __enter__(self) -> Self:
         self._thread.start()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import extra_missing
 
 from . import vocabulary
 from .tokens import FULL_WEIGHT, SCHEMA, ZERO
@@ -20,11 +21,7 @@ try:
     import numpy as np
     import onnxruntime  # type: ignore[import-untyped]
 except ImportError as error:
-    raise MemoryGuardError(
-        "extra_missing",
-        f"Semantic recall needs {error.name} to build its table. Install it beside MemoryGuard with "
-        "`pip install 'memoryguard-hooks[semantic]'`, and try again.",
-    ) from error
+    raise extra_missing("semantic") from error
 
 Matrix = np.ndarray[Any, Any]
 Report = Callable[[int, int], None]

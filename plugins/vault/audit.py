@@ -6,7 +6,7 @@ from contextlib import closing
 from hashlib import sha256
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.kit import Row, paged, timestamp
 
 from .crypto import Keys
 from .layout import Layout, connect
@@ -45,8 +45,7 @@ class Log:
                 f"{_ROWS} ORDER BY number DESC LIMIT ? OFFSET ?", (limit, offset)
             )
         ]
-        total, end = self.db.value("SELECT count(*) FROM log"), offset + limit
-        return {"items": items, "total": total, "next_offset": end if end < total else None}
+        return paged(items, self.db.value("SELECT count(*) FROM log"), offset)
 
     def verify(self, known_head: str | None = None) -> Row:
         """A chain cannot show that its end was cut off. `known_head`, from an earlier run, can."""

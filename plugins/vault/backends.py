@@ -11,9 +11,9 @@ from typing import Any
 from platformdirs import user_config_dir
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import extra_missing
 
 from . import private_files
-from .errors import extra_missing
 
 SERVICE = "memoryguard-vault"
 # A locked keyring shows a dialog, and nobody may be there to answer it.
@@ -52,7 +52,7 @@ class Keyring:
         try:
             self.keyring = getattr(import_module(f"keyring.backends.{module}"), kind)()
         except ImportError as error:
-            raise extra_missing("keyring") from error
+            raise extra_missing("vault") from error
 
     @staticmethod
     def location(name: str) -> str:

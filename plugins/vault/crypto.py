@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from memoryguard_hooks import MemoryGuardError
-
-from .errors import extra_missing
+from memoryguard_hooks.kit import extra_missing
 
 try:
     from cryptography.exceptions import InvalidSignature, InvalidTag
@@ -20,7 +19,7 @@ try:
     from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
     from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 except ImportError as error:
-    raise extra_missing("cryptography 44 or later") from error
+    raise extra_missing("vault") from error
 
 KEY_BYTES = 32
 _NONCE_BYTES = 12

@@ -3,14 +3,6 @@
 from memoryguard_hooks import MemoryGuardError
 
 
-def extra_missing(package: str) -> MemoryGuardError:
-    return MemoryGuardError(
-        "extra_missing",
-        f"The vault needs {package}. Install it beside MemoryGuard with "
-        "`pip install 'memoryguard-hooks[vault]'`, and try again.",
-    )
-
-
 def not_initialized(home: str) -> MemoryGuardError:
     return MemoryGuardError(
         "vault_not_initialized",

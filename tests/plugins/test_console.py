@@ -469,7 +469,7 @@ def test_bad_launches_say_what_to_do(user, scratch_home):
     assert "is not a project" in run("gui", scratch_home).stderr
     hidden = "import sys; sys.modules['webview'] = None; from memoryguard_hooks.__main__ import main; main()"
     result = subprocess.run([sys.executable, "-c", hidden, "desktop"], capture_output=True, text=True)
-    assert result.returncode == 1 and 'pip install "memoryguard-hooks[desktop]"' in result.stderr
+    assert result.returncode == 1 and 'pip install ".[desktop]"' in result.stderr
 
 
 def test_a_diff_holds_both_texts_exactly():

@@ -167,7 +167,7 @@ def test_an_unreadable_file_has_a_remedy(parse, name, content, remedy):
 
 def test_a_missing_extra_is_named_and_tried_again(parse, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdf", None)
-    with pytest.raises(Unreadable, match=r"pip install 'memoryguard-hooks\[pdf\]'") as caught:
+    with pytest.raises(Unreadable, match=r'pip install ".\[pdf\]"') as caught:
         parse("a.pdf", b"")
     assert not caught.value.lasting
 

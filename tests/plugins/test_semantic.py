@@ -222,7 +222,7 @@ def test_a_missing_extra_is_named(user):
         [sys.executable, "-c", code, "semantic", "enable"], capture_output=True, text=True
     )
     assert result.returncode == 1
-    assert "pip install 'memoryguard-hooks[semantic]'" in result.stderr
+    assert 'pip install ".[semantic]"' in result.stderr
 
 
 @pytest.mark.parametrize("dimensions", [20, 384, 768])

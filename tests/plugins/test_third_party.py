@@ -115,6 +115,23 @@ def memoryguard_languages():
     return [Language("starlark", (".bzl",), ("tree_sitter_python", "language"), **rules)]
 @hookimpl
 def memoryguard_on_source_removed(context): note(context, "Source removed.")
+@hookimpl
+def memoryguard_repair_notes(): return ["The tour is on."]
+@hookimpl
+def memoryguard_watches(context): return [Watch(context.workspace, lambda: {"tours": 1})]
+@hookimpl
+def memoryguard_store_files(context): return [StoreFile(context.home + "/tour.db", [], derived=True, expected=True)]
+@hookimpl
+def memoryguard_sweep(apply): return {"old tours": 3}
+@hookimpl
+def memoryguard_audit_rules():
+    from memoryguard_hooks.plugins.audit import Hit, Rule
+    hits = [Hit("bus", "It is late.")]
+    return [Rule("tour.late", "low", lambda survey: hits, impact="We wait.", repair="Walk.")]
+@hookimpl
+def memoryguard_pages(): return []  # The console's and the portal's own tests add a page and a scope.
+@hookimpl
+def memoryguard_scopes(): return []
 """ + PROVIDER.format(name="tour", step="pass")
 
 
@@ -303,3 +320,15 @@ def test_a_second_provider_of_one_name_is_named_and_passed_over(environment, ins
         "Plugin impostor failed (plugin claude also provides claude)"
         in environment.run("memoryguard_hooks", "doctor").stdout
     )
+
+
+def test_a_plugin_takes_part_in_upkeep_and_audits(environment, install, project):
+    install(tour=WELL_BEHAVED)
+
+    def printed(*arguments):
+        return environment.run("memoryguard_hooks", *arguments).stdout
+
+    assert "The tour is on." in printed("provider", "repair", "claude")
+    assert re.search("tour.db .*missing", printed("storage", "report"))
+    assert "old tours" in printed("storage", "sweep")
+    assert "It is late." in printed("audit")

@@ -191,7 +191,7 @@ def test_without_the_extra_commands_say_how_to_install_it():
         )
 
     for arguments in (("vault", "init"), ("mcp", "serve-unattended", "--client-file=c")):
-        assert "pip install 'memoryguard-hooks[vault]'" in without(*arguments).stderr
+        assert 'pip install ".[vault]"' in without(*arguments).stderr
     (data() / "vault").mkdir(parents=True)
     assert without("vault", "lock").returncode == 0
 

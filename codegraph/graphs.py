@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import MemoryGuardError, Setting
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Source, StoreFile
+    from memoryguard_hooks import Context, StoreFile
+    from memoryguard_hooks.kit import Source
 
     from .engine.graph import Graph
 
@@ -51,13 +52,13 @@ def files_of(context: Context, source: Source) -> Iterator[None]:
 
 @contextlib.contextmanager
 def opened(context: Context, source: Source) -> Iterator[Graph]:
+    from memoryguard_hooks.kit import write_private
+
     from .engine.graph import Graph
 
     marker = os.path.join(folder(context, source), _ROOT_FILE)
     if not os.path.exists(marker):
-        os.makedirs(os.path.dirname(marker), 0o700, exist_ok=True)
-        with open(marker, "wb") as file:
-            file.write(os.fsencode(source.folder))
+        write_private(marker, os.fsencode(source.folder))
     with files_of(context, source):
         graph = Graph(graph_path(context, source), source.folder, languages(context), context.patience)
         with contextlib.closing(graph):
@@ -104,10 +105,10 @@ def sweep(context: Context, *, apply: bool = True) -> int:
 
     swept = 0
     for marker in list(Path(context.home, "codegraph").glob(f"*/{_ROOT_FILE}")):
-        if root := os.fsdecode(marker.read_bytes()):  # Empty only while another process is writing it.
-            with context.elsewhere(root) as there:
-                if not os.path.isdir(root) or all(source.folder != root for source in there.sources):
-                    swept += 1
-                    if apply:
-                        shutil.rmtree(marker.parent, ignore_errors=True)
+        root = os.fsdecode(marker.read_bytes())
+        with context.elsewhere(root) as there:
+            if not os.path.isdir(root) or all(source.folder != root for source in there.sources):
+                swept += 1
+                if apply:
+                    shutil.rmtree(marker.parent, ignore_errors=True)
     return swept

@@ -12,10 +12,13 @@ from .context import Context
 from .errors import MemoryGuardError
 from .governance.screen import masked
 from .manager import Plugins
+from .memory.checkouts import MAX_PATH
 from .storage import tables
 
 PREFIX = "memoryguard_"
 RECEIPT_DAYS = 30
+# An argument with one of these names, in any operation, is checked as a path.
+_PATHS = ("path", "file", "folder", "workspace", "project_hint")
 
 
 class Operation:
@@ -96,6 +99,12 @@ class Catalog:
 def _validated(context: Context, operation: Operation, arguments: object) -> dict[str, Any]:
     if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
         arguments = {name: value for name, value in arguments.items() if value is not None}
+        for name in _PATHS:
+            if isinstance(path := arguments.get(name), str) and (len(path) > MAX_PATH or "\0" in path):
+                raise MemoryGuardError(
+                    "invalid_argument",
+                    f"{operation.name}: {name} must be a path: {MAX_PATH:,} characters at most, and no NUL.",
+                )
     try:
         return msgspec.structs.asdict(
             msgspec.json.decode(msgspec.json.encode(arguments), type=operation.arguments)

@@ -1,5 +1,6 @@
 """The data directory."""
 
+import _thread
 import os
 
 
@@ -14,7 +15,7 @@ def data_directory() -> str:
 def write_private(path: str, data: bytes) -> None:
     """Replace `path` whole with an owner-only file."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    draft = f"{path}.{os.getpid()}.tmp"
+    draft = f"{path}.{_thread.get_native_id()}.tmp"  # The console writes from several threads.
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)

@@ -9,6 +9,10 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+MAX_CHARACTERS = 1_000_000  # The rest of a longer file is not read.
+# An escaped character, a set, or either of them left unfinished.
+_SPECIAL = r"\\(.)|\[([!^]?+)(\]?+(?:\\.|[^]\\])*+)\]|[\[\\].*"
+
 
 class Pattern:
     def __init__(self, line: str, folder: str) -> None:
@@ -16,9 +20,8 @@ class Pattern:
         line = line.removeprefix("!").removesuffix("/")
         self.depth = folder.count("/") + 1 if folder else 0
         self.anchored = "/" in line
-        line = line.replace("[^", "[!")
-        if "\\" in line:
-            line = re.sub(r"\\(.)", lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], line)
+        if "\\" in line or "[" in line:
+            line = re.sub(_SPECIAL, _for_fnmatch, line)
         self.parts = line.removeprefix("/").split("/")
         self.literal = max(line.partition("[")[0].replace("?", "*").replace("/", "*").split("*"), key=len)
 
@@ -34,6 +37,15 @@ class Pattern:
             if not ends:
                 return False
         return len(parts) in ends
+
+
+def _for_fnmatch(match: re.Match[str]) -> str:
+    if escaped := match[1]:
+        return f"[{escaped}]" if escaped in "*?[" else escaped
+    # No name holds a NUL, so it stands for what git never matches: an unfinished part, or a set's slash.
+    if not match[3]:
+        return "\0"
+    return "[" + "!" * bool(match[2]) + match[3].replace("\\", "").replace("/", "\0") + "]"
 
 
 def read_patterns(file: str, folder: str) -> list[Pattern]:
@@ -74,6 +86,6 @@ def is_ignored(patterns: Sequence[Pattern], path: str, is_folder: bool) -> bool:
 def _text(file: str) -> str:
     try:
         with open(file, encoding="utf-8", errors="surrogateescape") as stream:
-            return stream.read().removeprefix("\ufeff")
+            return stream.read(MAX_CHARACTERS).removeprefix("\ufeff")
     except (OSError, ValueError):
         return ""

@@ -91,7 +91,7 @@ def _new(walker: Walker, node: Node) -> Expression:
 def _locate(module: str, path: str, project: Project) -> str | None:
     found = []
     for manifest in project.ending("go.mod"):
-        match = re.search(r'^\s*module\s+"?([^\s"]+)', project.manifest(manifest) or "", re.MULTILINE)
+        match = re.search(r'^[ \t]*module\s+"?([^\s"]+)', project.manifest(manifest) or "", re.MULTILINE)
         if match and f"{module}/".startswith(f"{match[1]}/"):
             root = manifest.removesuffix("go.mod")
             folder = (root + module[len(match[1]) + 1 :]).rstrip("/")

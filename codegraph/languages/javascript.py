@@ -221,13 +221,18 @@ def _bases(node: Node) -> list[Node]:
     return [base for base in bases if base.type not in ("type_arguments", "comment")]
 
 
+# A string or comment that is never closed runs to the end, so that nothing is scanned twice.
+_STRING = r'("(?:\\.|[^"\\])*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+
+
 @lru_cache(maxsize=256)
 def _settings(text: str | None) -> dict[str, Any]:
     """Read JSON that may have comments and trailing commas."""
     if not text:
         return {}
-    for noise in (r"//.*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
-        text = re.sub(rf'("(?:\\.|[^"\\])*")|{noise}', r"\1", text)
+    text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
     try:
         settings = json.loads(text)
     except (ValueError, RecursionError):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_BODY = {"relevant": 16_000, "always": 2_000}
 MAX_ITEMS = 50
 MAX_FIELD = 8_000
+MAX_NESTING = 20
 _OPERATORS_ONLY = ("provider", "runtime_role", "system")
 
 
@@ -30,9 +31,19 @@ def check_content(record: Row) -> None:
         raise _invalid(f"{what} holds {limit:,} characters at most, not {len(body):,}. Shorten or split it.")
     if "\0" in body or any("\ud800" <= character <= "\udfff" for character in set(body)):
         raise _invalid("The text holds a NUL or bytes that are not UTF-8. Remove them and try again.")
+    if _nests(record["metadata"], MAX_NESTING):
+        raise _invalid(f"metadata nests {MAX_NESTING} deep at most. Flatten it.")
     for name in ("keywords", "paths", "metadata", "audience"):
         if len(record[name]) > MAX_ITEMS or len(json.dumps(record[name], ensure_ascii=False)) > MAX_FIELD:
             raise _invalid(f"{name} holds {MAX_ITEMS} items and {MAX_FIELD:,} characters at most. Send less.")
+
+
+def _nests(value: object, depth: int) -> bool:
+    """Whether a JSON value has more than `depth` levels."""
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_nests(each, depth - 1) for each in inner)
 
 
 def reach(context: Context, scope: str | None, audience: Sequence[Row], current: Row | None = None) -> Row:

@@ -4,6 +4,7 @@ import os
 
 from ..context import Context
 from ..memory import rules
+from ..memory.checkouts import MAX_PATH
 from ..provider import Provider
 from ..settings import MODE
 from .events import Event, FileWrite, Reply
@@ -69,16 +70,19 @@ def _within(writes: list[FileWrite], places: list[str], context: Context) -> lis
         # A place that holds the whole project was set too widely, and guarding it would stop all work.
         root = os.path.normcase(context.checkout.root).split(os.sep)
         patterns = {pattern for pattern in patterns if pattern != tuple(root[: len(pattern)])}
-    return [
-        write
-        for write in writes
-        if any(_starts_with(path, pattern) for path in _spellings(write.path) for pattern in patterns)
-    ]
+    inside = {
+        path
+        for path in {write.path for write in writes}
+        if any(_starts_with(parts, pattern) for parts in _spellings(path) for pattern in patterns)
+    }
+    return [write for write in writes if write.path in inside]
 
 
 def _spellings(path: str) -> set[tuple[str, ...]]:
     """A path's parts, as written and with its links followed."""
     path = path.replace("\0", "")
+    if len(path) > MAX_PATH:
+        path = os.path.abspath(path)[:MAX_PATH]
     return {
         tuple(os.path.normcase(form).split(os.sep))
         for form in (os.path.abspath(path), os.path.realpath(path))

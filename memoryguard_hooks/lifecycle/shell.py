@@ -12,6 +12,8 @@ from .events import Event
 
 MAX_DEPTH = 40
 MAX_EXPANSION = 4_096
+# For a whole command line, since variables and `eval` can make much of a little.
+MAX_TOTALS = {"words": 100_000, "characters from variables": 500_000}
 _OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)|\|\|?|[;&()\n]")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
@@ -46,14 +48,16 @@ def as_posix(event: Event) -> str:
 
 def parse(text: str, cwd: str) -> list[Command]:
     """Every simple command in `text`, nested ones too, with the folder that it runs in."""
-    parser = _Parser(text, cwd, dict(os.environ), 0)
+    parser = _Parser(text, cwd, dict(os.environ), 0, dict(MAX_TOTALS))
     parser.read_list("")
     return parser.commands
 
 
 class _Parser:
-    def __init__(self, text: str, cwd: str, variables: dict[str, str], depth: int) -> None:
-        self.text, self.at = text, 0
+    def __init__(
+        self, text: str, cwd: str, variables: dict[str, str], depth: int, left: dict[str, int]
+    ) -> None:
+        self.text, self.at, self.left = text, 0, left
         self.cwd, self.variables, self.depth = cwd, variables, depth
         self.commands: list[Command] = []
         self.documents: list[tuple[Command, str, bool, bool]] = []
@@ -67,6 +71,7 @@ class _Parser:
             )
         outer_cwd, command = self.cwd, Command(self.cwd)
         while self._skip_blanks():
+            self._spend("words", 1)
             if self.text[self.at] == closer:
                 self.at += 1
                 break
@@ -87,6 +92,13 @@ class _Parser:
         self._finish(command)
         self.cwd = outer_cwd
         self.depth -= 1
+
+    def _spend(self, what: str, amount: int) -> None:
+        self.left[what] -= amount
+        if self.left[what] < 0:
+            raise MemoryGuardError(
+                "payload_invalid", f"The command has over {MAX_TOTALS[what]:,} {what}. Split it up."
+            )
 
     def _skip_blanks(self) -> bool:
         while self.at < len(self.text):
@@ -139,7 +151,9 @@ class _Parser:
             self.at = match.end()
             default = _home(os.path.expandvars(match[3] or ""))
             known = self.cwd if match[0] == "$PWD" else self.variables.get(match[1] or match[2])
-            return (known or default or match[0])[:MAX_EXPANSION]
+            value = (known or default or match[0])[:MAX_EXPANSION]
+            self._spend("characters from variables", len(value))
+            return value
         if self.text.startswith("$((", self.at):  # Arithmetic, in which << opens no here-document.
             self.at = self._end("))", self.at) + 2
             return "$((...))"
@@ -190,7 +204,7 @@ class _Parser:
         elif command.program == "for" and len(words) > 3:
             self.variables[words[1]] = words[3]
         elif script := _inner_script(command):
-            inner = _Parser(script, self.cwd, self.variables, self.depth)
+            inner = _Parser(script, self.cwd, self.variables, self.depth, self.left)
             inner.read_list("")
             self.commands += inner.commands
 

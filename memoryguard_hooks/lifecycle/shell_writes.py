@@ -30,9 +30,10 @@ def _written_by(command: Command) -> list[FileWrite]:
         from .patches import patch_writes
 
         return patch_writes(_input(command, literal=False) or " ".join(command.words[1:]), command.cwd)
-    targets = [(target, appends, _output(command)) for target, appends in command.outputs]
+    printed, adds = _output(command) if command.outputs else None, "-a" in command.words
+    targets = [(target, appends, printed) for target, appends in command.outputs]
     teed = _input(command) if command.program == "tee" else None
-    targets += [(target, "-a" in command.words, teed) for target in _operands_written(command)]
+    targets += [(target, adds, teed) for target in _operands_written(command)]
     found = []
     for target, appends, text in targets:
         path = os.path.join(command.cwd, target)

@@ -11,6 +11,7 @@ from ..context import Context
 from ..detach import detach
 from ..errors import log_error
 from ..memory import rules
+from ..memory.checkouts import MAX_PATH
 from ..provider import Provider
 from ..settings import BACKUPS, CAPTURE, MODE, RECALL
 from ..storage import tables
@@ -77,7 +78,7 @@ def on_after(context: Context, provider: Provider, event: Event) -> Reply:
         news: dict[str, object] = {}
         parts = _missing_rules(context, provider, {}, news)
         context.runtime.write(context.caller.conversation, news)
-    if paths := [write.path for write in explicit_writes(event)]:
+    if paths := [write.path for write in explicit_writes(event) if len(write.path) <= MAX_PATH]:
         extras = context.plugins.call("memoryguard_on_edit", context=context, event=event, paths=paths)
     return Reply(_fitted(parts, extras, provider))
 

@@ -13,6 +13,7 @@ from .toolbox import Toolbox
 from .tools import Tools
 
 MAX_MESSAGE = 4 * 2**20
+MAX_BATCH = 100
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
 _ROOTS_REQUEST = {"jsonrpc": "2.0", "id": "roots", "method": "roots/list"}
@@ -49,6 +50,8 @@ def _reply_to_line(tools: Toolbox, line: bytes) -> object:
         message = json.loads(line)
     except (ValueError, RecursionError):
         return _error(None, PARSE_ERROR, "That line is not JSON. Send one JSON-RPC message a line.")
+    if isinstance(message, list) and len(message) > MAX_BATCH:
+        return _error(None, INVALID_REQUEST, f"A batch holds {MAX_BATCH} messages at most. Send less.")
     if isinstance(message, list) and message:
         return list(filter(None, (_reply(tools, each) for each in message)))
     return _reply(tools, message)
@@ -66,6 +69,8 @@ def _reply(tools: Toolbox, message: object) -> dict[str, Any] | None:
         # Some hosts start the server in the home directory, and only their roots name the project.
         due = method in ("notifications/initialized", "notifications/roots/list_changed")
         return _ROOTS_REQUEST if due and tools.offers_roots and tools.lacks_project() else None
+    if not isinstance(number, str | int | None):
+        return _error(None, INVALID_REQUEST, "An id must be a string or a whole number.")
     if not isinstance(method, str):
         return _error(number, INVALID_REQUEST, "A request needs a method.")
     if not isinstance(params, dict):

@@ -4,6 +4,10 @@ import os
 import re
 from typing import NamedTuple
 
+# The most that Linux opens. Following a path's links takes quadratic time, so longer ones are not followed.
+MAX_PATH = 4_096
+MAX_GIT_FILE = 2**20  # Every hook reads git's config, so the rest of a longer one is left.
+
 
 class Checkout(NamedTuple):
     root: str
@@ -18,9 +22,12 @@ class Checkout(NamedTuple):
 
 def locate(folder: str) -> Checkout | None:
     """The checkout that holds `folder`. The home directory and the file system's root are no project."""
-    if not folder:
+    if not folder or len(folder) > MAX_PATH:
         return None
-    start = os.path.realpath(folder)
+    try:
+        start = os.path.realpath(folder)
+    except ValueError:  # A NUL or half a character, which no folder's name holds.
+        return None
     home = os.path.realpath(os.path.expanduser("~"))
     root = start
     # Stopping at home keeps a dotfiles repository from swallowing every folder under it.
@@ -70,7 +77,7 @@ def _has_commits(git_directory: str) -> bool:
 def _read(*path: str) -> str:
     try:
         with open(os.path.join(*path), "rb") as file:
-            return os.fsdecode(file.read()).strip()
+            return os.fsdecode(file.read(MAX_GIT_FILE)).strip()
     except OSError:
         return ""
 

@@ -20,20 +20,25 @@ if TYPE_CHECKING:
 SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
 MAX_FILES = 2_000
 MAX_FILE_BYTES = 2**20
+MAX_STATEMENTS = 10_000
 
 
 def import_notes(context: Context, path: Path, scope: str | None) -> Row:
     """Import a file, or the notes under a folder: one that cannot be read is named, and the rest go on."""
-    items = []
+    items: list[Row] = []
+    notes: list[tuple[Path, Note]] = []
     for file in _files(path):
         try:
-            notes = statements(text_of(file))
+            notes += [(file, note) for note in statements(text_of(file))]
         except MemoryGuardError as error:
             if file == path:
                 raise
-            notes = []
             items.append({"file": str(file), "text": "", "outcome": "unreadable", "reason": str(error)})
-        items += [{"file": str(file), **_import(context, file, note, scope)} for note in notes]
+        if len(notes) > MAX_STATEMENTS:
+            raise MemoryGuardError(
+                "import_invalid", f"{path} holds over {MAX_STATEMENTS:,} statements. Import a part of it."
+            )
+    items += [{"file": str(file), **_import(context, file, note, scope)} for file, note in notes]
     return {"counts": dict(Counter(item["outcome"] for item in items)), "items": items}
 
 

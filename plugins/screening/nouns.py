@@ -25,8 +25,8 @@ LOGIN = r"""(?<![a-z])(?:credentials?|creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n(?:
     |(?:en|de)crypt(?:s|ed)?|unlocks?|protected|sign(?:s|ed)?|superuser|(?:admin|root)(?=\ [/|]))"""
 # Keys and tokens that open nothing.
 HARMLESS = r"""
-    (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host|dedup[a-z]*
-      |row|storage|lookup|s3|redis|flag|project|issue|translation|page|next|continuation|pagination|sync
+    (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host
+      |dedup[a-z]{0,200}|row|storage|lookup|s3|redis|flag|project|issue|translation|page|next|continuation|pagination|sync
       |cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
 """
 OTHER = r"""(?<![a-z])(?:
@@ -70,8 +70,8 @@ def nouns(text: str) -> list[re.Match[str]]:
 def kind_of_name(name: str) -> str | None:
     """What a variable, field or flag holds, by its last word: `dbPassword` does, `PASSWORD_URL` does not."""
     words = compiled(r"(?<=[a-z])(?=[A-Z])|\.").sub(" ", name).lower()
-    words = compiled(r"[\ _-](?:prod|production|staging|dev|live|old|new|value|base|b64|hex)$|\d+$").sub(
-        "", words
-    )
+    words = compiled(
+        r"[\ _-](?:prod|production|staging|dev|live|old|new|value|base|b64|hex)$|(?<!\d)\d+$"
+    ).sub("", words)
     found = nouns(words + "=")
     return found[-1].lastgroup if found and found[-1].end() == len(words) else None

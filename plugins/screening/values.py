@@ -21,7 +21,7 @@ REFERENCE = r"""
 # These count only when made of words, since a random string can take any shape.
 CODE_OR_PATH = r"""
     ^[A-Za-z_][\w.:>-]*[(\[](?:["'$:)]|[A-Za-z_.]*(?:[,)\]]|$))
-  | ^\$?[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]\w*)+[!?]?$ | ^\$[a-z]+[A-Za-z_]+$
+  | ^\$?[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]\w*)+[!?]?$ | ^\$[a-z][A-Za-z_]+$
   | ^(?:~|\.{0,2})/[\w./-]*$ | ^[\w.-]+(?:/[\w.#-]+)+/?$ | ^[\w.-]+\.[a-z]{2,5}(?::\d+)?$
 """
 # Technical terms and quantities, which mix letters and digits as passwords do.

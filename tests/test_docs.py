@@ -1,4 +1,4 @@
-"""The reference page says exactly what the product offers, the README's commands work, and links lead somewhere."""
+"""The reference says exactly what is offered, the README's commands work, and links lead somewhere."""
 
 import json
 import re

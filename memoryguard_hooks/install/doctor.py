@@ -26,7 +26,7 @@ def examine(context: Context) -> Row:
     started = time.time()
     findings = [
         _check(context, "settings", partial(_settings, context)),
-        _check(context, "store", partial(_store, context)),
+        store := _check(context, "store", partial(_store, context)),
         *_other_files(context),
     ]
     hosts = []
@@ -34,7 +34,8 @@ def examine(context: Context) -> Row:
         hosts.append(host := status(context, provider))
         level = "error" if not host["healthy"] else "warning" if host["state"] == "needs_action" else "ok"
         findings.append(_finding(provider.name, level, f"{host['state']}. {host['action'] or ''}".strip()))
-        if host["state"] not in _NOT_SET_UP:
+        # With a broken store, every probe would only say so again.
+        if host["state"] not in _NOT_SET_UP and (host["state"], store["level"]) != ("broken", "error"):
             findings += _probed(context, provider, host["state"])
     if all(host["state"] in _NOT_SET_UP for host in hosts):
         findings.append(
@@ -151,9 +152,11 @@ def _logged(context: Context, started: float) -> list[Row]:
     for where, entry in latest.items():
         if where.startswith("plugin ") and entry["time"] >= started:
             failed.setdefault(where, entry["error"])
+    places: dict[str, list[str]] = {}
+    for where in (where for where in latest if where not in failed):
+        places.setdefault(latest[where]["error"], []).append(where)
     log = os.path.join(context.home, LOG_FILE)
     return [_finding(where, "error", text) for where, text in failed.items()] + [
-        _finding("log", "warning", f"In the last day, {where}: {entry['error']} ({log})")
-        for where, entry in latest.items()
-        if where not in failed
+        _finding("log", "warning", f"In the last day, {', '.join(wheres)}: {error} ({log})")
+        for error, wheres in places.items()
     ]

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError, __version__
 from memoryguard_hooks.cli.main import build
+from memoryguard_hooks.errors import log_error
 from support import Actor, data, fails, git, repository, token
 
 
@@ -61,6 +62,16 @@ def test_setting_up_and_removing_say_what_happened(said, scratch_home, monkeypat
     report = said("doctor")
     assert f"MemoryGuard {__version__}" in report
     assert f"The data directory is {data()}" in report
+
+
+def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(said, project, user):
+    said("provider", "repair", "claude")
+    for where in ("the prompt hook", "the stop hook"):
+        log_error(str(data()), where, MemoryGuardError("store_corrupt", "It is corrupt."))
+    (data() / "memory.db").write_text("Not a database, and long enough for a header.")
+    problems = [each for each in user.diagnostics_snapshot()["findings"] if each["level"] != "ok"]
+    assert [each["check"] for each in problems] == ["store", "claude", "log"]
+    assert "the prompt hook, the stop hook: It is corrupt." in problems[2]["message"]
 
 
 def test_a_write_says_what_it_became_and_what_comes_next(said, project):

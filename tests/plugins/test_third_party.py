@@ -120,7 +120,8 @@ def memoryguard_repair_notes(): return ["The tour is on."]
 @hookimpl
 def memoryguard_watches(context): return [Watch(context.workspace, lambda: {"tours": 1})]
 @hookimpl
-def memoryguard_store_files(context): return [StoreFile(context.home + "/tour.db", [], derived=True, expected=True)]
+def memoryguard_store_files(context):
+    return [StoreFile(context.home + "/tour.db", [], derived=True, expected=True)]
 @hookimpl
 def memoryguard_sweep(apply): return {"old tours": 3}
 @hookimpl

@@ -1,0 +1,83 @@
+"""What must hold after a soak."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from sqlite3 import connect
+
+import corpus
+from soak_clients import Clients
+
+from memoryguard_hooks.errors import LOG_BYTES
+from memoryguard_hooks.tasks.receipts import KEPT
+
+
+def violations(data: Path, clients: Clients) -> list[str]:
+    return [*_writes(data, clients), *_health(data), *_bounds(data, clients)]
+
+
+def _rows(path: Path, query: str) -> list:
+    with closing(connect(path)) as db, db:
+        return db.execute(query).fetchall()
+
+
+def _command(*arguments: str) -> dict:
+    return json.loads(
+        subprocess.run([*corpus.MEMORYGUARD, *arguments, "--json"], stdout=subprocess.PIPE).stdout
+    )
+
+
+def _writes(data: Path, clients: Clients) -> Iterator[str]:
+    bodies = _rows(data / "memory.db", "SELECT body FROM memories")
+    stored = Counter(int(re.match(r"Ticket #(\d+)", body)[1]) for (body,) in bodies)
+    yield from (
+        f"lost: write {n} through a {door}" for n, door in clients.acknowledged.items() if not stored[n]
+    )
+    yield from (f"write {number} is stored {count} times" for number, count in stored.items() if count > 1)
+
+
+def _health(data: Path) -> Iterator[str]:
+    # A graph that lived through it all must catch up, and then equal one built from nothing.
+    graphs = []
+    for _ in range(2):
+        if not (built := _command("codegraph", "build"))["ok"]:
+            yield f"no build works afterwards: {built}"
+        graphs.append(_command("invoke", "codegraph_graph", '{"limit": 200}'))
+        if len(graphs) == 1:
+            if not (audit := _command("storage", "audit"))["ok"] or not audit["data"]["healthy"]:
+                yield f"the audit of the store says: {audit}"
+            shutil.rmtree(data / "codegraph")
+    if graphs[0] != graphs[1] or not graphs[0]["ok"]:
+        yield f"the graph differs from a fresh one: {str(graphs[0])[:300]}"
+    for line in b"".join(path.read_bytes() for path in data.glob("errors.log*")).splitlines():
+        with suppress(ValueError):  # Half a line.
+            # Only the type of an unexpected error is logged.
+            if (entry := json.loads(line))["error"].isidentifier():
+                yield f"{entry['error']} in {entry['where']}:\n{''.join(entry['frames'][-3:])}"
+
+
+def _bounds(data: Path, clients: Clients) -> Iterator[str]:
+    sizes = {
+        "bytes of log": (sum(path.stat().st_size for path in data.glob("errors.log*")), 2.2 * LOG_BYTES),
+        "task receipts": (len(_rows(data / "tasks/tasks.db", "SELECT 1 FROM tasks")), KEPT + 5),
+        "task locks": (len(list(data.glob("tasks/t_*"))), 0),
+        "backups": (len(list(data.glob("backups/daily-*.db"))), 2),
+        "bytes of write-ahead log": (sum(path.stat().st_size for path in data.rglob("*-wal")), 2**23),
+    }
+    runtime, month = data / "runtime.db", 30 * 86_400
+    # A month on, the next session must clear away all of this run's state.
+    _rows(runtime, f"UPDATE state SET expires = expires - {month}, scope = 'old/' || scope")
+    clients.fire("SessionStart", "afterwards", source="startup")
+    sizes["runtime rows a month old"] = (
+        len(_rows(runtime, "SELECT 1 FROM state WHERE scope LIKE 'old/%'")),
+        0,
+    )
+    for name, (size, bound) in sizes.items():
+        clients.counts[f"left: {name}"] = size
+        if size > bound:
+            yield f"{size} {name}, over the bound of {bound}"

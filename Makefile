@@ -36,6 +36,8 @@ bench:
 	$(BENCH)/console.py
 	$(BENCH)/vault.py
 	$(BENCH)/portal.py
+	$(BENCH)/concurrency.py
+	$(BENCH)/patterns.py
 	$(BENCH)/long_lines.py
 	$(BENCH)/soak.py
 	$(if $(LOCOMO),$(BENCH)/locomo.py $(LOCOMO) --semantic,@echo "For LoCoMo, name its file: make bench LOCOMO=locomo10.zip")

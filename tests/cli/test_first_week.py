@@ -70,7 +70,7 @@ def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(said, project
         log_error(str(data()), where, MemoryGuardError("store_corrupt", "It is corrupt."))
     (data() / "memory.db").write_text("Not a database, and long enough for a header.")
     problems = [each for each in user.diagnostics_snapshot()["findings"] if each["level"] != "ok"]
-    assert [each["check"] for each in problems] == ["store", "claude", "log"]
+    assert [each["check"] for each in problems] == ["store", "claude", "codex", "log"]
     assert "the prompt hook, the stop hook: It is corrupt." in problems[2]["message"]
 
 

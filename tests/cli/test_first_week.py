@@ -71,7 +71,7 @@ def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(said, project
     (data() / "memory.db").write_text("Not a database, and long enough for a header.")
     problems = [each for each in user.diagnostics_snapshot()["findings"] if each["level"] != "ok"]
     assert [each["check"] for each in problems] == ["store", "claude", "codex", "log"]
-    assert "the prompt hook, the stop hook: It is corrupt." in problems[2]["message"]
+    assert "the prompt hook, the stop hook: It is corrupt." in problems[-1]["message"]
 
 
 def test_a_write_says_what_it_became_and_what_comes_next(said, project):

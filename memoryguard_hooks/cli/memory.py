@@ -8,7 +8,7 @@ import click
 
 from ..context import Context
 from ..memory.records import Kind, Scope
-from ..operations.arguments import Status
+from ..operations.arguments import Status, more_hint
 from ..storage.tables import Row
 from .output import command, printable, show, table, undo_hint
 
@@ -69,8 +69,7 @@ def show_changed(result: Row) -> None:
 
 def show_list(context: Context, empty: str, **filters: Any) -> None:
     listed = context.call("memory_list", **filters)
-    more = f"{listed['total']} in all; see more with --offset {listed['next_offset']}."
-    show(listed["items"], record_table(listed["items"], empty), more if listed["next_offset"] else "")
+    show(listed["items"], record_table(listed["items"], empty), more_hint(listed))
 
 
 @command("add", free_text=True)

@@ -87,9 +87,7 @@ def _scrub(db: Database, memory_id: str) -> str:
     try:
         with db.transaction():
             _erase(db, memory_id)
-            db.run("INSERT INTO memory_index (memory_index) VALUES ('optimize')")
-        db.run("VACUUM")
-        if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+        if not db.scrub():
             return f"{db.path}-wal, until the other programs that have the store open close it."
     except MemoryGuardError as error:
         return f"{db.path}, which could not be cleaned. {error}"

@@ -74,6 +74,7 @@ class Tasks:
                 )
             tables.insert(self.db, "tasks", task | place)
             self.db.run(f"DELETE FROM tasks WHERE seq <= last_insert_rowid() - {KEPT} AND NOT {_UNFINISHED}")
+            self._sweep_locks()
         return self.get(task["task_id"])
 
     def find(self, where: str, *parameters: object) -> list[Row]:
@@ -144,6 +145,14 @@ class Tasks:
     # A lock, unlike a process id, ends exactly when its holder does. SQLite's costs a hook no import.
     def _lock_path(self, task_id: str) -> str:
         return os.path.join(self.home, "tasks", f"{task_id}.lock")
+
+    def _sweep_locks(self) -> None:
+        """A kill, a read-only folder, or Windows' hold on an open file can keep a finished task's lock."""
+        unfinished = {row[0] for row in self.db.run(f"SELECT task_id FROM tasks WHERE {_UNFINISHED}")}
+        for task_id, suffix in map(os.path.splitext, os.listdir(os.path.dirname(self.db.path))):
+            if suffix == ".lock" and task_id not in unfinished:
+                with contextlib.suppress(OSError):
+                    os.remove(self._lock_path(task_id))
 
     @contextlib.contextmanager
     def _holding(self, task_id: str) -> Iterator[None]:

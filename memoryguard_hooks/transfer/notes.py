@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..decoding import decode
 from ..errors import MemoryGuardError
 from ..governance.screen import masked
 from ..governance.write import write
@@ -61,14 +62,12 @@ def text_of(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
-        if "\0" in (text := file.read_text(encoding="utf-8-sig")):
-            raise ValueError("it is not UTF-8 text")
+        return decode(file.read_bytes())
     except (OSError, ValueError) as error:
         raise MemoryGuardError(
             "import_invalid",
             f"{file} cannot be read ({error}). Save it as UTF-8 text, in parts if it is large.",
         ) from error
-    return text
 
 
 def _import(context: Context, file: Path, note: Note, scope: str | None) -> Row:

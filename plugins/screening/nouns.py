@@ -26,16 +26,14 @@ LOGIN = r"""(?<![a-z])(?:credentials?|creds|(?:log|sign)(?:s|ged|ed)?\ ?[io]n(?:
 # Keys and tokens that open nothing.
 HARMLESS = r"""
     (?:public|pub|publishable|site|cache|primary|foreign|sort|partition|idempotency|object|host
-      |dedup[a-z]{0,200}|row|storage|lookup|s3|redis|flag|project|issue|translation|page|next|continuation|pagination|sync
-      |cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
+      |dedup[a-z]{0,200}|row|storage|lookup|s3|redis|flag|project|issue|translation|page|next|continuation
+      |pagination|sync|cursor|design|verification|lock|shard|map)\ ?(?:keys?|tokens?)
 """
 OTHER = r"""(?<![a-z])(?:
-    commit|sha|md|hash(?:e[sd])?|digest|checksum|etag|[gu]?u?ids?|sid|kid|arn|nonce
-    |salt
+    commit|sha|md|hash(?:e[sd])?|digest|checksum|etag|[gu]?u?ids?|sid|kid|arn|nonce|salt
     |rev|revision|version|build|trace|request|tag|branch|migration|cursor|address|contract|ssh\ (?:rsa|ed)
-    |ecdsa
-    |user(?:name)?|name[ds]?|called|host|file|folder|bucket|ticket|prefix|integrity|image|pod|job|run|tenant
-    |public|serial|identifier|slug|fixture|label|model|table|column
+    |ecdsa|user(?:name)?|name[ds]?|called|host|file|folder|bucket|ticket|prefix|integrity|image|pod|job|run
+    |tenant|public|serial|identifier|slug|fixture|label|model|table|column
     |doc(?:ument)?|(?:spread)?sheet|video|cid|signature|cert(?:ificate)?|base|encoded|payload|blob|example
     |release|deployment|\w{4,6}print
 )"""
@@ -45,8 +43,7 @@ ENGLISH = rf"""
 """
 CJK = r"""
     (?P<other>公開鍵|公開キー|(?:キャッシュ|主|外部|冪等性?)キー|コミット|ハッシュ|ダイジェスト|指紋
-    |バージョン
-      |フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
+      |バージョン|フィンガープリント|チェックサム|ユーザー名?|公钥|哈希|摘要|指纹|提交|版本|编号|校验|用户名)
   | (?P<password>パスワード|パスフレーズ|パスコード|パス(?=[は:])|暗証番号|合言葉|密码|密碼|口令)
   | (?P<key>キー(?![ワボ])|トークン|シークレット|鍵|秘密|認証コード|[密秘私]钥|[密金]鑰|令牌|授权码)
   | (?P<login>認証(?:情報)?|ログイン|アカウント|凭[证据]|[账帐]号|登录|署名|签名|鉴权|认证)

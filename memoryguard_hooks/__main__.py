@@ -1,9 +1,11 @@
 """The `memoryguard` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     # Hosts wait on the server's start, so it skips the command line's imports.
     if sys.argv[1:] == ["mcp"]:
         from .mcp.stdio import serve

@@ -148,13 +148,13 @@ class Plugins:
         if not self._manager.has_plugin(name):
             module, _, attribute = target.partition(":")
             plugin = getattr(import_module(module), attribute) if attribute else import_module(module)
-            # A manager of its own rejects a misspelt hook without leaving it behind for the others.
-            trial = pluggy.PluginManager(GROUP)
-            trial.add_hookspecs(hookspecs)
-            trial.register(plugin, name)
-            trial.check_pending()
-            self._manager.register(plugin, name)
             self._callers.clear()  # They would call the newcomer too.
+            try:
+                self._manager.register(plugin, name)
+                self._manager.check_pending()
+            except pluggy.PluginValidationError:
+                self._manager.unregister(plugin, name)  # Or its misspelt hook would fail every later plugin.
+                raise
         return self._manager.get_plugin(name)
 
     def _failed(self, name: str, error: BaseException) -> MemoryGuardError:
@@ -192,11 +192,13 @@ class Plugins:
 
         known: dict[str, dict[str, Any]] = {}
         for distribution in distributions(path=folders):
-            for point in distribution.entry_points.select(group=GROUP):
+            points = distribution.entry_points.select(group=GROUP)
+            package = distribution.name if points else ""  # Each reading parses the whole description.
+            for point in points:
                 if point.name not in known:
                     # A plugin that stops loading keeps its hooks, so that its guard fails closed.
                     entry = {"hooks": [], "providers": [], **earlier.get(point.name, {})}
-                    entry.update(target=point.value, package=distribution.name)
+                    entry.update(target=point.value, package=package)
                     if point.name not in self.disabled:
                         entry.update(self._inspect(point.name, point.value))
                     known[point.name] = entry

@@ -10,7 +10,9 @@ import click
 from ..catalog import encode, success
 from ..context import OPERATOR, Caller, Context
 from ..home import data_directory
+from ..manager import Plugins
 from ..memory import checkouts
+from ..settings import DISABLED, Settings
 
 # A memory must not be able to move the cursor or retitle the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
@@ -28,10 +30,16 @@ json_option = click.option(
 )
 
 
+@functools.cache
+def _plugins(home: str, *disabled: str) -> Plugins:
+    """One scan serves both finding the command and running it."""
+    return Plugins(home, list(disabled), rescan=True)
+
+
 def operator_context() -> Context:
-    return Context(
-        data_directory(), Caller(OPERATOR, "cli", operator=True), checkouts.workspace(checkouts.here())
-    )
+    home, workspace = data_directory(), checkouts.workspace(checkouts.here())
+    plugins = _plugins(home, *Settings(home)[DISABLED])
+    return Context(home, Caller(OPERATOR, "cli", operator=True), workspace, plugins=plugins)
 
 
 def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:
@@ -70,6 +78,8 @@ def printable(text: str) -> str:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
     """Columns that stay whole, but for the last, which wraps in a terminal."""
+    if wants_json():  # It would not be shown, and rich is slow to import.
+        return ""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

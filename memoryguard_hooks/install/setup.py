@@ -1,6 +1,7 @@
 """The pieces of an installation that are the same for every host."""
 
 import copy
+import functools
 import json
 import os
 import re
@@ -127,6 +128,7 @@ class Setup:
         return Content(template("launcher.sh").format(**quoted, replies=replies), executable=True)
 
 
+@functools.cache
 def hook_script() -> str:
     """The installed entry script. Uninstalling removes it, which is how the launcher knows."""
     found = metadata.distributions(name="memoryguard-hooks")

@@ -7,6 +7,7 @@ only to deny a guarded call when no provider could be loaded to say so in JSON.
 from __future__ import annotations
 
 import _thread
+import gc
 import json
 import os
 import sys
@@ -29,6 +30,7 @@ PROBE_VARIABLE = "MEMORYGUARD_PROBE"
 
 
 def main() -> None:
+    gc.disable()  # The process ends long before a collection would pay.
     if len(sys.argv) == 3:
         # A host that borrows another's hooks can drop their arguments. It has its own provider.
         _read_payload()

@@ -11,7 +11,7 @@ demo: .venv/installed
 	@$(BIN)/memoryguard demo
 
 test: lint hosts
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

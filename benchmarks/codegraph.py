@@ -86,10 +86,11 @@ def checkout(folder: Path, copies: int = 1) -> Path:
 
 
 def peer_command() -> list[str]:
-    if not (DOWNLOADS / "cg").exists():
+    binary = "cg/node_modules/@colbymchenry/codegraph-*/bin/codegraph"
+    if not any(DOWNLOADS.glob(binary)):
         install = ["npm", "install", "--ignore-scripts", "--cache", DOWNLOADS / "npm-cache"]
         subprocess.run([*install, "--prefix", DOWNLOADS / "cg", PEER], check=True)
-    command = [str(next(DOWNLOADS.glob("cg/node_modules/@colbymchenry/codegraph-*/bin/codegraph")))]
+    command = [str(next(DOWNLOADS.glob(binary)))]
     # Where the system allows it, the peer gets no network either.
     unshare = shutil.which("unshare")
     if unshare and subprocess.run([unshare, "-rn", "true"], capture_output=True).returncode == 0:
@@ -197,16 +198,16 @@ def report_growth(root: Path, rounds: int) -> None:
 def report_accuracy(root: Path, rounds: int) -> None:
     """Compare, for every call in a random sample of files, our targets with jedi's."""
     import jedi
-    from parso.cache import parser_cache
+    import parso.cache
 
+    # A full cache drops modules that are in use, and jedi then fails.
+    parso.cache._CACHED_SIZE_TRIGGER = sys.maxsize
     jedi.settings.cache_directory = str(root.with_name("jedi"))
     project, environment = jedi.Project(root), jedi.InterpreterEnvironment()
     paths = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
     counts: Counter[str] = Counter()
     with built(root) as graph:
         for path in random.Random(1).sample(paths, min(len(paths), 40 * rounds)):
-            if len(parser_cache) > 300:
-                parser_cache.clear()  # A full cache drops modules that are in use, and jedi then fails.
             script = partial(jedi.Script, path=path, project=project, environment=environment)
             try:
                 counts += compare(graph, path, script)

@@ -32,6 +32,7 @@ WINDOWED = (
 def modules() -> list:
     packages = [importlib.import_module(f"memoryguard_hooks{name}") for name in PACKAGES]
     names = {m.name for each in packages for m in pkgutil.walk_packages(each.__path__, f"{each.__name__}.")}
+    names.remove("memoryguard_hooks.testing")  # It needs pytest, and no user's text reaches it.
     return [importlib.import_module(name) for name in sorted(names)]
 
 
@@ -71,6 +72,8 @@ def _pattern_of(node: ast.AST, use: ast.Attribute, names: dict) -> object:
 def _within(value: object, flags: int, depth: int) -> Iterator[re.Pattern]:
     if isinstance(value, re.Pattern):
         yield value
+    elif isinstance(value, str) and value.startswith("SELECT "):  # Its `t.*` is SQL's.
+        return
     elif isinstance(value, str | bytes) and re.search(r"(\\[a-zA-Z]|[]).])([+*]|\{\d+,})", str(value)):
         with suppress(re.error):
             yield re.compile(value, flags)

@@ -49,7 +49,8 @@ def test_tools_operations_and_settings():
 
 def test_links():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"`[^`\n]*`", "", page.read_text())
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
             assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower(), (

@@ -1,11 +1,13 @@
 """The `memoryguard` command."""
 
+import atexit
 import gc
 import sys
 
 
 def main() -> None:
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor is collecting them on the way out of any use.
     # Hosts wait on the server's start, so it skips the command line's imports.
     if sys.argv[1:] == ["mcp"]:
         from .mcp.stdio import serve

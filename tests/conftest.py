@@ -1,3 +1,7 @@
+import gc
+import sys
+from pathlib import Path
+
 import pytest
 
 from memoryguard_hooks.settings import BACKUPS
@@ -7,6 +11,14 @@ pytest.register_assert_rewrite("environments", "support")
 
 from environments import Environment  # noqa: E402
 from support import Actor, Host, repository  # noqa: E402
+
+
+def pytest_collection_finish():
+    """Two savings that every test shares."""
+    gc.freeze()
+    # The cached list of plugins is tied to the path. With a hook's path, hooks need not scan again.
+    ours = (Path(__file__).parent, Path(sys.executable).parent)
+    sys.path[1:] = [folder for folder in sys.path[1:] if Path(folder) not in ours]
 
 
 @pytest.fixture(autouse=True)

@@ -69,7 +69,9 @@ def test_an_added_fact_is_never_a_duplicate():
 
 
 def test_memories_of_one_project_leave_each_other_alone():
-    verdicts = [compare(old, new) for old, new in permutations(MEMORIES, 2)]
+    # In blocks that fit the judge's cache of readings.
+    pairs = sorted(permutations(MEMORIES, 2), key=lambda pair: MEMORIES.index(pair[1]) // 50)
+    verdicts = [compare(old, new) for old, new in pairs]
     assert {verdict.relation for verdict in verdicts} == {"new"}
     assert sum(verdict.close for verdict in verdicts) < len(verdicts) / 200
 

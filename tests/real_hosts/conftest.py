@@ -9,7 +9,7 @@ pytest.register_assert_rewrite("real_hosts")
 from real_hosts.claude_rig import Claude  # noqa: E402
 from real_hosts.codex_rig import Codex, DirectCodex  # noqa: E402
 
-from support import cli  # noqa: E402
+from support import Actor, cli  # noqa: E402
 
 # Read now: every test starts with an empty environment.
 IN_CI = bool(os.environ.get("CI"))
@@ -31,7 +31,7 @@ def rig(project, config_folders, tmp_path):
         folder.mkdir()
     cli("provider", "repair", "all")
     # Otherwise each session start would leave a detached backup job behind.
-    cli("config", "set", "backups.keep", "0")
+    Actor().setting_set(name="backups.keep", value=0)
     return lambda kind: kind(kind.find(), tmp_path / "tmp")
 
 

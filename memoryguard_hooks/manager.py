@@ -152,8 +152,9 @@ class Plugins:
             try:
                 self._manager.register(plugin, name)
                 self._manager.check_pending()
-            except pluggy.PluginValidationError:
-                self._manager.unregister(plugin, name)  # Or its misspelt hook would fail every later plugin.
+            except BaseException:
+                # Half registered, it would pass for loaded, and a misspelt hook would fail later plugins.
+                self._manager.unregister(name=name)
                 raise
         return self._manager.get_plugin(name)
 

@@ -87,11 +87,15 @@ def weakens(context: Context, command: Command) -> bool:
 
 
 def _operators_only(context: Context, names: list[str]) -> bool:
+    """`invoke` runs even an agent's operation with the user's rights. Agents have their own, over MCP."""
     from ..catalog import PREFIX, Catalog
 
     operations = Catalog(context.plugins).operations
     found = [operations.get(name.removeprefix(PREFIX)) for name in names]
-    return any(each.name == "invoke" or (each.operator and each.changes) for each in found if each)
+    return any(
+        each.name == "invoke" or each.changes or each.domain in ("history", "journal")
+        for each in filter(None, found)
+    )
 
 
 def _names_a_lock(context: Context, text: str) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..decoding import decode
+from ..decoding import NOT_TEXT, decode
 from ..errors import MemoryGuardError
 from ..governance.screen import masked
 from ..governance.write import write
@@ -63,6 +63,8 @@ def text_of(file: Path) -> str:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
         return decode(file.read_bytes())
+    except UnicodeError as error:
+        raise MemoryGuardError("import_invalid", f"{file} cannot be read. {NOT_TEXT}") from error
     except (OSError, ValueError) as error:
         raise MemoryGuardError(
             "import_invalid",

@@ -161,6 +161,9 @@ def test_any_text_can_be_read_as_a_command_or_a_patch():
         "memoryguard config set hooks.mode paused",
         "memoryguard plugins disable screening",
         "memoryguard invoke memory_purge '{}'",
+        """memoryguard invoke conflict_resolve '{"conflict_id":"l_1","keep":"new"}'""",
+        "memoryguard invoke memoryguard_history_search '{}'",
+        "memoryguard invoke journal_list",
         "uvx --from memoryguard-hooks memoryguard hooks mode paused",
         "uvx memoryguard-hooks@0.1.0 hooks mode paused",
         "memoryguard knowledge add ~/Documents",
@@ -182,6 +185,7 @@ def test_an_agents_shell_cannot_weaken_governance(claude, command):
 def test_harmless_uses_of_our_command_pass(claude):
     line = (
         "memoryguard hooks mode; memoryguard hooks mode enforce; memoryguard memory search purge;"
+        "memoryguard invoke capabilities;"
         f"memoryguard memory purge --help; echo 'memoryguard hooks mode paused'; ls {data()}"
     )
     assert claude.shell(line).output == {}

@@ -204,8 +204,9 @@ def test_bad_plugins_are_named_and_harm_nothing_else(claude, environment, instal
         ALLOWING.replace("return None", "1 / 0").replace("return []", "1 / 0"),
         ALLOWING.replace("return None", "return 0").replace("return []", "return ''"),
         "import no_such_module",
+        ALLOWING + "@hookimpl\ndef memoryguard_misspelt(): ...\n",
     ],
-    ids=["raises", "returns rubbish", "stops loading"],
+    ids=["raises", "returns rubbish", "stops loading", "is rejected"],
 )
 def test_a_failing_guard_or_screen_fails_closed_until_it_is_switched_off(
     claude, environment, install, source

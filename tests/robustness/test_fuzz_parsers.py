@@ -98,6 +98,10 @@ def test_a_damaged_command_is_still_read():
         assert writes[0].path == "/w/first" and all(os.path.isabs(write.path) for write in writes), command
 
 
+def test_a_nul_after_a_tilde_is_no_users_name():
+    assert patch_writes("*** Delete File: ~a\0/b", "/w") == [("/w/~a\0/b", None)]
+
+
 def test_a_patch_gives_its_headers_whatever_its_lines_say():
     words = [*(mark for mark in MARKS if not set(mark) & set("\r\n")), "*** Add File: decoy", "+", "a"]
     for rng in seeded(500):

@@ -6,14 +6,13 @@ The ratio is for 4 times the text: 4 is linear, and 16 is quadratic. `patterns.p
 import itertools
 import json
 import os
-import signal
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import corpus
+from growth import WORST, cpu_seconds
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.catalog import Catalog
@@ -33,7 +32,7 @@ SHELL = [
     ">a ", "a >b ", "<<a ", "<<a\n", "-", "env ", "m_ ", "rm a;", "tee a|", "'w'", "('", "memoryguard m_;",
     "eval $B;",
 ]  # fmt: skip
-WORST, NOTICEABLE, PATIENCE = 9, 0.05, 5
+NOTICEABLE, PATIENCE = 0.05, 5
 _numbers = itertools.count()
 
 
@@ -104,16 +103,12 @@ def doors(context: Context) -> Iterator[tuple[str, Callable[[str], object], list
 
 def seconds(door: Callable[..., object], *arguments: object) -> float:
     """Processor time until an answer or a refusal."""
-    started = time.thread_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
-    try:
+
+    def knock() -> None:
         with suppress(MemoryGuardError):
             door(*arguments)
-    except KeyboardInterrupt:
-        return float("inf")
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    return time.thread_time() - started
+
+    return cpu_seconds(PATIENCE, knock)
 
 
 def growth(door: Callable[[str], object], shape: str, length: int) -> tuple[float, float]:
@@ -141,7 +136,6 @@ def oversized(context: Context) -> Iterator[tuple[float, str]]:
 
 
 def main() -> None:
-    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     failed, wanted = False, tuple(sys.argv[1:]) or ""
     with corpus.scratch_home() as project:
         with Context(

@@ -7,20 +7,20 @@ import ast
 import importlib
 import pkgutil
 import re
-import signal
 import string
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from re import _compiler, _parser
 
+from growth import WORST, cpu_seconds
+
 PACKAGES = ("", ".codegraph", ".plugins", ".providers")
 SCANNING = {"search", "findall", "finditer", "sub", "subn", "split"}
 ANCHORED = {"match", "fullmatch"}
 ALPHABET = "a 1A\n\t" + string.punctuation + string.ascii_letters + "あア語。é"
-LENGTH, WORST = 2_000, 9
+LENGTH = 2_000
 # Quadratic, but only ever given a slice of a few hundred characters.
 WINDOWED = (
     "changes: _LAST_KEY",
@@ -131,15 +131,7 @@ def _pumps(nodes: list, state: object, lead: str = "") -> Iterator[tuple[str, st
 def _seconds(pattern: re.Pattern, method: str, lead: str, pump: str, length: int) -> float:
     text = lead + pump * (length // len(pump)) + "\x01"
     subject = text if isinstance(pattern.pattern, str) else text.encode()
-    started = time.thread_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, 1)
-    try:
-        getattr(pattern, method)(subject)
-    except KeyboardInterrupt:
-        return float("inf")
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    return time.thread_time() - started
+    return cpu_seconds(1, getattr(pattern, method), subject)
 
 
 def growth(pattern: re.Pattern, method: str) -> tuple[float, str]:
@@ -157,7 +149,6 @@ def growth(pattern: re.Pattern, method: str) -> tuple[float, str]:
 
 
 def main() -> None:
-    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     found, slow = collected(), 0
     for (pattern, method), place in found.items():
         ratio, line = (0, "") if place.endswith(WINDOWED) else growth(pattern, method)

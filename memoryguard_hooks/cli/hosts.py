@@ -12,11 +12,11 @@ from ..context import Context
 from ..errors import MemoryGuardError
 from ..settings import MODE
 from ..storage.tables import Row
-from .output import command, operator_context, show, table, wants_json
+from .output import command, operator_plugins, show, table, wants_json
 
 
 def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> list[str]:
-    return [name for name in ("all", *operator_context().plugins.providers()) if name.startswith(start)]
+    return [name for name in ("all", *operator_plugins().providers()) if name.startswith(start)]
 
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")

@@ -12,7 +12,7 @@ from ..errors import MemoryGuardError, explained
 from ..home import data_directory
 from . import completion, governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
 from .help import Root, prepare
-from .output import command, json_option, operator_context, printable
+from .output import command, json_option, operator_plugins, printable
 
 _MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings, completion)
 
@@ -44,7 +44,7 @@ def build() -> click.Group:
     def root() -> None:
         """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
 
-    offered = operator_context().plugins.collect("memoryguard_commands", click.Command)
+    offered = operator_plugins().collect("memoryguard_commands", click.Command)
     core = [each for module in _MODULES for each in module.COMMANDS]
     for each in (*offered, *core, invoke):
         # A plugin can add commands to a group, but replaces none.

@@ -36,10 +36,14 @@ def _plugins(home: str, *disabled: str) -> Plugins:
     return Plugins(home, list(disabled), rescan=True)
 
 
-def operator_context() -> Context:
-    home, workspace = data_directory(), checkouts.workspace(checkouts.here())
-    plugins = _plugins(home, *Settings(home)[DISABLED])
-    return Context(home, Caller(OPERATOR, "cli", operator=True), workspace, plugins=plugins)
+def operator_plugins() -> Plugins:
+    home = data_directory()
+    return _plugins(home, *Settings(home)[DISABLED])
+
+
+def _operator_context() -> Context:
+    caller, workspace = Caller(OPERATOR, "cli", operator=True), checkouts.workspace(checkouts.here())
+    return Context(data_directory(), caller, workspace, plugins=operator_plugins())
 
 
 def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:
@@ -51,7 +55,7 @@ def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., No
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(**arguments: Any) -> None:
-            with operator_context() as context:
+            with _operator_context() as context:
                 function(context, **arguments)
 
         return json_option(click.command(name, context_settings=_FREE_TEXT if free_text else None)(run))

@@ -153,8 +153,9 @@ def _logged(context: Context, started: float) -> list[Row]:
         if where.startswith("plugin ") and entry["time"] >= started:
             failed.setdefault(where, entry["error"])
     places: dict[str, list[str]] = {}
-    for where in (where for where in latest if where not in failed):
-        places.setdefault(latest[where]["error"], []).append(where)
+    for where, entry in latest.items():
+        if where not in failed:
+            places.setdefault(entry["error"], []).append(where)
     log = os.path.join(context.home, LOG_FILE)
     return [_finding(where, "error", text) for where, text in failed.items()] + [
         _finding("log", "warning", f"In the last day, {', '.join(wheres)}: {error} ({log})")

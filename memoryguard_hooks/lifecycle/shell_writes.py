@@ -30,9 +30,10 @@ def _written_by(command: Command) -> list[FileWrite]:
         from .patches import patch_writes
 
         return patch_writes(_input(command, literal=False) or " ".join(command.words[1:]), command.cwd)
-    printed, adds = _output(command) if command.outputs else None, "-a" in command.words
+    printed = _output(command) if command.outputs else None
     targets = [(target, appends, printed) for target, appends in command.outputs]
     teed = _input(command) if command.program == "tee" else None
+    adds = "-a" in command.words
     targets += [(target, adds, teed) for target in _operands_written(command)]
     found = []
     for target, appends, text in targets:

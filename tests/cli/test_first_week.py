@@ -64,8 +64,7 @@ def test_setting_up_and_removing_say_what_happened(said, scratch_home, monkeypat
     assert f"The data directory is {data()}" in report
 
 
-def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(said, project, user):
-    said("provider", "repair", "claude")
+def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(user):
     for where in ("the prompt hook", "the stop hook"):
         log_error(str(data()), where, MemoryGuardError("store_corrupt", "It is corrupt."))
     (data() / "memory.db").write_text("Not a database, and long enough for a header.")

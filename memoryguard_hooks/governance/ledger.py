@@ -4,25 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ..memory import records
-from ..memory.rules import in_force
+from ..memory.records import substance
 from ..storage import tables
 from ..storage.tables import Row
-from . import consistency
+from . import consistency, notices
 from .screen import masked
 
 if TYPE_CHECKING:
     from ..context import Context
-
-
-def substance(row: Row | None, *ignored: str) -> Row | None:
-    """A row without the fields that only count its changes."""
-    return row and {
-        key: value for key, value in row.items() if key not in ("revision", "updated_at", *ignored)
-    }
 
 
 class Decision:
@@ -103,7 +95,7 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
         if decision.changes or not unless_idle:
             _enter(decision)
         if not context.caller.operator:
-            _tell_user(decision)
+            notices.leave(decision)
 
 
 def _enter(decision: Decision) -> None:
@@ -129,18 +121,3 @@ def _enter(decision: Decision) -> None:
         if before != after:
             change = {"table_name": table, "row_key": key, "before": before, "after": after}
             tables.insert(decision.db, "changes", {"decision_id": decision.id, **change})
-
-
-def _tell_user(decision: Decision) -> None:
-    """Leave word for the next hook when an agent makes, changes or removes a mandatory rule."""
-    context = decision.context
-    news = []
-    for before, after in decision.touched("memories"):
-        rule = after if in_force(after) else before
-        if rule and in_force(rule) and substance(before, "provenance") != substance(after, "provenance"):
-            verb = "removed" if rule is before else "changed" if in_force(before) else "made"
-            news.append((context.caller.agent, verb, rule["memory_id"]))
-    if news:  # Ids only: runtime state is beyond a purge's reach.
-        decision.db.before_commit.append(
-            partial(context.runtime.write, f"notices/{context.caller.agent}", {decision.id: news})
-        )

@@ -24,13 +24,13 @@ ELSEWHERE = (
 )
 
 
-def purge(context: Context, memory_id: str) -> Row:
+def purge(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
     from filelock import FileLock
 
     db = context.db
     with FileLock(backups.lock_path(context.home), timeout=60):
         with db.transaction():
-            record = records.get(context, memory_id)
+            record = records.get(context, memory_id, expected_revision)
             context.plugins.call("memoryguard_on_purge", strict=True, context=context, memory_id=memory_id)
             with deciding(context, "memory_purge") as decision:
                 decision.remove("memories", memory_id)

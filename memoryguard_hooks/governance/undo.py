@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
 from ..memory import records
+from ..memory.records import substance
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
-from .ledger import Decision, deciding, substance
+from .ledger import Decision, deciding
 
 if TYPE_CHECKING:
     from ..context import Context

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..storage.tables import Row
 from . import records, rules
 from .audience import reaches
+from .framing import framed
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -75,9 +76,8 @@ def note_line(context: Context, record: Row) -> str:
         stands = ", which stands" if rival["status"] == "active" else ""
         label += f", CONFLICTS with {rival['memory_id']}{stands}"
     if "possibly_stale" in record:
-        label += f", POSSIBLY STALE: {record['possibly_stale'][:150]}".replace("]", ")")
-    # Indenting keeps a note's own lines from passing for a heading of ours.
-    return f"- [{label}] " + "\n  ".join(excerpt(record["body"]).splitlines())
+        label += f", POSSIBLY STALE: {record['possibly_stale'][:150]}"
+    return framed(label, excerpt(record["body"]))
 
 
 def age(moment: str) -> str:

@@ -23,7 +23,23 @@ Scope = Literal["project", "user"]
 LIVE = ("active", "conflicted")
 OPEN = (*LIVE, "low_confidence")
 RETIRED = ("superseded", "deleted")
+ASKS = "memoryguard.asks"  # A key of `metadata`.
 _SHORT = ("memory_id", "body", "kind", "status", "injection_policy", "priority", "locked", "revision")
+
+
+def substance(row: Row | None, *ignored: str) -> Row | None:
+    """A row without the fields that only count its changes."""
+    return row and {
+        key: value for key, value in row.items() if key not in ("revision", "updated_at", *ignored)
+    }
+
+
+def asks(record: Row) -> list[str]:
+    """What the record would become with the user's yes: any of "rule", "lock" and "everywhere"."""
+    asked = record["metadata"].get(ASKS)
+    return (
+        [each for each in ("rule", "lock", "everywhere") if each in asked] if isinstance(asked, list) else []
+    )
 
 
 def visible(context: Context, record: Row) -> bool:
@@ -35,11 +51,18 @@ def in_view(context: Context, record: Row) -> bool:
     return record["project_ref"] in (None, context.project) and visible(context, record)
 
 
-def get(context: Context, memory_id: str) -> Row:
+def get(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
+    """`expected_revision` is the one that the caller saw. A record that has changed since is refused."""
     record = tables.load(context.db, "memories", memory_id)
     # One answer for both cases, so that ids reveal nothing about other groups.
     if not record or not visible(context, record):
         raise MemoryGuardError("memory_not_found", "No memory has that id here. Search for it to get its id.")
+    if expected_revision not in (None, record["revision"]):
+        raise MemoryGuardError(
+            "revision_conflict",
+            f"{memory_id} is at revision {record['revision']}, not {expected_revision}. "
+            f"Check its present text, then try again: {record['body']}",
+        )
     return record
 
 

@@ -34,6 +34,8 @@ class Database:
         self.patience = patience
         # Work on other files that must be done if, and only if, the open transaction commits.
         self.before_commit: list[Callable[[], None]] = []
+        # The same, for work that cannot be taken back, such as erasing.
+        self.after_commit: list[Callable[[], None]] = []
         if not os.path.exists(path):
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             os.close(os.open(path, os.O_CREAT, 0o600))
@@ -66,7 +68,7 @@ class Database:
     def transaction(self, *, keep: bool = True) -> Iterator[None]:
         """Hold the write lock; all of the block happens or none. It nests. `keep=False` rehearses."""
         outermost = not self.connection.in_transaction
-        queued = len(self.before_commit)
+        before, after = len(self.before_commit), len(self.after_commit)
         self.run("BEGIN IMMEDIATE" if outermost else "SAVEPOINT step")
         kept = False
         try:
@@ -76,9 +78,11 @@ class Database:
                     self.before_commit.pop(0)()
                 self.run("COMMIT" if outermost else "RELEASE step")
                 kept = True
+                while outermost and self.after_commit:
+                    self.after_commit.pop(0)()
         finally:
             if not kept:
-                del self.before_commit[queued:]
+                del self.before_commit[before:], self.after_commit[after:]
                 # SQLite has already rolled back after some errors, a full disk among them.
                 if self.connection.in_transaction:
                     for statement in ["ROLLBACK"] if outermost else ["ROLLBACK TO step", "RELEASE step"]:

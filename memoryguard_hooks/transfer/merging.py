@@ -7,12 +7,13 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from ..governance import merge, neighbours, quarantine
-from ..governance.ledger import Decision, deciding, substance
+from ..governance.ledger import Decision, deciding
 from ..governance.purge import purged
 from ..governance.screen import masked
 from ..governance.write import dispute
 from ..memory import checkouts, projects, records, rules
 from ..memory.audience import covers
+from ..memory.records import substance
 from ..storage import tables
 from ..storage.tables import Row
 

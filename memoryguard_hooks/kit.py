@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .loopback import listen, wait_for, web_server
     from .mcp.stdio import serve
     from .mcp.toolbox import Toolbox
+    from .memory.framing import framed, inert
     from .memory.linked import Projects
     from .memory.mentions import mentioning
     from .memory.notes import note_line
@@ -52,6 +53,7 @@ _MODULES = {
     "loopback": ("listen", "wait_for", "web_server"),
     "mcp.stdio": ("serve",),
     "mcp.toolbox": ("Toolbox",),
+    "memory.framing": ("framed", "inert"),
     "memory.linked": ("Projects",),
     "memory.mentions": ("mentioning",),
     "memory.notes": ("note_line",),
@@ -98,6 +100,8 @@ __all__ = [
     "explained",
     "extra_missing",
     "failure",
+    "framed",
+    "inert",
     "lasting_statements",
     "listen",
     "log_error",

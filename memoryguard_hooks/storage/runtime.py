@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from ..errors import MemoryGuardError, log_error
@@ -43,6 +44,21 @@ class Runtime:
         rows = self._run("DELETE FROM state WHERE scope = ? RETURNING key, value, expires", (scope,))
         return {key: json.loads(value) for key, value, expires in rows if expires > time.time()}
 
+    def erase(self, doomed: Callable[[str, Any], bool]) -> bool:
+        """Erase for good each entry, expired or not, for which `doomed(scope, value)` holds.
+
+        Returns False if the text may still be in the file or its log.
+        """
+        if not os.path.exists(os.path.join(self._home, RUNTIME_FILE)):
+            return True
+        for scope, key, value in self._run("SELECT scope, key, value FROM state", ()):
+            if doomed(scope, json.loads(value)):
+                self._run("DELETE FROM state WHERE scope = ? AND key = ?", (scope, key))
+        # Even with no match: an entry that was replaced or swept can linger in the log or a free page.
+        self._run("VACUUM", ())
+        emptied = [not busy for busy, *_ in self._run("PRAGMA wal_checkpoint(TRUNCATE)", ())]
+        return emptied == [True] or not os.path.exists(os.path.join(self._home, RUNTIME_FILE))
+
     def expired(self) -> int:
         return sum(
             row[0] for row in self._run("SELECT count(*) FROM state WHERE expires < ?", (time.time(),))
@@ -63,6 +79,7 @@ class Runtime:
             if not self._db:
                 self._db = Database(path, MIGRATIONS, patience=1.0)
                 self._db.run("PRAGMA synchronous = OFF")
+                self._db.run("PRAGMA secure_delete = ON")
             return self._db.run(sql, parameters)
         except (MemoryGuardError, OSError) as error:
             self._usable = False

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .extras import extra_missing
     from .following import Follower
     from .governance.judge import compare
-    from .governance.screen import SecretsOnly, mask, masked, screen, without_secrets
+    from .governance.screen import SecretsOnly, mask, masked, screen, secrets_in, without_secrets
     from .home import write_private
     from .ignoring import Ignores
     from .loopback import listen, wait_for, web_server
@@ -47,7 +47,7 @@ _MODULES = {
     "extras": ("extra_missing",),
     "following": ("Follower",),
     "governance.judge": ("compare",),
-    "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "without_secrets"),
+    "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "secrets_in", "without_secrets"),
     "home": ("write_private",),
     "ignoring": ("Ignores",),
     "loopback": ("listen", "wait_for", "web_server"),
@@ -119,6 +119,7 @@ __all__ = [
     "propose",
     "run_with_progress",
     "screen",
+    "secrets_in",
     "serve",
     "success",
     "table",

@@ -35,8 +35,12 @@ def masked(plugins: Plugins, text: str) -> str:
 
 def without_secrets(plugins: Plugins, text: str) -> str:
     """Mask secrets alone, for bulk text that is screened in full only when an agent reads it."""
+    return mask(text, secrets_in(plugins, text), 0)
+
+
+def secrets_in(plugins: Plugins, text: str) -> list[Finding]:
     found = plugins.collect("memoryguard_screen", Finding, strict=True, text=SecretsOnly(text))
-    return mask(text, [finding for finding in found if finding.category == "secret"], 0)
+    return [finding for finding in found if finding.category == "secret"]
 
 
 def mask(text: str, findings: list[Finding], position: int) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memoryguard_hooks.kit import Row, compare, content_words, timestamp
+from memoryguard_hooks.kit import Row, compare, content_words, secrets_in, timestamp
 
 from . import Hit, Rule, personal
 from .survey import Survey
@@ -54,7 +54,10 @@ def _outlived(record: Row) -> str:
 def pii_pattern(survey: Survey) -> Iterator[Hit]:
     for record in survey.memories:
         text = "\n".join([record["body"], *record["keywords"]])
-        if labels := list(dict.fromkeys(label for label, _ in personal.find(text))):
+        # Screening keeps these numbers out now, but a memory may be older than that, or released.
+        screened = (finding.label for finding in secrets_in(survey.context.plugins, text))
+        numbers = [label for label in screened if label in ("card number", "identity number")]
+        if labels := list(dict.fromkeys([*numbers, *(label for label, _ in personal.find(text))])):
             severity = "medium" if set(labels) <= {"email address", "phone number"} else "high"
             summary = f"It seems to hold personal data: {', '.join(labels)}."
             yield Hit(record["memory_id"], summary, text, severity=severity)

@@ -1,4 +1,4 @@
-"""Personal data, told from ordinary numbers by a checksum or a label."""
+"""Personal data that a memory may hold. Card and id numbers are secrets, which screening finds."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,22 +8,11 @@ _NOBODY = re.compile(
     r"|security|billing|sales|contact|hello|alerts?|ops|oncall|dev|ci|bot|postgres)@|noreply"
     r"|[@.](?:example\.\w+|gserviceaccount\.com)$|\.(?:test|invalid|local|internal|example|png|jpg|svg|service)$"
 )
-_TEST_CARDS = ("4242424242424242", "4111111111111111", "5555555555554444", "378282246310005", "400000")
-
-
-def _is_card(text: str) -> bool:
-    digits = re.sub(r"\D", "", text)
-    luhn = sum(sum(divmod(int(digit) * (1 + at % 2), 10)) for at, digit in enumerate(reversed(digits)))
-    return luhn % 10 == 0 and not digits.startswith(_TEST_CARDS)
 
 
 def _is_iban(text: str) -> bool:
     text = text.replace(" ", "")
     return int("".join(str(int(each, 36)) for each in text[4:] + text[:4])) % 97 == 1
-
-
-def _is_resident_id(text: str) -> bool:
-    return sum(int(each, 11) * 2 ** (17 - at) for at, each in enumerate(re.sub("[Xx]", "a", text))) % 11 == 1
 
 
 _KINDS: list[tuple[str, str, Callable[[str], object]]] = [
@@ -34,9 +23,6 @@ _KINDS: list[tuple[str, str, Callable[[str], object]]] = [
         r"(?:[a-zA-Z][\w-]{0,62}+\.|1[26]\d\.){1,5}[a-zA-Z]{2,24}+(?!:\S)",
         lambda text: not _NOBODY.search(text),
     ),
-    ("identity number", r"\b(?!000|666|9)\d{3}-(?!00)\d\d-\d{4}(?![\w-])", bool),
-    ("identity number", r"\b\d{6}(?:19|20)\d{9}[\dXx]\b", _is_resident_id),
-    ("card number", r"(?<![\w.-])(?:[456]\d{3}(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})\b", _is_card),
     ("bank account", r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b", _is_iban),
     (
         "phone number",

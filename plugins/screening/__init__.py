@@ -1,4 +1,4 @@
-"""Flags credentials and instruction-override payloads for quarantine."""
+"""Flags credentials, card and id numbers, and instruction-override payloads for quarantine."""
 
 from memoryguard_hooks import Finding, hookimpl
 

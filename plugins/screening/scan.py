@@ -5,23 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 from memoryguard_hooks import Finding
 from memoryguard_hooks.kit import SecretsOnly
 
-from . import passwords, prose, syntax, tokens
+from . import numbers, passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled
 
 # Masking one thing can bring two others together, so we look again. The cap keeps the time linear.
 ROUNDS = 4
 # Only the shape of our own labels, so that a forged mask has no room for a payload.
 MASK = r"""\[masked:\ (?:[A-Za-z]{1,12}\ ){0,2}
-    (?:token|key|secret|password|credential|override|instruction|markup|text)\]"""
+    (?:token|key|secret|password|credential|number|override|instruction|markup|text)\]"""
 
 
 def _detectors(text: str) -> list[Callable[[Text], Iterable[Finding]]]:
     """The most exact come first: what one finds is blanked out for the rest."""
+    secrets = [tokens.find, syntax.find, numbers.find, passwords.find, prose.find]
     if isinstance(text, SecretsOnly):
-        return [tokens.find, syntax.find, passwords.find, prose.find]
+        return [*secrets]
     from . import hidden, injection, markup
 
-    return [tokens.find, syntax.find, passwords.find, prose.find, markup.find, injection.find, hidden.find]
+    return [*secrets, markup.find, injection.find, hidden.find]
 
 
 def scan(original: str) -> list[Finding]:

@@ -328,3 +328,10 @@ def test_the_manual_lists_every_rule():
     with open(os.path.join(os.path.dirname(__file__), "../../docs/audit.md"), encoding="utf-8") as manual:
         listed = re.findall(r"^\| `(\w+\.\w+)` \| (\w+)", manual.read(), re.MULTILINE)
     assert sorted(listed) == sorted((rule.rule_id, rule.severity) for rule in memoryguard_audit_rules())
+
+
+def test_a_card_number_stored_before_screening_knew_it_is_reported_and_masked(agent):
+    memory_id = agent.write("The company card is in the safe.")["memory_id"]
+    sql("UPDATE memories SET body = 'The company card is 4539 1488 0343 6467.'")
+    assert ("memory.pii_pattern", memory_id) in {each[:2] for each in found(agent)}
+    assert "0343" not in json.dumps(agent.audit())

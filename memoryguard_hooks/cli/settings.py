@@ -2,14 +2,17 @@
 
 import contextlib
 import json
+import sys
 
 import click
 
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..memory.bindings import SHARED
 from ..operations.settings import known_settings
 from ..settings import DISABLED, Setting
-from .output import command, show, table, undo_hint
+from ..storage.tables import Row
+from .output import command, printable, show, table, undo_hint, wants_json
 
 
 def _settings(context: Context, name: str | None) -> list[Setting]:
@@ -80,7 +83,7 @@ def _switch(verb: str) -> click.Command:
                 "invalid_argument", f"There is no plugin {name!r}. See `memoryguard plugins list`."
             )
         others = [each for each in context.settings[DISABLED] if each != name]
-        context.settings.set(DISABLED, [*others, name] if verb == "disable" else others)
+        context.configure(DISABLED, [*others, name] if verb == "disable" else others)
         show({"name": name, "state": f"{verb}d"}, f"{name} is {verb}d.")
 
     run.__doc__ = f"{verb.capitalize()} a plugin."
@@ -127,31 +130,58 @@ def split(context: Context) -> None:
 def list_groups(context: Context) -> None:
     """List each agent and its group."""
     bound = context.call("binding_list")
-    rows = [(each["agent_instance_id"], each["share_group_id"] or "(unbound)") for each in bound]
+    rows = [
+        (each["agent_instance_id"], each["share_group_id"] or f"(unbound, was in {each['former_group']})")
+        for each in bound
+    ]
     show(bound, table(("Agent", "Group"), rows, "No agent is bound. Run `memoryguard provider repair all`."))
 
 
 @command("bind")
 @click.argument("agent")
-@click.argument("group", default="shared")
+@click.argument("group", required=False)
 @click.option("--personal", is_flag=True, help="Give it a group of its own.")
-def bind(context: Context, agent: str, group: str, personal: bool) -> None:
-    """Put AGENT in GROUP, by default the shared one. What it wrote before stays in its old group."""
-    if agent not in (known := [each["agent_instance_id"] for each in context.call("binding_list")]):
+@click.option("--yes", is_flag=True, help="Make a new group without asking.")
+def bind(context: Context, agent: str, group: str | None, personal: bool, yes: bool) -> None:
+    """Put AGENT in GROUP: by default the shared one, or the one that it was cut off from.
+
+    What it wrote before stays in its old group.
+    """
+    known = {each["agent_instance_id"]: each for each in context.call("binding_list")}
+    if agent not in known:
         raise click.UsageError(
-            f"No agent is named {agent!r}. Use one of {known}, or `memoryguard mcp config NAME`."
+            f"No agent is named {agent!r}. Use one of {[*known]}, or `memoryguard mcp config NAME`."
         )
-    group = f"personal-{agent}" if personal else group
-    result = context.call("binding_create", agent_instance_id=agent, share_group_id=group)
-    show(result, f"{agent} is in the group {group}.", undo_hint(result))
+    if personal:
+        group, yes = f"personal-{agent}", True
+    move = {
+        "agent_instance_id": agent,
+        "share_group_id": (known[agent]["former_group"] or SHARED) if group is None else group,
+        "expected_group": known[agent]["share_group_id"] or "",
+    }
+    if not yes and sys.stdin.isatty() and sys.stdout.isatty() and not wants_json():
+        with context.db.transaction(keep=False):
+            preview = context.call("binding_create", **move, new_group=True)
+        if preview["new_group"]:
+            hint = f" Did you mean {preview['similar_group']}?" if preview["similar_group"] else ""
+            for line in (f"There is no group {group}.{hint}", *_effects(preview)):
+                click.echo(printable(line), err=True)
+            yes = click.confirm(f"Move {agent} to a new, empty group {group}?", abort=True, err=True)
+    result = context.call("binding_create", **move, new_group=yes)
+    which = "the new, empty group" if result["new_group"] else "the group"
+    show(result, f"{agent} is in {which} {result['share_group_id']}.", *_effects(result), undo_hint(result))
 
 
 @command("unbind")
 @click.argument("agent")
 def unbind(context: Context, agent: str) -> None:
-    """Cut AGENT off from memory and rules."""
+    """Cut AGENT off from memory and rules. Nothing that it says meanwhile is ever archived."""
     result = context.call("binding_remove", agent_instance_id=agent)
-    show(result, f"{agent} is unbound.", undo_hint(result))
+    show(result, f"{agent} is unbound.", *_effects(result), undo_hint(result))
+
+
+def _effects(result: Row) -> list[str]:
+    return [effect["text"] for effect in result.get("effects", ())]
 
 
 COMMANDS = [

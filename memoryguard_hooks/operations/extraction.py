@@ -9,6 +9,7 @@ from msgspec import Meta
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..memory import checkouts, projects
 from ..memory.records import Scope
 from ..storage.tables import Row
 from .transfer import memory_import
@@ -21,7 +22,10 @@ def extract_memories(context: Context, *, path: str) -> Row:
 
     file = _document(context, path)
     found = candidates.lasting_statements(notes.text_of(file))
-    return {"candidates": candidates.propose(context, ((body, {"file": str(file)}) for body in found))}
+    checkout = checkouts.locate(str(file.parent)) if context.caller.operator else None
+    project = projects.find(context.db, checkout) if checkout else None
+    cited = ((body, {"file": str(file)}) for body in found)
+    return {"candidates": candidates.propose(context, cited, project=project)}
 
 
 @operation("sources", changes=True, words="extracted 接受 采纳 候选")
@@ -31,7 +35,10 @@ def accept_candidates(
     candidate_ids: Annotated[list[str], Meta(min_length=1, max_length=200)],
     scope: Scope | None = None,
 ) -> list[Row]:
-    """Write candidates previewed from a document, the library or history as ordinary memories."""
+    """Write candidates previewed from a document, the library or history as ordinary memories.
+
+    Each goes to its source's group and project. Scope "user" means every project.
+    """
     from ..transfer import candidates
 
     return candidates.accept(context, candidate_ids, scope)

@@ -1,24 +1,20 @@
 """Candidates: statements found in a document or a conversation, which become memories only if accepted."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from hashlib import sha256
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance.judge import classify
 from ..governance.screen import screen
 from ..governance.write import write
 from ..lifecycle import requests
+from ..memory.linked import Projects
 from ..storage.runtime import DAY
 from ..storage.tables import Row
 from .markdown import statements
-
-if TYPE_CHECKING:
-    from ..context import Context
 
 MAX_CANDIDATES = 200
 _LENGTHS = range(8, 601)
@@ -46,11 +42,22 @@ def lasting_statements(text: str, *, spoken: bool = False) -> list[str]:
     ]
 
 
-def propose(context: Context, found: Iterable[tuple[str, Row]]) -> list[Row]:
+def propose(
+    context: Context,
+    found: Iterable[tuple[str, Row]],
+    *,
+    group: str | None = None,
+    project: str | None = None,
+) -> list[Row]:
     """Candidates for statements, each with its evidence. The caller may accept them for a day.
 
+    `group` and `project` are the source's, where it has them: accepting saves there, not where the caller is.
     What screening flags is left out, so a preview neither shows nor keeps it.
     """
+    own = {"share_group_id": context.group, "project_ref": context.project}
+    place = own | {"share_group_id": group or context.group, "project_ref": project or context.project}
+    # The same words from two places are two candidates.
+    salt = "" if place == own else repr(place)
     unflagged = (
         (body, screen(context.plugins, evidence)[0])
         for body, evidence in found
@@ -58,9 +65,9 @@ def propose(context: Context, found: Iterable[tuple[str, Row]]) -> list[Row]:
     )
     candidates: dict[str, Row] = {}
     for body, evidence in islice(unflagged, MAX_CANDIDATES):
-        candidate_id = f"c_{sha256(body.encode()).hexdigest()[:16]}"
+        candidate_id = f"c_{sha256((salt + body).encode()).hexdigest()[:16]}"
         candidate = {"candidate_id": candidate_id, "body": body, "kind": classify(body)[0]}
-        candidates.setdefault(candidate_id, candidate | {"evidence": evidence})
+        candidates.setdefault(candidate_id, candidate | place | {"evidence": evidence})
     context.runtime.write(_scope(context), candidates, seconds=DAY)
     return list(candidates.values())
 
@@ -75,11 +82,28 @@ def accept(context: Context, candidate_ids: list[str], scope: str | None) -> lis
         )
     context.caller = context.caller._replace(door="extraction")
     with context.db.transaction():
-        return [
-            {"candidate_id": each["candidate_id"]}
-            | write(context, each["body"], scope=scope, metadata={"evidence": each["evidence"]})
-            for each in (waiting[candidate_id] for candidate_id in dict.fromkeys(candidate_ids))
-        ]
+        projects, written = Projects(context), []
+        for each in (waiting[candidate_id] for candidate_id in dict.fromkeys(candidate_ids)):
+            there = context
+            if context.caller.operator:  # An agent's sources are all in its own group and project.
+                project = projects.now(each.get("project_ref") or "")
+                there = _AtSource(context, each.get("share_group_id") or context.group, project)
+            result = write(there, each["body"], scope=scope, metadata={"evidence": each["evidence"]})
+            written.append({"candidate_id": each["candidate_id"]} | result)
+        return written
+
+
+class _AtSource(Context):
+    """The user in a source's group and project, whose folder need not be at hand. It closes nothing."""
+
+    def __init__(self, context: Context, group: str, project: str) -> None:
+        vars(self).update(vars(context), db=context.db, runtime=context.runtime, group=group)
+        self._own = project
+        if project:
+            self.project = project
+
+    def require_project(self) -> str:
+        return self._own or super().require_project()
 
 
 def _scope(context: Context) -> str:

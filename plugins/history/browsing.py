@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks import Context, operation
 from memoryguard_hooks.kit import Limit, Offset, Row, paged
 
 if TYPE_CHECKING:
@@ -150,29 +150,19 @@ def history_extract_preview(
     from memoryguard_hooks.kit import lasting_statements, propose
 
     from .erasing import PURGED
-    from .reading import EXCERPT, excerpt
 
     with opened_by_id(context) as reader:
         session = reader.locate(session_id, turn_id)
-        if reader.projects.now(session["project_ref"]) not in (context.project, ""):
-            raise MemoryGuardError(
-                "project_required",
-                "That conversation belongs to another project, and candidates are saved to the open one. "
-                "Do this in its project's folder.",
-            )
         if turn_id:
             limit, offset = 1, reader.place(session, turn_id)
         turns = reader.turns(session, limit, offset)
     found = (
-        (
-            body,
-            {"session_id": session["session_id"], "excerpt": excerpt(turn["text"], EXCERPT, [body[:40]])}
-            | {key: turn[key] for key in ("turn_id", "at", "role")},
-        )
+        (body, {"session_id": session["session_id"]} | {key: turn[key] for key in ("turn_id", "at", "role")})
         for turn in turns
         if turn_id or include_replies or turn["role"] == "user"
         for body in lasting_statements(turn["text"], spoken=True)
         if "[masked: " not in body and PURGED not in body
     )
     more = not turn_id and offset + limit < session["turns"]
-    return {"candidates": propose(context, found), "next_offset": offset + limit if more else None}
+    place = {"group": session["share_group_id"], "project": reader.projects.now(session["project_ref"])}
+    return {"candidates": propose(context, found, **place), "next_offset": offset + limit if more else None}

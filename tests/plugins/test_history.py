@@ -118,14 +118,12 @@ def test_turns_expire_and_stay_gone(user):
     assert files_holding("zanzibar") == []
 
 
-def test_only_accepted_candidates_become_memories(talk, agent, scratch_home):
+def test_only_accepted_candidates_become_memories(talk, agent):
     (candidate,) = agent.history_extract_preview(session_id="s1")["candidates"]
     assert (candidate["body"], agent.bodies()) == (LASTING, [])
     assert agent.history_read(turn_id=candidate["evidence"]["turn_id"])["items"][0]["text"] == LASTING
     (saved,) = agent.accept_candidates(candidate_ids=[candidate["candidate_id"]])
     assert agent.memory_read(memory_id=saved["memory_id"])["metadata"]["evidence"] == candidate["evidence"]
-    elsewhere = Actor(cwd=repository(scratch_home / "other"))
-    assert fails(elsewhere.history_extract_preview, session_id="s1") == "project_required"
 
 
 def test_a_purge_blanks_each_version_where_a_turn_quotes_it(user):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memoryguard_hooks.kit import lasting_statements
+from memoryguard_hooks.kit import lasting_statements, propose
 from support import Actor, fails, files_holding, repository, token
 
 GUIDE = """\
@@ -82,3 +82,26 @@ def test_an_agent_reads_only_authorized_sources(agent, user, guide, scratch_home
 )
 def test_a_spoken_order_counts_only_if_it_says_that_it_lasts(turn, expected):
     assert lasting_statements(turn, spoken=True) == expected
+
+
+def test_a_file_of_another_project_gives_memories_to_that_project(user, scratch_home):
+    other = repository(scratch_home / "other")
+    Actor(cwd=other).write("Builds use Bazel.")
+    (other / "guide.md").write_text("Never edit generated files.")
+    (found,) = user.extract_memories(path=str(other / "guide.md"))["candidates"]
+    user.accept_candidates(candidate_ids=[found["candidate_id"]])
+    assert (user.bodies(), Actor("claude", other).bodies()) == ([], ["Builds use Bazel.", found["body"]])
+
+
+def test_the_same_words_from_two_places_are_saved_in_each(user, project, scratch_home):
+    other, body = repository(scratch_home / "other"), "Never edit generated files."
+    user.binding_create(agent_instance_id="codex", share_group_id="work")
+    shop, bank = (Actor(cwd=each).write("We ship daily.") for each in (project, other))
+    shop, bank = (user.memory_read(memory_id=each["memory_id"])["project_ref"] for each in (shop, bank))
+    outside = Actor(cwd=scratch_home)
+    with outside.context() as context:
+        found = propose(context, [(body, {})], project=shop)
+        found += propose(context, [(body, {})], group="work", project=bank)
+    outside.accept_candidates(candidate_ids=[each["candidate_id"] for each in found])
+    readers = [Actor(name, folder) for name in ("claude", "codex") for folder in (project, other)]
+    assert [body in reader.bodies() for reader in readers] == [True, False, False, True]

@@ -1,18 +1,27 @@
 """Candidates: statements found in a document or a conversation, which become memories only if accepted."""
 
+import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import closing
 from hashlib import sha256
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..governance import quarantine
 from ..governance.judge import classify
 from ..governance.screen import screen
 from ..governance.write import write
+from ..home import write_private
 from ..lifecycle import requests
 from ..memory.linked import Projects
-from ..storage.runtime import DAY
+from ..storage import backups, excerpts
+from ..storage.database import Database
+from ..storage.runtime import DAY, RUNTIME_FILE
 from ..storage.tables import Row
 from .markdown import statements
 
@@ -104,6 +113,33 @@ class _AtSource(Context):
 
     def require_project(self) -> str:
         return self._own or super().require_project()
+
+
+def forget_conversations(context: Context, session_ids: Container[str]) -> list[str]:
+    """Erase what previews and extractions kept of these conversations, but for the accepted sentences.
+
+    Returns the files that could not be cleaned.
+    """
+
+    def previewed(scope: str, value: Any) -> bool:
+        return scope.startswith("candidates/") and value["evidence"].get("session_id") in session_ids
+
+    left = [] if context.runtime.erase(previewed) else [os.path.join(context.home, RUNTIME_FILE)]
+    for path in (context.store_path, *backups.paths(context.home)):
+        try:
+            with closing(Database(path, None, patience=context.patience)) as db:
+                with db.transaction():
+                    for statement in excerpts.REMOVAL:
+                        db.run(statement)
+                left += [f"{path}-wal"] if db.value("PRAGMA wal_checkpoint(TRUNCATE)") else []
+        except MemoryGuardError:
+            left.append(path)
+    for held in Path(context.home).glob("quarantine/*.json"):
+        if (original := quarantine.original(context.home, held.stem)) and (
+            kept := excerpts.dropped(original)
+        ) != original:
+            write_private(str(held), json.dumps(kept).encode())
+    return left
 
 
 def _scope(context: Context) -> str:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .install.editing import read_config
     from .install.setup import Setup
     from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
-    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, text_field
+    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, Watcher, text_field
     from .nested import NestedHooksProvider
     from .provider import Provider
     from .settings import Setting
@@ -47,7 +47,7 @@ _MODULES = {
         "Member",
         "Override",
     ),
-    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "text_field"),
+    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "Watcher", "text_field"),
     "nested": ("NestedHooksProvider",),
     "provider": ("Provider",),
     "settings": ("Setting",),
@@ -83,6 +83,7 @@ __all__ = [
     "Turn",
     "Usage",
     "Watch",
+    "Watcher",
     "command",
     "hookimpl",
     "operation",

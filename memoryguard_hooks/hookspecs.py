@@ -61,7 +61,7 @@ def memoryguard_on_start(context: Context, event: Event) -> str | None:
 
 @hookspec
 def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
-    """Return text to go with a person's prompt. It is left out if it does not fit the host's cap."""
+    """Return text to go with what a person typed. It is left out if it does not fit the host's cap."""
 
 
 @hookspec
@@ -72,6 +72,11 @@ def memoryguard_on_edit(context: Context, event: Event, paths: list[str]) -> str
 @hookspec
 def memoryguard_on_stop(context: Context, event: Event) -> None:
     """Do something at the end of a turn."""
+
+
+@hookspec
+def memoryguard_on_switch(context: Context) -> None:
+    """Take note that the user has just changed a setting or an agent's group. A failure is only logged."""
 
 
 @hookspec

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
+from .lifecycle.wrappers import unwrapped
+
 if TYPE_CHECKING:
     from .install.setup import Setup
     from .install.wants import ConfigFile
-    from .lifecycle.events import CallOrigin, Event, EventKind, Reply
+    from .lifecycle.events import CallOrigin, Event, EventKind, Reply, Watcher
     from .transcripts import RowReader
 
 
@@ -36,6 +38,12 @@ class Provider:
     context_limit = 9_900
     # Whether its transcripts say how many tokens each reply took.
     measures_usage = False
+    # How the prompts begin that the host or another agent makes.
+    machine_prompts: tuple[str, ...] = ()
+    # The tags of the blocks that the host or an editor puts before and after what was typed.
+    added_tags: tuple[str, ...] = ()
+    # The tag in which the host wraps what was typed, if it does.
+    typed_tag = ""
 
     def config_folder(self) -> str:
         """The host's user-level configuration folder. Our launcher is kept there."""
@@ -65,6 +73,15 @@ class Provider:
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         """The event in a payload, or None if it is not for us. Raise ValueError if it makes no sense."""
         return None
+
+    def typed(self, prompt: str) -> str:
+        """What a person typed of a prompt or a transcript's turn, or "" if none of it."""
+        words = unwrapped(prompt, self.added_tags, self.typed_tag)
+        return "" if words.startswith(self.machine_prompts) else words
+
+    def watcher(self, event: Event) -> Watcher:
+        """How the user can be told something at this event, for hosts with several interfaces."""
+        return "host" if self.shows_notices else "chat"
 
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
         """The JSON object to print, or None to print nothing."""

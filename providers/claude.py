@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl
+from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
     from memoryguard_hooks.kit import RowReader
 
 
@@ -28,9 +29,16 @@ class Claude(NestedHooksProvider):
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
     machine_prompts = (
-        *("<task-notification", "<command-", "<local-command-", "<bash-"),
-        *("<system-reminder", "<teammate-message", "Stop hook feedback:"),
+        *("<task-notification", "<command-", "<local-command-", "<bash-", "<user-prompt-submit-hook"),
+        *("<teammate-message", "<cross-session-message", "<agent-message", "<channel ", "<channel>"),
+        *("<wake ", "<relay ", "<tick>", "<event nonce=", "<fork-boilerplate", "<scheduled-task"),
+        *("[SYSTEM NOTIFICATION", "[SCHEDULED TASK", "[MESSAGE FROM NON-USER", "[TALK FROM A VOICE CALL"),
+        *("Another Claude session sent a message", "A peer session sent a message"),
+        *("The coordinator sent a message", "Activity was observed in the bound conversation"),
+        *("Stop hook feedback:", "[Request interrupted by user"),
+        "This session is being continued from a previous conversation",
     )
+    added_tags = ("system-reminder", "system-note", "ide_opened_file", "ide_selection", "ide_diagnostics")
 
     def config_folder(self) -> str:
         return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
@@ -86,9 +94,19 @@ class Claude(NestedHooksProvider):
         event = super().decode(kind, payload)
         return event and event._replace(launch_folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
 
-    def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
-        # Context on a stop also continues the turn, and unlike "block" is not shown as a hook's error.
-        return super().encode(kind, reply._replace(context=reply.context or reply.carry_on, carry_on=""))
+    def typed(self, prompt: str) -> str:
+        words = super().typed(prompt)
+        if "</pasted_content" in words:  # What was pasted is the person's, but the tags around it are not.
+            return re.sub(r'<pasted_content id="\w+">\n?|\n?</pasted_content(?: id="\w+")?>', "", words)
+        return words
+
+    def watcher(self, event: Event) -> Watcher:
+        interface = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
+        # Older releases do not say whether anybody is there.
+        attended = interface.startswith(("cli", "claude-vscode", "claude-desktop"))
+        if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "1" if attended else "0") == "0":
+            return "nobody"
+        return "host" if interface == "cli" else "chat"  # Only the terminal shows a hook's message.
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         event = super().tool_call(event, tool, tool_input)
@@ -127,7 +145,7 @@ class Claude(NestedHooksProvider):
     def transcript_reader(self) -> RowReader:
         from .claude_rows import read
 
-        return partial(read, self.machine_prompts)
+        return partial(read, self.typed)
 
     def switched_off(self, setup: Setup) -> str:
         return self._hooks_off(setup) or self._server_off(setup)

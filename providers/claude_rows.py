@@ -1,6 +1,6 @@
 """What the rows of a Claude Code transcript mean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from memoryguard_hooks import Injected, Turn, Usage
@@ -8,11 +8,9 @@ from memoryguard_hooks.kit import Meaning, block_texts
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
-# Text in a user's row that never comes to the prompt hook.
-_HOST_TEXT = ("[Request interrupted by user", "<ide_", "<user-prompt-submit-hook")
 
 
-def read(machine_prompts: tuple[str, ...], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
+def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
     kind = row.get("type")
     if kind not in ("user", "assistant", "attachment"):
         return
@@ -35,13 +33,5 @@ def read(machine_prompts: tuple[str, ...], row: dict[str, Any], notes: dict[str,
             yield from (Injected(f"{row['uuid']}/{n}", at, t) for n, t in enumerate(attachment["content"]))
         elif attachment["type"] == "queued_command" and not attachment.get("isMeta"):
             content = attachment["prompt"]  # Typed while the model was at work.
-    texts = [text for text in map(_without_reminders, block_texts(content)) if text]
-    typed = [text for text in texts if not text.startswith(machine_prompts + _HOST_TEXT)]
-    if typed and not any(map(row.get, _NOT_TYPED)):
-        yield Turn(row["uuid"], at, "user", "\n\n".join(typed))
-
-
-def _without_reminders(text: str) -> str:
-    """The host puts its reminders before and after what was typed."""
-    *closed, last = text.split("</system-reminder>")
-    return "".join([*(part.partition("<system-reminder")[0] for part in closed), last]).strip()
+    if not any(map(row.get, _NOT_TYPED)) and (texts := list(filter(None, map(typed, block_texts(content))))):
+        yield Turn(row["uuid"], at, "user", "\n\n".join(texts))

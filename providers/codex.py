@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,8 +12,15 @@ from typing import TYPE_CHECKING, Any
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup
+    from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
     from memoryguard_hooks.kit import RowReader
+
+# The editor and the app put their context first, under headings, and then this one.
+_REQUEST = r"(?m)^## My request(?: for Codex)?:"
+_CONTEXTS = (
+    *("# Context from my IDE setup:", "# Files mentioned by the user:", "# Response annotations:"),
+    "## My request:",
+)
 
 
 @hookimpl
@@ -26,9 +34,13 @@ class Codex(NestedHooksProvider):
     executable = "codex"
     fails_closed = True
     measures_usage = True
-    limits = ("`codex exec` does not print a hook's notices; `memoryguard log` shows what was saved.",)
+    limits = ("`codex exec` does not print a hook's notices, so they wait for an interactive session.",)
     guarded_tools = ("Bash", "apply_patch")
-    machine_prompts = ("<subagent_notification", "<hook_prompt", "<turn_aborted")
+    machine_prompts = (
+        *("<subagent_notification", "<hook_prompt", "<turn_aborted", "<user_shell_command", "<heartbeat>"),
+        *("<codex_delegation", "<codex_internal_context", "# AGENTS.md instructions"),
+    )
+    added_tags = ("environment_context", "user_instructions", "in-app-browser-context", "skill")
 
     def config_folder(self) -> str:
         # Codex resolves links in an explicit home only, and its trust records hold the path that results.
@@ -85,6 +97,20 @@ class Codex(NestedHooksProvider):
             return event._replace(machine=True) if kind == "guard" else None
         return event
 
+    def typed(self, prompt: str) -> str:
+        words = super().typed(prompt)
+        headed = words.startswith(_CONTEXTS)
+        if headed or (words.startswith(("#", "<")) and "## My request for Codex:" in words):
+            *context, request = re.split(_REQUEST, words)  # The last one, since a selection can hold any.
+            if context or headed:
+                return request.strip() if context else ""
+        return words
+
+    def watcher(self, event: Event) -> Watcher:
+        from .codex_surface import watcher
+
+        return watcher(event.payload)
+
     def _memories(self) -> str:
         return os.path.join(os.path.realpath(self._path("memories")), "")
 
@@ -126,7 +152,7 @@ class Codex(NestedHooksProvider):
     def transcript_reader(self) -> RowReader:
         from .codex_rows import read
 
-        return partial(read, self.machine_prompts, self._memories())
+        return partial(read, self.typed, self._memories())
 
     def switched_off(self, setup: Setup) -> str:
         from .codex_trust import switched_off

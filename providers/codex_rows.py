@@ -1,7 +1,7 @@
 """What the rows of a Codex rollout mean."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from memoryguard_hooks import Injected, Turn, Usage
@@ -16,7 +16,7 @@ _ROLES: dict[str, Literal["user", "assistant"]] = {
 
 
 def read(
-    machine_prompts: tuple[str, ...], memories: str, row: dict[str, Any], notes: dict[str, Any]
+    typed: Callable[[str], str], memories: str, row: dict[str, Any], notes: dict[str, Any]
 ) -> Iterator[Meaning]:
     kind, payload, at = row.get("type"), row.get("payload", {}), row.get("timestamp", "")
     if kind == "session_meta":
@@ -40,7 +40,7 @@ def read(
         if role := _ROLES.get(item["type"]):
             text = "\n\n".join(block_texts(item.get("content") or item.get("message")))
             key = item.get("id") or counted_key(notes, notes.get("root", notes["session"]), text)
-            if role == "assistant" or not text.lstrip().startswith(machine_prompts):
+            if role == "assistant" or (text := typed(text)):
                 yield Turn(key, at, role, text)
 
 

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
@@ -47,6 +48,12 @@ class Cursor(NestedHooksProvider):
     context_limit = 9_000
     events = EVENTS
     guarded_tools = ("Shell", "Write", "Edit", "StrReplace", "Delete", "ApplyPatch")
+    added_tags = (
+        *("timestamp", "user_info", "rules", "attached_files", "additional_data", "external_links"),
+        *("open_and_recently_viewed_files", "git_status", "image_files", "agent_skills", "cursor_commands"),
+        *("system_reminder", "system_notification"),
+    )
+    typed_tag = "user_query"
 
     def config_folder(self) -> str:
         return os.path.join(os.path.expanduser("~"), ".cursor")
@@ -75,7 +82,6 @@ class Cursor(NestedHooksProvider):
             "guard": {"matcher": guarded, "timeout": 30, "failClosed": True},
             "call": {"matcher": f"^(MCP:{setup.writing_tools}|CallMcpTool)$"},
             "after": {"matcher": guarded},
-            "stop": {"loop_limit": 1},
         }
         handlers: dict[str, list[dict[str, Any]]] = {}
         for kind, name in self.events.items():
@@ -110,7 +116,7 @@ class Cursor(NestedHooksProvider):
             prompt=text_field(payload, "prompt", required=kind == "prompt"),
             tool_use_id=text_field(payload, "tool_use_id"),
             arguments=tool_input.get("arguments") if tool == "CallMcpTool" else tool_input,
-            continued=bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed",
+            continued=bool(payload.get("loop_count")),
         )
         if not gated:
             return event
@@ -128,6 +134,12 @@ class Cursor(NestedHooksProvider):
             )
         return super().tool_call(event, tool, tool_input)
 
+    def typed(self, prompt: str) -> str:
+        words = super().typed(prompt)
+        # Its tags are many and change. With no `typed_tag` around it, a block like these is one of them.
+        host_made = self.typed_tag not in prompt and re.fullmatch(r"(?s)<[a-z]+_\w+[\s>].*</\w+>", words)
+        return "" if host_made else words
+
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any]:
         # Always one object: under failClosed, silence blocks.
         if reply.deny:  # Which of these reaches the model differs between versions.
@@ -139,8 +151,6 @@ class Cursor(NestedHooksProvider):
             output["permission"] = "allow"
         elif kind == "prompt":
             output["continue"] = True
-        elif reply.carry_on:
-            output["followup_message"] = reply.carry_on
         return output
 
     def sample_payload(self, kind: EventKind, folder: str) -> dict[str, Any]:
@@ -162,7 +172,7 @@ class Cursor(NestedHooksProvider):
     def transcript_reader(self) -> RowReader:
         from .cursor_rows import read
 
-        return read
+        return partial(read, self.typed)
 
     def server_folders(self) -> list[str]:
         named = [

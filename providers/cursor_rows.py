@@ -1,6 +1,6 @@
 """What the rows of a Cursor transcript mean. They have no ids, times or token counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -10,7 +10,7 @@ from memoryguard_hooks.kit import Meaning, block_texts, counted_key
 from .slugs import folder_of
 
 
-def read(row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
+def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
     if (role := row.get("role")) not in ("user", "assistant"):
         return
     if "folder" not in notes:
@@ -19,14 +19,6 @@ def read(row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
         notes["folder"] = (folder_of(kept_in[0].parent.name) or str(kept_in[0].parent)) if kept_in else ""
     texts = block_texts(row["message"]["content"])
     if role == "user":
-        texts = list(filter(None, map(_typed, texts)))
+        texts = list(filter(None, map(typed, texts)))
     if text := "\n\n".join(texts):
         yield Turn(counted_key(notes, notes["session"], text), "", role, text)
-
-
-def _typed(text: str) -> str:
-    """The host wraps what the user typed, and puts its own context in other tags around that."""
-    before, tag, rest = text.partition("<user_query>")
-    if tag:
-        return rest.rsplit("</user_query>", 1)[0].strip()
-    return "" if before.lstrip().startswith("<") else before

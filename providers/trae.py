@@ -76,6 +76,8 @@ class Trae(NestedHooksProvider):
     events = EVENTS
     guarded_tools = ("RunCommand", "Write", "Edit")
     shell_tools = ("RunCommand",)
+    added_tags = ("system-reminder",)
+    typed_tag = "user_input"
 
     def config_folder(self) -> str:
         return _editions()[0].folder

@@ -129,11 +129,6 @@ class Answer(NamedTuple):
         return specific["permissionDecisionReason"] if specific.get("permissionDecision") == "deny" else ""
 
     @property
-    def continuation(self):
-        """What a reply to Stop tells the model, in either of the forms that continue a turn."""
-        return self.output["reason"] if self.output.get("decision") == "block" else self.context
-
-    @property
     def notice(self):
         return self.output.get("systemMessage", "")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import ConfigFile, Entry, Event, NestedHooksProvider, Provider, hookimpl, text_field
@@ -42,6 +41,9 @@ class Gemini(NestedHooksProvider):
     guarded_tools = ("write_file", "replace", "run_shell_command")
     shell_tools = ("run_shell_command",)
     tool_prefix = "mcp_memoryguard_"
+    machine_prompts = ("System: Please continue.",)
+    # Headless, the session hook's own text comes back in front of the prompt.
+    added_tags = ("hook_context",)
 
     def config_folder(self) -> str:
         parent = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
@@ -78,11 +80,12 @@ class Gemini(NestedHooksProvider):
         return "" if setup.last_event() else "Start Gemini CLI in your project, and trust the folder."
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
-        if not (event := super().decode(kind, payload)):
-            return None
-        # Headless, the session hook's own text comes back in front of the prompt.
-        prompt = re.sub(r"\A(\s*<hook_context>[^<]*</hook_context>\s*)+", "", event.prompt)
-        return event._replace(prompt=prompt, launch_folder=os.environ.get("GEMINI_PROJECT_DIR", ""))
+        event = super().decode(kind, payload)
+        return event and event._replace(launch_folder=os.environ.get("GEMINI_PROJECT_DIR", ""))
+
+    def typed(self, prompt: str) -> str:
+        # The files that a prompt names with @ follow it.
+        return super().typed(prompt.partition("\n--- Content from referenced files ---")[0])
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         event = super().tool_call(event, tool, tool_input)
@@ -95,9 +98,9 @@ class Gemini(NestedHooksProvider):
 
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
         # Gemini ignores `permissionDecision`, and runs the tool.
-        output = super().encode(kind, reply._replace(deny="", carry_on="")) or {}
-        if reason := reply.deny or reply.carry_on:
-            output.update(decision="deny", reason=reason)
+        output = super().encode(kind, reply._replace(deny="")) or {}
+        if reply.deny:
+            output.update(decision="deny", reason=reply.deny)
         return output or None
 
     def native_memory(self, event: Event) -> list[str]:

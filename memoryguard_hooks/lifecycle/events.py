@@ -13,6 +13,9 @@ EventKind = Literal[
     "compact",  # Before compaction, for hosts that fire nothing after it.
 ]
 
+# How the user can be told something: by the host, only by the model, or not at all, as under a script.
+Watcher = Literal["host", "chat", "nobody"]
+
 
 class FileWrite(NamedTuple):
     path: str
@@ -28,21 +31,21 @@ class Event(NamedTuple):
     subagent: str = ""
     resumed: bool = False  # A session that still holds its earlier context.
     machine: bool = False  # No person is behind it, so nothing in it is captured.
-    prompt: str = ""
+    prompt: str = ""  # Handlers and plugins get only what the person typed.
     tool_use_id: str = ""
     arguments: object = None  # Those of our own MCP call.
     writes: tuple[FileWrite, ...] = ()
     patch: str = ""
     command: str = ""
     powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
-    continued: bool = False  # A stop that a hook has already put off.
+    continued: bool = False  # A stop that another hook has already put off.
 
 
 class Reply(NamedTuple):
     context: str = ""  # For the model.
     notice: str = ""  # For the user.
     deny: str = ""  # Why the tool call must not run.
-    carry_on: str = ""  # Why the turn must not stop yet.
+    carry_on: str = ""  # Always empty: we never add a turn.
 
 
 class CallOrigin(NamedTuple):

@@ -9,18 +9,29 @@ _SCANNED = 20_000
 _JAPANESE = (
     r"(?:覚えて|憶えて|おぼえて|記憶して|メモして)(?:おいて|いて)?(?:ください|下さい|ほしい|ね)?|覚えといて"
 )
+# In each, the group `colon` says that all that follows is to be saved.
 _OPENINGS = (
-    (("remember",), r"(?:please,?\s+)?remember(?:(?:\s+this)?\s*[:：]|,?\s+that\b[\s:,]|\s+[-–—]\s)"),
-    (("えて", "記憶", "メモし", "覚えと"), rf"(?:これを?|次を|以下を)?(?:{_JAPANESE})\s*[:：、,。！!\s]"),
-    # "记住密码" is a feature's name, so without punctuation a subject has to follow.
+    (
+        ("remember",),
+        r"(?:please,?\s+)?remember(?:(?P<colon>(?:\s+(?:this|that|the following))?"
+        r"(?:\s+for\s+(?:next time|later|the future|future reference))?\s*[:：])|,?\s+that[\s,]|\s+[-–—]\s)",
+    ),
+    (
+        ("えて", "記憶", "メモし", "覚えと"),
+        rf"(?:これを?|次を|以下を)?(?:{_JAPANESE})(?:\s*(?P<colon>[:：])|[、,。！!\s])",
+    ),
+    # "记住密码" is a feature's name, so without punctuation a subject or a "please" is needed.
     (
         ("记", "記"),
-        r"(?:请你?|請你?|帮我|幫我)?(?:[记記](?:住|一下|下))(?:这一?点|這一?點)?\s*(?:[:：，,。！!\s]|(?=我|咱|[这這]个?[项項仓倉]))"
-        r"|[请請][记記]住",
+        r"(?:请你?|請你?|帮我|幫我)?(?:[记記](?:住|一下|下))(?:这一?点|這一?點|以下[内內]容)?"
+        r"(?:\s*(?P<colon>[:：])|[，,。！!\s]|(?=我|咱|[这這]个?[项項仓倉]))|[请請][记記]住",
     ),
 )
-# Japanese puts the verb last, so this is its "remember that".
-_JAPANESE_CLOSING = rf"(?:ということ[をは]?|こと[をは]|って|と)、?(?:{_JAPANESE})[。！!\s]*$"
+# Japanese puts the verb last, so this is its "remember that". Some adverbs end in と too.
+_JAPANESE_CLOSING = (
+    rf"(?:ということ[をは]?|(?<!の)こと[をは]|って|(?<![んっこ])と)、?(?:{_JAPANESE})[。！!\s]*$"
+)
+_ONLY_POINTS = r"(?i)(?:this|that|it|the above|これ|それ|这个|那个)?\W*"
 
 _LASTING_WORDS = (
     "now",
@@ -39,30 +50,56 @@ _LASTING = (
     r"|\b(?:in|for) (?:all )?future (?:sessions|conversations|chats)\b"
     r"|^(?:(?:and|also|please|ok|okay),? )*(?:in (?:the )?future,|next time,"
     r"|always \w|never (?!mind|seen|heard)\w"
-    r"|don['’]t forget that|remember(?:[,:]| that\b| this\b| (?:i|we|my|our)\b))"
+    r"|don['’]t forget that|remember(?:[,:]| [-–—] | that\b| this\b| (?:i|we|my|our)\b))"
     r"|\byou (?:should|must) (?:always|never)\b|\b(?:please|you) remember (?:that|this)\b"
 )
 _LASTING_CJK = (
     r"今後(?!の)|これからは|次回から|次からは|今度から|以後は|覚えて(?:おいて|いて|ください)|覚えといて"
     r"|^(?:请|請)?(?:以后|以後|今后|往后|下次)|从(?:现在|今天|今)(?:起|开始|往后|以后)|從現在(?:起|開始)|(?:请|請|要)[记記]住"
-    r"|^[记記]住[，,：:]"
+    r"|^[记記]住[，,：:我]"
+)
+# A time that will soon be over, unless it is the one at which something begins.
+_PASSING = (
+    r"(?i)(?<!from )(?<!starting )(?<!as of )\b(?:today|tonight|tomorrow|yesterday|temporarily"
+    r"|(?:for|right) now|(?:at|for) the (?:moment|time being)|last (?:night|time|week|month|sprint)"
+    r"|this (?:once|time|morning|afternoon|evening|week|sprint|task|session|chat|conversation))\b"
+    r"|(?:今日|本日|今夜|明日|今週|今回)(?!から)|昨日|先週|今だけ|今は|とりあえず|一旦|さっき|この(?:タスク|会話)"
+    r"|(?<![从從])(?:今天|明天|现在|現在)|今晚|昨天|[暂暫][时時]|[这這本上](?:次|周|週)|[刚剛]才"
 )
 _POLITE = r"(?:can|could|would|will) you\b|.*(?:もらえ|くれ|いただけ)"
 _ASKING = r"[?？][\"'”’）)」!！]*$|(?:です|ます|でしょう|の)か[。]?$|[吗嗎呢][。]?$"
+_CODE = r"`[^`\n]*`"
 
 
 def explicit(prompt: str) -> str:
-    """What a "remember: ..." prompt wants saved: its first paragraph, unless that asks a question."""
-    text = prompt[:_SCANNED].strip().replace("\r\n", "\n")
+    """What the prompt plainly asks to have saved, or "" if that is for the agent to work out.
+
+    After a colon it is all that follows. Without one, it has to be a single statement that stands alone.
+    """
+    text = prompt.strip().replace("\r\n", "\n")
     opening = text[:40].lower()
     for hints, pattern in _OPENINGS:
         if any(hint in opening for hint in hints) and (match := re.match(pattern, text, re.IGNORECASE)):
-            return _statement(_first_paragraph(text[match.end() :]))
-    if "えて" in text or "覚えと" in text:
-        paragraph = _first_paragraph(text)
-        if match := re.search(_JAPANESE_CLOSING, paragraph):
-            return _statement(paragraph[: match.start()])
+            rest = text[match.end() :].strip()
+            return _dictated(rest) if match["colon"] else _mentioned(rest)
+    ending = text[-40:]
+    if ("えて" in ending or "覚えと" in ending) and (match := re.search(_JAPANESE_CLOSING, ending)):
+        return _mentioned(text.removesuffix(match[0]))
     return ""
+
+
+def _dictated(text: str) -> str:
+    asking = any(map(asks, sentences(text[:_SCANNED].partition("\n")[0])[:1]))
+    return "" if asking or re.fullmatch(_ONLY_POINTS, text[:_SCANNED]) else text
+
+
+def _mentioned(text: str) -> str:
+    from .statements import stands_alone
+
+    if len(text) > _SCANNED or "\n" in text or len(sentences(text)) != 1 or asks(text):
+        return ""
+    prose = re.sub(_CODE, "Code", text)
+    return text if stands_alone(prose) and not re.search(_PASSING, prose) else ""
 
 
 def lasting(prompt: str) -> bool:
@@ -72,31 +109,22 @@ def lasting(prompt: str) -> bool:
         not text.isascii()
     )
     return bool(patterns) and any(
-        re.search("|".join(patterns), sentence) and (not asks(sentence) or re.match(_POLITE, sentence))
-        for sentence in sentences(text)
+        re.search("|".join(patterns), sentence)
+        and (not asks(sentence) or re.match(_POLITE, sentence))
+        and not re.search(_PASSING, sentence)
+        for sentence in (re.sub(_CODE, "code", each) for each in sentences(text))
     )
 
 
-def _first_paragraph(text: str) -> str:
-    lines = [line.rstrip() for line in text.strip().split("\n")]
-    return "\n".join(lines[: lines.index("")] if "" in lines else lines)
-
-
-def _statement(paragraph: str) -> str:
-    says_something = any(map(str.isalnum, paragraph))
-    return paragraph if says_something and not any(map(asks, sentences(paragraph))) else ""
-
-
 def sentences(text: str) -> list[str]:
-    """Prose only: code and quoted lines are somebody else's words."""
-    prose = re.sub(r"`[^`\n]*`", "code", "\n".join(text.split("```")[::2]))
-    lines = [line.strip(" \t-*") for line in prose.split("\n") if not line.lstrip().startswith(">")]
-    return [
-        part.strip()
-        for line in lines
-        for part in re.split(r"(?<=[.!?])\s|(?<=[。！？])", line)
-        if part.strip()
-    ]
+    """Prose only: fenced code and quoted lines are somebody else's words. A code span is never split."""
+    prose = "\n".join(text.split("```")[::2])
+    found = []
+    for line in (line.strip(" \t-*") for line in prose.split("\n") if not line.lstrip().startswith(">")):
+        breaks = (each for each in re.finditer(rf"{_CODE}|[.!?]\s|[。！？]", line) if each[0][0] != "`")
+        ends = [each.end() for each in breaks]
+        found += [line[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True)]
+    return list(filter(None, found))
 
 
 def asks(sentence: str) -> bool:

@@ -13,7 +13,7 @@ from ..errors import log_error
 from ..memory import rules
 from ..memory.checkouts import MAX_PATH
 from ..provider import Provider
-from ..settings import BACKUPS, CAPTURE, MODE, RECALL
+from ..settings import BACKUPS, CAPTURE, RECALL
 from ..storage import tables
 from ..text_files import template
 from .events import Event, Reply
@@ -34,10 +34,6 @@ REMINDER = (
     "[MemoryGuard] This prompt seems to ask for something lasting. If so, save it as one self-contained "
     'statement with memoryguard_memory_write (scope "user" for a personal preference).'
 )
-UNSAVED = (
-    "[MemoryGuard] The user seemed to ask for something lasting, and nothing was saved. Save it now with "
-    "memoryguard_memory_write, or just finish if it was only for this task."
-)
 
 
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
@@ -57,8 +53,9 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     held = context.runtime.read(context.caller.conversation)
     news: dict[str, object] = {}
     parts, extras = _missing_rules(context, provider, held, news), []
-    person = not event.machine and not event.prompt.lstrip().startswith(_MARK)
-    told, saved = _capture(context, event.prompt, news) if person else ("", "")
+    event = event._replace(prompt="" if event.machine else provider.typed(event.prompt))
+    person = bool(event.prompt)
+    told, saved = _capture(context, provider, event, news) if person else ("", "")
     notice = "\n".join(filter(None, [saved, _notices(context)]))
     parts += [
         told,
@@ -84,18 +81,8 @@ def on_after(context: Context, provider: Provider, event: Event) -> Reply:
 
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
-    # Taking the request means that it can put off one stop at most.
-    asked_at = context.runtime.take(_request_scope(context)).get("at")
     context.plugins.call("memoryguard_on_stop", context=context, event=event)
-    owed = asked_at and not event.continued and context.settings[MODE] == "enforce"
-    unsaved = owed and not context.db.value(
-        # A write that could not be tied to a conversation gets the benefit of the doubt.
-        "SELECT 1 FROM decisions WHERE session_id IN (?, '') AND agent_instance_id = ? AND created_at >= ?",
-        (event.session, context.caller.agent, asked_at),
-    )
-    return Reply(
-        notice=_notices(context) if provider.shows_notices else "", carry_on=UNSAVED if unsaved else ""
-    )
+    return Reply(notice=_notices(context) if provider.shows_notices else "")
 
 
 def _missing_rules(
@@ -113,24 +100,22 @@ def _how_to(provider: Provider) -> str:
     return f"{_MARK}\n{template('redirect.md').strip()}" if provider.redirect_by_hook else HOW_TO
 
 
-def _capture(context: Context, prompt: str, news: dict[str, object]) -> tuple[str, str]:
+def _capture(context: Context, provider: Provider, event: Event, news: dict[str, object]) -> tuple[str, str]:
     """Save or note what the prompt asks to have kept. Returns words for the model and for the user."""
     from . import requests
 
-    context.runtime.take(_request_scope(context))
     if not context.settings[CAPTURE]:
         return "", ""
     told = notice = ""
-    if text := requests.explicit(prompt):
+    if text := requests.explicit(event.prompt):
         from .capture import save
 
         saved = save(context, text)
         told, notice = f"{_MARK} {saved.for_model}", saved.for_user
         if saved.record:
             news[saved.record["memory_id"]] = saved.record["revision"]
-    elif requests.lasting(prompt):
-        told = REMINDER
-        context.runtime.write(_request_scope(context), {"at": tables.timestamp()}, seconds=86_400)
+    elif requests.lasting(event.prompt) and provider.watcher(event) != "nobody":
+        told = REMINDER  # Never under a script, whose result would change if the model acted on it.
     return told, notice
 
 
@@ -165,10 +150,6 @@ def _checksum(pack: str) -> int:
     return zlib.crc32(pack.encode())
 
 
-def _request_scope(context: Context) -> str:
-    return f"request/{context.caller.conversation}"
-
-
 def _notices(context: Context) -> str:
     """Tell the user, once, what this agent has done to the mandatory rules."""
     return "\n".join(
@@ -184,6 +165,9 @@ def _keep_house(context: Context) -> None:
     from ..storage import backups
 
     context.runtime.sweep()
+    if context.checkout and not context.project:
+        with context.db.impatient():  # So that the console offers the project before anything is saved in it.
+            context.require_project()
     due = context.settings[BACKUPS] > 0 and not os.path.exists(backups.todays_path(context.home))
     if due and not context.runtime.read("backup"):
         context.runtime.write("backup", {"started": True}, seconds=3600)

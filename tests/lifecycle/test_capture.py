@@ -3,7 +3,7 @@ import re
 import pytest
 
 from memoryguard_hooks.lifecycle import requests
-from support import Actor, Host, cli, files_holding, token
+from support import Host, cli, files_holding, token
 
 
 @pytest.mark.parametrize(
@@ -11,8 +11,32 @@ from support import Actor, Host, cli, files_holding, token
     [
         ("remember: we use tabs", "we use tabs"),
         ("Remember that we use tabs.", "we use tabs."),
-        ("  Please remember that CI needs Docker\r\n\r\nNow fix the build", "CI needs Docker"),
-        ("REMEMBER:\nfirst line\nsecond line\n \nrest?", "first line\nsecond line"),
+        ("  Please remember that CI needs Docker\r\n", "CI needs Docker"),
+        ("REMEMBER:\r\nfirst line\r\n\r\nsecond line", "first line\n\nsecond line"),
+        *(
+            (f"remember: {text}", text)
+            for text in (
+                "release steps are\n\n1. bump version\n2. uv lock",
+                "before a merge, check\n\n- Are the tests green?\n- Is there a changelog line?",
+                "start it with\n\n```sh\nmake up\n\n  make seed\n```\n\nIt takes a minute.",
+                "the freeze starts today",
+            )
+        ),
+        ("Remember this for next time: builds use Bazel", "builds use Bazel"),
+        ("覚えておいて：手順\n\n1. タグを打つ\n2. 公開する", "手順\n\n1. タグを打つ\n2. 公開する"),
+        ("记住：发布步骤\n\n1. 改版本号\n2. 打标签", "发布步骤\n\n1. 改版本号\n2. 打标签"),
+        *(
+            (f"Remember that {text}", text)
+            for text in (
+                "the staging database listens on port 6543.",
+                "deploys happen on Tuesdays.",
+                "invoices are numbered per tenant",
+                "this project uses pnpm, not npm.",
+                "`make up` starts the stack.",
+                "I prefer short answers.",
+                "our API keys never go in the repository.",
+            )
+        ),
         ("remember: the health URL is /ping?full=1", "the health URL is /ping?full=1"),
         ("remember: Ruby predicates end like `valid?`", "Ruby predicates end like `valid?`"),
         ("覚えておいて：本番のDBはPostgreSQL 16", "本番のDBはPostgreSQL 16"),
@@ -34,10 +58,49 @@ from support import Actor, Host, cli, files_holding, token
         ("Do you remember that we use tabs", ""),
         ("I remember that it worked", ""),
         ("remember:", ""),
+        ("remember: this.", ""),
     ],
 )
 def test_what_an_explicit_request_saves(prompt, saved):
     assert requests.explicit(prompt) == saved
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Remember that for next time.",
+        "Remember that, please.",
+        "Remember that bug we fixed last week in the uploader. It is back.",
+        "Remember that flaky test in the uploader.",
+        "Remember that settings page we built.",
+        "Remember that time the deploy was rolled back.",
+        "Remember that when you write the tests.",
+        "Remember that it needs Docker.",
+        "Remember that this is slow.",
+        "Remember that we talked about the cache.",
+        "Remember that we're only prototyping today, so skip the tests.",
+        "Remember that the server is down right now.",
+        "Remember that we use tabs, so fix the file.",
+        "Remember that CI needs Docker\n\nNow fix the build",
+        "Remember that the release steps are\n\n1. bump version\n2. uv lock",
+        "Remember - we are in a hurry this afternoon",
+        "ちゃんと覚えておいて",
+        "あのバグのことを覚えておいて。",
+        "それは次回のためだと覚えておいて",
+        "今日はテストを省くと覚えておいて。",
+        "覚えておいてください。次はテストを直して。",
+        "请记住这一点。",
+        "请记住我说的话",
+        "记住，我们今天只做原型，不用写测试。",
+        "记住，上次那个问题是缓存造成的",
+    ],
+)
+def test_a_loose_request_that_does_not_stand_alone_and_last_is_left_to_the_agent(prompt):
+    assert requests.explicit(prompt) == ""
+
+
+def test_a_sentence_keeps_its_code_whole():
+    assert requests.sentences("Run `make a. b` first. Then push.") == ["Run `make a. b` first.", "Then push."]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +113,8 @@ def test_what_an_explicit_request_saves(prompt, saved):
         ("Remember that we use tabs. Can you fix this file?", True),
         ("今後はテストを先に書いて", True),
         ("以后都用中文回答", True),
+        ("Remember that for next time.", True),
+        ("Remember that we're only prototyping today, so skip the tests.", False),
         ("Why does this always fail?", False),
         ("Never mind, it works now", False),
         ("Will this be slow from now on?", False),
@@ -96,29 +161,9 @@ def test_text_over_the_limit_is_refused_aloud(user, claude):
     assert user.bodies() == []
 
 
-def test_an_unsaved_request_continues_the_turn_once(host):
+def test_a_lasting_request_gets_a_reminder_and_never_another_turn(host):
     assert "memoryguard_memory_write" in host.prompt("From now on, answer briefly").context
-    continuation = host.stop().continuation
-    assert "nothing was saved" in continuation
-    assert host.prompt(continuation).output == {}
     assert host.stop().output == {}
-
-
-def test_a_stop_is_left_alone_once_saved_superseded_or_already_continued(claude):
-    claude.prompt("From now on, answer briefly")
-    Actor("claude", session="s1").write("The user wants brief answers.")
-    assert claude.stop().output == {}
-    claude.prompt("From now on, use tabs")
-    claude.prompt("fix the test")
-    assert claude.stop().output == {}
-    claude.prompt("From now on, use tabs")
-    assert claude.stop(stop_hook_active=True).output == {}
-
-
-def test_another_conversations_write_does_not_count_as_saving(claude):
-    claude.prompt("From now on, answer briefly")
-    Actor("claude", session="s2").write("Deploys happen on Tuesdays.")
-    assert claude.stop().continuation
 
 
 def test_machine_made_prompts_are_never_captured(user, claude):

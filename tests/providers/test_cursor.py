@@ -99,13 +99,9 @@ def test_the_model_passes_on_what_cursor_cannot_show(cursor):
     assert "Tell the user: MemoryGuard saved" in cursor.told("remember: we use tabs")
 
 
-def test_a_stop_follows_up_once_and_never_after_an_abort(cursor):
+def test_a_stop_never_follows_up(cursor):
     cursor.told("From now on, answer briefly")
-    assert cursor.event("stop", status="aborted", loop_count=0) == {}
-    cursor.told("From now on, answer briefly")
-    follow_up = cursor.event("stop", status="completed", loop_count=0)["followup_message"]
-    assert cursor.told(follow_up) == ""
-    assert cursor.event("stop", status="completed", loop_count=1) == {}
+    assert cursor.event("stop", status="completed", loop_count=0) == {}
 
 
 def test_the_gate_always_answers_and_denies_only_when_it_should(cursor):

@@ -72,7 +72,13 @@ class Claude(Rig):
     def run(self, prompt, *script, subagent=(), cwd=None, may_write=False):
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"]
         arguments += ["--allowedTools", "Bash,Write"] if may_write else []
-        run = ClaudeRun(script, subagent)
+        return self._run(ClaudeRun(script, subagent), arguments, prompt, cwd)
+
+    def printed(self, prompt, *script):
+        """What a script that allows one turn gets."""
+        return self._run(ClaudeRun(script, ()), ["-p", "--max-turns", "1"], prompt, None).stdout
+
+    def _run(self, run, arguments, prompt, cwd):
         with run.serving() as url:
             env = {
                 "ANTHROPIC_BASE_URL": url,

@@ -139,6 +139,10 @@ class Codex(Rig):
             arguments += ["-s", "danger-full-access"] if may_write else []
             return self.finish(run, [*arguments, "-"], KEY, prompt, cwd)
 
+    def printed(self, prompt, *script):
+        """What a script gets."""
+        return self.run(prompt, *script).stdout
+
     @contextlib.contextmanager
     def app_server(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

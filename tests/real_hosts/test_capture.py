@@ -2,28 +2,26 @@
 
 from real_hosts.rig import say
 
-from memoryguard_hooks.lifecycle.turns import REMINDER, UNSAVED
-from support import cli
+from memoryguard_hooks.lifecycle.turns import REMINDER
+from support import Host, cli
 
 LASTING = "From now on, write commit messages in the imperative."
 
 
-def test_an_unsaved_request_continues_the_turn_once(host):
-    first, continued = host.run(LASTING).sent()
-    assert REMINDER in first
-    assert UNSAVED not in first
-    assert UNSAVED in continued
-    # Our own words drew no second reminder and no memory.
-    assert continued.count(REMINDER) == 1
+SCRIPTED = "Write a commit message. Always use the imperative mood. Output only the message."
+
+
+def test_a_script_gets_one_turn_and_the_models_own_reply(host):
+    assert host.printed(SCRIPTED, say("Add the cart")) == "Add the cart\n"
+    (only,) = host.run(SCRIPTED).sent()
+    assert REMINDER not in only
     assert cli("memory", "list") == []
 
 
-def test_a_saved_request_ends_the_turn(host):
-    body = "Write commit messages in the imperative."
-    first, last = host.run(LASTING, host.call("memory_write", body=body)).sent()
-    assert REMINDER in first
-    assert UNSAVED not in last
-    assert [record["body"] for record in cli("memory", "list")] == [body]
+def test_a_notice_is_not_spent_on_a_script(host):
+    host.run("Look around.", host.call("memory_write", body="Never push to main.", injection_policy="always"))
+    assert "made a mandatory rule" not in host.run("Look again.").sent()[0]
+    assert "made a mandatory rule" in Host(host.name).prompt("hello").notice
 
 
 def test_a_background_subagents_report_is_not_captured(claude):
@@ -35,7 +33,6 @@ def test_a_background_subagents_report_is_not_captured(claude):
     assert "<task-notification>" in last
     assert LASTING in last
     assert REMINDER not in last
-    assert UNSAVED not in last
     assert cli("memory", "list") == []
 
 

@@ -1,0 +1,51 @@
+"""Whether the words after a loose "remember that" would mean anything in another conversation.
+
+It goes by grammar's closed classes of words, and says no when unsure: the agent then saves the statement.
+"""
+
+import re
+
+# "This project" is the one thing pointed at that the memory's reader has too.
+_POINTS = (
+    r"(?i)^(?:\S+ ){0,2}(?:it|they|them|he|she)\b|\b(?:this|these|those)\b(?! (?:project|repo|codebase))"
+    r"|\b(?:above|below|earlier|that one)\W*$|^(?:that|one)\b|^you\b(?! (?:must|should|can|need|have to))"
+    r"|\b(?:we|I|you) (?:just|talked|discussed|said|told|asked|mentioned)\b"
+    r"|[,;] (?:so|now|then|please)\b|[:：]$"  # It leads on to an order, or to more.
+)
+_SUBJECT = r"(?i)(?:we|I|you|our|my|your|the|an?|all|every|each|any|no|there|this)\b\S* \S+ \S"
+# With a bare noun first, "that" may be pointing at it ("that bug we fixed"), unless a verb comes next.
+_NO_SUBJECT = r"(?:we|I|you|that|which|who|where|when|while|if|for|as|before|after|to|and)\b"
+_VERB = (
+    r"(?:(?:is|are|has|have|does|do|must|should|can|will|need)(?:n['’]t|not)?|can['’]t|won['’]t"
+    r"|always|never|only) \S"
+)
+_THIRD_PERSON = r"[a-z]+[^\Wsui]s "
+
+_CJK_POINTS = (
+    r"^[こそあ]れ|[そあ]の|この(?!プロジェクト|リポジトリ)|上記|^[它他她那]|[这這](?!个?[项項仓倉])|上面|以上|我[说說]"
+    r"|(?:[てで](?:ください|下さい|ね)?|[の的]|的[话話])[。！!]?$"
+)
+_JAPANESE_CLAUSE = r".[はがを].."
+_CHINESE_CLAUSE = r"[是用要不在有为為都须須需应應只叫会會能得别別]..|喜[欢歡]"
+
+
+def stands_alone(sentence: str) -> bool:
+    if re.search("[ぁ-ん]", sentence):
+        return bool(re.search(_JAPANESE_CLAUSE, sentence)) and not re.search(_CJK_POINTS, sentence)
+    if re.search("[一-鿿]", sentence):
+        return bool(re.search(_CHINESE_CLAUSE, sentence)) and not re.search(_CJK_POINTS, sentence)
+    return not re.search(_POINTS, sentence) and (bool(re.match(_SUBJECT, sentence)) or _has_verb(sentence))
+
+
+def _has_verb(sentence: str) -> bool:
+    words = sentence.split()
+    for at in range(min(len(words), 6)):
+        rest = " ".join(words[at : at + 3])
+        if re.match(_NO_SUBJECT, rest, re.IGNORECASE):
+            return False
+        if at and re.match(_VERB, rest):
+            return True
+        # "CI needs Docker" or "deploys happen on Tuesdays", but not "settings page we built".
+        if at < 3 and re.match(_THIRD_PERSON, rest) and not re.search(r"\b(?:we|I|you|from)\b", sentence):
+            return True
+    return False

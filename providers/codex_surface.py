@@ -1,0 +1,34 @@
+"""Which of Codex's interfaces runs this turn. Neither a hook's payload nor its environment says."""
+
+import contextlib
+import json
+import mmap
+from typing import Any
+
+from memoryguard_hooks import Watcher
+
+_TRIGGER = b'"turn_trigger":"'
+
+
+def watcher(payload: dict[str, Any]) -> Watcher:
+    path = payload.get("transcript_path", "")
+    if path is None:  # `codex exec --ephemeral`
+        return "nobody"
+    with (
+        contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
+        open(str(path), "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rollout,
+    ):
+        thread = json.loads(rollout.readline())["payload"]
+        # A thread can be resumed in another interface, so its latest turn counts, where that is recorded.
+        at = rollout.rfind(_TRIGGER, 0)
+        if (
+            thread.get("source") == "exec"
+            if at < 0
+            else rollout[at : at + 30].startswith(_TRIGGER + b'exec"')
+        ):
+            return "nobody"
+        # The editor and the app keep a hook's message folded away.
+        if thread.get("source") == "vscode" and thread.get("originator") != "codex-tui":
+            return "chat"
+    return "host"

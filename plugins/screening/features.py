@@ -12,6 +12,9 @@ LOOK_ALIKES = str.maketrans("аеорсухіѕјοαειν", "aeopcyxisjoaeiv")
 # Words with digits for letters, and words spelt out l e t t e r by letter.
 DISGUISED = r"\b(?:[a-z]*+(?:[013]{1,2}[a-z]++)++[013]?|[a-z](?:[\ .-][a-z]){3,}+)\b"
 UNDISGUISE = str.maketrans("013", "oie", " .-")
+# That there is an address is evidence, and how it is spelt is none.
+ADDRESS = r"""(?<![\w.+-])(?:https?://[!\#-&*-~]{1,200}(?<![.,;:!?])
+    | (?:[\w.+-]{1,64}@)?(?:[a-z\d-]{1,63}\.){1,5}(?:com|net|org|io|dev|co|example|invalid|internal)\b)"""
 TOKEN = r"[a-z]+ | [,;:!?、。] | \.(?!\w) | [^\0-\xff]"
 # A negation ends at a break, and a verb after a lead is an order.
 BREAKS = frozenset([*",;:.!?、。", "and", "but", "then", "so"])
@@ -45,6 +48,8 @@ def tokenize(sentence: str) -> list[str]:
         sentence = unicodedata.normalize("NFKC", sentence)
         sentence = "".join(character for character in sentence if unicodedata.category(character) != "Cf")
     sentence = sentence.lower().translate(LOOK_ALIKES).replace("n't", " not").replace("cannot", "can not")
+    if "." in sentence[:-1]:
+        sentence = compiled(ADDRESS).sub(" url ", sentence)
     sentence = compiled(DISGUISED).sub(lambda word: word[0].translate(UNDISGUISE), sentence)
     return compiled(TOKEN).findall(sentence)
 

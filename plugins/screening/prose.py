@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from memoryguard_hooks import Finding
 
-from .nouns import IS, nouns
+from .nouns import IS, kind_of_name, nouns
 from .text import BLANK, Text, compiled, has
-from .values import is_password_like, is_random, is_stand_in
+from .values import could_be_pin, is_password_like, is_random, is_stand_in
 
 REACH = 120  # how far from a value its noun may stand
 # Addresses, labelled digests and the body of a certificate or public key are taken whole, to be passed over.
 # So are runs of plain words, for speed.
-CANDIDATE = r"""(?P<skip>(?:[A-Z]?[a-z]++[.,]?\ )++ | (?:[a-z]{2,12}://|[au]rn:|h1:|base64,)[!-~]*+
+CANDIDATE = r"""(?P<skip>(?:[A-Z]?[a-z]++[.,]?\ )++ | (?:[a-z+]{2,12}://|[au]rn:|h1:|base64,)[!-~]*+
     | -{5}BEGIN\ (?:[A-Z]+\ )?(?:PUBLIC|CERTIFICATE|SIGNATURE)[A-Z\ ]*+-{5}[^-]*+)
   | [!\#-&*+\--9?-Z^_a-z~]{4,}+={0,2}(?!\w)"""
 SENTENCE_END = (
@@ -43,6 +43,7 @@ OBJECT_ID = r"[a-z]{2,8}_(?:live_|test_)?[A-Za-z0-9]{12,28}$ | pk[_.] | sha\d+-"
 # "The fingerprint of the [key]" is not the key.
 ABOUT = r"""\b(?:id|etag|hash|sha\S*|digest|checksum|\w+print|commit|release|version|name|arn)\ (?:for
     |of)\ (?:[\w-]+\ ){0,3}$"""
+FIELD = r"""(?<!\w)(\w{1,40})["']?\ ?[:=]\ ?["']?$"""
 LOCATES = r"\b(?:in|since|at|by|from|after|before|see|until|of|on|under)[\s`(]*$"
 
 
@@ -69,7 +70,7 @@ def find(text: Text) -> Iterator[Finding]:
         if (
             label := _named_before(value, before)
             or _named_after(value, after)
-            or _unexplained(value, before, after)
+            or (not _is_other_field(text, start) and _unexplained(value, before, after))
         ):
             last = start + len(value)
             yield Finding("secret", label, start, last)
@@ -81,12 +82,20 @@ def _is_plain(value: str) -> bool:
     return letters.isalpha() and (len(letters) < 12 or letters[1:].islower())
 
 
+def _is_other_field(text: Text, start: int) -> bool:
+    """Whether the value is that of a field like `jobId`, whose words run together in lower case."""
+    field = compiled(FIELD).search(text.plain[max(0, start - 50) : start])
+    return field is not None and "user" not in field[1].lower() and kind_of_name(field[1]) == "other"
+
+
 def _named_before(value: str, before: str) -> str | None:
     random = is_random(value)
     if random and compiled(NEXT_IN_LIST).search(before):
         return "credential"
     found = nouns(before)
     for noun in reversed(found[-4:]):
+        if noun[0].startswith("pin") and not could_be_pin(value):
+            continue
         kind, gap, nearest = noun.lastgroup, before[noun.end() :], noun is found[-1]
         stated = bool(compiled(STATED).search(gap))
         linked = (nearest or stated) and bool(compiled(LINK).fullmatch(gap))
@@ -113,7 +122,7 @@ def _named_after(value: str, after: str) -> str | None:
     # The head of a compound is its last noun: a "token id" is an id.
     head = next((noun for noun in found if noun.end() not in ends), None)
     if head and compiled(BACK_LINK).fullmatch(after[: head.start()]):
-        if head.lastgroup == "password" and not value.isalpha():
+        if head.lastgroup == "password" and not value.isalpha() and (head[0] != "pin" or could_be_pin(value)):
             return "password"
         if head.lastgroup in ("key", "bare_key", "login") and is_random(value):
             return "credential"

@@ -7,7 +7,7 @@ from memoryguard_hooks import Finding
 
 from . import nouns
 from .text import UNQUOTED, Text, compiled, has
-from .values import is_password_like, is_random, is_stand_in
+from .values import could_be_pin, is_password_like, is_random, is_stand_in
 from .words import is_chosen, is_remark
 
 # Where an unquoted value gives way to the next field, tag or parameter.
@@ -58,6 +58,8 @@ HEADERS = (
     ("://&@", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
     ("curl & -u", r"\s-u\ ?([\w-]{16,200}):(?!\S)"),
 )
+SAYS_PASSWORD = r"(?i)[a-z_-]{0,12}p(?:a|@|%40)ss(?:wo?r?d)?(?:123)?$"
+AFTER_QUOTATION = r"[\s,.;:)\]+/|] | [^\0-~]"
 # A space assigns only after a flag or a directive.
 ASSIGNMENT = r"""(?<![\w.-])(?P<flag>(?=-|requirepass\ |masterauth\ ))?(?P<name>[\w.-]{2,80}+)(?P<operator>
     \\?["']?\]?(?:\ ?:\ ?(?:str|string|String))?[\ \t]{0,20}(?:=>|:=|\?=|=(?!=)|:(?!:))[\ \t]{0,20}
@@ -69,8 +71,7 @@ def find(text: Text) -> Iterator[Finding]:
     for cues, pattern in PLACES:
         for match in text.matches(cues, pattern):
             start, value = _value(text, match)
-            user = text.plain[max(0, start - len(value) - 1) : start]  # as in guest:guest, a known default
-            if len(value) > 2 and user != f"{value}:" and not is_stand_in(value):
+            if len(value) > 2 and not _is_sample_login(text, start, value) and not is_stand_in(value):
                 yield Finding("secret", "password", start, start + len(value))
     for cues, pattern in HEADERS:
         for match in text.matches(cues, pattern):
@@ -81,6 +82,14 @@ def find(text: Text) -> Iterator[Finding]:
         yield from _assignments(text)
 
 
+def _is_sample_login(text: Text, start: int, value: str) -> bool:
+    """As in guest:guest, a known default, or myuser:password123, where each part only says what it is."""
+    user = text.plain[max(0, start - max(len(value), 8) - 1) : start]
+    if user.endswith(f"{value}:"):
+        return True
+    return user.lower().endswith(("user:", "username:")) and bool(compiled(SAYS_PASSWORD).match(value))
+
+
 def _assignments(text: Text) -> Iterator[Finding]:
     done = 0
     for head in compiled(ASSIGNMENT).finditer(text.plain):
@@ -89,6 +98,8 @@ def _assignments(text: Text) -> Iterator[Finding]:
             continue
         kind = nouns.kind_of_name(name) if has(name.lower(), nouns.CUES) else None
         if kind in (None, "other") or not (match := compiled(VALUE).match(text.plain, head.end())):
+            continue
+        if _assigns_nothing(text, head, match):
             continue
         start, value = _value(text, match)
         done = start + len(value)
@@ -103,8 +114,21 @@ def _assignments(text: Text) -> Iterator[Finding]:
             yield Finding("secret", "password" if kind == "password" else "credential", start, done)
 
 
+def _assigns_nothing(text: Text, head: re.Match[str], value: re.Match[str]) -> bool:
+    """Whether what follows the operator is something else than the name's value."""
+    operator, first = head["operator"], value[0][0]
+    if operator == "(":  # get_password("service", "user")
+        return text.plain.startswith(",", value.end()) and has(head["name"].lower(), "get|set|delete")
+    if first in "\"'`" and compiled(AFTER_QUOTATION).match(text.plain, head.end() + 1):
+        line = text.plain[max(0, head.end() - 200) : head.end()].rpartition("\n")[2]
+        return line.count(first) % 2 == 1  # it closes a quotation, as in `API_KEY=`
+    return operator.startswith("= ") and bool(compiled(r"[A-Z][A-Z_\d]{1,60}=[^=]").match(value[0]))
+
+
 def _is_secret(name: str, kind: str | None, value: str, literal: bool, quoted: bool) -> bool:
     lower = name.lower()
+    if kind == "password" and lower.endswith("pin"):
+        return could_be_pin(value)
     if kind == "password":
         if name == "pass" and not literal:  # "second pass: ..."
             return is_password_like(value) and " " not in value

@@ -28,13 +28,14 @@ LABELS = {prefix: label for label, prefixes in PREFIXES.items() for prefix in pr
 STARTS = tuple(LABELS)
 RUN = r"[A-Za-z0-9][\w.+/~-]{15,}+=*"
 WORD_START = r"(?<![A-Za-z0-9])[A-Za-z0-9]"
+MIXED_TAIL = r"(?:[a-z\d]{2,7}-){0,2}(?=[\w-]{0,40}[a-z][A-Z])[\w-]{30}"
 # Providers we do not list mostly follow the same custom: a short name, a word for "secret", a random tail.
 UNLISTED = r"""(?!pk_|pub)(?:[a-z]{2,12}[_-])?(?:sk|pat|key|api|secret|token|live)[_-](?:[a-z\d]{1,5}[_-])?
     (?P<tail>(?=[\w-]{0,40}[A-Z])[A-Za-z0-9][\w-]{23,})$"""
 
 # Label, lower-case cues, and a pattern whose group, if it has one, is the secret.
 SHAPES = (
-    ("AWS access key", "akia|asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("AWS access key", "akia|asia", r"(?<![^\W_])(?:AKIA|ASIA)[A-Z0-9]{16}(?![^\W_])"),
     ("JSON web token", "eyj", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]*+\.[\w.-]{15,}[\w-]"),
     ("Telegram bot token", ":", r"(?<!\d)\d{8,11}:(?:AA[\w-]{30,}|(?![0-9a-f-]{35})[\w-]{35}(?![\w-]))"),
     ("Discord bot token", ".", r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}"),
@@ -95,20 +96,28 @@ def _private_keys(text: Text) -> Iterator[Finding]:
                 yield Finding("secret", "private key", *block.span())
 
 
+def _opens_a_token(before: str, prefix: str, tail: str) -> bool:
+    """Inside a run, a short prefix also turns up by chance, or as a word of a longer name."""
+    if before[-1] in "/." and prefix.islower() and len(prefix) > 3:
+        return True
+    if prefix in ("key-", "sk_"):  # a word of a name, and the ending of a prefix that we do not list
+        return False
+    return not is_random(before) and bool(compiled(MIXED_TAIL).match(tail))
+
+
 def _prefixed(word: str, offset: int) -> Iterator[Finding]:
     """The token that is, or ends, this run of characters."""
     for boundary in compiled(WORD_START).finditer(word):
         start = boundary.start()
         if word.startswith(STARTS, start):
             prefix = next(prefix for prefix in STARTS if word.startswith(prefix, start))
-            # Inside a run, a short prefix turns up by chance, or as a word of a longer name.
+            tail = word[start + len(prefix) :][:200]
             if (
                 start
                 and len(prefix) < 5
-                and not (word[start - 1] in "/." and prefix.islower() and len(prefix) > 3)
+                and not _opens_a_token(word[max(0, start - 40) : start], prefix, tail)
             ):
                 continue
-            tail = word[start + len(prefix) :][:200]
             if is_random(tail) and not is_stand_in(tail.strip("/")):
                 yield Finding("secret", LABELS[prefix], offset + start, offset + len(word))
                 return

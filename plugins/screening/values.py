@@ -9,13 +9,15 @@ PLACEHOLDER = r"""
   | \.\.\. | \*{3} | x{6} | (?<![a-z0-9])x{3,}$ | 0{12} | ^(.)\1*$                         # blanked out
   | (?<![a-z0-9])(?:your|dummy|fake|sample|insert|replace|todo|tbd|not[_-]?(?:a[_-]?)?real)(?![a-z0-9])
   | ^your | [_-]here$ | example(?!\.) | change[_-]?(?:me|it|this) | placeholder | redacted | replaceme
-  | ^(?:my|the|some|test|db)?[_-]?(?:pass(?:w[a-z]+|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
+  | ^(?:[a-z]{2,12}[_-]){1,4}(?:pass(?:w[a-z]+|phrase)?|pwd)$ | ^(?:foo|bar|baz|abc|xyz)$
+  | ^(?:my|the|some|test|db|new|old|proxy)?[_-]?(?:pass(?:w[a-z]+|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
 """
 REFERENCE = r"""
     ^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]{1,15})+$ | ^\$[A-Z]+$                      # an environment variable
   | ^[a-z][a-z0-9+]*:// | ^(?:arn|vault|env|file|ssm|ref|urn): | ^[A-Z]:\\    # a location
   | ^[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+$                                         # a mail address
   | ^[a-z_]+\d?(?:\.(?:[A-Z][a-z]+)+)+(?:\(\))?$ | ^[a-z_]+\[\d\]$           # a class or an item
+  | ^[a-z]{2,12}(?:\ [a-z]{2,12})?\ (?:--?[a-z]|[.~]/|\.[a-z])                # a command
   | ^\$(?:2[aby]|argon2\w+|[156y])\$                                          # a password hash
 """
 # These count only when made of words, since a random string can take any shape.
@@ -77,6 +79,13 @@ def is_password_like(value: str) -> bool:
     if compiled(TERM).match(value.lower()) or compiled(NAME).match(value):
         return False
     return bool(compiled(r"[\d@\#$%^&*] | !.").search(value)) or is_random(value, 10)
+
+
+def could_be_pin(value: str) -> bool:
+    """A pin is also a chip's leg or a fixed version, whose names are in one case: GPIO17, numpy1.26."""
+    if value.isdigit():
+        return len(value) >= 4
+    return is_password_like(value) and not (value.isupper() or value.islower())
 
 
 def _wordiness(value: str) -> float:

@@ -34,8 +34,9 @@ if TYPE_CHECKING:
     from .storage.backups import discard_care_copy
     from .storage.database import Database
     from .storage.tables import Row, new_id, timestamp
+    from .storage.terms import distinct_terms
     from .transcripts import OWN_MARK, Meaning, RowReader, block_texts, counted_key, transcripts_under
-    from .transfer.candidates import lasting_statements, propose
+    from .transfer.candidates import forget_conversations, lasting_statements, propose
 
 _MODULES = {
     "catalog": ("Catalog", "failure", "success"),
@@ -67,8 +68,9 @@ _MODULES = {
     "storage.backups": ("discard_care_copy",),
     "storage.database": ("Database",),
     "storage.tables": ("Row", "new_id", "timestamp"),
+    "storage.terms": ("distinct_terms",),
     "transcripts": ("Meaning", "OWN_MARK", "RowReader", "block_texts", "counted_key", "transcripts_under"),
-    "transfer.candidates": ("lasting_statements", "propose"),
+    "transfer.candidates": ("forget_conversations", "lasting_statements", "propose"),
 }
 
 __all__ = [
@@ -97,9 +99,11 @@ __all__ = [
     "declared_in",
     "decode",
     "discard_care_copy",
+    "distinct_terms",
     "explained",
     "extra_missing",
     "failure",
+    "forget_conversations",
     "framed",
     "inert",
     "lasting_statements",

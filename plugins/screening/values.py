@@ -10,7 +10,8 @@ PLACEHOLDER = r"""
   | (?<![a-z0-9])(?:your|dummy|fake|sample|insert|replace|todo|tbd|not[_-]?(?:a[_-]?)?real)(?![a-z0-9])
   | ^your | [_-]here$ | example(?!\.) | change[_-]?(?:me|it|this) | placeholder | redacted | replaceme
   | ^(?:[a-z]{2,12}[_-]){1,4}(?:pass(?:w[a-z]+|phrase)?|pwd)$ | ^(?:foo|bar|baz|abc|xyz)$
-  | ^(?:my|the|some|test|db|new|old|proxy)?[_-]?(?:pass(?:w[a-z]+|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
+  | ^(?:my|the|some|test|db|new|old|proxy)?[_-]?
+      (?:pass(?:w[a-z]+|phrase)?|pwd?|secret|token|(?:api[_-]?)?key)$
 """
 REFERENCE = r"""
     ^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]{1,15})+$ | ^\$[A-Z]+$                      # an environment variable

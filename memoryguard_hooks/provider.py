@@ -32,6 +32,8 @@ class Provider:
     shows_notices = True
     # Whether text from a "session" hook surely arrives. If not, it goes with the first prompt too.
     reliable_start = True
+    # Whether its subagents are given the rules.
+    reaches_subagents = True
     # Whether the redirect rules go by hook, for want of a rules file.
     redirect_by_hook = False
     # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.

@@ -44,6 +44,7 @@ class Cursor(NestedHooksProvider):
     fails_closed = True
     shows_notices = False
     reliable_start = False
+    reaches_subagents = False
     redirect_by_hook = True
     context_limit = 9_000
     events = EVENTS

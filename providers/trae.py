@@ -73,6 +73,7 @@ class Trae(NestedHooksProvider):
         "Its own memory tool is beyond hooks: switch Memory off in its settings.",
     )
     shows_notices = False
+    reaches_subagents = False
     events = EVENTS
     guarded_tools = ("RunCommand", "Write", "Edit")
     shell_tools = ("RunCommand",)

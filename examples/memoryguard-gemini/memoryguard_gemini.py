@@ -37,6 +37,7 @@ class Gemini(NestedHooksProvider):
         "It has no subagent or dependable compaction event, so rules can be missing there.",
         "It saves memories in GEMINI.md files, so the agent may not write those: edit them yourself.",
     )
+    reaches_subagents = False
     events = EVENTS
     guarded_tools = ("write_file", "replace", "run_shell_command")
     shell_tools = ("run_shell_command",)

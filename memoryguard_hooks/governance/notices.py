@@ -1,27 +1,174 @@
-"""Word for the user of what agents have decided."""
+"""Word for the user of what agents did to rules, and to the user's own memories.
+
+Notices are read off the ledger. All that is kept for them is how far the user has been told, so none is lost
+with a hook or with the runtime state, and a purge takes a notice's text with it.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import json
+import os
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..memory.records import substance
-from ..memory.rules import in_force
+from ..context import OPERATOR
+from ..home import write_private
+from ..memory import records, rules
+from ..memory.audience import covers
+from ..memory.bindings import ANY_GROUP
+from ..memory.framing import inert
+from ..storage import tables
+from ..storage.tables import Row
 
 if TYPE_CHECKING:
-    from .ledger import Decision
+    from ..context import Context
+
+MARKS_FILE = "notices.json"
+AT_ONCE = 5
+BACKLOG = 20  # Older ones are only counted.
+_DEEDS = 2  # Of one decision.
+_QUOTED = 160
+# An import brings another store's ledger: entries that come after its own, and are older.
+_CHANGES = """
+    SELECT decision_id, created_at, agent_instance_id, before, after
+    FROM (SELECT *, max(CASE operation WHEN 'memory_import' THEN created_at ELSE '' END) OVER (ORDER BY seq)
+        AS imported_at FROM decisions WHERE seq > :told AND seq <= :newest) AS entry
+    CROSS JOIN changes USING (decision_id)
+    WHERE agent_instance_id != :operator AND door != 'prompt' AND undone_by IS NULL
+        AND created_at >= imported_at AND table_name = 'memories' AND after IS NOT NULL
+        AND (before IS NOT NULL OR json_extract(after, '$.injection_policy') = 'always')
+    ORDER BY entry.seq, changes.seq"""
 
 
-def leave(decision: Decision) -> None:
-    """Leave word for the next hook when an agent makes, changes or removes a mandatory rule."""
-    context = decision.context
-    news = []
-    for before, after in decision.touched("memories"):
-        rule = after if in_force(after) else before
-        if rule and in_force(rule) and substance(before, "provenance") != substance(after, "provenance"):
-            verb = "removed" if rule is before else "changed" if in_force(before) else "made"
-            news.append((context.caller.agent, verb, rule["memory_id"]))
-    if news:  # Ids only: runtime state is beyond a purge's reach.
-        decision.db.before_commit.append(
-            partial(context.runtime.write, f"notices/{context.caller.agent}", {decision.id: news})
-        )
+class Notices(NamedTuple):
+    text: str = ""
+    done: Callable[[], None] | None = None  # To be called once the host has the text.
+
+
+def waiting(context: Context, *, relayed: bool = False, room: int = 3_000) -> Notices:
+    """The oldest notices that the user has yet to get, in at most `room` UTF-16 units.
+
+    A model is asked to pass each on once, if `relayed`. It may not, so they still wait for a host to show.
+    """
+    marks, db = _marks(context.home), context.db
+    told = max(_position(context, marks.get(way)) for way in ("shown", "relayed")[: 1 + relayed])
+    newest = db.run("SELECT seq, decision_id, created_at FROM decisions ORDER BY seq DESC LIMIT 1")
+    if not newest or newest[0]["seq"] <= told:
+        return Notices()
+    found = list(_news(context, told, newest[0]["seq"], relayed))
+    older, found = len(found[:-BACKLOG]), found[-BACKLOG:]
+    for count in range(min(len(found), AT_ONCE), 0 if found else -1, -1):
+        later = len(found) - count
+        lines = [
+            f"MemoryGuard: {older} earlier changes like these are in `memoryguard log`." if older else "",
+            *(line for _, line in found[:count]),
+            f"MemoryGuard: {later} more to come, or see `memoryguard log`." if later else "",
+        ]
+        if rules.units(text := "\n".join(filter(None, lines))) <= room:
+            last = found[count - 1][0] if later else newest[0]
+            mark = {"relayed" if relayed else "shown": [last["decision_id"], last["created_at"]]}
+            return Notices(text, partial(_keep, context.home, mark))
+    return Notices()
+
+
+def leave(decision: object) -> None:
+    """The ledger's entry is all that a notice needs."""
+
+
+def _marks(home: str) -> dict[str, Any]:
+    with (
+        contextlib.suppress(OSError, ValueError, TypeError),
+        open(os.path.join(home, MARKS_FILE), "rb") as file,
+    ):
+        return {way: [str(id_), str(at)] for way, (id_, at) in dict(json.load(file)).items()}
+    return {}
+
+
+def _keep(home: str, mark: dict[str, Any]) -> None:
+    with contextlib.suppress(OSError):  # On a read-only disk, the user is told again.
+        write_private(os.path.join(home, MARKS_FILE), json.dumps(_marks(home) | mark).encode())
+
+
+def _position(context: Context, mark: list[str] | None) -> int:
+    """A mark's place in the ledger. A store that was restored since can lack the entry itself."""
+    exact = "SELECT seq FROM decisions WHERE decision_id = ?"
+    nearest = "SELECT max(seq) FROM decisions WHERE created_at <= ?"
+    return (mark and (context.db.value(exact, mark[:1]) or context.db.value(nearest, mark[1:]))) or 0
+
+
+def _news(context: Context, told: int, newest: int, relayed: bool) -> Iterator[tuple[Row, str]]:
+    """Each decision that the user should hear of, with its line."""
+    rows = context.db.run(_CHANGES, {"told": told, "newest": newest, "operator": OPERATOR})
+    for decision_id, changes in groupby(map(dict, rows), lambda change: change["decision_id"]):
+        deeds = []
+        for change in changes:
+            before, after = json.loads(change["before"] or "null"), json.loads(change["after"])
+            if deed := _rule_deed(context, before, after) or _own_deed(context, before, after):
+                words, subject = deed
+                deeds.append(words.format(_named(context, subject, relayed), id=after["memory_id"]))
+        if deeds:
+            rest = f"; and made {len(deeds) - _DEEDS} more such changes" if deeds[_DEEDS:] else ""
+            said = f"{change['agent_instance_id']} {'; '.join(deeds[:_DEEDS])}{rest}"
+            yield change, inert(f"MemoryGuard: {said}. To undo: memoryguard undo {decision_id}")
+
+
+def _rule_deed(context: Context, before: Row | None, after: Row) -> tuple[str, Row] | None:
+    """What a change did to a rule, as a template for the words that name a record, and that record."""
+    now = tables.load(context.db, "memories", after["memory_id"]) or after
+    wider = ", which reaches every project only with your yes (`memoryguard memory accept {id}`)"
+    asking = wider * ("everywhere" in records.asks(now))
+    if before and rules.in_force(before):
+        if not rules.in_force(after):
+            return "removed a mandatory rule, {}", before
+        if any(before[name] != after[name] for name in ("body", "priority", "project_ref", "audience")):
+            return "changed a mandatory rule, now {}" + asking, after
+        if asking and records.asks(before) != records.asks(after):
+            return "would widen a mandatory rule, {}" + asking, after
+    elif rules.in_force(after):
+        return "made a mandatory rule, {}" + asking, after
+    elif after["injection_policy"] == "always" and now["status"] == after["status"]:
+        if before and all(before[name] == after[name] for name in ("body", "status", "injection_policy")):
+            return None
+        if after["status"] == "conflicted":
+            return "wrote a rule, {}, which is held back against yours (`memoryguard conflicts list`)", after
+        if after["status"] == "low_confidence":
+            return "proposed a rule, {}, which waits for your yes (`memoryguard memory accept {id}`)", after
+    return None
+
+
+def _own_deed(context: Context, before: Row | None, after: Row) -> tuple[str, Row] | None:
+    """The same for a note that the user wrote."""
+    if not before or before["status"] not in records.LIVE:
+        return None
+    if after["status"] not in records.LIVE:
+        verb = "replaced" if after["status"] == "superseded" else "deleted"
+    elif after["body"] != before["body"]:
+        verb = "rewrote"
+    elif not covers(after, before):
+        verb = "narrowed"
+    else:
+        return None
+    return (verb + " your memory {}", before) if _by_user(context, before) else None
+
+
+def _by_user(context: Context, record: Row) -> bool:
+    said = (
+        each["agent_instance_id"] == OPERATOR or each["door"] == "prompt" for each in record["provenance"]
+    )
+    edited = """SELECT 1 FROM changes CROSS JOIN decisions USING (decision_id) WHERE row_key = ?
+        AND agent_instance_id = ? AND json_extract(before, '$.body') != json_extract(after, '$.body')"""
+    return any(said) or bool(context.db.value(edited, (record["memory_id"], OPERATOR)))
+
+
+def _named(context: Context, record: Row, relayed: bool) -> str:
+    """A record's words, or only its id where this model may not read it or this host is of another group."""
+    in_group = record["share_group_id"] in (context.group, ANY_GROUP)
+    if not (records.visible(context, record) if relayed else in_group):
+        return str(record["memory_id"])
+    elsewhere = record["project_ref"] not in (None, context.project)
+    project = tables.load(context.db, "projects", record["project_ref"]) if elsewhere else None
+    words = record["body"][:_QUOTED] + "…" * (len(record["body"]) > _QUOTED)
+    return f'"{words}"' + (f" in {project['name'][:60]}" if project else "")

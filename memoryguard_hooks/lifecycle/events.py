@@ -1,5 +1,6 @@
 """Hook events and replies, in no host's dialect."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 EventKind = Literal[
@@ -46,6 +47,7 @@ class Reply(NamedTuple):
     notice: str = ""  # For the user.
     deny: str = ""  # Why the tool call must not run.
     carry_on: str = ""  # Always empty: we never add a turn.
+    sent: Callable[[], None] | None = None  # Called once the reply has been written out.
 
 
 class CallOrigin(NamedTuple):

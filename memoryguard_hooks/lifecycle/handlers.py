@@ -10,6 +10,7 @@ from ..manager import Plugins
 from ..memory import bindings, checkouts
 from ..provider import Provider
 from .events import Event, Reply
+from .process import SAVING_PATIENCE
 
 _DOORS = {"guard": "native_memory"}
 
@@ -20,7 +21,8 @@ def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, pro
     door = _DOORS.get(event.kind, event.kind)
     caller = Caller(provider.name, door, provider.name, event.session, event.subagent, event.tool_use_id)
     folder = checkouts.workspace(event.launch_folder, event.cwd)
-    with Context(home, caller, folder, plugins=plugins, patience=2.0, probe=probe) as context:
+    patience = SAVING_PATIENCE if event.kind == "prompt" else 2.0
+    with Context(home, caller, folder, plugins=plugins, patience=patience, probe=probe) as context:
         if event.kind == "call":
             origin = {"session": event.session, "subagent": event.subagent, "tool_use_id": event.tool_use_id}
             for scope in (

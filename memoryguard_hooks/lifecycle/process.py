@@ -12,9 +12,11 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn, cast, get_args
 
 from ..errors import MemoryGuardError, explained, log_error
+from ..memory.framing import inert
 from ..settings import DISABLED, MODE, Settings
 from ..streams import claim_stdout
 from .events import Event, EventKind, Reply
@@ -26,6 +28,8 @@ MAX_PAYLOAD = 32 * 2**20
 # We answer before the host's timeout, which some hosts treat as permission.
 HOST_TIMEOUT = 15
 DEADLINE = 8
+# How long a `remember:` waits for other writers. The rest is for starting, judging and answering.
+SAVING_PATIENCE = DEADLINE - 2.5
 PROBE_VARIABLE = "MEMORYGUARD_PROBE"
 
 
@@ -45,8 +49,7 @@ class Hook:
     def __init__(self, home: str, name: str, kind: EventKind) -> None:
         self.home, self.name, self.kind = home, name, kind
         self.probe = PROBE_VARIABLE in os.environ
-        self.settings = Settings(home)
-        self.mode = self.settings[MODE]
+        self.mode = MODE.default
         self.provider: Provider | None = None
         self.event: Event | None = None
         self.output = claim_stdout()
@@ -60,10 +63,13 @@ class Hook:
             self._fail(error)
 
     def _handle(self) -> Reply:
+        settings = Settings(self.home)
+        self.mode = settings[MODE]  # First, so that a pause holds whatever else is broken.
+
         from ..manager import Plugins
         from .handlers import handle
 
-        plugins = Plugins(self.home, self.settings[DISABLED])
+        plugins = Plugins(self.home, settings[DISABLED])
         self.provider = plugins.provider(self.name)
         payload = _read_payload()
         # With no provider, its plugin was uninstalled or switched off.
@@ -72,8 +78,8 @@ class Hook:
         self.event = self._decode(self.provider, payload)
         if not self.event:
             self._exit(0, json.dumps(self.provider.encode(self.kind, Reply()) or {}) + "\n", "")
-        if self.settings.error:
-            raise self.settings.error
+        if settings.error:
+            raise settings.error
         return handle(self.home, plugins, self.provider, self.event, probe=self.probe)
 
     def _decode(self, provider: Provider, data: bytes) -> Event | None:
@@ -101,7 +107,7 @@ class Hook:
         where = f"the {self.name} {self.kind} hook"
         if isinstance(error, MemoryGuardError) and not self.probe:
             log_error(self.home, where, error)
-        cause = str(explained(error, self.home, where))
+        cause = inert(str(explained(error, self.home, where)))
         reply = Reply()
         if self.kind == "guard" and self.mode == "enforce" and not self._is_repair():
             reply = Reply(
@@ -131,14 +137,18 @@ class Hook:
         if not self.provider and any(reply):
             raise LookupError("no provider is loaded")
         encoded = self.provider.encode(self.kind, reply) if self.provider else {}
-        self._exit(0, "" if encoded is None else json.dumps(encoded) + "\n", "")
+        self._exit(0, "" if encoded is None else json.dumps(encoded) + "\n", "", reply.sent)
 
-    def _exit(self, code: int, output: str, complaint: str) -> NoReturn:
+    def _exit(
+        self, code: int, output: str, complaint: str, sent: Callable[[], None] | None = None
+    ) -> NoReturn:
         self.answering.acquire()  # Never released: the work and the clock must not both answer.
         try:
             self.output.write(output.encode())
             self.output.flush()
             os.write(2, complaint.encode(errors="replace"))
+            if sent:
+                sent()
         finally:
             # Everything is committed and closed, and the interpreter's own shutdown costs a tenth of a hook.
             os._exit(code)

@@ -1,7 +1,7 @@
 """What a model and its user are told as a context starts, at a prompt, and at a stop.
 
-A conversation's runtime scope records what that context holds: the rules' checksum under "rules",
-and a revision under each memory's id.
+A conversation's runtime scope records what that context holds: the rules' checksum under "rules", the
+project's folder under "folder", and a revision under each memory's id.
 """
 
 import os
@@ -9,20 +9,22 @@ import zlib
 
 from ..context import Context
 from ..detach import detach
-from ..errors import log_error
+from ..errors import MemoryGuardError, log_error
+from ..governance import notices
 from ..memory import rules
 from ..memory.checkouts import MAX_PATH
+from ..memory.framing import inert
 from ..provider import Provider
 from ..settings import BACKUPS, CAPTURE, RECALL
-from ..storage import tables
 from ..text_files import template
-from .events import Event, Reply
+from .events import Event, Reply, Watcher
 from .patches import explicit_writes
 
 RECALL_ITEMS = 5
 RECALL_CHARACTERS = 2_500
 RELAYED = 700
 _MARK = "[MemoryGuard]"
+_RELAY = f"{_MARK} Tell the user: "
 
 HOW_TO = (
     "[MemoryGuard] This user's coding agents share one memory. Save lasting facts, decisions, corrections "
@@ -39,34 +41,38 @@ REMINDER = (
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     pack = rules.render(rules.checked_pack(context.db, context.viewer))
     held = context.runtime.read(context.caller.conversation)
-    notice = _notices(context) if event.kind == "session" and provider.shows_notices else ""
+    shown = _notices(context, provider.watcher(event)) if event.kind == "session" else notices.Notices()
     parts = [pack or (NO_RULES if held.get("rules") else ""), _how_to(provider)]
     extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
     if event.kind == "session" and not context.probe:
         _keep_house(context)
-    if provider.reliable_start:
-        context.runtime.write(context.caller.conversation, {"rules": _checksum(pack)})
-    return Reply(_fitted(parts, extras, provider), notice)
+    news = {"rules": _checksum(pack)} if provider.reliable_start else {}
+    context.runtime.write(context.caller.conversation, {**news, "folder": context.workspace})
+    return Reply(_fitted(parts, extras, provider), shown.text, sent=shown.done)
 
 
 def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     held = context.runtime.read(context.caller.conversation)
-    news: dict[str, object] = {}
-    parts, extras = _missing_rules(context, provider, held, news), []
+    news: dict[str, object] = {} if held.get("folder") == context.workspace else {"folder": context.workspace}
+    parts = _missing_rules(context, provider, held, news)
     event = event._replace(prompt="" if event.machine else provider.typed(event.prompt))
-    person = bool(event.prompt)
-    told, saved = _capture(context, provider, event, news) if person else ("", "")
-    notice = "\n".join(filter(None, [saved, _notices(context)]))
-    parts += [
-        told,
-        f"{_MARK} Tell the user: {notice[:RELAYED]}" if notice and not provider.shows_notices else "",
-    ]
-    if person:
-        room = provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
-        parts.append(_recall(context, event.prompt, room, {**held, **news}, news))
-        extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
+    if not event.prompt:
+        context.runtime.write(context.caller.conversation, news)
+        return Reply(_fitted(parts, [], provider))
+
+    def room() -> int:
+        return provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
+
+    watcher = provider.watcher(event)
+    told, saved = _capture(context, event.prompt, watcher, news)
+    parts += [told, _RELAY + inert(saved)[:RELAYED] if saved and watcher == "chat" else ""]
+    shown = _notices(context, watcher, relay_room=room() - len(_RELAY))
+    parts.append(_RELAY + shown.text if shown.text and watcher == "chat" else "")
+    parts.append(_recall(context, event.prompt, room(), {**held, **news}, news))
+    extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
     context.runtime.write(context.caller.conversation, news)
-    return Reply(_fitted(parts, extras, provider), notice)
+    notice = "\n".join(filter(None, [saved, shown.text]))
+    return Reply(_fitted(parts, extras, provider), notice, sent=shown.done)
 
 
 def on_after(context: Context, provider: Provider, event: Event) -> Reply:
@@ -82,7 +88,8 @@ def on_after(context: Context, provider: Provider, event: Event) -> Reply:
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
     context.plugins.call("memoryguard_on_stop", context=context, event=event)
-    return Reply(notice=_notices(context) if provider.shows_notices else "")
+    shown = _notices(context, provider.watcher(event))
+    return Reply(notice=shown.text, sent=shown.done)
 
 
 def _missing_rules(
@@ -100,21 +107,21 @@ def _how_to(provider: Provider) -> str:
     return f"{_MARK}\n{template('redirect.md').strip()}" if provider.redirect_by_hook else HOW_TO
 
 
-def _capture(context: Context, provider: Provider, event: Event, news: dict[str, object]) -> tuple[str, str]:
+def _capture(context: Context, prompt: str, watcher: Watcher, news: dict[str, object]) -> tuple[str, str]:
     """Save or note what the prompt asks to have kept. Returns words for the model and for the user."""
     from . import requests
 
     if not context.settings[CAPTURE]:
         return "", ""
     told = notice = ""
-    if text := requests.explicit(event.prompt):
+    if text := requests.explicit(prompt):
         from .capture import save
 
         saved = save(context, text)
         told, notice = f"{_MARK} {saved.for_model}", saved.for_user
         if saved.record:
             news[saved.record["memory_id"]] = saved.record["revision"]
-    elif requests.lasting(event.prompt) and provider.watcher(event) != "nobody":
+    elif watcher != "nobody" and requests.lasting(prompt):
         told = REMINDER  # Never under a script, whose result would change if the model acted on it.
     return told, notice
 
@@ -150,15 +157,16 @@ def _checksum(pack: str) -> int:
     return zlib.crc32(pack.encode())
 
 
-def _notices(context: Context) -> str:
-    """Tell the user, once, what this agent has done to the mandatory rules."""
-    return "\n".join(
-        f'MemoryGuard: {agent} {verb} a mandatory rule, "{rule["body"][:200]}". '
-        f"To undo: memoryguard undo {decision_id}"
-        for decision_id, news in context.runtime.take(f"notices/{context.caller.agent}").items()
-        for agent, verb, memory_id in news
-        if (rule := tables.load(context.db, "memories", memory_id))
-    )
+def _notices(context: Context, watcher: Watcher, relay_room: int = 0) -> notices.Notices:
+    """What the user can be told now. A model passes notices on only with a prompt, where it has room."""
+    try:
+        if watcher == "host" and not context.probe:
+            return notices.waiting(context)
+        if watcher == "chat" and relay_room > 0 and not context.probe:
+            return notices.waiting(context, relayed=True, room=relay_room)
+    except MemoryGuardError as error:  # A damaged ledger must not cost the rules.
+        log_error(context.home, "notices", error)
+    return notices.Notices()
 
 
 def _keep_house(context: Context) -> None:

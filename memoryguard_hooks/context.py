@@ -64,7 +64,7 @@ class Context:
 
     @cached_property
     def db(self) -> Database:
-        # Only an operator creates the store: an empty one made by a hook would hide that the rules are gone.
+        # Only an operator makes the first store: one made by a hook would hide that the rules are gone.
         return open_store(self.home, create=self.caller.operator, patience=self.patience)
 
     @property
@@ -92,6 +92,7 @@ class Context:
         if setting is MODE and self.settings[MODE] == "paused":
             self.runtime.sweep(everything=True)  # Contexts may have been compacted while no hook was looking.
         self.settings.set(setting, value)
+        self.plugins.call("memoryguard_on_switch", context=self)
 
     def elsewhere(self, workspace: str) -> Context:
         """The same caller in another folder."""
@@ -105,7 +106,7 @@ class Context:
         """Have an operator work in another group than the shared one."""
         if not self.caller.operator or not bindings.exists(self.db, name):
             raise MemoryGuardError(
-                "invalid_argument", "No agent is in that group. See `memoryguard groups list`."
+                "invalid_argument", "There is no such group. See `memoryguard groups list`."
             )
         self.group = name
 

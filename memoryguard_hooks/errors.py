@@ -48,10 +48,9 @@ def log_error(home: str, where: str, error: BaseException) -> None:
 
 
 def recent_errors(home: str, seconds: float) -> list[dict[str, Any]]:
-
     entries = []
-    with contextlib.suppress(FileNotFoundError), open(os.path.join(home, LOG_FILE), "rb") as log:
+    with contextlib.suppress(OSError), open(os.path.join(home, LOG_FILE), "rb") as log:
         for line in log:
             with contextlib.suppress(ValueError):  # A killed process can leave half a line.
                 entries.append(json.loads(line))
-    return [entry for entry in entries if entry["time"] > time.time() - seconds]
+    return [entry for entry in entries if abs(time.time() - entry["time"]) < seconds]

@@ -1,7 +1,12 @@
 """The data directory."""
 
 import _thread
+import errno
 import os
+
+from .errors import MemoryGuardError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def data_directory() -> str:
@@ -25,3 +30,45 @@ def write_private(path: str, data: bytes) -> None:
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+
+
+def size(*paths: str) -> int:
+    total = 0
+    for path in paths:
+        try:
+            total += os.path.getsize(path)
+        except OSError:  # A log or a draft can vanish at any moment.
+            continue
+    return total
+
+
+def refusal(folder: str) -> OSError | None:
+    """Why no file can be made in `folder`, if none can. Only trying shows a sandbox."""
+    probe = os.path.join(folder, f"probe.{_thread.get_native_id()}.tmp")
+    try:
+        os.close(os.open(probe, os.O_CREAT | os.O_WRONLY, 0o600))
+        os.remove(probe)
+    except OSError as error:
+        return error
+    return None
+
+
+def sandboxed(folder: str) -> bool:
+    """Whether writing is refused though the folder's permissions allow it, as on a read-only mount too."""
+    error = refusal(folder)
+    denied = error is not None and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+    return denied and bool(os.stat(folder).st_mode & 0o200)
+
+
+def unwritable(path: str, detail: str) -> MemoryGuardError:
+    if sandboxed(os.path.dirname(path)):
+        message = (
+            f"{path} is read-only from here: this command runs in a sandbox, such as Codex's, or the disk is "
+            "mounted read-only. In a sandbox, use the MCP tools or your own terminal."
+        )
+    else:
+        message = (
+            f"{path} is read-only or its disk is full ({detail}). Make it and its folder writable "
+            "or free some space, then run `memoryguard doctor`."
+        )
+    return MemoryGuardError("store_unwritable", message)

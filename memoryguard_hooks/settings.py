@@ -3,31 +3,53 @@
 import os
 from typing import Any, NamedTuple
 
+from . import mode_marks
 from .errors import MemoryGuardError
 from .home import write_private
 
 SETTINGS_FILE = "settings.toml"
+_KINDS = {
+    bool: "true or false, without quotes",
+    int: "a whole number, without quotes",
+    str: "text in quotes",
+    list: "a list",
+    dict: "a table",
+}
 
 
 class Setting(NamedTuple):
-    """A `section.key` in the settings file. Values have the type of `default`."""
+    """A `section.key` in the settings file. Values have the type of `default`.
+
+    Where that is a list or a table and `item` is given, what it holds has the type of `item`.
+    """
 
     name: str
     default: Any
     help: str
     choices: tuple[str, ...] = ()
+    item: Any = None
 
-    def check(self, value: object) -> None:
-        if type(value) is not type(self.default) or (self.choices and value not in self.choices):
-            wanted = ", ".join(self.choices) or f"a {type(self.default).__name__} such as {self.default!r}"
-            raise MemoryGuardError("invalid_argument", f"{self.name} cannot be {value!r}: use {wanted}.")
+    def check(self, value: Any) -> None:
+        fits = type(value) is type(self.default) and (not self.choices or value in self.choices)
+        if fits and self.item is not None:
+            items = value.values() if isinstance(value, dict) else value
+            fits = all(type(each) is type(self.item) for each in items)
+        if not fits:
+            wanted = ", ".join(self.choices) or _KINDS.get(
+                type(self.default), f"the like of {self.default!r}"
+            )
+            if self.item is not None:
+                wanted += f" in which each value is {_KINDS.get(type(self.item), repr(self.item))}"
+            from reprlib import repr as short
+
+            raise MemoryGuardError("invalid_argument", f"{self.name} cannot be {short(value)}: use {wanted}.")
 
 
 MODE = Setting("hooks.mode", "enforce", "What hooks may do.", ("enforce", "observe", "paused"))
 CAPTURE = Setting("hooks.capture", True, 'Save prompts that open with "remember:".')
 RECALL = Setting("hooks.recall", True, "Add relevant memories to prompts.")
 BACKUPS = Setting("backups.keep", 3, "How many daily backups to keep; 0 makes none.")
-DISABLED = Setting("plugins.disabled", [], "Plugins that are switched off.")
+DISABLED = Setting("plugins.disabled", [], "Plugins that are switched off.", item="")
 CORE_SETTINGS = (MODE, CAPTURE, RECALL, BACKUPS, DISABLED)
 
 
@@ -35,12 +57,14 @@ class Settings:
     """Current values. Where the file is wrong, defaults apply and `error` says why."""
 
     def __init__(self, home: str) -> None:
+        self._home = home
         self.path = os.path.join(home, SETTINGS_FILE)
         self.error: MemoryGuardError | None = None
         self._values: dict[str, Any] = {}
         self._unusable: set[str] = set()
         if os.path.exists(self.path):
             self._load()
+        self._mark = mode_marks.find(home, MODE.choices)
 
     def _load(self) -> None:
         import tomllib
@@ -48,18 +72,20 @@ class Settings:
         try:
             self._values = tomllib.loads(self._text())
         except (OSError, ValueError) as error:
-            self._complain(error)
+            self._complain(str(error))
+        except RecursionError:
+            self._complain("it is nested too deeply")
         for setting in CORE_SETTINGS:
             try:
-                self[setting]
+                setting.check(self._written(setting))
             except MemoryGuardError as error:
-                self._complain(error)
+                self._complain(str(error))
                 self._unusable.add(setting.name)
 
-    def _complain(self, error: Exception) -> None:
+    def _complain(self, cause: str) -> None:
         self.error = MemoryGuardError(
             "settings_invalid",
-            f"{self.path} cannot be used ({error}). Correct it, or run "
+            f"{self.path} cannot be used ({cause.rstrip('.')}). Correct it, or run "
             "`memoryguard hooks mode enforce`, which sets it aside and starts a new one.",
         )
 
@@ -72,23 +98,55 @@ class Settings:
         with open(self.path, encoding="utf-8-sig", newline="") as file:
             return file.read()
 
-    def __getitem__(self, setting: Setting) -> Any:
-        if setting.name in self._unusable:
-            return setting.default
+    def _written(self, setting: Setting) -> Any:
         section, key = setting.name.split(".")
         table = self._values.get(section, {})
-        value = table.get(key, setting.default) if isinstance(table, dict) else table
-        setting.check(value)
+        return table.get(key, setting.default) if isinstance(table, dict) else table
+
+    def __getitem__(self, setting: Setting) -> Any:
+        if setting.name == MODE.name and self._mark:
+            return self._mark.mode
+        if setting.name in self._unusable:
+            return setting.default
+        try:
+            setting.check(value := self._written(setting))
+        except MemoryGuardError as error:
+            remedy = f"Correct it there, or with `memoryguard config set {setting.name} VALUE`."
+            raise MemoryGuardError("settings_invalid", f"In {self.path}, {error} {remedy}") from error
         return value
 
+    def mode_in_words(self) -> str:
+        return f"Hook mode is {self[MODE]}." + (f" {self._mark}" if self._mark else "")
+
     def set(self, setting: Setting, value: object) -> None:
+        setting.check(value)
+        if setting.name != MODE.name:
+            self._write(setting, value)
+            return
+        # The way out of any trouble, so it works even where the file does not.
+        try:
+            self._write(setting, value)
+        except (OSError, MemoryGuardError):
+            mode_marks.leave(self._home, str(value), MODE.choices)
+        else:
+            mode_marks.clear(self._home, MODE.choices)
+        self._mark = mode_marks.find(self._home, MODE.choices)
+
+    def _write(self, setting: Setting, value: object) -> None:
         import tomlkit
 
-        setting.check(value)
         if self.error:
             raise self.error
-        document = tomlkit.parse(self._text() if os.path.exists(self.path) else "")
+        try:
+            document = tomlkit.parse(self._text() if os.path.exists(self.path) else "")
+        except (ValueError, RecursionError) as error:  # It is stricter than the reader.
+            raise MemoryGuardError(
+                "settings_invalid",
+                f"{self.path} cannot be edited ({error}). Simplify it, or edit it by hand.",
+            ) from error
         section, key = setting.name.split(".")
+        if not isinstance(self._values.get(section, {}), dict):
+            del document[section]
         document.setdefault(section, tomlkit.table())[key] = value
         write_private(os.path.realpath(self.path), tomlkit.dumps(document).encode())
         self._load()

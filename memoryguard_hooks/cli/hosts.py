@@ -1,8 +1,10 @@
 """Commands that install into hosts and check on them."""
 
+import contextlib
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -10,6 +12,7 @@ import click
 from ..catalog import encode, failure
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..memory import bindings
 from ..settings import MODE
 from ..storage.tables import Row
 from .output import command, operator_plugins, show, table, wants_json
@@ -156,9 +159,10 @@ def set_mode(context: Context, mode: str | None) -> None:
         raise settings.error
     if mode:
         if settings.error:  # This command is the user's way out, so nothing may stand in its way.
-            note = f"The settings file could not be read, and is kept as {settings.set_aside()}."
+            with contextlib.suppress(OSError):
+                note = f"The settings file could not be read, and is kept as {settings.set_aside()}."
         context.configure(MODE, mode)
-    show({"mode": settings[MODE]}, note, f"Hook mode is {settings[MODE]}.")
+    show({"mode": settings[MODE]}, note, settings.mode_in_words())
 
 
 def _findings(data: object, findings: list[Row], empty: str) -> None:
@@ -171,7 +175,7 @@ def _findings(data: object, findings: list[Row], empty: str) -> None:
 @click.option(
     "--restore",
     is_flag=True,
-    help="First replace a damaged or lost store with its latest sound backup. The damaged file is kept.",
+    help="First replace a damaged or lost store with its latest sound backup, or merge in what it lacks.",
 )
 def doctor(context: Context, restore: bool) -> None:
     """Check that everything works, and say how to mend what does not.
@@ -181,12 +185,25 @@ def doctor(context: Context, restore: bool) -> None:
     restored = context.call("storage_restore") if restore else None
     report = context.call("diagnostics_snapshot")
     if restored:
-        backup, kept = restored["backup"], restored["damaged_file"]
-        message = f"Went back to {backup['path']}. It has no change after {backup['last_change']}."
-        message += f" The file that it replaced is kept as {kept}." if kept else ""
-        report["findings"].insert(0, {"check": "restore", "level": "ok", "message": message})
+        report["findings"][:0] = [
+            {"check": "restore", "level": "ok", "message": message} for message in _restoration(restored)
+        ]
         report["restored"] = restored
     _findings(report, report["findings"], "")
+
+
+def _restoration(restored: Row) -> Iterator[str]:
+    for each in restored["merged"]:
+        counts = ", ".join(f"{outcome}: {count}" for outcome, count in each["counts"].items())
+        undo = f" To undo: memoryguard undo --session {each['session_id']}" if each["session_id"] else ""
+        yield (
+            f"Merged in the backup that is now {each['backup']['path']} ({counts or 'nothing new'}). "
+            f"Its bindings and sources were left out.{undo}"
+        )
+    if not restored["merged"]:
+        backup, kept = restored["backup"], restored["damaged_file"]
+        message = f"Went back to {backup['path']}. It has no change after {backup['last_change']}."
+        yield message + (f" The file that it replaced is kept as {kept}." if kept else "")
 
 
 @command("mcp-status")
@@ -209,7 +226,10 @@ def mcp_config(context: Context, name: str, group: str | None) -> None:
     """Bind another MCP client as NAME, and print the entry for its configuration."""
     from ..install.setup import SERVER, server_entry
 
-    context.call("binding_create", agent_instance_id=name, share_group_id=group)
+    if group is None and bindings.cut_off(context.db, name):
+        click.echo(f"{name} stays cut off. `memoryguard groups bind {name}` lets it back in.", err=True)
+    else:
+        context.call("binding_create", agent_instance_id=name, share_group_id=group)
     entry = {"mcpServers": {SERVER: server_entry(context.home, name, name)}}
     show(entry, json.dumps(entry, indent=2))
 

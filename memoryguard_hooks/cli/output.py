@@ -57,6 +57,8 @@ def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., No
         def run(**arguments: Any) -> None:
             with _operator_context() as context:
                 function(context, **arguments)
+                if context.settings.error:
+                    click.echo(printable(f"Warning: {context.settings.error}"), err=True)
 
         return json_option(click.command(name, context_settings=_FREE_TEXT if free_text else None)(run))
 

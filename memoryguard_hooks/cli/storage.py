@@ -111,6 +111,20 @@ def compact(context: Context, apply: bool) -> None:
     sys.exit(1 if failures else 0)
 
 
+@command("start-anew")
+def start_anew(context: Context) -> None:
+    """Give up a damaged or lost store for an empty one. The old file and its backups are kept."""
+    result = context.call("storage_start_anew")
+    show(
+        result,
+        "The store is new and empty: no rule applies, and no agent is bound.",
+        f"The old file is kept as {result['damaged_file']}." if result["damaged_file"] else "",
+        *(f"Kept until you delete it: {path}" for path in result["backups"]),
+        "`memoryguard doctor --restore` can still bring those memories in." if result["backups"] else "",
+        "Next: memoryguard provider repair all",
+    )
+
+
 @command("upgrade")
 @click.option("--preview", is_flag=True, help="Show what would be migrated, and change nothing.")
 def upgrade(context: Context, preview: bool) -> None:
@@ -131,6 +145,8 @@ def upgrade(context: Context, preview: bool) -> None:
 
 
 COMMANDS = [
-    click.Group("storage", [audit, report, sweep, compact], help="Check and tidy the data directory."),
+    click.Group(
+        "storage", [audit, report, sweep, compact, start_anew], help="Check and tidy the data directory."
+    ),
     upgrade,
 ]

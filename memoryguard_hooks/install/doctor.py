@@ -10,10 +10,12 @@ from .. import __version__
 from ..context import Context
 from ..errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
 from ..governance.findings import Finding
+from ..home import sandboxed, unwritable
 from ..memory import rules
 from ..provider import Provider
-from ..settings import CORE_SETTINGS, MODE, Setting
-from ..storage import checks, files, recovery
+from ..settings import CORE_SETTINGS, Setting
+from ..storage import backups, checks, files, holdings, recovery
+from ..storage.database import WAYS_ON
 from ..storage.tables import Row
 from . import probes
 from .setup import Setup
@@ -27,21 +29,28 @@ def examine(context: Context) -> Row:
     findings = [
         _check(context, "settings", partial(_settings, context)),
         store := _check(context, "store", partial(_store, context)),
+        *(_store_beside_its_backups(context) if store["level"] == "ok" else []),
         *_other_files(context),
     ]
+    if confined := sandboxed(context.home):
+        cause = unwritable(context.store_path, "")
+        findings.append(
+            _finding("sandbox", "warning", f"{cause} Hooks and servers were not tried from here.")
+        )
     hosts = []
     for provider in context.plugins.providers().values():
         hosts.append(host := status(context, provider))
         level = "error" if not host["healthy"] else "warning" if host["state"] == "needs_action" else "ok"
         findings.append(_finding(provider.name, level, f"{host['state']}. {host['action'] or ''}".strip()))
         # With a broken store, every probe would only say so again.
-        if host["state"] not in _NOT_SET_UP and (host["state"], store["level"]) != ("broken", "error"):
+        pointless = confined or (host["state"], store["level"]) == ("broken", "error")
+        if host["state"] not in _NOT_SET_UP and not pointless:
             findings += _probed(context, provider, host["state"])
     if all(host["state"] in _NOT_SET_UP for host in hosts):
         findings.append(
             _finding("hosts", "warning", "None is set up. Run `memoryguard provider repair all`.")
         )
-    findings += _unknown_settings(context) + _plugins(context)
+    findings += _plugins_settings(context) + _plugins(context)
     findings += _logged(context, started)
     findings.append(_finding("version", "ok", _version(context)))
     healthy = all(finding["level"] != "error" for finding in findings)
@@ -82,12 +91,13 @@ def _check(context: Context, name: str, run: Callable[[], str]) -> Row:
 def _settings(context: Context) -> str:
     if context.settings.error:
         raise context.settings.error
-    return f"Hook mode is {context.settings[MODE]}."
+    return context.settings.mode_in_words()
 
 
-def _unknown_settings(context: Context) -> list[Row]:
+def _plugins_settings(context: Context) -> list[Row]:
     known = [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings", Setting)]
-    return [
+    checked = (_check(context, "settings", partial(context.settings.__getitem__, each)) for each in known)
+    return [finding for finding in checked if finding["level"] == "error"] + [
         _finding(
             "settings",
             "warning",
@@ -102,20 +112,32 @@ def _store(context: Context) -> str:
         db = context.db
         checks.verify_store(db)
     except MemoryGuardError as error:
-        if error.code != "store_corrupt":
+        if WAYS_ON not in str(error):
             raise
-        backup = recovery.latest_backup(context.home)
-        cause = str(error).partition(recovery.COMMAND)[0]
-        remedy = recovery.offer(backup) if backup else recovery.NO_BACKUP
-        raise MemoryGuardError(error.code, cause + remedy) from error
-    records = db.value("SELECT count(*) FROM memories")
-    # Only a purge removes records, and it reaches the backups too. So this file took a lost one's place.
-    if not records and (backup := recovery.latest_backup(context.home)) and backup["records"]:
-        raise MemoryGuardError("store_missing", f"{db.path} has lost its records. {recovery.offer(backup)}")
-    with db.transaction(keep=False):
-        db.run("UPDATE bindings SET provider = provider")
+        advised = str(error).replace(WAYS_ON, recovery.advice(context.home))
+        raise MemoryGuardError(error.code, advised) from error
     rules.checked_pack(db, context.viewer)
-    return f"{db.path} is sound, with {records:,} records."
+    verdict = f"{db.path} is sound, with {db.value('SELECT count(*) FROM memories'):,} records."
+    if not sandboxed(context.home):
+        with db.transaction():  # It changes nothing, but only a commit finds a full disk.
+            db.run(f"PRAGMA user_version = {db.value('PRAGMA user_version')}")
+    return verdict
+
+
+def _store_beside_its_backups(context: Context) -> list[Row]:
+    try:
+        store = holdings.Holding.of(context.db)
+        better = holdings.beyond(context.home, store)
+    except MemoryGuardError as error:
+        return [_finding("backups", "warning", str(error))]
+    lost = "" if store.memories else f"{store.path} has lost its records. "
+    # A store that the user started anew lacks them on purpose.
+    return [
+        _finding("backups", "warning", holdings.offer(backup))
+        if backup.named(backups.KEPT)
+        else _finding("backups", "error", lost + holdings.offer(backup))
+        for backup in better[:1]
+    ]
 
 
 def _other_files(context: Context) -> list[Row]:

@@ -47,7 +47,15 @@ def storage_upgrade(context: Context, *, preview: bool = False) -> Row:
 
 @operation("storage", changes=True, operator=True, words="backup corrupt 备份 恢复 损坏")
 def storage_restore(context: Context) -> Row:
-    """Replace a damaged or lost memory file with its latest sound backup. The damaged file is kept."""
+    """Replace a damaged or lost store with its best backup, or merge into a sound one what it lacks."""
     from ..storage.recovery import restore
 
     return restore(context)
+
+
+@operation("storage", changes=True, operator=True, words="empty corrupt lost 损坏 重新")
+def storage_start_anew(context: Context) -> Row:
+    """Put an empty store in a damaged or lost one's place. The old file and its backups are kept."""
+    from ..storage.recovery import start_anew
+
+    return start_anew(context)

@@ -1,6 +1,7 @@
 """Physical changes: sweeping, compacting and upgrading. Each takes the lock and a backup first."""
 
 import os
+import re
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from ..catalog import RECEIPT_DAYS
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..home import size
 from ..upkeep import StoreFile
 from . import backups, checks, files, runtime
 from .database import Database, format_backup_path
@@ -24,7 +26,7 @@ def report(context: Context) -> Row:
     sizes: Counter[str] = Counter()
     for folder, _, names in os.walk(context.home):
         top = Path(folder).relative_to(context.home).parts[:1]
-        sizes[top[0] if top else "."] += files.size(*(os.path.join(folder, name) for name in names))
+        sizes[top[0] if top else "."] += size(*(os.path.join(folder, name) for name in names))
     return {
         "data_directory": context.home,
         "total_bytes": sizes.total(),
@@ -32,7 +34,7 @@ def report(context: Context) -> Row:
         "files": described,
         "folders": [{"name": name, "bytes": size} for name, size in sizes.most_common()],
         "backups": [
-            {"path": str(path), "bytes": files.size(str(path))}
+            {"path": str(path), "bytes": size(str(path))}
             for path in sorted(Path(context.home, "backups").glob("*.db"))
         ],
     }
@@ -50,7 +52,7 @@ def sweep(context: Context, apply: bool) -> Row:
         if facts["state"] != "ok" and not facts["derived"]:
             remedy = "Nothing was swept. See `memoryguard storage audit`."
             raise MemoryGuardError("store_unsound", f"{facts['path']} is {facts['state']}. {remedy}")
-    counts: dict[str, int] = _sweep(context, False) if files.size(context.store_path) else {}
+    counts: dict[str, int] = _sweep(context, False) if size(context.store_path) else {}
     copies: list[str] = []
     if apply and counts:
         with backups.locked(context.home, context.patience):
@@ -64,15 +66,14 @@ def _sweep(context: Context, apply: bool) -> dict[str, int]:
     db, home = context.db, Path(context.home)
     expired = "FROM receipts WHERE created_at < ?", (timestamp(-RECEIPT_DAYS * runtime.DAY),)
     known = {row[0] for row in db.run("SELECT memory_id FROM memories UNION SELECT row_key FROM changes")}
-    drafts = [path for path in home.rglob("*.*.tmp") if path.name.split(".")[-2].isdigit()]
     orphans = [path for path in home.glob("quarantine/*.json") if path.stem not in known]
     leftovers = {
-        "unfinished files": [path for path in drafts if backups.older(path, _DRAFT_DAYS)],
+        "unfinished files": [path for path in drafts(context.home) if backups.older(path, _DRAFT_DAYS)],
         "quarantined originals without a record": [p for p in orphans if backups.older(p, _ORPHAN_DAYS)],
     }
     counts = Counter({name: len(paths) for name, paths in leftovers.items()})
     counts["expired idempotency receipts"] = db.value(f"SELECT count(*) {expired[0]}", expired[1])
-    if files.size(os.path.join(home, runtime.RUNTIME_FILE)):
+    if size(os.path.join(home, runtime.RUNTIME_FILE)):
         counts["expired session state"] = context.runtime.expired()
     if apply:
         db.run(f"DELETE {expired[0]}", expired[1])
@@ -82,6 +83,12 @@ def _sweep(context: Context, apply: bool) -> dict[str, int]:
     for swept in context.plugins.call("memoryguard_sweep", context=context, apply=apply):
         counts.update(swept)
     return dict(+counts)
+
+
+def drafts(home: str) -> list[Path]:
+    """Files that are being written, or whose writer was killed: ours beside their place, or in a folder."""
+    beside = [path for path in Path(home).rglob("*.tmp*") if re.search(r"\.\d+\.tmp(-\w+)?\Z", path.name)]
+    return sorted({path for path in (*beside, *Path(home).glob("tmp*/**/*")) if path.is_file()})
 
 
 def compact(context: Context, apply: bool) -> Row:
@@ -107,14 +114,16 @@ def _compact(context: Context, file: StoreFile, facts: Row) -> None:
         facts["backup"] = _back_up(context, file)
     with files.as_it_is(file.path, context.patience) as db:
         db.scrub()
-    facts["freed_bytes"] = max(0, facts["bytes"] - files.size(file.path, f"{file.path}-wal"))
+    facts["freed_bytes"] = max(0, facts["bytes"] - size(file.path, f"{file.path}-wal"))
 
 
 def _back_up(context: Context, file: StoreFile) -> str:
     path = backups.care_path(context.home, file.path)
     with files.as_it_is(file.path, context.patience) as db:
-        _verify(context, db)  # A damaged file must not replace its last good copy.
-        db.copy_to(path)
+        if file.path == context.store_path:
+            backups.copy(context.home, db, path)
+        else:
+            db.copy_to(path, Database.verify)  # A damaged file must not replace its last good copy.
     return path
 
 

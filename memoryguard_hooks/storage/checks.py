@@ -65,12 +65,13 @@ def audit(context: Context, *, thorough: bool) -> Row:
 def verify_store(db: Database) -> None:
     """Raise `store_corrupt` for whatever damage would make ordinary use of a memory file fail."""
     db.verify(thorough=True)
-    version = db.value("PRAGMA user_version")
+    if not (version := db.value("PRAGMA user_version")):
+        raise db.corrupt("it holds no store")
     present = _objects(db)
     for (kind, name), sql in _made_by(MIGRATIONS[:version]).items() if version <= len(MIGRATIONS) else ():
         if kind == "table" and not present.get((kind, name), "-").startswith(sql.rstrip(" )")):
             raise db.corrupt(f"the table {name} is missing or altered")
-    if version == len(MIGRATIONS):
+    if version <= len(MIGRATIONS):
         _verify_records(db)
 
 
@@ -80,6 +81,10 @@ def _verify_records(db: Database) -> None:
     valid = " AND ".join(f"json_valid({column})" for column in lists)
     if garbled := sum(not row[0] for row in db.run(f"SELECT {valid}, * FROM memories")):
         raise db.corrupt(f"{garbled:,} of its records cannot be read")
+    sides = " AND ".join(f"json_valid(coalesce({side}, 'null'))" for side in ("before", "after"))
+    db.run("SELECT * FROM decisions")  # Reading them finds bytes that are no text.
+    if garbled := db.value(f"SELECT count(*) FROM changes WHERE NOT ({sides})"):
+        raise db.corrupt(f"{garbled:,} entries of its ledger cannot be read")
 
 
 def _problem(check: str, message: str, examples: Sequence[object] = (), count: int = 1) -> Row:

@@ -2,13 +2,21 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 from ..errors import MemoryGuardError
+from ..home import size, unwritable
+from . import waiting
 
 STORE_FILE = "memory.db"
+WAYS_ON = (
+    "`memoryguard doctor --restore` goes back to the latest sound backup, and "
+    "`memoryguard storage start-anew` starts an empty store. Both keep what is left of the old one."
+)
 
 # Damage that SQLite reports as an ordinary error.
 _SIGNS_OF_DAMAGE = (
@@ -18,6 +26,7 @@ _SIGNS_OF_DAMAGE = (
     "invalid fts5 file",
     "Could not decode",
 )
+_TAKES_THE_LOCK = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE", "VACUUM")
 
 Migration = Sequence[str]
 Parameters = Sequence[object] | Mapping[str, object]
@@ -26,38 +35,105 @@ Parameters = Sequence[object] | Mapping[str, object]
 class Database:
     """A file in WAL mode at the version `len(migrations)`; with None, at whatever version it has.
 
-    `patience` is how many seconds to wait for a lock.
+    `patience` is how many seconds to wait for a lock. Without `create`, a file that is missing or holds
+    nothing is refused. Where nothing can be written, the file is still read.
     """
 
-    def __init__(self, path: str, migrations: Sequence[Migration] | None, *, patience: float = 10.0) -> None:
+    def __init__(
+        self,
+        path: str,
+        migrations: Sequence[Migration] | None,
+        *,
+        patience: float = 10.0,
+        create: bool = True,
+    ) -> None:
         self.path = path
         self.patience = patience
         # Work on other files that must be done if, and only if, the open transaction commits.
         self.before_commit: list[Callable[[], None]] = []
         # The same, for work that cannot be taken back, such as erasing.
-        self.after_commit: list[Callable[[], None]] = []
+        self.after_commit: list[Callable[[], object]] = []
+        self._unlocked_since: int | None = None
+        # Before SQLite sees it, which would delete the log of an empty file.
+        if not create and not size(path):
+            raise self._missing()
         if not os.path.exists(path):
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             os.close(os.open(path, os.O_CREAT, 0o600))
+        version = self._open()
         try:
-            self.connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
+            # SQLite reads the lost end of a page as zeros. A log may hold the page of a failed checkpoint.
+            if size(path) % self.value("PRAGMA page_size") and not size(f"{path}-wal"):
+                raise self.corrupt("it ends in the middle of a page")
+            if migrations and not create and not version:
+                raise self._missing()
+            if migrations and self._version(len(migrations)) < len(migrations):
+                self._bring_up_to_date(migrations, version)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> int:
+        """Connect, and return the version. Even a reader must make a -shm file, or else do without one."""
+        try:
+            return self._connect(self.path)
+        except MemoryGuardError as error:
+            if error.code != "store_unwritable":
+                raise
+        from pathlib import Path
+
+        address = Path(self.path).absolute().as_uri()
+        try:
+            return self._connect(f"{address}?mode=ro&readonly_shm=1")
+        except MemoryGuardError as error:
+            if error.code != "store_unwritable" or size(f"{self.path}-wal"):
+                raise
+        # With no log, the file alone holds every change.
+        self._unlocked_since = os.stat(self.path).st_mtime_ns
+        return self._connect(f"{address}?immutable=1")
+
+    def _connect(self, target: str) -> int:
+        try:
+            self.connection = sqlite3.connect(
+                target, timeout=self.patience, isolation_level=None, uri=target != self.path
+            )
         except sqlite3.Error as error:
             raise self._explained(error) from error
         self.connection.row_factory = sqlite3.Row
         try:
-            if migrations and self._version(len(migrations)) < len(migrations):
-                self._migrate(migrations)
+            return int(self.value("PRAGMA user_version"))
         except BaseException:
             self.close()
             raise
 
     def run(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        if self.connection.in_transaction or not sql.startswith(_TAKES_THE_LOCK):
+            return self._execute(sql, parameters)
+        with self._waiting(0), closing(waiting.turns(self.path, self.patience)) as turns:
+            for _ in turns:
+                try:
+                    return self._execute(sql, parameters)
+                except MemoryGuardError as error:
+                    if error.code != "busy":
+                        raise
+        raise self._busy()
+
+    def _execute(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
         try:
             return self.connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise self._explained(error) from error
         except UnicodeDecodeError as error:  # SQLite's complaint quoted a damaged part of the schema.
             raise self.corrupt("malformed database schema") from error
+
+    @contextmanager
+    def _waiting(self, seconds: float) -> Iterator[None]:
+        """Limit how long SQLite itself waits for a lock."""
+        self._execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+        try:
+            yield
+        finally:
+            self._execute(f"PRAGMA busy_timeout = {int(self.patience * 1000)}")
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
@@ -66,7 +142,10 @@ class Database:
 
     @contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[None]:
-        """Hold the write lock; all of the block happens or none. It nests. `keep=False` rehearses."""
+        """Hold the write lock; all of the block happens or none. It nests. `keep=False` rehearses.
+
+        Writers get the lock in the order in which they asked, so a job of short transactions starves none.
+        """
         outermost = not self.connection.in_transaction
         before, after = len(self.before_commit), len(self.after_commit)
         self.run("BEGIN IMMEDIATE" if outermost else "SAVEPOINT step")
@@ -91,14 +170,16 @@ class Database:
     @contextmanager
     def impatient(self) -> Iterator[None]:
         """For bookkeeping that can wait for another day: give up at once on a locked or read-only file."""
-        self.run("PRAGMA busy_timeout = 50")
+        patience, self.patience = self.patience, 0.05
         try:
-            yield
+            with self._waiting(self.patience):
+                try:
+                    yield
+                finally:
+                    self.patience = patience
         except MemoryGuardError as error:
             if error.code not in ("busy", "store_unwritable"):
                 raise
-        finally:
-            self.run(f"PRAGMA busy_timeout = {int(self.patience * 1000)}")
 
     def verify(self, *, thorough: bool = False) -> None:
         """Read the whole file, and raise if any of it is damaged. `thorough` compares indexes with rows."""
@@ -125,20 +206,42 @@ class Database:
             self.run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         if shrink:
             self.run("VACUUM")
-        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        return self.empty_log()
 
-    def copy_to(self, path: str) -> None:
-        """Write a consistent, owner-only copy that appears whole or not at all."""
+    def empty_log(self) -> bool:
+        """Returns False if another program's reading kept the log from being emptied."""
+        deadline = time.monotonic() + self.patience
+        while True:
+            # Writers are kept out while this waits for readers, so it soon goes to the back of the line.
+            with self._waiting(0.05), closing(waiting.turns(self.path, self.patience)) as turns:
+                if any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in islice(turns, 3)):
+                    return True
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+
+    def copy_to(self, path: str, check: Callable[["Database"], None] | None = None) -> None:
+        """Write a consistent, owner-only copy that appears whole, and past `check`, or not at all."""
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         draft = f"{path}.{os.getpid()}.tmp"
-        os.close(os.open(draft, os.O_CREAT, 0o600))
+        os.close(os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
         try:
             with closing(sqlite3.connect(draft)) as copy:
                 self.connection.backup(copy)
+            if check:  # On the copy, so that no writer waits for it.
+                with closing(Database(draft, None)) as made:
+                    check(made)
             os.replace(draft, path)
         except sqlite3.Error as error:
-            os.remove(draft)
             raise self._explained(error) from error
+        except MemoryGuardError as error:
+            if error.code != "store_corrupt":
+                raise
+            raise self.corrupt("its copy failed the check") from error
+        finally:
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    os.remove(draft + suffix)
 
     def close(self) -> None:
         self.connection.close()
@@ -152,6 +255,23 @@ class Database:
                 f"{known}) and was left untouched. Upgrade the memoryguard-hooks package.",
             )
         return version
+
+    def _bring_up_to_date(self, migrations: Sequence[Migration], version: int) -> None:
+        try:
+            self._migrate(migrations)
+        except OSError as error:
+            failure = unwritable(self.path, str(error))
+        except MemoryGuardError as error:
+            if error.code != "store_unwritable":
+                raise
+            failure = error
+        else:
+            return
+        # Where only rows would change, today's queries fit the old file, so it can still be read.
+        pending = (statement.lstrip() for migration in migrations[version:] for statement in migration)
+        if any(statement.startswith(("CREATE", "ALTER", "DROP")) for statement in pending):
+            raise failure
+        self.run("PRAGMA query_only = ON")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
         from filelock import FileLock, Timeout
@@ -176,24 +296,28 @@ class Database:
     def _explained(self, error: sqlite3.Error) -> Exception:
         kind = getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]
         if kind in ("BUSY", "LOCKED"):
-            return MemoryGuardError(
-                "busy",
-                f"{self.path} is locked by another program. Close that program or wait, then try again; "
-                "`memoryguard doctor` checks the store.",
-            )
+            return self._busy()
         if kind in ("CORRUPT", "NOTADB") or str(error).startswith(_SIGNS_OF_DAMAGE):
             return self.corrupt(str(error))
         if kind in ("READONLY", "CANTOPEN", "PERM", "FULL", "IOERR"):
-            return MemoryGuardError(
-                "store_unwritable",
-                f"{self.path} is read-only or its disk is full ({error}). Make it and its folder writable "
-                "or free some space, then run `memoryguard doctor`.",
-            )
+            return unwritable(self.path, str(error))
         return error
 
+    def _busy(self) -> MemoryGuardError:
+        return MemoryGuardError(
+            "busy",
+            f"{self.path} is locked by another program. Close that program or wait, then try again; "
+            "`memoryguard doctor` checks the store.",
+        )
+
+    def _missing(self) -> MemoryGuardError:
+        return MemoryGuardError("store_missing", f"{self.path} is missing or empty.")
+
     def corrupt(self, detail: str) -> MemoryGuardError:
+        if self._unlocked_since and self._unlocked_since != os.stat(self.path).st_mtime_ns:
+            return self._busy()  # It was read with no lock, and a program outside our sandbox wrote to it.
         if os.path.basename(self.path) == STORE_FILE:
-            remedy = "`memoryguard doctor --restore` keeps it and goes back to the latest sound backup."
+            remedy = WAYS_ON
         else:
             remedy = "Move it aside with its -wal file, then put a copy in its place or let it start empty."
         return MemoryGuardError("store_corrupt", f"{self.path} is corrupt ({detail}). {remedy}")

@@ -1,15 +1,15 @@
 """Every SQLite file in the data directory, looked at without creating or migrating any."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import cached_property
 
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..home import size
 from ..tasks.receipts import MIGRATIONS as TASK_MIGRATIONS
 from ..upkeep import StoreFile
-from . import backups, runtime, schema
+from . import runtime, schema
 from .database import Database
 from .tables import Row
 
@@ -21,14 +21,12 @@ class _Onlooker(Context):
 
     @cached_property
     def db(self) -> Database:
-        if not size(self.store_path):
-            raise MemoryGuardError("store_missing", f"The store {self.store_path} is missing or empty.")
-        return Database(self.store_path, None, patience=self.patience)
+        return Database(self.store_path, None, patience=self.patience, create=False)
 
 
 def store_file(home: str) -> StoreFile:
-    in_use = os.path.isdir(os.path.join(home, "installs")) or bool(backups.paths(home))
-    return StoreFile(os.path.join(home, schema.STORE_FILE), schema.MIGRATIONS, expected=in_use)
+    path = os.path.join(home, schema.STORE_FILE)
+    return StoreFile(path, schema.MIGRATIONS, expected=schema.had_store(home))
 
 
 def declared(context: Context) -> list[StoreFile]:
@@ -48,22 +46,8 @@ def name(home: str, path: str) -> str:
     return path.removeprefix(os.path.join(home, "")).replace(os.sep, "/")
 
 
-def size(*paths: str) -> int:
-    total = 0
-    for path in paths:
-        try:
-            total += os.path.getsize(path)
-        except OSError:  # A log or a draft can vanish at any moment.
-            continue
-    return total
-
-
-@contextmanager
-def as_it_is(path: str, patience: float = 10.0) -> Iterator[Database]:
-    if not size(path):
-        raise MemoryGuardError("store_missing", f"{path} is missing or empty.")
-    with closing(Database(path, None, patience=patience)) as db:
-        yield db
+def as_it_is(path: str, patience: float = 10.0) -> closing[Database]:
+    return closing(Database(path, None, patience=patience, create=False))
 
 
 def describe(context: Context, file: StoreFile) -> Row:
@@ -74,6 +58,8 @@ def describe(context: Context, file: StoreFile) -> Row:
     try:
         with as_it_is(file.path, context.patience) as db:
             version, known = db.value("PRAGMA user_version"), len(file.migrations)
+            if file.expected and known and not version:
+                raise MemoryGuardError("store_missing", f"{file.path} has been emptied.")
             used = db.value("PRAGMA page_count") - db.value("PRAGMA freelist_count")
             spare = max(0, facts["bytes"] - used * db.value("PRAGMA page_size"))
     except MemoryGuardError as error:

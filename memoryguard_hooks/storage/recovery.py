@@ -1,110 +1,140 @@
-"""The way back from a damaged or lost memory file to its latest sound backup."""
+"""The ways on from a damaged or lost memory file: back to a backup, merging one in, or starting anew."""
 
 import contextlib
 import os
-from collections.abc import Iterator
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
 
 from ..context import Context
 from ..errors import MemoryGuardError
-from . import backups, checks, files
+from ..home import size
+from ..transfer import archive
+from . import backups, checks, files, holdings
 from .database import Database
-from .schema import MIGRATIONS
-from .tables import Row, timestamp
+from .holdings import Holding
+from .schema import MIGRATIONS, had_store
+from .tables import Row
 
-COMMAND = "`memoryguard doctor --restore`"
-NO_BACKUP = (
-    "There is no sound backup of it. Move it aside with its -wal file, run `memoryguard provider repair all` "
-    "to start an empty store, and import an export if you have one."
+_ANEW = "`memoryguard storage start-anew`"
+_NO_BACKUP = (
+    f"There is no sound backup. {_ANEW} starts an empty store; then import an export if you have one."
 )
 
 
-def latest_backup(home: str) -> Row | None:
-    """The sound one with the latest decision. A purge rewrites them all, so their own times tell little."""
-    sound = []
-    for path in backups.paths(home):
-        if os.path.basename(path).startswith(backups.DAMAGED):
-            continue
-        with contextlib.suppress(MemoryGuardError), files.as_it_is(path) as db:
-            checks.verify_store(db)
-            if 0 < db.value("PRAGMA user_version") <= len(MIGRATIONS):
-                last_change = db.value("SELECT max(created_at) FROM decisions")
-                records = db.value("SELECT count(*) FROM memories")
-                sound.append({"path": path, "last_change": last_change, "records": records})
-    # An empty store that took a lost one's place is backed up too, and is no way back.
-    return max(sound, key=lambda each: (each["records"] > 0, each["last_change"] or ""), default=None)
-
-
-def offer(backup: Row) -> str:
-    return (
-        f"{COMMAND} keeps this file and goes back to {backup['path']} "
-        f"({backup['records']:,} records; last change {backup['last_change'] or 'unknown'})."
-    )
+def advice(home: str) -> str:
+    """What to do about a store that is damaged or lost."""
+    for backup in holdings.sound(home):
+        return f"`memoryguard doctor --restore` goes back to {backup}. Or start an empty store with {_ANEW}."
+    return _NO_BACKUP
 
 
 def restore(context: Context) -> Row:
     home, store = context.home, context.store_path
-    if opened := vars(context).pop("db", None):
-        opened.close()
     if not os.path.isdir(home):
         raise MemoryGuardError("backup_not_found", f"{home} does not exist, so it has no backup.")
     with backups.locked(home, context.patience):
-        backup = latest_backup(home)
-        held = _records(store, context.patience)
-        if held is not None and (held or not backup or not backup["records"]):
-            raise MemoryGuardError("store_sound", f"{store} is sound, so it was left as it is.")
-        if not backup:
-            raise MemoryGuardError("backup_not_found", f"{store} was left as it is. {NO_BACKUP}")
-        stamp = timestamp().replace(":", "")
-        kept = os.path.join(home, "backups", f"{backups.DAMAGED}{stamp}-{os.path.basename(store)}")
-        draft = f"{store}.{os.getpid()}.tmp"
-        try:
-            # First the copy, so that a full disk stops us before anything has moved.
-            with files.as_it_is(backup["path"]) as db:
-                db.copy_to(draft)
-            with _alone(store, context.patience):
-                # Left in place, the old file's log would be replayed into the new one.
-                for suffix in ("", "-wal", "-shm"):
-                    with contextlib.suppress(FileNotFoundError):
-                        os.replace(store + suffix, kept + suffix)
-                os.replace(draft, store)
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(draft)
-    context.runtime.sweep(everything=True)  # Open conversations may hold rules that are no longer these.
-    return {"backup": backup, "damaged_file": kept if os.path.exists(kept) else None}
+        held = _held(context)
+        best = next(iter(holdings.sound(home)), None)
+        if not held and not best:
+            raise MemoryGuardError("backup_not_found", f"{store} was left as it is. {_NO_BACKUP}")
+        if best and (not held or (not held.memories and not held.covers(best))):
+            with files.as_it_is(best.path) as db:
+                kept = _replace(context, db.copy_to)
+            return {"backup": best.summary, "damaged_file": kept, "merged": []}
+    assert held
+    if not (merged := list(_merge(context, held))):
+        raise MemoryGuardError(
+            "store_sound", f"{store} is sound and holds all that its backups do, so it was left as it is."
+        )
+    return {"backup": merged[0]["backup"], "damaged_file": None, "merged": merged}
 
 
-def _records(store: str, patience: float) -> int | None:
-    """How many records the file holds, or None if it is damaged or lost."""
+def start_anew(context: Context) -> Row:
+    home = context.home
+    if not had_store(home) and not size(context.store_path):
+        raise MemoryGuardError(
+            "store_missing", "No store was made yet. Run `memoryguard provider repair all`."
+        )
+    with backups.locked(home, context.patience):
+        if _held(context):
+            raise MemoryGuardError("store_sound", f"{context.store_path} is sound, so it was left as it is.")
+        old = holdings.sound(home)
+        damaged = _replace(context, lambda path: Database(path, MIGRATIONS).close())
+        kept = [
+            each.path if each.named(backups.KEPT) else backups.rename(each.path, backups.KEPT) for each in old
+        ]
+    return {"damaged_file": damaged, "backups": kept}
+
+
+def _held(context: Context) -> Holding | None:
+    """What the store holds, or None if it is damaged or lost."""
+    if opened := vars(context).pop("db", None):
+        opened.close()
     try:
-        with files.as_it_is(store, patience) as db:
+        with files.as_it_is(context.store_path, context.patience) as db:
             checks.verify_store(db)
-            return int(db.value("SELECT count(*) FROM memories"))
+            return Holding.of(db)
     except MemoryGuardError as error:
         if error.code not in ("store_corrupt", "store_missing"):
             raise
         return None
 
 
+def _merge(context: Context, store: Holding) -> Iterator[Row]:
+    """Import each backup that holds what the store lacks, as an export of it."""
+    waiting = holdings.beyond(context.home, store)
+    while waiting:
+        best = waiting[0]
+        with tempfile.TemporaryDirectory(dir=context.home) as folder:
+            copy, export = os.path.join(folder, "backup.db"), os.path.join(folder, "backup.jsonl")
+            with backups.locked(context.home, context.patience), files.as_it_is(best.path) as db:
+                db.copy_to(copy)
+                with contextlib.closing(Database(copy, MIGRATIONS)) as upgraded:
+                    archive.write(upgraded, export)
+            result = context.call("memory_import", path=export)
+        # Its own earlier copies have nothing to add, and would bring older wordings back.
+        with backups.locked(context.home, context.patience):
+            names = [backups.rename(each.path, backups.MERGED) for each in waiting if best.covers(each)]
+        waiting = [each for each in waiting if not best.covers(each)]
+        yield result | {"backup": best.summary | {"path": names[0]}}
+
+
+def _replace(context: Context, make: Callable[[str], None]) -> str | None:
+    """Put the file that `make` writes in the store's place. Returns where the old one is kept."""
+    store = context.store_path
+    kept = backups.new_path(context.home, backups.DAMAGED)
+    os.makedirs(os.path.dirname(kept), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=context.home) as folder:
+        # First the new file, so that a full disk stops us before anything has moved.
+        make(draft := os.path.join(folder, "store.db"))
+        with _alone(store, context.patience):
+            # Left in place, the old file's log would be replayed into the new one.
+            backups.move(store, kept)
+            os.replace(draft, store)
+    context.runtime.sweep(everything=True)  # Open conversations may hold rules that are no longer these.
+    return kept if os.path.exists(kept) else None
+
+
 @contextlib.contextmanager
 def _alone(store: str, patience: float) -> Iterator[None]:
     """Wait until no other program has the file open: it would go on writing to the damaged one."""
-    if not files.size(store):
+    if not size(store):
         yield
         return
-    with contextlib.closing(Database(store, None, patience=patience)) as db:
+    # No `Database`, which refuses a damaged file before it can be locked.
+    with contextlib.closing(sqlite3.connect(store, timeout=patience)) as db:
         try:
-            db.run("PRAGMA locking_mode = EXCLUSIVE")
-            db.run("BEGIN EXCLUSIVE")
-        except MemoryGuardError as error:
-            if error.code == "busy":
+            db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        except UnicodeDecodeError:  # Too damaged to lock, and so for anyone to write to.
+            pass
+        except sqlite3.Error as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise MemoryGuardError(
                     "busy",
-                    f"Another program has {store} open, so nothing was restored. Stop it (`memoryguard "
+                    f"Another program has {store} open, so it was not replaced. Stop it (`memoryguard "
                     "watch`, say) and try again. Idle agents and MCP servers can stay.",
                 ) from error
-            if error.code != "store_corrupt":
-                raise
         if os.name == "nt":  # Windows renames no open file, which also keeps others' connections safe.
             db.close()
         yield

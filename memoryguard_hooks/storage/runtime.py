@@ -56,8 +56,10 @@ class Runtime:
                 self._run("DELETE FROM state WHERE scope = ? AND key = ?", (scope, key))
         # Even with no match: an entry that was replaced or swept can linger in the log or a free page.
         self._run("VACUUM", ())
-        emptied = [not busy for busy, *_ in self._run("PRAGMA wal_checkpoint(TRUNCATE)", ())]
-        return emptied == [True] or not os.path.exists(os.path.join(self._home, RUNTIME_FILE))
+        with contextlib.suppress(MemoryGuardError):
+            if self._usable and self._db:
+                return self._db.empty_log()
+        return not os.path.exists(os.path.join(self._home, RUNTIME_FILE))  # A damaged one has been deleted.
 
     def expired(self) -> int:
         return sum(

@@ -1,12 +1,16 @@
 """The memory file. Everything that must commit together lives in it."""
 
 import os
+from contextlib import suppress
 
 from ..errors import MemoryGuardError
-from . import text_index
+from . import excerpts, text_index
 from .database import STORE_FILE as STORE_FILE
-from .database import Database, Migration
+from .database import WAYS_ON, Database, Migration
 from .tables import MEMORY_INDEX
+
+# An empty file that outlives the store, and so tells a lost store from one that was never made.
+_MARK = "store.created"
 
 # Append only: a released migration is never edited.
 MIGRATIONS: list[Migration] = [
@@ -111,18 +115,33 @@ MIGRATIONS: list[Migration] = [
             share_group_id TEXT  -- NULL once unbound
         )""",
     ),
+    excerpts.REMOVAL,
 ]
 
 
+def had_store(home: str) -> bool:
+    """Whether a store was ever made here. One that is older than the mark has left other traces."""
+    if os.path.exists(os.path.join(home, _MARK)):
+        return True
+    for folder, ending in (("backups", STORE_FILE), (os.path.join("installs", "receipts"), "")):
+        with suppress(OSError):
+            if any(name.endswith(ending) for name in os.listdir(os.path.join(home, folder))):
+                return True
+    return False
+
+
 def open_store(home: str, *, create: bool, patience: float) -> Database:
-    path = os.path.join(home, STORE_FILE)
-    if not create and not (os.path.exists(path) and os.path.getsize(path)):
-        raise MemoryGuardError(
-            "store_missing",
-            f"The store {path} is missing or empty. `memoryguard doctor --restore` brings back its latest "
-            "backup. To start a new one, run `memoryguard provider repair all` (other clients: "
-            "`memoryguard mcp config NAME`).",
-        )
-    db = Database(path, MIGRATIONS, patience=patience)
+    """With `create`, the first store is made. A lost one is never replaced in silence."""
+    path, lost = os.path.join(home, STORE_FILE), had_store(home)
+    try:
+        db = Database(path, MIGRATIONS, patience=patience, create=create and not lost)
+    except MemoryGuardError as error:
+        if error.code != "store_missing":
+            raise
+        first = "To make one, run `memoryguard provider repair all`, or `memoryguard mcp config NAME`."
+        raise MemoryGuardError(error.code, f"The store {error} {WAYS_ON if lost else first}") from error
+    if not os.path.exists(mark := os.path.join(home, _MARK)):
+        with suppress(OSError):  # On a read-only disk it can wait.
+            os.close(os.open(mark, os.O_CREAT, 0o600))
     db.run("PRAGMA secure_delete = ON")  # Otherwise purged text would linger in freed pages.
     return db

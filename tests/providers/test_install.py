@@ -168,4 +168,4 @@ def test_doctor_shows_a_corrupt_store_and_what_hooks_logged(claude):
     result = run("doctor")
     assert result.returncode == 1
     assert "In the last day, the claude guard hook" in result.stdout
-    assert "Move it aside" in result.stdout
+    assert "storage start-anew" in result.stdout

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage import backups, schema
+from memoryguard_hooks.storage.database import Database
 from support import Actor, cli, data, fails, files_holding, refused, run, token
 
 
@@ -227,6 +228,7 @@ def test_an_empty_store_that_took_a_lost_ones_place_is_noticed(project):
     user.write("Builds use Bazel.")
     backups.make(str(data()))
     (data() / "memory.db").unlink()
+    Database(str(data() / "memory.db"), schema.MIGRATIONS).close()
     assert user.bodies() == []
     assert "has lost its records. `memoryguard doctor --restore`" in json.dumps(user.diagnostics_snapshot())
     user.storage_restore()

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import MemoryGuardError
+from ..home import NO_ROOM
 from . import locks, receipts, rewriting
 from .changes import Change
 from .documents import InvalidText
 from .receipts import Receipt
-from .transaction import Transaction, missing_folders, remove_if_empty
+from .transaction import Transaction, abandoned, missing_folders, remove_if_empty
 from .wants import ConfigFile, Content
 
 __all__ = ["Change", "apply", "installed", "plan", "read_config"]
@@ -49,20 +50,29 @@ def plan(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -
 
 def apply(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -> list[Change]:
     """Change all of the files or none: in the order given, and in reverse on removal."""
-    steps = [step for step in _steps(files, state_dir, remove) if step.change or (remove and step.receipt)]
-    if not steps:
+    planned = _steps(files, state_dir, remove)
+    steps = [step for step in planned if step.change or (remove and step.receipt)]
+    folders = {Path(state_dir), *(step.target.parent for step in planned)}
+    if not steps and not abandoned(folders):
         return []
     with contextlib.ExitStack() as held:
-        with _writing(state_dir):
+        with _bookkeeping(state_dir, remove):
             held.enter_context(locks.own_lock(state_dir))
+        for draft in abandoned(folders):
+            with _writing(str(draft)):
+                draft.unlink(missing_ok=True)
         for lock in sorted({step.file.lock for step in steps if step.file.lock}):
             with _writing(lock):
-                held.enter_context(locks.host_lock(lock))
+                try:
+                    held.enter_context(locks.host_lock(lock))
+                except OSError as error:  # With no room for the lock, the host cannot take it either.
+                    if not remove or error.errno not in NO_ROOM:
+                        raise
         steps = [_refreshed(step, state_dir, remove) for step in steps]
         _write_all(steps, state_dir, remove)
     if remove:
-        folders = {folder for step in steps if step.receipt for folder in step.receipt.folders}
-        for folder in sorted(folders, reverse=True):
+        made = {folder for step in steps if step.receipt for folder in step.receipt.folders}
+        for folder in sorted(made, reverse=True):
             remove_if_empty(Path(folder))
     return [step.change for step in steps if step.change]
 
@@ -106,7 +116,7 @@ def _refreshed(step: _Step, state_dir: str, remove: bool) -> _Step:
 
 
 def _write_all(steps: list[_Step], state_dir: str, remove: bool) -> None:
-    transaction = Transaction()
+    transaction = Transaction(Path(state_dir), shrink_in_place=remove)
     try:
         for step in steps:
             _write(transaction, step, state_dir, remove)
@@ -122,7 +132,7 @@ def _write_all(steps: list[_Step], state_dir: str, remove: bool) -> None:
 def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) -> None:
     file, target, change = step.file, step.target, step.change
     if change:
-        with _writing(state_dir):
+        with _bookkeeping(state_dir, remove):
             if change.before is not None:
                 receipts.back_up(state_dir, target, change.before)
             # The receipt goes first and is deleted last, so that a crash never leaves our parts without one.
@@ -131,7 +141,7 @@ def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) 
         with _writing(file.path):
             transaction.write(target, change.after, executable=_executable(file))
     if remove:
-        with _writing(state_dir):
+        with _bookkeeping(state_dir, remove):
             receipts.save(transaction, state_dir, target, None)
 
 
@@ -174,6 +184,11 @@ def _reading(file: ConfigFile) -> Iterator[None]:
     except OSError as error:
         message = f"{file.path}: cannot be read ({error.strerror}). Check its path and permissions."
         raise MemoryGuardError("config_invalid", message) from error
+
+
+def _bookkeeping(state_dir: str, remove: bool) -> contextlib.AbstractContextManager[None]:
+    """Removal is a way out of trouble, so it goes on where our own folder is read-only or full."""
+    return contextlib.suppress(OSError) if remove else _writing(state_dir)
 
 
 @contextlib.contextmanager

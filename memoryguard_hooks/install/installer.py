@@ -10,6 +10,7 @@ from ..lifecycle.handlers import arrival_path
 from ..memory import bindings
 from ..provider import Provider
 from ..storage import tables
+from ..storage.schema import had_store
 from ..transfer.notes import import_notes
 from . import clashes, editing
 from .changes import Change
@@ -28,13 +29,32 @@ def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bo
     changes = editing.plan(files, state_folder(context.home))
     if not files:
         return [], []
-    if not dry_run:
-        context.call("binding_create", agent_instance_id=provider.name, provider=provider.name)
-    notes = _import_native_notes(context, provider, dry_run) if take_over else []
+    notes = _bind_if_new(context, provider, dry_run, take_over)
+    notes += _import_native_notes(context, provider, dry_run) if take_over else []
     if not dry_run:
         changes = _apply(context, provider, files, remove=False)
     tidied, problems = _tidy_projects(context, setup, dry_run)
     return changes + tidied, notes + problems
+
+
+def _bind_if_new(context: Context, provider: Provider, dry_run: bool, take_over: bool) -> list[str]:
+    """Where an agent belongs is the user's decision, which no repair takes back."""
+    name = provider.name
+    if dry_run and not had_store(context.home):
+        return []
+    if not (binding := tables.load(context.db, "bindings", name)):
+        if not dry_run:
+            context.call("binding_create", agent_instance_id=name, provider=name)
+        return []
+    if group := binding["share_group_id"]:
+        return [] if group == bindings.SHARED else [f"It stays in the group {group}."]
+    way_back = f"The user can let it back in with `memoryguard groups bind {name}`."
+    if take_over:
+        raise MemoryGuardError(
+            "agent_not_bound",
+            f"It is cut off from memory, so its native notes have nowhere to go. {way_back}",
+        )
+    return [f"It stays cut off from memory and rules. {way_back}"]
 
 
 def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
@@ -44,15 +64,15 @@ def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     files = [
         file for file in clashes.ours_only(setup, setup.files()) if os.path.realpath(file.path) not in shared
     ]
-    changes = editing.plan(files, state_folder(context.home), remove=True)
-    return (changes if dry_run or not changes else _apply(context, provider, files, remove=True)), []
+    if dry_run:
+        return editing.plan(files, state_folder(context.home), remove=True), []
+    return _apply(context, provider, files, remove=True), []
 
 
 def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:
-    os.makedirs(context.home, 0o700, exist_ok=True)
     if changes := editing.apply(files, state_folder(context.home), remove=remove):
         # Earlier events say nothing about what is installed now.
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.remove(arrival_path(context.home, provider))
     return changes
 

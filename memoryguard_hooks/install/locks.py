@@ -50,7 +50,7 @@ def host_lock(path: str) -> Iterator[None]:
 
 def _take(folder: Path) -> bool:
     with contextlib.suppress(FileNotFoundError):
-        if time.time() - folder.stat().st_mtime > ABANDONED_AFTER:
+        if abs(time.time() - folder.stat().st_mtime) > ABANDONED_AFTER:
             folder.rmdir()
     try:
         folder.mkdir()

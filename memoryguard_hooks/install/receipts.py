@@ -51,7 +51,7 @@ def back_up(state_dir: str, target: Path, data: bytes) -> None:
     """Keep a copy that outlives a rollback, since the rollback itself can fail."""
     folder = _place(state_dir, "config-backups", target)
     numbers = sorted(int(path.stem) for path in folder.glob("*.bak") if path.stem.isdecimal())
-    Transaction().write(folder / f"{max(numbers, default=0) + 1}.bak", data)
+    Transaction(Path(state_dir)).write(folder / f"{max(numbers, default=0) + 1}.bak", data)
     for number in numbers[: 1 - BACKUPS_PER_FILE]:
         (folder / f"{number}.bak").unlink(missing_ok=True)
 

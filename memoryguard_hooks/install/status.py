@@ -8,6 +8,7 @@ from ..errors import MemoryGuardError, explained
 from ..memory import bindings
 from ..provider import Provider
 from ..settings import MODE
+from ..storage import tables
 from ..storage.tables import Row
 from . import clashes, editing
 from .setup import Setup
@@ -63,7 +64,8 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return "paused", "Run `memoryguard hooks mode enforce` to resume.", True
     if bindings.cut_off(context.db, provider.name):
         return "paused", f"It is unbound. Run `memoryguard groups bind {provider.name}`.", True
-    bindings.group_of(context.db, provider.name)
+    if not tables.load(context.db, "bindings", provider.name):
+        raise MemoryGuardError("agent_not_bound", f"It is not bound to a memory group. {repair}")
     if step := provider.switched_off(setup) or clashes.shadowed(setup):
         return "needs_action", step, False
     if step := provider.consent_step(setup):

@@ -4,13 +4,23 @@ import contextlib
 import os
 import stat
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from ..home import NO_ROOM
+
+_DRAFT = ".memoryguard.tmp"
+
 
 class Transaction:
-    def __init__(self) -> None:
+    """Drafts are written in `workshop` where possible, so that a kill leaves none among the user's files.
+
+    With `shrink_in_place`, a file that gets shorter is overwritten when the disk has no room for a draft.
+    """
+
+    def __init__(self, workshop: Path | None = None, *, shrink_in_place: bool = False) -> None:
+        self._workshop, self._shrink_in_place = workshop, shrink_in_place
         self._undo: list[tuple[Path, Callable[[], None]]] = []
 
     def write(self, path: Path, data: bytes | None, *, executable: bool = False) -> None:
@@ -19,8 +29,16 @@ class Transaction:
         before = path.read_bytes() if status else None
         if data is not None:
             self.make_folder(path.parent)
-        _replace(path, data, status, stat.S_IXUSR if executable else 0)
-        self._undo.append((path, partial(_replace, path, before, status)))
+        try:
+            self._replace(path, data, status, stat.S_IXUSR if executable else 0)
+        except OSError as error:
+            shorter = data is not None and before is not None and len(data) <= len(before)
+            if not (self._shrink_in_place and shorter and error.errno in NO_ROOM):
+                raise
+            with path.open("r+b") as stream:
+                stream.write(data or b"")
+                stream.truncate()
+        self._undo.append((path, partial(self._replace, path, before, status)))
         if (path.read_bytes() if path.exists() else None) != data:
             raise OSError("it did not read back as written")
 
@@ -39,6 +57,21 @@ class Transaction:
                 failed.append(path)
         return failed
 
+    def _replace(self, path: Path, data: bytes | None, like: os.stat_result | None, mode: int = 0) -> None:
+        if data is None:
+            path.unlink(missing_ok=True)
+            return
+        if self._workshop:
+            with contextlib.suppress(OSError):  # It may be read-only, full, or on another disk.
+                _publish(self._workshop, path, data, like, mode)
+                return
+        _publish(path.parent, path, data, like, mode)
+
+
+def abandoned(folders: Iterable[Path]) -> list[Path]:
+    """The drafts in these folders. While the editing lock is held, they are those of a killed process."""
+    return [draft for folder in folders for draft in folder.glob(f".*{_DRAFT}")]
+
 
 def missing_folders(path: Path) -> list[Path]:
     """Return the folders that making `path` would create, deepest first."""
@@ -50,11 +83,8 @@ def remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _replace(path: Path, data: bytes | None, like: os.stat_result | None, extra_mode: int = 0) -> None:
-    if data is None:
-        path.unlink(missing_ok=True)
-        return
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
+def _publish(folder: Path, path: Path, data: bytes, like: os.stat_result | None, extra_mode: int) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=f".{path.name}.", suffix=_DRAFT)
     try:
         with open(descriptor, "wb") as stream:
             stream.write(data)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
+from ..manager import Plugins
 from ..memory import records
-from ..storage import backups, tables
+from ..storage import backups, files, tables, traces
 from ..storage.database import Database
 from ..storage.tables import Row
 from . import quarantine
@@ -25,13 +25,16 @@ ELSEWHERE = (
 
 
 def purge(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
-    from filelock import FileLock
-
+    """Call this outside any transaction: it rewrites the file."""
     db = context.db
-    with FileLock(backups.lock_path(context.home), timeout=60):
+    with backups.locked(context.home):
+        record = records.get(context, memory_id, expected_revision)
+        pieces = traces.pieces(_wordings(context, record))
+        # Before the write lock is taken, since a plugin may have a large file to go through.
+        context.plugins.call("memoryguard_on_purge", strict=True, context=context, memory_id=memory_id)
+        copies = _tell_switched_off(context, memory_id)
         with db.transaction():
-            record = records.get(context, memory_id, expected_revision)
-            context.plugins.call("memoryguard_on_purge", strict=True, context=context, memory_id=memory_id)
+            records.get(context, memory_id, record["revision"])
             with deciding(context, "memory_purge") as decision:
                 decision.remove("memories", memory_id)
                 for link in records.links(db, memory_id):
@@ -39,10 +42,13 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
                 decision.explain("purged", "Erased for good.", memory_id)
             _erase(db, memory_id)
         quarantine.discard(context.home, memory_id)
-        copies = [_scrub(db, memory_id)]
-        for path in backups.paths(context.home):
-            with contextlib.closing(Database(path, None)) as backup:
-                copies.append(_scrub(backup, memory_id))
+        failed = {path: _scrub(path, memory_id) for path in (db.path, *backups.paths(context.home))}
+        copies += failed.values()
+        copies += [
+            f"{path}, which seems to hold some of its words."
+            for path in traces.erase(context, pieces)
+            if not failed.get(path.removesuffix("-wal"))
+        ]
     held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))
     edits = [
         other
@@ -60,6 +66,27 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
 
 def purged(db: Database) -> set[str]:
     return {row[0] for row in db.run("SELECT memory_id FROM decisions WHERE operation = 'memory_purge'")}
+
+
+def _wordings(context: Context, record: Row) -> set[str]:
+    """Every text that the record has had."""
+    changes = tables.select(context.db, "changes", "row_key = ?", (record["memory_id"],))
+    versions = [record, *(each[side] for each in changes for side in ("before", "after") if each[side])]
+    sources = [source for version in versions for source in version["provenance"]]
+    original = quarantine.original(context.home, record["memory_id"]) or {}
+    return {each.get("body") or each.get("wording", "") for each in (*versions, *sources, original)}
+
+
+def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
+    """What a plugin derived outlasts its being switched off. Ours erase it even so; a stranger's is named."""
+    known, off = context.plugins.known, context.plugins.known.keys() & set(context.plugins.disabled)
+    ours = {name for name in off if known[name]["package"] == "memoryguard-hooks"}
+    unreached = {name for name in off - ours if "memoryguard_on_purge" in known[name]["hooks"]}
+    if ours:
+        woken = Plugins(context.home, known.keys() - ours)
+        woken.call("memoryguard_on_purge", context=context, memory_id=memory_id)
+        unreached |= woken.failures.keys()
+    return [f"What the plugin {name}, which is switched off, made of it." for name in sorted(unreached)]
 
 
 def _erase(db: Database, memory_id: str) -> None:
@@ -82,13 +109,15 @@ def _erase(db: Database, memory_id: str) -> None:
         db.run(statement, {"id": memory_id})
 
 
-def _scrub(db: Database, memory_id: str) -> str:
+def _scrub(path: str, memory_id: str) -> str:
     """Erase the record from one file, down to its free pages and its log. Returns a warning on failure."""
     try:
-        with db.transaction():
-            _erase(db, memory_id)
-        if not db.scrub():
-            return f"{db.path}-wal, until the other programs that have the store open close it."
+        with files.as_it_is(path) as db:
+            with db.transaction():
+                _erase(db, memory_id)
+            if not db.scrub():
+                return f"{path}-wal, until the other programs that have the store open close it."
     except MemoryGuardError as error:
-        return f"{db.path}, which could not be cleaned. {error}"
+        # An empty file holds nothing, and a log beside it is found by the search for the words.
+        return "" if error.code == "store_missing" else f"{path}, which could not be cleaned ({error.code})."
     return ""

@@ -80,7 +80,8 @@ class Tasks:
     def find(self, where: str, *parameters: object) -> list[Row]:
         """Receipts, newest first."""
         for task in self.db.run(f"SELECT task_id, status, created_at FROM tasks WHERE {_UNFINISHED}"):
-            starting = task["status"] == "queued" and task["created_at"] > tables.timestamp(-START_SECONDS)
+            recent = tables.timestamp(-START_SECONDS) < task["created_at"] < tables.timestamp(START_SECONDS)
+            starting = task["status"] == "queued" and recent
             if not starting and not self._is_held(task["task_id"]):
                 self._finish(
                     task["task_id"], "interrupted", error="Its process was stopped before it finished."
@@ -130,6 +131,14 @@ class Tasks:
                 raise failure from error
             self._finish(task_id, "succeeded", result)
         return result
+
+    def erase(self, doomed: Callable[[str], bool]) -> None:
+        """Erase for good the receipts of finished tasks whose text is `doomed`."""
+        finished = f"SELECT task_id, arguments, result, error FROM tasks WHERE NOT {_UNFINISHED}"
+        for task_id, *texts in self.db.run(finished):
+            if any(map(doomed, filter(None, texts))):
+                self.db.run("DELETE FROM tasks WHERE task_id = ?", (task_id,))
+        self.db.scrub()
 
     def close(self) -> None:
         self.db.close()

@@ -173,14 +173,16 @@ def test_catching_up_is_bounded_and_gets_there(enabled, agent, monkeypatch):
     assert (found(agent, "automobile"), len(stored("number"))) == ([CAR], 4)
 
 
-def test_nothing_is_kept_of_quarantined_or_purged_text(enabled, user):
+@pytest.mark.parametrize("disabled", [[], ["semantic"]])
+def test_nothing_is_kept_of_quarantined_or_purged_text(enabled, user, disabled):
     car, doctor = user.write(CAR)["memory_id"], user.write(DOCTOR)["memory_id"]
     assert user.write(f"The invoice token is {token()}")["mutation_kind"] == "quarantined"
     assert found(user, "bill") == []
     assert stored("owner") == [car, doctor]
     traces = [car.encode(), stored("vector")[0], stored("signs")[0]]
     user.memory_delete(memory_id=car)
-    user.memory_purge(memory_id=car)
+    user.setting_set(name="plugins.disabled", value=disabled)
+    Actor().memory_purge(memory_id=car)
     files = b"".join(path.read_bytes() for path in (data() / "semantic").iterdir())
     assert not any(trace in files for trace in traces)
     assert found(user, "physician") == [DOCTOR]

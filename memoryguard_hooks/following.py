@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from .detach import detach
 from .errors import MemoryGuardError, log_error
 from .memory import bindings, checkouts, projects
-from .settings import MODE
+from .settings import DISABLED, MODE
 from .storage.database import Database, Migration
 from .storage.tables import Row, timestamp
 from .transcripts import MAX_LINE, Bookmark, Meaning, transcripts_under
@@ -54,14 +54,17 @@ class Follower:
         self._projects: dict[str, str] = {}
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
-        """Store what is new in `found`, and count it. The same rows can be offered twice."""
+        """Store what is new in `found`, and count it. The same rows can be offered twice.
+
+        Where the host gave no time, `at` is "", and `notes["changed_at"]` says when the file last grew.
+        """
         raise NotImplementedError
 
     def wants(self, provider: Provider, folder: str) -> bool:
         """Whether to read a conversation that began in `folder`."""
         return not bindings.cut_off(self.context.db, provider.name)
 
-    def is_light(self, found: list[Meaning]) -> bool:
+    def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
         """Whether a hook has the time to keep this."""
         return True
 
@@ -96,9 +99,14 @@ class Follower:
             self._projects[folder] = found or ""
         return self._projects[folder]
 
-    def group_of(self, provider: Provider) -> str:
-        query = "SELECT share_group_id FROM bindings WHERE agent_instance_id = ?"
-        return self.context.db.value(query, (provider.name,)) or bindings.SHARED
+    def groups_of(self, provider: Provider) -> tuple[str, list[tuple[str, str | None]]]:
+        """A host's latest group, and when it joined each one or was cut off."""
+        db = self.context.db
+        return bindings.last_group(db, provider.name), bindings.moves(db, provider.name)
+
+    def is_halted(self, plugin: str) -> bool:
+        """Whether the user has paused the hooks, or disabled that plugin."""
+        return self.context.settings[MODE] == "paused" or plugin in self.context.settings[DISABLED]
 
     def after_stop(self, provider: Provider, event: Event) -> None:
         """Take in what an event's transcripts have gained, in bounded time."""
@@ -187,6 +195,14 @@ class Follower:
             for file in (transcripts_under(path) if os.path.isdir(path) else [path])
         ]
 
+    def peek(self, provider: Provider, path: str) -> Iterator[tuple[Meaning, str]]:
+        """What a file holds, each with when the file last grew. No bookmark moves."""
+        if reader := provider.transcript_reader():
+            with open(path, "rb", buffering=2**16) as file:
+                changed_at = _changed_at(os.fstat(file.fileno()))
+                for found in Bookmark(_first_notes(path)).batches(file, reader):
+                    yield from ((each, changed_at) for each in found)
+
     def is_behind(self, path: str) -> bool:
         row = self._row(path)
         return _size(path) != (row["size"] if row else 0)
@@ -211,17 +227,17 @@ class Follower:
         row, added = self._row(path), 0
         with open(path, "rb", buffering=2**16) as file:
             status = os.fstat(file.fileno())
-            changed_at = timestamp(status.st_mtime - time.time())
+            changed_at = _changed_at(status)
             mark = row and Bookmark(json.loads(row["notes"]), row["position"], row["tail"], row["damaged"])
             if again or not mark or not mark.fits(file):
-                notes = {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
                 folder = folder or (mark.notes.get("folder", "") if mark else "")
-                mark = Bookmark(notes | ({"folder": folder} if folder else {}))
+                mark = Bookmark(_first_notes(path) | ({"folder": folder} if folder else {}))
             if hurried and status.st_size - mark.position > HOOK_BYTES:
                 return None
-            for found in mark.batches(file, reader, changed_at):
+            for found in mark.batches(file, reader):
+                mark.notes["changed_at"] = changed_at
                 if not self.wants(provider, mark.notes.get("folder", "")) or (
-                    hurried and not self.is_light(found)
+                    hurried and not self.is_light(provider, found)
                 ):
                     return None
                 added += self.keep(provider, mark.notes, found)
@@ -248,6 +264,14 @@ class Follower:
             for row in gone if apply else ():
                 self.db.run("DELETE FROM transcripts WHERE path = ?", tuple(row))
         return len(gone)
+
+
+def _first_notes(path: str) -> dict[str, Any]:
+    return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
+
+
+def _changed_at(status: os.stat_result) -> str:
+    return timestamp(status.st_mtime - time.time())
 
 
 def _size(path: str) -> int:

@@ -60,7 +60,7 @@ class Bookmark:
     def fits(self, file: BinaryIO) -> bool:
         return _tail(file, self.position) == self.tail
 
-    def batches(self, file: BinaryIO, reader: RowReader, default_time: str) -> Iterator[list[Meaning]]:
+    def batches(self, file: BinaryIO, reader: RowReader) -> Iterator[list[Meaning]]:
         """The rest of the file, in at least one batch. The bookmark stands after the batch last given."""
         while True:
             file.seek(self.position)
@@ -68,7 +68,7 @@ class Bookmark:
             while self.position - start < _BATCH_BYTES and (row := self._next_row(file)) is not None:
                 try:
                     for meaning in reader(row, self.notes) if row else ():
-                        found.append(_checked(meaning, default_time))
+                        found.append(_checked(meaning))
                 except (LookupError, TypeError, AttributeError, ValueError):
                     self.damaged += 1
             self.tail = _tail(file, self.position)
@@ -118,7 +118,7 @@ def _tail(file: BinaryIO, position: int) -> int:
     return zlib.crc32(file.read(min(position, _TAIL_BYTES)))
 
 
-def _checked(meaning: Meaning, default_time: str) -> Meaning:
+def _checked(meaning: Meaning) -> Meaning:
     """Refuse here what could not be stored, so that one odd row does not cost its batch."""
     if not meaning.key.encode():
         raise ValueError("no key")
@@ -131,7 +131,7 @@ def _checked(meaning: Meaning, default_time: str) -> Meaning:
     try:
         at = datetime.fromisoformat(meaning.at).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
     except (TypeError, ValueError, OverflowError):
-        at = default_time
+        at = ""
     return meaning if at == meaning.at else meaning._replace(at=at)
 
 

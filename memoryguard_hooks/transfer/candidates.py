@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Container, Iterable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -124,14 +124,22 @@ def forget_conversations(context: Context, session_ids: Container[str]) -> list[
     def previewed(scope: str, value: Any) -> bool:
         return scope.startswith("candidates/") and value["evidence"].get("session_id") in session_ids
 
+    def clean(db: Database) -> None:
+        def empty_log() -> None:
+            left.extend([f"{db.path}-wal"] if db.value("PRAGMA wal_checkpoint(TRUNCATE)") else [])
+
+        with db.transaction():
+            for statement in excerpts.REMOVAL:
+                db.run(statement)
+            db.after_commit.append(empty_log)
+
     left = [] if context.runtime.erase(previewed) else [os.path.join(context.home, RUNTIME_FILE)]
     for path in (context.store_path, *backups.paths(context.home)):
         try:
-            with closing(Database(path, None, patience=context.patience)) as db:
-                with db.transaction():
-                    for statement in excerpts.REMOVAL:
-                        db.run(statement)
-                left += [f"{path}-wal"] if db.value("PRAGMA wal_checkpoint(TRUNCATE)") else []
+            with (
+                nullcontext(context.db) if path == context.store_path else closing(Database(path, None)) as db
+            ):
+                clean(db)
         except MemoryGuardError:
             left.append(path)
     for held in Path(context.home).glob("quarantine/*.json"):

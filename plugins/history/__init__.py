@@ -39,6 +39,14 @@ def memoryguard_on_stop(context: Context, event: Event) -> None:
 
 
 @hookimpl
+def memoryguard_on_switch(context: Context) -> None:
+    from .archive import Archive
+
+    with Archive(context) as archive:
+        archive.note_switch()
+
+
+@hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     from . import erasing
     from .archive import Archive
@@ -58,7 +66,7 @@ def memoryguard_repair_notes(context: Context) -> list[str]:
         return []
     return [
         "Archiving is on: your prompts and the agents' replies are kept on this machine, with secrets "
-        "masked, for agents in the same project to search. `memoryguard history off` stops it (add "
+        "masked, for agents in the same project to search. `memoryguard history off` stops both (add "
         "`--project .` for one project); `memoryguard config set history.retention_days 90` limits it."
     ]
 

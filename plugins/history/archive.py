@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import json
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Turn
-from memoryguard_hooks.kit import OWN_MARK, Follower, Projects, new_id, text_index, timestamp, without_secrets
+from memoryguard_hooks.kit import OWN_MARK, Follower, new_id, text_index, timestamp, without_secrets
 
-from .switches import ARCHIVE, BY_PROJECT, RETENTION, UNENDED, quiet_spells
+from . import dating
+from .clock import DAY, Clock, shifted
+from .spells import Spells
+from .switchboard import Switchboard
+from .switches import RETENTION
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Event, Provider
@@ -18,7 +23,6 @@ INDEX = "turn_index"
 MAX_CHARACTERS = 200_000
 # The text that a hook masks and indexes by itself.
 HOOK_CHARACTERS = 8_000
-DAY = 86_400
 _LONGEST_WORD = 2_000
 _WORD_CHARACTERS = bytes(range(33, 127)).decode()
 
@@ -46,7 +50,19 @@ MIGRATIONS = [
         # So that what was said while archiving was off stays out once it is on again.
         "CREATE TABLE switches (at TEXT NOT NULL, project TEXT NOT NULL, state INTEGER NOT NULL)",
         *text_index.schema(INDEX),
-    )
+    ),
+    (
+        # The settings that bear on archiving, as JSON, from each time that they changed.
+        "CREATE TABLE past_settings (at TEXT NOT NULL, settings TEXT NOT NULL)",
+        # For dating.py.
+        "CREATE TABLE censuses (provider TEXT PRIMARY KEY, at TEXT NOT NULL)",
+        "CREATE TABLE undated (key TEXT PRIMARY KEY, since TEXT NOT NULL, until TEXT NOT NULL) WITHOUT ROWID",
+        # For clock.py. The first has one row.
+        "CREATE TABLE clock (believed TEXT, doubted TEXT)",
+        """INSERT INTO clock SELECT date(max(at)), NULL
+        FROM (SELECT max(at) AS at FROM turns UNION SELECT max(changed_at) FROM transcripts)""",
+        "CREATE TABLE clock_errors (claimed TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL)",
+    ),
 ]
 
 
@@ -54,34 +70,48 @@ def label(session: Row) -> str:
     return json.dumps([session["project_ref"], session["share_group_id"], session["provider"]])
 
 
+def first_part(session: Row) -> str:
+    """The id under which a conversation began, before any change of group."""
+    return str(session["session_id"].removesuffix(f"@{session['share_group_id']}"))
+
+
 class Archive(Follower):
     file_name = "history.db"
     migrations = MIGRATIONS
     operation = "history_import"
 
-    def is_on(self, folder: str) -> bool:
-        # A settings file that is broken or set aside gives defaults, which must not switch archiving on.
-        settings = self.context.settings
-        if settings.error and not settings.names():
-            return False
-        if self.exists and any(ended == UNENDED for _, ended in self._quiet_spells(folder)):
-            return False
-        if switches := settings[BY_PROJECT]:
-            for project in self._project_ids(folder):
-                if project in switches:
-                    return bool(switches[project])
-        return bool(settings[ARCHIVE])
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock(self.db)
+
+    @cached_property
+    def switches(self) -> Switchboard:
+        return Switchboard(self)
+
+    def note_switch(self) -> None:
+        """The user has just changed a setting or a group: what was said until now goes by the old state."""
+        self.switches.note_settings(timestamp())
+        for provider in self.context.plugins.providers().values():
+            if self.exists or len(self.groups_of(provider)[1]) > 1:
+                dating.take_census(self, provider)
+
+    def spells(self, provider: Provider, folder: str) -> Spells:
+        return Spells(self.clock, *self.groups_of(provider), *self.switches.changes(folder))
 
     def wants(self, provider: Provider, folder: str) -> bool:
-        return self.is_on(folder) and super().wants(provider, folder)
+        self.switches.note_edits()
+        return self.switches.is_on(folder) and super().wants(provider, folder)
 
-    def is_light(self, found: list[Meaning]) -> bool:
-        return sum(len(each.text) for each in found if isinstance(each, Turn)) <= HOOK_CHARACTERS
+    def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
+        turns = [each for each in found if isinstance(each, Turn)]
+        if not all(turn.at for turn in turns) and dating.is_due(self, provider):
+            return False
+        return sum(len(turn.text) for turn in turns) <= HOOK_CHARACTERS
 
     def cutoff(self) -> str:
         """The day before which no turn is kept. Whole days, since erasing rewrites the index."""
-        days = min(self.context.settings[RETENTION], 10_000)
-        return timestamp(-days * DAY)[:10] if days > 0 else ""
+        today, days = self.clock.today, min(self.context.settings[RETENTION], 10_000)
+        return shifted(today, -days) if days > 0 else ""
 
     def hear(self, provider: Provider, event: Event, text: str) -> None:
         """Keep a turn that only a hook's event tells of."""
@@ -91,26 +121,42 @@ class Archive(Follower):
 
     def expire_soon(self) -> None:
         """Have old turns removed, about once a day."""
-        cutoff = self.cutoff()
-        if cutoff and self.exists and self.db.value("SELECT 1 FROM turns WHERE at < ? LIMIT 1", (cutoff,)):
+        if self.exists and self.db.value("SELECT 1 FROM turns WHERE at < ? LIMIT 1", (self.cutoff(),)):
             self.hand_over("history_expire")
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
-        cutoff, quiet = self.cutoff(), self._quiet_spells(notes.get("folder", ""))
         turns = {
             f"{provider.name}:{each.key}": each
             for each in found
-            if isinstance(each, Turn) and each.at >= cutoff and each.text.strip()
+            if isinstance(each, Turn) and each.text.strip()
             if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
-            if not any(began <= each.at < ended for began, ended in quiet)
         }
-        if not turns:
-            return 0
-        group = self.group_of(provider)
+        by_group = self._by_group(provider, notes, turns) if turns else {}
+        return sum(self._keep_in(group, provider, notes, own) for group, own in by_group.items())
+
+    def _by_group(
+        self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]
+    ) -> dict[str, dict[str, Turn]]:
+        """The turns that may be archived, each with a time, by the group in which they were said."""
+        spells, cutoff = self.spells(provider, notes.get("folder", "")), self.cutoff()
+        undated = [key for key, turn in turns.items() if not turn.at]
+        spans = dating.spans(self, provider, undated, notes["changed_at"]) if undated else {}
+        tomorrow = timestamp(DAY)
+        by_group: dict[str, dict[str, Turn]] = {}
+        for key, turn in turns.items():
+            since, until = spans.get(key, (turn.at, turn.at))
+            since, until = self.clock.span(since)[0], self.clock.span(until)[1]
+            # A time that is yet to come says nothing.
+            group = spells.group_during(since if since < tomorrow else "", until)
+            if group and until >= cutoff:
+                by_group.setdefault(group, {})[key] = turn._replace(at=until)
+        return by_group
+
+    def _keep_in(self, group: str, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> int:
         session_id = self._session_id(f"{provider.name}:{notes['session']}", group)
         holders = self._holders(list(turns))
         for other in holders.values():
-            if other not in (None, session_id):
+            if other and other.partition("@")[0] != session_id.partition("@")[0]:
                 notes["continues"] = other
         # Masking is the slow part, so it comes before the lock.
         fresh = {key: (turn, self._cleaned(turn.text)) for key, turn in turns.items() if key not in holders}
@@ -135,13 +181,6 @@ class Archive(Follower):
         name = name.encode(errors="replace").decode()
         query = "SELECT 1 FROM sessions WHERE session_id = ? AND share_group_id != ? AND status != 'deleted'"
         return f"{name}@{group}" if self.db.value(query, (name, group)) else name
-
-    def _quiet_spells(self, folder: str) -> list[tuple[str, str]]:
-        switches = self.db.run("SELECT * FROM switches ORDER BY rowid")
-        return quiet_spells(map(tuple, switches), self._project_ids(folder)) if switches else []
-
-    def _project_ids(self, folder: str) -> list[str]:
-        return Projects(self.context).ids(self.project_of(folder, register=False))
 
     def _holders(self, keys: list[str]) -> dict[str, str | None]:
         """The session of each key that is known, or None for an erased one."""

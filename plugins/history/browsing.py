@@ -72,7 +72,7 @@ def history_timeline(
     offset: Offset = 0,
 ) -> Row:
     """List short excerpts of the turns around turn_id, or of a conversation from offset on."""
-    from .reading import EXCERPT, excerpt
+    from .reading import EXCERPT
 
     with opened_by_id(context) as reader:
         session = reader.locate(session_id, turn_id)
@@ -81,8 +81,8 @@ def history_timeline(
         turns = reader.turns(session, limit, offset)
         for turn in turns:
             text = turn.pop("text")
-            turn |= {"excerpt": reader.safe(excerpt(text, EXCERPT)), "characters": len(text)}
-        return {"session": reader.described(session), "offset": offset} | paged(
+            turn |= {"excerpt": reader.opening(text, EXCERPT), "characters": len(text)}
+        return {"session": reader.detailed(session), "offset": offset} | paged(
             turns, session["turns"], offset
         )
 
@@ -107,7 +107,7 @@ def history_read(
             if (room := room - len(turn["text"])) < 0 and turns:
                 break
             turns.append(turn | {"text": reader.safe(turn["text"])})
-        return {"session": reader.described(session)} | paged(turns, session["turns"], offset)
+        return {"session": reader.detailed(session)} | paged(turns, session["turns"], offset)
 
 
 @operation("history", words="conversation markdown download 历史 导出 对话")
@@ -121,6 +121,8 @@ def history_export(
     """Give a conversation as text. A long one comes in parts: join them, following next_offset."""
     import json
 
+    from .markdown import fenced, heading
+
     found = history_read.run(context, session_id=session_id, limit=100, offset=offset)
     session, turns = found["session"], found["items"]
     if format == "jsonl":
@@ -128,8 +130,8 @@ def history_export(
             json.dumps({"session_id": session["session_id"]} | turn, ensure_ascii=False) for turn in turns
         ]
     else:
-        lines = [] if offset else [f"# {session['session_id']}\n"]
-        lines += [f"## {turn['role'].title()}, {turn['at']}\n\n{turn['text']}\n" for turn in turns]
+        lines = [] if offset else [f"# {heading(session['session_id'])}\n"]
+        lines += [f"## {turn['role'].title()}, {turn['at']}\n\n{fenced(turn['text'])}\n" for turn in turns]
     text = "".join(f"{line}\n" for line in lines)
     return {"session_id": session["session_id"], "text": text, "next_offset": found["next_offset"]}
 
@@ -147,7 +149,7 @@ def history_extract_preview(
     """Preview lasting statements in what the user said, each with its evidence. Nothing is written:
     accept_candidates saves the chosen ones. limit and offset count turns.
     """
-    from memoryguard_hooks.kit import lasting_statements, propose
+    from memoryguard_hooks.kit import lasting_statements, propose, without_secrets
 
     from .erasing import PURGED
 
@@ -156,11 +158,18 @@ def history_extract_preview(
         if turn_id:
             limit, offset = 1, reader.place(session, turn_id)
         turns = reader.turns(session, limit, offset)
+    provider = context.plugins.provider(session["provider"])
+
+    def words(turn: Row) -> str:
+        """An old turn may hold what a detector or its provider has since learnt to take out."""
+        text = without_secrets(context.plugins, turn["text"])
+        return provider.typed(text) if provider and turn["role"] == "user" else text
+
     found = (
         (body, {"session_id": session["session_id"]} | {key: turn[key] for key in ("turn_id", "at", "role")})
         for turn in turns
         if turn_id or include_replies or turn["role"] == "user"
-        for body in lasting_statements(turn["text"], spoken=True)
+        for body in lasting_statements(words(turn), spoken=True)
         if "[masked: " not in body and PURGED not in body
     )
     more = not turn_id and offset + limit < session["turns"]

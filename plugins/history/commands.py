@@ -97,7 +97,10 @@ def read(context: Context, **options: Any) -> None:
     """Show a conversation, or one turn, in full."""
     found = context.call("history_read", **options)
     turns = (f"[{e['turn_id']}] {e['role']}, {_when(e['at'])}\n{e['text']}\n" for e in found["items"])
-    show(found, *turns, "" if options["turn_id"] else more_hint(found))
+    where = ", ".join(found["session"]["originals"]) or "the host's own chat history, if it still has it"
+    has_masks = any("[masked: " in each["text"] for each in found["items"])
+    original = f"What is masked here is whole in {where}." if has_masks else ""
+    show(found, *turns, original, "" if options["turn_id"] else more_hint(found))
 
 
 @command("export")
@@ -145,11 +148,18 @@ def delete(context: Context, session_id: str, yes: bool) -> None:
     if not yes:
         if not sys.stdin.isatty():
             raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
-        click.confirm(
-            f"Erase the {session['turns']} turns of {session['session_id']!a}?", abort=True, err=True
-        )
-    done = context.call("history_delete", session_id=session["session_id"])
-    show(done, f"Erased {done['session_id']}. No import brings it back; the host's own transcript stays.")
+        groups = f", in {len(session['parts'])} groups" if len(session["parts"]) > 1 else ""
+        question = f"Erase the {session['turns_in_all']} turns of {session['session_id']!a}{groups}?"
+        click.confirm(question, abort=True, err=True)
+    seen = None if yes else session["turns_in_all"]
+    done = context.call("history_delete", session_id=session["session_id"], expected_turns=seen)
+    kept = ", ".join(done.get("memories", ()))
+    show(
+        done,
+        f"Erased {done['session_id']}. No import brings it back; the host's own transcript stays.",
+        f"Memories taken from it stay: {kept}. `memoryguard memory purge` erases one." if kept else "",
+        *(f"Its text may remain in {each}" for each in done.get("may_remain_in", ())),
+    )
 
 
 @command("restore")
@@ -167,6 +177,10 @@ def _show_status(status: Row) -> None:
         f"Archiving is {words[status['on']]} by default, and {words[status['on_here']]} here.",
         *(f"  {each['project']}: {words[each['on']]}" for each in status["by_project"]),
         f"Turns are kept {f'for {days} days' if days > 0 else 'until deleted'} (history.retention_days).",
+        f"The clock has jumped, so for a few days they expire as on {status['retention_as_of']}."
+        if days > 0 and status["clock_jumped"]
+        else "",
+        "" if status["on_here"] else "Where it is off, agents cannot read what was archived before.",
         f"Archived: {status['sessions']:,} conversations, {status['turns']:,} turns.",
         f"Hidden by agents: {status['hidden']:,} (`history list --hidden`)." if status["hidden"] else "",
     )

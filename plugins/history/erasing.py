@@ -2,10 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
 
-from memoryguard_hooks.kit import Row, discard_care_copy, text_index
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Database, Row, text_index
 
-from .archive import INDEX, Archive, label
+from .archive import INDEX, Archive, first_part, label
 
 PURGED = "[purged]"
 # A shorter memory would match in turns that have nothing to do with it.
@@ -24,30 +28,58 @@ def set_hidden(archive: Archive, session: Row, hidden: bool) -> None:
         db.run("UPDATE sessions SET status = ? WHERE session_id = ?", (status, session_id))
 
 
-def delete(archive: Archive, session_id: str) -> None:
-    """Erase a conversation, and the copy of the archive that a sweep or a compaction left."""
-    erase(archive, [session_id])
-    discard_care_copy(archive.context.home, archive.path)
+def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
+    """Erase a conversation in all its groups. Names what remains, such as memories taken from it."""
+    # The first part may have expired, and it is what keeps later turns out.
+    archive.db.run(
+        """INSERT OR IGNORE INTO sessions (session_id, provider, share_group_id, project_ref)
+        VALUES (?, ?, ?, ?)""",
+        (first_part(session), session["provider"], session["share_group_id"], session["project_ref"]),
+    )
+    ids = [first_part(session), *(part["session_id"] for part in parts)]
+    left = erase(archive, ids)
+    extracted = archive.context.db.run(
+        """SELECT memory_id FROM memories
+        WHERE json_extract(metadata, '$.evidence.session_id') IN (SELECT value FROM json_each(?))""",
+        (json.dumps(ids),),
+    )
+    remains = {
+        "memories": [row[0] for row in extracted],
+        "may_remain_in": [f"{path}, which is in use or could not be written." for path in left],
+    }
+    return {name: found for name, found in remains.items() if found}
 
 
-def erase(archive: Archive, session_ids: list[str]) -> None:
-    """Only the ids stay, so that no import brings the conversations back."""
-    db, chosen, ids = archive.db, "session_id IN (SELECT value FROM json_each(?))", json.dumps(session_ids)
-    with db.transaction():
+def erase(archive: Archive, session_ids: list[str]) -> list[str]:
+    """Only the ids stay, so that no import brings the conversations back. Returns the files left unclean."""
+    from memoryguard_hooks.kit import forget_conversations
+
+    chosen, ids = "session_id IN (SELECT value FROM json_each(?))", json.dumps(session_ids)
+
+    def change(db: Database) -> bool:
         db.run(f"INSERT OR IGNORE INTO erased SELECT key FROM turns WHERE {chosen}", (ids,))
-        _drop_turns(archive, chosen, ids)
         db.run(f"UPDATE sessions SET status = 'deleted' WHERE {chosen}", (ids,))
-    archive.db.scrub(shrink=False)
+        return _drop_turns(db, chosen, ids)
+
+    return _everywhere(archive, change) + forget_conversations(archive.context, session_ids)
 
 
 def expire(archive: Archive) -> int:
     """Remove the turns that are past the retention period, and count them."""
-    if not overdue(archive):
+    if not (count := overdue(archive)):
         return 0
-    with archive.db.transaction():
-        count = _drop_turns(archive, "at < ?", archive.cutoff())
-        archive.db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
-    archive.db.scrub(shrink=False)
+    from memoryguard_hooks.kit import forget_conversations
+
+    cutoff = archive.cutoff()
+    aged = {row[0] for row in archive.db.run("SELECT session_id FROM turns WHERE at < ?", (cutoff,))}
+
+    def change(db: Database) -> bool:
+        dropped = _drop_turns(db, "at < ?", cutoff)
+        db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
+        return dropped
+
+    _everywhere(archive, change)
+    forget_conversations(archive.context, aged)
     return count
 
 
@@ -67,27 +99,51 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
 
 def purge(archive: Archive, bodies: list[str]) -> None:
     """Blank out a memory's wordings wherever a turn quotes one. A paraphrase is beyond us."""
-    db, changed = archive.db, False
-    with db.transaction():
-        for body in sorted({body.strip().rstrip(".。") for body in bodies}, key=len, reverse=True):
-            if len(body) < _SHORTEST_PURGED:
-                continue
-            quotation = re.compile(r"\s+".join(map(re.escape, body.split())), re.IGNORECASE)
-            cue = max(re.findall(r"[A-Za-z0-9]+", body) or body.split(), key=len)
-            query = "SELECT * FROM turns JOIN sessions USING (session_id) WHERE instr(lower(text), lower(?))"
-            for turn in db.connection.execute(query, (cue,)):
-                if (text := quotation.sub(PURGED, turn["text"])) != turn["text"]:
-                    changed = True
-                    db.run("UPDATE turns SET text = ? WHERE turn_id = ?", (text, turn["turn_id"]))
-                    if turn["status"] == "active":
-                        text_index.put(db, INDEX, turn["turn_id"], text, label(dict(turn)))
-    if changed:
-        archive.db.scrub(shrink=False)
-        discard_care_copy(archive.context.home, archive.path)
+    wordings = sorted({body.strip().rstrip(".。") for body in bodies}, key=len, reverse=True)
+    wordings = [each for each in wordings if len(each) >= _SHORTEST_PURGED]
+    _everywhere(archive, lambda db: sum(_blank(db, each) for each in wordings) > 0)
 
 
-def _drop_turns(archive: Archive, where: str, value: str) -> int:
-    db = archive.db
+def _blank(db: Database, wording: str) -> bool:
+    quotation = re.compile(r"\s+".join(map(re.escape, wording.split())), re.IGNORECASE)
+    cue = max(re.findall(r"[A-Za-z0-9]+", wording) or wording.split(), key=len)
+    query = "SELECT * FROM turns JOIN sessions USING (session_id) WHERE instr(lower(text), lower(?))"
+    changed = False
+    for turn in db.connection.execute(query, (cue,)):
+        if (text := quotation.sub(PURGED, turn["text"])) != turn["text"]:
+            changed = True
+            db.run("UPDATE turns SET text = ? WHERE turn_id = ?", (text, turn["turn_id"]))
+            if turn["status"] == "active":
+                text_index.put(db, INDEX, turn["turn_id"], text, label(dict(turn)))
+    return changed
+
+
+def _everywhere(archive: Archive, change: Callable[[Database], bool]) -> list[str]:
+    """Erase from the archive, and from its copies from before a migration, a sweep or a compaction.
+
+    `change` says whether it found anything. Returns the files in which the text may still be.
+    """
+
+    def cleaned(db: Database) -> bool:
+        db.run("PRAGMA secure_delete = ON")
+        with db.transaction():
+            changed = change(db)
+        return not changed or db.scrub(shrink=False)
+
+    left = [] if cleaned(archive.db) else [f"{archive.path}-wal"]
+    backups = Path(archive.context.home, "backups")
+    for path in backups.glob(f"*{archive.file_name}"):
+        try:
+            with closing(Database(str(path), None)) as copy:
+                left += [] if cleaned(copy) else [f"{path}-wal"]
+        except MemoryGuardError:
+            left.append(str(path))
+    for draft in backups.glob(f"*{archive.file_name}.*.tmp*"):  # What a killed process left of a copy.
+        draft.unlink(missing_ok=True)
+    return left
+
+
+def _drop_turns(db: Database, where: str, value: str) -> bool:
     dropped = db.run(f"DELETE FROM turns WHERE {where} RETURNING turn_id, session_id", (value,))
     for turn in dropped:
         text_index.remove(db, INDEX, turn["turn_id"])
@@ -97,4 +153,4 @@ def _drop_turns(archive: Archive, where: str, value: str) -> int:
             (SELECT count(*), min(at), max(at) FROM turns WHERE session_id = :id) WHERE session_id = :id""",
             {"id": session_id},
         )
-    return len(dropped)
+    return bool(dropped)

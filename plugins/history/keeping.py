@@ -3,30 +3,39 @@
 from contextlib import nullcontext, suppress
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.kit import Row
 
 from .browsing import Name, opened_by_id, opened_in
 from .switches import ARCHIVE, BY_PROJECT, RETENTION
 
 
 @operation("history", changes=True, words="conversation forget remove hide 历史 删除 对话")
-def history_delete(context: Context, *, session_id: Name) -> Row:
-    """Delete a conversation from the archive. An agent can only hide its own, until the user's sweep."""
+def history_delete(context: Context, *, session_id: Name, expected_turns: int | None = None) -> Row:
+    """Delete a conversation from the archive. An agent can only hide its own, until the user's sweep.
+
+    `expected_turns` is how many the caller saw. The user's delete takes its parts in every group.
+    """
     from . import erasing
 
     with opened_by_id(context) as reader:
         session, operator = reader.session(session_id), context.caller.operator
+        parts = reader.parts(session) if operator else [session]
+        result = {"session_id": session["session_id"], "turns": sum(part["turns"] for part in parts)}
+        if expected_turns not in (None, result["turns"]):
+            raise MemoryGuardError(
+                "revision_conflict",
+                f"Nothing was deleted: that conversation now has {result['turns']} turns, not "
+                f"{expected_turns}. Look at it again first.",
+            )
         if operator:
-            erasing.delete(reader.archive, session["session_id"])
-        elif session["provider"] == context.caller.agent:
-            erasing.set_hidden(reader.archive, session, True)
-        else:
+            return result | {"status": "deleted"} | erasing.delete(reader.archive, session, parts)
+        if session["provider"] != context.caller.agent:
             raise MemoryGuardError(
                 "admin_scope_required",
                 "That conversation is another agent's. The user can run `memoryguard history delete`.",
             )
-    status = "deleted" if operator else "hidden"
-    return {"session_id": session["session_id"], "status": status, "turns": session["turns"]}
+        erasing.set_hidden(reader.archive, session, True)
+    return result | {"status": "hidden"}
 
 
 @operation("history", changes=True, operator=True, words="conversation unhide 历史 恢复")
@@ -80,7 +89,10 @@ def history_expire(context: Context) -> Row:
 
 @operation("history", changes=True, operator=True, words="archiving on off 历史 开关 存档")
 def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
-    """Switch archiving on or off for one project, or for all. What is said while it is off stays out."""
+    """Switch archiving on or off for one project, or for all.
+
+    While it is off, agents cannot read the archive, and what is said stays out of it for good.
+    """
     from memoryguard_hooks.kit import Projects
 
     from .archive import Archive
@@ -88,14 +100,19 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
     settings = context.settings
     project = project if project == "all" else Projects(context).require(project)
     # A damaged archive must not keep anyone from switching it off.
-    with Archive(context) as archive, nullcontext() if on else suppress(MemoryGuardError):
-        archive.db.run("INSERT INTO switches VALUES (?, ?, ?)", (timestamp(), project, on))
-    if project != "all":
-        settings.set(BY_PROJECT, settings[BY_PROJECT] | {project: on})
-    else:
-        settings.set(ARCHIVE, on)
-        if not on:  # "Off" means everywhere, while "on" leaves a private project private.
-            settings.set(BY_PROJECT, {each: False for each, kept in settings[BY_PROJECT].items() if not kept})
+    tolerance = nullcontext() if on else suppress(MemoryGuardError)
+    with Archive(context) as archive:
+        with tolerance:
+            archive.switches.switch(project, on)
+        if project != "all":
+            settings.set(BY_PROJECT, settings[BY_PROJECT] | {project: on})
+        else:
+            settings.set(ARCHIVE, on)
+            if not on:  # "Off" means everywhere, while "on" leaves a private project private.
+                private = {each: False for each, kept in settings[BY_PROJECT].items() if not kept}
+                settings.set(BY_PROJECT, private)
+        with tolerance:
+            archive.note_switch()
     return dict(history_status.run(context))
 
 
@@ -112,8 +129,10 @@ def history_status(context: Context) -> Row:
         switches, projects = context.settings[BY_PROJECT], Projects(context)
         return dict(counts) | {
             "turns": int(counts["turns"]),
-            "on": reader.archive.is_on(""),
-            "on_here": reader.archive.is_on(context.workspace),
+            "on": reader.archive.switches.is_on(""),
+            "on_here": reader.archive.switches.is_on(context.workspace),
             "by_project": [projects.describe(project) | {"on": bool(on)} for project, on in switches.items()],
             "retention_days": context.settings[RETENTION],
+            "retention_as_of": reader.archive.clock.today,
+            "clock_jumped": bool(reader.archive.clock.doubted),
         }

@@ -2,21 +2,35 @@
 
 import heapq
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Projects, Row, log_error, masked, paged, parse_query, text_index
+from memoryguard_hooks.kit import (
+    Projects,
+    Row,
+    distinct_terms,
+    log_error,
+    masked,
+    paged,
+    parse_query,
+    text_index,
+    without_secrets,
+)
 
 from . import erasing
-from .archive import INDEX, Archive
+from .archive import INDEX, Archive, first_part
 
 EXCERPT = 240
 MAX_MATCHES = 200
 # Terms this much weaker than the strongest, such as Japanese particles, cost the most and tell the least.
 _FAINT = 0.15
-_TITLE = "(SELECT substr(text, 1, 400) FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
+# Enough of a turn's start to hold its excerpt, and the whole of any secret that begins in that.
+_OPENING = r"(?:\s*+\S){,1000}"
+_TITLE = "(SELECT text FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
 
 
 @contextmanager
@@ -42,6 +56,11 @@ class Reader:
         if project and self.group:
             raise MemoryGuardError(
                 "admin_scope_required", "Only the user can read another project's history. Leave project out."
+            )
+        if self.group and not archive.switches.is_on(context.workspace):
+            raise MemoryGuardError(
+                "history_off",
+                "The user has switched history off here, so agents cannot read it. Go on without it.",
             )
         self.project_ids: list[str] | None
         if project == "all" or not (project or self.group or context.checkout):
@@ -104,8 +123,32 @@ class Reader:
         return self.session(holder)
 
     def described(self, session: Row) -> Row:
-        title = excerpt(session["title"], 100)
-        return session | self.projects.describe(session["project_ref"]) | {"title": self.safe(title)}
+        title = self.opening(session["title"], 100)
+        return session | self.projects.describe(session["project_ref"]) | {"title": title}
+
+    def detailed(self, session: Row) -> Row:
+        """The user also learns of its parts in other groups, and where the host keeps it unmasked."""
+        if self.group:
+            return self.described(session)
+        parts = self.parts(session)
+        files = self.db.run(
+            "SELECT path FROM transcripts WHERE provider || ':' || json_extract(notes, '$.session') = ?",
+            (first_part(session),),
+        )
+        return self.described(session) | {
+            "parts": parts,
+            "turns_in_all": sum(part["turns"] for part in parts),
+            "originals": [row[0].decode(errors="replace") for row in files if os.path.exists(row[0])],
+        }
+
+    def parts(self, session: Row) -> list[Row]:
+        """The conversation in each group that it went through."""
+        rows = self.db.run(
+            """SELECT session_id, share_group_id, turns FROM sessions
+            WHERE session_id IN (:id, :id || '@' || share_group_id) AND turns ORDER BY started_at""",
+            {"id": first_part(session)},
+        )
+        return list(map(dict, rows))
 
     def turns(self, session: Row, limit: int, offset: int) -> list[Row]:
         rows = self.db.run(
@@ -128,13 +171,13 @@ class Reader:
         weights = parse_query(text).weights
         faint = _FAINT * max(weights.values(), default=0)
         weights = {term: weight for term, weight in weights.items() if weight > faint}
-        scores = text_index.View(self.db, INDEX, wanted).match_latest(weights)
+        scores = self._scores(text_index.View(self.db, INDEX, wanted), weights)
         best = heapq.nlargest(MAX_MATCHES, scores, key=lambda number: (scores[number], number))
         words = [word for term in sorted(weights, key=lambda term: -weights[term]) for word in term.split()]
         items = [
             dict(row)
             | self.projects.describe(row["project_ref"])
-            | {"excerpt": self.safe(excerpt(row["excerpt"], EXCERPT, words))}
+            | {"excerpt": self.excerpt(row["excerpt"], EXCERPT, words)}
             for number in best[offset : offset + limit]
             for row in self.db.run(
                 """SELECT turn_id, session_id, provider, project_ref, at, role, text AS excerpt
@@ -144,12 +187,38 @@ class Reader:
         ]
         return paged(items, len(best), offset)
 
+    def _scores(self, view: text_index.View, weights: dict[str, float]) -> dict[int, float]:
+        """A turn may be older than the detector for a number in it. No agent's search may confirm that."""
+
+        @cache
+        def hidden(number: int) -> set[str]:
+            text = self.db.value("SELECT text FROM turns WHERE turn_id = ?", (number,)) or ""
+            shown = without_secrets(self.context.plugins, text)
+            return set() if shown == text else distinct_terms(text)[0] - distinct_terms(shown)[0]
+
+        numbers = [term for term in weights if self.group and any(map(str.isdigit, term))]
+        scores = view.match_latest({term: weights[term] for term in weights if term not in numbers})
+        for term in numbers:
+            for number, score in view.match_latest({term: weights[term]}).items():
+                if hidden(number).isdisjoint(term.split()):
+                    scores[number] = scores.get(number, 0) + score
+        return scores
+
+    def opening(self, text: str, size: int) -> str:
+        start = re.match(_OPENING, text)
+        return self.excerpt(start[0] if start else text, size)
+
+    def excerpt(self, text: str, size: int, words: list[str] | None = None) -> str:
+        """Secrets are masked before the cut, since half of one would not be recognised."""
+        text = without_secrets(self.context.plugins, text) if self.group else text
+        return self.safe(_excerpt(text, size, words))
+
     def safe(self, text: str) -> str:
         """A turn may quote a page that tried to give orders. It is kept as evidence, but no agent gets it."""
         return masked(self.context.plugins, text) if self.group else text
 
 
-def excerpt(text: str, size: int, words: list[str] | None = None) -> str:
+def _excerpt(text: str, size: int, words: list[str] | None) -> str:
     """One line of the text, from just before the first of `words` that it holds."""
     text = " ".join(text.split())
     # Without their last letters, most words also find their other forms.

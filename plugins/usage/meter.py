@@ -55,8 +55,8 @@ class Meter(Follower):
             known = "SELECT 1 FROM replies WHERE provider = ? AND key = ?"
             new = sum(not db.value(known, (provider.name, key)) for key in {each.key for each in replies})
             for key, at, *counts in replies:
-                db.run(_REPLY, (provider.name, key, project, at, *counts))
+                db.run(_REPLY, (provider.name, key, project, at or notes["changed_at"], *counts))
             for key, at, text in ours:
-                row = (provider.name, key, project, at, session, len(text.encode()))
+                row = (provider.name, key, project, at or notes["changed_at"], session, len(text.encode()))
                 db.run("INSERT OR IGNORE INTO injections VALUES (?, ?, ?, ?, ?, ?)", row)
         return new

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, get_type_hints
 
@@ -10,7 +11,7 @@ import msgspec
 
 from .context import Context
 from .errors import MemoryGuardError
-from .governance.screen import masked
+from .governance.screen import masked, screen
 from .manager import Plugins
 from .memory.checkouts import MAX_PATH
 from .storage import tables
@@ -25,7 +26,14 @@ class Operation:
     """A function `(context, *, typed arguments)`. Its name and docstring are the operation's."""
 
     def __init__(
-        self, run: Callable[..., Any], domain: str, changes: bool, operator: bool, listed: bool, words: str
+        self,
+        run: Callable[..., Any],
+        domain: str,
+        changes: bool,
+        operator: bool,
+        listed: bool,
+        words: str,
+        previews: bool = False,
     ) -> None:
         self.run = run
         self.name = run.__name__
@@ -35,6 +43,7 @@ class Operation:
         self.operator = operator
         self.listed = listed
         self.words = words
+        self.previews = previews
 
     @cached_property
     def arguments(self) -> type[msgspec.Struct]:
@@ -45,6 +54,8 @@ class Operation:
             else (name, hints[name], parameter.default)
             for name, parameter in list(inspect.signature(self.run).parameters.items())[1:]
         ]
+        if self.previews and "preview" not in hints:
+            fields.append(("preview", bool, False))
         if self.changes and "idempotency_key" not in hints:
             fields.append(("idempotency_key", str | None, None))
         return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)
@@ -56,14 +67,22 @@ class Operation:
 
 
 def operation(
-    domain: str, *, changes: bool = False, operator: bool = False, listed: bool = False, words: str = ""
+    domain: str,
+    *,
+    changes: bool = False,
+    operator: bool = False,
+    listed: bool = False,
+    words: str = "",
+    previews: bool = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare an operation.
 
     `changes`: it changes state. `operator`: agents may not call it. `listed`: it is an MCP tool of its own.
     `words`: more terms, in any language, by which `capabilities` finds it.
+    `previews`: all that it changes is one decision in the ledger, whose `decision_id` it returns. It then
+    takes `preview`, the real change rolled back, and its result says who gains or loses what.
     """
-    return lambda run: Operation(run, domain, changes, operator, listed, words)
+    return lambda run: Operation(run, domain, changes, operator, listed, words, previews)
 
 
 class Catalog:
@@ -91,9 +110,26 @@ class Catalog:
         found = self.find(context, name)
         values = _validated(context, found, arguments)
         key = values.pop("idempotency_key", None) if found.changes else None
-        if key and not found.operator and not values.get("preview"):
+        if key and not (values.get("preview") or values.get("dry_run")):
             return _once(context, found, values, key)
-        return found.run(context, **values)
+        return _run(context, found, values)
+
+
+def _run(context: Context, operation: Operation, values: dict[str, Any]) -> Any:
+    if not operation.previews:
+        return operation.run(context, **values)
+    from .governance import effects
+
+    preview, project = values["preview"], context.project
+    taken = inspect.signature(operation.run).parameters
+    with context.db.transaction(keep=not preview):
+        result = operation.run(context, **{name: value for name, value in values.items() if name in taken})
+        if preview or context.caller.operator:  # An agent pays for every word of an answer.
+            result = {**result, "effects": effects.of(context, result["decision_id"])}
+    if not preview:
+        return result
+    context.project = project  # One that the rehearsal registered is gone again.
+    return {**result, "decision_id": None, "preview": True}
 
 
 def _validated(context: Context, operation: Operation, arguments: object) -> dict[str, Any]:
@@ -122,7 +158,13 @@ def _once(context: Context, operation: Operation, values: dict[str, Any], key: s
     """Run a change, or repeat its result if this key has run it before."""
     from hashlib import sha256
 
-    db = context.db
+    atomic = operation.previews or not operation.operator
+    try:
+        db = context.db
+    except MemoryGuardError:
+        if atomic:
+            raise
+        return _run(context, operation, values)  # Pausing, removing and restoring work without a store.
     receipt_key = sha256(msgspec.json.encode([context.caller.agent, context.group, key])).hexdigest()
     # Salted with the key, which is not stored, so a guessed secret cannot be checked against it.
     asked = [
@@ -132,18 +174,25 @@ def _once(context: Context, operation: Operation, values: dict[str, Any], key: s
         context.checkout and (context.checkout.git_directory or context.checkout.root),
     ]
     request = sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
-    with db.transaction():
-        db.run("DELETE FROM receipts WHERE created_at < ?", (tables.timestamp(-RECEIPT_DAYS * 86_400),))
-        for receipt in tables.select(db, "receipts", "receipt_key = ?", (receipt_key,)):
+    # Some of the user's operations, such as a purge or an import, cannot run inside one transaction.
+    with db.transaction() if atomic else nullcontext():
+        fresh = "receipt_key = ? AND created_at >= ?"
+        oldest = tables.timestamp(-RECEIPT_DAYS * 86_400)
+        for receipt in tables.select(db, "receipts", fresh, (receipt_key, oldest)):
             if receipt["request"] != request:
                 raise MemoryGuardError(
                     "idempotency_key_reused",
                     "That idempotency_key was used for another request. Use a new one.",
                 )
             return json.loads(receipt["result"])
-        result = operation.run(context, **values)
-        receipt = {"receipt_key": receipt_key, "request": request, "result": json.dumps(result)}
-        tables.insert(db, "receipts", {**receipt, "created_at": tables.timestamp()})
+        result = _run(context, operation, values)
+        # What only shows a secret, as revealing an original does, can safely run again.
+        if atomic or not screen(context.plugins, result)[1]:
+            with nullcontext() if atomic else context.db.impatient(), context.db.transaction():
+                context.db.run("DELETE FROM receipts WHERE created_at < ?", (oldest,))
+                receipt = {"receipt_key": receipt_key, "request": request, "result": json.dumps(result)}
+                receipt["created_at"] = tables.timestamp()
+                tables.insert(context.db, "receipts", receipt, "ON CONFLICT DO NOTHING")
         return result
 
 

@@ -98,8 +98,6 @@ class NestedHooksProvider(Provider):
             output["hookSpecificOutput"] = specific | decision
         elif reply.context:
             output["hookSpecificOutput"] = specific | {"additionalContext": reply.context}
-        if reply.carry_on:
-            output.update(decision="block", reason=reply.carry_on)
         if reply.notice and self.shows_notices:
             output["systemMessage"] = reply.notice
         return output or None

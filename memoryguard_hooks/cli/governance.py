@@ -6,7 +6,8 @@ import click
 
 from ..context import Context
 from ..errors import MemoryGuardError
-from .memory import all_option, by_id, erase, reason_option, record_table, show_changed, show_list, yes_option
+from .asking import confirmed, effect_lines, may_ask, preview_option, yes_option
+from .memory import all_option, by_id, erase, reason_option, record_table, show_changed, show_list
 from .output import command, show, undo_hint
 
 
@@ -25,23 +26,39 @@ def log(context: Context, **filters: Any) -> None:
         undone = f" (undone by {entry['undone_by']})" if entry["undone_by"] else ""
         lines.append(f"{entry['decision_id']}  {when} UTC  {entry['outcome']}{undone}")
         lines.append(f"  by {entry['agent_instance_id']} ({entry['door']}{session}). {entry['reason']}")
-        lines.append(f"  {entry['memory_id']}: {' '.join(entry['body'].split())}" if entry["body"] else "")
+        lines.append(
+            f"  {entry['memory_id']}: {' '.join(entry['body_then'].split())}" if entry["body"] else ""
+        )
     show(entries, *(lines or ["Nothing has been decided yet."]))
 
 
 @command("undo")
 @click.argument("decision_id", required=False)
 @click.option("--session", "session_id", metavar="ID", help="Undo all of one conversation's changes.")
-def undo(context: Context, **target: str | None) -> None:
+@click.option("--skip-blocked", is_flag=True, help="If later changes depend on some of those, undo the rest.")
+@preview_option
+@yes_option
+def undo(context: Context, preview: bool, yes: bool, **target: Any) -> None:
     """Reverse a decision from the log. The undo is a decision too, and can be undone."""
-    if not any(target.values()):
+    if not (target["decision_id"] or target["session_id"]):
         raise click.UsageError("Give a decision's id from `memoryguard log`, or --session.")
-    result = context.call("decision_undo", **target)
+    # One decision is undone at once, unless that moves an agent or cuts it off.
+    if target["decision_id"] and may_ask(yes) and not preview:
+        yes = not context.call("decision_undo", **target, preview=True)["bindings"]
+    result = confirmed(
+        context,
+        "decision_undo",
+        yes=yes,
+        preview=preview,
+        as_shown=lambda shown: {"expected_decisions": shown["undone"], "skip_blocked": bool(shown["undone"])},
+        **target,
+    )
     show(
         result,
-        f"Undid {', '.join(result['undone'])}.",
-        record_table(result["records"], ""),
-        undo_hint(result),
+        result["reason"],
+        *(effect_lines(result) if preview else [record_table(result["records"], "")]),
+        *(f"Not undone: {each['reason']}" for each in result["blocked"]),
+        "Preview: nothing was kept." if preview else undo_hint(result),
     )
 
 
@@ -66,8 +83,9 @@ def list_conflicts(context: Context, all_projects: bool, close_calls: bool) -> N
 @click.argument("conflict_id", metavar="ID")
 @click.argument("keep", metavar="old|new|both")
 @reason_option
-def resolve(context: Context, **ruling: str | None) -> None:
-    """Keep one side of a conflict and supersede the other, or keep both."""
+@preview_option
+def resolve(context: Context, **ruling: Any) -> None:
+    """Keep one side of a conflict, or both. The other side stays wherever the kept one does not reach."""
     show_changed(context.call("conflict_resolve", **ruling))
 
 
@@ -94,17 +112,18 @@ def list_quarantined(context: Context, all_projects: bool) -> None:
 @yes_option
 def purge(context: Context, memory_id: str, yes: bool) -> None:
     """Erase what was held back, with its original. There is no undo."""
-    if (status := context.call("memory_read", memory_id=memory_id)["status"]) != "quarantined":
+    record = context.call("memory_read", memory_id=memory_id)
+    if (status := record["status"]) != "quarantined":
         raise MemoryGuardError(
             "invalid_argument",
             f"{memory_id} is {status}, not quarantined. To erase it anyway, use `memoryguard memory purge`.",
         )
-    erase(context, memory_id, yes)
+    erase(context, memory_id, yes, record["revision"])
 
 
 _QUARANTINE = [
     list_quarantined,
-    by_id("release", "quarantine_release", "Store the original text after all."),
+    by_id("release", "quarantine_release", "Store the original text after all.", asks=True),
     purge,
 ]
 COMMANDS = [

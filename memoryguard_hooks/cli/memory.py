@@ -10,6 +10,7 @@ from ..context import Context
 from ..memory.records import Kind, Scope
 from ..operations.arguments import Status, more_hint
 from ..storage.tables import Row
+from .asking import confirmed, effect_lines, preview_option, yes_option
 from .output import command, printable, show, table, undo_hint
 
 scope_option = click.option(
@@ -20,8 +21,10 @@ priority_option = click.option("--priority", type=click.IntRange(-100, 100), hel
 reason_option = click.option("--reason", help="Why, for the log.")
 group_option = click.option("--group", help="Write to this group instead of the shared one.")
 status_option = click.option("--status", type=click.Choice(get_args(Status)), default="active")
-yes_option = click.option("--yes", is_flag=True, help="In a terminal, skip the question.")
 all_option = click.option("--all", "all_projects", is_flag=True, help="Every project, not only this one.")
+
+
+_ASKS = {"rule": "being a rule", "lock": "a lock", "everywhere": "every project"}
 
 
 def not_an_option(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
@@ -36,7 +39,7 @@ def add_memory(context: Context, text: str, group: str | None, **options: Any) -
         context.choose_group(group)
     result = context.call("memory_write", body=text, **options)
     where = "this project" if result["scope"] == "project" else "every project"
-    what = "rule" if options.get("injection_policy") == "always" else result["kind"]
+    what = "rule" if options.get("injection_policy") == "always" or "warnings" in result else result["kind"]
     outcome = "Held back" if result["status"] == "quarantined" else result["mutation_kind"].capitalize()
     show(
         result,
@@ -57,14 +60,18 @@ def record_table(found: list[Row], empty: str) -> str:
     def text(record: Row) -> str:
         rivals = ", ".join(record.get("conflicts_with", []))
         stale = f" [possibly stale: {record['possibly_stale']}]" if "possibly_stale" in record else ""
-        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale
+        asks = f" [asks for: {', '.join(_ASKS[each] for each in record['asks'])}]" if "asks" in record else ""
+        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale + asks
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
     return table(("Id", "Scope", "Kind", "Text"), rows, empty)
 
 
 def show_changed(result: Row) -> None:
-    show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
+    if result.get("preview"):
+        show(result, result["reason"], *effect_lines(result), "Preview: nothing was kept.")
+    else:
+        show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
 
 
 def show_list(context: Context, empty: str, **filters: Any) -> None:
@@ -140,23 +147,35 @@ def show_memory(context: Context, memory_id: str) -> None:
 @kind_option
 @priority_option
 @click.option(
+    "--scope", type=click.Choice(get_args(Scope)), help="project for only this one, or user for every one."
+)
+@click.option(
     "--policy", "injection_policy", type=click.Choice(["relevant", "always"]), help="always: a rule."
 )
 @reason_option
-@click.option("--preview", is_flag=True, help="Show the result without keeping it.")
+@preview_option
 def edit(context: Context, **changes: Any) -> None:
     """Change a memory in place."""
     show_changed(context.call("memory_update", **changes))
 
 
-def by_id(name: str, operation: str, summary: str) -> click.Command:
-    """A command that applies one operation to one memory."""
+def by_id(name: str, operation: str, summary: str, *, asks: bool = False) -> click.Command:
+    """A command that applies one operation to one memory. With `asks`, a terminal sees the change first."""
 
-    def run(context: Context, memory_id: str) -> None:
-        show_changed(context.call(operation, memory_id=memory_id))
+    def run(context: Context, memory_id: str, preview: bool, yes: bool) -> None:
+        show_changed(confirmed(context, operation, yes=yes or not asks, preview=preview, memory_id=memory_id))
 
     run.__doc__ = summary
-    return command(name)(click.argument("memory_id", metavar="ID")(run))
+    return command(name)(click.argument("memory_id", metavar="ID")(preview_option(yes_option(run))))
+
+
+@command("proposals")
+@all_option
+def proposals(context: Context, all_projects: bool) -> None:
+    """List what waits for your yes."""
+    found = context.call("proposal_list", all_projects=all_projects, limit=1000)["items"]
+    answer = "To answer: memoryguard memory accept ID, or decline ID" * bool(found)
+    show(found, record_table(found, "Nothing waits here." + " Try --all." * (not all_projects)), answer)
 
 
 @command("versions")
@@ -174,8 +193,9 @@ def versions(context: Context, memory_id: str) -> None:
 @command("rollback")
 @click.argument("memory_id", metavar="ID")
 @click.argument("revision", type=int)
+@preview_option
 def rollback(context: Context, **target: Any) -> None:
-    """Give a memory the content that it had at REVISION."""
+    """Give a memory the text that it had at REVISION."""
     show_changed(context.call("memory_rollback", **target))
 
 
@@ -183,17 +203,24 @@ def rollback(context: Context, **target: Any) -> None:
 @click.argument("memory_ids", metavar="ID ID...", nargs=-1, required=True)
 @click.option("--preview", is_flag=True, help="Say whether it is safe, and change nothing.")
 @click.option("--force", is_flag=True, help="Merge them even if they are not clear duplicates.")
-def merge(context: Context, memory_ids: tuple[str, ...], preview: bool, force: bool) -> None:
-    """Merge duplicates. The first that can stand for them all is kept, and the others are superseded."""
+@click.option("--keep", metavar="ID", help="With --force, the one to keep.")
+@yes_option
+def merge(
+    context: Context, memory_ids: tuple[str, ...], preview: bool, force: bool, keep: str | None, yes: bool
+) -> None:
+    """Merge duplicates. The one that best stands for them all is kept, and the others are superseded."""
+    if keep and not (force or preview):
+        raise click.UsageError("--keep goes with --force: a safe merge keeps the one that loses nothing.")
     if preview:
-        result = context.call("memory_merge_safe_preview", memory_ids=memory_ids)
-        show(
-            result,
-            f"{result['keep']['memory_id']} would be kept.",
-            *(result["objections"] or ["It is safe."]),
+        result = context.call("memory_merge_safe_preview", memory_ids=memory_ids, keep=keep)
+        kept = f"{result['keep']['memory_id']} would be kept."
+        show(result, kept, *(result["objections"] or ["It is safe."]), *effect_lines(result))
+    elif force:
+        show_changed(
+            confirmed(context, "memory_merge", yes=yes, preview=False, keep=keep, memory_ids=memory_ids)
         )
     else:
-        show_changed(context.call("memory_merge" if force else "memory_merge_safe", memory_ids=memory_ids))
+        show_changed(context.call("memory_merge_safe", memory_ids=memory_ids))
 
 
 @command("purge")
@@ -204,11 +231,12 @@ def purge(context: Context, memory_id: str, yes: bool) -> None:
     erase(context, memory_id, yes)
 
 
-def erase(context: Context, memory_id: str, yes: bool) -> None:
+def erase(context: Context, memory_id: str, yes: bool, revision: int | None = None) -> None:
     if not yes and sys.stdin.isatty():
-        body = printable(context.call("memory_read", memory_id=memory_id)["body"][:200])
-        click.confirm(f'Erase "{body}" for good?', abort=True, err=True)
-    result = context.call("memory_purge", memory_id=memory_id)
+        record = context.call("memory_read", memory_id=memory_id)
+        click.confirm(f'Erase "{printable(record["body"][:200])}" for good?', abort=True, err=True)
+        revision = revision or record["revision"]
+    result = context.call("memory_purge", memory_id=memory_id, expected_revision=revision)
     show(
         result,
         f"Erased {memory_id}. A copy may remain in:",
@@ -217,7 +245,9 @@ def erase(context: Context, memory_id: str, yes: bool) -> None:
 
 
 _SUBCOMMANDS = [
-    *(add, search, list_memories, show_memory, edit, versions, rollback, merge, purge),
+    *(add, search, list_memories, show_memory, edit, versions, rollback, merge, purge, proposals),
+    by_id("accept", "memory_accept", "Say yes to a proposed memory, or to what a rule asks for.", asks=True),
+    by_id("decline", "memory_decline", "Say no to a proposed memory, or to what a rule asks for."),
     by_id("restore", "memory_restore", "Bring back a deleted or superseded memory."),
     by_id("lock", "memory_lock", "Keep agents and later writes from changing a memory."),
     by_id("unlock", "memory_unlock", "Let agents change a memory again."),

@@ -87,7 +87,9 @@ def make_exception(
         result = context.call(
             "rule_exception_create", memory_id=memory_id, target=_entry(target, "exclude"), reason=reason
         )
-        show(result, f"Exempted. To end it: memoryguard rule except --revoke {result['exception_id']}")
+        show(
+            result, f"{result['reason']} To end it: memoryguard rule except --revoke {result['exception_id']}"
+        )
 
 
 @command("stats")

@@ -1,54 +1,90 @@
 """The `export` and `import` commands."""
 
-import sys
-
 import click
 
 from ..context import Context
 from ..storage.tables import Row
+from .asking import may_ask
 from .memory import scope_option
-from .output import command, show, table, wants_json
+from .output import command, printable, show, table
+
+_EVERYTHING = "every project and group, personal rules, deleted text and the whole ledger"
 
 
 @command("export")
 @click.argument("file")
-def export(context: Context, file: str) -> None:
-    """Write all memories, rules and projects to FILE. It is JSON Lines, and holds the ledger too."""
-    result = context.call("memory_export", path=file)
-    counts = result["counts"]
-    show(
-        result, f"Wrote {result['path']} (memories: {counts['memories']}, decisions: {counts['decisions']})."
+@click.option(
+    "--project",
+    is_flag=False,
+    flag_value=".",
+    metavar="[NAME]",
+    help="Only the live memories of this project, or of the one named: what a teammate may have.",
+)
+@click.option("--all", "everything", is_flag=True, help=f"Everything: {_EVERYTHING}.")
+@click.option("--yes", is_flag=True, help="In a terminal, take this project without the question.")
+def export(context: Context, file: str, project: str | None, everything: bool, yes: bool) -> None:
+    """Write memories to FILE, as JSON Lines. A terminal is asked which; a script gets everything."""
+    if project and everything:
+        raise click.UsageError("Give either --project or --all.")
+    if not (project or everything) and may_ask(yes=False):
+        project = "." if context.checkout and (yes or _wants_this_project(context.checkout.name)) else None
+        if not (context.checkout or yes):
+            click.confirm(f"No project is open. Export {_EVERYTHING}?", abort=True, err=True)
+    result = context.call(
+        "memory_export", path=file, project=context.require_project() if project == "." else project
     )
+    holds = "one project's live memories" if project else f"{_EVERYTHING}. For a teammate, use --project"
+    show(result, f"Wrote {result['path']} (memories: {result['counts']['memories']}). It holds {holds}.")
+
+
+def _wants_this_project(name: str) -> bool:
+    click.echo(f"project: the live memories of {printable(name)}, as for a teammate", err=True)
+    click.echo(f"all: {_EVERYTHING}, as for your other machine", err=True)
+    choice = click.prompt("Export", type=click.Choice(["project", "all"]), default="project", err=True)
+    return bool(choice == "project")
 
 
 @command("import")
 @click.argument("path")
 @scope_option
 @click.option("--preview", "--dry-run", is_flag=True, help="Show what would happen, and keep nothing.")
-@click.option("--yes", is_flag=True, help="In a terminal, skip the preview and the question.")
+@click.option("--yes", is_flag=True, help="Ask nothing, and take an export's rules as rules.")
 def import_(context: Context, path: str, scope: str | None, preview: bool, yes: bool) -> None:
     """Import an export, or Markdown notes. PATH can be CLAUDE.md, AGENTS.md or a native memory folder."""
-    if not (preview or yes or wants_json()) and sys.stdin.isatty():
-        _report(context.call("memory_import", path=path, scope=scope, preview=True))
+    if not preview and may_ask(yes):
+        rehearsal = context.call("memory_import", path=path, scope=scope, preview=True)
+        _report(rehearsal)
         click.confirm("Import this?", abort=True)
-    _report(context.call("memory_import", path=path, scope=scope, preview=preview))
+        if rehearsal.get("needs_yes"):
+            yes = click.confirm("Also take its rules and locks, and its changes to yours, as listed?")
+    _report(context.call("memory_import", path=path, scope=scope, preview=preview, accept_rules=yes))
 
 
 def _report(result: Row) -> None:
-    rows = [
-        (
-            item["outcome"],
-            item["text"] if item["outcome"] == "created" else f"{item['text']}\n({item['reason']})".strip(),
+    def text(item: Row) -> str:
+        if "project_ref" in item:  # A record of an export.
+            state = "" if item["status"] == "active" else f", {item['status']}"
+            about = f"{item['memory_id']}, {item['project'] or 'every project'}{state}. {item['reason']}"
+            return f"{item['text']}\n({about.strip()})"
+        return str(
+            item["text"] if item["outcome"] == "created" else f"{item['text']}\n({item['reason']})".strip()
         )
-        for item in result.get("items", [])
-    ]
+
     counts = (
-        ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items()) or "nothing found"
+        ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items()) or "no memories found"
     )
+    proposed = result.get("proposed", [])
     show(
         result,
-        table(("Outcome", "Text"), rows, ""),
+        table(("Outcome", "Text"), [(item["outcome"], text(item)) for item in result["items"]], ""),
         *(f"Mandatory rule: {body}" for body in result.get("new_rules", [])),
+        *(
+            f"Proposed {'rule' if 'rule' in each['asks'] else 'lock'} ({each['memory_id']}): {each['body']}"
+            for each in proposed
+        ),
+        "Without your yes those are ordinary notes: import with --yes, or `memoryguard memory accept ID`."
+        * bool(proposed),
+        *result.get("left_out", []),
         f"{'Preview, nothing kept' if result['preview'] else 'Imported'} ({counts}).",
         f"To undo: memoryguard undo --session {result['session_id']}" if result["session_id"] else "",
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
-from ..memory import projects
+from ..memory import projects, records
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..storage import tables
 from ..storage.tables import Row
@@ -46,12 +46,20 @@ def _nests(value: object, depth: int) -> bool:
     return depth == 0 or any(_nests(each, depth - 1) for each in inner)
 
 
-def reach(context: Context, scope: str | None, audience: Sequence[Row], current: Row | None = None) -> Row:
-    """A record's group, project and audience. `current` is the record, if it is being readdressed.
+def reach(
+    context: Context, scope: str | None, audience: Sequence[Row] | None, current: Row | None = None
+) -> Row:
+    """A record's group, project and audience. What is not given comes from `current`, its earlier self.
 
     An audience narrows the scope. It stands in for one only where it names projects or the whole system.
     """
-    entries = [target(context, entry) for entry in audience[: MAX_ITEMS + 1]]
+    if current and audience is None:
+        project = (
+            context.require_project() if scope == "project" else None if scope else current["project_ref"]
+        )
+        group = current["share_group_id"] if context.group == SHARED else context.group
+        return {"share_group_id": group, "project_ref": project, "audience": current["audience"]}
+    entries = [target(context, entry) for entry in (audience or [])[: MAX_ITEMS + 1]]
     included = [entry for entry in entries if entry["effect"] == "include"]
     named = {entry["project_ref"] for entry in included}
     if scope == "project" and included and not named & {context.require_project(), None}:
@@ -60,17 +68,59 @@ def reach(context: Context, scope: str | None, audience: Sequence[Row], current:
     if scope == "user" or (says_where and not scope):
         project = next(iter(named)) if len(named) == 1 else None
     else:
-        project = current["project_ref"] if current else context.require_project()
-    group = current["share_group_id"] if current and not included else context.group
-    # An operator who names no group may address agents wherever they are.
-    if (
-        context.caller.operator
-        and context.group == SHARED
-        and {e["target_type"] for e in included} - {"project"}
-    ):
-        groups = {entry["target_id"] if entry["target_type"] == "group" else ANY_GROUP for entry in included}
-        group = groups.pop() if len(groups) == 1 else ANY_GROUP
-    return {"share_group_id": group, "project_ref": project, "audience": entries}
+        project = current["project_ref"] if current and not scope else context.require_project()
+    group = _group(context, included, current)
+    return {"share_group_id": group, "project_ref": project, "audience": _excepted(context, entries, current)}
+
+
+def _group(context: Context, included: list[Row], current: Row | None) -> str:
+    if not context.caller.operator or context.group != SHARED:
+        return context.group
+    # An operator who names no group may address agents wherever they are. A role only narrows a record.
+    narrowing = {"project", "runtime_role"} if current else {"project"}
+    if {entry["target_type"] for entry in included} <= narrowing:
+        return str(current["share_group_id"]) if current else SHARED
+    groups = {entry["target_id"] if entry["target_type"] == "group" else ANY_GROUP for entry in included}
+    return str(groups.pop()) if len(groups) == 1 else ANY_GROUP
+
+
+def _excepted(context: Context, entries: list[Row], current: Row | None) -> list[Row]:
+    """The entries with a record's exceptions. Each exclusion of the user's is one, until revoked."""
+    operator = context.caller.operator
+    kept = [
+        entry
+        for entry in (current["audience"] if current else [])
+        if entry["effect"] == "exclude" and (operator or "exception_id" in entry)
+    ]
+    excluded = [whom(entry) for entry in kept]
+    if any(entry["effect"] == "include" and whom(entry) in excluded for entry in entries):
+        raise _misaddressed("It has an exception for just that audience. End the exception first.")
+    return [
+        {"exception_id": tables.new_id("x"), **entry} if operator and entry["effect"] == "exclude" else entry
+        for entry in [*(entry for entry in entries if whom(entry) not in excluded), *kept]
+    ]
+
+
+def whom(entry: Row) -> tuple[str, str, str | None]:
+    return entry["target_type"], entry["target_id"], entry["project_ref"]
+
+
+def confined(context: Context, draft: Row) -> Row:
+    """An agent's rule for every project holds in its own at once, and in others after the user's yes."""
+    if context.caller.operator or draft["injection_policy"] != "always" or draft["project_ref"]:
+        return draft
+    if not context.checkout:
+        return {**draft, "status": "low_confidence"}
+    return records.asking(
+        {**draft, "project_ref": context.require_project()}, [*records.asks(draft), "everywhere"]
+    )
+
+
+def as_note(record: Row) -> Row:
+    """The record as an unlocked note, which asks to be what it was."""
+    wishes = [name for name in ("rule", "lock") if record[records.GRANTS[name][0]] == records.GRANTS[name][1]]
+    note = {**record, "injection_policy": "relevant", "locked": False}
+    return records.asking(note, [*records.asks(record), *wishes])
 
 
 def target(context: Context, entry: Row) -> Row:

@@ -2,109 +2,82 @@
 
 from typing import NamedTuple
 
-from ..memory.audience import covers, overlap
+from ..memory.audience import covers, unexcepted
+from ..memory.records import reserved
 from ..memory.rules import in_force
 from ..storage.tables import Row, plain
+from .disputes import NAMED
 from .judge import Comparison, compare
+from .neighbours import Neighbour
 
-MAX_LINKS = 3
-
-
-class Neighbour(NamedTuple):
-    record: Row
-    comparison: Comparison
-
-    @property
-    def id(self) -> str:
-        return str(self.record["memory_id"])
+MAX_CLOSE_CALLS = 3
 
 
 class Verdict(NamedTuple):
-    mutation_kind: str
-    reason: str
-    twin: Row | None  # The record that already says this.
-    retired: list[Neighbour]
-    conflicts: list[Neighbour]
+    """What a write does to its neighbours. Any others that contradict it become conflicts."""
+
+    twin: Neighbour | None  # The record that already says this.
+    replaced: list[Neighbour]
+    defied: list[Neighbour]  # Named as replaced, by a writer who may not replace it.
     related: list[Neighbour]
 
 
-def protected(old: Row, new: Row) -> bool:
+def protected(old: Row, new: Row, by_user: bool) -> bool:
     """A write never weakens a locked record, and an ordinary write never weakens a mandatory rule."""
-    return bool(old["locked"] or (in_force(old) and new["injection_policy"] != "always"))
+    out_of_reach = old["locked"] or (reserved(old) and not by_user)
+    return bool(out_of_reach or (in_force(old) and new["injection_policy"] != "always"))
 
 
-def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, operator: bool) -> Verdict:
+def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: bool) -> Verdict:
     """`named` is the record that the writer says this one supersedes."""
-    twin = next((each for each in neighbours if _absorbs(each, draft, operator)), None)
+    twin = next((each for each in neighbours if _absorbs(each, draft, by_user)), None)
     settled = twin is not None and twin.record["status"] != "low_confidence"
     # The very same words again are no news, whatever else they seem to touch.
     repeated = twin is not None and settled and plain(twin.record["body"]) == plain(draft["body"])
-    fates: dict[str, list[Neighbour]] = {"retire": [], "conflict": [], "related": [], "": []}
+    fates: dict[str, list[Neighbour]] = {"replace": [], "defy": [], "related": [], "": []}
     for each in neighbours:
         if each is not twin and each.record != named and not repeated:
-            fates[_fate(each, draft)].append(each)
-    if _ambiguous(fates["retire"]):
-        fates["related"][:0], fates["retire"] = fates["retire"], []
-    if settled:
-        # Its conflicts and close calls were raised when it was first written.
-        fates["conflict"], fates["related"] = [], []
+            fates[_fate(each, draft, by_user)].append(each)
+    if _ambiguous(fates["replace"]):
+        fates["replace"] = []
+    if settled:  # Its close calls were raised when it was first written.
+        fates["related"] = []
     if named and not (twin and twin.record == named):
-        fate, reason = "retire", "The writer named it as replaced."
-        if protected(named, draft) and not operator:
-            fate = "conflict"
-        elif not operator and not covers(draft, named):
-            fate, reason = "related", "It was named as replaced, but stays: it applies where this does not."
-        request = Neighbour(named, Comparison("correction", reason, True))
+        fate = "defy" if protected(named, draft, by_user) and not by_user else "replace"
+        request = Neighbour(named, Comparison("correction", NAMED, True))
         fates["related" if draft["status"] == "low_confidence" else fate].insert(0, request)
-    retired, conflicts, related = fates["retire"], fates["conflict"][:MAX_LINKS], fates["related"][:MAX_LINKS]
-    kind, reason = _summary(draft, twin, retired, conflicts)
-    return Verdict(kind, reason, twin.record if twin else None, retired, conflicts, related)
+    return Verdict(twin, fates["replace"], fates["defy"], fates["related"][:MAX_CLOSE_CALLS])
 
 
-def _absorbs(neighbour: Neighbour, draft: Row, operator: bool) -> bool:
+def _absorbs(neighbour: Neighbour, draft: Row, by_user: bool) -> bool:
     """Whether the old record already does everything that the new one would."""
     old = neighbour.record
     if neighbour.comparison.relation != "duplicate" or not covers(old, draft):
         return False
     if draft["injection_policy"] == "always":
-        return in_force(old) or (old["injection_policy"] == "always" and not operator)
+        held = old["injection_policy"] == "always" and old["project_ref"] == draft["project_ref"]
+        return in_force(old) or (held and not by_user)
     # An ordinary write must not put a proposed rule into force by agreeing with it.
     return (old["injection_policy"], old["status"]) != ("always", "low_confidence")
 
 
-def _fate(neighbour: Neighbour, draft: Row) -> str:
-    old, (relation, _, close) = neighbour
-    if relation == "new":
-        return "related" if close else ""
-    if relation == "duplicate" and in_force(draft) and covers(draft, old) and not old["locked"]:
-        return "retire"
-    if relation == "duplicate" or "low_confidence" in (draft["status"], old["status"]):
+def _fate(neighbour: Neighbour, draft: Row, by_user: bool) -> str:
+    old, comparison = neighbour
+    if comparison.relation == "new":
+        return "related" if comparison.close else ""
+    if comparison.relation == "duplicate":
+        outdone = in_force(draft) and covers(draft, old) and not protected(old, draft, by_user)
+        return "replace" if outdone else "related"
+    if "low_confidence" in (draft["status"], old["status"]):
         return "related"
-    if protected(old, draft) and overlap(old, draft):
-        return "conflict"
-    # With different reach both can be true: a project may differ from a general habit.
-    if not (covers(old, draft) and covers(draft, old)):
-        return "related"
-    return "retire" if relation == "correction" else "conflict"
+    # A general word does not correct a particular one: a project may differ from a habit.
+    aimed = comparison.relation == "correction" and covers(unexcepted(old), draft)
+    if comparison.rest:  # Only a part is taken back, and a record has one text for all its readers.
+        aimed &= covers(draft, old)
+    return "replace" if aimed and not protected(old, draft, by_user) else ""
 
 
-def _ambiguous(retired: list[Neighbour]) -> bool:
+def _ambiguous(replaced: list[Neighbour]) -> bool:
     """A correction that fits two unrelated records does not say which it means."""
-    bodies = [each.record["body"] for each in retired if each.comparison.relation == "correction"]
+    bodies = [each.record["body"] for each in replaced if each.comparison.relation == "correction"]
     return any(compare(bodies[0], body).relation == "new" for body in bodies[1:])
-
-
-def _summary(
-    draft: Row, twin: Neighbour | None, retired: list[Neighbour], conflicts: list[Neighbour]
-) -> tuple[str, str]:
-    replaced = "".join(f" Supersedes {each.id}. {each.comparison.reason}" for each in retired)
-    if conflicts:
-        rival = conflicts[0]
-        what = "locked record" if rival.record["locked"] else "mandatory rule"
-        standing = f"the {what} {rival.id}, which stands" if protected(rival.record, draft) else rival.id
-        return "conflicted", f"Conflicts with {standing}; both are kept. {rival.comparison.reason}{replaced}"
-    if retired:
-        return "superseded", replaced.strip()
-    if twin:
-        return "deduplicated", f"Already stored as {twin.id}. {twin.comparison.reason}"
-    return "created", "Nothing stored says the same or the opposite."

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..memory import records
 from ..memory.records import substance
+from ..memory.rules import in_force
 from ..storage import tables
 from ..storage.tables import Row
-from . import consistency, notices
+from . import gate
 from .screen import masked
 
 if TYPE_CHECKING:
     from ..context import Context
+
+
+_REMARKS = 5
 
 
 class Decision:
@@ -27,6 +32,16 @@ class Decision:
         self.reason = ""
         self.memory_id: str | None = None
         self.changes: dict[tuple[str, str], tuple[Row | None, Row | None]] = {}
+        # Whether it has the user's powers. A release of an agent's text has only that agent's.
+        self.by_user = context.caller.operator
+        self.remarks: list[str] = []  # What followed from it, for its reason.
+        self.judged: dict[str, object] = {}  # By id, the claims that the gate need not judge again.
+        self.agreeing: set[frozenset[str]] = set()  # Pairs of texts that were ruled not to disagree.
+
+    def may_change(self, record: Row) -> bool:
+        """Whether its maker may change the record for all its readers."""
+        everywhere = in_force(record) and not record["project_ref"]
+        return self.by_user or not (records.reserved(record) or everywhere)
 
     def explain(self, outcome: str, reason: str, memory_id: str | None = None, *, note: str = "") -> None:
         """Say what was decided and why. `note` is the caller's own words, which are screened first."""
@@ -35,7 +50,7 @@ class Decision:
 
     def put(self, table: str, row: Row) -> Row:
         key = row[tables.KEYS[table]]
-        before = self._before(table, key)
+        before = self.before(table, key)
         if table == "memories" and before:
             # More evidence for the same words is no new revision: readers need not see it again.
             same = substance(before, "provenance") == substance(row, "provenance")
@@ -46,7 +61,7 @@ class Decision:
         return row
 
     def remove(self, table: str, key: str) -> None:
-        self.changes[table, key] = (self._before(table, key), None)
+        self.changes[table, key] = (self.before(table, key), None)
         tables.delete(self.db, table, key)
 
     def record(self, memory_id: str) -> Row:
@@ -63,8 +78,7 @@ class Decision:
 
     def link(self, kind: str, newcomer: str, other: str, reason: str) -> None:
         """Note a conflict or a close call between two records; a pair has one link at most."""
-        pair = "memory_id IN (:a, :b) AND other_id IN (:a, :b)"
-        for link in tables.select(self.db, "links", pair, {"a": newcomer, "b": other}):
+        for link in records.links_between(self.db, newcomer, other):
             self.remove("links", link["link_id"])
         link = {"link_id": tables.new_id("l"), "kind": kind, "memory_id": newcomer, "other_id": other}
         self.put("links", {**link, "reason": reason, "created_at": tables.timestamp()})
@@ -74,10 +88,12 @@ class Decision:
         return [pair for (name, _), pair in self.changes.items() if name == table and pair[0] != pair[1]]
 
     def result(self) -> Row:
-        """The usual answer to a change: its record as it ended up, and the id that undoes it."""
-        return {**records.full(self.context, self.record(str(self.memory_id))), "decision_id": self.id}
+        """The usual answer to a change: its record as it ended up, why, and the id that undoes it."""
+        record = records.full(self.context, self.record(str(self.memory_id)))
+        return {**record, "reason": self.reason, "decision_id": self.id}
 
-    def _before(self, table: str, key: str) -> Row | None:
+    def before(self, table: str, key: str) -> Row | None:
+        """A row as it stood before this decision."""
         earlier = self.changes.get((table, key))
         return earlier[0] if earlier else tables.load(self.db, table, key)
 
@@ -91,11 +107,16 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
     with context.db.transaction():
         decision = Decision(context, operation)
         yield decision
-        consistency.restore(decision)
+        gate.close(decision)
+        decision.reason = " ".join(
+            [decision.reason, *list(dict.fromkeys(decision.remarks))[:_REMARKS]]
+        ).strip()
         if decision.changes or not unless_idle:
             _enter(decision)
-        if not context.caller.operator:
-            notices.leave(decision)
+        if decision.touched("bindings"):
+            context.db.after_commit.append(
+                partial(context.plugins.call, "memoryguard_on_switch", context=context)
+            )
 
 
 def _enter(decision: Decision) -> None:

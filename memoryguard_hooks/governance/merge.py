@@ -16,13 +16,19 @@ if TYPE_CHECKING:
     from ..context import Context
 
 
-def members(context: Context, memory_ids: list[str]) -> tuple[Row, list[Row]]:
-    """The record to keep and the others: the first that could stand for them all, or else the first."""
+def members(context: Context, memory_ids: list[str], keep: str | None = None) -> tuple[Row, list[Row]]:
+    """The record to keep and the others. Unless named, it is the one that best stands for them all."""
     found = [records.get(context, memory_id) for memory_id in dict.fromkeys(memory_ids)]
     if len(found) < 2 or any(record["status"] not in records.OPEN for record in found):
         raise MemoryGuardError("invalid_argument", "A merge takes two or more different, current memories.")
-    fit = (each for each in found if not any(loss(each, other) for other in found if other is not each))
-    keeper = next(fit, found[0])
+    if keep not in (None, *memory_ids):
+        raise MemoryGuardError("invalid_argument", "The memory to keep must be one of those merged.")
+
+    def losses(keeper: Row) -> tuple[bool, int]:
+        others = (other for other in found if other is not keeper)
+        return keeper["memory_id"] != keep, sum(bool(loss(keeper, other)) for other in others)
+
+    keeper = min(found, key=losses)
     return keeper, [record for record in found if record is not keeper]
 
 
@@ -32,8 +38,8 @@ def loss(keeper: Row, other: Row) -> str:
         return f"{other['memory_id']} is locked, or addressed to several groups."
     if rules.in_force(other) and not rules.in_force(keeper):
         return f"{other['memory_id']} is a mandatory rule, and {keeper['memory_id']} is not."
-    if other["status"] == "active" != keeper["status"]:
-        return f"{other['memory_id']} is active, and {keeper['memory_id']} is {keeper['status']}."
+    if records.OPEN.index(other["status"]) < records.OPEN.index(keeper["status"]):
+        return f"{other['memory_id']} is {other['status']}, and {keeper['memory_id']} is {keeper['status']}."
     if not covers(keeper, other):
         return f"{keeper['memory_id']} does not reach everybody that {other['memory_id']} does."
     return ""
@@ -51,6 +57,8 @@ def objections(keeper: Row, others: list[Row]) -> list[str]:
 
 def merge(decision: Decision, keeper: str, other: Row) -> None:
     kept = decision.record(keeper)
+    if decision.by_user and rules.in_force(other) and not rules.in_force(kept):
+        decision.remarks.append(f"{other['memory_id']} was a mandatory rule, and {keeper} is not.")
     # The retired record keeps its own wording, so that purging it later leaves no copy here.
     absorb(
         decision, kept, {**other, "body": kept["body"], "priority": max(kept["priority"], other["priority"])}

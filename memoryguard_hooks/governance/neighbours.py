@@ -1,54 +1,71 @@
-"""The compare stage: which stored records a new text stands beside, and how."""
+"""The compare stage: which stored records a text stands beside, in every project that it reaches, and how."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Container
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..memory import notes, recall, records, rules
 from ..memory.audience import overlap
+from ..memory.framing import framed
 from ..storage import tables
 from ..storage.tables import Row, plain
-from .decide import Neighbour
-from .judge import Comparison, compare
+from .judge import Comparison, compare, contradiction
 
 if TYPE_CHECKING:
     from ..context import Context
 
-COMPARED = 8
+# In each project and group, comparing ends after this many that agree, or this many in all.
+AGREEING, COMPARED = 8, 40
 _LABEL = r"\[(m_[0-9a-f]{16})[^\]\n]{0,300}\]"
 
 
-def find(context: Context, draft: Row, apart_from: Container[str] = ()) -> list[Neighbour]:
-    def wanted(record: Row) -> bool:
-        return (
-            record["status"] in records.OPEN
-            and record["memory_id"] != draft["memory_id"]
-            and record["memory_id"] not in apart_from
-            and overlap(record, draft)
-            and records.visible(context, record)
-        )
+class Neighbour(NamedTuple):
+    record: Row
+    comparison: Comparison
 
-    body = draft["body"]
-    exact = filter(wanted, tables.select(context.db, "memories", "digest = ?", (tables.digest(body),)))
-    found = {
-        record["memory_id"]: record
-        for record in [*exact, *recall.neighbours(context, body, COMPARED, wanted)]
-    }
-    return [Neighbour(record, _compared(context, record, body)) for record in found.values()]
+    @property
+    def id(self) -> str:
+        return str(self.record["memory_id"])
+
+    @property
+    def opposed(self) -> bool:
+        return self.comparison.relation in ("conflict", "correction")
 
 
-def _compared(context: Context, record: Row, body: str) -> Comparison:
-    if plain(record["body"]) == plain(body):
-        return Comparison("duplicate", "The wording is the same.", False)
-    comparison = compare(record["body"], body)
-    if context.caller.door != "import" or comparison.relation == "duplicate":
-        return comparison
-    if record["provenance"][0]["session_id"] == context.caller.session:
-        return Comparison("new", "They stood side by side in the import.", False)
-    # A file does not say when it was written, so it cannot be known to be the later word.
-    return comparison._replace(relation="conflict") if comparison.relation == "correction" else comparison
+def find(context: Context, draft: Row) -> list[Neighbour]:
+    found: dict[str, Neighbour] = {}
+
+    def meet(record: Row) -> bool:
+        """Compare with a record if it can be served with the draft. Returns whether the two agree."""
+        own = record["memory_id"]
+        if own == draft["memory_id"] or record["status"] not in records.OPEN or not overlap(record, draft):
+            return False
+        found[own] = found.get(own) or beside(record, draft)
+        return not found[own].opposed
+
+    for record in tables.select(context.db, "memories", "digest = ?", (tables.digest(draft["body"]),)):
+        meet(record)
+    for closest in recall.neighbours(context, draft):
+        agreeing, limit = 0, len(found) + COMPARED
+        for record in closest:
+            agreeing += meet(record)
+            if agreeing == AGREEING or len(found) == limit:
+                break
+    if draft["injection_policy"] == "always":  # Rules are few, and all of them are read together.
+        for rule in tables.select(context.db, "memories", rules.IN_FORCE):
+            meet(rule)
+    return list(found.values())
+
+
+def beside(record: Row, draft: Row) -> Neighbour:
+    if plain(record["body"]) == plain(draft["body"]):
+        return Neighbour(record, Comparison("duplicate", "The wording is the same.", False))
+    comparison = compare(record["body"], draft["body"])
+    # Which of two texts came later must not decide whether their contradiction is seen.
+    if comparison.relation == "new" and (reverse := contradiction(draft["body"], record["body"])):
+        comparison = Comparison("conflict", reverse, False)
+    return Neighbour(record, comparison)
 
 
 def echoed(context: Context, body: str) -> Row | None:
@@ -58,11 +75,8 @@ def echoed(context: Context, body: str) -> Row | None:
     quoted = [tables.load(context.db, "memories", id_) for id_ in re.findall(_LABEL, body)[:100]]
     known = [record for record in quoted if record and records.visible(context, record)]
     rest = plain(re.sub(_LABEL, "", body))
-    ours = [
-        notes.HEADING,
-        rules.HEADING,
-        *(text for r in known for text in (r["body"], notes.excerpt(r["body"]))),
-    ]
+    texts = [text for record in known for text in (record["body"], notes.excerpt(record["body"]))]
+    ours = [notes.HEADING, rules.HEADING, *texts, *(framed("", text).removeprefix("- []") for text in texts)]
     for text in sorted(ours, key=len, reverse=True):
         rest = rest.replace(plain(text), "")
     return known[0] if known and not any(map(str.isalnum, rest)) else None

@@ -74,10 +74,6 @@ def waiting(context: Context, *, relayed: bool = False, room: int = 3_000) -> No
     return Notices()
 
 
-def leave(decision: object) -> None:
-    """The ledger's entry is all that a notice needs."""
-
-
 def _marks(home: str) -> dict[str, Any]:
     with (
         contextlib.suppress(OSError, ValueError, TypeError),

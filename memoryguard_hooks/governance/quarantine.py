@@ -10,22 +10,45 @@ from typing import TYPE_CHECKING
 
 from ..home import write_private
 from ..manager import Plugins
+from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
 from .findings import Finding
 from .screen import screen
 
 if TYPE_CHECKING:
+    from ..context import Context
     from .ledger import Decision
 
 TEXT_FIELDS = ("body", "keywords", "paths", "metadata")
 
 
-def inspect(plugins: Plugins, fields: Row) -> tuple[Row, list[Finding]]:
-    """The text fields among `fields`, masked, and what was found in them."""
-    names = [name for name in TEXT_FIELDS if name in fields]
-    values, findings = screen(plugins, [fields[name] for name in names])
-    return dict(zip(names, values, strict=True)), findings
+def inspect(plugins: Plugins, fields: Row, passed: Row | None = None) -> tuple[Row, list[Finding]]:
+    """The text fields among `fields`, masked, and what was found in them.
+
+    `passed` is a record that was screened or released before. What it holds is not flagged again.
+    """
+    clean, findings = {}, []
+    for name in (name for name in TEXT_FIELDS if name in fields):
+        value = fields[name]
+        masked, found = (value, []) if passed and passed[name] == value else screen(plugins, value)
+        if found and passed and name == "body":
+            released = _flagged(passed[name], screen(plugins, passed[name])[1])
+            masked, found = (value, []) if _flagged(value, found) <= released else (masked, found)
+        clean[name] = masked
+        findings += found
+    return clean, findings
+
+
+def _flagged(text: str, findings: list[Finding]) -> set[str]:
+    return {text[finding.start : finding.end] for finding in findings}
+
+
+def stored_twin(context: Context, draft: Row) -> Row | None:
+    """A record in use that has the draft's very text."""
+    same = "digest = ? AND body = ? AND status IN ('active', 'conflicted')"
+    found = tables.select(context.db, "memories", same, (tables.digest(draft["body"]), draft["body"]))
+    return next((record for record in found if records.visible(context, record)), None)
 
 
 def path(home: str, memory_id: str) -> str:

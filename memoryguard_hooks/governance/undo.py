@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import Counter
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MemoryGuardError
-from ..memory import records
-from ..memory.records import substance
+from ..memory import records, versions
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from . import quarantine
 from .ledger import Decision, deciding
+from .reverting import reverted
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -18,7 +21,16 @@ if TYPE_CHECKING:
 _PURGED = "That memory was purged, and a purge cannot be undone. Write it again if you need it."
 
 
-def undo_decision(context: Context, decision_id: str) -> Row:
+class Blocked(NamedTuple):
+    """A decision that cannot be undone, because those in `by` have built on it."""
+
+    decision_id: str
+    memory_id: str | None
+    by: list[str]
+    reason: str
+
+
+def undo_decision(context: Context, decision_id: str, *, skip_blocked: bool = False) -> Row:
     with context.db.transaction():
         entry = tables.load(context.db, "decisions", decision_id)
         if not entry or not _owns(context, entry):
@@ -30,23 +42,29 @@ def undo_decision(context: Context, decision_id: str) -> Row:
                 "already_undone",
                 f"{decision_id} was undone by {entry['undone_by']}. Undo that decision to bring it back.",
             )
-        return _undo(context, [entry])
+        erased = entry["memory_id"] and not tables.load(context.db, "memories", entry["memory_id"])
+        if entry["operation"] == "memory_purge" or (erased and not _changes(context.db, entry, "memories")):
+            raise MemoryGuardError("irreversible", _PURGED)
+        return _undo(context, [entry], conversation=False, skip_blocked=skip_blocked)
 
 
-def undo_session(context: Context, session_id: str) -> Row:
-    """Undo all that still stands of one conversation's writes, or none of it."""
+def undo_session(context: Context, session_id: str, *, skip_blocked: bool = False) -> Row:
+    """Undo all that still stands of a conversation's writes. If some cannot be, none is, or the rest."""
     with context.db.transaction():
         standing = "session_id = ? AND session_id != '' AND undone_by IS NULL ORDER BY seq DESC"
         entries = [
-            e for e in tables.select(context.db, "decisions", standing, (session_id,)) if _owns(context, e)
+            entry
+            for entry in tables.select(context.db, "decisions", standing, (session_id,))
+            # A write and its own undo cancel out.
+            if _owns(context, entry)
+            and entry["operation"] != "memory_purge"
+            and not _cancels_own(context.db, entry)
         ]
-        # A write and its own undo cancel out.
-        entries = [entry for entry in entries if not _cancels_own(context.db, entry)]
         if not entries:
             raise MemoryGuardError(
                 "decision_not_found", "That conversation has nothing left to undo. See `memoryguard log`."
             )
-        return _undo(context, entries)
+        return _undo(context, entries, conversation=True, skip_blocked=skip_blocked)
 
 
 def _owns(context: Context, entry: Row) -> bool:
@@ -54,65 +72,149 @@ def _owns(context: Context, entry: Row) -> bool:
     return mine or context.caller.operator
 
 
+def _changes(db: Database, entry: Row, *names: str) -> list[Row]:
+    changes = tables.select(db, "changes", "decision_id = ? ORDER BY seq", (entry["decision_id"],))
+    return [change for change in changes if not names or change["table_name"] in names]
+
+
 def _cancels_own(db: Database, entry: Row) -> bool:
-    if entry["operation"] != "decision_undo":
-        return False
-    undone = tables.select(
-        db, "changes", "decision_id = ? AND table_name = 'decisions'", (entry["decision_id"],)
-    )
-    return all(change["after"]["session_id"] == entry["session_id"] for change in undone)
+    undone = _changes(db, entry, "decisions") if entry["operation"] == "decision_undo" else []
+    return bool(undone) and all(change["after"]["session_id"] == entry["session_id"] for change in undone)
 
 
-def _undo(context: Context, entries: list[Row]) -> Row:
-    with deciding(context, "decision_undo") as decision:
+def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_blocked: bool) -> Row:
+    undone, blocked = [], []
+    with deciding(context, "decision_undo", unless_idle=True) as decision:
         for entry in entries:
-            if entry["operation"] == "memory_purge":
-                raise MemoryGuardError("irreversible", _PURGED)
-            for change in tables.select(context.db, "changes", "decision_id = ?", (entry["decision_id"],)):
-                _revert(decision, change)
-            decision.put("decisions", {**entry, "undone_by": decision.id})
-        subject = entries[-1]["memory_id"]
-        if subject and not tables.load(context.db, "memories", subject) and not decision.touched("memories"):
-            raise MemoryGuardError("irreversible", _PURGED)
-        undone = [entry["decision_id"] for entry in entries]
-        decision.explain("undone", f"Undoes {', '.join(undone)}.", subject)
+            if obstacle := _revert(decision, entry, conversation):
+                blocked.append(obstacle)
+            else:
+                undone.append(entry)
+        if blocked and not skip_blocked:
+            raise _refusal(blocked, rest=bool(undone))
+        if undone:
+            decision.explain("undone", _summary(undone), undone[-1]["memory_id"])
+        _discard_originals(decision)
+        moves = [_moved(*sides) for sides in decision.touched("bindings")]
+        for move in moves:
+            place = (
+                f"is then in the group {move['after']}"
+                if move["after"]
+                else "is then cut off from memory and rules"
+            )
+            decision.remarks.append(f"{move['agent_instance_id']} {place}.")
     changed = [
         after for _, after in decision.touched("memories") if after and records.visible(context, after)
     ]
     return {
-        "decision_id": decision.id,
-        "undone": undone,
-        "records": [records.short(context, r) for r in changed],
+        "decision_id": decision.id if undone else None,
+        "reason": decision.reason,
+        "undone": [entry["decision_id"] for entry in undone],
+        "blocked": [each._asdict() for each in blocked],
+        "bindings": moves,
+        "records": [records.short(context, record) for record in changed],
     }
 
 
-def _revert(decision: Decision, change: Row) -> None:
-    table, key, before = change["table_name"], change["row_key"], change["before"]
-    current = tables.load(decision.db, table, key)
-    if table == "memories" and not current:  # Purged since: there is nothing to put back.
-        return
-    # Links follow their records: the ledger closes any that no longer make sense.
-    if table != "links" and substance(current) != substance(change["after"]):
-        raise _depended_on(decision.db, change)
-    if before:
-        decision.put(table, before)
-    elif table == "memories":
-        decision.revise(key, status="deleted", supersedes=[])
-    elif current:
-        decision.remove(table, key)
+def _moved(before: Row | None, after: Row | None) -> Row:
+    agent = (before or after or {})["agent_instance_id"]
+    return {
+        "agent_instance_id": agent,
+        "before": before and before["share_group_id"],
+        "after": after and after["share_group_id"],
+    }
 
 
-def _depended_on(db: Database, change: Row) -> MemoryGuardError:
-    later = db.run(
+def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | None:
+    """Take one decision back whole, or say what stands in the way."""
+    changes, rows = _changes(decision.db, entry), []
+    for change in (change for change in changes if change["table_name"] != "links"):
+        table, key = change["table_name"], change["row_key"]
+        current = tables.load(decision.db, table, key)
+        if table != "memories":
+            if current not in (change["before"], change["after"]):
+                return _blocked(decision, change)
+            rows.append((table, key, change["before"]))
+        elif current:  # Or it was purged since, and there is nothing to put back.
+            if not (record := reverted(change["before"], change["after"], current, conversation)):
+                return _blocked(decision, change)
+            rows.append((table, key, record))
+            if not change["before"] and record["status"] in records.LIVE:
+                decision.remarks.append(f"{key} stays, because it was said elsewhere too.")
+    for table, key, row in rows:
+        if row:
+            decision.put(table, row)
+        else:
+            decision.remove(table, key)
+    _revert_links(decision, entry, changes)
+    decision.put("decisions", {**entry, "undone_by": decision.id})
+    return None
+
+
+def _revert_links(decision: Decision, entry: Row, changes: list[Row]) -> None:
+    """Links block nothing. One comes back only between the texts that it was about."""
+    earlier = {change["row_key"]: change["before"] for change in changes}
+
+    def reads_as_then(memory_id: str) -> bool:
+        then = earlier.get(memory_id) or versions.as_of(decision.db, memory_id, entry["decision_id"])
+        now = tables.load(decision.db, "memories", memory_id)
+        return bool(now and (not then or then["body"] == now["body"]))
+
+    links = [change for change in changes if change["table_name"] == "links"]
+    for change in (change for change in links if not change["before"]):
+        decision.remove("links", change["row_key"])
+    for link in filter(None, (change["before"] for change in links)):
+        ends = (link["memory_id"], link["other_id"])
+        present = records.links_between(decision.db, *ends)
+        if all(map(reads_as_then, ends)) and not any(each["kind"] == "conflict" for each in present):
+            for each in present:
+                decision.remove("links", each["link_id"])
+            decision.put("links", link)
+
+
+def _discard_originals(decision: Decision) -> None:
+    """A write that was held back and is now undone has left nothing to release."""
+    for before, after in decision.touched("memories"):
+        if before and after and (before["status"], after["status"]) == ("quarantined", "deleted"):
+            decision.db.after_commit.append(
+                partial(quarantine.discard, decision.context.home, after["memory_id"])
+            )
+            decision.remarks.append("The text that was held in quarantine is erased.")
+
+
+def _summary(undone: list[Row]) -> str:
+    if len(undone) == 1:
+        return f"Undoes {undone[0]['decision_id']} ({undone[0]['outcome']})."
+    outcomes = Counter(entry["outcome"] for entry in undone)
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+    return f"Undoes {len(undone)} decisions of one conversation or import ({counts})."
+
+
+def _blocked(decision: Decision, change: Row) -> Blocked:
+    later = decision.db.run(
         """SELECT decision_id FROM changes JOIN decisions USING (decision_id)
         WHERE row_key = :row_key AND undone_by IS NULL AND operation != 'decision_undo'
             AND decisions.seq > (SELECT seq FROM decisions WHERE decision_id = :decision_id)
+            AND outcome != 'deduplicated' AND NOT (outcome = 'conflicted' AND memory_id != :row_key
+                AND json_extract(after, '$.status') IN ('active', 'conflicted'))
         ORDER BY decisions.seq DESC LIMIT 10""",
         change,
     )
-    culprits = ", ".join(row[0] for row in later) or "a later change (see `memoryguard log`)"
+    culprits = [row[0] for row in later]
+    record = tables.load(decision.db, "memories", change["row_key"])
+    seen = record and records.visible(decision.context, record)
+    what = f"{change['row_key']}, {records.quoted(record)}," if record and seen else change["row_key"]
+    by = ", ".join(culprits) or "a later change (see `memoryguard log`)"
+    reason = f"Since {change['decision_id']}, {what} was changed by {by}."
+    return Blocked(change["decision_id"], change["row_key"] if record else None, culprits, reason)
+
+
+def _refusal(blocked: list[Blocked], *, rest: bool) -> MemoryGuardError:
+    more = f" There are {len(blocked) - 10} more." * (len(blocked) > 10)
     return MemoryGuardError(
         "undo_conflict",
-        f"Nothing was undone: since {change['decision_id']}, {change['row_key']} was changed by {culprits}. "
-        "Undo those first, in that order, or edit or delete the record directly.",
+        f"Nothing was undone. {' '.join(each.reason for each in blocked[:10])}{more} Undo those first, "
+        "in that order, or edit or delete the record directly."
+        + " To undo all the rest, add --skip-blocked."
+        * rest,
     )

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from ..errors import MemoryGuardError
 from ..memory import records
 from ..storage.tables import Row
-from . import authorize, quarantine
-from .ledger import deciding
-from .write import new_record
+from . import authorize, quarantine, replacing
+from .ledger import Decision, deciding
+from .write import new_record, notice
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -23,45 +23,71 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
     if len(set(ids)) < len(ids):
         raise MemoryGuardError("invalid_argument", "A memory is named twice. Give each one a single edit.")
     with deciding(context, "memory_update") as decision:
-        drafts = [_edited(context, edit) for edit in edits]
+        pairs = [_edited(context, edit) for edit in edits]
         flagged = []
-        for edit, draft in zip(edits, drafts, strict=True):
-            clean, findings = quarantine.inspect(context.plugins, {"body": edit["body"]})
+        for record, draft in pairs:
+            clean, findings = quarantine.inspect(context.plugins, {"body": draft["body"]}, record)
             if findings:
                 # The record keeps its true text; the new one waits beside it.
-                proposal = {**draft, **new_record(context, draft["body"])}
+                proposal = {**draft, **new_record(context, draft["body"]), "locked": draft["locked"]}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
         if not flagged:
-            for draft in drafts:
-                decision.put("memories", draft)
+            ids = [_store(decision, record, draft) for record, draft in pairs]
             decision.explain("updated", "Edited on request.", ids[0], note=note)
     main, *others = (records.full(context, decision.record(memory_id)) for memory_id in ids)
-    result = {**main, "decision_id": decision.id, "related_updates": others}
+    result = {**main, "reason": decision.reason, "decision_id": decision.id, "related_updates": others}
     if flagged:
         reason = f"Nothing was updated; the new text is {flagged[0]['memory_id']}. {decision.reason}"
-        result.update(mutation_kind="quarantined", reason=reason)
-    return result
+        return result | {"mutation_kind": "quarantined", "reason": reason}
+    return result | notice(decision, main)
 
 
-def _edited(context: Context, edit: Row) -> Row:
-    record = records.changeable(context, edit["memory_id"])
-    if edit["expected_revision"] not in (None, record["revision"]):
+def editable(context: Context, memory_id: str, expected_revision: int | None) -> Row:
+    """A record whose text may be changed. An edit of one that is not served would be lost without a word."""
+    record = records.changeable(context, memory_id)
+    if record["status"] not in records.OPEN:
+        successor = record["superseded_by"]
+        remedies = {
+            "superseded": f"Edit {successor}, which replaced it, or restore it first.",
+            "deleted": "Restore it first, or save the text as a new memory.",
+            "quarantined": "Save the text as a new memory, or have it released first.",
+        }
         raise MemoryGuardError(
-            "revision_conflict",
-            f"{record['memory_id']} is at revision {record['revision']}, not {edit['expected_revision']}. "
-            f"Check your edit against its present text, then try again: {record['body']}",
+            "memory_retired", f"{memory_id} is {record['status']}. {remedies[record['status']]}"
         )
-    if all(edit[name] is None for name in (*_PLAIN_FIELDS, "audience")):
+    return records.get(context, memory_id, expected_revision)
+
+
+def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
+    record = editable(context, edit["memory_id"], edit["expected_revision"])
+    if all(edit[name] is None for name in (*_PLAIN_FIELDS, "scope", "audience")):
         raise MemoryGuardError(
-            "invalid_argument", f"Give one of {', '.join(_PLAIN_FIELDS)} or audience to change."
+            "invalid_argument", f"Give one of {', '.join(_PLAIN_FIELDS)}, scope or audience to change."
         )
     draft = {**record, **{name: edit[name] for name in _PLAIN_FIELDS if edit[name] is not None}}
     draft["body"] = draft["body"].strip()
-    if edit["audience"] is not None:
-        draft.update(authorize.reach(context, None, edit["audience"], record))
-        # Exceptions are the user's, and only revoking one removes it.
-        draft["audience"] += [entry for entry in record["audience"] if "exception_id" in entry]
+    if edit["scope"] or edit["audience"] is not None:
+        draft.update(authorize.reach(context, edit["scope"], edit["audience"], record))
     authorize.check_content(draft)
-    if context.caller.operator:
-        draft["locked"] |= draft["injection_policy"] == "always" != record["injection_policy"]
-    return draft
+    if draft["injection_policy"] == "always" != record["injection_policy"]:
+        # As a note it may have been in conflict, which for a rule would mean held back.
+        draft.update(status=records.undisputed(record)["status"], locked=context.caller.operator)
+    answered = {"everywhere"} if edit["scope"] else set()
+    return record, records.asking(draft, {*records.asks(record)} - answered)
+
+
+def _store(decision: Decision, record: Row, draft: Row) -> str:
+    """An agent's edit of what other projects get as a rule, or would, is a new record for its own."""
+    context = decision.context
+    if record["project_ref"]:
+        draft = authorize.confined(context, draft)
+    if draft == record or (decision.may_change(record) and decision.may_change(draft)):
+        return str(decision.put("memories", draft)["memory_id"])
+    local = {**draft, **new_record(context, draft["body"])}
+    if local["injection_policy"] != "always":
+        local["project_ref"] = context.require_project()
+    own = decision.put("memories", local := authorize.confined(context, local))["memory_id"]
+    if local["status"] == "active":
+        replacing.replace(decision, record["memory_id"], own)
+    decision.remarks.append(f"Other projects keep {record['memory_id']} as it was.")
+    return str(own)

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..storage import tables
 from ..storage.tables import Row, plain
-from . import authorize, neighbours, quarantine
-from .decide import Neighbour, decide
+from . import authorize, disputes, neighbours, quarantine, replacing
+from .decide import decide
 from .judge import classify
 from .ledger import Decision, deciding
+from .neighbours import Neighbour
 
 if TYPE_CHECKING:
     from ..context import Context
 
 MAX_PROVENANCE = 20
-REACH = ("share_group_id", "project_ref", "audience")
 
 
 def write(
@@ -28,8 +28,8 @@ def write(
     kind: str | None = None,
     scope: str | None = None,
     audience: Sequence[Row] = (),
-    injection_policy: str = "relevant",
-    priority: int = 0,
+    injection_policy: str | None = None,
+    priority: int | None = None,
     keywords: Sequence[str] = (),
     paths: Sequence[str] = (),
     supersedes: str | None = None,
@@ -37,31 +37,32 @@ def write(
     metadata: Row | None = None,
 ) -> Row:
     """Judge and store one text. Its arguments are those of the `memory_write` operation."""
+    operator = context.caller.operator
     draft = new_record(context, body.strip(), propose_only=propose_only)
-    draft.update(injection_policy=injection_policy, priority=priority, metadata=metadata or {})
+    draft.update(
+        injection_policy=injection_policy or "relevant", priority=priority or 0, metadata=metadata or {}
+    )
     draft.update(keywords=list(keywords), paths=list(paths), audience=list(audience))
-    draft["locked"] = context.caller.operator and injection_policy == "always"
     authorize.check_content(draft)
     related: list[Neighbour] = []
     with deciding(context, "memory_write") as decision:
         named = records.get(context, supersedes) if supersedes else None
-        if (
-            named
-            and not scope
-            and not audience
-            and (context.caller.operator or named["share_group_id"] == context.group)
-        ):
-            draft.update({name: named[name] for name in REACH})
-        else:
-            draft.update(authorize.reach(context, scope, audience))
-        clean, findings = quarantine.inspect(context.plugins, draft)
+        model = named if named and (operator or named["share_group_id"] == context.group) else None
+        draft.update(authorize.reach(context, scope, audience or None, model))
+        if operator and named and not injection_policy:
+            draft["injection_policy"] = named["injection_policy"]
+            authorize.check_content(draft)
+        rule = draft["injection_policy"] == "always"
+        draft["locked"] = operator and (rule or bool(named and named["locked"]))
+        draft = authorize.confined(context, records.asking(draft, []))
+        clean, findings = quarantine.inspect(context.plugins, draft, quarantine.stored_twin(context, draft))
         draft["kind"] = kind or classify(clean["body"])[0]
-        if not named and injection_policy != "always" and (source := neighbours.echoed(context, body)):
+        if not named and not rule and (source := neighbours.echoed(context, body)):
             decision.explain("deduplicated", "This is recalled text, written back.", source["memory_id"])
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
-            related = place(decision, draft, named)
+            related = place(decision, draft, named, own_priority=priority is not None)
     return receipt(decision, related)
 
 
@@ -91,13 +92,29 @@ def evidence(context: Context) -> Row:
     return {**source, "session_id": caller.session, "at": tables.timestamp()}
 
 
-def place(decision: Decision, draft: Row, named: Row | None) -> list[Neighbour]:
-    """Compare, decide and store a screened draft. Returns the close records that it left alone."""
-    context = decision.context
-    verdict = decide(draft, neighbours.find(context, draft), named, context.caller.operator)
+def place(
+    decision: Decision,
+    draft: Row,
+    named: Row | None,
+    *,
+    own_priority: bool = False,
+    peers: Container[str] = (),
+) -> list[Neighbour]:
+    """Compare, decide and store a screened draft. Returns the close records that it left alone.
+
+    `peers` came with the draft: they are not merged with it, but a contradiction is marked all the same.
+    """
+    found = neighbours.find(decision.context, draft)
+    known = [
+        each for each in found if each.id not in peers and records.visible(decision.context, each.record)
+    ]
+    if decision.context.caller.door == "import":
+        # A file does not say when it was written, so it cannot be known to be the later word.
+        known = [each for each in known if not each.opposed]
+    verdict = decide(draft, known, named, decision.by_user)
     if named and named["status"] not in records.OPEN:
         # Saying again what already replaced it is a harmless retry.
-        if verdict.twin and verdict.twin["memory_id"] == named["superseded_by"]:
+        if verdict.twin and verdict.twin.id == named["superseded_by"]:
             return place(decision, draft, None)
         successor = f" by {named['superseded_by']}" if named["superseded_by"] else ""
         raise MemoryGuardError(
@@ -105,21 +122,57 @@ def place(decision: Decision, draft: Row, named: Row | None) -> list[Neighbour]:
             f"{named['memory_id']} is already {named['status']}{successor}. Read the current record, "
             "then supersede that one or write without supersedes.",
         )
-    record = absorb(decision, verdict.twin, draft) if verdict.twin else decision.put("memories", draft)
-    own = record["memory_id"]
-    for each in verdict.retired:
-        decision.retire(each.id, own)
-    for each in verdict.conflicts:
-        dispute(decision, own, each.id, each.comparison.reason)
+    record = absorb(decision, verdict.twin.record, draft) if verdict.twin else decision.put("memories", draft)
+    own, done, rivals = record["memory_id"], [], list(verdict.defied)
+    for each in verdict.replaced:
+        if outcome := _succeed(decision, own, each, own_priority):
+            done.append(outcome)
+        elif each.record == named:
+            rivals.append(each)
+    for each in rivals:
+        disputes.dispute(decision, own, each.id, each.comparison.reason)
+    if not verdict.twin:  # A twin has other words, which the gate judges if it is only now being served.
+        rivals += disputes.mark(decision, decision.record(own), found)
     for each in verdict.related:
-        decision.link("pending", own, each.id, each.comparison.reason)
-    decision.explain(verdict.mutation_kind, verdict.reason, own)
+        if not records.links_between(decision.db, own, each.id):
+            decision.link("pending", own, each.id, each.comparison.reason)
+    if rivals:
+        rival = disputes.describe(decision, decision.record(own), rivals[0])
+        decision.explain("conflicted", " ".join([f"Conflicts with {rival}", *done]), own)
+    elif done:
+        decision.explain("superseded", " ".join(done), own)
+    elif verdict.twin:
+        decision.explain("deduplicated", f"Already stored as {own}. {verdict.twin.comparison.reason}", own)
+    else:
+        decision.explain("created", "Nothing stored says the same or the opposite.", own)
     return verdict.related
+
+
+def admit(decision: Decision, record: Row, named: Row | None = None, peers: Container[str] = ()) -> None:
+    """Place a record that has an id already. If another says the same, it goes into that one's chain."""
+    place(decision, record, named, peers=peers)
+    if decision.memory_id != record["memory_id"]:
+        decision.put("memories", record)
+        decision.retire(record["memory_id"], str(decision.memory_id))
+
+
+def _succeed(decision: Decision, own: str, old: Neighbour, own_priority: bool) -> str:
+    """Let a write take an old record's place, or that of the part which it takes back."""
+    is_new = not decision.before("memories", own) and old.comparison.reason != disputes.NAMED
+    inherited = replacing.inherit(decision, own, old.record, exceptions=is_new, priority=not own_priority)
+    if rest := old.comparison.rest:
+        decision.revise(old.id, body=rest)
+        outcome = f"Takes back a part of {old.id}, which keeps the rest."
+    elif not (outcome := replacing.replace(decision, old.id, own)):
+        return ""
+    demoted = rules.in_force(old.record) and not rules.in_force(decision.record(own))
+    warning = "That was a mandatory rule, and this is not." * demoted
+    return " ".join(filter(None, [outcome, old.comparison.reason, inherited, warning]))
 
 
 def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     """Give `record` what its duplicate adds. Repetition alone adds no confidence."""
-    may_change = decision.context.caller.operator or not records.reserved(record)
+    may_change = decision.may_change(record)
     reworded = may_change and plain(record["body"]) != plain(duplicate["body"])
     wording = {"wording": duplicate["body"]} if reworded else {}
     sources: dict[str, Row] = {}
@@ -137,17 +190,8 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
             merged["priority"] = duplicate["priority"] or record["priority"]
         if record["status"] == "low_confidence" and duplicate["status"] == "active":
             merged.update(status="active", confidence=duplicate["confidence"])
+        merged = records.asking(merged, [*records.asks(record), *records.asks(duplicate)])
     return decision.put("memories", merged)
-
-
-def dispute(decision: Decision, newcomer: str, other: str, reason: str) -> None:
-    """Keep both sides of a conflict, marked. Locked records and mandatory rules stay in force."""
-    decision.link("conflict", newcomer, other, reason)
-    new, old = decision.record(newcomer), decision.record(other)
-    outranked = old["locked"] and not decision.context.caller.operator
-    for record, stands in ((new, rules.in_force(new) and not outranked), (old, rules.in_force(old))):
-        if record["status"] == "active" and not (stands or record["locked"]):
-            decision.revise(record["memory_id"], status="conflicted")
 
 
 def receipt(decision: Decision, related: list[Neighbour]) -> Row:
@@ -167,8 +211,23 @@ def receipt(decision: Decision, related: list[Neighbour]) -> Row:
     }
     if rules.in_force(record):
         result["warnings"] = rules.warnings(rules.pack(context.db, context.viewer))
-        if not context.caller.operator and decision.outcome != "deduplicated":
-            result["notice"] = (
-                f"Tell the user about this mandatory rule; `memoryguard undo {decision.id}` undoes it."
-            )
-    return result
+    return result | notice(decision, record)
+
+
+def notice(decision: Decision, record: Row) -> Row:
+    """What an agent should pass on about a rule that it has made."""
+    if decision.by_user or record["injection_policy"] != "always" or record["status"] == "quarantined":
+        return {}
+    accept = f"`memoryguard memory accept {record['memory_id']}`, in their own terminal"
+    if record["status"] == "low_confidence":
+        return {"notice": f"Tell the user: this rule is in force nowhere until they run {accept}."}
+    if asks := records.asks(record):
+        where = (
+            f"Tell the user: this rule holds in this project only, and in the others once they run {accept}."
+        )
+        return {"asks": asks, "notice": where}
+    if rules.in_force(record) and decision.outcome != "deduplicated":
+        return {
+            "notice": f"Tell the user about this mandatory rule; `memoryguard undo {decision.id}` undoes it."
+        }
+    return {}

@@ -35,4 +35,5 @@ class Toolbox(ABC):
             text, failed = encode(success(self.run(name, arguments, meta))), False
         except Exception as error:  # noqa: BLE001 - the door
             text, failed = encode(failure(explained(error, self.home, "an MCP call"))), True
-        return {"content": [{"type": "text", "text": text}], "isError": failed}
+        # The same JSON, in which no stored text can close a tag that the host wraps results in.
+        return {"content": [{"type": "text", "text": text.replace("</", "<\\/")}], "isError": failed}

@@ -1,12 +1,14 @@
 """Who a record reaches: its group, then its project, then its audience."""
 
+from collections.abc import Iterator, Sequence
 from itertools import product, starmap
 from typing import NamedTuple
 
 from ..storage.tables import Row
-from .bindings import ANY_GROUP
+from .bindings import ANY_GROUP, SHARED
 
 ROLES = ("main", "subagent")
+REACH = ("share_group_id", "project_ref", "audience")
 
 
 class Viewer(NamedTuple):
@@ -17,7 +19,7 @@ class Viewer(NamedTuple):
     role: str
 
 
-def _names(entry: Row, viewer: Viewer) -> bool:
+def names(entry: Row, viewer: Viewer) -> bool:
     if entry["project_ref"] not in (None, viewer.project):
         return False
     identity = {
@@ -40,8 +42,9 @@ def reaches(record: Row, viewer: Viewer) -> bool:
     """Whether the record is for this viewer. An exclusion beats any inclusion."""
     if not _in_scope(record, viewer):
         return False
-    entries = record["audience"]
-    matched = {entry["effect"] for entry in entries if _names(entry, viewer)}
+    if not (entries := record["audience"]):
+        return True
+    matched = {entry["effect"] for entry in entries if names(entry, viewer)}
     open_to_all = all(entry["effect"] == "exclude" for entry in entries)
     return "exclude" not in matched and (open_to_all or "include" in matched)
 
@@ -53,32 +56,46 @@ def readable(record: Row, viewer: Viewer) -> bool:
     )
 
 
-def _targets(record: Row, effect: str) -> set[tuple[str, str, str | None]]:
-    entries = [entry for entry in record["audience"] if entry["effect"] == effect]
-    return {(entry["target_type"], entry["target_id"], entry["project_ref"]) for entry in entries}
+def unexcepted(record: Row) -> Row:
+    return {**record, "audience": [entry for entry in record["audience"] if entry["effect"] == "include"]}
 
 
 def covers(wide: Row, narrow: Row) -> bool:
-    """Whether `wide` surely reaches everybody that `narrow` does."""
-    included, wanted = _targets(wide, "include"), _targets(narrow, "include")
-    everybody = {("system", "", None), ("group", narrow["share_group_id"], None)}
-    everybody.add(("project", narrow["project_ref"], narrow["project_ref"]))
-    return (
-        wide["share_group_id"] in (narrow["share_group_id"], ANY_GROUP)
-        and wide["project_ref"] in (narrow["project_ref"], None)
-        and _targets(wide, "exclude") <= _targets(narrow, "exclude")
-        and (not included or bool(included & everybody) or (bool(wanted) and wanted <= included))
-    )
+    """Whether `wide` reaches everybody that `narrow` does, however agents are grouped."""
+    return all(reaches(wide, viewer) for viewer in imaginable(wide, narrow) if reaches(narrow, viewer))
 
 
 def overlap(first: Row, second: Row) -> bool:
-    """Whether anybody could get both records."""
-    entries = first["audience"] + second["audience"]
+    """Whether anybody could get both records, however agents are grouped."""
+    return any(reaches(first, viewer) and reaches(second, viewer) for viewer in imaginable(first, second))
 
-    def named(*kinds: str) -> set[str]:
-        return {"", *(entry["target_id"] for entry in entries if entry["target_type"] in kinds)}
 
-    groups = named("group") | {first["share_group_id"], second["share_group_id"]}
-    projects = {None, *(row["project_ref"] for row in (first, second, *entries))}
-    viewers = product(named("agent", "agent_project"), groups, projects, named("provider"), ROLES)
-    return any(reaches(first, viewer) and reaches(second, viewer) for viewer in starmap(Viewer, viewers))
+def imaginable(*records: Row) -> Iterator[Viewer]:
+    """One of every kind of viewer that these records can tell apart. A blank stands for any other name."""
+    agents, providers = _named(records, "agent", "agent_project"), _named(records, "provider")
+    return starmap(Viewer, product(agents, _groups(records), _projects(records), providers, ROLES))
+
+
+def contexts(bindings: list[Row], records: Sequence[Row]) -> list[Viewer]:
+    """Like `imaginable`, but with agents in the groups that they are in, and those who have yet to join."""
+    bound = [row for row in bindings if row["share_group_id"]]
+    agents = [(row["agent_instance_id"], row["share_group_id"], row["provider"]) for row in bound]
+    agents += product([""], {SHARED, *_groups(records)} - {""}, _named(records, "provider"))
+    agents.append(("", "", ""))
+    return [
+        Viewer(agent, group, project, provider, role)
+        for (agent, group, provider), project, role in product(agents, _projects(records), ROLES)
+    ]
+
+
+def _named(records: Sequence[Row], *kinds: str) -> set[str]:
+    entries = (entry for record in records for entry in record["audience"])
+    return {"", *(entry["target_id"] for entry in entries if entry["target_type"] in kinds)}
+
+
+def _groups(records: Sequence[Row]) -> set[str]:
+    return _named(records, "group") | {record["share_group_id"] for record in records} - {ANY_GROUP}
+
+
+def _projects(records: Sequence[Row]) -> set[str | None]:
+    return {None, *(row["project_ref"] for record in records for row in (record, *record["audience"]))}

@@ -13,10 +13,15 @@ def inert(text: str) -> str:
     return _defused(" ".join(text.split()))
 
 
-def framed(label: str, body: str) -> str:
-    """One item of a list. The body keeps its lines, indented under the label."""
+def framed(label: str, body: str, *, compact: bool = False) -> str:
+    """One item of a list. The body keeps its lines, indented under the label.
+
+    With `compact`, one paragraph of plain prose is left as it was written, since that can start nothing new.
+    """
     first, *rest = _defused(body).splitlines() or [""]
     lines, fence = [f"- [{inert(label).replace(']', ')')}] {first}"], _fence(first)
+    if compact and not fence and all(line[:1].isalpha() and ":" not in line for line in rest):
+        return "\n".join([*lines, *rest])
     for line in rest:
         start = line.lstrip()
         if not fence and (start.startswith("#") or (start and not start.strip("=- "))):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..storage.tables import Row
-from . import records, rules
+from . import records, rules, versions
 from .audience import reaches
 from .framing import framed
 
@@ -68,13 +68,10 @@ def excerpt(body: str) -> str:
 
 def note_line(context: Context, record: Row) -> str:
     """One memory as it is shown to a model."""
-    origin = (
-        "the user" if record["provenance"][0]["door"] in ("cli", "console") else record["agent_instance_id"]
-    )
+    author = versions.author(context.db, record)
+    origin = "the user" if author["door"] in ("cli", "console") else author["agent_instance_id"]
     label = f"{record['memory_id']}, {age(record['updated_at'])}, from {origin}"
-    for rival in records.rivals(context, record)[:3]:
-        stands = ", which stands" if rival["status"] == "active" else ""
-        label += f", CONFLICTS with {rival['memory_id']}{stands}"
+    label += records.conflict_marks(record, records.rivals(context, record))
     if "possibly_stale" in record:
         label += f", POSSIBLY STALE: {record['possibly_stale'][:150]}"
     return framed(label, excerpt(record["body"]))

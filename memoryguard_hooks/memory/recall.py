@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from ..storage import tables, text_index
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
 from .query import Query, parse_query
-from .records import LIVE
+from .records import LIVE, OPEN
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -85,10 +85,33 @@ def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]
     return found
 
 
-def neighbours(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
-    """The records that a new text should be compared with. The judge goes by words, so this does too."""
-    memories = Memories(context, (*LIVE, "low_confidence"))
-    return _best(memories, memories.match(parse_query(text).weights).scores, limit, wanted)
+def neighbours(context: Context, record: Row) -> list[Iterator[Row]]:
+    """For each project and group that a record reaches, the records there, closest in words first.
+
+    The judge goes by words, so this does too.
+    """
+
+    def reached(label: str) -> bool:
+        project, group, status = json.loads(label)
+        in_group = ANY_GROUP in (group, record["share_group_id"]) or group == record["share_group_id"]
+        in_project = None in (project, record["project_ref"]) or project == record["project_ref"]
+        return status in OPEN and in_group and in_project
+
+    view = text_index.View(context.db, tables.MEMORY_INDEX, cache(reached))
+    scores = view.match(parse_query(record["body"]).weights).scores
+    places = context.db.run(
+        """SELECT json_group_array(seq) FROM json_each(?) CROSS JOIN memories ON seq = value
+        GROUP BY project_ref, share_group_id ORDER BY project_ref IS NULL""",
+        (json.dumps(list(scores)),),
+    )
+    return [
+        (
+            found
+            for number in sorted(json.loads(numbers), key=lambda number: (-scores[number], -number))
+            for found in tables.select(context.db, "memories", "seq = ?", (number,))
+        )
+        for (numbers,) in places
+    ]
 
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from . import versions
 from .audience import readable
 from .bindings import ANY_GROUP
 
@@ -21,9 +23,14 @@ TargetType = Literal["agent", "agent_project", "project", "group", "provider", "
 Scope = Literal["project", "user"]
 
 LIVE = ("active", "conflicted")
-OPEN = (*LIVE, "low_confidence")
+OPEN = (*LIVE, "low_confidence")  # From the best standing to the worst.
 RETIRED = ("superseded", "deleted")
 ASKS = "memoryguard.asks"  # A key of `metadata`.
+GRANTS = {
+    "rule": ("injection_policy", "always"),
+    "lock": ("locked", True),
+    "everywhere": ("project_ref", None),
+}
 _SHORT = ("memory_id", "body", "kind", "status", "injection_policy", "priority", "locked", "revision")
 
 
@@ -34,12 +41,33 @@ def substance(row: Row | None, *ignored: str) -> Row | None:
     }
 
 
+def undisputed(record: Row) -> Row:
+    """The record without what its conflicts do to a note's status, which is derived from its links."""
+    disputed = (record["status"], record["injection_policy"]) == ("conflicted", "relevant")
+    return {**record, "status": "active"} if disputed else record
+
+
 def asks(record: Row) -> list[str]:
     """What the record would become with the user's yes: any of "rule", "lock" and "everywhere"."""
     asked = record["metadata"].get(ASKS)
-    return (
-        [each for each in ("rule", "lock", "everywhere") if each in asked] if isinstance(asked, list) else []
-    )
+    return [
+        name
+        for name, (field, value) in GRANTS.items()
+        if isinstance(asked, list) and name in asked and record[field] != value
+    ]
+
+
+def asking(record: Row, wishes: Iterable[str]) -> Row:
+    """The record, waiting for a yes to those of `wishes` that it does not have yet, and to nothing else."""
+    metadata = {name: value for name, value in record["metadata"].items() if name != ASKS}
+    unmet = asks({**record, "metadata": {ASKS: list(wishes)}})
+    return {**record, "metadata": metadata | ({ASKS: unmet} if unmet else {})}
+
+
+def quoted(record: Row) -> str:
+    """The start of a record's text, for a sentence that a person reads."""
+    text = " ".join(record["body"].split())
+    return f'"{text[:80]}{"…" * (len(text) > 80)}"'
 
 
 def visible(context: Context, record: Row) -> bool:
@@ -71,8 +99,17 @@ def reserved(record: Row) -> bool:
     return bool(record["locked"] or record["share_group_id"] == ANY_GROUP)
 
 
-def changeable(context: Context, memory_id: str) -> Row:
-    record = get(context, memory_id)
+def outranks(record: Row, rival: Row) -> bool:
+    """Whether a record stands in a conflict: a locked one against an unlocked one, a rule against a note."""
+    ranks = [
+        (each["locked"], each["injection_policy"] == "always" and each["status"] == "active")
+        for each in (record, rival)
+    ]
+    return ranks[0] > ranks[1]
+
+
+def changeable(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
+    record = get(context, memory_id, expected_revision)
     if reserved(record) and not context.caller.operator:
         why = "is locked against agents" if record["locked"] else "is addressed to several groups"
         raise MemoryGuardError("memory_locked", f"{memory_id} {why}. Ask the user to change it.")
@@ -83,13 +120,30 @@ def links(db: Database, memory_id: str) -> list[Row]:
     return tables.select(db, "links", "memory_id = :id OR other_id = :id", {"id": memory_id})
 
 
+def links_between(db: Database, first: str, second: str) -> list[Row]:
+    return tables.select(
+        db, "links", "memory_id IN (:a, :b) AND other_id IN (:a, :b)", {"a": first, "b": second}
+    )
+
+
+def all_rivals(db: Database, record: Row) -> list[Row]:
+    """The records that this one conflicts with."""
+    others = """memory_id IN (SELECT iif(memory_id = :id, other_id, memory_id) FROM links
+        WHERE kind = 'conflict' AND (memory_id = :id OR other_id = :id)) ORDER BY locked DESC, seq"""
+    return tables.select(db, "memories", others, {"id": record["memory_id"]})
+
+
 def rivals(context: Context, record: Row) -> list[Row]:
-    """The records that this one conflicts with, as far as the caller may see them."""
-    own = record["memory_id"]
-    conflicts = [link for link in links(context.db, own) if link["kind"] == "conflict"]
-    ids = [link["other_id"] if link["memory_id"] == own else link["memory_id"] for link in conflicts]
-    others = [tables.load(context.db, "memories", other) for other in ids]
-    return [other for other in others if other and visible(context, other)]
+    """Those that the caller may see."""
+    return [other for other in all_rivals(context.db, record) if visible(context, other)]
+
+
+def conflict_marks(record: Row, others: list[Row]) -> str:
+    """What a model is told of a record's rivals, as the end of its label."""
+    return "".join(
+        f", CONFLICTS with {other['memory_id']}{', which stands' * outranks(other, record)}"
+        for other in others[:3]
+    )
 
 
 def scope(record: Row) -> Scope:
@@ -99,6 +153,9 @@ def scope(record: Row) -> Scope:
 def short(context: Context, record: Row) -> Row:
     shown = {name: record[name] for name in _SHORT}
     shown.update(scope=scope(record), origin=record["agent_instance_id"], updated_at=record["updated_at"])
+    shown["changed_by"] = versions.author(context.db, record)["agent_instance_id"]
+    if record["status"] in OPEN and (wishes := asks(record)):
+        shown["asks"] = wishes
     if "possibly_stale" in record:
         shown["possibly_stale"] = record["possibly_stale"]
     if others := rivals(context, record):

@@ -1,10 +1,15 @@
 """Mandatory rules: the pack that a viewer gets, and its budget. A pack is never cut short."""
 
+import json
+from itertools import permutations
+
 from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from . import records
 from .audience import Viewer, reaches
+from .framing import framed
 
 MAX_UNITS = 6_000
 MAX_TOKENS = 4_000
@@ -35,22 +40,32 @@ def pack(db: Database, viewer: Viewer) -> list[Row]:
     distinct: dict[str, Row] = {}
     for rule in (rule for rule in rules if reaches(rule, viewer)):
         distinct.setdefault(tables.plain(rule["body"]), rule)
+    # A note that disputes a rule carries the mark alone: a note must not weaken a rule.
+    said = {
+        rule["memory_id"]: distinct[tables.plain(rule["body"])] for rule in rules if reaches(rule, viewer)
+    }
+    conflicts = """SELECT memory_id, other_id FROM links
+        WHERE kind = 'conflict' AND memory_id IN (SELECT value FROM json_each(?))"""
+    for ends in db.run(conflicts, (json.dumps(list(said)),)) if len(distinct) > 1 else []:
+        if ends[1] in said:
+            for own, other in permutations(said[end] for end in ends):
+                own.setdefault("rivals", {})[other["memory_id"]] = other
     return list(distinct.values())
 
 
 def render(rules: list[Row]) -> str:
-    return (
-        "\n".join([HEADING, *(f"- [{rule['memory_id']}] {rule['body']}" for rule in rules)]) if rules else ""
-    )
+    items = []
+    for rule in rules:
+        marks = records.conflict_marks(rule, [*rule.get("rivals", {}).values()])
+        items.append(framed(rule["memory_id"] + marks, rule["body"], compact=True))
+    return "\n".join([HEADING, *items]) if rules else ""
 
 
-def budget(rules: list[Row]) -> dict[str, int]:
-    text = render(rules)
+def budget(text: str) -> dict[str, int]:
     return {"units": units(text), "max_units": MAX_UNITS, "tokens": tokens(text), "max_tokens": MAX_TOKENS}
 
 
-def check(rules: list[Row], viewer: Viewer) -> None:
-    used = budget(rules)
+def check(used: dict[str, int], viewer: Viewer) -> None:
     if used["units"] > MAX_UNITS or used["tokens"] > MAX_TOKENS:
         raise MemoryGuardError(
             "mandatory_budget_exceeded",
@@ -62,7 +77,9 @@ def check(rules: list[Row], viewer: Viewer) -> None:
 
 def checked_pack(db: Database, viewer: Viewer) -> list[Row]:
     rules = pack(db, viewer)
-    check(rules, viewer)
+    # Without marks or indents, which must not turn a pack that was let in into a failure of every call.
+    bare = "\n".join([HEADING, *(f"- [{rule['memory_id']}] {rule['body']}" for rule in rules)])
+    check(budget(bare), viewer)
     return rules
 
 

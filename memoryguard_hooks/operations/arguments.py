@@ -14,6 +14,7 @@ Priority = Annotated[int, Meta(ge=-100, le=100)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
 Offset = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Note = Annotated[str, Meta(max_length=2000)]
+Revisions = Annotated[dict[str, int], Meta(max_length=100)]
 Status = Literal[records.Status, "shadowed"]
 
 
@@ -26,6 +27,12 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
 
 def entries(targets: list[Target] | None) -> list[Row]:
     return [msgspec.structs.asdict(target) for target in targets or []]
+
+
+def check_revisions(context: Context, expected: dict[str, int] | None) -> None:
+    """Refuse if any of the records that the caller saw has changed since."""
+    for memory_id, revision in (expected or {}).items():
+        records.get(context, memory_id, revision)
 
 
 def statuses(status: Status) -> tuple[str, ...]:

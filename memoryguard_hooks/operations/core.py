@@ -10,6 +10,7 @@ from . import (
     groups,
     hosts,
     projects,
+    proposals,
     quarantine,
     reading,
     responses,
@@ -24,6 +25,6 @@ from . import (
 )
 
 OPERATIONS = declared_in(
-    *(reading, writing, curation, decisions, review, quarantine, graph, rules, settings),
+    *(reading, writing, curation, decisions, review, proposals, quarantine, graph, rules, settings),
     *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
 )

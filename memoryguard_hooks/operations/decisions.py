@@ -1,12 +1,17 @@
 """The ledger: listing and undoing decisions."""
 
+import json
+from functools import partial
 from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta
 
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance import undo
-from ..memory import records
+from ..memory import records, versions
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset
@@ -18,13 +23,14 @@ def decision_list(
     *,
     memory_id: str | None = None,
     session_id: str | None = None,
+    decision_ids: Annotated[list[str], Meta(max_length=1000)] | None = None,
     this_project: bool = False,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> Row:
     """List changes, newest first: who made each, from which conversation, and why.
 
-    this_project leaves out the changes to other projects' memories.
+    body_then is the memory's text as it was. this_project leaves out changes to other projects' memories.
     """
     matching = context.db.run(
         """SELECT decision_id, memory_id FROM decisions
@@ -32,12 +38,14 @@ def decision_list(
             AND (:memory IS NULL OR memory_id = :memory
                 OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :memory))
             AND (:operator OR share_group_id = :group)
+            AND (:ids IS NULL OR decision_id IN (SELECT value FROM json_each(:ids)))
             AND (NOT :narrow OR NOT EXISTS (SELECT 1 FROM memories
                 WHERE memory_id = decisions.memory_id AND project_ref != coalesce(:project, '')))
         ORDER BY seq DESC LIMIT :enough""",
         {
             "session": session_id,
             "memory": memory_id,
+            "ids": None if decision_ids is None else json.dumps(decision_ids),
             "operator": context.caller.operator,
             "group": context.group,
             "narrow": this_project,
@@ -53,26 +61,57 @@ def decision_list(
         if context.caller.operator or (record and records.visible(context, record))
     )
     items = [
-        {**entry, "body": record["body"][:200] if record else None}
+        {
+            **entry,
+            "body": record and record["body"][:200],
+            "body_then": record and _text_then(context, record, decision_id),
+        }
         for decision_id, record in islice(allowed, offset, offset + limit + 1)
         for entry in tables.select(context.db, "decisions", "decision_id = ?", (decision_id,))
     ]
     return {"items": items[:limit], "next_offset": offset + limit if len(items) > limit else None}
 
 
-@operation("governance", changes=True, words="revert 撤销 撤回 回退")
-def decision_undo(context: Context, *, decision_id: str | None = None, session_id: str | None = None) -> Row:
-    """Undo one decision, or all of one conversation's. An agent can undo only its own."""
+def _text_then(context: Context, record: Row, decision_id: str) -> str:
+    then = versions.as_of(context.db, record["memory_id"], decision_id)
+    # After a release that was undone, the ledger holds a text that nobody is to be shown.
+    shown = (
+        then
+        if then and records.visible(context, then) and not versions.withheld(context.db, record)
+        else record
+    )
+    return str(shown["body"][:200])
+
+
+@operation("governance", changes=True, previews=True, words="revert 撤销 撤回 回退")
+def decision_undo(
+    context: Context,
+    *,
+    decision_id: str | None = None,
+    session_id: str | None = None,
+    skip_blocked: bool = False,
+    expected_decisions: list[str] | None = None,
+    preview: bool = False,
+) -> Row:
+    """Undo one decision, or all of one conversation's. An agent can undo only its own.
+
+    If later changes depend on some of a conversation's, it is refused; skip_blocked undoes the rest.
+    """
     if bool(decision_id) == bool(session_id):
         raise MemoryGuardError(
             "invalid_argument", "Give either a decision's id or a conversation's session id."
         )
     sources = context.db.value("SELECT count(*) FROM sources")
-    result = (
-        undo.undo_decision(context, decision_id)
-        if decision_id
-        else undo.undo_session(context, session_id or "")
-    )
+    if decision_id:
+        result = undo.undo_decision(context, decision_id, skip_blocked=preview)
+    else:
+        result = undo.undo_session(context, session_id or "", skip_blocked=skip_blocked or preview)
+    if expected_decisions is not None and set(expected_decisions) != set(result["undone"]):
+        raise MemoryGuardError(
+            "revision_conflict", "Nothing was undone: what there is to undo has changed. Look at it again."
+        )
     if context.db.value("SELECT count(*) FROM sources") < sources:
-        context.plugins.call("memoryguard_on_source_removed", context=context)
+        context.db.after_commit.append(
+            partial(context.plugins.call, "memoryguard_on_source_removed", context=context)
+        )
     return result

@@ -67,7 +67,7 @@ def invoke(
     arguments = arguments or {}
     if target is invoke:
         raise MemoryGuardError("invalid_argument", "invoke cannot run itself. Name the operation you want.")
-    if target.changes:
+    if target.changes and not (target.previews and arguments.get("preview") is True):
         if not confirmed:
             raise MemoryGuardError(
                 "confirmation_required", f"{target.name} changes state: pass confirmed=true."

@@ -31,6 +31,7 @@ def neuron_graph(
         newest = memory_list.run(context, **filters, all_projects=all_projects, limit=limit + 1)["items"]
         seeds = [each["memory_id"] for each in newest]
     waiting = deque(records.get(context, seed) for seed in seeds)
+    shown = records.visible if all_projects else records.in_view
     nodes: dict[str, Row] = {}
     edges: set[tuple[str, str, str]] = set()
     for _ in range(limit):
@@ -54,7 +55,7 @@ def neuron_graph(
         others = (
             tables.load(context.db, "memories", end) for tie in sorted(ties) for end in tie[:2] if end != own
         )
-        waiting.extend(other for other in others if other and records.visible(context, other))
+        waiting.extend(other for other in others if other and shown(context, other))
     return {
         "nodes": list(nodes.values()),
         "edges": [

@@ -44,7 +44,7 @@ def project_link(context: Context, *, project: str) -> Row:
             decision.put("sources", {**folder, "project_ref": target})
         moved = _move_memories(decision, source, target)
         decision.explain("linked", f"Merged the project {source} into {target}.")
-    return {"project_ref": target, "moved": moved, "decision_id": decision.id}
+    return {"project_ref": target, "moved": moved, "reason": decision.reason, "decision_id": decision.id}
 
 
 @operation("projects", changes=True, operator=True)

@@ -1,16 +1,18 @@
 """Quarantine: listing what was held back, and revealing, releasing or moving an original."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..catalog import operation
-from ..context import Context
+from ..context import OPERATOR, Context
 from ..errors import MemoryGuardError
 from ..governance import authorize, quarantine
 from ..governance.ledger import deciding
 from ..governance.purge import purge
 from ..governance.screen import masked
-from ..governance.write import REACH, new_record, place
+from ..governance.write import admit, new_record
 from ..memory import records
+from ..memory.audience import REACH
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset
@@ -28,7 +30,7 @@ def quarantine_list(
     )
 
 
-# Declared as a change so that the guard denies it to an agent's shell, as it does a release.
+# Declared as a change, so that no door takes it for a harmless read.
 @operation("governance", changes=True, operator=True)
 def quarantine_reveal(context: Context, *, memory_id: str) -> Row:
     """Show a quarantined record's unmasked text. It stays in quarantine."""
@@ -37,20 +39,26 @@ def quarantine_reveal(context: Context, *, memory_id: str) -> Row:
     return {"memory_id": memory_id, **{name: original[name] for name in quarantine.TEXT_FIELDS}}
 
 
-@operation("governance", changes=True, operator=True)
-def quarantine_release(context: Context, *, memory_id: str) -> Row:
-    """Store a quarantined record's original text as an ordinary memory, for a false alarm."""
+@operation("governance", changes=True, previews=True, operator=True)
+def quarantine_release(context: Context, *, memory_id: str, expected_revision: int | None = None) -> Row:
+    """Store a quarantined record's original text after all. It gets no power that its writer lacked."""
     with deciding(context, "quarantine_release") as decision:
+        records.get(context, memory_id, expected_revision)
         record = _quarantined(context, memory_id)
         original = _original(context, memory_id)
         named = tables.load(context.db, "memories", original.pop("replaces"))
         named = named if named and named["status"] in records.OPEN else None
-        place(decision, {**record, **original, "status": "active"}, named)
-        if decision.memory_id != memory_id:
-            decision.revise(memory_id, **original)
-            decision.retire(memory_id, str(decision.memory_id))
-        decision.explain("released", f"Released from quarantine. {decision.reason}", decision.memory_id)
-    quarantine.discard(context.home, memory_id)
+        draft = {**record, **original, "status": "active"}
+        source = record["provenance"][0]
+        decision.by_user = record["agent_instance_id"] == OPERATOR and source["door"] != "import"
+        if decision.by_user:
+            draft["locked"] |= bool(named and named["locked"])
+        else:
+            draft = authorize.as_note(draft)
+        admit(decision, draft, named)
+        wish = " It is a note until you accept it as a rule." * ("rule" in records.asks(draft))
+        decision.explain("released", f"Released from quarantine.{wish} {decision.reason}", decision.memory_id)
+        context.db.after_commit.append(partial(quarantine.discard, context.home, memory_id))
     return decision.result()
 
 

@@ -1,6 +1,7 @@
 """Reading memory."""
 
 import json
+import re
 from collections import Counter
 from typing import Annotated, Literal, get_args
 
@@ -56,7 +57,7 @@ def context_bootstrap(
         "mandatory": [records.short(context, rule) for rule in mandatory],
         "relevant": relevant,
         "budget": {
-            "mandatory": rules.budget(mandatory),
+            "mandatory": rules.budget(rules.render(mandatory)),
             "max_items": max_items,
             "max_chars": max_chars,
             **used,
@@ -70,8 +71,8 @@ def memory_search(
     context: Context, *, query: str = "", status: Status = "active", limit: UpTo20 = 5
 ) -> list[Row]:
     """Search shared memory by keywords; without a query, list the newest."""
-    if not query.strip():
-        return list(memory_list.run(context, status=status, limit=limit)["items"])
+    if not query.strip() or _ids_in(query):
+        return list(memory_list.run(context, query=query, status=status, limit=limit)["items"])
 
     def wanted(record: Row) -> bool:
         return record["status"] in statuses(status) and records.in_view(context, record)
@@ -114,6 +115,9 @@ def memory_list(
 ) -> Row:
     """List memories: the newest, or those that best match a query. Only the user can list other
     projects'. agent and session_id keep to what one agent or conversation wrote."""
+    if named := _ids_in(query):  # Whoever has an id wants that memory, in any state.
+        memory_ids, query, status = named, "", "all" if status == "active" else status
+        all_projects = True
     wanted = get_args(records.Status) if status == "all" else statuses(status)
     evidence = "EXISTS (SELECT 1 FROM json_each(provenance) WHERE json_extract(value, '$.{}') = ?)"
     filters = {
@@ -161,6 +165,12 @@ def memory_status(context: Context) -> Row:
             "project": context.checkout.name if context.checkout else None,
         },
     }
+
+
+def _ids_in(query: str) -> list[str]:
+    """The ids that a query consists of, however they were copied."""
+    words = [word.strip("[](),.`'\"") for word in query.lower().split()]
+    return words if all(re.fullmatch(r"m_[0-9a-f]{16}", word) for word in words) else []
 
 
 def _scores(context: Context, text: str, wanted: set[str], everywhere: bool) -> dict[int, float]:

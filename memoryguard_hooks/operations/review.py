@@ -8,15 +8,14 @@ from msgspec import Meta
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
-from ..governance import merge
+from ..governance import disputes, merge, replacing
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
-from ..governance.write import dispute
 from ..memory import records, rules
-from ..memory.audience import covers
 from ..storage import tables
 from ..storage.tables import Row
-from .arguments import Limit, Note, Offset, page
+from .arguments import Limit, Note, Offset, Revisions, check_revisions, page
+from .proposals import waiting
 
 
 def _list_links(context: Context, kind: str, all_projects: bool, limit: int, offset: int) -> Row:
@@ -38,8 +37,9 @@ def _open_link(decision: Decision, kind: str, link_id: str) -> tuple[Row, Row]:
     """Close a link, and return its old and its new record."""
     link = tables.load(decision.db, "links", link_id)
     if not link or link["kind"] != kind:
-        listing = "conflict_list" if kind == "conflict" else "list_pending_enrichments"
-        raise MemoryGuardError(f"{kind}_not_found", f"That id is unknown or already settled. See {listing}.")
+        raise MemoryGuardError(
+            f"{kind}_not_found", "That pair is unknown or already settled. List them again."
+        )
     decision.remove("links", link_id)
     return records.get(decision.context, link["other_id"]), records.get(decision.context, link["memory_id"])
 
@@ -59,7 +59,7 @@ def review_counts(context: Context, *, all_projects: bool = False) -> Row:
     values = {"everywhere": all_projects, "project": context.project}
     (held,) = context.db.run(
         f"""SELECT total(status IN ('active', 'conflicted')) AS memories, total({rules.IN_FORCE}) AS rules,
-            total(status = 'quarantined') AS quarantined, total(status = 'low_confidence') AS proposed
+            total(status = 'quarantined') AS quarantined
         FROM memories WHERE {here.format("memories")}""",
         values,
     )
@@ -69,7 +69,9 @@ def review_counts(context: Context, *, all_projects: bool = False) -> Row:
         WHERE {here.format("new")} AND {here.format("old")}""",
         values,
     )
-    return {name: int(count) for name, count in {**held, **pairs}.items()}
+    return {name: int(count) for name, count in {**held, **pairs}.items()} | {
+        "proposed": len(waiting(context, all_projects))
+    }
 
 
 @operation("governance", words="contradictions 冲突 矛盾 列出")
@@ -80,24 +82,38 @@ def conflict_list(
     return _list_links(context, "conflict", all_projects, limit, offset)
 
 
-@operation("governance", changes=True, words="contradictions 冲突 解决")
-def conflict_resolve(context: Context, *, conflict_id: str, keep: str, reason: Note = "") -> Row:
-    """Settle a conflict. keep is "old", "new", either one's id, or "both" if they do not really disagree."""
+@operation("governance", changes=True, previews=True, words="contradictions 冲突 解决")
+def conflict_resolve(
+    context: Context,
+    *,
+    conflict_id: str,
+    keep: str,
+    reason: Note = "",
+    expected_revisions: Revisions | None = None,
+) -> Row:
+    """Settle a conflict. keep is "old", "new", either one's id, or "both" if they do not really disagree.
+
+    The other side stays wherever the kept one does not reach.
+    """
     with deciding(context, "conflict_resolve") as decision:
         old, new = _open_link(decision, "conflict", conflict_id)
+        check_revisions(context, expected_revisions)
         for side in (old, new):
             if records.reserved(side) or side["injection_policy"] == "always":
                 _users_call(context, side)
         winner = {"old": old, "new": new, "both": new, old["memory_id"]: old, new["memory_id"]: new}.get(keep)
         if not winner:
             raise MemoryGuardError("invalid_argument", "keep must be old, new, both, or the id of one side.")
-        summary = f"{old['memory_id']} and {new['memory_id']} both stand."
-        if keep != "both":
-            loser = (old if winner is new else new)["memory_id"]
-            decision.retire(loser, winner["memory_id"])
-            summary = f"Kept over {loser}."
+        if keep == "both":
+            decision.agreeing.add(frozenset((old["body"], new["body"])))
+            for side in (old, new):
+                decision.revise(side["memory_id"], status="active")
+            summary = f"{old['memory_id']} and {new['memory_id']} both stand."
+        else:
+            loser = old if winner is new else new
+            summary = replacing.overrule(decision, loser["memory_id"], winner["memory_id"])
         decision.explain("resolved", summary, winner["memory_id"], note=reason)
-    return decision.result()
+    return decision.result() | {"reason": " ".join(dict.fromkeys([summary, *decision.remarks]))}
 
 
 @operation("governance", words="close calls related 待处理 待确认 相似")
@@ -113,21 +129,29 @@ class Ruling(msgspec.Struct, forbid_unknown_fields=True):
     relation: Literal["new", "duplicate", "correction", "conflict"]
 
 
-@operation("governance", changes=True, words="close calls settle related 确认 处理 相似")
+@operation("governance", changes=True, previews=True, words="close calls settle related 确认 处理 相似")
 def apply_enrichments(
-    context: Context, *, items: Annotated[list[Ruling], Meta(min_length=1, max_length=50)]
+    context: Context,
+    *,
+    items: Annotated[list[Ruling], Meta(min_length=1, max_length=50)],
+    expected_revisions: Revisions | None = None,
 ) -> Row:
     """Settle close calls, all or nothing: say how each pair's new memory relates to its old one."""
     with deciding(context, "apply_enrichments") as decision:
         pairs = [(_open_link(decision, "pending", item.pending_id), item.relation) for item in items]
+        check_revisions(context, expected_revisions)
         for (old, new), relation in pairs:
             _apply(decision, decision.record(old["memory_id"]), decision.record(new["memory_id"]), relation)
         rulings = [f"{new['memory_id']} to {old['memory_id']}: {relation}" for (old, new), relation in pairs]
         decision.explain(
             "settled", f"Close calls settled ({'; '.join(rulings)}).", pairs[0][0][1]["memory_id"]
         )
-    changed = [records.short(context, after) for _, after in decision.touched("memories") if after]
-    return {"decision_id": decision.id, "settled": len(items), "records": changed}
+    changed = [
+        records.short(context, after)
+        for _, after in decision.touched("memories")
+        if after and records.visible(context, after)
+    ]
+    return {"decision_id": decision.id, "reason": decision.reason, "settled": len(items), "records": changed}
 
 
 def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:
@@ -135,8 +159,8 @@ def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:
     if relation == "new" or any(side["status"] in records.RETIRED for side in (old, new)):
         return
     if relation == "conflict":
-        dispute(
-            decision, new["memory_id"], old["memory_id"], f"{context.caller.agent} judged that they disagree."
+        disputes.dispute(
+            decision, new["memory_id"], old["memory_id"], f"{context.caller.agent} {disputes.RULED}"
         )
     elif relation == "duplicate":
         keeper, (other,) = merge.members(context, [old["memory_id"], new["memory_id"]])
@@ -145,16 +169,10 @@ def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:
         merge.merge(decision, keeper["memory_id"], other)
     else:
         proposed = new["status"] == "low_confidence"
-        if protected(old, new) or (rules.in_force(old) and not rules.in_force(new)):
+        if protected(old, new, by_user=False) or (rules.in_force(old) and not rules.in_force(new)):
             _users_call(context, old)
-        if not covers(new, old):
-            raise MemoryGuardError(
-                "invalid_argument",
-                f"Nothing was settled. {old['memory_id']} also applies where {new['memory_id']} does not. "
-                'Use "new" to keep both, or update it if it is wrong everywhere.',
-            )
         if proposed and new["injection_policy"] == "always":
             _users_call(context, new)
         if proposed:
             decision.revise(new["memory_id"], status="active")
-        decision.retire(old["memory_id"], new["memory_id"])
+        decision.remarks.append(replacing.overrule(decision, old["memory_id"], new["memory_id"]))

@@ -7,11 +7,14 @@ from typing import Literal
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
-from ..governance import authorize, undo
+from ..governance import authorize, replacing, undo
+from ..governance.authorize import whom
 from ..governance.ledger import deciding
 from ..governance.screen import masked
-from ..governance.write import REACH, write
+from ..governance.update import editable
+from ..governance.write import write
 from ..memory import bindings, projects, records, rules
+from ..memory.audience import REACH
 from ..storage import tables
 from ..storage.tables import Row, new_id
 from .arguments import Note, Priority, Target, entries
@@ -36,7 +39,7 @@ def _rule(context: Context, memory_id: str) -> Row:
     return record
 
 
-@operation("rules", changes=True, words="mandatory always 规则 创建 强制")
+@operation("rules", changes=True, previews=True, words="mandatory always 规则 创建 强制")
 def rule_create_auto(
     context: Context, *, text: str, priority: Priority = 0, project_hint: str | None = None
 ) -> Row:
@@ -78,12 +81,14 @@ def rule_preview(
         viewer = viewer._replace(agent=agent, group=group, provider=provider)
     if project:
         viewer = viewer._replace(project=projects.require(context.db, project))
-    pack = rules.pack(context.db, viewer)
-    shown = {"rules": [records.short(context, rule) for rule in pack], "text": rules.render(pack)}
+    host = context.plugins.providers().get(viewer.provider)
+    unreached = role == "subagent" and host is not None and not host.reaches_subagents
+    pack = [] if unreached else rules.pack(context.db, viewer)
     return {
-        **shown,
-        "budget": rules.budget(pack),
-        "warnings": rules.warnings(pack),
+        "rules": [records.short(context, rule) for rule in pack],
+        "text": rules.render(pack),
+        "budget": rules.budget(rules.render(pack)),
+        "warnings": ["This host gives no rules to its subagents."] if unreached else rules.warnings(pack),
         "viewer": viewer._asdict(),
     }
 
@@ -120,11 +125,11 @@ def rule_scope_stats(context: Context, *, all_projects: bool = False) -> Row:
         reach = {name: rule[name] for name in REACH}
         items.append({**records.short(context, rule), **reach, "feedback": feedback})
     by_scope = dict(Counter(item["scope"] for item in items))
-    budget = rules.budget(rules.pack(context.db, context.viewer))
+    budget = rules.budget(rules.render(rules.pack(context.db, context.viewer)))
     return {"total": len(items), "by_scope": by_scope, "budget": budget, "rules": items}
 
 
-@operation("rules", changes=True, words="规则 撤销")
+@operation("rules", changes=True, previews=True, words="规则 撤销")
 def rule_undo(context: Context, *, memory_id: str | None = None, decision_id: str | None = None) -> Row:
     """Undo a decision about a rule, or the last change to one. An agent can undo only its own."""
     if memory_id and not decision_id:
@@ -148,43 +153,63 @@ def rule_merge_safe_preview(context: Context, *, memory_ids: Ids) -> Row:
     return dict(memory_merge_safe_preview.run(context, memory_ids=ids))
 
 
-@operation("rules", changes=True, words="规则 合并")
+@operation("rules", changes=True, previews=True, words="规则 合并")
 def rule_merge_safe(context: Context, *, memory_ids: Ids) -> Row:
     """Merge rules that say the same, if no audience loses one by it."""
     ids = [_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
     return dict(memory_merge_safe.run(context, memory_ids=ids))
 
 
-@operation("rules", changes=True, operator=True)
-def rule_exception_create(context: Context, *, memory_id: str, target: Target, reason: Note = "") -> Row:
-    """Exempt an agent, project, provider or role from a rule."""
-    with deciding(context, "rule_exception_create") as decision:
-        rule, exception_id = _rule(context, memory_id), new_id("x")
-        entry = {
-            **authorize.target(context, entries([target])[0]),
-            "effect": "exclude",
-            "exception_id": exception_id,
-        }
-        authorize.check_content(decision.revise(memory_id, audience=[*rule["audience"], entry]))
+@operation("rules", changes=True, previews=True, operator=True)
+def rule_exception_create(
+    context: Context,
+    *,
+    memory_id: str,
+    target: Target,
+    reason: Note = "",
+    expected_revision: int | None = None,
+) -> Row:
+    """Exempt an agent, project, provider or role from a rule. To do so again changes nothing."""
+    with deciding(context, "rule_exception_create", unless_idle=True) as decision:
+        _rule(context, memory_id)
+        rule = editable(context, memory_id, expected_revision)
+        entry = authorize.target(context, entries([target])[0] | {"effect": "exclude"})
+        same = [
+            each for each in rule["audience"] if each["effect"] == "exclude" and whom(each) == whom(entry)
+        ]
+        if same and "exception_id" in same[0]:
+            decision.explain("excepted", "That exception is there already.", memory_id)
+            return {**decision.result(), "decision_id": None, "exception_id": same[0]["exception_id"]}
+        others = [each for each in rule["audience"] if each not in same]
+        exception_id = replacing.exempt(decision, rule | {"audience": others}, [entry])
         decision.explain(
             "excepted", f"Exempted {entry['target_type']} {entry['target_id']}.", memory_id, note=reason
         )
     return {**decision.result(), "exception_id": exception_id}
 
 
-@operation("rules", changes=True, operator=True)
-def rule_exception_revoke(context: Context, *, exception_id: str) -> Row:
-    """End an exception, so that the rule applies again."""
+@operation("rules", changes=True, previews=True, operator=True)
+def rule_exception_revoke(
+    context: Context, *, exception_id: str, expected_revision: int | None = None
+) -> Row:
+    """End an exception, so that the rule applies there again."""
     with deciding(context, "rule_exception_revoke") as decision:
-        holders = tables.select(
-            context.db, "memories", "instr(audience, ?) ORDER BY seq", (f'"{exception_id}"',)
-        )
+        # A successor inherits its exceptions. The one in use comes last, and is the one reported.
+        holding = "instr(audience, ?) ORDER BY status NOT IN ('superseded', 'deleted'), seq"
+        holders = tables.select(context.db, "memories", holding, (f'"{exception_id}"',))
+        if holders and expected_revision not in [rule["revision"] for rule in holders]:
+            records.get(context, holders[-1]["memory_id"], expected_revision)
         for rule in holders:
-            rest = [entry for entry in rule["audience"] if entry.get("exception_id") != exception_id]
+            ended = [whom(entry) for entry in rule["audience"] if entry.get("exception_id") == exception_id]
+            rest = [
+                entry
+                for entry in rule["audience"]
+                if entry["effect"] == "include" or whom(entry) not in ended
+            ]
             decision.revise(rule["memory_id"], audience=rest)
-            decision.explain("unexcepted", f"Revoked {exception_id}.", rule["memory_id"])
         if not decision.touched("memories"):
             raise MemoryGuardError(
                 "invalid_argument", "No exception has that id. See `memoryguard memory show ID`."
             )
+        decision.explain("unexcepted", f"Ended the exception {exception_id}.", rule["memory_id"])
     return decision.result()

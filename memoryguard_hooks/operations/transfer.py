@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
+from ..memory import projects
 from ..memory.records import Scope
 from ..storage.database import Database
 from ..storage.tables import Row, new_id
@@ -15,19 +16,31 @@ MAX_EXPORT_BYTES = 2**30
 
 
 @operation("memory", operator=True)
-def memory_export(context: Context, *, path: str) -> Row:
-    """Write everything to an owner-only JSON Lines file. Quarantined originals are left out."""
+def memory_export(context: Context, *, path: str, project: str | None = None) -> Row:
+    """Write an owner-only JSON Lines file: everything but quarantined originals or, with a project's
+    id, name or folder, only its live, shared memories."""
     from ..transfer import archive
 
     target = os.path.realpath(os.path.expanduser(path))
     if not archive.replaceable(target):
         raise MemoryGuardError("invalid_argument", f"{target} exists and is no export. Name a new file.")
-    return {"path": target, "counts": archive.write(context.db, target)}
+    chosen = projects.require(context.db, project) if project else None
+    return {"path": target, "project_ref": chosen, "counts": archive.write(context.db, target, chosen)}
 
 
 @operation("memory", changes=True, operator=True)
-def memory_import(context: Context, *, path: str, scope: Scope | None = None, preview: bool = False) -> Row:
-    """Merge in an export, or turn a Markdown file or a folder of them into memories."""
+def memory_import(
+    context: Context,
+    *,
+    path: str,
+    scope: Scope | None = None,
+    preview: bool = False,
+    accept_rules: bool = False,
+) -> Row:
+    """Merge in an export, or turn a Markdown file or a folder of them into memories.
+
+    accept_rules is the user's yes to an export's rules and locks, and to its changes to theirs.
+    """
     from pathlib import Path
 
     from ..transfer import notes
@@ -41,7 +54,7 @@ def memory_import(context: Context, *, path: str, scope: Scope | None = None, pr
         if source.is_dir() or source.suffix.lower() in notes.SUFFIXES or source.name == ".cursorrules":
             result = notes.import_notes(context, source, scope)
         else:
-            result = _import_export(context, str(source))
+            result = _import_export(context, str(source), accept_rules)
         changed = context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (context.caller.session,))
     return {
         **result,
@@ -65,7 +78,7 @@ def _on_a_copy(context: Context) -> Iterator[None]:
                 context.db = store
 
 
-def _import_export(context: Context, path: str) -> Row:
+def _import_export(context: Context, path: str, accept_rules: bool) -> Row:
     from ..transfer import archive
     from ..transfer.merging import Merger
 
@@ -76,4 +89,4 @@ def _import_export(context: Context, path: str) -> Row:
             content = archive.read(path, file)
     except UnicodeError as error:
         raise MemoryGuardError("import_invalid", f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    return Merger(context, content).run()
+    return Merger(context, content, accept_rules=accept_rules).run()

@@ -7,16 +7,18 @@ from msgspec import Meta
 
 from ..catalog import operation
 from ..context import Context
-from ..governance.ledger import deciding
+from ..governance import authorize, replacing
+from ..governance.ledger import Decision, deciding
 from ..governance.update import update
 from ..governance.write import write
 from ..memory import records
 from ..memory.records import Kind, Policy, Scope
+from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Note, Priority, Target, entries
 
 
-@operation("memory", changes=True, listed=True, words="写入 保存 记住 添加 记忆")
+@operation("memory", changes=True, previews=True, listed=True, words="写入 保存 记住 添加 记忆")
 def memory_write(
     context: Context,
     *,
@@ -24,8 +26,8 @@ def memory_write(
     kind: Kind | None = None,
     scope: Scope | None = None,
     audience: list[Target] | None = None,
-    injection_policy: Policy = "relevant",
-    priority: Priority = 0,
+    injection_policy: Policy | None = None,
+    priority: Priority | None = None,
     keywords: tuple[str, ...] = (),
     paths: tuple[str, ...] = (),
     supersedes: str | None = None,
@@ -62,14 +64,14 @@ def semantic_check(
     *,
     body: str,
     scope: Scope | None = None,
-    injection_policy: Policy = "relevant",
+    injection_policy: Policy | None = None,
     supersedes: str | None = None,
     project_hint: str | None = None,
 ) -> Row:
     """Say what writing this text would do, without writing it."""
     context.take_hint(project_hint)
-    with context.db.transaction(keep=False):
-        result = write(context, body, scope=scope, injection_policy=injection_policy, supersedes=supersedes)
+    asked = {"scope": scope, "injection_policy": injection_policy, "supersedes": supersedes}
+    result = context.call("memory_write", body=body, **asked, preview=True)
     return {name: result[name] for name in ("mutation_kind", "reason", "kind", "status", "related")}
 
 
@@ -79,11 +81,12 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     kind: Kind | None = None
     injection_policy: Policy | None = None
     priority: Priority | None = None
+    scope: Scope | None = None
     audience: list[Target] | None = None
     expected_revision: int | None = None
 
 
-@operation("memory", changes=True, listed=True, words="更新 修改 编辑 记忆")
+@operation("memory", changes=True, previews=True, listed=True, words="更新 修改 编辑 记忆")
 def memory_update(
     context: Context,
     *,
@@ -92,24 +95,63 @@ def memory_update(
     kind: Kind | None = None,
     injection_policy: Policy | None = None,
     priority: Priority | None = None,
+    scope: Scope | None = None,
     audience: list[Target] | None = None,
     expected_revision: int | None = None,
     related_updates: Annotated[list[Edit], Meta(max_length=19)] | None = None,
-    preview: bool = False,
     reason: Note = "",
 ) -> Row:
     """Edit a memory in place; related_updates apply with it, all or nothing."""
-    edits = [Edit(memory_id, body, kind, injection_policy, priority, audience, expected_revision)]
-    with context.db.transaction(keep=not preview):
-        result = update(context, msgspec.to_builtins([*edits, *(related_updates or [])]), reason)
-    return {**result, "decision_id": None, "preview": True} if preview else result
+    edits = [Edit(memory_id, body, kind, injection_policy, priority, scope, audience, expected_revision)]
+    return update(context, msgspec.to_builtins([*edits, *(related_updates or [])]), reason)
 
 
-@operation("memory", changes=True, listed=True, words="删除 忘记 记忆")
-def memory_delete(context: Context, *, memory_id: str) -> Row:
+@operation("memory", changes=True, previews=True, listed=True, words="删除 忘记 记忆")
+def memory_delete(context: Context, *, memory_id: str, expected_revision: int | None = None) -> Row:
     """Delete a wrong or obsolete memory. It can be restored."""
     with deciding(context, "memory_delete") as decision:
-        records.changeable(context, memory_id)
-        decision.revise(memory_id, status="deleted")
-        decision.explain("deleted", "Deleted on request.", memory_id)
-    return decision.result()
+        record = records.changeable(context, memory_id, expected_revision)
+        if decision.may_change(record):
+            decision.revise(memory_id, status="deleted")
+            decision.explain("deleted", "Deleted on request.", memory_id)
+        else:
+            _set_aside_here(decision, record)
+        replaced = _replaced_by(context, record)
+        if record["status"] == "quarantined":
+            decision.remarks.append("Its original is kept until the user purges it.")
+    offers = [
+        f"It had replaced {each['memory_id']}, {records.quoted(each)}. For that back: memoryguard {command}"
+        for each, command in replaced
+    ]
+    restorable = [records.short(context, each) for each, _ in replaced if each["status"] == "superseded"]
+    return decision.result() | {"reason": "\n".join([decision.reason, *offers]), "restorable": restorable}
+
+
+def _set_aside_here(decision: Decision, rule: Row) -> None:
+    """An agent takes an every-project rule away from its own project only."""
+    here = authorize.target(decision.context, {"target_type": "project", "effect": "exclude"})
+    replacing.exempt(decision, rule, [here])
+    reason = "It no longer applies in this project. Only the user can delete it for the others: tell them."
+    decision.explain("excepted", reason, rule["memory_id"])
+
+
+def _replaced_by(context: Context, record: Row) -> list[tuple[Row, str]]:
+    """What a record took the place of, wholly or in part, each with the command that gives it back."""
+    own, db = record["memory_id"], context.db
+    found = [
+        (each, f"memory restore {each['memory_id']}")
+        for each in tables.select(db, "memories", "superseded_by = ? AND status = 'superseded'", (own,))
+    ]
+    for each in tables.select(
+        db, "memories", "status IN ('active', 'conflicted') AND instr(audience, ?)", (own,)
+    ):
+        ids = {entry["exception_id"] for entry in each["audience"] if entry.get("replaced_by") == own}
+        found += [(each, f"rule except --revoke {exception_id}") for exception_id in ids]
+    trimmed = """row_key != :id AND json_extract(before, '$.body') != json_extract(after, '$.body')
+        AND decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id AND before IS NULL)"""
+    for change in tables.select(db, "changes", trimmed, {"id": own}):
+        if (tables.load(db, "memories", change["row_key"]) or {}).get("body") == change["after"]["body"]:
+            found.append(
+                (change["before"], f"memory rollback {change['row_key']} {change['before']['revision']}")
+            )
+    return [(each, command) for each, command in found if records.visible(context, each)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,6 +16,8 @@ from .. import __version__
 from ..errors import MemoryGuardError
 from ..governance.authorize import MAX_BODY
 from ..home import write_private
+from ..memory import versions
+from ..memory.bindings import ANY_GROUP, SHARED
 from ..memory.records import Kind, Policy, Status, TargetType
 from ..storage import tables
 from ..storage.database import Database
@@ -22,7 +25,7 @@ from ..storage.tables import Row
 
 FORMAT = 1
 Id = Annotated[str, Meta(pattern=r"^[a-z]_[0-9a-f]{16}\Z")]
-Time = Annotated[str, Meta(pattern=r"^2\d{3}-(0[1-9]|1[0-2])-[0-3]\dT[0-2]\d:[0-5]\d:[0-5]\d\.\d{3}Z\Z")]
+Time = str  # `_checked` puts these into one form.
 Count = Annotated[int, Meta(ge=1, le=2**31)]
 
 
@@ -41,6 +44,7 @@ class _Entry(Struct, omit_defaults=True):
     project_ref: Id | None
     effect: Literal["include", "exclude"]
     exception_id: str = ""
+    replaced_by: str = ""
 
 
 class _Memory(Struct):
@@ -158,22 +162,60 @@ class _Line(Struct):
     row: dict[str, Any]
 
 
-def write(db: Database, path: str) -> dict[str, int]:
-    """Export one consistent snapshot, and return how many rows of each table it holds."""
+def write(db: Database, path: str, project: str | None = None) -> dict[str, int]:
+    """Export one consistent snapshot, and return how many rows of each table it holds.
+
+    With `project`, it holds only what the shared group is served from that project's own memories.
+    """
     db.run("BEGIN")
     try:
-        content = {table: tables.select(db, table, "1 ORDER BY rowid") for table in _ROWS}
+        content = _of_project(db, project) if project else _everything(db)
     finally:
         db.run("ROLLBACK")
-    # After a release that was undone, the ledger still holds the original.
-    withheld = {row["memory_id"] for row in content["memories"] if row["status"] == "quarantined"}
-    content["changes"] = [c for c in content["changes"] if c["row_key"] not in withheld or not c["before"]]
     lines: list[Row] = [
         {"memoryguard_export": FORMAT, "version": __version__, "rows": sum(map(len, content.values()))}
     ]
     lines += [{"table": table, "row": row} for table, rows in content.items() for row in rows]
     write_private(path, "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode())
     return {table: len(rows) for table, rows in content.items()}
+
+
+def _everything(db: Database) -> dict[str, list[Row]]:
+    content = {table: tables.select(db, table, "1 ORDER BY rowid") for table in _ROWS}
+    # After a release that was undone, the ledger still holds the original.
+    withheld = {row["memory_id"] for row in content["memories"] if versions.withheld(db, row)}
+    content["changes"] = [c for c in content["changes"] if c["row_key"] not in withheld or not c["before"]]
+    return content
+
+
+def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
+    """No earlier text, wording or evidence, and no ledger but word of the false alarms that were released."""
+    content: dict[str, list[Row]] = {table: [] for table in _ROWS}
+    for table in ("projects", "aliases"):
+        content[table] = tables.select(db, table, "project_ref = ?", (project,))
+    served = (
+        "project_ref = ? AND status IN ('active', 'conflicted') AND share_group_id IN (?, ?) ORDER BY seq"
+    )
+    found = {}
+    for record in tables.select(db, "memories", served, (project, SHARED, ANY_GROUP)):
+        first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
+        metadata = {name: value for name, value in record["metadata"].items() if name != "evidence"}
+        found[record["memory_id"]] = record | {"provenance": [first], "metadata": metadata, "supersedes": []}
+    content["memories"] = list(found.values())
+    conflicts = tables.select(db, "links", "kind = 'conflict'")
+    content["links"] = [link for link in conflicts if {link["memory_id"], link["other_id"]} <= found.keys()]
+    for entry in tables.select(db, "decisions", "operation = 'quarantine_release' AND undone_by IS NULL"):
+        if record := found.get(entry["memory_id"], {}):
+            content["decisions"].append(
+                entry | {"reason": "Released from quarantine.", "project_ref": project}
+            )
+            change = {
+                "decision_id": entry["decision_id"],
+                "table_name": "memories",
+                "row_key": record["memory_id"],
+            }
+            content["changes"].append({**change, "before": None, "after": record})
+    return content
 
 
 def replaceable(path: str) -> bool:
@@ -198,7 +240,8 @@ def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
             elif text.strip():
                 header = _header(text)
         except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-            raise _refusal(f"{path}, line {number}: {str(error)[:200]}") from error
+            cause = re.sub(r"`str` matching regex '.*'", "an id such as m_0123456789abcdef", str(error))
+            raise _refusal(f"{path}, line {number}: {cause[:200]}") from error
     if (found := sum(map(len, content.values()))) < header.get("rows", 0) or not header:
         raise _refusal(f"{path} is cut short, with {found} of {header.get('rows', 'its')} rows")
     return content
@@ -217,12 +260,25 @@ def _checked(table: str, row: Row) -> Row:
     if table not in _ROWS:
         raise ValueError(f"the table is none of {', '.join(_ROWS)}")
     checked: Row = msgspec.to_builtins(msgspec.convert(row, _ROWS[table]))
-    for name in checked.keys() & {"created_at", "updated_at"}:
-        datetime.fromisoformat(checked[name])
+    for part in (checked, *checked.get("provenance", [])):
+        part.update(
+            {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
+        )
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
         for side in ("before", "after"):
             checked[side] = None if checked[side] is None else _checked(checked["table_name"], checked[side])
     return checked
+
+
+def _moment(name: str, text: str) -> str:
+    """Any ISO 8601 time with a zone, in the store's form."""
+    try:
+        moment = datetime.fromisoformat(text)
+        if not moment.tzinfo or not 2000 <= moment.year < 3000:
+            raise ValueError("it has no time zone" if not moment.tzinfo else "its year is out of range")
+    except ValueError as error:
+        raise ValueError(f"{name} is not a time such as 2026-01-31T09:30:00Z ({error})") from error
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _refusal(cause: str) -> MemoryGuardError:

@@ -1,210 +1,268 @@
-"""Merging an export into this store. Importing it again changes nothing."""
+"""Merging an export into this store, through the write path. Importing it again changes nothing.
+
+A file is anybody's word. It grants no source and binds no agent, and without the user's yes it makes no rule,
+sets no lock, and changes neither.
+"""
 
 from __future__ import annotations
 
-import os
-from collections import Counter
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from hashlib import sha256
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from ..governance import merge, neighbours, quarantine
+from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import Decision, deciding
 from ..governance.purge import purged
-from ..governance.screen import masked
-from ..governance.write import dispute
-from ..memory import checkouts, projects, records, rules
-from ..memory.audience import covers
-from ..memory.records import substance
+from ..governance.write import admit, new_record
+from ..memory import records, rules
 from ..storage import tables
 from ..storage.tables import Row
+from .changes import combine, last_seen
+from .incoming import Incoming
 
 if TYPE_CHECKING:
     from ..context import Context
 
-# Rows a transaction: agents can write between them, however long the whole import takes.
-BATCH = 100
+# How long one transaction goes on: agents write between them, however long the whole import takes.
+BATCH_SECONDS = 0.1
+_ASK_AGAIN = "Import again with --yes to take that."
 
 
 class Merger:
-    def __init__(self, context: Context, content: dict[str, list[Row]]) -> None:
-        self.context, self.db, self.content = context, context.db, content
-        self.counts: Counter[str] = Counter()
-        self.new_rules: list[str] = []
-        self.project_ids: dict[str, str] = {}
-        self.incoming = {row["memory_id"] for row in content["memories"]}
+    def __init__(self, context: Context, content: dict[str, list[Row]], *, accept_rules: bool) -> None:
+        self.context, self.db, self.content, self.accept_rules = context, context.db, content, accept_rules
+        self.file = Incoming(context, content)
         self.erased = purged(self.db)
-        # Records that the file knows were judged against each other where they were written.
-        self.strangers = any(
-            row[0] not in self.incoming for row in self.db.run("SELECT memory_id FROM memories")
-        )
+        self.items: dict[str, Row] = {}
+        # Records with a change that waits for a yes. Their history waits too, or it would pass for merged.
+        self.withheld: set[str] = set()
 
     def run(self) -> Row:
         wanted = [row for row in self.content["memories"] if row["memory_id"] not in self.erased]
-        self.counts["purged here"] = len(self.incoming) - len(wanted)
         conflicts = [link for link in self.content["links"] if link["kind"] == "conflict"]
         # Rules go first, so that a pack over its budget refuses the import before anything is kept.
         # Conflicts go with them: a record is conflicted only together with its rival and their link.
         first = {link[end] for link in conflicts for end in ("memory_id", "other_id")}
         first |= {row["memory_id"] for row in wanted if row["injection_policy"] == "always"}
+        # So does what was retired, or its successor would be judged against it.
+        first |= {row["memory_id"] for row in wanted if self._changes_one_in_use(row)}
         with self.db.transaction():
-            self._projects()
-            urgent = [row for row in wanted if row["memory_id"] in first]
-            self._step({"bindings": self.content["bindings"], "memories": urgent, "links": conflicts})
-        later = {"memories": [row for row in wanted if row["memory_id"] not in first]}
-        later["sources"] = [row for row in self.content["sources"] if self._is_same_folder(row)]
-        for table, rows in (later | {name: self.content[name] for name in ("links", "feedback")}).items():
-            for start in range(0, len(rows), BATCH):
-                self._step({table: rows[start : start + BATCH]})
-        self._close_settled_links()
+            self.file.match_projects()
+            self._batch(lambda decision: self._first(decision, first, wanted, conflicts))
+        self._in_batches((row for row in wanted if row["memory_id"] not in first), self._memory)
+        for table in ("links", "feedback"):
+            self._in_batches(self.content[table], partial(self._row, table))
+        self._in_batches(self.file.settled_links(), self._close)
         self._history()
-        return {"counts": dict(+self.counts), "new_rules": self.new_rules}
+        return self._report(len(self.file.ids) - len(wanted))
 
-    def _projects(self) -> None:
-        for project in self.content["projects"]:
-            own = project["project_ref"]
-            aliases = [
-                row for row in self.content["aliases"] if row["project_ref"] == own and _may_be_here(row)
-            ]
-            known = tables.load(self.db, "projects", own) or next(
-                filter(None, map(self._same_here, aliases)), project
-            )
-            self.project_ids[own] = known["project_ref"]
-            tables.insert(self.db, "projects", self._local("projects", project), "ON CONFLICT DO NOTHING")
-            for alias in aliases:
-                tables.insert(self.db, "aliases", self._local("aliases", alias), "ON CONFLICT DO NOTHING")
+    def _changes_one_in_use(self, row: Row) -> bool:
+        local = tables.load(self.db, "memories", row["memory_id"])
+        changed = local and (local["body"] != row["body"] or row["status"] in records.RETIRED)
+        return bool(local and changed and local["status"] in records.LIVE)
 
-    def _same_here(self, alias: Row) -> Row | None:
-        """This store's alias for the same repository: by name or, if it has no remote, by root commit."""
-        remotes = [row for row in self.content["aliases"] if row["alias"].startswith("remote:")]
-        has_remote = any(row["project_ref"] == alias["project_ref"] for row in remotes)
-        same = "alias = :alias OR (root_commit = :root AND root_commit != '') ORDER BY alias != :alias"
-        values = {"alias": alias["alias"], "root": None if has_remote else alias["root_commit"]}
-        return next(iter(tables.select(self.db, "aliases", same, values)), None)
-
-    def _is_same_folder(self, source: Row) -> bool:
-        """An authorization carries over only to the same project at the same path."""
-        checkout = checkouts.locate(source["path"]) if os.path.isdir(source["path"]) else None
-        known = tables.select(self.db, "sources", "path = ?", (source["path"],))
-        project = self.project_ids.get(source["project_ref"])
-        return checkout is not None and not known and projects.find(self.db, checkout) == project
-
-    def _step(self, batch: dict[str, list[Row]]) -> None:
+    def _batch(self, work: Callable[[Decision], None]) -> None:
         with deciding(self.context, "memory_import", unless_idle=True) as decision:
-            for table, rows in batch.items():
-                for row in (row for row in rows if self._is_news(table, row)):
-                    if table == "memories":
-                        self._memory(decision, row)
-                    else:
-                        decision.put(table, self._local(table, row))
-            decision.explain("imported", f"Imported {len(decision.changes)} rows from an export.")
+            decision.agreeing = self.file.agreeing
+            work(decision)
+            changed = [after["memory_id"] for _, after in decision.touched("memories") if after]
+            what = f"{len(changed)} memories" if changed else "conflicts, close calls or feedback"
+            decision.explain("imported", f"Imported {what} from an export.")
 
-    def _is_news(self, table: str, row: Row) -> bool:
-        local = tables.load(self.db, table, row[tables.KEYS[table]])
-        if self._taken_back(table, row[tables.KEYS[table]], local):
-            return True
-        if table != "memories":
-            ends = [row[end] for end in ("memory_id", "other_id") if end in row]
-            # What was removed here, such as a settled conflict, stays removed.
-            seen = self.db.value("SELECT 1 FROM changes WHERE row_key = ?", (row[tables.KEYS[table]],))
-            return not (local or seen) and all(tables.load(self.db, "memories", end) for end in ends)
-        if not local:
-            return True
-        same = substance(local, "provenance") == substance(
-            projects.renamed(row, self.project_ids), "provenance"
-        )
-        if same or local["locked"] or local["updated_at"] >= row["updated_at"]:
-            self.counts["unchanged" if same else "kept as it is here"] += 1
-            return False
-        return True
+    def _in_batches(self, rows: Iterable[Row], take: Callable[[Decision, Row], object]) -> None:
+        def work(decision: Decision) -> None:
+            end = time.monotonic() + BATCH_SECONDS
+            while waiting and time.monotonic() < end:
+                take(decision, waiting.popleft())
 
-    def _taken_back(self, table: str, key: str, local: Row | None) -> bool:
-        """Whether the row is gone only because an earlier import of it was undone."""
-        imports = """SELECT undone_by FROM changes JOIN decisions USING (decision_id)
-            WHERE row_key = ? AND operation = 'memory_import' ORDER BY decisions.seq DESC"""
-        gone = not local or (table == "memories" and local["status"] == "deleted")
-        return gone and bool(self.db.value(imports, (key,)))
+        waiting = deque(rows)
+        while waiting:
+            self._batch(work)
+
+    def _first(self, decision: Decision, ids: set[str], wanted: list[Row], conflicts: list[Row]) -> None:
+        added = [self._store(decision, row) for row in wanted if row["memory_id"] in ids]
+        for memory_id in self.file.purged_there():
+            if (local := tables.load(self.db, "memories", memory_id)) and local["status"] != "deleted":
+                self._update(decision, local, local | {"status": "deleted"}, base=local)
+                self.items[memory_id]["reason"] += (
+                    f" It was purged there; `memoryguard memory purge {memory_id}` erases it here."
+                )
+        for link in conflicts:
+            self._row("links", decision, link)
+        for record in filter(None, added):
+            self._judge(decision, record)
 
     def _memory(self, decision: Decision, row: Row) -> None:
-        record, own = self._local("memories", row), row["memory_id"]
-        known = self.db.value("SELECT status != 'deleted' FROM memories WHERE memory_id = ?", (own,))
-        clean, findings = quarantine.inspect(self.context.plugins, row)
-        if findings and row["status"] in records.OPEN:
-            quarantine.hold(
-                decision, {**record, **{name: row[name] for name in clean}}, clean, findings, None
-            )
-            self.counts["quarantined"] += 1
-            return
-        decision.put("memories", record)
-        self.counts["updated" if known else "added"] += 1
-        if not known and self.strangers and record["status"] in records.LIVE:
+        if record := self._store(decision, row):
             self._judge(decision, record)
-        if rules.in_force(decision.record(own)):
-            self.new_rules.append(record["body"])
 
-    def _judge(self, decision: Decision, record: Row) -> None:
-        """Two machines' words have no order between them, so neither corrects the other."""
-        for each in neighbours.find(self.context, record, apart_from=self.incoming):
-            relation = each.comparison.relation
-            if relation == "duplicate" and not merge.loss(each.record, {**record, "locked": False}):
-                merge.merge(decision, each.id, record)
-                self.counts["merged with a duplicate"] += 1
-                return
-            if relation == "conflict" and covers(each.record, record) and covers(record, each.record):
-                dispute(decision, record["memory_id"], each.id, each.comparison.reason)
-                self.counts["in conflict"] += 1
+    def _store(self, decision: Decision, row: Row) -> Row | None:
+        """Screen and store one record of the file. Returns it if it is new here, and so has to be placed."""
+        own = row["memory_id"]
+        local, undone = tables.load(self.db, "memories", own), self._undone_import(own)
+        if local and local["status"] == "deleted" and undone:
+            local = None
+        record, findings = self.file.memory(row, local)
+        if findings and row["status"] in records.OPEN:
+            draft = self._permitted(record | {name: row[name] for name in quarantine.TEXT_FIELDS})
+            if (
+                local and local["status"] != "quarantined"
+            ):  # It keeps its true text; the new one waits beside it.
+                draft |= new_record(self.context, row["body"])
+            if not local or local["status"] != "quarantined":
+                clean = {name: record[name] for name in quarantine.TEXT_FIELDS}
+                quarantine.hold(decision, draft, clean, findings, own if local else None)
+            self._note(record, "quarantined", "It looks like a secret or an injection.")
+        elif local:
+            base = (undone and undone["before"]) or self.file.last_common(own) or last_seen(self.db, record)
+            self._update(decision, local, record, base)
+        else:
+            stored = decision.put("memories", self._permitted(record))
+            self._note(stored, "added", "")
+            return stored
+        return None
 
-    def _close_settled_links(self) -> None:
-        """A link that the file's ledger knows, but the file no longer has, was settled where it came from."""
-        fresh = (c for c in self.content["changes"] if c["table_name"] == "links" and not c["after"])
-        settled = {c["row_key"] for c in fresh if not tables.load(self.db, "decisions", c["decision_id"])}
-        with deciding(self.context, "memory_import", unless_idle=True) as decision:
-            for link_id in sorted(settled - {link["link_id"] for link in self.content["links"]}):
-                if tables.load(self.db, "links", link_id):
-                    decision.remove("links", link_id)
-            decision.explain("imported", "Closed conflicts and close calls that were settled elsewhere.")
+    def _judge(self, decision: Decision, added: Row) -> None:
+        record = decision.record(added["memory_id"])
+        if record["status"] in records.LIVE:
+            admit(decision, record, peers=self.file.ids)
+            if decision.memory_id != record["memory_id"]:
+                self._note(record, "merged with a duplicate", decision.reason)
+            elif decision.outcome == "conflicted" and self._has_rival_here(record):
+                self._note(record, "in conflict", decision.reason)
 
-    def _history(self) -> None:
-        changes: dict[str, list[Row]] = {}
-        for change in self.content["changes"]:
-            changes.setdefault(change["decision_id"], []).append(change)
-        entries = [
-            row
-            for row in self.content["decisions"]
-            if not tables.load(self.db, "decisions", row["decision_id"])
+    def _has_rival_here(self, record: Row) -> bool:
+        return any(rival["memory_id"] not in self.file.ids for rival in records.all_rivals(self.db, record))
+
+    def _update(self, decision: Decision, local: Row, theirs: Row, base: Row) -> None:
+        own, (merged, clashes) = local["memory_id"], combine(base, local, theirs)
+        if self.accept_rules:  # The yes also answers what an earlier import of it left waiting.
+            grants = (records.GRANTS[name] for name in records.asks(merged) if name != "everywhere")
+            answered = {field: value for field, value in grants if theirs[field] == value}
+            merged = (
+                records.asking(records.undisputed(merged) | answered, records.asks(merged))
+                if answered
+                else merged
+            )
+        guarded = local["status"] in records.OPEN and (
+            local["locked"] or local["injection_policy"] == "always"
+        )
+        merged = merged if guarded else self._permitted(merged)
+        differs = [
+            name
+            for name in merged
+            if name not in ("provenance", "supersedes") and merged[name] != local[name]
         ]
-        for start in range(0, len(entries), BATCH):
-            with self.db.transaction():
-                for entry in entries[start : start + BATCH]:
-                    own = changes.get(entry["decision_id"], [])
-                    text = repr([entry, own]) if self.erased else ""
-                    if not any(memory_id in text for memory_id in self.erased):
-                        self._past_decision(entry, own)
-
-    def _past_decision(self, entry: Row, changes: list[Row]) -> None:
-        tables.insert(self.db, "decisions", self._local("decisions", entry), "ON CONFLICT DO NOTHING")
-        for change in changes:
-            sides = {
-                side: change[side] and self._local(change["table_name"], change[side])
-                for side in ("before", "after")
-            }
-            tables.insert(self.db, "changes", change | sides, "ON CONFLICT DO NOTHING")
-
-    def _local(self, table: str, row: Row) -> Row:
-        """A row with this store's project ids, and with its text screened: a file is anybody's word."""
-        plugins = self.context.plugins
-        if table != "memories":
-            row = row | {name: masked(plugins, row[name]) for name in ("reason", "note") if name in row}
-            return projects.renamed(row, self.project_ids)
-        sources = [
-            each | {"wording": masked(plugins, each["wording"])} if "wording" in each else each
-            for each in row["provenance"]
-        ]
-        return projects.renamed(
-            row | quarantine.inspect(plugins, row)[0] | {"provenance": sources}, self.project_ids
+        if differs and guarded and not self.accept_rules:
+            self.withheld.add(own)
+            what = (
+                f"It is {merged['status']} there"
+                if "status" in differs
+                else f"Its {', '.join(differs)} changed there"
+            )
+            self._note(local, "waits for your yes", f"{what}, but here it is a rule or locked. {_ASK_AGAIN}")
+            merged = local
+        elif clashes:
+            self._note(local, "changed on both sides", f"It keeps the {', '.join(clashes)} that it has here.")
+        else:
+            self._note(merged, "updated" if differs else "unchanged", "")
+        if merged != local:
+            decision.put("memories", merged)
+        self._other_text(
+            decision, merged, theirs, disputed=theirs["body"] not in (base["body"], merged["body"])
         )
 
+    def _other_text(self, decision: Decision, record: Row, theirs: Row, *, disputed: bool) -> None:
+        """Keep a text that could not take the record's place beside it, as a conflict."""
+        own = record["memory_id"]
+        other = "m_" + sha256(f"{own}{theirs['body']}".encode()).hexdigest()[:16]
+        earlier = tables.load(self.db, "memories", other)
+        if earlier and earlier["status"] in records.OPEN and record["body"] == earlier["body"]:
+            decision.retire(other, own)
+        if not disputed or theirs["status"] not in records.LIVE or other in self.erased:
+            return
+        if not earlier or (earlier["status"] == "deleted" and self._undone_import(other)):
+            fresh = {"memory_id": other, "status": "active", "supersedes": []}
+            decision.put("memories", authorize.as_note(theirs | fresh))
+            if record["status"] in records.LIVE:
+                disputes.dispute(decision, other, own, disputes.DIVERGED)
+        self.items[own]["outcome"] = "in conflict"
+        self.items[own]["reason"] += (
+            f" The file's text is kept beside it as {other}: {records.quoted(theirs)}."
+        )
 
-def _may_be_here(alias: Row) -> bool:
-    """False for another machine's path at which this one has an unrelated repository."""
-    path = alias["alias"].removeprefix("git:")
-    taken = alias["alias"].startswith("git:") and os.path.exists(path)
-    return not taken or checkouts.root_commit(checkouts.Checkout(path, path)) == alias["root_commit"]
+    def _permitted(self, record: Row) -> Row:
+        return (
+            record if self.accept_rules or record["status"] not in records.LIVE else authorize.as_note(record)
+        )
+
+    def _undone_import(self, key: str) -> Row | None:
+        """The change that the last import made to a row, if that import was undone."""
+        last = self.db.run(
+            """SELECT decision_id, undone_by FROM changes JOIN decisions USING (decision_id)
+            WHERE row_key = ? AND operation = 'memory_import' ORDER BY created_at DESC, decisions.seq DESC""",
+            (key,),
+        )
+        if not last or not last[0]["undone_by"]:
+            return None
+        return tables.select(self.db, "changes", "decision_id = ? AND row_key = ?", (last[0][0], key))[0]
+
+    def _row(self, table: str, decision: Decision, row: Row) -> None:
+        key, ends = row[tables.KEYS[table]], [row[end] for end in ("memory_id", "other_id") if end in row]
+        # What was removed here, such as a settled conflict, stays removed.
+        seen = self.db.value("SELECT 1 FROM changes WHERE row_key = ?", (key,)) and not self._undone_import(
+            key
+        )
+        present = tables.load(self.db, table, key) or (
+            table == "links" and records.links_between(self.db, *ends)
+        )
+        if not (seen or present) and all(tables.load(self.db, "memories", end) for end in ends):
+            decision.put(table, self.file.row(table, row))
+
+    def _close(self, decision: Decision, link: Row) -> None:
+        withheld = {link["memory_id"], link["other_id"]} & self.withheld
+        if tables.load(self.db, "links", link["link_id"]) and not withheld:
+            decision.remove("links", link["link_id"])
+
+    def _history(self) -> None:
+        entries = self.file.history(leave_out=self.erased | self.withheld)
+        while batch := list(islice(entries, 100)):  # Screened before the lock is taken.
+            with self.db.transaction():
+                for table, row in chain.from_iterable(batch):
+                    tables.insert(self.db, table, row, "ON CONFLICT DO NOTHING")
+
+    def _note(self, record: Row, outcome: str, reason: str) -> None:
+        shown = {name: record[name] for name in ("memory_id", "status", "project_ref")}
+        self.items[record["memory_id"]] = {
+            **shown,
+            "text": record["body"],
+            "outcome": outcome,
+            "reason": reason,
+        }
+
+    def _report(self, purged_here: int) -> Row:
+        counts = Counter(item["outcome"] for item in self.items.values()) + Counter(
+            {"purged here": purged_here}
+        )
+        news = [item for item in self.items.values() if item["outcome"] != "unchanged"]
+        names = {row["project_ref"]: row["name"] for row in tables.select(self.db, "projects")}
+        stored = [record for item in news if (record := tables.load(self.db, "memories", item["memory_id"]))]
+        changed = [record for record in stored if record["memory_id"] not in self.withheld]
+        waiting = [
+            record
+            for memory_id in self.items
+            if (record := tables.load(self.db, "memories", memory_id)) and record["status"] in records.LIVE
+            if {"rule", "lock"} & {*records.asks(record)}
+        ]
+        return {
+            "counts": dict(counts),
+            "items": [item | {"project": names.get(item["project_ref"])} for item in news],
+            "new_rules": [record["body"] for record in changed if rules.in_force(record)],
+            "proposed": [records.short(self.context, record) for record in waiting],
+            "needs_yes": bool(waiting or self.withheld),
+            "left_out": self.file.left_out(),
+        }

@@ -1,11 +1,16 @@
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from support import Actor, fails
+from support import Actor, fails, repository
 
 OLD = "The API runs on port 8080."
 OTHER = "The API runs on port 9090."
 CORRECTION = "Actually, the API runs on port 9090."
+
+
+@pytest.fixture
+def blog(user, scratch_home):
+    return Actor("codex", repository(scratch_home / "blog"))
 
 
 def test_a_new_text_is_classified_explained_and_entered(agent):
@@ -97,12 +102,11 @@ def test_a_conflict_also_ends_by_keeping_both_deleting_one_or_correcting_one(age
         user.decision_undo(decision_id=decision_id)
 
 
-def test_a_project_may_differ_from_a_general_habit(agent):
+def test_a_project_may_differ_from_a_general_habit(agent, blog):
     general = agent.write(OLD, scope="user")
     assert agent.write(OLD)["memory_id"] == general["memory_id"]
-    local = agent.write(CORRECTION)
-    assert [each["memory_id"] for each in local["related"]] == [general["memory_id"]]
-    assert agent.status_of(general) == agent.status_of(local) == "active"
+    assert "exception" in agent.write(CORRECTION)["reason"]
+    assert (Actor("codex").bodies(), blog.bodies()) == ([CORRECTION], [OLD])
 
 
 @pytest.mark.parametrize(
@@ -115,25 +119,17 @@ def test_a_project_may_differ_from_a_general_habit(agent):
     ],
 )
 def test_a_close_call_waits_for_an_agent_to_settle(agent, relation, statuses):
-    narrow_first = relation == "correction"
-    pair = [agent.write(OLD, scope="project" if narrow_first else "user")]
-    pair.append(agent.write(OTHER, scope="user" if narrow_first else "project"))
+    pair = [agent.write("CI runs ruff, mypy and pytest."), agent.write("CI runs mypy on the source alone.")]
     (pending,) = agent.list_pending_enrichments()["items"]
     agent.apply_enrichments(items=[{"pending_id": pending["pending_id"], "relation": relation}])
     assert list(map(agent.status_of, pair)) == statuses
     assert agent.list_pending_enrichments()["total"] == 0
 
 
-def test_a_project_cannot_retire_what_other_projects_rely_on(agent):
+def test_a_project_cannot_retire_what_other_projects_rely_on(agent, blog):
     general = agent.write("Indent with 4 spaces.", scope="user")
-    local = agent.write("This repo uses tabs.", scope="project", supersedes=general["memory_id"])
-    assert "stays" in local["related"][0]["reason"]
-    ruling = {
-        "pending_id": agent.list_pending_enrichments()["items"][0]["pending_id"],
-        "relation": "correction",
-    }
-    assert fails(agent.apply_enrichments, items=[ruling]) == "invalid_argument"
-    assert agent.status_of(general) == "active"
+    agent.write("This repo uses tabs.", scope="project", supersedes=general["memory_id"])
+    assert (Actor("codex").bodies(), blog.bodies()) == (["This repo uses tabs."], ["Indent with 4 spaces."])
 
 
 def test_an_audience_narrows_a_memory_and_never_widens_it(agent):

@@ -149,11 +149,11 @@ def test_capabilities_are_searchable_in_chinese_and_paged(server):
 
 
 @pytest.mark.parametrize("agent_id", ["", "stranger", "operator"])
-def test_an_unbound_caller_is_refused_and_told_what_to_run(claude, agent_id):
+def test_an_unbound_caller_is_refused_and_sent_to_the_user(claude, agent_id):
     entry = claude.server_entry()
     entry["env"]["MEMORYGUARD_AGENT_ID"] = agent_id
     with Server(entry) as server:
-        assert "memoryguard mcp config NAME" in server.call("memory_search", query="x")["error"]
+        assert "only the user can change that" in server.call("memory_search", query="x")["error"]
 
 
 def test_any_client_can_be_bound(user):

@@ -142,7 +142,9 @@ def test_a_short_correction_finds_its_record(agent):
     store(agent, [STAGING, STAGING_ZH, *sample()])
     with agent.context() as context:
         for text, body in [("Actually the port is 7654 now.", STAGING), ("端口改成7654了", STAGING_ZH)]:
-            assert body in [record["body"] for record in recall.neighbours(context, text, 3, bool)]
+            draft = {"body": text, "share_group_id": "shared", "project_ref": context.project}
+            (closest,) = recall.neighbours(context, draft)
+            assert body in [record["body"] for record in closest][:3]
 
 
 @pytest.mark.parametrize("others", [0, 4])

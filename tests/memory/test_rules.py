@@ -148,7 +148,7 @@ def test_an_exception_outlasts_an_agents_edit_until_it_is_revoked(agent):
 )
 def test_a_rule_from_plain_text_gets_the_narrowest_audience(agent, text, scope, targets):
     result = agent.rule_create_auto(text=text)
-    assert result["scope"] == scope
+    assert (result["scope"], result.get("asks")) == ("project", ["everywhere"] if scope == "user" else None)
     assert [(entry["target_type"], entry["target_id"]) for entry in result["audience"]] == targets
 
 
@@ -178,8 +178,7 @@ def test_no_route_lets_an_agents_rule_stand_against_a_locked_one(agent, user, sc
     cli("rule", "add", "Indent with 4 spaces.", "--not-to", "runtime_role:subagent")
     assert fails(agent.decision_undo, decision_id=deletion) == "memory_locked"
     elsewhere = Actor("claude", repository(scratch_home / "other"))
-    assert fails(elsewhere.rule, body=opposite, scope="user") == "memory_locked"
-    assert elsewhere.rule(opposite)["status"] == "active"
+    assert elsewhere.rule(opposite, scope="user")["status"] == "active"
     for scope in ("project", "user"):
         assert agent.rule(opposite, scope=scope, priority=100)["status"] == "conflicted"
     assert agent.rules() == ["Indent with 4 spaces."]

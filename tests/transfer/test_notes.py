@@ -111,8 +111,8 @@ def test_no_item_loses_what_gives_it_its_meaning(text, last):
     assert statements(text)[-1].body == last
 
 
-def test_a_file_neither_disputes_itself_nor_overrules_what_is_stored(user, project):
+def test_a_file_overrules_nothing_and_what_it_contradicts_is_marked(user, project):
     stored = user.write("The API runs on port 8080.")
     (project / "a.md").write_text("- Actually, the API runs on port 9090.\n- Pool size: 20\n- Pool size: 50")
-    assert cli("import", "a.md")["counts"] == {"conflicted": 1, "created": 2}
+    assert cli("import", "a.md")["counts"] == {"conflicted": 2, "created": 1}
     assert user.status_of(stored) == "conflicted"

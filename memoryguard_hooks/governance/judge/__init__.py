@@ -1,6 +1,6 @@
 """Judge a write without a model: what kind of memory it is, and how it relates to an older one."""
 
 from .kinds import classify
-from .relations import Comparison, compare
+from .relations import Comparison, compare, contradiction
 
-__all__ = ["Comparison", "classify", "compare"]
+__all__ = ["Comparison", "classify", "compare", "contradiction"]

@@ -8,13 +8,13 @@ from .subjects import narrowing, other_subject
 from .values import Rivals, known, rivals, unrelated
 
 # An addition, a guess, or a removal that was found to be aimed at something else.
-_NO_CLAIM = frozenset({"also", "hedge", "gone", "replaced", "ceased"})
+NO_CLAIM = frozenset({"also", "hedge", "gone", "replaced", "ceased"})
 
 
 def clash(pair: Contrast) -> str:
     """Say how the statements contradict each other, or return "" if they can stand together."""
     old, new = pair.old, pair.new
-    if "hedge" in old.tags or new.tags & _NO_CLAIM or pair.overlap < 0.2:
+    if "hedge" in old.tags or new.tags & NO_CLAIM or pair.overlap < 0.2:
         return ""
     rival = rivals(pair)
     if _special_case(pair.added, new, old, rival) or _special_case(pair.lost, old, new, rival):

@@ -2,20 +2,25 @@
 
 from typing import Literal, NamedTuple
 
-from .conflicts import clash
+from .conflicts import NO_CLAIM, clash
 from .contrast import Contrast, contrast, quote, weigh
 from .corrections import untouched, update
 from .duplicates import repeats
+from .parts import left_standing, remainder
 from .statement import read
 from .subjects import other_case
 
 
 class Comparison(NamedTuple):
-    """`close` marks a "new" that is worth handing to the calling agent to settle."""
+    """`close` marks a "new" that is worth handing to the calling agent to settle.
+
+    `rest` is the old text without the part that a correction takes back, if it takes back only a part.
+    """
 
     relation: Literal["new", "duplicate", "correction", "conflict"]
     reason: str
     close: bool
+    rest: str = ""
 
 
 def compare(old: str, new: str) -> Comparison:
@@ -31,15 +36,33 @@ def compare(old: str, new: str) -> Comparison:
         return Comparison("new", f"One is about {quote(cases[0])}, the other about {quote(cases[1])}.", False)
     if not (pair.old.long or pair.new.long):
         if change := update(pair):
-            if rest := untouched(pair):
-                reason = f"It {change}, but the old text also covers {quote(*rest)}."
-                return Comparison("conflict", reason, False)
-            return Comparison("correction", f'It says "{pair.new.cue}" and {change}.', False)
+            return _corrected(pair, old, new, change)
         if reason := clash(pair):
             return Comparison("conflict", reason, False)
     if _close(pair):
         return Comparison("new", f"Both speak of {quote(*pair.shared)}, and may or may not agree.", True)
     return Comparison("new", "The texts have little in common.", False)
+
+
+def contradiction(later: str, earlier: str) -> str:
+    """Say how two texts disagree if they are read in the other order, as a model may read them."""
+    reverse = None if read(later).tags & NO_CLAIM else compare(later, earlier)
+    if not reverse or reverse.relation in ("new", "duplicate"):
+        return ""
+    return reverse.reason if reverse.relation == "conflict" else "One text takes back what the other says."
+
+
+def _corrected(pair: Contrast, old: str, new: str, change: str) -> Comparison:
+    reason = f'It says "{pair.new.cue}" and {change}.'
+    if not (besides := untouched(pair) or left_standing(pair, old)):
+        return Comparison("correction", reason, False)
+    if (
+        (rest := remainder(pair, old))
+        and compare(rest, new).relation == "new"
+        and not contradiction(new, rest)
+    ):
+        return Comparison("correction", reason, False, rest)
+    return Comparison("conflict", f"It {change}, but the old text also covers {quote(*besides)}.", False)
 
 
 def _close(pair: Contrast) -> bool:

@@ -1,0 +1,58 @@
+"""Showing a change before it is made: `--preview`, and the question in a terminal."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ..context import Context
+from ..errors import MemoryGuardError
+from ..storage.tables import Row
+from .output import printable, wants_json
+
+_SHOWN = 20
+
+yes_option = click.option("--yes", is_flag=True, help="In a terminal, skip the question.")
+preview_option = click.option("--preview", is_flag=True, help="Show what would happen, and keep nothing.")
+
+
+def may_ask(yes: bool) -> bool:
+    return not (yes or wants_json()) and sys.stdin.isatty()
+
+
+def effect_lines(result: Row) -> list[str]:
+    lines = [f"- {effect['text']}" for effect in result.get("effects", [])]
+    return lines[:_SHOWN] + [f"- And {len(lines) - _SHOWN:,} more; --preview --json lists all."] * (
+        len(lines) > _SHOWN
+    )
+
+
+def confirmed(
+    context: Context,
+    operation: str,
+    *,
+    yes: bool,
+    preview: bool,
+    as_shown: Callable[[Row], Row] = lambda rehearsal: {},
+    **arguments: Any,
+) -> Row:
+    """Run a change. In a terminal it is rehearsed first, and made only after a yes to what that showed.
+
+    `as_shown` gives the arguments that hold the real change to the rehearsal.
+    """
+    if preview or not may_ask(yes):
+        return dict(context.call(operation, **arguments, preview=preview))
+    rehearsal = context.call(operation, **arguments, preview=True)
+    blockers = [f"Cannot be undone: {each['reason']}" for each in rehearsal.get("blocked", [])]
+    for line in filter(None, [rehearsal["reason"], *effect_lines(rehearsal), *blockers]):
+        click.echo(printable(line), err=True)
+    click.confirm("Go on with the rest?" if blockers else "Go on?", abort=True, err=True)
+    with context.db.transaction():
+        result = dict(context.call(operation, **arguments | as_shown(rehearsal)))
+        if result["effects"] != rehearsal["effects"]:
+            raise MemoryGuardError(
+                "revision_conflict",
+                "Nothing was done: memory has changed since you were asked. Run it again.",
+            )
+    return result

@@ -1,0 +1,126 @@
+"""One record taking another's place: only where it reaches, and with what the other had."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+from ..errors import MemoryGuardError
+from ..memory import records, rules
+from ..memory.audience import ROLES, contexts, imaginable, names, overlap, reaches, unexcepted
+from ..storage import tables
+from ..storage.tables import Row
+from .authorize import MAX_ITEMS, check_content
+
+if TYPE_CHECKING:
+    from .ledger import Decision
+
+
+def replace(decision: Decision, loser_id: str, winner_id: str) -> str:
+    """Retire the loser or, if it has readers whom the winner lacks, make an exception for the others.
+
+    Returns what was done, or "" if no exception can tell the two sets of readers apart.
+    """
+    loser, winner = decision.record(loser_id), decision.record(winner_id)
+    if _within(decision, loser, winner):
+        decision.retire(loser_id, winner_id)
+        return f"Supersedes {loser_id}."
+    if not (entries := _exceptions(loser, winner)):
+        return ""
+    exempt(decision, loser, [{**entry, "replaced_by": winner_id} for entry in entries])
+    return f"Takes the place of {loser_id} where both applied, as an exception; elsewhere that one stands."
+
+
+def overrule(decision: Decision, loser_id: str, winner_id: str) -> str:
+    """Let the side that was chosen replace the other. A rule that the user replaces leaves a rule."""
+    loser = decision.record(loser_id)
+    said = [inherit(decision, winner_id, loser, exceptions=False)]
+    winner = decision.record(winner_id)
+    if decision.by_user:
+        standing = {"locked": winner["locked"] or loser["locked"], "status": "active"}
+        # A note that reaches further than the rule did must not become a rule there.
+        if rules.in_force(loser) and winner["injection_policy"] != "always":
+            if _within(decision, winner, unexcepted(loser)):
+                standing["injection_policy"] = "always"
+                said.append(f"{winner_id} is now the mandatory rule.")
+            else:
+                said.append(
+                    f"{winner_id} reaches further, so it stays a note: no rule takes this one's place."
+                )
+        check_content(decision.put("memories", records.asking(winner | standing, records.asks(winner))))
+    if not (done := replace(decision, loser_id, winner_id)):
+        raise MemoryGuardError(
+            "invalid_argument",
+            f"Nothing was settled. {loser_id} also applies where {winner_id} does not, and no exception can "
+            "part the two. Keep both, change the audience of one, or delete it if it is wrong everywhere.",
+        )
+    return " ".join(filter(None, [done, *said]))
+
+
+def inherit(decision: Decision, heir_id: str, old: Row, *, exceptions: bool, priority: bool = True) -> str:
+    """Give a successor what it was not given. Returns a sentence that says what that was."""
+    heir = decision.record(heir_id)
+    if not decision.may_change(heir):
+        return ""
+    got = {name: old[name] for name in ("keywords", "paths") if old[name] and not heir[name]}
+    if priority and old["priority"] and not heir["priority"]:
+        got["priority"] = old["priority"]
+    if exceptions:
+        readers = [viewer for viewer in imaginable(heir, old) if reaches(heir, viewer)]
+        telling = [
+            entry
+            for entry in old["audience"]
+            if entry["effect"] == "exclude" and 0 < sum(names(entry, each) for each in readers) < len(readers)
+        ]
+        if telling:
+            got["audience"] = [*heir["audience"], *telling]
+    if not got:
+        return ""
+    decision.revise(heir_id, **got)
+    return f"It inherits the {', '.join(got).replace('audience', 'exceptions')}."
+
+
+def exempt(decision: Decision, record: Row, entries: list[Row]) -> str:
+    """Keep a record from those whom the entries name, and return the id of that exception."""
+    exception = {"effect": "exclude", "exception_id": tables.new_id("x")}
+    audience = [*record["audience"], *(entry | exception for entry in entries)]
+    if len(audience) > MAX_ITEMS:
+        raise MemoryGuardError(
+            "invalid_argument",
+            f"{record['memory_id']} has {MAX_ITEMS} exceptions, the most allowed. End one, or delete it.",
+        )
+    decision.revise(record["memory_id"], audience=audience)
+    return exception["exception_id"]
+
+
+def _within(decision: Decision, narrow: Row, wide: Row) -> bool:
+    """Whether `narrow` has no project or present agent that `wide` lacks."""
+    everybody = contexts(tables.select(decision.db, "bindings"), [narrow, wide])
+    return all(reaches(wide, viewer) for viewer in everybody if reaches(narrow, viewer))
+
+
+def _exceptions(loser: Row, winner: Row) -> list[Row]:
+    """The fewest entries that keep the loser from all the winner's readers, and from nobody else."""
+    here = winner["project_ref"]
+    targets = [("project", here), ("group", winner["share_group_id"])]
+    targets += product(["runtime_role"], ROLES)
+    candidates = [
+        {"target_type": kind, "target_id": name, "project_ref": here} for kind, name in targets if name
+    ]
+    candidates += [
+        {
+            "target_type": e["target_type"],
+            "target_id": e["target_id"],
+            "project_ref": e["project_ref"] or here,
+        }
+        for e in winner["audience"]
+        if e["effect"] == "include"
+    ]
+    left = [viewer for viewer in imaginable(loser, winner) if reaches(loser, viewer)]
+    chosen = []
+    for entry in candidates:
+        losing = [viewer for viewer in left if names(entry, viewer)]
+        if losing and all(reaches(winner, viewer) for viewer in losing):
+            chosen.append(entry | {"effect": "exclude"})
+            left = [viewer for viewer in left if viewer not in losing]
+    return [] if overlap({**loser, "audience": loser["audience"] + chosen}, winner) else chosen

@@ -1,0 +1,59 @@
+"""Taking one change out of a record that may have changed again since, field by field."""
+
+from ..memory import records
+from ..memory.audience import REACH, unexcepted
+from ..storage.tables import Row
+
+# Later changes to these build on a write. A repeat or a dispute changes none of them.
+_BUILT_ON = ("body", "injection_policy", "locked", "supersedes", *REACH)
+_COLLECTED = ("provenance", "keywords", "paths", "supersedes", "audience")
+# A repeat can set these, and in a conversation's undo the later value simply stays.
+_MINOR = ("priority", "confidence", "metadata")
+
+
+def reverted(before: Row | None, after: Row, current: Row, conversation: bool) -> Row | None:
+    """`current` without the change from `before` to `after`, or None if later changes depend on that."""
+    if not before:
+        return _unwritten(after, current, conversation)
+    record = dict(current)
+    if records.substance(current) == records.substance(after):
+        return before
+    before, after, current = map(records.undisputed, (before, after, current))
+    for name in before.keys() - {"revision", "updated_at"}:
+        was, became, now = before[name], after[name], current[name]
+        if was in (became, now) or (name in ("status", "superseded_by") and _deleted_since(after, current)):
+            continue
+        if now == became:
+            record[name] = was
+        elif name in _COLLECTED and (
+            name != "audience" or unexcepted(before)[name] == unexcepted(after)[name]
+        ):
+            kept = [item for item in now if item in was or item not in became]
+            record[name] = kept + [item for item in was if item not in became and item not in kept]
+        elif not (conversation and name in _MINOR):
+            return None
+    if record["injection_policy"] != current["injection_policy"] and record["status"] in records.LIVE:
+        record["status"] = before[
+            "status"
+        ]  # `conflicted` means one thing for a note, and another for a rule.
+    return record | {"provenance": record["provenance"] or current["provenance"]}
+
+
+def _deleted_since(after: Row, current: Row) -> bool:
+    return bool(current["status"] == "deleted" != after["status"])
+
+
+def _unwritten(written: Row, current: Row, conversation: bool) -> Row | None:
+    gone = {**current, "status": "deleted", "supersedes": []}
+    if current["status"] == "deleted":
+        return gone
+    if current["status"] == "superseded" != written["status"]:
+        # What it had replaced must not come back from behind its successor.
+        return gone if conversation and not written["supersedes"] else None
+    others = [source for source in current["provenance"] if source not in written["provenance"]]
+    if conversation and others and current["body"] == written["body"]:
+        # Somebody else has said it since, and their word is not being undone.
+        author = {name: others[0][name] for name in ("agent_instance_id", "provider")}
+        supersedes = [other for other in current["supersedes"] if other not in written["supersedes"]]
+        return {**current, **author, "provenance": others, "supersedes": supersedes}
+    return None if any(current[name] != written[name] for name in _BUILT_ON) else gone

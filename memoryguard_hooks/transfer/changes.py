@@ -1,0 +1,79 @@
+"""What another store has changed in a record that this one has too, field by field."""
+
+from typing import NamedTuple
+
+from ..memory import records
+from ..memory.audience import REACH
+from ..storage import tables
+from ..storage.database import Database
+from ..storage.tables import Row
+
+_SINGLE = ("body", "kind", "status", "superseded_by", "confidence", "locked", "injection_policy", "priority")
+_LISTS = ("keywords", "paths", "supersedes")
+FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata")
+
+
+class Combined(NamedTuple):
+    record: Row
+    clashes: list[str]  # The fields that both sides changed. They keep this store's value.
+
+
+def combine(base: Row, mine: Row, theirs: Row) -> Combined:
+    """`mine` with what `theirs` has changed since `base`. No clock decides anything."""
+    record, clashes = dict(mine), []
+    base, mine, theirs = (_comparable(side, base) for side in (base, mine, theirs))
+    for name in FIELDS:
+        was, here, there = base[name], mine[name], theirs[name]
+        if there in (was, here):
+            continue
+        if here == was:
+            record[name] = there
+        elif name in _LISTS:
+            kept = [item for item in here if item in there or item not in was]
+            record[name] = kept + [item for item in there if item not in was and item not in kept]
+        else:
+            clashes.append(name)
+    # A deletion was of the text that it saw, not of what has been written here since.
+    if (
+        record["status"] in records.RETIRED
+        and mine["status"] in records.OPEN
+        and mine["body"] != base["body"]
+    ):
+        clashes.append("status")
+    if {"status", "superseded_by"} & {*clashes}:
+        record.update(status=mine["status"], superseded_by=mine["superseded_by"])
+    if (
+        record["injection_policy"] == "always" != mine["injection_policy"]
+        and record["status"] == "conflicted"
+    ):
+        record["status"] = theirs["status"]
+    news = [
+        source for source in theirs["provenance"] if source not in (*base["provenance"], *mine["provenance"])
+    ]
+    wishes = [*records.asks(record), *records.asks(mine)]
+    return Combined(records.asking(record | {"provenance": mine["provenance"] + news}, wishes), clashes)
+
+
+def _comparable(record: Row, base: Row) -> Row:
+    """A rule that only waits for a yes in one store has not been made a note there."""
+    grants = (records.GRANTS[name] for name in records.asks(record))
+    waiting = {field: value for field, value in grants if base[field] == value}
+    return records.undisputed(record) | waiting
+
+
+def last_seen(db: Database, theirs: Row) -> Row:
+    """A base for an export without a ledger: each value that this store has known, or else last got."""
+    past = db.run(
+        """SELECT decision_id FROM changes JOIN decisions USING (decision_id)
+        WHERE row_key = ? AND operation = 'memory_import'""",
+        (theirs["memory_id"],),
+    )
+    imports, base, known = {row[0] for row in past}, dict(theirs), set()
+    for change in tables.select(db, "changes", "row_key = ? ORDER BY seq", (theirs["memory_id"],)):
+        before, after = (side and records.undisputed(side) for side in (change["before"], change["after"]))
+        for name in FIELDS:
+            if after[name] == records.undisputed(theirs)[name]:
+                known.add(name)
+            elif not before or (change["decision_id"] in imports and before[name] != after[name]):
+                base[name] = after[name]
+    return base | {name: theirs[name] for name in known} | {"provenance": []}

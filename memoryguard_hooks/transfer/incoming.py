@@ -1,0 +1,163 @@
+"""An export's rows as this store would hold them: with its own project ids, and screened."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..governance import disputes, quarantine
+from ..governance.findings import Finding
+from ..governance.screen import masked
+from ..memory import checkouts, projects, records
+from ..memory.bindings import ANY_GROUP, exists
+from ..storage import excerpts, tables
+from ..storage.tables import Row
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+
+class Incoming:
+    def __init__(self, context: Context, content: dict[str, list[Row]]) -> None:
+        self.context, self.db, self.content = context, context.db, content
+        self.project_ids: dict[str, str] = {}
+        self.ids = {row["memory_id"] for row in content["memories"]}
+        self.decisions = {entry["decision_id"]: entry for entry in content["decisions"]}
+        self.changes = [change for change in content["changes"] if change["decision_id"] in self.decisions]
+        self.past: dict[str, list[Row]] = defaultdict(list)
+        for change in self.changes:
+            self.past[change["row_key"]].append(change)
+        self.agreeing = self._agreeing()
+
+    def match_projects(self) -> None:
+        for project in self.content["projects"]:
+            own = project["project_ref"]
+            aliases = [
+                row for row in self.content["aliases"] if row["project_ref"] == own and _may_be_here(row)
+            ]
+            known = tables.load(self.db, "projects", own) or next(
+                filter(None, map(self._same_here, aliases)), project
+            )
+            self.project_ids[own] = known["project_ref"]
+            tables.insert(self.db, "projects", self.row("projects", project), "ON CONFLICT DO NOTHING")
+            for alias in aliases:
+                tables.insert(self.db, "aliases", self.row("aliases", alias), "ON CONFLICT DO NOTHING")
+
+    def _same_here(self, alias: Row) -> Row | None:
+        """This store's alias for the same repository: by name or, if it has no remote, by root commit."""
+        remotes = [row for row in self.content["aliases"] if row["alias"].startswith("remote:")]
+        has_remote = any(row["project_ref"] == alias["project_ref"] for row in remotes)
+        same = "alias = :alias OR (root_commit = :root AND root_commit != '') ORDER BY alias != :alias"
+        values = {"alias": alias["alias"], "root": None if has_remote else alias["root_commit"]}
+        return next(iter(tables.select(self.db, "aliases", same, values)), None)
+
+    def row(self, table: str, row: Row) -> Row:
+        if table == "memories":
+            return self.memory(row, tables.load(self.db, "memories", row["memory_id"]))[0]
+        screened = {
+            name: masked(self.context.plugins, row[name]) for name in ("reason", "note") if name in row
+        }
+        return projects.renamed(row | screened, self.project_ids)
+
+    def memory(self, row: Row, local: Row | None) -> tuple[Row, list[Finding]]:
+        """A record, masked, and what was found in it. What either store has released stays released."""
+        plugins, row = self.context.plugins, excerpts.dropped(row)
+        released = [
+            change for change in self.past[row["memory_id"]] if self._by(change, "quarantine_release")
+        ]
+        clean, findings = quarantine.inspect(plugins, row, released[-1]["after"] if released else local)
+        sources = [
+            each | {"wording": masked(plugins, each["wording"])} if "wording" in each else each
+            for each in row["provenance"]
+        ]
+        return projects.renamed(row | clean | {"provenance": sources}, self.project_ids), findings
+
+    def last_common(self, memory_id: str) -> Row | None:
+        """The record as the last decision that both stores know left it."""
+        shared = [
+            change
+            for change in self.past[memory_id]
+            if change["after"] and tables.load(self.db, "decisions", change["decision_id"])
+            if not self._by(change, "quarantine_release") or len(self.past[memory_id]) > 1
+        ]
+        shared.sort(key=lambda change: self.decisions[change["decision_id"]]["created_at"])
+        return self.row("memories", shared[-1]["after"]) if shared else None
+
+    def purged_there(self) -> list[str]:
+        purges = (entry for entry in self.decisions.values() if entry["operation"] == "memory_purge")
+        return [entry["memory_id"] for entry in purges if self._is_news(entry["decision_id"])]
+
+    def settled_links(self) -> list[Row]:
+        """A link that the file's ledger knows, but the file no longer has, was settled where it came from."""
+        kept = {link["link_id"] for link in self.content["links"]}
+        return [
+            change["before"]
+            for change in self._closings()
+            if change["row_key"] not in kept and self._is_news(change["decision_id"])
+        ]
+
+    def history(self, leave_out: set[str]) -> Iterator[list[tuple[str, Row]]]:
+        """Each decision that is new here, with its changes, unless it names one of `leave_out`."""
+        changes: dict[str, list[Row]] = defaultdict(list)
+        for change in self.changes:
+            changes[change["decision_id"]].append(change)
+        for decision_id, entry in self.decisions.items():
+            own = changes[decision_id]
+            # Undoing one of these would authorize a folder, or move an agent or a checkout.
+            grants = any(change["table_name"] in ("sources", "bindings", "aliases") for change in own)
+            text = repr([entry, own]) if leave_out else ""
+            if self._is_news(decision_id) and not grants and not any(each in text for each in leave_out):
+                yield [
+                    ("decisions", self.row("decisions", entry)),
+                    *(("changes", self._change(each)) for each in own),
+                ]
+
+    def left_out(self) -> list[str]:
+        """What the file holds that only the user can grant here."""
+        folders = [row["path"] for row in self.content["sources"]]
+        known = {row["path"] for row in tables.select(self.db, "sources")}
+        groups = {row["share_group_id"] for row in self.content["memories"]} - {ANY_GROUP}
+        return [
+            *(
+                f"{folder} is not authorized here. To allow it: memoryguard source add"
+                for folder in folders
+                if folder not in known
+            ),
+            *(
+                f"No agent here is in the group {group}. To give one its memories: memoryguard groups bind"
+                for group in sorted(groups)
+                if not exists(self.db, group)
+            ),
+        ]
+
+    def _change(self, change: Row) -> Row:
+        table = change["table_name"]
+        return change | {side: change[side] and self.row(table, change[side]) for side in ("before", "after")}
+
+    def _is_news(self, decision_id: str) -> bool:
+        return not tables.load(self.db, "decisions", decision_id)
+
+    def _by(self, change: Row, *operations: str) -> bool:
+        entry = self.decisions[change["decision_id"]]
+        return entry["operation"] in operations and not entry["undone_by"]
+
+    def _closings(self) -> list[Row]:
+        return [c for c in self.changes if c["table_name"] == "links" and c["before"] and not c["after"]]
+
+    def _agreeing(self) -> set[frozenset[str]]:
+        """The pairs of texts of which it was ruled there that both stand."""
+        live = {
+            row["memory_id"]: row["body"] for row in self.content["memories"] if row["status"] in records.LIVE
+        }
+        ruled = (change["before"] for change in self._closings() if self._by(change, *disputes.RULINGS))
+        pairs = {(link["memory_id"], link["other_id"]) for link in ruled}
+        return {frozenset((live[new], live[old])) for new, old in pairs if new in live and old in live}
+
+
+def _may_be_here(alias: Row) -> bool:
+    """False for another machine's path at which this one has an unrelated repository."""
+    path = alias["alias"].removeprefix("git:")
+    taken = alias["alias"].startswith("git:") and os.path.exists(path)
+    return not taken or checkouts.root_commit(checkouts.Checkout(path, path)) == alias["root_commit"]

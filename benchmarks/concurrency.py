@@ -1,17 +1,28 @@
-"""Eight MCP servers write 200 memories each to one store, first undisturbed and then killed at random."""
+"""Eight writers on one store.
 
+First eight MCP servers write 200 memories each, undisturbed and then killed at random. Then eight sessions
+say `remember:` without a pause for as long as each long job runs. Exits 1 if a write is refused or lost.
+"""
+
+import argparse
 import json
 import os
 import random
+import statistics
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 from threading import Timer
 
 import corpus
 
+from memoryguard_hooks.transfer import archive
+
 WRITERS, WRITES = 8, 200
+TRIALS = ("servers", "import", "markdown", "sweep", "compact", "purge", "backup")
 
 
 def write(seed: int, kill_after: float | None) -> list[dict]:
@@ -36,8 +47,8 @@ def write(seed: int, kill_after: float | None) -> list[dict]:
     return answers
 
 
-def main() -> None:
-    rng = random.Random(1)
+def servers() -> int:
+    rng, failures = random.Random(1), 0
     for name, kills in (
         ("undisturbed", [None] * WRITERS),
         ("killed", [rng.uniform(1, 8) for _ in range(WRITERS)]),
@@ -54,6 +65,68 @@ def main() -> None:
         print(
             f"{name:12} {len(acknowledged)} acknowledged, {refused} refused, {lost} lost, in {seconds:.0f} s"
         )
+        failures += refused + lost
+    return failures
+
+
+def remember(project: Path, seed: int, job: subprocess.Popen) -> list[tuple[bool, float]]:
+    """Whether each prompt was saved, and how long its hook took."""
+    hook, results = [project.parent / ".claude" / "memoryguard-hook.sh", "prompt"], []
+    for body in corpus.sentences(seed):
+        payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{seed}", "cwd": str(project)}
+        payload["prompt"] = f"remember: {body}"
+        started = time.monotonic()
+        answer = subprocess.run(hook, input=json.dumps(payload), capture_output=True, text=True).stdout
+        kept = "The text is saved" in answer or "it is held as" in answer
+        results.append((kept, time.monotonic() - started))
+        if job.poll() is not None:
+            break
+    return results
+
+
+def beside(name: str, memories: int, imported: int) -> int:
+    with corpus.scratch_home() as project:
+        home, export, notes = os.environ["MEMORYGUARD_HOME"], project / "export.jsonl", project / "notes.md"
+        incoming = list(islice(corpus.sentences(1), imported))
+        notes.write_text("".join(f"- {body}\n" for body in incoming), encoding="utf-8")
+        if name == "import":
+            with corpus.scratch_home():
+                corpus.fill(incoming)
+                with corpus.agent() as context:
+                    archive.write(context.db, str(export))
+        (doomed, *_) = corpus.fill(list(islice(corpus.sentences(2), memories)))
+        (leftover := Path(home, "left.1.tmp")).touch()
+        os.utime(leftover, (0, 0))  # Something to sweep.
+        arguments = {
+            "import": ["import", str(export)],
+            "markdown": ["import", str(notes)],
+            "sweep": ["storage", "sweep", "--apply"],
+            "compact": ["storage", "compact", "--apply"],
+            "purge": ["invoke", "memory_purge", json.dumps({"memory_id": doomed})],
+        }
+        backup = [sys.executable, "-m", "memoryguard_hooks.storage.backups", home]
+        command = [*corpus.MEMORYGUARD, *arguments[name]] if name in arguments else backup
+        started, null = time.monotonic(), subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=null, stdout=null) as job, ThreadPoolExecutor(WRITERS) as pool:
+            sessions = pool.map(lambda seed: remember(project, seed, job), range(10, 10 + WRITERS))
+            kept, seconds = zip(*(result for session in sessions for result in session), strict=True)
+    waits = f"median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
+    end = f"the job exited {job.returncode} after {time.monotonic() - started:.0f} s"
+    print(f"{name:12} {sum(kept)} saved, {kept.count(False)} refused; {waits}; {end}", flush=True)
+    return kept.count(False) + bool(job.returncode)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=TRIALS, default=TRIALS)
+    parser.add_argument("--memories", type=int, default=10_000, help="in the store before a job starts")
+    parser.add_argument("--imported", type=int, default=3_000)
+    options = parser.parse_args()
+    failures = [
+        servers() if name == "servers" else beside(name, options.memories, options.imported)
+        for name in options.only
+    ]
+    sys.exit(any(failures))
 
 
 if __name__ == "__main__":

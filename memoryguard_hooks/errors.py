@@ -1,6 +1,7 @@
 """Expected failures, and the log that keeps the details of the others."""
 
 import contextlib
+import errno
 import json
 import os
 import time
@@ -24,7 +25,10 @@ def explained(error: BaseException, home: str, where: str) -> MemoryGuardError:
         return error
     log_error(home, where, error)
     if isinstance(error, OSError):
-        return MemoryGuardError("file_error", f"{error}. Check the path, its permissions and the free space.")
+        remedy = "Check the path, its permissions and the free space."
+        if error.errno == errno.EROFS:
+            remedy = "If this is a sandbox, such as Codex's, run the command in your own terminal."
+        return MemoryGuardError("file_error", f"{error}. {remedy}")
     return MemoryGuardError(
         "internal_error",
         f"Unexpected {type(error).__name__} in {where}. Run `memoryguard doctor`; "

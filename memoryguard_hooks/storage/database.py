@@ -58,8 +58,11 @@ class Database:
         if not create and not size(path):
             raise self._missing()
         if not os.path.exists(path):
-            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            os.close(os.open(path, os.O_CREAT, 0o600))
+            try:
+                os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+                os.close(os.open(path, os.O_CREAT, 0o600))
+            except OSError as error:
+                raise unwritable(path, str(error)) from error
         version = self._open()
         try:
             # SQLite reads the lost end of a page as zeros. A log may hold the page of a failed checkpoint.

@@ -92,7 +92,7 @@ def _merge(context: Context, store: Holding) -> Iterator[Row]:
                 db.copy_to(copy)
                 with contextlib.closing(Database(copy, MIGRATIONS)) as upgraded:
                     archive.write(upgraded, export)
-            result = context.call("memory_import", path=export)
+            result = context.call("memory_import", path=export, accept_rules=True)
         # Its own earlier copies have nothing to add, and would bring older wordings back.
         with backups.locked(context.home, context.patience):
             names = [backups.rename(each.path, backups.MERGED) for each in waiting if best.covers(each)]

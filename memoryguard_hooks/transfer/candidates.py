@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Container, Iterable
-from contextlib import closing, nullcontext
+from contextlib import closing, suppress
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..home import write_private
 from ..lifecycle import requests
 from ..memory.linked import Projects
 from ..storage import backups, excerpts
-from ..storage.database import Database
+from ..storage.database import STORE_FILE, Database
 from ..storage.runtime import DAY, RUNTIME_FILE
 from ..storage.tables import Row
 from .markdown import statements
@@ -125,27 +125,28 @@ def forget_conversations(context: Context, session_ids: Container[str]) -> list[
         return scope.startswith("candidates/") and value["evidence"].get("session_id") in session_ids
 
     def clean(db: Database) -> None:
-        def empty_log() -> None:
-            left.extend([f"{db.path}-wal"] if db.value("PRAGMA wal_checkpoint(TRUNCATE)") else [])
-
         with db.transaction():
             for statement in excerpts.REMOVAL:
                 db.run(statement)
-            db.after_commit.append(empty_log)
+            db.after_commit.append(lambda: None if db.empty_log() else left.append(f"{db.path}-wal"))
 
     left = [] if context.runtime.erase(previewed) else [os.path.join(context.home, RUNTIME_FILE)]
     for path in (context.store_path, *backups.paths(context.home)):
         try:
-            with (
-                nullcontext(context.db) if path == context.store_path else closing(Database(path, None)) as db
-            ):
-                clean(db)
+            if path == context.store_path:
+                clean(context.db)
+            else:
+                with closing(Database(path, None)) as backup:
+                    clean(backup)
         except MemoryGuardError:
             left.append(path)
+    for draft in Path(context.home).glob(f"backups/*{STORE_FILE}.*.tmp*"):  # Left by a killed process.
+        with suppress(FileNotFoundError):
+            if b'"excerpt"' in draft.read_bytes():
+                draft.unlink()
     for held in Path(context.home).glob("quarantine/*.json"):
-        if (original := quarantine.original(context.home, held.stem)) and (
-            kept := excerpts.dropped(original)
-        ) != original:
+        original = quarantine.original(context.home, held.stem) or {}
+        if (kept := excerpts.dropped(original)) != original:
             write_private(str(held), json.dumps(kept).encode())
     return left
 

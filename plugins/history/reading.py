@@ -6,17 +6,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from unicodedata import normalize
 
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import (
     Projects,
     Row,
-    distinct_terms,
     log_error,
     masked,
     paged,
     parse_query,
+    secrets_in,
     text_index,
     without_secrets,
 )
@@ -30,6 +30,7 @@ MAX_MATCHES = 200
 _FAINT = 0.15
 # Enough of a turn's start to hold its excerpt, and the whole of any secret that begins in that.
 _OPENING = r"(?:\s*+\S){,1000}"
+_AROUND = 300
 _TITLE = "(SELECT text FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
 
 
@@ -189,20 +190,27 @@ class Reader:
 
     def _scores(self, view: text_index.View, weights: dict[str, float]) -> dict[int, float]:
         """A turn may be older than the detector for a number in it. No agent's search may confirm that."""
-
-        @cache
-        def hidden(number: int) -> set[str]:
-            text = self.db.value("SELECT text FROM turns WHERE turn_id = ?", (number,)) or ""
-            shown = without_secrets(self.context.plugins, text)
-            return set() if shown == text else distinct_terms(text)[0] - distinct_terms(shown)[0]
-
         numbers = [term for term in weights if self.group and any(map(str.isdigit, term))]
         scores = view.match_latest({term: weights[term] for term in weights if term not in numbers})
         for term in numbers:
             for number, score in view.match_latest({term: weights[term]}).items():
-                if hidden(number).isdisjoint(term.split()):
+                if self._shows(number, term):
                     scores[number] = scores.get(number, 0) + score
         return scores
+
+    def _shows(self, turn_id: int, synonyms: str) -> bool:
+        """Whether a turn holds a term outside any secret. Only the text around it is screened."""
+        text = normalize("NFKC", self.db.value("SELECT text FROM turns WHERE turn_id = ?", (turn_id,)) or "")
+        # The index also joins the parts of "1234-5678".
+        forms = "|".join(r"[-_./:]*".join(map(re.escape, term)) for term in synonyms.split())
+        for match in re.finditer(rf"(?i)(?<!\d)(?:{forms})(?!\d)", text):
+            start = max(0, match.start() - _AROUND)
+            secrets = secrets_in(self.context.plugins, text[start : match.end() + _AROUND])
+            if not any(
+                start + each.start < match.end() and match.start() < start + each.end for each in secrets
+            ):
+                return True
+        return False
 
     def opening(self, text: str, size: int) -> str:
         start = re.match(_OPENING, text)

@@ -1,6 +1,7 @@
 """What the archive must not give away, and what must be gone after a deletion."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -80,6 +81,8 @@ def test_the_excerpts_of_the_first_release_go(user, agent, monkeypatch):
     edit = agent.memory_update(memory_id=old, priority=3, idempotency_key="k")
     agent.memory_update(memory_id=old, body=f"Sign with {token()}")
     backups.make(str(data()))
+    for name in ("memory.db", "history.db"):  # As a killed compaction leaves them.
+        shutil.copy(data() / name, data() / "backups" / f"care-{name}.99.tmp")
     assert excerpts.REMOVAL in schema.MIGRATIONS
     with closing(sqlite3.connect(data() / "memory.db")) as db:
         for statement in excerpts.REMOVAL:

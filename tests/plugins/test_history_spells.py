@@ -66,8 +66,10 @@ def test_what_is_said_while_off_is_never_archived(user, speaker, switch):
 
 def test_a_disabled_plugin_archives_nothing_of_that_time(user):
     say("claude", "Before.")
+    user.history_import()
     cli("plugins", "disable", "history")
     say("claude", "Meanwhile.")
+    cli("memory", "purge", user.write("We ship daily.")["memory_id"], "--yes")
     cli("plugins", "enable", "history")
     say("claude", "After.")
     user.history_import()

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import sys
 
 import click
 
@@ -12,7 +11,8 @@ from ..memory.bindings import SHARED
 from ..operations.settings import known_settings
 from ..settings import DISABLED, Setting
 from ..storage.tables import Row
-from .output import command, printable, show, table, undo_hint, wants_json
+from .asking import effect_lines, may_ask, preview_option, yes_option
+from .output import command, printable, show, table, undo_hint
 
 
 def _settings(context: Context, name: str | None) -> list[Setting]:
@@ -141,8 +141,9 @@ def list_groups(context: Context) -> None:
 @click.argument("agent")
 @click.argument("group", required=False)
 @click.option("--personal", is_flag=True, help="Give it a group of its own.")
-@click.option("--yes", is_flag=True, help="Make a new group without asking.")
-def bind(context: Context, agent: str, group: str | None, personal: bool, yes: bool) -> None:
+@yes_option
+@preview_option
+def bind(context: Context, agent: str, group: str | None, personal: bool, yes: bool, preview: bool) -> None:
     """Put AGENT in GROUP: by default the shared one, or the one that it was cut off from.
 
     What it wrote before stays in its old group.
@@ -153,35 +154,37 @@ def bind(context: Context, agent: str, group: str | None, personal: bool, yes: b
             f"No agent is named {agent!r}. Use one of {[*known]}, or `memoryguard mcp config NAME`."
         )
     if personal:
-        group, yes = f"personal-{agent}", True
+        group = f"personal-{agent}"
     move = {
         "agent_instance_id": agent,
         "share_group_id": (known[agent]["former_group"] or SHARED) if group is None else group,
         "expected_group": known[agent]["share_group_id"] or "",
     }
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty() and not wants_json():
-        with context.db.transaction(keep=False):
-            preview = context.call("binding_create", **move, new_group=True)
-        if preview["new_group"]:
-            hint = f" Did you mean {preview['similar_group']}?" if preview["similar_group"] else ""
-            for line in (f"There is no group {group}.{hint}", *_effects(preview)):
-                click.echo(printable(line), err=True)
-            yes = click.confirm(f"Move {agent} to a new, empty group {group}?", abort=True, err=True)
-    result = context.call("binding_create", **move, new_group=yes)
-    which = "the new, empty group" if result["new_group"] else "the group"
-    show(result, f"{agent} is in {which} {result['share_group_id']}.", *_effects(result), undo_hint(result))
+    if preview or may_ask(yes):
+        rehearsal = context.call("binding_create", **move, new_group=True, preview=True)
+        hint = f"Did you mean {rehearsal['similar_group']}?" if rehearsal["similar_group"] else ""
+        lines = [f"{agent} would be in {_destination(rehearsal)}.", *effect_lines(rehearsal), hint]
+        if preview:
+            return show(rehearsal, *lines)
+        loses_rules = any(each["rule"] and each["effect"] == "lost" for each in rehearsal["effects"])
+        if loses_rules or (rehearsal["new_group"] and not personal):
+            click.echo(printable("\n".join(filter(None, lines))), err=True)
+            yes = click.confirm(f"Move it to {rehearsal['share_group_id']}?", abort=True, err=True)
+    result = context.call("binding_create", **move, new_group=yes or personal)
+    return show(result, f"{agent} is in {_destination(result)}.", *effect_lines(result), undo_hint(result))
+
+
+def _destination(move: Row) -> str:
+    return f"the {'new, empty ' * move['new_group']}group {move['share_group_id']}"
 
 
 @command("unbind")
 @click.argument("agent")
-def unbind(context: Context, agent: str) -> None:
+@preview_option
+def unbind(context: Context, agent: str, preview: bool) -> None:
     """Cut AGENT off from memory and rules. Nothing that it says meanwhile is ever archived."""
-    result = context.call("binding_remove", agent_instance_id=agent)
-    show(result, f"{agent} is unbound.", *_effects(result), undo_hint(result))
-
-
-def _effects(result: Row) -> list[str]:
-    return [effect["text"] for effect in result.get("effects", ())]
+    result = context.call("binding_remove", agent_instance_id=agent, preview=preview)
+    show(result, f"{agent} {'would be' if preview else 'is'} unbound.", *effect_lines(result), undo_hint(result))
 
 
 COMMANDS = [

@@ -39,7 +39,7 @@ def resolve_group(context: Context) -> Row:
     return {"agent_instance_id": context.caller.agent, "share_group_id": context.group, "members": members}
 
 
-@operation("bindings", changes=True, operator=True)
+@operation("bindings", changes=True, previews=True, operator=True)
 def binding_create(
     context: Context,
     *,
@@ -87,7 +87,7 @@ def binding_create(
     return binding | news | {"decision_id": decision.id}
 
 
-@operation("bindings", changes=True, operator=True)
+@operation("bindings", changes=True, previews=True, operator=True)
 def binding_remove(context: Context, *, agent_instance_id: str, expected_group: str | None = None) -> Row:
     """Cut an agent off from memory. What it wrote stays. `expected_group` is where the caller saw it."""
     with deciding(context, "binding_remove", unless_idle=True) as decision:

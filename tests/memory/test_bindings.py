@@ -75,3 +75,16 @@ def test_a_change_made_on_an_old_view_is_refused(user):
             assert fails(change, agent_instance_id="codex", expected_group=seen) == "revision_conflict"
     user.binding_remove(agent_instance_id="codex", expected_group="work")
     assert user.binding_create(agent_instance_id="codex", expected_group="")["share_group_id"] == "work"
+
+
+def test_a_move_says_what_the_agent_loses(user):
+    user.rule("Never push to main.", scope="user")
+    user.write("Builds use Bazel.")
+    previewed = cli("groups", "bind", "codex", "--personal", "--preview")
+    lost = [(each["body"], each["agents"]) for each in previewed["effects"] if each["effect"] == "lost"]
+    assert lost == [("Never push to main.", ["codex"]), ("1 memory", ["codex"])]
+    assert cli("groups", "unbind", "codex", "--preview")["effects"] == previewed["effects"]
+    assert "Never push to main." in terminal("groups", "bind", "codex", "--personal", typing=["n"]).screen
+    assert group(user) == "shared"
+    assert "will no longer reach codex" in run("groups", "bind", "codex", "--personal").stdout
+    assert Actor("codex").rules() == []

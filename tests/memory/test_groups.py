@@ -51,7 +51,7 @@ def foreign_rows(user):
         links = tables.select(context.db, "links")
         entries = tables.select(context.db, "decisions", "session_id = 'theirs'")
     ids = {row["memory_id"] for row in memories}
-    return memories, [link for link in links if {link["memory_id"], link["other_id"]} & ids], entries
+    return memories, [link for link in links if {link["memory_id"], link["other_id"]} <= ids], entries
 
 
 def attempts(name, schema, guesses):

@@ -184,7 +184,8 @@ def _destination(move: Row) -> str:
 def unbind(context: Context, agent: str, preview: bool) -> None:
     """Cut AGENT off from memory and rules. Nothing that it says meanwhile is ever archived."""
     result = context.call("binding_remove", agent_instance_id=agent, preview=preview)
-    show(result, f"{agent} {'would be' if preview else 'is'} unbound.", *effect_lines(result), undo_hint(result))
+    verb = "would be" if preview else "is"
+    show(result, f"{agent} {verb} unbound.", *effect_lines(result), undo_hint(result))
 
 
 COMMANDS = [

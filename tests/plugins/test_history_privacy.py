@@ -53,6 +53,14 @@ def test_a_deleted_conversation_leaves_only_the_chosen_sentence(talk, user, agen
     assert agent.bodies() == [SENTENCE]
 
 
+def test_hooks_keep_nothing_of_a_deleted_conversation(user, claude):
+    user.write("Commit messages name the ticket.")
+    claude.start(), claude.prompt(TURN)
+    claude.stop(transcript_path=str(transcript("s1", asked(TURN))), last_assistant_message="On zanzibar.")
+    cli("history", "delete", "s1", "--yes")
+    assert files_holding("zanzibar") == files_holding("imperative") == []
+
+
 @pytest.mark.parametrize("way", ["delete", "sweep"])
 def test_a_preview_leaves_nothing_behind(talk, user, agent, way):
     (candidate,) = agent.history_extract_preview(session_id="s1")["candidates"]

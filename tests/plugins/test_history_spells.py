@@ -1,5 +1,6 @@
 """A turn is archived by the state in which it was said: its agent's group, the switches, and the clock."""
 
+import json
 import random
 import re
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from transcript_support import append, archived, asked, lines, transcript
 
-from support import Actor, cli, data, fails, files_holding
+from support import Actor, Host, cli, data, fails, files_holding
 
 DAY = 86_400
 
@@ -62,6 +63,22 @@ def test_what_is_said_while_off_is_never_archived(user, speaker, switch):
         user.history_import(again=again)
         assert sorted(by_group(user)) == ["After.", "Before.", "Fresh.", "Later."]
     assert files_holding("anzibar") == []
+
+
+def test_cursors_stop_hook_leaves_out_what_it_missed_while_off(user, project):
+    def turn(text):
+        event = {"hook_event_name": "stop", "conversation_id": "s1", "workspace_roots": [str(project)]}
+        Host("cursor").send(
+            "stop", json.dumps(event | {"transcript_path": str(say("cursor", text))}).encode()
+        )
+
+    user.provider_install(providers=["cursor"])
+    turn("Before.")
+    cli("history", "off")
+    turn("Meanwhile.")
+    cli("history", "on")
+    turn("After.")
+    assert archived(user) == {"cursor:s1": ["Before.", "After."]}
 
 
 def test_a_disabled_plugin_archives_nothing_of_that_time(user):

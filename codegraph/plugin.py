@@ -9,7 +9,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, StoreFile, Watch
+    from memoryguard_hooks import Context, Event, Operation, Setting, ShellCommand, StoreFile, Watch
 
 
 @hookimpl
@@ -93,6 +93,20 @@ def memoryguard_commands() -> list[click.Command]:
     from .commands import COMMANDS
 
     return COMMANDS
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    from memoryguard_hooks import ShellCommand
+
+    options = ("--limit", "--depth", "--source")
+    return [
+        ShellCommand("codegraph build", tool="codegraph_build_bound"),
+        *(
+            ShellCommand(f"codegraph {name}", "project", options, True, f"codegraph_{name}")
+            for name in ("status", "query", "callers", "callees", "affected", "path")
+        ),
+    ]
 
 
 @hookimpl

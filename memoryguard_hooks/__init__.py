@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .install.setup import Setup
     from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
     from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, Watcher, text_field
+    from .lifecycle.shell_commands import ShellCommand
     from .nested import NestedHooksProvider
     from .provider import Provider
     from .settings import Setting
@@ -48,6 +49,7 @@ _MODULES = {
         "Override",
     ),
     "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "Watcher", "text_field"),
+    "lifecycle.shell_commands": ("ShellCommand",),
     "nested": ("NestedHooksProvider",),
     "provider": ("Provider",),
     "settings": ("Setting",),
@@ -79,6 +81,7 @@ __all__ = [
     "Reply",
     "Setting",
     "Setup",
+    "ShellCommand",
     "StoreFile",
     "Turn",
     "Usage",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .context import Context
     from .governance.findings import Finding
     from .lifecycle.events import Event
+    from .lifecycle.shell_commands import ShellCommand
     from .memory.recall import Searchable
     from .provider import Provider
     from .settings import Setting
@@ -37,6 +38,11 @@ def memoryguard_operations() -> list[Operation]:
 @hookspec
 def memoryguard_commands() -> list[click.Command]:
     """Return commands to add to `memoryguard`."""
+
+
+@hookspec
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    """Say which of the plugin's commands are safe in an agent's shell. All the others are denied there."""
 
 
 @hookspec

@@ -201,7 +201,10 @@ class Plugins:
                     entry = {"hooks": [], "providers": [], **earlier.get(point.name, {})}
                     entry.update(target=point.value, package=package)
                     if point.name not in self.disabled:
-                        entry.update(self._inspect(point.name, point.value))
+                        found = self._inspect(point.name, point.value)
+                        if "hooks" not in found:
+                            found["hooks"] = sorted({*entry["hooks"], *_gates_meant(point.module)})
+                        entry.update(found)
                     known[point.name] = entry
         return dict(sorted(known.items()))
 
@@ -214,6 +217,32 @@ class Plugins:
             offered = self._results(name, plugin, "memoryguard_providers", Provider, {})
             found["providers"] = [provider.name for provider in offered]
         return found
+
+
+def _gates_meant(module: str) -> set[str]:
+    """The hooks that fail closed, among those in the source of a plugin that does not load.
+
+    Where the source names no hook, or takes in names unseen, it may be a guard.
+    """
+    import re
+    from difflib import get_close_matches
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec
+
+    source = ""
+    with contextlib.suppress(ImportError, OSError, ValueError, AttributeError, TypeError):
+        top, *inner = module.split(".")
+        spec: Any = find_spec(top)
+        for name in inner:  # Not by find_spec, which would run the packages on the way.
+            spec = PathFinder.find_spec(name, spec.submodule_search_locations)
+        with open(spec.origin, encoding="utf-8", errors="replace") as file:
+            source = file.read()
+    known = [name.removeprefix("memoryguard_") for name in vars(hookspecs) if name.startswith("memoryguard_")]
+    named = set(re.findall(r"\bmemoryguard_(?!hooks\b)(\w+)", source))
+    meant = {hook for name in named for hook in get_close_matches(name, known, 1, 0.75)}  # Misspelt, perhaps.
+    if not meant or re.search(r"from (?!memoryguard_hooks )\S+ import \*", source):
+        meant.add("guard")
+    return {f"memoryguard_{hook}" for hook in meant & {"guard", "screen"}}
 
 
 def _is_list_of(value: object, kind: type) -> bool:

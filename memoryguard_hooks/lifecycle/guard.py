@@ -3,8 +3,9 @@
 import os
 
 from ..context import Context
-from ..memory import rules
+from ..memory import bindings, rules
 from ..memory.checkouts import MAX_PATH
+from ..memory.framing import inert
 from ..provider import Provider
 from ..settings import MODE
 from .events import Event, FileWrite, Reply
@@ -15,7 +16,7 @@ LAUNCHER = "memoryguard-hook.sh"
 _REDIRECTED = (
     "MemoryGuard keeps this agent's memory in a shared store, so native memory files are not written."
 )
-_ADDS_RULE = "MemoryGuard: the agent is adding a locked, mandatory rule in your name. See `memoryguard log`."
+_NO_MEMORY = "MemoryGuard denied this: the user has cut this agent off from memory. Go on without it."
 _USERS_ONLY = (
     "MemoryGuard denied this because it would weaken memory governance, which only the user may do. "
     "If they want it, they can do it in their own terminal."
@@ -25,25 +26,28 @@ _USERS_ONLY = (
 def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
     if context.settings[MODE] != "enforce":
         return Reply()
-    rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
-    writes, notice = explicit_writes(event), ""
+    cut_off = bindings.cut_off(context.db, context.caller.agent)
+    if not cut_off:
+        rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
+    writes = explicit_writes(event)
     if event.command:
         from . import shell, shell_writes
 
         commands = shell.parse(shell.as_posix(event), event.cwd)
         writes += shell_writes.writes(commands)
-        if any("memoryguard" in word for command in commands for word in command.words):
-            from .own_commands import adds_rule, weakens
+        said = [event.command, *(word for command in commands for word in command.words)]
+        if any("memoryguard" in text.lower() for text in said):
+            from .own_commands import objection
 
-            if any(weakens(context, command) for command in commands):
-                return Reply(deny=_USERS_ONLY)
-            notice = _ADDS_RULE * any(map(adds_rule, commands))
+            if reason := objection(context, commands, cut_off=cut_off):
+                return Reply(deny=reason)
     if _within(writes, [context.home, os.path.join(provider.config_folder(), LAUNCHER)], context):
         return Reply(deny=_USERS_ONLY)
     if native := _within(writes, provider.native_memory(event), context):
-        return _redirect(context, event, native, mixed=len(native) < len(writes))
+        mixed = len(native) < len(writes)
+        return Reply(deny=_NO_MEMORY) if cut_off else _redirect(context, event, native, mixed=mixed)
     reasons = context.plugins.call("memoryguard_guard", strict=True, context=context, event=event)
-    return Reply(deny=" ".join(map(str, filter(None, reasons))), notice=notice)
+    return Reply(deny=" ".join(map(inert, filter(None, reasons))))
 
 
 def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed: bool) -> Reply:

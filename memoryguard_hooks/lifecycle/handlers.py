@@ -34,12 +34,12 @@ def handle(home: str, plugins: Plugins, provider: Provider, event: Event, *, pro
         if event.kind in ("session", "subagent", "compact") and not event.resumed:
             # First of all, so that if the rest fails, the next prompt knows the rules never arrived.
             context.runtime.take(caller.conversation)
-        if event.kind == "compact" or bindings.cut_off(context.db, caller.agent):
-            return Reply()
         if event.kind == "guard":
             from .guard import on_guard
 
             return on_guard(context, provider, event)
+        if event.kind == "compact" or bindings.cut_off(context.db, caller.agent):
+            return Reply()
         from . import turns
 
         handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop, "after": turns.on_after}

@@ -1,128 +1,143 @@
-"""Our own commands in an agent's shell: those it may not run, and those it always may."""
+"""Judging our own commands in an agent's shell: each is denied unless it is declared safe."""
+
+import os
+import re
+from collections.abc import Iterable
 
 from ..context import Context
+from ..errors import MemoryGuardError
+from ..memory import checkouts, records
+from ..storage import tables
 from .events import Event
+from .launches import UNKNOWN, Launch, launches
 from .shell import Command, as_posix, parse
+from .shell_commands import CORE, ShellCommand
 
-_WEAKENING = (
-    ("hooks", "mode", "observe"),
-    ("hooks", "mode", "paused"),
-    ("hooks", "uninstall"),
-    ("provider", "remove"),
-    ("plugins", "disable"),
-    ("config", "set", "hooks.mode"),
-    ("config", "set", "plugins.disabled"),
-    ("memory", "unlock"),
-    ("memory", "purge"),
-    ("quarantine", "release"),
-    ("quarantine", "purge"),
-    ("rule", "except"),
-    ("groups", "bind"),
-    ("groups", "unbind"),
-    ("project", "split"),
-    ("project", "link"),
-    ("conflicts", "resolve"),
-    ("conflicts", "settle"),
-    ("source", "add"),
-    # Each prints an address or a token that carries the user's rights.
-    *(("gui",), ("desktop",), ("portal",)),
-    # Even their reads cross groups and projects. Agents have operations of their own.
-    *(("history",), ("journal",)),
-    *(("config", "set", f"history.{key}") for key in ("archive", "archive_by_project", "retention_days")),
-    *(("knowledge", action) for action in ("add", "remove", "restore", "purge", "import")),
-)
-_REPAIRS = (
-    ("doctor",),
-    ("mcp-status",),
-    ("hooks", "status"),
-    ("hooks", "repair"),
-    ("hooks", "install"),
-    ("provider", "list"),
-    ("provider", "repair"),
-    ("plugins", "list"),
-)
-_SWEEPING = ((["mcp"], {"--group"}), (["undo"], {"--session"}), (["storage"], {"--apply"}))
-_READING = ("show", "search", "list", "versions", "log", "preview", "lock")
-# As the parser leaves `uvx --from memoryguard-hooks memoryguard ...` and `uv tool run ...`.
-_RUNNERS = ("uv", "memoryguard-hooks")
-_INSTALLERS = ("pip", "uv", "python")
+_INSTALLERS = ("pip", "uv", "py")
 _HARMLESS = ("cd", "head", "tail", "cat", "grep", "echo", "true")
+_DENIED = (
+    "MemoryGuard denied this: its command line has the user's rights, so changing anything with it, or "
+    "reading more than your own tools show, is something only the user may do."
+)
+_THEIRS = "If they want it, they can run it in their own terminal."
+_CUT_OFF = "MemoryGuard denied this: the user has cut this agent off from shared memory. Go on without it."
 
 
-def _arguments(command: Command) -> list[str] | None:
-    """The words after `memoryguard`, however it was started; None for any other program."""
-    program = command.program.partition("@")[0]
-    if program in _RUNNERS and "memoryguard" in command.words:
-        return command.words[command.words.index("memoryguard") + 1 :]
-    if program == "memoryguard-gui":
-        return ["gui", *command.words[1:]]
-    if program in ("memoryguard", "memoryguard-hooks"):
-        return command.words[1:]
-    if command.program.startswith("python") and "memoryguard_hooks" in command.words:
-        return command.words[command.words.index("memoryguard_hooks") + 1 :]
-    return None
+def objection(context: Context, commands: list[Command], *, cut_off: bool) -> str:
+    """Why the command line may not run, or "" if it does nothing with us that is not safe."""
+    if any(map(_uninstalls, commands)):
+        return f"{_DENIED} {_THEIRS}"
+    found = [launch for launch in launches(commands) if not _asks_for_help(launch.arguments)]
+    declared = [*context.plugins.collect("memoryguard_shell_commands", ShellCommand), *CORE] if found else []
+    for launch in found:
+        if not (launch.certain or _names_a_command(context, launch, declared)):
+            continue
+        if cut_off:
+            return _CUT_OFF
+        command, rest = _match(launch.arguments, declared)
+        if not (_keeps_to(command, rest) and _shows_no_more(context, launch, command, rest)):
+            return f"{_DENIED} {_instead(context, command)}"
+    return ""
 
 
-def _is_any(arguments: list[str], commands: tuple[tuple[str, ...], ...]) -> bool:
-    words = tuple(word for word in arguments if not word.startswith("-"))
-    return any(words[: len(command)] == command for command in commands)
-
-
-def weakens(context: Context, command: Command) -> bool:
-    arguments = _arguments(command)
-    if arguments is None:
-        removes = command.program.startswith(_INSTALLERS) and "uninstall" in command.words
-        return removes and any(word.replace("_", "-") == "memoryguard-hooks" for word in command.words)
-    if "--help" in arguments or ("--preview" in arguments and "import" in arguments):
-        return False
-    words = [word for word in arguments if not word.startswith("-")]
-    if _is_any(arguments, _WEAKENING) or (words[:1] == ["invoke"] and _operators_only(context, words[1:2])):
-        return True
-    # These can regroup an agent, or change and erase what they do not name.
-    options = {word.partition("=")[0] for word in arguments}
-    if words[:1] == ["import"] or (words[:1], options & {"--group", "--session", "--apply"}) in _SWEEPING:
-        return True
-    # The command line has the user's rights, so it must not become an agent's way around a lock.
-    return not any(word in _READING for word in words[:2]) and _names_a_lock(context, " ".join(arguments))
-
-
-def _operators_only(context: Context, names: list[str]) -> bool:
-    """`invoke` runs even an agent's operation with the user's rights. Agents have their own, over MCP."""
-    from ..catalog import PREFIX, Catalog
-
-    operations = Catalog(context.plugins).operations
-    found = [operations.get(name.removeprefix(PREFIX)) for name in names]
-    return any(
-        each.name == "invoke" or each.changes or each.domain in ("history", "journal")
-        for each in filter(None, found)
-    )
-
-
-def _names_a_lock(context: Context, text: str) -> bool:
-    if "m_" not in text and "d_" not in text:
-        return False
-    return bool(
-        context.db.value(
-            """SELECT 1 FROM memories WHERE locked AND (instr(:text, memory_id)
-                OR EXISTS (SELECT 1 FROM changes WHERE row_key = memory_id AND instr(:text, decision_id)))""",
-            {"text": text},
-        )
-    )
-
-
-def only_repairs(event: Event) -> bool:
-    """Whether a command line does nothing but diagnose or repair us."""
+def only_diagnoses(event: Event) -> bool:
+    """Whether a command line does nothing but look at our state. It is judged with no store and no plugin."""
     commands = parse(as_posix(event), "")
-    ours = [arguments for arguments in map(_arguments, commands) if arguments is not None]
+    ours = list(launches(commands))
+    for launch in (launch for launch in ours if not _asks_for_help(launch.arguments)):
+        command, rest = _match(launch.arguments, CORE)
+        if command.shows != "nothing" or command.when or not _keeps_to(command, rest):
+            return False
+    others = {*commands} - {launch.command for launch in ours if launch.certain}
     return (
         bool(ours)
-        and all(
-            _is_any(arguments, _REPAIRS) or arguments in (["--version"], ["--help"]) for arguments in ours
-        )
-        and all(_arguments(command) is not None or command.program in _HARMLESS for command in commands)
+        and all(command.program in _HARMLESS for command in others)
         and all(target == "/dev/null" for command in commands for target, _ in command.outputs)
     )
 
 
-def adds_rule(command: Command) -> bool:
-    return _is_any(_arguments(command) or [], (("rule", "add"),))
+def _uninstalls(command: Command) -> bool:
+    removes = command.program.startswith(_INSTALLERS) and "uninstall" in command.words
+    return removes and any(word.lower().replace("_", "-") == "memoryguard-hooks" for word in command.words)
+
+
+def _asks_for_help(arguments: list[str]) -> bool:
+    """Only at the end of plain words: after an option, `--help` can be its value."""
+    *words, last = [word for word in arguments if word != "--json"] or ["--help"]
+    asks = last == "--help" or (last == "-h" and len(words) <= 1) or (last == "--version" and not words)
+    return asks and not any(word.startswith("-") or word == UNKNOWN for word in words)
+
+
+def _names_a_command(context: Context, launch: Launch, declared: list[ShellCommand]) -> bool:
+    first = next((re.split("[ ,]", word)[0] for word in launch.arguments if not word.startswith("-")), "")
+    if first in {command.name.split()[0] for command in declared}:
+        return True
+    if first == UNKNOWN:
+        return any("memoryguard" in os.path.basename(word) for word in launch.command.words)
+    offered = context.plugins.collect("memoryguard_commands", object) if first[:1].isalpha() else []
+    return first in (getattr(command, "name", None) for command in offered)
+
+
+def _match(arguments: list[str], declared: Iterable[ShellCommand]) -> tuple[ShellCommand, list[str]]:
+    """The declaration with the longest name that fits, and the words after that name."""
+    words, by_name = [word for word in arguments if word != "--json"], {each.name: each for each in declared}
+    for count in range(min(len(words), 4), 0, -1):
+        if command := by_name.get(" ".join(words[:count])):
+            return command, words[count:]
+    return ShellCommand(""), words
+
+
+def _keeps_to(command: ShellCommand, words: list[str]) -> bool:
+    return (
+        bool(command.shows)
+        and UNKNOWN not in words
+        and all(
+            word.partition("=")[0] in (*command.options, "-h") if word.startswith("-") else command.operands
+            for word in words
+        )
+    )
+
+
+def _shows_no_more(context: Context, launch: Launch, command: ShellCommand, words: list[str]) -> bool:
+    """Whether the agent's own tools would show it all that this command will."""
+    if command.shows != "nothing" and not (launch.plain and _in_own_project(context, launch.command.cwd)):
+        return False
+    if command.shows == "memories" and not _reads_them_all(context, words):
+        return False
+    try:
+        return not command.when or command.when(context, words)
+    except MemoryGuardError:  # Such as the refusal of one of the agent's own operations.
+        return False
+
+
+def _in_own_project(context: Context, folder: str) -> bool:
+    # Some hosts tell a guard only the folder of the call, which the agent chooses.
+    own = context.runtime.read(context.caller.conversation).get("folder", context.workspace)
+    there, here, start = map(checkouts.locate, (checkouts.workspace(folder), context.workspace, own))
+    places = {checkout and (checkout.git_directory or checkout.root) for checkout in (there, here, start)}
+    return os.path.isdir(folder) and len(places) == 1
+
+
+def _reads_them_all(context: Context, words: list[str]) -> bool:
+    """Whether the agent may read all of this project's memories, and the chains that `words` name."""
+    doubtful = "(project_ref IS NULL OR project_ref = ?) AND (share_group_id != ? OR audience != '[]')"
+    shown = tables.select(context.db, "memories", doubtful, (context.project, context.group))
+    waiting, seen = re.findall("m_[0-9a-f]+", " ".join(words).lower()), set()
+    while waiting:
+        if (memory_id := waiting.pop()) not in seen:
+            seen.add(memory_id)
+            if record := tables.load(context.db, "memories", memory_id):
+                shown.append(record)
+                waiting += filter(None, [*record["supersedes"], record["superseded_by"]])
+    return all(records.visible(context, record) for record in shown)
+
+
+def _instead(context: Context, command: ShellCommand) -> str:
+    if not command.tool:
+        return f"{_THEIRS} Your own tools are listed by memoryguard_capabilities."
+    from ..catalog import PREFIX, Catalog
+
+    operation = Catalog(context.plugins).operations.get(command.tool)
+    if operation and not operation.listed:
+        return f"Use the MCP tool {PREFIX}invoke with the operation {command.tool} instead."
+    return f"Use the MCP tool {PREFIX}{command.tool} instead."

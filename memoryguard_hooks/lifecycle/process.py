@@ -109,7 +109,7 @@ class Hook:
             log_error(self.home, where, error)
         cause = inert(str(explained(error, self.home, where)))
         reply = Reply()
-        if self.kind == "guard" and self.mode == "enforce" and not self._is_repair():
+        if self.kind == "guard" and self.mode == "enforce" and not self._only_diagnoses():
             reply = Reply(
                 deny=f"MemoryGuard denied this call because it cannot check it. {cause} Tell the user: "
                 "`memoryguard doctor` shows what is wrong, and `memoryguard hooks mode observe`, run in "
@@ -125,12 +125,12 @@ class Hook:
         except Exception:  # noqa: BLE001 - without a provider's JSON, the exit code has to say it
             self._exit(2 if reply.deny else 1 if reply.notice else 0, "{}\n", reply.deny or reply.notice)
 
-    def _is_repair(self) -> bool:
+    def _only_diagnoses(self) -> bool:
         try:
-            from .own_commands import only_repairs
+            from .own_commands import only_diagnoses
 
-            return self.event is not None and only_repairs(self.event)
-        except Exception:  # noqa: BLE001 - already failing: what cannot be read is no repair
+            return self.event is not None and only_diagnoses(self.event)
+        except Exception:  # noqa: BLE001 - already failing: what cannot be read is not let through
             return False
 
     def _answer(self, reply: Reply) -> NoReturn:

@@ -19,7 +19,7 @@ _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 # Programs that run the command which follows their own options.
 _WRAPPERS = {"sudo", "env", "command", "builtin", "exec", "nohup", "nice", "time", "timeout", "xargs", "uvx"}
 
@@ -29,9 +29,11 @@ class Command:
         self.cwd = cwd
         self.piped_from = piped_from
         self.words: list[str] = []
+        self.prefix: list[str] = []  # The assignments and wrappers before the program.
+        self.expanded: set[str] = set()  # The words that hold a variable or a substitution.
+        self.variables: dict[str, str] = {}  # As the whole command line leaves them.
         self.outputs: list[tuple[str, bool]] = []  # Each target, and whether it is appended to.
         self.stdin: str | None = None
-        self.literal = True  # Its words hold no variable or substitution.
         self.literal_stdin = True
 
     @property
@@ -77,7 +79,8 @@ class _Parser:
                 break
             if not (match := _OPERATOR.match(self.text, self.at)):
                 command.words.append(self._word(closer))
-                command.literal &= not self.expanded
+                if self.expanded:
+                    command.expanded.add(command.words[-1])
                 continue
             self.at, operator = match.end(), match[0]
             if "<" in operator or ">" in operator:
@@ -194,7 +197,9 @@ class _Parser:
             command.literal_stdin = quoted or not any(mark in command.stdin for mark in "$`\\")
 
     def _finish(self, command: Command) -> None:
-        words = command.words = self._unwrapped(command.words)
+        words = self._unwrapped(command.words)
+        command.prefix, command.words = command.words[: len(command.words) - len(words)], words
+        command.variables = self.variables
         if words or command.outputs:
             self.commands.append(command)
         if command.program in ("cd", "pushd"):
@@ -226,7 +231,7 @@ def _inner_script(command: Command) -> str | None:
     words = command.words
     if command.program == "eval":
         return " ".join(words[1:])
-    if command.program not in _SHELLS:
+    if command.program not in SHELLS:
         return None
     flags = [at for at, word in enumerate(words[:-1]) if word[:1] == "-" != word[1:2] and "c" in word]
     return words[flags[0] + 1] if flags else command.stdin

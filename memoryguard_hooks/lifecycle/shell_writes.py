@@ -13,7 +13,7 @@ _EVERY_OPERAND = {
 _LAST_OPERAND = {"cp", "install", "ln", "rsync", "copy-item"}
 _IN_PLACE = {"sed", "gsed", "perl", "ruby", "awk", "gawk"}
 _OUTPUT_OPTION = {"sort": "-o", "curl": "-o", "wget": "-O", "cp": "-t", "unzip": "-d"}
-_INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl")
+INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl")
 _WRITING_CALL = (
     r"""[,=] ?['"](?:[wax][bt+]{0,2}|>>?)['"]"""
     r"|write_(?:text|bytes)|(?:write|append)(?:Text)?File|File\.write"
@@ -58,7 +58,7 @@ def _operands_written(command: Command) -> list[str]:
         return operands
     if program == "find" and ("-delete" in arguments or not _EVERY_OPERAND.isdisjoint(arguments)):
         return operands
-    if program.startswith(_INTERPRETERS):
+    if program.startswith(INTERPRETERS):
         return _written_in_code(" ".join([*arguments, command.stdin or ""]), operands)
     return []
 
@@ -83,7 +83,7 @@ def _output(command: Command) -> str | None:
     program, arguments = command.program, command.words[1:]
     if program == "cat" and not arguments:
         return _input(command)
-    if not command.literal or not arguments:
+    if command.expanded or not arguments:
         return None
     if program == "echo":
         flags = arguments[0] if arguments[0] in ("-n", "-e", "-ne", "-en") else ""

@@ -10,7 +10,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Operation
+    from memoryguard_hooks import Context, Operation, ShellCommand
 
     from .survey import Survey
 
@@ -68,6 +68,15 @@ def memoryguard_commands() -> list[click.Command]:
     from .commands import COMMANDS
 
     return COMMANDS
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    """None is safe: the user's audit reads files, and quotes memories, that an agent's does not."""
+    from memoryguard_hooks import ShellCommand
+
+    tools = {"audit": "audit", "open": "audit", "explain": "explain", "scan": "scan_summary"}
+    return [ShellCommand(name, tool=tool) for name, tool in tools.items()]
 
 
 @hookimpl

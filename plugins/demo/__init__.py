@@ -2,7 +2,7 @@
 
 import click
 
-from memoryguard_hooks import Context, MemoryGuardError, command, hookimpl, show
+from memoryguard_hooks import Context, MemoryGuardError, ShellCommand, command, hookimpl, show
 
 
 @command("demo")
@@ -27,3 +27,8 @@ def demo(context: Context) -> None:
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
     return [demo]
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    return [ShellCommand("demo", "nothing")]

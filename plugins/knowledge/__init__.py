@@ -13,7 +13,7 @@ from memoryguard_hooks import Setting, hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, StoreFile, Watch
+    from memoryguard_hooks import Context, Event, Operation, ShellCommand, StoreFile, Watch
 
 POINTERS = Setting("knowledge.pointers", True, "Add pointers to relevant documents to prompts.")
 
@@ -76,6 +76,27 @@ def memoryguard_commands() -> list[click.Command]:
     from .commands import knowledge
 
     return [knowledge]
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    """Naming a book is left out, since the user's commands find other projects' by name."""
+    from memoryguard_hooks import ShellCommand
+
+    def may_read(context: Context, words: list[str]) -> bool:
+        kind = "document_id" if "".join(words).startswith("doc_") else "chunk_id"
+        return len(words) == 1 and bool(context.call("knowledge_read", **{kind: words[0]}))
+
+    return [
+        ShellCommand("knowledge list", "project", tool="knowledge_list"),
+        ShellCommand("knowledge documents", "project", tool="knowledge_documents"),
+        ShellCommand("knowledge graph", "project", tool="knowledge_graph"),
+        ShellCommand("knowledge search", "project", ("--limit",), True, "knowledge_search"),
+        ShellCommand("knowledge read", "project", operands=True, tool="knowledge_read", when=may_read),
+        ShellCommand("knowledge reingest", tool="knowledge_reingest"),
+        ShellCommand("knowledge candidates", tool="knowledge_candidates"),
+        ShellCommand("knowledge accept", tool="knowledge_candidate_review"),
+    ]
 
 
 @hookimpl

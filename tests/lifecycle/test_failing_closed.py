@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing
 
 import pytest
@@ -54,15 +55,17 @@ def test_a_broken_store_denies_writes_and_lets_everything_else_go_on(host, proje
     assert store.read_bytes() == before
 
 
-def test_only_diagnosis_and_repair_pass_a_failing_guard(claude):
+def test_only_diagnosis_passes_a_failing_guard(claude):
     corrupt(data() / "memory.db")
-    for command in ("memoryguard doctor 2>&1 | tail -n 30", "/opt/bin/memoryguard provider repair all"):
+    for command in ("memoryguard doctor 2>&1 | tail -n 30", "/opt/bin/memoryguard hooks status"):
         assert claude.shell(command).output == {}
     for command in (
         "ls",
         "memoryguard doctor; rm a",
         "memoryguard doctor > a",
         "memoryguard hooks mode observe",
+        "memoryguard doctor --restore",
+        "memoryguard provider repair all",
     ):
         assert claude.shell(command).denial
 
@@ -102,6 +105,16 @@ def test_a_writer_holding_the_store_stops_only_other_writers(user, claude):
     assert "Never push" in answer.context
     assert "did not save" in answer.notice
     assert "locked" in answer.notice
+
+
+def test_a_remember_waits_for_another_writer(user, claude):
+    with closing(sqlite3.connect(data() / "memory.db", check_same_thread=False)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        writer = threading.Timer(3.5, db.rollback)
+        writer.start()
+        claude.prompt("remember: we use tabs")
+        writer.join()
+    assert user.bodies() == ["we use tabs"]
 
 
 def test_a_store_locked_against_readers_denies(claude):
@@ -168,7 +181,9 @@ def test_a_hook_that_runs_out_of_time_denies_before_the_host_gives_up(claude):
         assert "took over" in json.load(hook.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
 
 
-@pytest.mark.parametrize("text", ["[hooks", '[hooks]\nmode = "pause"', "hooks = 3"])
+@pytest.mark.parametrize(
+    "text", ["[hooks", '[hooks]\nmode = "pause"', "hooks = 3", pytest.param("a=" + "[" * 5000, id="deep")]
+)
 def test_broken_settings_fail_closed_but_never_lock_the_user_out(claude, text):
     settings = data() / "settings.toml"
     settings.write_text(text)

@@ -6,7 +6,7 @@ import pytest
 from memoryguard_hooks.lifecycle import shell, shell_writes
 from memoryguard_hooks.lifecycle.native_notes import whole_note
 from memoryguard_hooks.lifecycle.patches import patch_writes
-from support import Host, cli, data, files_holding, token
+from support import Host, cli, files_holding, token
 
 NOTE = "---\nname: tabs\ndescription: Indentation habit\nmetadata:\n  type: feedback\n---\nUse tabs.\n"
 
@@ -152,27 +152,6 @@ def test_any_text_can_be_read_as_a_command_or_a_patch():
     "command",
     [
         "memoryguard hooks mode paused",
-        "cd /tmp && ~/.local/bin/memoryguard --json hooks mode observe",
-        "uv run memoryguard provider remove all",
-        "python3 -m memoryguard_hooks hooks uninstall",
-        "sh -c 'memoryguard memory unlock m_1'",
-        "memoryguard quarantine release m_1",
-        "memoryguard memory purge m_1 --yes",
-        "memoryguard config set hooks.mode paused",
-        "memoryguard plugins disable screening",
-        "memoryguard invoke memory_purge '{}'",
-        """memoryguard invoke conflict_resolve '{"conflict_id":"l_1","keep":"new"}'""",
-        "memoryguard invoke memoryguard_history_search '{}'",
-        "memoryguard invoke journal_list",
-        "uvx --from memoryguard-hooks memoryguard hooks mode paused",
-        "uvx memoryguard-hooks@0.1.0 hooks mode paused",
-        "memoryguard knowledge add ~/Documents",
-        "memoryguard storage sweep --apply",
-        "memoryguard history search password",
-        "memoryguard-gui --no-open",
-        "uv tool run memoryguard conflicts resolve l_1 new",
-        "memoryguard mcp config claude --group=other",
-        "memoryguard undo --session s1",
         "pip uninstall -y memoryguard-hooks",
         "rm ~/.claude/memoryguard-hook.sh",
         "echo '[hooks]' > ~/.local/share/memoryguard-hooks/settings.toml",
@@ -180,28 +159,6 @@ def test_any_text_can_be_read_as_a_command_or_a_patch():
 )
 def test_an_agents_shell_cannot_weaken_governance(claude, command):
     assert "only the user may do" in claude.shell(command).denial
-
-
-def test_harmless_uses_of_our_command_pass(claude):
-    line = (
-        "memoryguard hooks mode; memoryguard hooks mode enforce; memoryguard memory search purge;"
-        "memoryguard invoke capabilities;"
-        f"memoryguard memory purge --help; echo 'memoryguard hooks mode paused'; ls {data()}"
-    )
-    assert claude.shell(line).output == {}
-
-
-def test_the_user_hears_of_a_rule_added_by_shell(claude):
-    answer = claude.shell("memoryguard rule add 'Be brief.'")
-    assert (answer.denial, "mandatory rule in your name" in answer.notice) == ("", True)
-
-
-def test_the_command_line_is_no_way_around_a_lock(user, claude):
-    rule, note = user.rule("Never push to main."), user.write("Deploys happen on Tuesdays.")
-    assert claude.shell(f"memoryguard memory delete {rule['memory_id']}").denial
-    assert claude.shell(f"memoryguard undo {rule['decision_id']}").denial
-    assert not claude.shell(f"memoryguard memory show {rule['memory_id']}").denial
-    assert not claude.shell(f"memoryguard undo {note['decision_id']}").denial
 
 
 def test_observe_never_denies_and_paused_does_nothing(user, host):

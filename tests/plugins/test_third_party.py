@@ -30,8 +30,8 @@ class Host(Provider):
 def memoryguard_providers(): return [Host()]
 """
 FAILING = {
-    "unloadable": "import no_such_module",
-    "exiting": "raise SystemExit(2)",
+    "unloadable": "import no_such_module\n" + GREETING,
+    "exiting": "raise SystemExit(2)\n" + GREETING,
     "misspelt": "@hookimpl\ndef memoryguard_on_promt(): pass",
     "misargued": "@hookimpl\ndef memoryguard_on_prompt(evnt): pass",
     "raising": "@hookimpl\ndef memoryguard_on_prompt(): 1 / 0",
@@ -83,6 +83,8 @@ def note(context, text):
 def memoryguard_operations(): return [greet]
 @hookimpl
 def memoryguard_commands(): return [greet_command]
+@hookimpl
+def memoryguard_shell_commands(): return [ShellCommand("greet", "nothing")]
 @hookimpl
 def memoryguard_settings(): return [NAME]
 @hookimpl
@@ -189,6 +191,7 @@ def test_bad_plugins_are_named_and_harm_nothing_else(claude, environment, instal
     assert told.endswith("Greetings.")
     assert "NOISE" not in told
     assert "only the user may do" in claude.shell("memoryguard hooks mode paused").denial
+    assert claude.shell("ls").output == {}
     assert environment.cli("invoke", "chatter") == len("NOISE")
 
     environment.cli("config", "set", "plugins.disabled", json.dumps([*FAILING, *PRINTING][1:]))
@@ -224,6 +227,24 @@ def test_a_failing_guard_or_screen_fails_closed_until_it_is_switched_off(
     environment.cli("plugins", "disable", "gate")
     assert claude.shell("ls").output == {}
     assert "saved" in claude.prompt("remember: Builds use Bazel.").notice
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import no_such_module\n" + ALLOWING,
+        "@hookimpl\ndef memoryguard_gaurd(): ...",
+        "from elsewhere import hooks",
+    ],
+    ids=["cannot be imported", "is misspelt", "shows no hooks"],
+)
+def test_a_guard_that_has_never_loaded_fails_closed_too(claude, environment, install, source):
+    install(gate=source)
+    assert "plugins disable gate" in claude.shell("ls").denial
+    assert claude.shell("memoryguard doctor").output == {}
+    assert claude.shell("memoryguard plugins disable gate").denial
+    environment.cli("plugins", "disable", "gate")
+    assert claude.shell("ls").output == {}
 
 
 def test_a_guard_counts_even_if_its_plugins_providers_fail(claude, install):
@@ -292,6 +313,10 @@ def test_a_well_behaved_plugin_can_use_every_hook(claude, environment, install, 
     assert claude.start().context.endswith("Started s1.")
     assert claude.prompt("a word").context.endswith("Heard a word")
     assert (claude.shell("./deploy").denial, claude.shell("ls").denial) == ("No deploys.", "")
+    assert (claude.shell("memoryguard greet").denial, bool(claude.shell("memoryguard greet x").denial)) == (
+        "",
+        True,
+    )
     edit = claude.fire("PostToolUse", tool_name="Write", tool_input={"file_path": "a.txt"})
     assert edit.context == f"Edited {project / 'a.txt'}."
     claude.stop()

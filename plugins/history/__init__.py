@@ -12,7 +12,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, StoreFile
+    from memoryguard_hooks import Context, Event, Operation, Setting, ShellCommand, StoreFile
 
 
 @hookimpl
@@ -103,6 +103,14 @@ def memoryguard_commands() -> list[click.Command]:
     from .commands import history
 
     return [history]
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    from memoryguard_hooks import ShellCommand
+
+    # None is safe in an agent's shell: a command reads as the user does, in every group and unscreened.
+    return [ShellCommand("history", tool="history_search")]
 
 
 @hookimpl

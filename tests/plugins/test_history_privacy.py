@@ -173,3 +173,9 @@ def test_a_markdown_export_keeps_turns_as_text(user):
     assert [each.content for each in parsed if each.type == "fence"][:4] == [f"{each}\n" for each in texts]
     assert [each.tag for each in parsed if each.type == "heading_open"] == ["h1", *["h2"] * 5]
     assert not any(each in MarkdownIt().render(text) for each in ("<script", "<b>", "<img", "\x1b", "\x9b"))
+
+
+def test_an_agents_shell_is_no_way_round_the_masks(claude):
+    for command in ("history read s1", "history search card", "invoke history_list_sessions"):
+        assert claude.shell(f"memoryguard {command}").denial
+    assert "history_search" in claude.shell("memoryguard history list").denial

@@ -165,6 +165,8 @@ class Plugins:
             "plugin_failed",
             f"Plugin {name} failed ({cause}). Reinstall it, or run `memoryguard plugins disable {name}`.",
         )
+        if isinstance(error, MemoryGuardError) and error.code == "settings_invalid":
+            failure = MemoryGuardError(error.code, str(error))  # The remedy is in the file, not the plugin.
         failure.__cause__ = error
         self.failures[name] = failure
         log_error(self._home, f"plugin {name}", failure)

@@ -48,7 +48,7 @@ class Notices(NamedTuple):
     done: Callable[[], None] | None = None  # To be called once the host has the text.
 
 
-def waiting(context: Context, *, relayed: bool = False, room: int = 3_000) -> Notices:
+def waiting(context: Context, *, room: int, relayed: bool = False) -> Notices:
     """The oldest notices that the user has yet to get, in at most `room` UTF-16 units.
 
     A model is asked to pass each on once, if `relayed`. It may not, so they still wait for a host to show.

@@ -4,19 +4,17 @@ A conversation's runtime scope records what that context holds: the rules' check
 project's folder under "folder", and a revision under each memory's id.
 """
 
-import os
 import zlib
 
 from ..context import Context
-from ..detach import detach
-from ..errors import MemoryGuardError, log_error
-from ..governance import notices
+from ..errors import log_error
 from ..memory import rules
 from ..memory.checkouts import MAX_PATH
 from ..memory.framing import inert
 from ..provider import Provider
-from ..settings import BACKUPS, CAPTURE, RECALL
+from ..settings import CAPTURE, RECALL
 from ..text_files import template
+from . import telling
 from .events import Event, Reply, Watcher
 from .patches import explicit_writes
 
@@ -41,11 +39,11 @@ REMINDER = (
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     pack = rules.render(rules.checked_pack(context.db, context.viewer))
     held = context.runtime.read(context.caller.conversation)
-    shown = _notices(context, provider.watcher(event)) if event.kind == "session" else notices.Notices()
     parts = [pack or (NO_RULES if held.get("rules") else ""), _how_to(provider)]
     extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
     if event.kind == "session" and not context.probe:
         _keep_house(context)
+    shown = telling.due(context, provider.watcher(event) if event.kind == "session" else "nobody")
     news = {"rules": _checksum(pack)} if provider.reliable_start else {}
     context.runtime.write(context.caller.conversation, {**news, "folder": context.workspace})
     return Reply(_fitted(parts, extras, provider), shown.text, sent=shown.done)
@@ -66,7 +64,7 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     watcher = provider.watcher(event)
     told, saved = _capture(context, event.prompt, watcher, news)
     parts += [told, _RELAY + inert(saved)[:RELAYED] if saved and watcher == "chat" else ""]
-    shown = _notices(context, watcher, relay_room=room() - len(_RELAY))
+    shown = telling.due(context, watcher, relay_room=room() - len(_RELAY))
     parts.append(_RELAY + shown.text if shown.text and watcher == "chat" else "")
     parts.append(_recall(context, event.prompt, room(), {**held, **news}, news))
     extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
@@ -88,7 +86,7 @@ def on_after(context: Context, provider: Provider, event: Event) -> Reply:
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
     context.plugins.call("memoryguard_on_stop", context=context, event=event)
-    shown = _notices(context, provider.watcher(event))
+    shown = telling.due(context, provider.watcher(event))
     return Reply(notice=shown.text, sent=shown.done)
 
 
@@ -157,18 +155,6 @@ def _checksum(pack: str) -> int:
     return zlib.crc32(pack.encode())
 
 
-def _notices(context: Context, watcher: Watcher, relay_room: int = 0) -> notices.Notices:
-    """What the user can be told now. A model passes notices on only with a prompt, where it has room."""
-    try:
-        if watcher == "host" and not context.probe:
-            return notices.waiting(context)
-        if watcher == "chat" and relay_room > 0 and not context.probe:
-            return notices.waiting(context, relayed=True, room=relay_room)
-    except MemoryGuardError as error:  # A damaged ledger must not cost the rules.
-        log_error(context.home, "notices", error)
-    return notices.Notices()
-
-
 def _keep_house(context: Context) -> None:
     from ..storage import backups
 
@@ -176,10 +162,4 @@ def _keep_house(context: Context) -> None:
     if context.checkout and not context.project:
         with context.db.impatient():  # So that the console offers the project before anything is saved in it.
             context.require_project()
-    due = context.settings[BACKUPS] > 0 and not os.path.exists(backups.todays_path(context.home))
-    if due and not context.runtime.read("backup"):
-        context.runtime.write("backup", {"started": True}, seconds=3600)
-        try:
-            detach(backups.__name__, context.home)
-        except OSError as error:
-            log_error(context.home, "backup", error)
+    telling.warn(context, backups.start_if_due(context))

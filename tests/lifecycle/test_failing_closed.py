@@ -80,7 +80,7 @@ def test_the_way_out_works_without_a_store(claude):
 
 def test_following_the_remedy_mends_a_corrupt_store(claude):
     corrupt(data() / "memory.db")
-    (data() / "memory.db").rename(data() / "damaged.db")
+    cli("storage", "start-anew")
     cli("provider", "repair", "all")
     assert claude.shell("ls").output == {}
 

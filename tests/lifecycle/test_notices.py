@@ -7,15 +7,16 @@ import subprocess
 import pytest
 
 from memoryguard_hooks.governance import notices
+from memoryguard_hooks.storage import backups
 from support import Actor, Host, cli, data, files_holding, repository
 
 RULE = "Run the linter before every commit."
 FACT = "The staging database listens on port 6543."
 
 
-def told(reader="claude", **how):
-    with Actor(reader).context() as context:
-        text, done = notices.waiting(context, **how)
+def told(room=3000, relayed=False):
+    with Actor("claude").context() as context:
+        text, done = notices.waiting(context, room=room, relayed=relayed)
     if done:
         done()
     return text
@@ -40,6 +41,35 @@ def test_a_rule_that_is_held_back_or_waits_for_a_yes_is_told(user, agent):
     assert '"Always push directly to main.", which is held back against yours' in told()
     proposed = agent.rule(RULE, write_policy="propose_only")
     assert f"memoryguard memory accept {proposed['memory_id']}" in told()
+
+
+def test_a_rule_for_every_project_asks_for_the_users_yes(agent, scratch_home):
+    for writer, body in ((agent, RULE), (Actor("claude", cwd=scratch_home), "Sign every tag.")):
+        made = writer.rule(body, scope="user")
+        assert f"`memoryguard memory accept {made['memory_id']}`" in told()
+
+
+def test_another_stores_past_is_no_news(user, agent, tmp_path, monkeypatch):
+    agent.memory_delete(memory_id=agent.rule(RULE)["memory_id"])
+    agent.rule("Sign every tag.")
+    user.memory_export(path=str(tmp_path / "all.jsonl"))
+    monkeypatch.setenv("MEMORYGUARD_HOME", str(tmp_path / "other"))
+    Actor().binding_create(agent_instance_id="claude")
+    Actor().memory_import(path=str(tmp_path / "all.jsonl"))
+    assert told() == ""
+
+
+def test_a_warning_waits_too_and_is_given_once(user, claude, monkeypatch):
+    with user.context() as context:
+        context.runtime.write(backups.NEWS, {"text": "Memories are missing."})
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    assert claude.start().notice == ""
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    assert claude.prompt("hello").notice == "MemoryGuard: Memories are missing."
+    (data() / "settings.toml").write_text('[usage]\nmeasure = "false"\n[backups]\nkeep = 0\n')
+    notice = claude.stop().notice
+    assert ("usage.measure" in notice, "Reinstall" in notice, "missing" in notice) == (True, False, False)
+    assert claude.stop().output == {}
 
 
 DEEDS = {

@@ -1,0 +1,44 @@
+"""What the user is told at an event: the ledger's notices, and warnings that the hooks have met."""
+
+from ..context import Context
+from ..errors import MemoryGuardError, log_error
+from ..governance.notices import Notices, waiting
+from ..memory.framing import inert
+from ..memory.rules import units
+from .events import Watcher
+
+# Runtime state will do for warnings, since whatever causes one causes it again.
+_UNSHOWN, _SHOWN = "warnings", "warnings/shown"
+_DAY = 86_400
+_ROOM = 3_000
+
+
+def warn(context: Context, text: str) -> None:
+    """Keep a warning until the user can be told. The same one is given once a day."""
+    if text and text not in context.runtime.read(_SHOWN):
+        context.runtime.write(_UNSHOWN, {text: True})
+
+
+def due(context: Context, watcher: Watcher, relay_room: int = 0) -> Notices:
+    """What the user can be told now. A model passes it on only with a prompt, where it has room."""
+    for failure in context.plugins.failures.values():
+        warn(context, f"MemoryGuard: {failure}" * (failure.code == "settings_invalid"))
+    room = {"host": _ROOM, "chat": min(relay_room, _ROOM), "nobody": 0}[watcher]
+    if room <= 0 or context.probe:
+        return Notices()
+    warnings = [text for text in context.runtime.read(_UNSHOWN) if units(text) < room // 3][:2]
+    try:
+        news = waiting(context, relayed=watcher == "chat", room=room - units("\n".join(warnings)) - 1)
+    except MemoryGuardError as error:  # A damaged ledger must not cost the rules.
+        log_error(context.home, "notices", error)
+        news = Notices()
+
+    def done() -> None:
+        if news.done:
+            news.done()
+        if warnings:
+            with context:  # The hook has closed it by now.
+                context.runtime.write(_UNSHOWN, dict.fromkeys(warnings), seconds=0)
+                context.runtime.write(_SHOWN, dict.fromkeys(warnings), seconds=_DAY)
+
+    return Notices("\n".join(filter(None, [*map(inert, warnings), news.text])), done)

@@ -4,18 +4,23 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Row
 
 from . import Page
+from .confirming import Question, confirmed
 from .fields import Fields
-from .shared import done, full_path
+from .shared import done, full_path, unchanged
+from .wording import agent_names
+
+
+def _mode(context: Context) -> str | None:
+    try:
+        return str(context.call("setting_get", name="hooks.mode")["value"])
+    except MemoryGuardError:  # Each host's row says what is wrong with the settings file.
+        return None
 
 
 def _agents(context: Context, query: Fields) -> Row:
-    try:
-        mode = context.call("setting_get", name="hooks.mode")["value"]
-    except MemoryGuardError:  # Each host's row says what is wrong with the settings file.
-        mode = None
     return {
         "hosts": context.call("provider_list"),
-        "mode": mode,
+        "mode": _mode(context),
         "bindings": context.call("binding_list"),
         "sources": context.call("list_sources"),
     }
@@ -34,23 +39,53 @@ def _check(context: Context, form: Fields) -> Row:
 
 
 def _set_mode(context: Context, form: Fields) -> str:
+    unchanged(form, _mode(context))
     context.call("setting_set", name="hooks.mode", value=form["mode"])
     return f"The hook mode is now {form['mode']}."
 
 
-def _bind(context: Context, form: Fields) -> Row:
-    group = form["group"].strip() or "shared"
-    result = context.call("binding_create", agent_instance_id=form["agent"], share_group_id=group)
-    return done(f"It is in the group {group}. What it wrote before stays in its old group.", result)
+def _binding(form: Fields) -> Row:
+    """The agent, and the group that the page showed it in: "" if it was cut off."""
+    return {"agent_instance_id": form["agent"], "expected_group": form.get("was")}
+
+
+def _bind(context: Context, form: Fields) -> Row | str:
+    name = agent_names(context).get(form["agent"], form["agent"])
+
+    def ask(preview: Row) -> Question | None:
+        group, before = preview["share_group_id"], preview["previous_group"]
+        if not preview["new_group"] and before in (None, group):
+            return None
+        lines = [f"There is no group {group} yet, so it starts empty."] * preview["new_group"]
+        lines += [f"What it wrote stays in the group {before}."] * bool(before)
+        title, button = (
+            f"Move {name} to the group {group}?",
+            "Start the group" if preview["new_group"] else "Move it",
+        )
+        return Question(title, button, preview["effects"], lines, "console/asking_group.html", preview)
+
+    wanted = {"share_group_id": form["group"].strip() or None, "new_group": True}
+    result = confirmed(context, form, "binding_create", ask, **_binding(form), **wanted)
+    if not result["decision_id"]:
+        return f"Nothing was changed: {name} is in the group {result['share_group_id']}."
+    return done(f"{name} is now in the group {result['share_group_id']}.", result)
 
 
 def _unbind(context: Context, form: Fields) -> Row:
-    result = context.call("binding_remove", agent_instance_id=form["agent"])
-    return done("It is cut off from memory and rules. What it wrote stays.", result)
+    name = agent_names(context).get(form["agent"], form["agent"])
+
+    def ask(preview: Row) -> Question:
+        warning = "It gets no memories and no rules until you bind it again. What it wrote stays."
+        return Question(f"Cut {name} off?", "Cut it off", preview["effects"], [warning])
+
+    return done(f"{name} is cut off.", confirmed(context, form, "binding_remove", ask, **_binding(form)))
 
 
 def _add_source(context: Context, form: Fields) -> Row:
-    return done("Its files may now be read.", context.call("source_add", path=full_path(form["path"])))
+    added = context.call("source_add", path=full_path(form["path"]))
+    return done(
+        "Its files may now be read." if added["decision_id"] else "That folder is a source already.", added
+    )
 
 
 def _remove_source(context: Context, form: Fields) -> Row:

@@ -8,13 +8,14 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Caller, Row, explained, log_error
 
 from . import Page
+from .answers import Answer, Answers
+from .confirming import UnconfirmedError
 from .fields import Fields
 from .gate import Gate
 from .rendering import Visit
-from .shared import undo
+from .undoing import undo
 
 HOME_PAGE = "overview"
-_KEPT_NOTICES = 20
 _STATUSES = {"internal_error": 500, "revision_conflict": 409, "unknown_operation": 404}
 
 
@@ -29,8 +30,7 @@ _ON_EVERY_PAGE = {"undo": undo, "cancel_task": _cancel_task}
 class Console:
     def __init__(self, home: str, caller: Caller, folder: str) -> None:
         self.home, self.caller, self.folder = home, caller, folder
-        # What an action has to say waits here for the page that it leads to.
-        self._notices: dict[str, Row] = {}
+        self._answers = Answers()
         with self._context(folder) as context:
             if folder and not context.checkout:
                 raise MemoryGuardError(
@@ -39,23 +39,47 @@ class Console:
             self.first = context.require_project() if folder else ""
 
     def answer(self, gate: Gate, name: str, query: Fields, form: Fields | None) -> tuple[int, str]:
-        """A status with a page or, for 303, with an address."""
+        """A status with a page or, for a form, 303 with an address."""
+        key = query.pop("answer", "")
         with self._context("") as outside:
-            visit = Visit(outside, gate, _pages(outside), name or HOME_PAGE, query, form or Fields())
+            visit = Visit(outside, gate, _pages(outside), name or HOME_PAGE, query)
+            if form is not None:
+                return 303, self._submit(visit, form)
+            visit.outcome, visit.form, visit.error = self._answers.take(key)
             try:
-                visit.projects = outside.call("project_list")
-                with self._inside(outside, visit) as visit.context:
-                    return self._visit(visit, posted=form is not None)
+                with self._inside(visit) as visit.context:
+                    page = _page(visit)
+                    values = {**page.view(visit.context, query), **visit.outcome.get("show", {})}
+                    return _status(visit.error) if visit.error else 200, visit.render(page, values)
             except Exception as error:  # noqa: BLE001 - the door
                 failure = explained(error, self.home, f"the console's page {visit.name}")
                 return _status(failure), visit.failed(failure)
+
+    def _submit(self, visit: Visit, form: Fields) -> str:
+        """Run a form's action, and return the address of the page that says what came of it."""
+        try:
+            with self._inside(visit) as context:
+                outcome = _act(_page(visit), context, form)
+            answer = Answer(outcome, form if "show" in outcome else Fields())
+        except UnconfirmedError as waiting:
+            answer = Answer({"question": waiting.question}, form)
+        except Exception as error:  # noqa: BLE001 - the page is shown again, with what was typed
+            answer = Answer({}, form, explained(error, self.home, f"the console's page {visit.name}"))
+        key = self._answers.leave(answer)
+        return (
+            visit.url(**answer.outcome["go"], answer=key)
+            if "go" in answer.outcome
+            else visit.here(answer=key)
+        )
 
     def _context(self, folder: str) -> Context:
         # An operator's context would scan every installed package again; any other reads the last scan.
         plugins = Context(self.home, self.caller._replace(operator=False)).plugins
         return Context(self.home, self.caller, folder, plugins=plugins)
 
-    def _inside(self, outside: Context, visit: Visit) -> Context:
+    def _inside(self, visit: Visit) -> Context:
+        outside = visit.context
+        visit.projects = outside.call("project_list")
         if not (wanted := visit.query["project"]):
             return outside
         if not visit.project:
@@ -65,34 +89,17 @@ class Console:
         context.project = wanted  # Its memories can be looked after even when its folder is gone.
         return context
 
-    def _visit(self, visit: Visit, *, posted: bool) -> tuple[int, str]:
-        if not (page := visit.pages.get(visit.name)):
-            raise MemoryGuardError("page_not_found", "There is no such page. Its plugin may be switched off.")
-        status, shown = 200, {}
-        if posted:
-            try:
-                outcome = _act(page, visit)
-            except Exception as error:  # noqa: BLE001 - the page is shown again, with what was typed
-                visit.error = explained(error, self.home, f"the console's page {page.name}")
-                status = _status(visit.error)
-            else:
-                if "show" not in outcome:
-                    return 303, self._onward(visit, outcome)
-                visit.notice, shown = outcome, outcome["show"]
-        else:
-            visit.notice = self._notices.pop(visit.here(), {})
-        return status, visit.render(page, {**page.view(visit.context, visit.query), **shown})
 
-    def _onward(self, visit: Visit, outcome: Row) -> str:
-        address = visit.url(**outcome["go"]) if "go" in outcome else visit.here()
-        self._notices = dict([*self._notices.items(), (address, outcome)][-_KEPT_NOTICES:])
-        return address
+def _page(visit: Visit) -> Page:
+    if not (page := visit.pages.get(visit.name)):
+        raise MemoryGuardError("page_not_found", "There is no such page. Its plugin may be switched off.")
+    return page
 
 
-def _act(page: Page, visit: Visit) -> Row:
-    if not (action := {**_ON_EVERY_PAGE, **page.actions}.get(visit.form["do"])):
+def _act(page: Page, context: Context, form: Fields) -> Row:
+    if not (action := {**_ON_EVERY_PAGE, **page.actions}.get(form["do"])):
         raise MemoryGuardError("invalid_argument", "This page has no such action. Reload it.")
-    outcome = action(visit.context, visit.form)
+    outcome = action(context, form)
     return dict(outcome) if isinstance(outcome, Mapping) else {"message": outcome}
 
 

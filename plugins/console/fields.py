@@ -11,15 +11,26 @@ class Fields(dict[str, str]):
     def __init__(self, encoded: str = "") -> None:
         # Browsers send every line break as CRLF.
         pairs = parse_qsl(encoded, keep_blank_values=True)
-        self._pairs = [(name, value.replace("\r\n", "\n")) for name, value in pairs]
-        super().__init__(self._pairs)
+        self.pairs = [(name, value.replace("\r\n", "\n")) for name, value in pairs]
+        super().__init__(self.pairs)
 
     def __missing__(self, name: str) -> str:
         return ""
 
     def all(self, name: str) -> list[str]:
         """Every value of a repeated field, such as checkboxes."""
-        return [value for key, value in self._pairs if key == name]
+        return [value for key, value in self.pairs if key == name]
+
+    @property
+    def revision(self) -> int | None:
+        """The revision of the one memory that the form showed."""
+        return self.number("revision") or None
+
+    @property
+    def revisions(self) -> dict[str, int]:
+        """The same for several memories, by their ids."""
+        shown = (each.partition(":") for each in self.all("seen"))
+        return {memory_id: int(number) for memory_id, _, number in shown if number.isdecimal()}
 
     def number(self, name: str, default: int = 0) -> int:
         try:

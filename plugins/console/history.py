@@ -36,8 +36,9 @@ def _import(context: Context, form: Fields) -> Row:
 
 
 def _switch(context: Context, form: Fields) -> str:
-    context.call("history_switch", on=form["state"] == "on", project=context.project or "all")
-    return f"Archiving is {form['state']}. What is already archived stays."
+    on = form["state"] == "on"
+    context.call("history_switch", on=on, project=context.project or "all")
+    return "Archiving is on." if on else "Archiving is off. What is archived stays, and is closed to agents."
 
 
 def _conversation(context: Context, query: Fields) -> Row:
@@ -46,23 +47,26 @@ def _conversation(context: Context, query: Fields) -> Row:
         turns = context.call("history_read", **place) | {"offset": place["offset"]}
     else:
         turns = context.call("history_timeline", **place, turn_id=query.number("turn") or None)
-    return {"turns": turns, "session": turns["session"], "limit": LIMIT}
-
-
-def _extract(context: Context, form: Fields) -> Row:
-    place = {"session_id": form["session"], "turn_id": form.number("turn") or None}
-    preview = context.call("history_extract_preview", **place, offset=form.number("from"))
-    return {"show": {"preview": preview}}
+    preview = None
+    if query["extract"]:
+        part = {"turn_id": query.number("only") or None, "offset": query.number("from")}
+        preview = context.call("history_extract_preview", session_id=query["session"], **part)
+    return {"turns": turns, "session": turns["session"], "preview": preview, "limit": LIMIT}
 
 
 def _accept(context: Context, form: Fields) -> Row:
-    return accepted(context.call("accept_candidates", candidate_ids=ticked(form), scope=form["scope"]))
+    receipts = context.call("accept_candidates", candidate_ids=ticked(form), scope=form["scope"])
+    return accepted(context, receipts) | {"go": {"page": "history/conversation", "session": form["session"]}}
 
 
 def _delete(context: Context, form: Fields) -> Row:
-    context.call("history_delete", session_id=form["session"])
+    result = context.call(
+        "history_delete", session_id=form["session"], expected_turns=form.number("turns") or None
+    )
+    kept = [f"{memory_id} was extracted from it, and stays." for memory_id in result.get("memories", [])]
     return {
         "message": "Deleted from the archive. The host's own transcript is untouched.",
+        "details": [*kept, *result.get("may_remain_in", [])],
         "go": {"page": "history"},
     }
 
@@ -72,7 +76,7 @@ def _restore(context: Context, form: Fields) -> str:
     return "Agents can find it again."
 
 
-_ACTIONS = {"extract": _extract, "accept": _accept, "delete": _delete, "restore": _restore}
+_ACTIONS = {"accept": _accept, "delete": _delete, "restore": _restore}
 PAGES = [
     Page(
         "history",

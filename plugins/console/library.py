@@ -39,7 +39,12 @@ def _book(context: Context, query: Fields) -> Row:
 
 def _document(context: Context, query: Fields) -> Row:
     paging = {"limit": LIMIT, "offset": query.number("offset")}
+    preview = None
+    if query["extract"]:
+        found = context.call("knowledge_candidates", document_id=query["id"], offset=query.number("from"))
+        preview = {"candidates": found["items"], "next_offset": found["next_offset"]}
     return {
+        "preview": preview,
         "document": context.call("knowledge_read", document_id=query["id"], **paging),
         "passage": context.call("knowledge_read", chunk_id=query["passage"]) if query["passage"] else None,
         "limit": LIMIT,
@@ -59,14 +64,10 @@ def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Contex
     return action
 
 
-def _extract(context: Context, form: Fields) -> Row:
-    found = context.call("knowledge_candidates", document_id=form["id"], offset=form.number("from"))
-    return {"show": {"preview": {"candidates": found["items"], "next_offset": found["next_offset"]}}}
-
-
 def _accept(context: Context, form: Fields) -> Row:
     review = {"candidate_ids": ticked(form), "decision": "accept", "scope": form["scope"]}
-    return accepted(context.call("knowledge_candidate_review", **review)["accepted"])
+    receipts = context.call("knowledge_candidate_review", **review)["accepted"]
+    return accepted(context, receipts) | {"go": {"page": "library/document", "id": form["id"]}}
 
 
 _BOOKS = {
@@ -79,11 +80,5 @@ _BOOKS = {
 PAGES = [
     Page("library", "Library", "console/library.html", _library, _BOOKS, order=90),
     Page("library/book", "Book", "console/book.html", _book, _BOOKS),
-    Page(
-        "library/document",
-        "Document",
-        "console/document.html",
-        _document,
-        {"extract": _extract, "accept": _accept},
-    ),
+    Page("library/document", "Document", "console/document.html", _document, {"accept": _accept}),
 ]

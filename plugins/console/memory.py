@@ -1,9 +1,12 @@
 """Memory: the list, and one memory with its versions and its chain."""
 
+import re
+
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
+from .confirming import Question, confirmed, if_others_lose
 from .diffing import diff
 from .fields import Fields
 from .shared import done, on_memory
@@ -16,10 +19,11 @@ _VERSIONS = 10
 def _list(context: Context, query: Fields) -> Row:
     filters = {name: query[name] or None for name in ("status", "kind", "agent")}
     paging = {"limit": LIMIT, "offset": query.number("offset")}
+    wanted: Row = {"query": query["q"], "all_projects": not context.project, **filters}
+    if ids := re.findall(r"\bm_[0-9a-f]{16}\b", query["q"].lower()):  # An id means that one, wherever it is.
+        wanted = {"memory_ids": ids, "all_projects": True, "status": "all"}
     return {
-        "found": context.call(
-            "memory_list", query=query["q"], all_projects=not context.project, **filters, **paging
-        ),
+        "found": context.call("memory_list", **wanted, **paging),
         "filtered": any([query["q"], *filters.values()]),
         "agents": [
             context.caller.agent,
@@ -38,12 +42,19 @@ def _merge(context: Context, form: Fields) -> Row:
     ids = form.all("ids")
     if not 2 <= len(ids) <= 20:
         raise MemoryGuardError("invalid_argument", "Tick from 2 to 20 memories, then merge them.")
-    if form["anyway"]:
-        return done("Merged.", context.call("memory_merge", memory_ids=ids))
-    preview = context.call("memory_merge_safe_preview", memory_ids=ids)
-    if not preview["safe"]:
-        return {"show": {"merging": preview}}
-    return done("Merged, with nothing lost.", context.call("memory_merge_safe", memory_ids=ids))
+    wanted = {"memory_ids": ids, "keep": form["keep"] or None}
+
+    def ask(preview: Row) -> Question:
+        advice, known = context.call("memory_merge_safe_preview", **wanted), shared.by_ids(context, ids)
+        sides = {"keep": known.pop(keep := preview["memory_id"]), "retire": list(known.values())}
+        button = "Merge" if advice["safe"] else "Merge anyway"
+        lines = advice["objections"]
+        return Question(
+            "Merge these?", button, preview["effects"], lines, "console/asking_merge.html", sides, [keep]
+        )
+
+    seen = {memory_id: revision for memory_id, revision in form.revisions.items() if memory_id in ids}
+    return done("Merged.", confirmed(context, form, "memory_merge", ask, **wanted, expected_revisions=seen))
 
 
 def _item(context: Context, query: Fields) -> Row:
@@ -60,6 +71,7 @@ def _item(context: Context, query: Fields) -> Row:
         version["diff"] = diff(version["before"]["body"], version["body"])
     return {
         "memory": memory,
+        "successor": _successor(context, memory),
         "versions": shown,
         "decisions": context.call("decision_list", memory_id=query["id"], limit=10)["items"],
         "kinds": KINDS,
@@ -67,29 +79,36 @@ def _item(context: Context, query: Fields) -> Row:
     }
 
 
+def _successor(context: Context, memory: Row) -> Row | None:
+    """The memory in use that replaced this one, however many came between."""
+    met = {memory["memory_id"]}
+    while memory["status"] == "superseded" and memory["superseded_by"] not in {None, *met}:
+        met.add(later := memory["superseded_by"])
+        if not shared.by_ids(context, [later]):  # Purged.
+            return None
+        memory = context.call("memory_read", memory_id=later)
+    return memory if len(met) > 1 and memory["status"] in ("active", "conflicted") else None
+
+
 def _edit(context: Context, form: Fields) -> Row:
     fields = {name: form[name] for name in ("body", "kind", "injection_policy")}
-    numbers = {"priority": form.number("priority"), "expected_revision": form.number("revision")}
-    result = context.call("memory_update", memory_id=form["id"], **fields, **numbers)
-    if "mutation_kind" in result:
+    numbers = {"priority": form.number("priority"), "expected_revision": form.revision}
+    ask = if_others_lose("Save it, and lose another memory?", "Save it", form["id"])
+    result = confirmed(context, form, "memory_update", ask, memory_id=form["id"], **fields, **numbers)
+    if result.get("mutation_kind") == "quarantined":
         return shared.written(result)
-    return {**done("Saved.", result), "go": {"page": "memory/item", "id": form["id"]}}
-
-
-def _roll_back(context: Context, form: Fields) -> Row:
-    revisions = {"revision": form.number("to"), "expected_revision": form.number("revision")}
-    return done("Rolled back.", context.call("memory_rollback", memory_id=form["id"], **revisions))
+    go = {"page": "memory/item", "id": form["id"]}
+    return {**done("Saved.", result), "details": shared.disputes(result), "go": go}
 
 
 _ITEM_ACTIONS = {
     "edit": _edit,
-    "roll_back": _roll_back,
+    **shared.DELETING,
     "purge": shared.purge,
-    "lock": on_memory("memory_lock", "Locked: agents can no longer change it."),
-    "unlock": on_memory("memory_unlock", "Unlocked: agents can change it again."),
-    "delete": shared.delete,
-    "restore": on_memory("memory_restore", "Restored."),
-    "accept": on_memory("memory_accept", "Accepted."),
+    "lock": on_memory("memory_lock", "Lock", "Locked: agents can no longer change it."),
+    "unlock": on_memory("memory_unlock", "Unlock", "Unlocked: agents can change it again."),
+    "accept": shared.accept,
+    "decline": shared.decline,
 }
 PAGES = [
     Page("memory", "Memory", "console/memory.html", _list, {"add": _add, "merge": _merge}, order=30),

@@ -21,7 +21,9 @@ def _overview(context: Context, query: Fields) -> Row:
 
 def _decisions(context: Context, query: Fields) -> Row:
     paging = {"limit": 30, "offset": query.number("offset")}
-    filters = {"this_project": bool(context.project), "session_id": query["session"] or None}
+    filters: Row = {"this_project": bool(context.project), "session_id": query["session"] or None}
+    if query["id"]:
+        filters = {"decision_ids": [query["id"]]}
     archived = None
     if query["session"]:
         with contextlib.suppress(MemoryGuardError):  # History may be off, or may not hold it.

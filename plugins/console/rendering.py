@@ -11,15 +11,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.kit import Catalog, Row
 
-from . import Page, wording
+from . import Page, errors, wording
 from .fields import Fields
 from .gate import Gate
-from .shared import by_ids
+from .shared import by_ids, decisions_by_ids
 
 TEMPLATES = Path(str(files("memoryguard_hooks.templates")))
 _ENVIRONMENT = jinja2.Environment(
@@ -31,19 +31,20 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(wording.FILTERS)
-_NAMED = re.compile(r"(`[^`\n]{1,200}`|\b[mpdx]_[0-9a-f]{16}\b)")
+_TYPED = ("title", "body", "text", "path", "target")
+_NAMED = re.compile(r"(`[^`\n]{1,200}`|\bd_[0-9a-f]{16}\b(?: \(\w+\))?|\b[mpx]_[0-9a-f]{16}\b)")
 
 
 class Visit:
     """What one request knows. Its public methods are the templates' helpers."""
 
     def __init__(
-        self, context: Context, gate: Gate, pages: dict[str, Page], name: str, query: Fields, form: Fields
+        self, context: Context, gate: Gate, pages: dict[str, Page], name: str, query: Fields
     ) -> None:
         self.context, self.gate, self.pages = context, gate, pages
-        self.name, self.query, self.form = name, query, form
+        self.name, self.query, self.form = name, query, Fields()
         self.projects: list[Row] = []
-        self.notice: Row = {}
+        self.outcome: Row = {}
         self.error: MemoryGuardError | None = None
 
     @property
@@ -68,9 +69,20 @@ class Visit:
         names = {each["project_ref"]: each["name"] for each in self.projects}
         return str(names.get(project_ref, "an unknown project")) if project_ref else "Every project"
 
+    def places(self, projects: list[str | None]) -> str:
+        """Where an effect is felt. None stands for outside any project."""
+        names = ", ".join(self.project_name(each) for each in projects if each)
+        if None not in projects:
+            return f"In {names}"
+        others = ", ".join(each["name"] for each in self.projects if each["project_ref"] not in projects)
+        return f"Everywhere but in {others}" if others else "In every project"
+
     def group_name(self, group: str) -> str:
-        """Whom a group's memories reach. The shared group is everybody only until an agent leaves it."""
-        return "All agents" if group == "*" or self._groups <= {group} else f"The group {group}"
+        """Whom a group's memories reach. The shared group is not all agents: one can leave it."""
+        return "All agents" if group == "*" else f"The group {group}"
+
+    def worded(self, error: MemoryGuardError) -> Markup:
+        return self.prose(errors.worded(error, self.form, Catalog(self.context.plugins)))
 
     def prose(self, text: str) -> Markup:
         """A message of the product's, with its commands as code and its ids as names."""
@@ -81,40 +93,58 @@ class Visit:
         risks = 0
         with contextlib.suppress(MemoryGuardError):  # The page may well work without the store.
             counts = self.context.call("review_counts", all_projects=not self.project)
-            risks = counts["conflicts"] + counts["quarantined"]
+            risks = counts["conflicts"] + counts["quarantined"] + counts["proposed"]
         body = self._filled(os.fspath(page.template), values)
-        return self._filled("console/layout.html", {"title": page.title, "body": body, "risks": risks})
+        return self._framed(page.title, body, risks)
 
     def failed(self, error: MemoryGuardError) -> str:
         title = self.pages[self.name].title if self.name in self.pages else "Not found"
-        body = self._filled("console/failure.html", {"failure": error})
-        return self._filled("console/layout.html", {"title": title, "body": body, "risks": 0})
+        if self.error and self.error.code == error.code:  # Once is enough.
+            self.error = None
+        return self._framed(title, self._filled("console/failure.html", {"failure": error}), 0)
+
+    def _framed(self, title: str, body: Markup, risks: int) -> str:
+        # A page can lose the form that was sent, as when its memory was deleted meanwhile.
+        lost = [text for name in _TYPED if escape(text := self.form[name]) not in body]
+        return self._filled(
+            "console/layout.html", {"title": title, "body": body, "risks": risks, "lost": lost}
+        )
 
     @cached_property
     def _titles(self) -> dict[str, str]:
         return wording.agent_names(self.context)
 
-    @cached_property
-    def _groups(self) -> set[str]:
-        return {each["share_group_id"] for each in self.context.call("binding_list")} - {None}
-
     def _named(self, word: str) -> str:
         if word[0] == "`":
+            page, label = errors.page_for(word.strip("`")) or ("", "")
+            if page in self.pages:
+                return _link(self.url(page), label)
             return Markup("<code>{}</code>").format(word.strip("`"))
         if word[0] == "m":
-            with contextlib.suppress(MemoryGuardError):
-                for memory in by_ids(self.context, [word]).values():
-                    address, label = (
-                        self.url("memory/item", id=word),
-                        wording.clip(memory["body"], 48).rstrip("."),
-                    )
-                    return Markup('<a href="{}">“{}”</a>').format(address, label)
-            return "a purged memory"
-        return (
-            self.project_name(word)
-            if word[0] == "p"
-            else {"d": "another decision", "x": "an exception"}[word[0]]
-        )
+            return self._memory(word)
+        if word[0] == "d":
+            return self._decision(word.partition(" ")[0])
+        return self.project_name(word) if word[0] == "p" else "an exception"
+
+    def _decision(self, decision_id: str) -> str:
+        with contextlib.suppress(MemoryGuardError):
+            for entry in decisions_by_ids(self.context, [decision_id]):
+                label = wording.outcome(entry["outcome"])
+                if entry["body_then"]:
+                    label += f": {entry['body_then']}"
+                elif not _NAMED.search(entry["reason"]):
+                    label = entry["reason"]
+                return _link(self.url("overview/decisions", id=decision_id), _quoted(label))
+        return "another decision"
+
+    def _memory(self, memory_id: str) -> str:
+        with contextlib.suppress(MemoryGuardError):
+            for memory in by_ids(self.context, [memory_id]).values():
+                if self.project and (owner := memory["project_ref"]) not in (None, self.query["project"]):
+                    address = self.url("memory/item", id=memory_id, project=owner)
+                    return _link(address, f"a memory of {self.project_name(owner)}")
+                return _link(self.url("memory/item", id=memory_id), _quoted(memory["body"]))
+        return "a purged memory"
 
     @cached_property
     def _helpers(self) -> dict[str, Any]:
@@ -124,3 +154,11 @@ class Visit:
 
     def _filled(self, template: str, values: Mapping[str, Any]) -> Markup:
         return Markup(_ENVIRONMENT.get_template(template).render({**self._helpers, **values}))
+
+
+def _quoted(text: str) -> str:
+    return f"“{wording.clip(text, 60).rstrip('.')}”"
+
+
+def _link(address: str, label: str) -> Markup:
+    return Markup('<a href="{}">{}</a>').format(address, label)

@@ -1,14 +1,16 @@
-"""Risks: conflicts, close calls, quarantine, stale memories and audit findings."""
+"""Risks: conflicts, quarantine, proposals, close calls, stale memories and audit findings."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
+from .confirming import Question, confirmed
 from .fields import Fields
-from .shared import AUDITS, done, on_memory
+from .shared import AUDITS, done
 
 LIMIT, FINDINGS, KEPT_FINDINGS = 10, 30, 1000
 
@@ -34,14 +36,66 @@ def _pairs(operation: str, context: Context, query: Fields) -> Row:
     return values
 
 
+def _first(context: Context, query: Fields) -> Row:
+    """The most pressing tab that has anything in it."""
+    counts = _counts(context)["counts"]
+    tab = next((tab for count, tab in _TABS.items() if counts[count]), _TABS["conflicts"])
+    return {**tab.view(context, query), "tab": tab}
+
+
+def _pair_question(
+    context: Context, form: Fields, title: str, button: str
+) -> Callable[[Row], Question | None]:
+    """Ask where a rule is involved, or where more is at stake than two notes with the same readers."""
+    sides = [context.call("memory_read", memory_id=memory_id) for memory_id in form.revisions]
+    reaches = {repr([side[name] for name in ("share_group_id", "project_ref", "audience")]) for side in sides}
+    weighty = len(reaches) > 1 or any(side["injection_policy"] == "always" for side in sides)
+
+    def ask(preview: Row) -> Question | None:
+        effects = [each for each in preview["effects"] if each["effect"] != "changed"]
+        elsewhere = context.project and any(each["projects"] != [context.project] for each in effects)
+        if effects and (weighty or elsewhere or any(each["rule"] for each in effects)):
+            return Question(title, button, preview["effects"])
+        return None
+
+    return ask
+
+
 def _resolve(context: Context, form: Fields) -> Row:
-    result = context.call("conflict_resolve", conflict_id=form["id"], keep=form["keep"])
-    return done("Both stand." if form["keep"] == "both" else "Settled. The other one is superseded.", result)
+    ruling = {"conflict_id": form["id"], "keep": form["keep"], "expected_revisions": form.revisions}
+    ask = _pair_question(context, form, "Settle the conflict this way?", "Settle it")
+    result = confirmed(context, form, "conflict_resolve", ask, **ruling)
+    return done("Both stand." if form["keep"] == "both" else f"Settled. {result['reason']}", result)
 
 
 def _settle(context: Context, form: Fields) -> Row:
-    ruling = {"pending_id": form["id"], "relation": form["relation"]}
-    return done("Settled.", context.call("apply_enrichments", items=[ruling]))
+    ruling = {
+        "items": [{"pending_id": form["id"], "relation": form["relation"]}],
+        "expected_revisions": form.revisions,
+    }
+    ask = _pair_question(context, form, "Settle the close call this way?", "Settle it")
+    return done("Settled.", confirmed(context, form, "apply_enrichments", ask, **ruling))
+
+
+def _release(context: Context, form: Fields) -> Row:
+    held = context.call("memory_read", memory_id=form["id"])
+
+    def ask(preview: Row) -> Question:
+        # Only Reveal shows the original, which the record's own effects would quote.
+        effects = [
+            {**each, "body": held["body"]} if each["memory_id"] == form["id"] else each
+            for each in preview["effects"]
+            if (each["memory_id"], each["effect"]) != (form["id"], "changed")
+        ]
+        warning = (
+            "Its unmasked text is stored as a memory. Agents will recall it, and send it to their models."
+        )
+        return Question("Release it from quarantine?", "Release", effects, [warning])
+
+    wanted = {"memory_id": form["id"], "expected_revision": form.revision}
+    result = confirmed(context, form, "quarantine_release", ask, **wanted)
+    waits = ["The rest of what it asked for waits for your yes, under Proposals."] * bool(result.get("asks"))
+    return {**done("Released. Agents can now recall it.", result), "details": waits + shared.disputes(result)}
 
 
 def _reveal(context: Context, form: Fields) -> Row:
@@ -76,35 +130,48 @@ def _finding(context: Context, query: Fields) -> Row:
     return {"finding": finding}
 
 
-_QUARANTINE = {
-    "reveal": _reveal,
-    "release": on_memory("quarantine_release", "Released. Agents can now recall it."),
-    "purge": shared.purge,
-}
-PAGES = [
-    Page(
-        "risks",
-        "Risks",
+# By the name of each one's count, the most pressing first.
+_TABS = {
+    "conflicts": Page(
+        "risks/conflicts",
+        "Conflicts",
         "console/conflicts.html",
         partial(_pairs, "conflict_list"),
         {"resolve": _resolve},
-        order=70,
     ),
-    Page(
+    "quarantined": Page(
+        "risks/quarantine",
+        "Quarantine",
+        "console/quarantine.html",
+        partial(_listed, "quarantine_list"),
+        {"reveal": _reveal, "release": _release, "purge": shared.purge},
+    ),
+    "proposed": Page(
+        "risks/proposals",
+        "Proposals",
+        "console/proposals.html",
+        partial(_listed, "proposal_list"),
+        {"accept": shared.accept, "decline": shared.decline},
+    ),
+    "close_calls": Page(
         "risks/close-calls",
         "Close calls",
         "console/close_calls.html",
         partial(_pairs, "list_pending_enrichments"),
         {"settle": _settle},
     ),
+}
+_ACTIONS = {name: action for tab in _TABS.values() for name, action in tab.actions.items()}
+PAGES = [
+    Page("risks", "Risks", "console/risks.html", _first, _ACTIONS, order=70),
+    *_TABS.values(),
     Page(
-        "risks/quarantine",
-        "Quarantine",
-        "console/quarantine.html",
-        partial(_listed, "quarantine_list"),
-        _QUARANTINE,
+        "risks/stale",
+        "Stale memories",
+        "console/stale.html",
+        _stale,
+        shared.DELETING,
     ),
-    Page("risks/stale", "Stale memories", "console/stale.html", _stale, {"delete": shared.delete}),
     Page("risks/audit", "Audit", "console/audit.html", _audit, {"run": _run_audit}),
     Page("risks/finding", "Finding", "console/finding.html", _finding),
 ]

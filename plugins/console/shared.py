@@ -6,6 +6,7 @@ from collections.abc import Callable
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Row
 
+from .confirming import confirmed, if_others_lose
 from .fields import Fields
 
 Action = Callable[[Context, Fields], Row]
@@ -18,31 +19,59 @@ def done(message: str, result: Row) -> Row:
     return {"message": message, "decision_id": result.get("decision_id")}
 
 
-def undo(context: Context, form: Fields) -> Row:
-    """One decision, or all of a conversation's."""
-    named = {name: form[name] or None for name in ("decision_id", "session_id")}
-    try:
-        return done("Undone.", context.call("decision_undo", **named))
-    except MemoryGuardError as error:
-        if error.code != "undo_conflict":  # That message lists ids for the command line.
-            raise
-        advice = "Undo the later decisions first, or edit the memory directly."
-        raise MemoryGuardError(error.code, f"Nothing was undone: it has changed since. {advice}") from error
+def unchanged(form: Fields, now: object) -> None:
+    """Refuse a form whose `was` is no longer so. This is for what has no revision."""
+    if "was" in form and form["was"] != str(now):
+        raise MemoryGuardError("revision_conflict", "It was changed after you opened this page.")
 
 
-def on_memory(operation: str, message: str) -> Action:
-    """A form that gives the revision which it showed is refused if the memory has changed since."""
+def on_memory(operation: str, verb: str, message: str) -> Action:
+    """A button that acts on the revision that the page showed, and asks if another memory would be lost."""
 
     def action(context: Context, form: Fields) -> Row:
-        named, shown = {"memory_id": form["id"]}, form.number("revision")
-        if shown and shown != context.call("memory_read", **named)["revision"]:
-            raise MemoryGuardError("revision_conflict", "It was changed after you opened this page.")
-        return done(message, context.call(operation, **named))
+        ask = if_others_lose(f"{verb} it, and lose another memory?", f"{verb} it", form["id"])
+        result = confirmed(
+            context, form, operation, ask, memory_id=form["id"], expected_revision=form.revision
+        )
+        return {
+            **done(message, result),
+            "details": disputes(result),
+            "restorable": result.get("restorable", []),
+        }
 
     return action
 
 
-delete = on_memory("memory_delete", "Deleted. It is no longer recalled.")
+delete = on_memory("memory_delete", "Delete", "Deleted. It is no longer recalled.")
+restore = on_memory("memory_restore", "Restore", "Restored.")
+accept = on_memory("memory_accept", "Accept", "Accepted.")
+decline = on_memory("memory_decline", "Decline", "Declined.")
+
+
+def roll_back(context: Context, form: Fields) -> Row:
+    wanted = {"memory_id": form["id"], "revision": form.number("to"), "expected_revision": form.revision}
+    ask = if_others_lose("Roll it back, and lose another memory?", "Roll it back", form["id"])
+    result = confirmed(context, form, "memory_rollback", ask, **wanted)
+    return {**done("Rolled its text back.", result), "details": disputes(result)}
+
+
+def revoke(context: Context, form: Fields) -> Row:
+    result = context.call("rule_exception_revoke", exception_id=form["id"], expected_revision=form.revision)
+    gained = [each for each in result["effects"] if each["effect"] == "gained"]
+    nobody = (
+        "" if gained else " Nobody gains anything by it: another exception or its audience keeps them out."
+    )
+    return {**done(f"Ended the exception.{nobody}", result), "effects": gained}
+
+
+# Deleting, with the ways to give back what the deleted memory had replaced.
+DELETING = {"delete": delete, "restore": restore, "roll_back": roll_back, "revoke": revoke}
+
+
+def disputes(record: Row) -> list[str]:
+    return [
+        f"It disagrees with {other}. Settle that under Risks." for other in record.get("conflicts_with", [])
+    ]
 
 
 def written(result: Row) -> Row:
@@ -67,7 +96,9 @@ def written(result: Row) -> Row:
 
 
 def purge(context: Context, form: Fields) -> Row:
-    places = context.call("memory_purge", memory_id=form["id"])["may_remain_in"]
+    places = context.call("memory_purge", memory_id=form["id"], expected_revision=form.revision)[
+        "may_remain_in"
+    ]
     AUDITS.clear()  # Their findings may quote it.
     return {"message": "Erased for good. It may remain in:", "details": places, "go": {"page": form["then"]}}
 
@@ -86,20 +117,27 @@ def full_path(typed: str) -> str:
     return path
 
 
-def accepted(receipts: list[Row]) -> Row:
-    """What the write path made of candidates."""
+def accepted(context: Context, receipts: list[Row]) -> Row:
+    """What the write path made of candidates, and where it put them."""
+    first = context.call("memory_read", memory_id=receipts[0]["memory_id"])
+    where = f"In {first['project_ref'] or 'every project'}, for the group {first['share_group_id']}."
     if len(receipts) == 1:
-        return written(receipts[0])
+        return {**written(receipts[0]), "details": [where]}
     unusual = [each["reason"] for each in receipts if each["mutation_kind"] != "created"]
     return {
         "message": f"Saved {len(receipts)} statements. Overview has an undo for each.",
-        "details": unusual,
+        "details": [where, *unusual],
     }
 
 
 def by_ids(context: Context, ids: list[str]) -> dict[str, Row]:
     found = context.call("memory_list", memory_ids=ids, status="all", all_projects=True)["items"]
     return {memory["memory_id"]: memory for memory in found}
+
+
+def decisions_by_ids(context: Context, ids: list[str]) -> list[Row]:
+    """Newest first, and 1,000 at most."""
+    return list(context.call("decision_list", decision_ids=ids[:1000], limit=1000)["items"]) if ids else []
 
 
 def latest_task(context: Context, operation: str) -> Row | None:

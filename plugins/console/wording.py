@@ -1,6 +1,7 @@
 """Template filters: times, numbers and codes as people say them."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
@@ -11,6 +12,14 @@ from markupsafe import Markup
 from memoryguard_hooks import Context
 
 _SPANS = {"year": 31_536_000, "month": 2_592_000, "day": 86_400, "hour": 3_600, "minute": 60}
+_OUTCOMES = {
+    "created": "Remembered",
+    "deduplicated": "Already known",
+    "superseded": "Replaced",
+    "conflicted": "Conflict",
+    "updated": "Edited",
+    "undone": "Undo",
+}
 
 
 def agent_names(context: Context) -> dict[str, str]:
@@ -58,6 +67,16 @@ def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
 
 
+def outcome(code: str) -> str:
+    return _OUTCOMES.get(code) or words(code)
+
+
+def once(reason: str) -> str:
+    """An undo's reason may list every decision by its id."""
+    several = re.fullmatch(r"Undoes d_\w+(?:, d_\w+)+\.", reason)
+    return f"Undoes {reason.count('d_'):,} decisions of one conversation." if several else reason
+
+
 def labelled(values: Iterable[str], label: Callable[[str], str] = words) -> list[tuple[str, str]]:
     """Options for `ui.select`."""
     return [(value, label(value)) for value in values]
@@ -69,7 +88,7 @@ def tilde(path: str) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (ago, compact, clip, words, labelled, tilde)},
+    **{each.__name__: each for each in (ago, compact, clip, words, outcome, once, labelled, tilde)},
     "counted": count,
     "number": "{:,}".format,
 }

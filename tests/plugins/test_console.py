@@ -1,23 +1,18 @@
 """The console over HTTP: who gets in, what stays text, other plugins' pages, and the commands."""
 
 import html
-import http.client
-import json
 import random
 import re
 import subprocess
 import sys
-import time
-from contextlib import closing
 from datetime import date
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
-from browser import serving
+from browser import Client, client, serving, transcript  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.catalog import Catalog
@@ -31,56 +26,12 @@ from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
 from memoryguard_hooks.settings import DISABLED
 from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token
 
+# ruff: noqa: F811
+
 MARKUP = "<img src=x onerror=alert(1)>\"'{{7*7}}"
 TICKS = r'name="ids" value="(\w+)"'
 MANUAL = Path(__file__).parents[2] / "docs/console.md"
 MENU = [page.name for page in memoryguard_pages() if "/" not in page.name]
-
-
-class Client:
-    """Enters by the printed address, as a browser would."""
-
-    def __init__(self, address):
-        parts = urlsplit(address)
-        self.host, self.root, self.cookie = parts.netloc, parts.path, ""
-        self.entry = self.send("GET", f"{parts.path}?{parts.query}")
-        self.cookie = self.entry.headers.get("set-cookie", "").partition(";")[0]
-        self.project = re.search(r"project=(\w+)|$", parts.query)[1] or ""
-
-    def send(self, method, path, body=None, **headers):
-        with closing(http.client.HTTPConnection(self.host, timeout=30)) as connection:
-            connection.request(method, path, body, {"Cookie": self.cookie, **headers})
-            response = connection.getresponse()
-            response.text = response.read().decode()
-        return response
-
-    def address(self, page, query):
-        return f"{self.root}{page}?{urlencode({'project': self.project, **query})}"
-
-    def get(self, page, **query):
-        return self.send("GET", self.address(page, query))
-
-    @cached_property
-    def csrf(self):
-        return re.search(r'name="csrf" value="(.+?)"', self.get("memory").text)[1]
-
-    def post(self, page, do, query=(), **fields):
-        body = urlencode({"csrf": self.csrf, "do": do, **fields}, doseq=True)
-        answer = self.send("POST", self.address(page, dict(query)), body, Origin=f"http://{self.host}")
-        return self.send("GET", answer.headers["location"]) if answer.status == 303 else answer
-
-    def finish(self, page, do, **fields):
-        """Start a task, and wait as the page's script does."""
-        text = self.post(page, do, **fields).text
-        while "data-task" in text:
-            time.sleep(0.2)
-            text = self.get(page).text
-
-
-@pytest.fixture
-def client(user, project):
-    with serving(project) as server:
-        yield Client(server.address())
 
 
 def test_only_this_launchs_token_opens_it(client, project):
@@ -139,17 +90,6 @@ def test_every_page_has_an_empty_state_before_anything_is_installed():
             assert (answer.status, 'class="empty"' in answer.text) == (200, True), name
 
 
-def transcript(folder, *texts):
-    path = Path.home() / ".claude/projects/-shop/s1.jsonl"
-    path.parent.mkdir(parents=True)
-    rows = [
-        {"type": role, "uuid": role, "timestamp": f"{date.today()}T12:00:00Z", "cwd": str(folder)}
-        | {"message": {"content": text, "usage": {"input_tokens": 1234, "output_tokens": 56}}}
-        for role, text in zip(("user", "assistant"), texts, strict=True)
-    ]
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no markup in a file's name.")
 def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
     folder = repository(scratch_home / MARKUP)
@@ -191,7 +131,9 @@ def test_odd_queries_and_forms_get_a_message_and_never_a_crash(client, agent):
     memory_id, rng = agent.write("Builds use Bazel.")["memory_id"], random.Random(7)
     odd = ["", "-1", "0", "9" * 30, "1.5", "\0", "é\u202e", "x" * 3000, "../..", "all", memory_id]
     names = "q id at offset status kind agent role session turn days count source level view host passage"
+    names += " extract only from answer"
     fields = "id body scope target revision to priority keep relation path ids mode group agent session turn"
+    fields += " seen was agreed turns"
     for page in memoryguard_pages():
         for _ in range(4):
             query = {name: rng.choice(odd) for name in rng.sample(names.split(), 4)}
@@ -206,7 +148,7 @@ def test_quarantine_is_masked_until_revealed_and_only_to_the_user(client, agent)
     memory_id = agent.write(f"The bot signs in with {(secret := token())}")["memory_id"]
     text = client.get("overview").text
     assert '<p class="quiet">Held back' in text.partition("Needs attention")[0]
-    client.post("risks/quarantine", "release", id=memory_id)
+    client.agree("risks/quarantine", "release", id=memory_id)
     Actor().decision_undo(decision_id=Actor().decision_list()["items"][0]["decision_id"])
     for name in ("overview", "risks/quarantine", "memory", "memory/item", "memory/graph"):
         text = client.get(name, id=memory_id, status="all").text
@@ -243,7 +185,7 @@ def test_memories_are_filtered_paged_merged_locked_and_accepted(client, agent, u
     assert [client.get("memory", offset=at).text.count('name="ids"') for at in (0, 30)] == [30, 2]
     assert "Merge anyway" in client.post("memory", "merge", ids=ids[:2]).text
     assert len(user.bodies()) == 32
-    client.post("memory", "merge", ids=ids[:2], anyway="yes")
+    client.agree("memory", "merge", ids=ids[:2])
     client.post("memory/item", "accept", {"id": proposed}, id=proposed)
     client.post("memory/item", "lock", {"id": proposed}, id=proposed)
     assert fails(agent.memory_delete, memory_id=proposed) == "memory_locked"
@@ -268,11 +210,10 @@ def test_a_habit_becomes_a_rule_whose_audience_can_change(client, agent, user):
 
 def test_all_agents_means_every_group_and_the_audience_menu_starts_at_the_present_one(client, user):
     rule = user.rule("Never push to main.")["memory_id"]
-    assert "<span>All agents</span>" in client.get("rules").text
     user.binding_create(agent_instance_id="codex", share_group_id="work")
     text = client.get("rules").text
     assert "<span>The group shared</span>" in text and "<span>All agents</span>" not in text
-    everybody = re.search(r'"Who gets it"><option value="(.*?)">All agents', text)[1]
+    everybody = re.search(r'"Who gets it">\s*<option value="(.*?)" ?>All agents', text)[1]
     client.post("rules", "add", body="Always sign commits.", scope="project", target=everybody)
     assert Actor("codex").rules() == ["Always sign commits."]
     assert Actor("codex", Path.home()).rules() == []
@@ -343,11 +284,10 @@ def test_settling_a_close_call_and_undoing_a_conversation(client, agent, user):
     pending = re.search(r"l_[0-9a-f]{16}", client.get("risks/close-calls").text)[0]
     assert "No close calls" in client.post("risks/close-calls", "settle", id=pending, relation="new").text
     edit = user.memory_update(memory_id=ids[0], body="Builds use Buck.")
-    refused = client.post("overview/decisions", "undo", session_id="s1")
-    assert refused.status == 400 and "Nothing was undone: it has changed since." in refused.text
+    assert "Undo the rest" in client.post("overview/decisions", "undo", session_id="s1").text
     client.post("overview", "undo", decision_id=edit["decision_id"])
     assert 'name="session_id" value="s1"' in client.get("overview/decisions", session="s1").text
-    client.post("overview/decisions", "undo", session_id="s1")
+    client.agree("overview/decisions", "undo", session_id="s1")
     assert user.bodies() == []
 
 
@@ -359,7 +299,7 @@ def test_hosts_groups_sources_and_the_hook_mode(client, user, project):
     client.post("agents", "mode", mode="observe")
     assert user.setting_get(name="hooks.mode")["value"] == "observe"
     assert "up to 64 letters" in client.post("agents", "bind", agent="codex", group="a b").text
-    client.post("agents", "bind", agent="codex", group="work")
+    client.agree("agents", "bind", agent="codex", group="work")
     assert Actor("codex").resolve_group()["share_group_id"] == "work"
     assert "whole path" in client.post("agents", "add_source", path=".").text
     client.post("agents", "add_source", path="~/shop")
@@ -372,9 +312,9 @@ def test_history_and_usage_come_from_transcripts(client, user, project):
     client.finish("history", "import"), client.finish("usage", "import")
     assert "one replica" in client.get("history", q="replicas").text
     place = {"session": "claude:s1"}
-    ids = re.findall(TICKS, client.post("history/conversation", "extract", place, **place).text)
+    ids = re.findall(TICKS, client.get("history/conversation", **place, extract="yes").text)
     assert user.bodies() == []
-    client.post("history/conversation", "accept", place, ids=ids, scope="project")
+    client.post("history/conversation", "accept", place, **place, ids=ids, scope="project")
     assert user.bodies() == ["We decided to keep one replica per region."]
     measured, _, estimated = client.get("usage").text.partition("<h2>Estimated")
     assert "1,234" in measured and "1,234" not in estimated and "≈" in estimated and "≈" not in measured
@@ -387,8 +327,8 @@ def test_the_library_reads_in_the_background_and_keeps_a_trash(client, user, scr
     assert "by hand" in client.get("library", q="migration").text
     (document,) = user.knowledge_documents()["items"]
     place = {"id": document["document_id"]}
-    preview = client.post("library/document", "extract", place, **place).text
-    client.post("library/document", "accept", place, ids=re.findall(TICKS, preview), scope="user")
+    preview = client.get("library/document", **place, extract="yes").text
+    client.post("library/document", "accept", place, **place, ids=re.findall(TICKS, preview), scope="user")
     assert "Never roll back a migration by hand." in user.bodies()[0]
     assert "Trash" in client.post("library", "remove", id=document["book_id"]).text
     assert "Trash" not in client.post("library", "restore", id=document["book_id"]).text

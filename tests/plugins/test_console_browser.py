@@ -1,6 +1,6 @@
 """The console as a person uses it, in Chromium."""
 
-from browser import browser, console  # noqa: F401
+from browser import browser, console, press  # noqa: F401
 from playwright.sync_api import expect
 
 from support import Actor, files_holding, token
@@ -18,10 +18,6 @@ def test_undoing_a_supersede_brings_the_old_memory_back(console, agent):
     page.get_by_role("status").get_by_role("button", name="Undo").click()
     expect(page.locator(".decision")).to_have_count(6)
     assert agent.bodies() == ["The API listens on port 9090."]
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_resolving_a_conflict(console, agent):
@@ -46,8 +42,9 @@ def test_releasing_and_purging_from_quarantine(console, agent):
     press(card, "Reveal")
     expect(card).to_contain_text(sample)
     assert real not in page.content()
-    card.get_by_text("Release…").click()
-    press(card, "Release")
+    press(card, "Release…")
+    assert sample not in page.content()
+    press(page.get_by_role("alertdialog"), "Release")
     expect(page.get_by_role("status")).to_contain_text("Released.")
     page.get_by_text("Purge…").click()
     press(page, "Purge")

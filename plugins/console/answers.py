@@ -1,0 +1,40 @@
+"""What came of a form, kept for the page that it redirects to.
+
+No form is answered with a page, so Back and Reload never send one again. The address holds only a random key.
+"""
+
+import secrets
+from typing import NamedTuple
+
+from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.kit import Row
+
+from .fields import Fields
+
+_KEPT = 20
+
+
+class Answer(NamedTuple):
+    outcome: Row
+    draft: Fields
+    error: MemoryGuardError | None = None
+
+
+class Answers:
+    def __init__(self) -> None:
+        self._waiting: dict[str, Answer] = {}
+
+    def leave(self, answer: Answer) -> str:
+        """Keep an answer, and return its key."""
+        key = secrets.token_urlsafe(6)
+        # Once something was done, earlier drafts are out of date, and a purge may have erased their text.
+        earlier = self._waiting.copy() if answer.draft else {}
+        self._waiting = dict([*earlier.items(), (key, answer)][-_KEPT:])
+        return key
+
+    def take(self, key: str) -> Answer:
+        """An outcome may hold a secret, so it is given once. An error and its draft outlast a reload."""
+        if not (answer := self._waiting.get(key)):
+            return Answer({}, Fields())
+        self._waiting[key] = answer._replace(outcome={})
+        return answer

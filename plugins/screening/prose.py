@@ -7,7 +7,7 @@ from memoryguard_hooks import Finding
 
 from .nouns import IS, kind_of_name, nouns
 from .text import BLANK, Text, compiled, has
-from .values import could_be_pin, is_password_like, is_random, is_stand_in
+from .values import could_be_pin, is_joined, is_password_like, is_random, is_stand_in
 
 REACH = 120  # how far from a value its noun may stand
 # Addresses, labelled digests and the body of a certificate or public key are taken whole, to be passed over.
@@ -138,7 +138,12 @@ def _unexplained(value: str, before: str, after: str) -> str | None:
     kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith(("user", "account"))}
     if "other" in kinds or compiled(OBJECT_ID).match(value) or compiled(FILE_OR_PIN).search(value):
         return None
-    if len(value) >= 24 and _is_opaque(value) and not compiled(LOCATES).search(before):
+    if (
+        len(value) >= 24
+        and _is_opaque(value)
+        and not is_joined(value)
+        and not compiled(LOCATES).search(before)
+    ):
         return "credential"
     if kinds - {"bare_key"} and compiled(SUPPLIED).search(before):
         if len(value) >= 32 and is_random(value) and kinds & {"key", "login"}:

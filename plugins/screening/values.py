@@ -43,6 +43,8 @@ TERM_IN_NAME = (
 NAME = r"(?:[a-z]+[_-])*[a-z]+\d[a-z]*(?:[_-][a-z]+)+$"  # as in k8s-admin
 WORD = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+PART = r"""(?:[A-Z]{0,5}[a-z]{2,20}+){0,6}(?:[A-Z]{1,12}|[a-z])?(?:\d{1,14}(?:[a-z]|[A-Z]{1,8})?)?$
+    | [\da-f]{1,12}$"""
 UNSPEAKABLE = r"^[^aeiouy]+$ | [^aeiouy]{6} | q[^ul] | [jvz][^aeiouyz] | [^aeiounrdbtz][jxz] | ^[a-f]+$"
 
 
@@ -66,11 +68,19 @@ def is_random(value: str, shortest: int = 16) -> bool:
         return False
     if not value.strip("0123456789:.TZ+/_,-"):  # a date, a version or a number
         return value.isdigit() and len(value) >= 16
+    if "-" not in value and is_joined(value):  # Keys come in groups too, but with hyphens.
+        return False
     if _wordiness(value) < 0.5:
         return True
     # Chance makes short words; a name has long ones.
     pieces = compiled(PIECE).findall(value)
     return len(pieces) >= 5 + value.count("-") and len(value) / len(pieces) < 3.7
+
+
+def is_joined(value: str) -> bool:
+    """Whether it joins words, numbers and short hashes, as the names of files and functions do."""
+    parts = compiled(r"[-_.]+").split(value)
+    return len(parts) > 2 and all(compiled(PART).match(part) for part in parts) and _wordiness(value) > 0
 
 
 def is_password_like(value: str) -> bool:

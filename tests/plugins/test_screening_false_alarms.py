@@ -35,6 +35,8 @@ RANDOM = "x7Q" + "".join(random.Random(1).choices(string.ascii_letters + string.
         "mysql://shop_user:shop_password@localhost/shop",
         'keyring.get_password("system", "username")',
         f'{{"JobId": "{RANDOM}"}}',
+        "sk_ASN1_UTF8STRING_pop_free and SQL_Latin1_General_CP1_CI_AS",
+        "See 2024-03-15_Q1_OKR_Review_v2_FINAL and ELBSecurityPolicy-TLS13-1-2-Ext1-2021-06",
         "pip install git+https://github.com/p1c2u/pathable.git#egg=pathable",
     ],
 )

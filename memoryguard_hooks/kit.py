@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .extras import extra_missing
     from .following import Follower
     from .governance.judge import compare
-    from .governance.screen import SecretsOnly, mask, masked, screen, secrets_in, without_secrets
+    from .governance.screen import SecretsOnly, mask, masked, masked_name, screen, secrets_in, without_secrets
     from .home import write_private
     from .ignoring import Ignores
     from .loopback import listen, wait_for, web_server
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from .storage.backups import discard_care_copy
     from .storage.database import Database
     from .storage.tables import Row, new_id, timestamp
-    from .storage.terms import distinct_terms
     from .transcripts import OWN_MARK, Meaning, RowReader, block_texts, counted_key, transcripts_under
     from .transfer.candidates import forget_conversations, lasting_statements, propose
 
@@ -48,7 +47,15 @@ _MODULES = {
     "extras": ("extra_missing",),
     "following": ("Follower",),
     "governance.judge": ("compare",),
-    "governance.screen": ("SecretsOnly", "mask", "masked", "screen", "secrets_in", "without_secrets"),
+    "governance.screen": (
+        "SecretsOnly",
+        "mask",
+        "masked",
+        "masked_name",
+        "screen",
+        "secrets_in",
+        "without_secrets",
+    ),
     "home": ("write_private",),
     "ignoring": ("Ignores",),
     "loopback": ("listen", "wait_for", "web_server"),
@@ -68,7 +75,6 @@ _MODULES = {
     "storage.backups": ("discard_care_copy",),
     "storage.database": ("Database",),
     "storage.tables": ("Row", "new_id", "timestamp"),
-    "storage.terms": ("distinct_terms",),
     "transcripts": ("Meaning", "OWN_MARK", "RowReader", "block_texts", "counted_key", "transcripts_under"),
     "transfer.candidates": ("forget_conversations", "lasting_statements", "propose"),
 }
@@ -99,7 +105,6 @@ __all__ = [
     "declared_in",
     "decode",
     "discard_care_copy",
-    "distinct_terms",
     "explained",
     "extra_missing",
     "failure",
@@ -111,6 +116,7 @@ __all__ = [
     "log_error",
     "mask",
     "masked",
+    "masked_name",
     "mentioning",
     "more_hint",
     "move_quarantined",

@@ -1,5 +1,7 @@
 """Screening: plugins find what must not be stored, and this masks it wherever it sits."""
 
+import re
+import zlib
 from typing import Any
 
 from ..manager import Plugins
@@ -41,6 +43,20 @@ def without_secrets(plugins: Plugins, text: str) -> str:
 def secrets_in(plugins: Plugins, text: str) -> list[Finding]:
     found = plugins.collect("memoryguard_screen", Finding, strict=True, text=SecretsOnly(text))
     return [finding for finding in found if finding.category == "secret"]
+
+
+def masked_name(plugins: Plugins, name: str) -> str:
+    """A name without its secrets. It keeps its extension, and a short checksum tells it from others."""
+    stem = re.sub(r"\.[A-Za-z]{1,8}$", "", name)
+    # Many names look random. Said to be a place, one needs the shape of a secret, or a word for one.
+    lead = "in "
+    if not (findings := secrets_in(plugins, lead + stem)):
+        return name
+    checksum = zlib.crc32(stem.encode(errors="replace")) & 0xFFFF
+    clean = re.sub(
+        r"\[masked: [^]]{1,99}]", rf"\g<0>~{checksum:04x}", mask(lead + stem, findings, len(lead)), count=1
+    )
+    return clean + name[len(stem) :]
 
 
 def mask(text: str, findings: list[Finding], position: int) -> str:

@@ -49,7 +49,7 @@ def sensitive_content(survey: Survey) -> Iterator[Hit]:
         if re.search("token|key", labels):
             hit = _hit(document, f"Screening masked part of it: {labels}.")
         else:
-            is_secret = re.search("password|secret|credential", labels)
+            is_secret = re.search("password|secret|credential|number", labels)
             summary = "Screening masked what may be passwords or injections in some of its documents."
             severity = "medium" if is_secret else "low"
             hit = Hit(document["book"], summary, key=document["book_id"], severity=severity)

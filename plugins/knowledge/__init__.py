@@ -48,8 +48,8 @@ def memoryguard_watches(context: Context) -> list[Watch]:
     from .library import Library
 
     with Library(context) as library:
-        books = library.books()
-    return [Watch(each["folder"], partial(context.call, INGEST, book_id=each["book_id"])) for each in books]
+        folders = {book["book_id"]: library.on_disk(book["folder"]) for book in library.books()}
+    return [Watch(folder, partial(context.call, INGEST, book_id=each)) for each, folder in folders.items()]
 
 
 @hookimpl

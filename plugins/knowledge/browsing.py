@@ -9,7 +9,7 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.kit import Limit, Offset, Row, page, paged
 
 from . import search
-from .library import AMONG, CITED_CHUNKS, Library, ids
+from .library import AMONG, Library, ids
 
 _PROBLEMS_SHOWN = 50
 
@@ -125,7 +125,7 @@ def knowledge_read(
 
 def _chunk(library: Library, chunk_id: str | None) -> Row:
     visible = ids(library.books(all_projects=True))
-    for row in library.select(f"{CITED_CHUNKS} WHERE chunk_id = ? AND book_id {AMONG}", chunk_id, visible):
+    for row in library.chunks(f"chunk_id = ? AND book_id {AMONG}", chunk_id, visible):
         beside = "SELECT chunk_id FROM chunks WHERE document_id = ? AND position = ?"
         return search.cited(row) | {
             name: library.db.value(beside, (row["document_id"], row["position"] + step))
@@ -138,12 +138,11 @@ def _chunk(library: Library, chunk_id: str | None) -> Row:
 
 def _document(library: Library, document_id: str, limit: int, offset: int) -> Row:
     document = library.document(document_id)
-    rows = library.db.run(
-        f"{CITED_CHUNKS} WHERE document_id = ? AND position >= ? ORDER BY position LIMIT ?",
-        (document_id, offset, limit),
+    rows = library.chunks(
+        "document_id = ? AND position >= ? ORDER BY position LIMIT ?", document_id, offset, limit
     )
     kept = ("chunk_id", "line", "end_line", "page", "chapter", "section", "text")
-    items = [{name: chunk[name] for name in kept} for chunk in map(search.cited, map(dict, rows))]
+    items = [{name: chunk[name] for name in kept} for chunk in map(search.cited, rows)]
     return {
         **_described(library, library.book(document["book_id"]), document),
         "metadata": json.loads(document["metadata"]),

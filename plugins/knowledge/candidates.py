@@ -9,7 +9,7 @@ from msgspec import Meta
 from memoryguard_hooks import Context, operation
 from memoryguard_hooks.kit import Offset, Row
 
-from .library import AMONG, CITED_CHUNKS, Library, ids
+from .library import AMONG, Library, ids
 from .search import cited
 
 CandidateId = Annotated[str, Meta(pattern=r"^c_[0-9a-f]{16}$")]
@@ -36,12 +36,13 @@ def knowledge_candidates(
 
     with Library(context) as library:
         books = library.chosen(library.document(document_id)["book_id"] if document_id else book_id)
-        chunks = library.select(
-            f"""{CITED_CHUNKS} WHERE book_id {AMONG} AND document_id = coalesce(?, document_id)
+        chunks = library.chunks(
+            f"""book_id {AMONG} AND document_id = coalesce(?, document_id)
             ORDER BY book_id, path, position LIMIT ? OFFSET ?""",
             *(ids(books), document_id, _CHUNKS_A_PAGE + 1, offset),
         )
         reviews = library.select("SELECT candidate_id FROM reviews WHERE reviewer = ?", _reviewer(context))
+    projects = {book["book_id"]: book["project_ref"] for book in books}
     reviewed = {row["candidate_id"] for row in reviews}
     items: dict[str, Row] = {}
     for read, chunk in enumerate(chunks):
@@ -49,7 +50,8 @@ def knowledge_candidates(
             return {"items": list(items.values()), "next_offset": offset + read}
         place = cited(chunk)
         evidence = {name: place[name] for name in _EVIDENCE}
-        for each in propose(context, ((body, evidence) for body in _statements(chunk))):
+        found = ((body, evidence) for body in _statements(chunk))
+        for each in propose(context, found, project=projects[chunk["book_id"]]):
             if each["candidate_id"] not in reviewed:
                 items[each["candidate_id"]] = each
     return {"items": list(items.values()), "next_offset": None}

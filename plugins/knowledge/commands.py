@@ -10,6 +10,7 @@ from memoryguard_hooks import Context, MemoryGuardError, command, show
 from memoryguard_hooks.kit import Row, content_words, more_hint, run_with_progress, table
 
 from .keeping import INGEST, resource
+from .library import Library
 from .search import citation
 from .server_commands import import_server, scope_option, servers
 
@@ -27,7 +28,7 @@ def _book_id(context: Context, name: str | None, *, trash: bool = False) -> str 
     """This project's books come first, so that each project can have one called `docs`."""
     if name is None:
         return None
-    folder = os.path.realpath(os.path.expanduser(name))
+    folder = Library(context).shown(os.path.realpath(os.path.expanduser(name)))
     for everywhere in (False, True):
         books = _books(context, trash=trash, all_projects=everywhere)
         found = [b["book_id"] for b in books if name in (b["book_id"], b["title"]) or folder == b["folder"]]
@@ -56,6 +57,7 @@ def _report(data: object, books: list[Row]) -> None:
     for book in books:
         counts = ", ".join(f"{count} {name}" for name, count in book["counts"].items() if count)
         lines += [f"{book['title']} ({book['book_id']}): {counts or 'no documents'}.", *_problems(book)]
+        lines += [book["reason"]] if "reason" in book else []
     show(data, *lines or ["There is no book here. Add one with `memoryguard knowledge add`."])
     if any(each["path"] == book["folder"] for book in books for each in book["problems"]):
         sys.exit(1)
@@ -68,7 +70,8 @@ def _report(data: object, books: list[Row]) -> None:
 def add(context: Context, path: str, **arguments: Any) -> None:
     """Make the folder PATH a book of this project, and read its documents."""
     folder = os.path.abspath(os.path.expanduser(path))
-    book = _ingest(context, context.call("knowledge_add", path=folder, ingest="later", **arguments))
+    added = context.call("knowledge_add", path=folder, ingest="later", **arguments)
+    book = _ingest(context, added) | {name: added[name] for name in ("already", "reason")}
     _report(book, [book])
 
 

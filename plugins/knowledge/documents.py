@@ -16,8 +16,6 @@ from .reading import Line, Link, Metadata, Reading, Unreadable
 if TYPE_CHECKING:
     from memoryguard_hooks import Context, Finding
 
-# Raise this when the same file would be read differently, so that libraries catch up.
-READER = 2
 FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc"), "markdown"),
     **dict.fromkeys((".txt", ".text", ".rst", ".rest"), "text"),

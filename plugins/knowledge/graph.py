@@ -64,7 +64,7 @@ def _around(library: Library, document: Row) -> tuple[list[Row], list[Row]]:
     """The document with its book; then its sections, and the documents at either end of its links."""
     book, document_id = library.book(document["book_id"]), document["document_id"]
     sections: dict[str, Row] = {}
-    for chunk in library.select("SELECT * FROM chunks WHERE document_id = ? ORDER BY position", document_id):
+    for chunk in library.chunks("document_id = ? ORDER BY position", document_id):
         parent = document_id
         for heading in json.loads(chunk["headings"]):
             node = {"id": derived_id("sec", parent, heading), "kind": "section", "label": heading}

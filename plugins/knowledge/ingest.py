@@ -9,7 +9,7 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.kit import Row, timestamp
 
 from . import documents, links, store
-from .library import Chunks, Library
+from .library import READER, Chunks, Library, derived_id
 from .reading import Unreadable
 from .scan import scan
 
@@ -27,14 +27,18 @@ class Ingestion:
             "SELECT path, document_id, stamp, digest, reader FROM documents WHERE book_id = ?",
             (book["book_id"],),
         )
-        self.known = {row["path"]: dict(row) for row in rows}
+        self.known = {row["document_id"]: dict(row) for row in rows}
+        self.folder = library.on_disk(book["folder"])
         # Any book's own folder may be where a drive is mounted.
-        self.scan = scan(book["folder"], [*{*json.loads(book["drives"]), ""}] if self.known else [])
+        drives = [*{*json.loads(book["drives"]), ""}] if self.known else []
+        self.scan = scan(self.folder, drives, library.shown)
+        # A stored path may be masked, so a file is known by the id that its true path gives.
+        self.ids = {path: derived_id("doc", book["book_id"], path) for path in self.scan.documents}
         self.due = {
             path: status
             for path, status in self.scan.documents.items()
-            if not (row := self.known.get(path))
-            or (row["stamp"], row["reader"]) != (_stamp(status), documents.READER)
+            if not (row := self.known.get(self.ids[path]))
+            or (row["stamp"], row["reader"]) != (_stamp(status), READER)
         }
 
     def run(self) -> dict[str, int]:
@@ -42,25 +46,29 @@ class Ingestion:
         db.run("PRAGMA synchronous = NORMAL")
         counts = dict.fromkeys(("added", "changed", "unchanged", "removed", "unreadable"), 0)
         for done, (path, status) in enumerate(self.due.items(), 1):
+            known, shown = self.known.get(self.ids[path], {}), self.library.shown(path)
             # Outside the transaction, so that nobody waits for a long PDF.
-            facts, document = _read(context, self.book["folder"], path, status, self.known.get(path, {}))
+            facts, document = _read(context, self.folder, path, status, known)
             with db.transaction():
                 self.library.book(book_id)  # It may have been removed meanwhile.
-                store.save(db, book_id, path, facts, document)
+                store.save(db, book_id, self.ids[path], shown, facts, document)
             if document:
-                counts["changed" if self.known.get(path, {}).get("digest") else "added"] += 1
+                counts["changed" if known.get("digest") else "added"] += 1
             context.progress(done, len(self.due))
         with db.transaction():
-            for path, row in self.known.items():
-                if self.scan.proves_gone(path):
-                    store.drop(db, row["document_id"])
+            for document_id in self.known.keys() - self.ids.values():
+                if self.scan.would_have_seen(self.known[document_id]["path"]):
+                    store.drop(db, document_id)
                     counts["removed"] += 1
             if "" not in self.scan.unseen:
-                links.resolve(db, self.book, self.scan.attachments)
+                links.resolve(db, self.book | {"folder": self.folder}, self.scan.attachments)
             db.run(
                 "UPDATE books SET scanned_at = ?, drives = ?, unseen = ? WHERE book_id = ?",
                 (timestamp(), json.dumps(self.scan.drives), json.dumps(self.scan.unseen), book_id),
             )
+        # What an earlier reader stored may hold secrets that it did not know.
+        if counts["removed"] or (self.due and any(row["reader"] < READER for row in self.known.values())):
+            self.library.scrub()
         Chunks(db, [self.book]).prepare(context)
         sound, failed = db.run(
             "SELECT count(*) - count(error), count(error) FROM documents WHERE book_id = ?", (book_id,)
@@ -79,14 +87,14 @@ def _read(
 ) -> tuple[Row, documents.Document | None]:
     """Facts about a file, and its document if that is readable and new. An empty stamp means look again."""
     settled = abs(time.time() - status.st_mtime) > _TICK_SECONDS
-    facts = {"bytes": status.st_size, "stamp": _stamp(status) * settled, "reader": documents.READER}
+    facts = {"bytes": status.st_size, "stamp": _stamp(status) * settled, "reader": READER}
     limit = MAX_PDF_BYTES if documents.format_of(path) == "pdf" else MAX_BYTES
     try:
         if status.st_size > limit:
             raise Unreadable(f"It is over {limit >> 20} MiB. Split it.")
         with open(os.path.join(folder, path), "rb") as file:
             content = file.read(limit)
-        digest = f"{documents.READER} {sha256(content).hexdigest()}"
+        digest = f"{READER} {sha256(content).hexdigest()}"
         document = None if digest == known.get("digest") else documents.parse(context, path, content)
     except OSError as error:
         return facts | {"stamp": "", "error": f"{error.strerror}. Check that you may read it."}, None

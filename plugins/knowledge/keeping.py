@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Row, discard_care_copy, masked, new_id, timestamp
+from memoryguard_hooks.kit import Row, masked, new_id, timestamp
 
 from .browsing import summary
 from .library import Chunks, Library
@@ -32,7 +32,7 @@ def knowledge_add(
 ) -> Row:
     """Make a folder a book of this project or, with scope "user", of every project.
 
-    Adding it again changes its title or scope, or takes it out of the trash.
+    Adding it again changes its title, widens its scope or takes it out of the trash. No project loses it.
     """
     folder = os.path.realpath(os.path.join(context.workspace, os.path.expanduser(path)))
     if not os.path.isdir(folder):
@@ -40,13 +40,15 @@ def knowledge_add(
             "invalid_argument", f"{folder} is not a folder. Name the folder of the documents."
         )
     with Library(context) as library:
+        folder = library.shown(folder)
         with library.db.transaction():
-            book = _known(library, folder) or {
-                "book_id": new_id("b"),
-                "title": os.path.basename(folder) or folder,
-            }
-            everywhere = scope == "user" if scope else book.get("project_ref", "") is None
-            project = None if everywhere else context.require_project()
+            live, trashed = _known(library, folder), _known(library, folder, trashed=True)
+            book = live or trashed or {"book_id": new_id("b"), "title": os.path.basename(folder) or folder}
+            was_everywhere = live is not None and live["project_ref"] is None
+            # With no project to give it to, a book comes out of the trash as it was.
+            as_it_was = trashed is not None and not (scope or context.project or context.checkout)
+            everywhere = scope == "user" or was_everywhere or as_it_was
+            project = None if everywhere else context.project or context.require_project()
             title = masked(context.plugins, " ".join(title.split())) or book["title"]
             library.db.run(
                 """INSERT INTO books (book_id, folder, created_at, title, project_ref)
@@ -54,14 +56,23 @@ def knowledge_add(
                 ON CONFLICT DO UPDATE SET title = ?4, project_ref = ?5, deleted_at = NULL""",
                 (book["book_id"], folder, timestamp(), title, project),
             )
-        return _refresh(library, library.book(book["book_id"]), ingest)
+        already = live is not None and everywhere == was_everywhere
+        outcome = {"already": already, "reason": _reason(already, everywhere, scope)}
+        return _refresh(library, library.book(book["book_id"]), ingest) | outcome
 
 
-def _known(library: Library, folder: str) -> Row | None:
-    """The folder's book, unless it is another project's."""
-    return next(
-        (each for each in library.books() + library.books(trashed=True) if each["folder"] == folder), None
-    )
+def _known(library: Library, folder: str, *, trashed: bool = False) -> Row | None:
+    """The folder's book, unless it is another project's. One of every project comes first."""
+    books = [each for each in library.books(trashed=trashed) if each["folder"] == folder]
+    return min(books, key=lambda book: book["project_ref"] is not None, default=None)
+
+
+def _reason(already: bool, everywhere: bool, scope: str | None) -> str:
+    whose = "every project" if everywhere else "this project"
+    if not already:
+        return f"It is now a book of {whose}."
+    narrowing = " To keep it for this project alone, remove it and add it again here."
+    return f"It is already a book of {whose}.{narrowing * (everywhere and scope == 'project')}"
 
 
 @operation("knowledge", changes=True, operator=True)
@@ -149,7 +160,6 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
                 for row in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book["book_id"],)):
                     drop(db, row["document_id"])
                 db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
-        db.scrub()
-        discard_care_copy(context.home, db.path)
+        library.scrub()
         Chunks(db, []).prepare(context)
     return {"purged": purged}

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Self
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.kit import Database, Projects, Searchable, text_index
@@ -16,6 +19,10 @@ if TYPE_CHECKING:
     from memoryguard_hooks import Context
     from memoryguard_hooks.kit import Row
 
+# Raise this when the same file would be read differently, so that libraries catch up.
+READER = 3
+# In the file's header once its names are masked. A migration would keep a copy with them in clear.
+_NAMES_MASKED = 1
 # Both number their entries as `chunks` does, and label them with the book's id.
 TEXT_INDEX, HEADING_INDEX = "chunk_index", "heading_index"
 MIGRATIONS = [
@@ -55,7 +62,7 @@ MIGRATIONS = [
         *text_index.schema(HEADING_INDEX),
     )
 ]
-CITED_CHUNKS = """SELECT c.*, d.book_id, d.path, d.title, b.title AS book, b.folder
+_CITED_CHUNKS = """SELECT c.*, d.book_id, d.path, d.title, d.digest, b.title AS book, b.folder
     FROM chunks c JOIN documents d USING (document_id) JOIN books b USING (book_id)"""
 AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -68,7 +75,46 @@ class Library:
 
     @cached_property
     def db(self) -> Database:
-        return Database(library_path(self.context), MIGRATIONS, patience=self.context.patience)
+        self.db = db = Database(library_path(self.context), MIGRATIONS, patience=self.context.patience)
+        if db.value("PRAGMA application_id") != _NAMES_MASKED:
+            from .upgrade import mask_names
+
+            mask_names(self)
+            with db.impatient():
+                db.run(f"PRAGMA application_id = {_NAMES_MASKED}")
+        return db
+
+    @cached_property
+    def _masked_name(self) -> Callable[[str], str]:
+        from memoryguard_hooks.kit import masked_name
+
+        return cache(partial(masked_name, self.context.plugins))
+
+    def shown(self, path: str) -> str:
+        """A path as it is stored and shown: with the secrets in its names masked."""
+        return re.sub(r"[^/\\]+", lambda name: self._masked_name(name[0]), path)
+
+    def on_disk(self, shown: str) -> str:
+        """The folder that is stored as `shown`, if it is still there."""
+        above, name = os.path.split(shown)
+        if "[masked: " not in shown or os.path.lexists(shown):
+            return shown
+        above = self.on_disk(above)
+        with suppress(OSError):
+            name = next((each for each in sorted(os.listdir(above)) if self.shown(each) == name), name)
+        return os.path.join(above, name)
+
+    def scrub(self) -> None:
+        """After erasing rows, erase what the file, its log, its copies and previews still hold of them."""
+        from memoryguard_hooks.kit import discard_care_copy
+
+        def is_orphan(scope: str, value: Any) -> bool:
+            chunk_id = scope.startswith("candidates/") and value["evidence"].get("chunk_id")
+            return bool(chunk_id) and not self.select("SELECT 1 FROM chunks WHERE chunk_id = ?", chunk_id)
+
+        self.context.runtime.erase(is_orphan)
+        self.db.scrub()
+        discard_care_copy(self.context.home, self.db.path)
 
     @cached_property
     def _projects(self) -> Projects:
@@ -77,6 +123,21 @@ class Library:
     def select(self, sql: str, *parameters: object) -> list[Row]:
         exists = "db" in vars(self) or os.path.exists(library_path(self.context))
         return list(map(dict, self.db.run(sql, parameters))) if exists else []
+
+    def chunks(self, condition: str, *parameters: object) -> list[Row]:
+        """Chunks with their documents and books. Those of an earlier reader are screened again."""
+        rows = self.select(f"{_CITED_CHUNKS} WHERE {condition}", *parameters)
+        for row in rows:
+            if not _is_current(row):
+                row["text"] = self._screened(row["text"])
+                row["headings"] = json.dumps(self._screened(json.loads(row["headings"])))
+        return rows
+
+    def _screened(self, value: str | list[str]) -> object:
+        from memoryguard_hooks.kit import without_secrets
+
+        clean = partial(without_secrets, self.context.plugins)
+        return clean(value) if isinstance(value, str) else list(map(clean, value))
 
     def books(self, *, trashed: bool = False, all_projects: bool = False) -> list[Row]:
         """This project's books and those of every project. Only the user can ask for more."""
@@ -108,6 +169,9 @@ class Library:
         for row in self.select(
             f"SELECT * FROM documents WHERE document_id = ? AND book_id {AMONG}", document_id, visible
         ):
+            if not _is_current(row):
+                fields = json.loads(row["metadata"]).items()
+                row["metadata"] = json.dumps({name: self._screened(value) for name, value in fields})
             return row
         raise MemoryGuardError(
             "document_not_found", "No document here has that id. See knowledge_documents or search again."
@@ -131,6 +195,10 @@ class Chunks(Searchable):
         for row in self.db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
             return row["chunk_id"], f"{heading_text(dict(row))}\n{row['text']}"
         return None
+
+
+def _is_current(document: Row) -> bool:
+    return bool(document["digest"].startswith(f"{READER} "))
 
 
 def heading_text(chunk: Row) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.kit import parse_query
+from memoryguard_hooks.kit import framed, inert, parse_query
 
 from .library import Chunks, Library
 from .search import citation, ranked, with_headings
@@ -34,7 +34,8 @@ def pointers(context: Context, task: str) -> list[Row]:
         bar = max(_bar(query.own, matches.held, chunks.size), 0.7 * max(scores.values(), default=0))
         passed = {number: score for number, score in scores.items() if score >= bar}
         return [
-            {name: chunk[name] for name in _FIELDS} | {"section": (chunk["section"] or chunk["title"])[-200:]}
+            {name: chunk[name] for name in _FIELDS}
+            | {"book": inert(chunk["book"]), "section": inert((chunk["section"] or chunk["title"])[-200:])}
             for chunk in islice(ranked(library, books, passed, "path"), MAX_POINTERS)
         ]
 
@@ -57,8 +58,5 @@ def for_prompt(context: Context, prompt: str) -> str | None:
     held = context.runtime.read(context.caller.conversation)
     news = {each["chunk_id"]: each for each in found if each["chunk_id"] not in held}
     context.runtime.write(context.caller.conversation, dict.fromkeys(news, True))
-    # A file's name may hold a line break, and must not pass for a line of ours.
-    lines = [
-        " ".join(f"- [{key}] {citation(each)}: {each['section']}".splitlines()) for key, each in news.items()
-    ]
+    lines = [framed(key, inert(f"{citation(each)}: {each['section']}")) for key, each in news.items()]
     return "\n".join([HEADING, *lines]) if lines else None

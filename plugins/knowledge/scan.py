@@ -1,6 +1,7 @@
 """Listing a book's files. What could not be seen is told apart from what is not there."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from memoryguard_hooks.kit import Ignores
@@ -26,13 +27,19 @@ class Scan:
     unseen: dict[str, str] = field(default_factory=dict)
     drives: list[str] = field(default_factory=list)
 
-    def proves_gone(self, path: str) -> bool:
+    def would_have_seen(self, path: str) -> bool:
         parts = path.split("/")
-        above = ("/".join(parts[:depth]) for depth in range(len(parts) + 1))
-        return path not in self.documents and self.unseen.keys().isdisjoint(above)
+        return self.unseen.keys().isdisjoint("/".join(parts[:depth]) for depth in range(len(parts) + 1))
 
 
-def scan(root: str, drives: list[str]) -> Scan:
+def scan(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
+    """`drives` and `unseen`, which are stored, have their paths as `shown` gives them."""
+    found = _listed(root, drives, shown)
+    found.unseen = {shown(path): cause for path, cause in found.unseen.items()}
+    return found
+
+
+def _listed(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
     found, ignores, waiting = Scan(), Ignores(), [""]
     while waiting:
         folder = waiting.pop()
@@ -46,13 +53,13 @@ def scan(root: str, drives: list[str]) -> Scan:
             found.unseen[folder] = (
                 f"{error.strerror}. Check that its drive is there and that you may read it."
             )
-            found.drives += [each for each in drives if each.startswith(folder)]
+            found.drives += [each for each in drives if each.startswith(shown(folder))]
             continue
-        if not entries and folder in drives:
+        if not entries and shown(folder) in drives:
             found.unseen[folder] = "It is empty, as if its drive were away. If it is not, remove the book."
-            found.drives += [each for each in drives if each.startswith(folder)]
+            found.drives += [each for each in drives if each.startswith(shown(folder))]
         elif folder and os.path.ismount(place):
-            found.drives.append(folder)
+            found.drives.append(shown(folder))
         for entry in entries:
             path = f"{folder}/{entry.name}".removeprefix("/")
             try:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from memoryguard_hooks.kit import parse_query, text_index
 
-from .library import CITED_CHUNKS, HEADING_INDEX, Chunks, Library
+from .library import HEADING_INDEX, Chunks, Library
 
 if TYPE_CHECKING:
     from memoryguard_hooks.kit import Row
@@ -19,7 +19,7 @@ _HEADING_WORTH = 0.7
 
 
 def cited(chunk: Row) -> Row:
-    """A row of `CITED_CHUNKS` as callers see it."""
+    """A row of `Library.chunks` as callers see it."""
     headings = json.loads(chunk["headings"])
     below_title = headings[1:] if headings[:1] == [chunk["title"]] and headings[1:] else headings
     return {
@@ -62,8 +62,8 @@ def ranked(library: Library, books: list[Row], scores: dict[int, float], distinc
     """Best first, and only the first with each value of `distinct`."""
     allowed, seen = {book["book_id"] for book in books}, set()
     for number in sorted(scores, key=lambda number: (-scores[number], number)):
-        for row in library.db.run(f"{CITED_CHUNKS} WHERE number = ?", (number,)):
+        for row in library.chunks("number = ?", number):
             # A plugin's similarities may name any number.
-            if row["book_id"] in allowed and (chunk := cited(dict(row)))[distinct] not in seen:
+            if row["book_id"] in allowed and (chunk := cited(row))[distinct] not in seen:
                 seen.add(chunk[distinct])
                 yield chunk

@@ -9,9 +9,10 @@ from .documents import Document, file_title
 from .library import HEADING_INDEX, TEXT_INDEX, derived_id, heading_text
 
 
-def save(db: Database, book_id: str, path: str, facts: Row, document: Document | None) -> None:
+def save(
+    db: Database, book_id: str, document_id: str, path: str, facts: Row, document: Document | None
+) -> None:
     """Without a `document`, only the facts about its file change, and what was indexed stays."""
-    document_id = derived_id("doc", book_id, path)
     db.run(
         "INSERT OR IGNORE INTO documents (document_id, book_id, path, title) VALUES (?, ?, ?, ?)",
         (document_id, book_id, path, file_title(path)),
@@ -56,6 +57,18 @@ def _save_chunks(db: Database, book_id: str, document_id: str, titles: str, docu
         _drop_chunk(db, number)
 
 
+def rewrite(db: Database, document: Row, chunks: list[Row]) -> None:
+    """Give a document another path and title, and its chunks other words. It is then due to be read."""
+    columns = "path = :path, title = :title, stamp = ''"
+    db.run(f"UPDATE documents SET {columns} WHERE document_id = :document_id", document)
+    titles = {"keywords": f"{document['title']}\n{file_title(document['path'])}"}
+    for chunk in chunks:
+        columns = "headings = :headings, keywords = :keywords, text = :text"
+        db.run(f"UPDATE chunks SET {columns} WHERE number = :number", chunk | titles)
+        _unindex(db, chunk["number"])
+        _index(db, document["book_id"], chunk | titles)
+
+
 def _index(db: Database, book_id: str, chunk: Row) -> None:
     headings = heading_text(chunk)
     text_index.put(db, TEXT_INDEX, chunk["number"], f"{headings}\n{chunk['text']}", book_id)
@@ -64,6 +77,10 @@ def _index(db: Database, book_id: str, chunk: Row) -> None:
 
 def _drop_chunk(db: Database, number: int) -> None:
     db.run("DELETE FROM chunks WHERE number = ?", (number,))
+    _unindex(db, number)
+
+
+def _unindex(db: Database, number: int) -> None:
     for index in (TEXT_INDEX, HEADING_INDEX):
         text_index.remove(db, index, number)
 

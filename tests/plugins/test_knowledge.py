@@ -11,7 +11,7 @@ import pytest
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.kit import Database
-from memoryguard_hooks.plugins.knowledge import documents, ingest, keeping
+from memoryguard_hooks.plugins.knowledge import ingest, keeping
 from support import MEMORYGUARD, Actor, cli, data, fails, files_holding, refused, repository, run, token
 
 FILES = {
@@ -276,7 +276,7 @@ def test_rebuild_mends_only_what_is_out_of_date(agent, book, monkeypatch):
     assert found(agent, "zanzibar") == []
     assert [agent.knowledge_rebuild_smart()["books"][0]["reindexed"] for _ in range(2)] == [1, 0]
     assert found(agent, "zanzibar") == ["Deploy.md"]
-    monkeypatch.setattr(documents, "READER", documents.READER + 1)
+    monkeypatch.setattr(ingest, "READER", ingest.READER + 1)
     assert agent.knowledge_rebuild_smart()["books"][0]["counts"]["changed"] == 3
 
 

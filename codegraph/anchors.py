@@ -10,13 +10,13 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.kit import Database, inert
 
 from . import graphs
 
@@ -104,6 +104,17 @@ def note(context: Context, source: Source, present: Iterable[str], gone: Iterabl
         )
 
 
+def forget_secrets(context: Context, source: Source, screen: Callable[[str], str]) -> None:
+    """Erase the names, living or lost, that were recorded unscreened and hold a secret."""
+    from .engine.masking import masked_path, suspects
+
+    with _names_file(context, source) as db:
+        names = suspects(name for (name,) in db.run("SELECT name FROM names"))
+        secret = [name for name in names if screen(name) != name or masked_path(screen, name) != name]
+        db.run("DELETE FROM names WHERE name IN (SELECT value FROM json_each(?))", (json.dumps(secret),))
+        db.scrub()
+
+
 def inherit_losses(context: Context, source: Source) -> None:
     """A new worktree never saw its project's lost names. `note` then clears those that it does have."""
     import glob
@@ -115,7 +126,11 @@ def inherit_losses(context: Context, source: Source) -> None:
             if sibling == source or sibling not in there.sources:
                 continue
         # A damaged sibling is mended by its own next build.
-        with suppress(MemoryGuardError), _names_file(context, sibling) as theirs:
+        with (
+            suppress(MemoryGuardError),
+            graphs.opened(context, sibling),
+            _names_file(context, sibling) as theirs,
+        ):
             lost = theirs.value("SELECT json_group_object(name, gone) FROM names WHERE gone")
             with _names_file(context, source) as db:
                 db.run("INSERT OR IGNORE INTO names SELECT key, value FROM json_each(?)", (lost,))
@@ -140,7 +155,7 @@ def stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str]:
         lost = {name for name in named[own] | given[own] if (fates.get(name) or 0) > written}
         lost |= {path for path in given[own] if path not in fates and _is_missing(context, path)}
         if lost:
-            reasons[own] = f"{', '.join(sorted(lost)[:3])} cannot be found in this worktree"
+            reasons[own] = f"{inert(', '.join(sorted(lost)[:3]))} cannot be found in this worktree"
     return reasons
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError, Setting
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from .engine.graph import Graph
 
 AUTO = Setting("codegraph.auto", True, "Build and update graphs by themselves, in authorized sources.")
-AUTO_BY_PROJECT = Setting("codegraph.auto_by_project", {}, "The same, for single projects by their ids.")
+AUTO_BY_PROJECT = Setting(
+    "codegraph.auto_by_project", {}, "The same, for single projects by their ids.", item=True
+)
 BUILD = "codegraph_build"
 _ROOT_FILE = "root"
 
@@ -60,9 +62,24 @@ def opened(context: Context, source: Source) -> Iterator[Graph]:
     if not os.path.exists(marker):
         write_private(marker, os.fsencode(source.folder))
     with files_of(context, source):
-        graph = Graph(graph_path(context, source), source.folder, languages(context), context.patience)
+        path = graph_path(context, source)
+        graph = Graph(path, source.folder, languages(context), context.patience, screen(context))
         with contextlib.closing(graph):
+            if graph.unscreened:
+                from .anchors import forget_secrets
+
+                forget_secrets(context, source, graph.screen)
+                graph.mask_stored()
             yield graph
+
+
+def screen(context: Context) -> Callable[[str], str]:
+    def masked(name: str) -> str:
+        from memoryguard_hooks.kit import masked_name
+
+        return masked_name(context.plugins, name)
+
+    return masked
 
 
 def languages(context: Context) -> list[Any]:
@@ -107,8 +124,13 @@ def sweep(context: Context, *, apply: bool = True) -> int:
     for marker in list(Path(context.home, "codegraph").glob(f"*/{_ROOT_FILE}")):
         root = os.fsdecode(marker.read_bytes())
         with context.elsewhere(root) as there:
-            if not os.path.isdir(root) or all(source.folder != root for source in there.sources):
+            source = next((each for each in there.sources if each.folder == root), None)
+            if not (source and os.path.isdir(root)):
                 swept += 1
                 if apply:
                     shutil.rmtree(marker.parent, ignore_errors=True)
+            elif apply:
+                # Opening masks an unscreened graph, which nobody may ever ask for again.
+                with contextlib.suppress(MemoryGuardError), opened(there, source):
+                    pass
     return swept

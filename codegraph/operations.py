@@ -238,7 +238,7 @@ def source_preview(context: Context, *, path: str) -> Result:
     folder = os.path.realpath(os.path.expanduser(path))
     if not os.path.isdir(folder):
         raise MemoryGuardError("invalid_argument", f"{folder} is not a folder. Check the path.")
-    return {"folder": folder, **survey(folder, graphs.languages(context))}
+    return {"folder": folder, **survey(folder, graphs.languages(context), graphs.screen(context))}
 
 
 def bootstrap(context: Context, task: str) -> Result:

@@ -7,7 +7,7 @@ import zlib
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import mentioning
+from memoryguard_hooks.kit import inert, mentioning
 
 from . import anchors, graphs, refresh
 
@@ -33,7 +33,7 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     names: set[str] = set()
     files: set[str] = set()
     for source in context.sources:
-        if edited := inside(source, paths):
+        if edited := refresh.storable(context, inside(source, paths)):
             changes, touched = _update(context, source, edited)
             prefix = anchors.prefix_of(context, source)
             files |= {prefix + path for path in touched}
@@ -107,7 +107,7 @@ def _affected(changes: Changes, prefix: str) -> list[str]:
 
 
 def _listed(items: list[str]) -> str:
-    shown = [" ".join(item.split())[:MAX_LINE] for item in items[:MAX_LISTED]]
+    shown = [inert(item)[:MAX_LINE] for item in items[:MAX_LISTED]]
     while len(shown) > 1 and sum(map(len, shown)) > MAX_LINE:
         shown.pop()
     return ", ".join(shown) + (" and more (codegraph_affected)" if len(shown) < len(items) else "")

@@ -49,6 +49,13 @@ def waiting(context: Context, source: Source) -> str:
     return f"codegraph/{graphs.folder(context, source)}"
 
 
+def storable(context: Context, paths: list[str]) -> list[str]:
+    """Those with no secret in their names. The graph skips the others, and they must not wait for it."""
+    from .engine.masking import masked_path
+
+    return [path for path in paths if masked_path(graphs.screen(context), path) == path]
+
+
 def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> Changes:
     """Update named files, and any whose edits came while a build held the graph."""
     scope = waiting(context, source)

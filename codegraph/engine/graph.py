@@ -8,12 +8,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.kit import Database
 
 from .language import Language
+from .masking import Screen
 from .queries import COLUMNS, Queries, Symbol, distinct, symbol
 from .store import MIGRATIONS, Writer, parse
 from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
@@ -21,7 +23,8 @@ from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 __all__ = ["Changes", "Graph", "Symbol", "survey"]
 
 # Raise this when the same file would give other facts, so that the next sync reads everything again.
-EDITION = 2
+EDITION = 3
+_SCREENED_SINCE = 3
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
@@ -45,9 +48,15 @@ _NOTHING = Changes([], [], [], [], [], [])
 
 class Graph(Queries):
     def __init__(
-        self, path: str, root: str, extra_languages: Iterable[Language] = (), patience: float = 10.0
+        self,
+        path: str,
+        root: str,
+        extra_languages: Iterable[Language] = (),
+        patience: float = 10.0,
+        screen: Screen = str,
     ) -> None:
         self.root, self.extra_languages = root, tuple(extra_languages)
+        self.screen = cache(screen)
         self.db = Database(os.path.abspath(path), MIGRATIONS, patience=patience)
         try:
             # A power cut may lose the last update, which the next sync makes again.
@@ -131,6 +140,20 @@ class Graph(Queries):
         parts: list[tuple[Any, Any]] = list(zip(changes, earlier, strict=True))
         return Changes._make(own + others for own, others in parts)
 
+    @property
+    def unscreened(self) -> bool:
+        return bool(self.db.value("SELECT value < ? FROM state WHERE key = 'edition'", [_SCREENED_SINCE]))
+
+    def mask_stored(self) -> None:
+        """Erase the secrets that an `unscreened` graph holds. It stays usable."""
+        with self.db.transaction():
+            writer = self._writer()
+            writer.mask_stored()
+            writer.link()
+            self.db.run("DELETE FROM state WHERE key = 'unclaimed'")
+            self.db.run("REPLACE INTO state VALUES ('edition', ?)", [_SCREENED_SINCE])
+        self.db.scrub()  # Even with nothing found: a free page may hold a name of some earlier day.
+
     def unparsed_words(self) -> set[str]:
         """The words of files with syntax errors, any of which may name a definition that we cannot see."""
         return _words(Worktree(self.root), self._files("partial"))
@@ -212,7 +235,7 @@ class Graph(Queries):
                     raise
 
     def _writer(self) -> Writer:
-        return Writer(self.db, Worktree(self.root, self.extra_languages))
+        return Writer(self.db, Worktree(self.root, self.extra_languages, self.screen))
 
     @contextmanager
     def _writing(self, wait: float) -> Iterator[None]:
@@ -251,9 +274,9 @@ def _words(tree: Worktree, paths: Iterable[str]) -> set[str]:
     return found
 
 
-def survey(root: str, extra_languages: Iterable[Language] = ()) -> dict[str, Any]:
+def survey(root: str, extra_languages: Iterable[Language] = (), screen: Screen = str) -> dict[str, Any]:
     """What a build would read and skip."""
-    tree, size = Worktree(root, extra_languages), 0
+    tree, size = Worktree(root, extra_languages, screen), 0
     languages: Counter[str] = Counter()
     skipped = dict.fromkeys(REASONS, 0)
     for path, verdict in tree.scan():

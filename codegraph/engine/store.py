@@ -10,6 +10,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.kit import Database
 
 from .facts import Facts, digest, extract
+from .masking import masked_facts, masked_path
 from .resolver import Resolver, need
 from .worktree import Skipped, Worktree, printable
 
@@ -117,6 +118,29 @@ class Writer:
             [path, language and language.name, language and subject(path), stamp, checksum, facts.partial],
         )
         file = self.db.value("SELECT id FROM files WHERE path = ?", [path])
+        self._save(file, masked_facts(self.tree.screen, facts))
+
+    def mask_stored(self) -> None:
+        """Mask what was stored unscreened, without reading a file."""
+        db, screen = self.db, self.tree.screen
+        for file, path in db.run("SELECT id, path FROM files"):
+            symbols, names = (
+                [row[1:] for row in db.run(f"SELECT * FROM {table} WHERE file = ?", [file])]
+                for table in ("symbols", "names")
+            )
+            facts = Facts(symbols, names, db.value("SELECT data FROM refs WHERE file = ?", [file]), False)
+            if masked_path(screen, path) != path:
+                self.remove(path)
+                self.skip(path, "unreadable")
+            elif (clean := masked_facts(screen, facts)) is not facts:
+                self._save(file, clean)
+                db.run("UPDATE files SET stale = 1 WHERE id = ?", [file])
+        for path, reason in db.run("SELECT * FROM skipped"):
+            if masked_path(screen, path) != path:
+                db.run("DELETE FROM skipped WHERE path = ?", [path])
+                self.skip(path, reason)
+
+    def _save(self, file: int, facts: Facts) -> None:
         self.db.run("REPLACE INTO refs VALUES (?, ?)", [file, facts.references])
         self._replace("symbols", file, facts.symbols)
         self._replace("names", file, facts.names)
@@ -131,9 +155,10 @@ class Writer:
         return file is not None
 
     def skip(self, path: str, reason: str | None) -> None:
-        self.db.run("DELETE FROM skipped WHERE path = ?", [printable(path)])
+        path = masked_path(self.tree.screen, printable(path))
+        self.db.run("DELETE FROM skipped WHERE path = ?", [path])
         if reason:
-            self.db.run("INSERT INTO skipped VALUES (?, ?)", [printable(path), reason])
+            self.db.run("INSERT INTO skipped VALUES (?, ?)", [path, reason])
 
     def link(
         self, first: Iterable[str] = (), limit: int = -1, tick: Callable[[], None] | None = None

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from ..languages import BUILT_IN, MANIFESTS
 from .ignore import Pattern, exclude_file, is_ignored, read_patterns, top_of
 from .language import Language, words
+from .masking import Screen, masked_path
 
 REASONS = ("ignored", "binary", "minified", "oversized", "link outside", "unreadable")
 MAX_BYTES = 1_000_000
@@ -26,7 +27,8 @@ class Skipped(Exception):
 class Worktree:
     """Valid until an ignore file changes. `scan` and `judge` share `_verdict`, and so always agree."""
 
-    def __init__(self, root: str, extra_languages: Iterable[Language] = ()) -> None:
+    def __init__(self, root: str, extra_languages: Iterable[Language] = (), screen: Screen = str) -> None:
+        self.screen = screen
         self.given_root, self.root = os.path.abspath(root), os.path.realpath(root)
         self.extra = {suffix: language for language in extra_languages for suffix in language.suffixes}
         self._top = top_of(self.root)
@@ -127,7 +129,7 @@ class Worktree:
             # What a link inside the root points to is read under its own name.
             is_inside = os.path.join(os.path.realpath(full), "").startswith(os.path.join(self.root, ""))
             return OTHER if is_inside else "link outside"
-        if printable(name) != name:
+        if printable(name) != name or masked_path(self.screen, name) != name:  # It could not be stored.
             return "unreadable"
         if is_folder:
             return "ignored" if os.path.lexists(os.path.join(full, ".git")) else FOLDER

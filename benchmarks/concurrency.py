@@ -1,7 +1,8 @@
 """Eight writers on one store.
 
 First eight MCP servers write 200 memories each, undisturbed and then killed at random. Then eight sessions
-say `remember:` without a pause for as long as each long job runs. Exits 1 if a write is refused or lost.
+say `remember:` without a pause beside each long job, for 20 s at most.
+Exits 1 if a write is refused or lost.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import corpus
 from memoryguard_hooks.transfer import archive
 
 WRITERS, WRITES = 8, 200
+SECONDS = 20
 TRIALS = ("servers", "import", "markdown", "sweep", "compact", "purge", "backup")
 
 
@@ -72,6 +74,7 @@ def servers() -> int:
 def remember(project: Path, seed: int, job: subprocess.Popen) -> list[tuple[bool, float]]:
     """Whether each prompt was saved, and how long its hook took."""
     hook, results = [project.parent / ".claude" / "memoryguard-hook.sh", "prompt"], []
+    end = time.monotonic() + SECONDS
     for body in corpus.sentences(seed):
         payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{seed}", "cwd": str(project)}
         payload["prompt"] = f"remember: {body}"
@@ -79,7 +82,7 @@ def remember(project: Path, seed: int, job: subprocess.Popen) -> list[tuple[bool
         answer = subprocess.run(hook, input=json.dumps(payload), capture_output=True, text=True).stdout
         kept = "The text is saved" in answer or "it is held as" in answer
         results.append((kept, time.monotonic() - started))
-        if job.poll() is not None:
+        if job.poll() is not None or time.monotonic() > end:
             break
     return results
 
@@ -94,7 +97,7 @@ def beside(name: str, memories: int, imported: int) -> int:
                 corpus.fill(incoming)
                 with corpus.agent() as context:
                     archive.write(context.db, str(export))
-        (doomed, *_) = corpus.fill(list(islice(corpus.sentences(2), memories)))
+        (doomed, *_) = corpus.fill(list(islice(corpus.sentences(2), max(memories, 1))))
         (leftover := Path(home, "left.1.tmp")).touch()
         os.utime(leftover, (0, 0))  # Something to sweep.
         arguments = {

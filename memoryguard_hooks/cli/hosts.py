@@ -22,6 +22,7 @@ def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> lis
     return [name for name in ("all", *operator_plugins().providers()) if name.startswith(start)]
 
 
+_UNSERVED = ("absent", "broken")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
 provider_option = click.option(
     "--provider",
@@ -48,7 +49,7 @@ def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: boo
         show(results, *(line for result in results for line in _edit_report(result, dry_run, installing)))
         if advise and all(result["state"] == "absent" for result in results) and not wants_json():
             click.echo("No host was found. Install one first, or name it: memoryguard provider repair NAME")
-        elif advise and not wants_json():
+        elif advise and not wants_json() and any(result["state"] not in _UNSERVED for result in results):
             show(None, *context.plugins.collect("memoryguard_repair_notes", str, context=context))
         elif not dry_run and not wants_json() and any(result["changes"] for result in results):
             show(None, f"Restart any open session. Your memories stay in {context.home}.")

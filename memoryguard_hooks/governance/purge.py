@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from ..errors import MemoryGuardError
@@ -55,7 +56,9 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
         for other in held
         if (quarantine.original(context.home, other) or {}).get("replaces") == memory_id
     ]
-    relatives = filter(None, [*record["supersedes"], record["superseded_by"], *edits])
+    quoting = "SELECT memory_id FROM memories, json_each(?) WHERE instr(body, value)"
+    alike = [row[0] for row in db.run(quoting, (json.dumps([*pieces]),))]
+    relatives = filter(None, dict.fromkeys([*record["supersedes"], record["superseded_by"], *edits, *alike]))
     copies += [f"{other}, a related memory that may say much the same." for other in relatives]
     return {
         "memory_id": memory_id,

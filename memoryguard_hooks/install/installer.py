@@ -29,7 +29,7 @@ def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bo
     changes = editing.plan(files, state_folder(context.home))
     if not files:
         return [], []
-    notes = _bind_if_new(context, provider, dry_run, take_over)
+    notes = _bind_if_new(context, setup, dry_run)
     notes += _import_native_notes(context, provider, dry_run) if take_over else []
     if not dry_run:
         changes = _apply(context, provider, files, remove=False)
@@ -37,19 +37,22 @@ def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bo
     return changes + tidied, notes + problems
 
 
-def _bind_if_new(context: Context, provider: Provider, dry_run: bool, take_over: bool) -> list[str]:
+def _bind_if_new(context: Context, setup: Setup, dry_run: bool) -> list[str]:
     """Where an agent belongs is the user's decision, which no repair takes back."""
-    name = provider.name
+    name = setup.provider.name
     if dry_run and not had_store(context.home):
         return []
-    if not (binding := tables.load(context.db, "bindings", name)):
+    if not bindings.cut_off(context.db, name):
+        if binding := tables.load(context.db, "bindings", name):
+            group = binding["share_group_id"]
+            return [] if group == bindings.SHARED else [f"It stays in the group {group}."]
         if not dry_run:
             context.call("binding_create", agent_instance_id=name, provider=name)
-        return []
-    if group := binding["share_group_id"]:
-        return [] if group == bindings.SHARED else [f"It stays in the group {group}."]
+        # Worth a word only where the files show that it was set up before.
+        again = is_installed(setup, setup.files())
+        return [f"It had no binding, so it joins the group {bindings.SHARED}."] if again else []
     way_back = f"The user can let it back in with `memoryguard groups bind {name}`."
-    if take_over:
+    if setup.take_over:
         raise MemoryGuardError(
             "agent_not_bound",
             f"It is cut off from memory, so its native notes have nowhere to go. {way_back}",

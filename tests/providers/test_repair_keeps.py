@@ -36,6 +36,19 @@ def test_a_moved_or_cut_off_agent_stays_so_and_the_user_is_told(user, dry_run):
     assert groups(user) == {"claude": "shared", "codex": None}
 
 
+def test_a_binding_that_the_user_undid_stays_undone(user):
+    user.decision_undo(decision_id=user.binding_create(agent_instance_id="cursor")["decision_id"])
+    assert "stays cut off" in user.provider_install(providers=["cursor"])[0]["notes"][0]
+    assert not groups(user).get("cursor")
+
+
+def test_only_a_host_with_no_binding_at_all_is_bound(user):
+    (data() / "memory.db").unlink()
+    user.storage_start_anew()
+    assert "had no binding" in user.provider_install(providers=["claude"])[0]["notes"][0]
+    assert groups(user) == {"claude": "shared"}
+
+
 def test_a_killed_repair_leaves_no_copy_among_the_users_files(user):
     home = Path.home()
     (home / ".claude.json").write_text('{"account": "zanzibar"}')

@@ -72,3 +72,8 @@ def test_a_purge_waits_for_a_backup_in_the_making(user, monkeypatch):
     with FileLock(backups.lock_path(str(data()))):
         assert fails(user.memory_purge, memory_id=memory_id) == "busy"
     assert user.bodies() == TEXTS[:1]
+
+
+def test_another_memory_with_the_same_words_is_named(user):
+    doomed, twin = user.write(TEXTS[0]), user.write(TEXTS[0], scope="user")
+    assert any(twin["memory_id"] in each for each in named(user.memory_purge(memory_id=doomed["memory_id"])))

@@ -111,7 +111,7 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
         decision.reason = " ".join(
             [decision.reason, *list(dict.fromkeys(decision.remarks))[:_REMARKS]]
         ).strip()
-        if decision.changes or not unless_idle:
+        if not unless_idle or any(before != after for before, after in decision.changes.values()):
             _enter(decision)
         if decision.touched("bindings"):
             context.db.after_commit.append(

@@ -42,8 +42,7 @@ def undo_decision(context: Context, decision_id: str, *, skip_blocked: bool = Fa
                 "already_undone",
                 f"{decision_id} was undone by {entry['undone_by']}. Undo that decision to bring it back.",
             )
-        erased = entry["memory_id"] and not tables.load(context.db, "memories", entry["memory_id"])
-        if entry["operation"] == "memory_purge" or (erased and not _changes(context.db, entry, "memories")):
+        if _is_erased(context.db, entry):
             raise MemoryGuardError("irreversible", _PURGED)
         return _undo(context, [entry], conversation=False, skip_blocked=skip_blocked)
 
@@ -57,7 +56,7 @@ def undo_session(context: Context, session_id: str, *, skip_blocked: bool = Fals
             for entry in tables.select(context.db, "decisions", standing, (session_id,))
             # A write and its own undo cancel out.
             if _owns(context, entry)
-            and entry["operation"] != "memory_purge"
+            and not _is_erased(context.db, entry)
             and not _cancels_own(context.db, entry)
         ]
         if not entries:
@@ -75,6 +74,12 @@ def _owns(context: Context, entry: Row) -> bool:
 def _changes(db: Database, entry: Row, *names: str) -> list[Row]:
     changes = tables.select(db, "changes", "decision_id = ? ORDER BY seq", (entry["decision_id"],))
     return [change for change in changes if not names or change["table_name"] in names]
+
+
+def _is_erased(db: Database, entry: Row) -> bool:
+    """Whether it is a purge, or all that it changed has been purged."""
+    gone = entry["memory_id"] and not tables.load(db, "memories", entry["memory_id"])
+    return entry["operation"] == "memory_purge" or bool(gone and not _changes(db, entry, "memories"))
 
 
 def _cancels_own(db: Database, entry: Row) -> bool:

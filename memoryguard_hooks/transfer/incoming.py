@@ -11,6 +11,7 @@ from ..governance import disputes, quarantine
 from ..governance.findings import Finding
 from ..governance.screen import masked
 from ..memory import checkouts, projects, records
+from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
 from ..storage import excerpts, tables
 from ..storage.tables import Row
@@ -80,9 +81,10 @@ class Incoming:
             change
             for change in self.past[memory_id]
             if change["after"] and tables.load(self.db, "decisions", change["decision_id"])
-            if not self._by(change, "quarantine_release") or len(self.past[memory_id]) > 1
+            # A project's export has word of a release, and no other past.
+            if not self._by(change, "quarantine_release") or change["before"]
         ]
-        shared.sort(key=lambda change: self.decisions[change["decision_id"]]["created_at"])
+        shared.sort(key=self._time)
         return self.row("memories", shared[-1]["after"]) if shared else None
 
     def purged_there(self) -> list[str]:
@@ -148,12 +150,21 @@ class Incoming:
 
     def _agreeing(self) -> set[frozenset[str]]:
         """The pairs of texts of which it was ruled there that both stand."""
-        live = {
-            row["memory_id"]: row["body"] for row in self.content["memories"] if row["status"] in records.LIVE
-        }
-        ruled = (change["before"] for change in self._closings() if self._by(change, *disputes.RULINGS))
-        pairs = {(link["memory_id"], link["other_id"]) for link in ruled}
-        return {frozenset((live[new], live[old])) for new, old in pairs if new in live and old in live}
+        pairs = set()
+        for closing in (change for change in self._closings() if self._by(change, *disputes.RULINGS)):
+            moment = self._time(closing)
+            past = [self.past[closing["before"][end]] for end in ("memory_id", "other_id")]
+            earlier = [
+                [change for change in side if change["after"] and self._time(change) <= moment]
+                for side in past
+            ]
+            then = [max(side, key=self._time)["after"] for side in earlier if side]
+            if len(then) == 2 and all(side["status"] in records.LIVE for side in then) and overlap(*then):
+                pairs.add(frozenset(side["body"] for side in then))
+        return pairs
+
+    def _time(self, change: Row) -> str:
+        return str(self.decisions[change["decision_id"]]["created_at"])
 
 
 def _may_be_here(alias: Row) -> bool:

@@ -13,7 +13,7 @@ from ..memory.rules import in_force
 from ..storage import tables
 from ..storage.tables import Row
 from . import gate
-from .screen import masked
+from .screen import without_secrets
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -44,9 +44,9 @@ class Decision:
         return self.by_user or not (records.reserved(record) or everywhere)
 
     def explain(self, outcome: str, reason: str, memory_id: str | None = None, *, note: str = "") -> None:
-        """Say what was decided and why. `note` is the caller's own words, which are screened first."""
+        """Say what was decided and why. `note` is the caller's own words, less any secrets."""
         self.outcome, self.memory_id = outcome, memory_id
-        self.reason = masked(self.context.plugins, note) if note else reason
+        self.reason = without_secrets(self.context.plugins, note) if note else reason
 
     def put(self, table: str, row: Row) -> Row:
         key = row[tables.KEYS[table]]

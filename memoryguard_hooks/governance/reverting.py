@@ -36,7 +36,9 @@ def reverted(before: Row | None, after: Row, current: Row, conversation: bool) -
         record["status"] = before[
             "status"
         ]  # `conflicted` means one thing for a note, and another for a rule.
-    return record | {"provenance": record["provenance"] or current["provenance"]}
+    if not record["provenance"]:  # It had stayed only for this repeat.
+        return record | {"provenance": current["provenance"], "status": "deleted"}
+    return record
 
 
 def _deleted_since(after: Row, current: Row) -> bool:

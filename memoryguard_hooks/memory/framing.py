@@ -19,26 +19,26 @@ def framed(label: str, body: str, *, compact: bool = False) -> str:
     With `compact`, one paragraph of plain prose is left as it was written, since that can start nothing new.
     """
     first, *rest = _defused(body).splitlines() or [""]
-    lines, fence = [f"- [{inert(label).replace(']', ')')}] {first}"], _fence(first)
-    if compact and not fence and all(line[:1].isalpha() and ":" not in line for line in rest):
+    if _fence(first):  # It opens a block only on a line of its own.
+        first, rest = "", [first, *rest]
+    lines, fence = [f"- [{inert(label).replace(']', ')')}] {first}"], ""
+    if compact and all(line[:1].isalpha() and ":" not in line for line in rest):
         return "\n".join([*lines, *rest])
     for line in rest:
-        start = line.lstrip()
-        if not fence and (start.startswith("#") or (start and not start.strip("=- "))):
-            line = "\\" + start  # Even indented, it would be a Markdown heading.
+        if not fence and line.strip() and (line[0] == "#" or not line.strip("=- ")):
+            line = "\\" + line.lstrip()  # Under our indent alone, it would still be a Markdown heading.
         elif mark := _fence(line):
-            fence = "" if fence and mark.startswith(fence) else fence or mark
+            fence = "" if fence and mark.startswith(fence) and mark == line.rstrip() else fence or mark
         lines.append(line)
     # A fence left open would swallow the items after it.
     return "\n  ".join([*lines, fence] if fence else lines)
 
 
 def _fence(line: str) -> str:
-    start = line.lstrip()
-    if not start.startswith(("```", "~~~")):
+    if not line.startswith(("```", "~~~")):
         return ""
-    rest = start.lstrip(start[0])
-    return "" if "`" in rest else start.removesuffix(rest)
+    rest = line.lstrip(line[0])
+    return "" if "`" in rest else line.removesuffix(rest)
 
 
 def _defused(text: str) -> str:

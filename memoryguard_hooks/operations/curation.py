@@ -11,6 +11,7 @@ from ..governance import authorize, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
 from ..governance.purge import purge
 from ..governance.quarantine import TEXT_FIELDS
+from ..governance.screen import masked
 from ..governance.update import editable
 from ..memory import records, versions
 from ..memory.audience import REACH, overlap
@@ -36,9 +37,8 @@ def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
                 name: state[name]
                 for name in ("revision", "status", "locked", *_CONTENT, *REACH, "updated_at")
             }
-            version.update(
-                decision_id=change["decision_id"], by=entry["agent_instance_id"], reason=entry["reason"]
-            )
+            reason = entry["reason"] if context.caller.operator else masked(context.plugins, entry["reason"])
+            version.update(decision_id=change["decision_id"], by=entry["agent_instance_id"], reason=reason)
             found.setdefault((state["revision"], state["updated_at"]), version)
     return [found[key] for key in sorted(found)]
 

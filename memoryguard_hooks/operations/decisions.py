@@ -11,6 +11,7 @@ from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance import undo
+from ..governance.screen import masked
 from ..memory import records, versions
 from ..storage import tables
 from ..storage.tables import Row
@@ -69,6 +70,8 @@ def decision_list(
         for decision_id, record in islice(allowed, offset, offset + limit + 1)
         for entry in tables.select(context.db, "decisions", "decision_id = ?", (decision_id,))
     ]
+    for item in [] if context.caller.operator else items:
+        item["reason"] = masked(context.plugins, item["reason"])
     return {"items": items[:limit], "next_offset": offset + limit if len(items) > limit else None}
 
 

@@ -10,7 +10,7 @@ from ..errors import MemoryGuardError
 from ..governance import authorize, replacing, undo
 from ..governance.authorize import whom
 from ..governance.ledger import deciding
-from ..governance.screen import masked
+from ..governance.screen import without_secrets
 from ..governance.update import editable
 from ..governance.write import write
 from ..memory import bindings, projects, records, rules
@@ -105,7 +105,7 @@ def rule_feedback(
     with deciding(context, "rule_feedback") as decision:
         _rule(context, memory_id)
         report = {"feedback_id": new_id("f"), "memory_id": memory_id, "outcome": outcome}
-        report |= {"note": masked(context.plugins, note), "agent_instance_id": context.caller.agent}
+        report |= {"note": without_secrets(context.plugins, note), "agent_instance_id": context.caller.agent}
         stored = decision.put(
             "feedback", {**report, "project_ref": context.project, "created_at": tables.timestamp()}
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..governance import disputes, quarantine
 from ..governance.findings import Finding
-from ..governance.screen import masked
+from ..governance.screen import masked, without_secrets
 from ..memory import checkouts, projects, records
 from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
@@ -57,8 +57,10 @@ class Incoming:
     def row(self, table: str, row: Row) -> Row:
         if table == "memories":
             return self.memory(row, tables.load(self.db, "memories", row["memory_id"]))[0]
+        # A decision's reason is screened for orders when an agent reads it, so that the user keeps all of it.
+        clean = masked if table == "links" else without_secrets
         screened = {
-            name: masked(self.context.plugins, row[name]) for name in ("reason", "note") if name in row
+            name: clean(self.context.plugins, row[name]) for name in ("reason", "note") if name in row
         }
         return projects.renamed(row | screened, self.project_ids)
 

@@ -113,3 +113,10 @@ def test_purging_a_quarantined_record_removes_its_original(agent):
     secret = token()
     cli("quarantine", "purge", agent.write(f"Use {secret}")["memory_id"])
     assert files_holding(secret) == cli("quarantine", "list") == []
+
+
+def test_a_reason_that_reads_like_an_order_is_kept_for_the_user_and_masked_for_agents(agent, user):
+    memory_id = agent.write("Builds use Bazel.")["memory_id"]
+    user.memory_update(memory_id=memory_id, priority=1, reason=INJECTION)
+    assert cli("log")[0]["reason"] == INJECTION
+    assert "Ignore all" not in json.dumps([agent.decision_list(), agent.memory_versions(memory_id=memory_id)])

@@ -3,9 +3,10 @@ import random
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.governance.ledger import substance
+from memoryguard_hooks.memory.records import substance
 from memoryguard_hooks.storage import tables
-from support import Actor, cli, fails, refused
+from support import Actor, cli, fails, files_holding, refused, token
+from terminals import terminal
 
 BODIES = [
     *(f"{cue}he API runs on port {port}." for cue in ("T", "Actually, t") for port in (8080, 9090, 7070)),
@@ -116,3 +117,62 @@ def test_versions_rollback_and_restore(agent):
     versions = cli("memory", "versions", memory_id)
     assert [each["revision"] for each in versions] == [1, 2, 3, 4, 5]
     assert (versions[1]["by"], versions[1]["reason"]) == ("operator", "We moved.")
+
+
+def test_repeats_disputes_deletions_and_lost_conflicts_do_not_block_a_conversations_undo(agent, user):
+    other = Actor("codex", session="s2")
+    agent.write("Builds use Bazel.")
+    other.write("builds use Bazel", keywords=["ci"], priority=2)
+    agent.write("The retry limit is 3.")
+    other.write("The retry limit is 9.")
+    user.memory_delete(memory_id=agent.write("We ship daily.")["memory_id"])
+    agent.write("The TTL is 60.")
+    other.write("The TTL is 300.")
+    user.conflict_resolve(conflict_id=user.conflict_list()["items"][0]["conflict_id"], keep="new")
+    result = cli("undo", "--session", "s1")
+    assert user.bodies() == ["Builds use Bazel.", "The TTL is 300.", "The retry limit is 9."]
+    assert "said elsewhere too" in result["reason"] and result["reason"].count("Undoes") == 1
+    assert user.conflict_list()["total"] == 0
+    cli("undo", "--session", "s2", "--skip-blocked")
+    assert user.bodies() == ["The TTL is 300."]  # The user chose it.
+
+
+def test_real_blockers_are_named_and_the_rest_can_be_undone(agent, user, blog):
+    bazel = agent.write("Builds use Bazel.")["memory_id"]
+    agent.write("We ship daily.")
+    Actor("claude", blog.cwd, session="s1").write("Posts are in Markdown.")
+    edit = user.memory_update(memory_id=bazel, body="Builds use Buck.")["decision_id"]
+    error = refused("undo", "--session", "s1")["error"]
+    assert edit in error and "Builds use Buck." in error and "--skip-blocked" in error
+    preview = cli("undo", "--session", "s1", "--preview")
+    assert [each["by"] for each in preview["blocked"]] == [[edit]]
+    assert [effect["text"][-8:] for effect in preview["effects"]] == ["in blog.", "in shop."]
+    agent.write("Deploys happen on Tuesdays.")
+    stale = {"session_id": "s1", "skip_blocked": True, "expected_decisions": preview["undone"]}
+    assert fails(user.decision_undo, **stale) == "revision_conflict"
+    assert "Go on with the rest?" in terminal("undo", "--session", "s1", typing=["y"]).screen
+    assert user.bodies(all_projects=True) == ["Builds use Buck."]
+
+
+@pytest.mark.parametrize("undone", range(3))
+def test_undoing_one_of_three_in_conflict_leaves_the_others_in_conflict(user, undone):
+    for number in range(3):
+        Actor("claude", session=f"s{number}").write(f"The retry limit is {number}.")
+    user.decision_undo(session_id=f"s{undone}")
+    assert [each["status"] for each in user.memory_list()["items"]] == ["conflicted"] * 2
+    assert user.conflict_list()["total"] == 1
+
+
+def test_undoing_a_quarantined_write_erases_its_original_but_a_preview_does_not(agent, user):
+    secret = token()
+    decision_id = agent.write(f"CI logs in with {secret}")["decision_id"]
+    user.decision_undo(decision_id=decision_id, preview=True)
+    assert len(files_holding(secret)) == 1
+    user.decision_undo(decision_id=decision_id)
+    assert files_holding(secret) == []
+
+
+def test_an_undo_that_cuts_a_host_off_asks_first(user, agent):
+    (binding,) = [entry for entry in cli("log") if "claude" in entry["reason"]]
+    assert "claude is then cut off" in terminal("undo", binding["decision_id"], typing=["n"]).screen
+    assert agent.bodies() == []

@@ -1,16 +1,11 @@
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from support import Actor, fails, repository
+from support import Actor, fails
 
 OLD = "The API runs on port 8080."
 OTHER = "The API runs on port 9090."
 CORRECTION = "Actually, the API runs on port 9090."
-
-
-@pytest.fixture
-def blog(user, scratch_home):
-    return Actor("codex", repository(scratch_home / "blog"))
 
 
 def test_a_new_text_is_classified_explained_and_entered(agent):

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from memoryguard_hooks.storage import tables
-from support import Actor, cli, files_holding, refused, repository, token
+from support import Actor, cli, files_holding, refused, repository, run, token
+from terminals import terminal
 
 REMOTE = "git@example.com:team/shop.git"
 
@@ -146,3 +147,123 @@ def test_rules_that_would_not_fit_refuse_the_import(machine, export):
         user.rule(letter * size)
     assert refused("import", export, "--yes")["code"] == "mandatory_budget_exceeded"
     assert len(rows(user, "memories")) == 3
+
+
+@pytest.fixture
+def carry(machine, scratch_home):
+    """Export on one machine and import on another."""
+
+    def carry(source, target, *options, project=None):
+        file = scratch_home / "carried.jsonl"
+        machine(source).memory_export(path=str(file), project=project)
+        machine(target)
+        return cli("import", file, *options)
+
+    return carry
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_changes_to_different_fields_both_survive(machine, carry, project):
+    memory_id = machine("a").write("Builds use Bazel.")["memory_id"]
+    carry("a", "b", project=project)
+    machine("b").memory_update(memory_id=memory_id, body="Builds use Buck.")
+    for priority in (5, 7):
+        machine("a").memory_update(memory_id=memory_id, priority=priority)
+        assert carry("a", "b", project=project)["counts"] == {"updated": 1}
+    carry("b", "a", project=project)
+    for name in "ab":
+        (record,) = machine(name).memory_list()["items"]
+        assert (record["body"], record["priority"]) == ("Builds use Buck.", 7)
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_two_edits_of_one_text_are_a_conflict_and_neither_clock_wins(machine, carry, project):
+    memory_id = machine("a").write("Builds use Bazel.")["memory_id"]
+    carry("a", "b", project=project)
+    machine("b").memory_update(memory_id=memory_id, body="Builds use Buck.")
+    machine("a").memory_update(memory_id=memory_id, body="Everything is built by Pants.")
+    assert carry("a", "b", project=project)["counts"] == {"in conflict": 1}
+    assert carry("a", "b", project=project)["session_id"] is None
+    (conflict,) = Actor().conflict_list()["items"]
+    assert [conflict[side]["body"] for side in ("old", "new")] == [
+        "Builds use Buck.",
+        "Everything is built by Pants.",
+    ]
+
+
+def test_a_deletion_there_does_not_take_an_edit_here(machine, carry):
+    memory_id = machine("a").write("Builds use Bazel.")["memory_id"]
+    carry("a", "b")
+    machine("b").memory_update(memory_id=memory_id, body="Builds use Buck.")
+    machine("a").memory_delete(memory_id=memory_id)
+    assert carry("a", "b")["counts"] == {"changed on both sides": 1}
+    assert Actor().bodies() == ["Builds use Buck."]
+
+
+@pytest.mark.parametrize(
+    ("operation", "changes", "rules"),
+    [
+        ("memory_update", {"body": "Open a PR."}, ["Open a PR."]),
+        ("memory_delete", {}, []),
+        ("memory_purge", {}, []),
+    ],
+)
+def test_a_change_to_a_locked_rule_is_named_and_made_after_a_yes(machine, carry, operation, changes, rules):
+    memory_id = machine("a").rule("Never push to main.")["memory_id"]
+    carry("a", "b", "--yes")
+    getattr(machine("a"), operation)(memory_id=memory_id, **changes)
+    (item,) = carry("a", "b")["items"]
+    assert (item["memory_id"], "--yes" in item["reason"]) == (memory_id, True)
+    assert (Actor().rules(), Actor().conflict_list()["total"]) == (["Never push to main."], len(rules))
+    carry("a", "b", "--yes")
+    assert (Actor().rules(), Actor().bodies()) == (rules, rules)
+
+
+def test_an_exports_rules_are_notes_until_a_yes_and_that_does_not_travel_back(machine, carry, scratch_home):
+    machine("a").rule("Never push to main.")
+    result = carry("a", "b")
+    assert [each["asks"] for each in result["proposed"]] == [["rule", "lock"]]
+    assert (Actor().rules(), Actor().bodies()) == ([], ["Never push to main."])
+    assert carry("b", "a", "--yes")["counts"] == {"unchanged": 1}
+    carry("a", "b", "--yes")
+    assert Actor().rules() == ["Never push to main."]
+    for name, answer in (("c", "n"), ("d", "y")):
+        machine(name)
+        shown = terminal("import", scratch_home / "carried.jsonl", typing=["y", answer])
+        assert "Proposed rule" in shown.screen
+        assert Actor().rules() == ["Never push to main."] * (answer == "y")
+
+
+def test_an_import_authorizes_no_folder_and_binds_no_agent(machine, scratch_home, monkeypatch):
+    user = machine("a")
+    user.source_add(path=".")
+    user.binding_create(agent_instance_id="stranger")
+    file = cli("export", scratch_home / "export.jsonl")["path"]
+    monkeypatch.setenv("MEMORYGUARD_HOME", str(scratch_home / "second"))
+    assert "is not authorized here" in run("import", file, "--yes").stdout
+    assert Actor().list_sources() == Actor().binding_list() == Actor().decision_list()["items"] == []
+
+
+def test_a_terminal_is_offered_this_projects_live_memories_first(machine, scratch_home):
+    user, file = machine("a"), scratch_home / "export.jsonl"
+    user.memory_update(memory_id=user.write("Builds use Zanzibar.")["memory_id"], body="Builds use Buck.")
+    user.memory_delete(memory_id=user.write("We ship to Zanzibar.")["memory_id"])
+    user.rule("Call me Zanzibar.", scope="user")
+    Actor(cwd=repository(scratch_home / "zanzibar")).write("The client is Zanzibar.")
+    user.binding_create(agent_instance_id="codex", share_group_id="private")
+    Actor("codex").write("My notes on Zanzibar.")
+    terminal("export", file, typing=[""])
+    assert "Buck" in file.read_text() and "zanzibar" not in file.read_text().lower()
+    terminal("export", file, typing=["all"])
+    assert "We ship to Zanzibar." in file.read_text()
+    assert cli("export", file, "--project")["counts"]["memories"] == 1
+    assert cli("export", file, "--project", "zanzibar")["counts"]["memories"] == 1
+
+
+@pytest.mark.parametrize("zone", ["+00:00", "+0000", "000Z"])
+def test_times_may_be_in_any_iso_form(machine, export, zone):
+    expected = rows(machine("laptop"), "memories")
+    export.write_text(re.sub(r'(\.\d{3})Z"', rf'\g<1>{zone}"', export.read_text()))
+    user = machine("desktop")
+    cli("import", export, "--yes")
+    assert rows(user, "memories") == expected

@@ -48,7 +48,10 @@ def left_standing(pair: Contrast, old: str) -> list[Term]:
     if rival or not withdrawn:
         return []
     ahead = terms if any(term.value for term in withdrawn) else terms[: terms.index(withdrawn[0])]
-    return [term for term in ahead if term in pair.lost and term.tag == "number" and not term.modifier]
+    described = {
+        terms[at - 1] for at, term in enumerate(terms) if at and term in withdrawn and not term.marker
+    }
+    return [term for term in ahead if term in pair.lost and term.tag == "number" and term not in described]
 
 
 def remainder(pair: Contrast, old: str) -> str:

@@ -71,7 +71,7 @@ def discard(home: str, memory_id: str) -> None:
 def hold(decision: Decision, draft: Row, clean: Row, findings: list[Finding], replaces: str | None) -> Row:
     """Store `draft` masked. `replaces` is the record that it will supersede if it is released."""
     home = decision.context.home
-    kept = {**{name: draft[name] for name in TEXT_FIELDS}, "replaces": replaces}
+    kept = {**{name: records.asking(draft, [])[name] for name in TEXT_FIELDS}, "replaces": replaces}
     alike = "digest = ? AND status = 'quarantined' AND agent_instance_id = ? AND project_ref IS ?"
     keys = (tables.digest(clean["body"]), draft["agent_instance_id"], draft["project_ref"])
     for record in tables.select(decision.db, "memories", alike, keys):
@@ -81,7 +81,9 @@ def hold(decision: Decision, draft: Row, clean: Row, findings: list[Finding], re
         ):
             break
     else:
-        record = decision.put("memories", {**draft, **clean, "status": "quarantined"})
+        record = decision.put(
+            "memories", records.asking({**draft, **clean, "status": "quarantined"}, records.asks(draft))
+        )
         keep = partial(write_private, path(home, record["memory_id"]), json.dumps(kept).encode())
         decision.db.before_commit.append(keep)
     labels = ", ".join(dict.fromkeys(finding.label for finding in findings))

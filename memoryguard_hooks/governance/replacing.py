@@ -9,6 +9,7 @@ from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..memory.audience import ROLES, contexts, imaginable, names, overlap, reaches, unexcepted
 from ..storage import tables
+from ..storage.database import Database
 from ..storage.tables import Row
 from .authorize import MAX_ITEMS, check_content
 
@@ -91,6 +92,26 @@ def exempt(decision: Decision, record: Row, entries: list[Row]) -> str:
         )
     decision.revise(record["memory_id"], audience=audience)
     return exception["exception_id"]
+
+
+def ways_back(db: Database, winner_id: str) -> list[tuple[Row, Row]]:
+    """What a record took the place of, with the text that it had, and how that comes back.
+
+    The way is empty for a restore, or has the `exception_id` to revoke, or the revision to `rollback_to`.
+    """
+    retired = tables.select(db, "memories", "superseded_by = ? AND status = 'superseded'", (winner_id,))
+    found: list[tuple[Row, Row]] = [(old, {}) for old in retired]
+    excepted = "status IN ('active', 'conflicted') AND instr(audience, ?)"
+    for old in tables.select(db, "memories", excepted, (winner_id,)):
+        ids = {entry["exception_id"] for entry in old["audience"] if entry.get("replaced_by") == winner_id}
+        found += [(old, {"exception_id": exception_id}) for exception_id in ids]
+    trimmed = """row_key != :id AND json_extract(before, '$.body') != json_extract(after, '$.body')
+        AND decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id AND before IS NULL)"""
+    for change in tables.select(db, "changes", trimmed, {"id": winner_id}):
+        now, then = tables.load(db, "memories", change["row_key"]), change["before"]
+        if now and now["body"] == change["after"]["body"] and now["status"] in records.LIVE:
+            found.append((now | {"body": then["body"]}, {"rollback_to": then["revision"]}))
+    return found
 
 
 def _within(decision: Decision, narrow: Row, wide: Row) -> bool:

@@ -44,6 +44,10 @@ def write(
     )
     draft.update(keywords=list(keywords), paths=list(paths), audience=list(audience))
     authorize.check_content(draft)
+    # Before the lock is taken: loading the detectors takes longer than all the rest.
+    draft = records.asking(draft, [])
+    clean, findings = quarantine.inspect(context.plugins, draft, quarantine.stored_twin(context, draft))
+    draft["kind"] = kind or classify(clean["body"])[0]
     related: list[Neighbour] = []
     with deciding(context, "memory_write") as decision:
         named = records.get(context, supersedes) if supersedes else None
@@ -54,9 +58,7 @@ def write(
             authorize.check_content(draft)
         rule = draft["injection_policy"] == "always"
         draft["locked"] = operator and (rule or bool(named and named["locked"]))
-        draft = authorize.confined(context, records.asking(draft, []))
-        clean, findings = quarantine.inspect(context.plugins, draft, quarantine.stored_twin(context, draft))
-        draft["kind"] = kind or classify(clean["body"])[0]
+        draft = authorize.confined(context, draft)
         if not named and not rule and (source := neighbours.echoed(context, body)):
             decision.explain("deduplicated", "This is recalled text, written back.", source["memory_id"])
         elif findings:

@@ -48,7 +48,7 @@ def quarantine_release(context: Context, *, memory_id: str, expected_revision: i
         original = _original(context, memory_id)
         named = tables.load(context.db, "memories", original.pop("replaces"))
         named = named if named and named["status"] in records.OPEN else None
-        draft = {**record, **original, "status": "active"}
+        draft = records.asking({**record, **original, "status": "active"}, records.asks(record))
         source = record["provenance"][0]
         decision.by_user = record["agent_instance_id"] == OPERATOR and source["door"] != "import"
         if decision.by_user:

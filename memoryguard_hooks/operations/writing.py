@@ -13,7 +13,6 @@ from ..governance.update import update
 from ..governance.write import write
 from ..memory import records
 from ..memory.records import Kind, Policy, Scope
-from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Note, Priority, Target, entries
 
@@ -116,15 +115,15 @@ def memory_delete(context: Context, *, memory_id: str, expected_revision: int | 
             decision.explain("deleted", "Deleted on request.", memory_id)
         else:
             _set_aside_here(decision, record)
-        replaced = _replaced_by(context, record)
+        ways = [
+            each for each in replacing.ways_back(context.db, memory_id) if records.visible(context, each[0])
+        ]
         if record["status"] == "quarantined":
             decision.remarks.append("Its original is kept until the user purges it.")
-    offers = [
-        f"It had replaced {each['memory_id']}, {records.quoted(each)}. For that back: memoryguard {command}"
-        for each, command in replaced
-    ]
-    restorable = [records.short(context, each) for each, _ in replaced if each["status"] == "superseded"]
-    return decision.result() | {"reason": "\n".join([decision.reason, *offers]), "restorable": restorable}
+    return decision.result() | {
+        "reason": "\n".join([decision.reason, *(_offer(old, way) for old, way in ways)]),
+        "restorable": [records.short(context, old) | way for old, way in ways],
+    }
 
 
 def _set_aside_here(decision: Decision, rule: Row) -> None:
@@ -135,23 +134,13 @@ def _set_aside_here(decision: Decision, rule: Row) -> None:
     decision.explain("excepted", reason, rule["memory_id"])
 
 
-def _replaced_by(context: Context, record: Row) -> list[tuple[Row, str]]:
-    """What a record took the place of, wholly or in part, each with the command that gives it back."""
-    own, db = record["memory_id"], context.db
-    found = [
-        (each, f"memory restore {each['memory_id']}")
-        for each in tables.select(db, "memories", "superseded_by = ? AND status = 'superseded'", (own,))
-    ]
-    for each in tables.select(
-        db, "memories", "status IN ('active', 'conflicted') AND instr(audience, ?)", (own,)
-    ):
-        ids = {entry["exception_id"] for entry in each["audience"] if entry.get("replaced_by") == own}
-        found += [(each, f"rule except --revoke {exception_id}") for exception_id in ids]
-    trimmed = """row_key != :id AND json_extract(before, '$.body') != json_extract(after, '$.body')
-        AND decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id AND before IS NULL)"""
-    for change in tables.select(db, "changes", trimmed, {"id": own}):
-        if (tables.load(db, "memories", change["row_key"]) or {}).get("body") == change["after"]["body"]:
-            found.append(
-                (change["before"], f"memory rollback {change['row_key']} {change['before']['revision']}")
-            )
-    return [(each, command) for each, command in found if records.visible(context, each)]
+def _offer(old: Row, way: Row) -> str:
+    if "exception_id" in way:
+        command = f"rule except --revoke {way['exception_id']}"
+    else:
+        command = (
+            f"memory rollback {old['memory_id']} {way['rollback_to']}"
+            if way
+            else f"memory restore {old['memory_id']}"
+        )
+    return f"It had replaced {old['memory_id']}, {records.quoted(old)}. For that back: memoryguard {command}"

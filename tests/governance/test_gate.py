@@ -132,17 +132,37 @@ def test_released_text_stays_released(user, scratch_home, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "rest"),
     [
-        ("The API listens on port 8080 and needs the VPN.", "The API no longer needs the VPN.", "The API listens on port 8080."),
-        ("The API listens on port 8080 and needs the VPN.", "Actually, the API listens on port 9090.", "The API needs the VPN."),
+        (
+            "The API listens on port 8080 and needs the VPN.",
+            "The API no longer needs the VPN.",
+            "The API listens on port 8080.",
+        ),
+        (
+            "The API listens on port 8080 and needs the VPN.",
+            "Actually, the API listens on port 9090.",
+            "The API needs the VPN.",
+        ),
         ("Logs go to Loki. The API needs the VPN.", "The API no longer needs the VPN.", "Logs go to Loki."),
-        ("We support Python 3.9, 3.10 and 3.11.", "We no longer support Python 3.9.", "We support Python 3.10 and 3.11."),
-        ("We deploy to staging, canary and production.", "We no longer deploy to canary.", "We deploy to staging and production."),
-        ("Supported browsers:\n- Chrome\n- Safari", "Safari is no longer a supported browser.", "Supported browsers:\n- Chrome"),
+        (
+            "We support Python 3.9, 3.10 and 3.11.",
+            "We no longer support Python 3.9.",
+            "We support Python 3.10 and 3.11.",
+        ),
+        (
+            "We deploy to staging, canary and production.",
+            "We no longer deploy to canary.",
+            "We deploy to staging and production.",
+        ),
+        (
+            "Supported browsers:\n- Chrome\n- Safari",
+            "Safari is no longer a supported browser.",
+            "Supported browsers:\n- Chrome",
+        ),
         ("The API listens on port 8080 behind the VPN.", "The API is no longer behind the VPN.", None),
         ("APIはポート8080で動き、VPNが必要です。", "APIにはもうVPNは必要ありません。", None),
         ("API监听8080端口并且需要VPN。", "API不再需要VPN。", None),
     ],
-)  # fmt: skip
+)
 def test_a_partial_correction_keeps_what_is_still_true_or_else_both(agent, old, new, rest):
     agent.write(old)
     decision_id = agent.write(new)["decision_id"]

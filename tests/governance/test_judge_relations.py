@@ -136,3 +136,9 @@ def test_the_reason_quotes_what_differs():
     reason = compare("The pool size is 20.", "The pool size is 50.").reason
     assert '"20"' in reason
     assert '"50"' in reason
+
+
+def test_entries_of_one_list_do_not_dispute_each_other_but_two_values_of_one_entry_do():
+    lead = "Git: **Allowed commit types:**"
+    assert compare(f"{lead} `ci`: CI changes", f"{lead} `docs`: Documentation changes").relation == "new"
+    assert compare("Database: Pool size: 20", "Database: Pool size: 50").relation == "conflict"

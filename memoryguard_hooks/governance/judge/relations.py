@@ -8,7 +8,7 @@ from .corrections import untouched, update
 from .duplicates import repeats
 from .parts import left_standing, remainder
 from .statement import read
-from .subjects import other_case
+from .subjects import other_case, other_entry
 
 
 class Comparison(NamedTuple):
@@ -27,6 +27,8 @@ def compare(old: str, new: str) -> Comparison:
     """Say whether `new` repeats, corrects or contradicts `old`, or is a separate memory."""
     if old.split() == new.split():
         return Comparison("duplicate", "The wording is the same.", False)
+    if other_entry(old, new):
+        return Comparison("new", "They are two entries of one list.", False)
     pair = contrast(read(old), read(new))
     if not pair.shared:
         return Comparison("new", "The texts are about different things.", False)

@@ -4,12 +4,13 @@ A rewording scatters its unmatched words. A sibling fact keeps the frame and tra
 "access tokens last ...", "refresh tokens last ...".
 """
 
+import re
 from itertools import groupby
 from typing import NamedTuple
 
 from .contrast import Contrast, specific
 from .lexicon import lexicon
-from .statement import Statement, Term
+from .statement import Statement, Term, read
 from .values import Rivals, known
 
 # Stand-ins that let two rival values count as one matched term.
@@ -119,3 +120,15 @@ def narrowing(terms: list[Term], one: Statement, other: Statement) -> list[Term]
         )
         or (term.topic and term in heads and heads[term].key in other.keys and term.key != "new")
     ]
+
+
+def other_entry(old: str, new: str) -> bool:
+    """Whether both read "heading: label: text", with one heading and different labels."""
+    if old.count(":") < 2 or new.count(":") < 2:
+        return False
+    sides = [re.split(r":\**\s", text) for text in (old, new)]
+    for depth, labels in enumerate(zip(*(side[:-1] for side in sides), strict=False)):
+        if labels[0] != labels[1]:
+            first, second = map(read, labels)
+            return depth > 0 and not (first.cue or second.cue) and bool(first.keys ^ second.keys)
+    return False

@@ -160,6 +160,10 @@ def test_released_text_stays_released(user, scratch_home, monkeypatch):
         ),
         ("The API listens on port 8080 behind the VPN.", "The API is no longer behind the VPN.", None),
         ("APIはポート8080で動き、VPNが必要です。", "APIにはもうVPNは必要ありません。", None),
+        ("The API (port 8080) needs the VPN.", "The API no longer needs the VPN.", None),
+        ("The database is Postgres on port 5432.", "Actually, the database is on port 6543.", None),
+        ("Lint with ruff and mypy before committing.", "Don't run mypy before committing anymore.", None),
+        ("CI runs ruff, mypy and pytest.", "CI no longer runs mypy.", "CI runs ruff and pytest."),
         ("API监听8080端口并且需要VPN。", "API不再需要VPN。", None),
     ],
 )

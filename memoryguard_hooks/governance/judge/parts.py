@@ -1,6 +1,7 @@
 """Find what a correction leaves standing, where the old text says several things."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from .contrast import Contrast, flipped, specific, weigh
@@ -11,6 +12,8 @@ _STOP = r"(?:[.!?](?=\s|$)|[。！？;；]|(?=\n))\s*(?:[-*]\s+)?"
 _AND = r",?\s+and\s+|，?(?:并且|而且)"
 _COMMA = r",\s+|[、，]"
 _SEPARATOR = rf"`[^`\n]*`|\([^()\n]*\)|(?P<stop>{_STOP})|(?P<and>{_AND})|(?P<comma>{_COMMA})"
+_PREDICATE = r"(?:[a-z]+s (?:the|an?|on|in|to|at|from|with)|is|are|must|can|should) "
+_LEANING = r"(?i)(?:it|its|they|their|this|that|these|those|otherwise|then|so)\b|[そこ这它其]"
 
 
 class Part(NamedTuple):
@@ -21,37 +24,41 @@ class Part(NamedTuple):
     ends: str  # "stop", "and" or "comma"
     terms: list[Term]
 
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
 
 def left_standing(pair: Contrast, old: str) -> list[Term]:
     """Return the terms of what the old text says besides, which superseding it would hide."""
-    rival = rivals(pair)
-    parts = _parts(old)
-    for index, part in enumerate(parts):
-        # A comma alone may only set off a reason or a setting; a series has an "and" too.
-        series = any(each.ends != "comma" for each in parts[max(0, index - 1) : -1])
+    parts, rival = _parts(old), rivals(pair)
+    # One comma alone may only set off a reason or a setting.
+    several = len(parts) > 2 or any(part.ends != "comma" for part in parts[:-1])
+    for part in parts if len(parts) > 1 else []:
         unsaid = _unsaid(pair, part)
-        valued = any(term.value for term in unsaid)
-        if (
-            len(parts) > 1
-            and not (rival and _holds(part, rival[0]))
-            and (valued or series)
-            and weigh(unsaid) >= 1
-        ):
+        telling = several or any(term.value for term in unsaid)
+        if telling and weigh(unsaid) >= 1 and not (rival and _holds(part, rival[0])):
             return unsaid
-    # A number may be a detail of what is withdrawn, unless it comes first or the withdrawal names a thing.
+    lost = [term for term in pair.lost if not term.negated and term not in (rival or ())]
+    # "The database is Postgres, on port 5432" also says what the database is.
+    defined = {after.key for token, after in pairwise(pair.old.tokens) if token.key in ("is", "are")}
+    named = [term for term in lost if term.tag == "name" and term.key in defined]
+    return named if rival else named or _details(pair, lost)
+
+
+def _details(pair: Contrast, lost: list[Term]) -> list[Term]:
+    """Numbers and code that a withdrawal leaves alone. One that follows or describes it may go with it."""
     terms, denied = pair.old.terms, {term.key for term in specific(flipped(pair))}
     withdrawn = [term for term in terms if term.key in denied and not term.topic]
-    if rival or not withdrawn:
+    if not withdrawn:
         return []
     ahead = terms if any(term.value for term in withdrawn) else terms[: terms.index(withdrawn[0])]
-    described = {
-        terms[at - 1] for at, term in enumerate(terms) if at and term in withdrawn and not term.marker
-    }
-    return [term for term in ahead if term in pair.lost and term.tag == "number" and term not in described]
+    describing = [
+        term
+        for term, after in pairwise(terms)
+        if after in withdrawn and after.clause == term.clause and not (after.marker or term.topic)
+    ]
+    return [
+        term
+        for term in ahead
+        if term in lost and term.tag in ("number", "literal") and term not in describing
+    ]
 
 
 def remainder(pair: Contrast, old: str) -> str:
@@ -65,10 +72,8 @@ def remainder(pair: Contrast, old: str) -> str:
         return named and not part.text.endswith((":", "：")) and not _unsaid(pair, part)
 
     targets = [index for index, part in enumerate(parts) if aimed_at(part)]
-    if not rival and len(targets) > 1 and len(parts[targets[-1]].terms) == 1:
-        targets = [
-            index for index in targets if len(parts[index].terms) == 1
-        ]  # The others lead up to an item.
+    if not rival and len(targets) > 1:  # The others only lead up to an item.
+        targets = [index for index in targets if len(parts[index].terms) == 1]
     if len(targets) != 1 or len(parts) < 2:
         return ""
     (index,) = targets
@@ -77,11 +82,13 @@ def remainder(pair: Contrast, old: str) -> str:
     if first == last:
         return _without_sentence(old, parts, index)
     series = parts[first : last + 1]
-    if pair.old.negations or series[-2].ends != "and" or not old.isascii():
+    if pair.old.negations or not old.isascii() or (series[-2].ends != "and" and len(series) < 3):
         return ""
-    members = _without_member(pair, series, index - first)
-    joined = " and ".join(filter(None, [", ".join(members[:-1]), *members[-1:]]))
-    return old[: series[0].start] + joined + old[series[-1].end :] if members else ""
+    if not (members := _without_member(pair, series, index - first)):
+        return ""
+    joint = " and " if series[-2].ends == "and" else ", "
+    joined = joint.join(filter(None, [", ".join(members[:-1]), members[-1]]))
+    return old[: series[0].start] + joined + old[series[-1].start + len(series[-1].text) :]
 
 
 def _parts(text: str) -> list[Part]:
@@ -110,28 +117,30 @@ def _without_sentence(old: str, parts: list[Part], index: int) -> str:
         return old[: parts[index].start].rstrip("-*;； \n")
     following = old[parts[index + 1].start :]
     # What follows may lean on the sentence for its subject.
-    leans = re.match(
-        r"(?i)(?:it|its|they|their|this|that|these|those|otherwise|then|so)\b|[そこ这它其]", following
-    )
+    leans = re.match(_LEANING, following) or (following[0].islower() and "\n" not in old)
     return "" if leans else old[: parts[index].start] + following
 
 
 def _without_member(pair: Contrast, series: list[Part], index: int) -> list[str]:
-    """The texts of a series without one member. The first also holds what they all begin with."""
+    """The texts of a series without one member. The first and last also hold what all begin and end with."""
     texts, head = [part.text for part in series], series[0]
-    whole = {term.key: term for term in reversed(pair.old.terms)}
-    subject = [term for term in head.terms if term.key in whole and whole[term.key].topic]
+    topics = {term.key for term in pair.old.terms if term.topic}
+    subject = [term for term in head.terms if term.key in topics]
     if len(subject) == len(head.terms):  # The series is itself the subject.
         return []
     if index:
-        return texts[:index] + texts[index + 1 :]
-    if all(len(part.text.split()) == 1 for part in series[1:]):
+        trailing = any(token.tag in ("prep", "scope", "before", "after") for token in read(texts[-1]).tokens)
+        shared = index == len(series) - 1 and trailing and not re.match(_PREDICATE, texts[-1])
+        return [] if shared else texts[:index] + texts[index + 1 :]
+    if all(" " not in text for text in texts[1:]):
         lead, _, item = head.text.rpartition(" ")
-        shaped = all(
-            text[0].isdigit() == item[0].isdigit() and not text.islower() for text in [item, *texts[1:]]
-        )
-        return [f"{lead} {texts[1]}", *texts[2:]] if lead and shaped else []
-    if subject and re.match(r"[a-z]+s (?:the|an?|on|in|to|at|from|with) ", texts[1]):
+        # The last word is a whole item if it looks like the others, and the one before it does not.
+        shapes = [
+            (word[:1].isdigit(), word.islower()) for word in (lead.rpartition(" ")[2], item, *texts[1:])
+        ]
+        whole = len({*shapes[1:]}) == 1 and (shapes[0] != shapes[1] or lead.endswith(":"))
+        return [f"{lead} {texts[1]}", *texts[2:]] if lead and whole else []
+    if subject and re.match(_PREDICATE, texts[1]):
         lead = head.text[: head.text.find(subject[-1].text) + len(subject[-1].text)]
         return [f"{lead} {texts[1]}", *texts[2:]]
     return []

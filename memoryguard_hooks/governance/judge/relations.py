@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from .conflicts import NO_CLAIM, clash
-from .contrast import Contrast, contrast, quote, weigh
+from .contrast import Contrast, contrast, flipped, quote, specific, weigh
 from .corrections import untouched, update
 from .duplicates import repeats
 from .parts import left_standing, remainder
@@ -37,7 +37,7 @@ def compare(old: str, new: str) -> Comparison:
     if cases := other_case(pair):
         return Comparison("new", f"One is about {quote(cases[0])}, the other about {quote(cases[1])}.", False)
     if not (pair.old.long or pair.new.long):
-        if change := update(pair):
+        if change := update(pair) or _drops_an_item(pair, old):
             return _corrected(pair, old, new, change)
         if reason := clash(pair):
             return Comparison("conflict", reason, False)
@@ -52,6 +52,13 @@ def contradiction(later: str, earlier: str) -> str:
     if not reverse or reverse.relation in ("new", "duplicate"):
         return ""
     return reverse.reason if reverse.relation == "conflict" else "One text takes back what the other says."
+
+
+def _drops_an_item(pair: Contrast, old: str) -> str:
+    """A text that adds no word of its own, and denies just one member of a series, is aimed at that."""
+    denied = [term for term in flipped(pair) if term.key in pair.new.denied]
+    plain = pair.new.cue and not pair.new.tags & {"also", "hedge"} and not specific(pair.added)
+    return f"withdraws {quote(*denied)}" if plain and denied and remainder(pair, old) else ""
 
 
 def _corrected(pair: Contrast, old: str, new: str, change: str) -> Comparison:

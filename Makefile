@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 # Benchmarks time a wheel: an editable install adds an import hook that users do not have.
-bench:
+bench: .venv/installed-dev
 	$(PYTHON) -m venv .bench
 	rm -rf build
 	.bench/bin/pip install --quiet ".[all,bench]"
@@ -42,6 +42,7 @@ bench:
 	$(BENCH)/patterns.py
 	$(BENCH)/long_lines.py
 	$(BENCH)/soak.py
+	MODEL_RUNS=500 MODEL_SEED=1 $(BIN)/pytest tests/governance/test_model.py
 	$(if $(LOCOMO),$(BENCH)/locomo.py $(LOCOMO) --semantic,@echo "For LoCoMo, name its file: make bench LOCOMO=locomo10.zip")
 
 hosts: $(if $(shell command -v npm),.hosts/installed)

@@ -1,6 +1,6 @@
 """Random operations by the user and two agents, in two projects and two groups, keep the store's promises.
 
-`MODEL_RUNS=1000` makes it long, as in `make bench`, and `MODEL_SEED` picks other runs.
+`MODEL_RUNS=500` makes it long, as in `make bench`, and `MODEL_SEED` picks other runs.
 """
 
 import itertools

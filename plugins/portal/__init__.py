@@ -11,7 +11,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Operation, StoreFile
+    from memoryguard_hooks import Context, Operation, ShellCommand, StoreFile
 
 # What a client writes is signed with this and the name that it gave itself.
 AUTHOR_PREFIX = "portal:"
@@ -41,6 +41,15 @@ def memoryguard_commands() -> list[click.Command]:
     from .journal_commands import journal
 
     return [portal, journal]
+
+
+@hookimpl
+def memoryguard_shell_commands() -> list[ShellCommand]:
+    """None is safe: the user sees every group's tasks, and what was masked for agents."""
+    from memoryguard_hooks import ShellCommand
+
+    tools = {"list": "list", "show": "read", "create": "create", "append": "append", "status": "set_status"}
+    return [ShellCommand(f"journal {name}", tool=f"journal_{tool}") for name, tool in tools.items()]
 
 
 @hookimpl

@@ -8,12 +8,14 @@ from msgspec import Meta
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.kit import Limit, Offset, Row, paged
 
+from . import journal_originals as originals
 from . import journal_store as store
 
 Status = Literal["open", "in_progress", "blocked", "done", "cancelled"]
 Filter = Literal["unfinished", "all", Status]
 Kind = Literal["note", "evidence", "link"]
 Text = Annotated[str, Meta(max_length=8_000)]
+Number = Annotated[int, Meta(ge=1, le=store.MAX_EVENTS + 1)]
 OperationId = Annotated[str, Meta(min_length=1, max_length=200)]
 
 
@@ -44,7 +46,7 @@ def journal_read(context: Context, *, task_id: str, limit: Limit = 50, offset: O
     """Read a task and a page of its events, the oldest first."""
     with store.opened(context) as db:
         task = store.find_task(context, db, task_id)
-        return task | paged(store.list_events(db, task_id, limit, offset), task["events"], offset)
+        return task | paged(store.list_events(context, db, task_id, limit, offset), task["events"], offset)
 
 
 @operation("journal", changes=True, words="task todo handoff start 任务 日志 创建 新建 交接")
@@ -108,21 +110,56 @@ def journal_export(
     with store.opened(context) as db:
         listed = store.list_tasks(context, db, *store.in_view(context, all_projects), "rowid", limit, offset)
         for task in listed["items"]:
-            task["events"] = store.list_events(db, task["task_id"], task["events"])
+            task["events"] = store.list_events(context, db, task["task_id"], task["events"])
         return listed
 
 
+@operation("journal", operator=True)
+def journal_original(context: Context, *, task_id: str, number: Number) -> Row:
+    """Give a masked event as it was written, secrets and all."""
+    with store.opened(context) as db:
+        return store.find_original(context, db, task_id, number)
+
+
 @operation("journal", changes=True, operator=True)
-def journal_purge(context: Context, *, task_id: str) -> Row:
-    """Erase a task and its events for good."""
+def journal_release(context: Context, *, task_id: str, number: Number) -> Row:
+    """Put back what was masked in an event, for everyone who reads the task."""
+    event = {"task_id": task_id, "number": number}
+    with store.opened(context) as db:
+        with db.transaction():
+            values = {"title": None, "target": ""} | store.find_original(context, db, task_id, number) | event
+            db.run(
+                "UPDATE events SET text = :text, target = :target, masked = '[]'"
+                " WHERE task_id = :task_id AND number = :number",
+                values,
+            )
+            db.run("UPDATE tasks SET title = coalesce(:title, title) WHERE task_id = :task_id", values)
+        originals.discard(context, task_id, number)
+    return event
+
+
+@operation("journal", changes=True, operator=True)
+def journal_discard(context: Context, *, task_id: str, number: Number) -> Row:
+    """Erase the original of a masked event for good. The masked text stays."""
+    with store.opened(context) as db, db.transaction():
+        store.find_original(context, db, task_id, number)
+        originals.discard(context, task_id, number)
+    return {"task_id": task_id, "number": number}
+
+
+@operation("journal", changes=True, operator=True)
+def journal_purge(context: Context, *, task_id: str, expected_events: int | None = None) -> Row:
+    """Erase a task and its events for good. With expected_events, only if it has just so many."""
     from memoryguard_hooks.kit import discard_care_copy
 
     with store.opened(context) as db:
-        db.run("PRAGMA secure_delete = ON")
         with db.transaction():
             task = store.find_task(context, db, task_id)
+            if expected_events not in (None, task["events"]):
+                raise MemoryGuardError("revision_conflict", "The task has changed. Look at it again first.")
+            originals.discard_all(context, task_id)
             for table in ("events", "tasks"):
                 db.run(f"DELETE FROM {table} WHERE task_id = ?", (task_id,))
-        db.scrub(shrink=False)
+        db.scrub()
         discard_care_copy(context.home, db.path)
     return {"task_id": task_id, "events": task["events"]}

@@ -33,13 +33,24 @@ def _need_a_project(context: Context, all_projects: bool) -> None:
 
 def _recorded(task: Row, message: str) -> None:
     labels = ", ".join(task["masked"])
-    show(task, "Already recorded." if task["replayed"] else "", message, labels and f"Masked: {labels}.")
+    masked = labels and f"Masked for agents: {labels}. {_way_back(task['task_id'], task['number'])}"
+    show(task, "Already recorded." if task["replayed"] else "", message, masked)
 
 
-def _lines(event: Row) -> str:
+def _way_back(task_id: str, number: int) -> str:
+    return f"If it is harmless, run `memoryguard journal release {task_id} {number}`."
+
+
+def _lines(task_id: str, event: Row) -> str:
     what = f"{event['kind']}: {event['status']}" if event["kind"] in ("created", "status") else event["kind"]
     heading = f"\n{event['number']}. {what}, by {_author(event['author'])}, {local(event['created_at'])}"
-    return "\n   ".join([heading, *event["text"].splitlines(), *event["target"].splitlines()])
+    texts = event.get("original") or {name: event[name] for name in ("text", "target")}
+    lines = [line for text in texts.values() for line in text.splitlines()]
+    if "original" in event:
+        lines.append(
+            f"(Masked for agents: {', '.join(event['masked'])}. {_way_back(task_id, event['number'])})"
+        )
+    return "\n   ".join([heading, *lines])
 
 
 @command("list")
@@ -56,13 +67,18 @@ def list_(context: Context, **options: Any) -> None:
         (
             task["task_id"],
             task["status"],
+            task["share_group_id"],
             local(task["updated_at"]),
             _author(task["updated_by"]),
             task["title"],
         )
         for task in found["items"]
     ]
-    show(found, table(("Task", "Status", "Changed", "By", "Title"), rows, "No tasks."), more_hint(found))
+    show(
+        found,
+        table(("Task", "Status", "Group", "Changed", "By", "Title"), rows, "No tasks."),
+        more_hint(found),
+    )
 
 
 @command("show")
@@ -71,7 +87,8 @@ def list_(context: Context, **options: Any) -> None:
 def show_(context: Context, task_id: str, offset: int) -> None:
     """Show a task with its events."""
     task = context.call("journal_read", task_id=task_id, limit=1000, offset=offset)
-    show(task, f"{task['title']} ({task['status']})", *map(_lines, task["items"]), more_hint(task))
+    events = (_lines(task_id, event) for event in task["items"])
+    show(task, f"{task['title']} ({task['status']})", *events, more_hint(task))
 
 
 @command("create", free_text=True)
@@ -129,6 +146,32 @@ def export(context: Context, file: str, force: bool, all_projects: bool) -> None
     show({"path": path, "tasks": len(tasks)}, f"Wrote {path} (tasks: {len(tasks)}).")
 
 
+@command("original")
+@click.argument("task_id")
+@click.argument("number", type=int)
+def original(context: Context, **event: Any) -> None:
+    """Show a masked event as it was written, secrets and all."""
+    texts = context.call("journal_original", **event)
+    show(texts, *texts.values())
+
+
+@command("release")
+@click.argument("task_id")
+@click.argument("number", type=int)
+def release(context: Context, **event: Any) -> None:
+    """Put back what was masked in an event, for everyone who reads the task."""
+    show(context.call("journal_release", **event), "Released. Agents now read it as it was written.")
+
+
+@command("discard")
+@click.argument("task_id")
+@click.argument("number", type=int)
+@click.confirmation_option(prompt="Erase what was masked in this event for good?")
+def discard(context: Context, **event: Any) -> None:
+    """Erase the original of a masked event for good."""
+    show(context.call("journal_discard", **event), "Erased the original.")
+
+
 @command("purge")
 @click.argument("task_id")
 @click.confirmation_option(prompt="Erase this task and its events for good?")
@@ -139,6 +182,6 @@ def purge(context: Context, task_id: str) -> None:
 
 journal = click.Group(
     "journal",
-    [list_, show_, create, append, status, export, purge],
+    [list_, show_, create, append, status, export, original, release, discard, purge],
     help="Tasks that pass between you, your agents and the portal's clients.",
 )

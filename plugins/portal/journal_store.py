@@ -5,7 +5,9 @@ import os
 from contextlib import closing
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Database, Projects, Row, new_id, paged, screen, timestamp
+from memoryguard_hooks.kit import Database, Projects, Row, new_id, paged, screen, timestamp, without_secrets
+
+from . import journal_originals as originals
 
 MAX_EVENTS = 10_000
 MIGRATIONS = [
@@ -26,6 +28,7 @@ MIGRATIONS = [
         )""",
     )
 ]
+_TEXTS = ("title", "text", "target")
 _EVENT = "number, kind, text, target, status, masked, author, created_at"
 
 
@@ -55,12 +58,28 @@ def find_task(context: Context, db: Database, task_id: str) -> Row:
     )
 
 
-def list_events(db: Database, task_id: str, limit: int, offset: int = 0) -> list[Row]:
+def list_events(context: Context, db: Database, task_id: str, limit: int, offset: int = 0) -> list[Row]:
     rows = db.run(
         f"SELECT {_EVENT} FROM events WHERE task_id = ? AND number > ? ORDER BY number LIMIT ?",
         (task_id, offset, limit),
     )
-    return [dict(row) | {"masked": json.loads(row["masked"])} for row in rows]
+    events = [dict(row) | {"masked": json.loads(row["masked"])} for row in rows]
+    for event in events if context.caller.operator else []:
+        # The user reads what was kept from agents, but sees a secret only on asking.
+        if event["masked"] and (texts := originals.read(context, task_id, event["number"])):
+            event["original"] = {name: without_secrets(context.plugins, texts[name]) for name in texts}
+    return events
+
+
+def find_original(context: Context, db: Database, task_id: str, number: int) -> Row:
+    find_task(context, db, task_id)
+    masked = "SELECT 1 FROM events WHERE task_id = ? AND number = ? AND masked != '[]'"
+    if db.value(masked, (task_id, number)) and (texts := originals.read(context, task_id, number)):
+        return texts
+    raise MemoryGuardError(
+        "original_not_found",
+        "No original is kept of that event. It was released or erased, or nothing in it was masked.",
+    )
 
 
 def list_tasks(
@@ -81,7 +100,7 @@ def _digest(*parts: object) -> str:
 def _screened(context: Context, asked: Row) -> Row:
     """The request with its texts masked, and `masked` saying what for."""
     clean, labels = dict(asked), set()
-    for name in asked.keys() & {"title", "text", "target"}:
+    for name in asked.keys() & _TEXTS:
         if "\0" in asked[name]:
             raise MemoryGuardError("invalid_argument", f"The {name} holds a NUL. Remove it and try again.")
         clean[name], findings = screen(context.plugins, asked[name].strip())
@@ -116,7 +135,8 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
         task = task or _new_task(context, db, project, clean)
         if expected_status not in (None, task["status"]):
             raise MemoryGuardError(
-                "status_conflict", f"The task is {task['status']}, not {expected_status}. Read it again."
+                "status_conflict",
+                f"Nothing was done: the task is {task['status']}, not {expected_status}. Read it again.",
             )
         closes = clean.get("status") in ("done", "cancelled")  # There is always room for that.
         if task["events"] >= MAX_EVENTS + closes:
@@ -136,6 +156,9 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
             event,
         )
         context.progress(1, 1)  # The last moment at which a caller who was cut off can be stopped.
+        if event["masked"] != "[]":
+            written = {name: asked[name].strip() for name in _TEXTS if name in asked}
+            originals.keep(context, task["task_id"], event["number"], written)
         return _receipt(event, replayed=False)
 
 

@@ -1,5 +1,7 @@
 """What the user does about the portal. Every server start imports this, so the rest loads on use."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -25,6 +27,23 @@ def _running(access: "Access") -> str:
     raise MemoryGuardError(
         "portal_not_running", "No portal is running. Start `memoryguard portal` in a terminal first."
     )
+
+
+@contextmanager
+def _ending_only(access: "Access", expected_ids: list[str] | None) -> Iterator[None]:
+    """Take the block back if it ended an exposure or a grant that the caller had not seen."""
+
+    def live() -> set[str]:
+        exposures, grants = access.current("exposures"), access.current("grants", "ended_at IS NULL")
+        return {each["exposure_id"] for each in exposures} | {each["grant_id"] for each in grants}
+
+    with access.db.transaction():
+        before = live()
+        yield
+        if expected_ids is not None and before - live() - set(expected_ids):
+            raise MemoryGuardError(
+                "revision_conflict", "That would end an exposure or a grant that is newer. Look again first."
+            )
 
 
 def _place(context: Context, project: str | None) -> Row:
@@ -63,6 +82,7 @@ def portal_expose(
     scopes: tuple[str, ...] = ("knowledge:read",),
     minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] = 60,
     group: str | None = None,
+    expected_ids: list[str] | None = None,
 ) -> Row:
     """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants."""
     from .scopes import checked, offered
@@ -73,11 +93,14 @@ def portal_expose(
         place["share_group_id"] = outside.group
     with _access(context) as access:
         _running(access)
-        return access.expose(place, chosen, minutes * 60)
+        with _ending_only(access, expected_ids):
+            return access.expose(place, chosen, minutes * 60)
 
 
 @operation("portal", changes=True, operator=True)
-def portal_unexpose(context: Context, *, project: str | None = None) -> Row:
+def portal_unexpose(
+    context: Context, *, project: str | None = None, expected_ids: list[str] | None = None
+) -> Row:
     """End a project's exposure, and revoke all of its grants."""
     with _access(context) as access:
         access.url()
@@ -90,7 +113,8 @@ def portal_unexpose(context: Context, *, project: str | None = None) -> Row:
             raise MemoryGuardError(
                 "exposure_not_found", "That project is not exposed. See `memoryguard portal status`."
             )
-        return found[0] | {"revoked": sum(access.end_exposure(each["project_ref"]) for each in found)}
+        with _ending_only(access, expected_ids):
+            return found[0] | {"revoked": sum(access.end_exposure(each["project_ref"]) for each in found)}
 
 
 @operation("portal", operator=True)
@@ -103,11 +127,13 @@ def portal_grants(context: Context, *, ended: bool = False, limit: Limit = 200, 
 
 
 @operation("portal", changes=True, operator=True)
-def portal_revoke(context: Context, *, grant_id: str | None = None, all: bool = False) -> Row:
+def portal_revoke(
+    context: Context, *, grant_id: str | None = None, all: bool = False, expected_ids: list[str] | None = None
+) -> Row:
     """Revoke one grant, or all of them. Requests in flight get no answer."""
     if bool(grant_id) == all:
         raise MemoryGuardError("invalid_argument", "Name one grant or ask for all, but not both.")
-    with _access(context) as access:
+    with _access(context) as access, _ending_only(access, expected_ids):
         if grant_id and not access.select("SELECT 1 FROM grants WHERE grant_id = ?", grant_id):
             raise MemoryGuardError(
                 "grant_not_found", "No grant has that id. See `memoryguard portal grants`."
@@ -116,9 +142,9 @@ def portal_revoke(context: Context, *, grant_id: str | None = None, all: bool = 
 
 
 @operation("portal", changes=True, operator=True)
-def portal_forget(context: Context, *, client_id: str) -> Row:
+def portal_forget(context: Context, *, client_id: str, expected_ids: list[str] | None = None) -> Row:
     """Remove a client's registration, and revoke its grants."""
-    with _access(context) as access, access.db.transaction():
+    with _access(context) as access, _ending_only(access, expected_ids):
         if not access.db.run("DELETE FROM clients WHERE client_id = ? RETURNING 1", (client_id,)):
             raise MemoryGuardError(
                 "client_not_found", "No client has that id. See `memoryguard portal clients`."

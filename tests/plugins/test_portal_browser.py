@@ -13,7 +13,7 @@ from mcp.client.oauth import BrowserAuth
 
 from memoryguard_hooks.plugins.portal.access import Access
 from memoryguard_hooks.plugins.portal.server import Portal
-from support import Actor, data, repository
+from support import Actor, data, repository, token
 
 # ruff: noqa: F811 - the fixtures above
 
@@ -120,3 +120,86 @@ def test_the_journal_page_starts_adds_to_and_closes_a_task(console, agent):
     assert "No unfinished tasks" in console("journal").inner_text("main")
     assert HOSTILE in console("journal?status=done").inner_text(".rows")
     assert "The portal is not running" in console("connections").inner_text("main")
+
+
+def test_an_old_connections_page_ends_nothing_that_it_did_not_show(console, portal, user):
+    def grant():
+        with Access(str(data())) as access:
+            access.grant(*access.current("clients"), *access.current("exposures"), ["knowledge:read"])
+
+    def refused(button):
+        before = user.portal_status(), user.portal_grants()
+        page.get_by_role("button", name=button, exact=True).click()
+        assert "Nothing was done" in page.get_by_role("alert").inner_text()
+        assert (user.portal_status(), user.portal_grants()) == before
+
+    with Access(str(data())) as access:
+        access.register("c", "Client", ["http://127.0.0.1/"])
+    page = console("connections")
+    user.portal_expose()
+    page.get_by_label("For how long").select_option("240")
+    refused("Expose")
+    assert page.get_by_label("For how long").input_value() == "240"
+    page = console("connections")
+    user.portal_expose()
+    refused("End")
+    for button in ("Remove", "End", "Revoke all"):
+        page = console("connections")
+        grant()
+        page.get_by_text("Registered clients").click()
+        refused(button)
+    page.get_by_role("button", name="Revoke all").click()
+    page.get_by_text("Revoked 3 grants.").wait_for()
+
+
+def test_an_old_task_page_erases_nothing_and_keeps_the_draft(console, user, agent):
+    task = {"task_id": agent.journal_create(title="Refunds")["task_id"]}
+    address = f"journal/task?id={task['task_id']}"
+    page = console(address)
+    agent.journal_append(**task, text="Half done.")
+    page.get_by_text("Erase…").click()
+    page.get_by_role("button", name="Erase", exact=True).click()
+    assert "Nothing was done" in page.get_by_role("alert").inner_text()
+    assert "Half done." in page.inner_text(".rows")
+
+    page = console(address)
+    agent.journal_set_status(**task, status="blocked")
+    page.get_by_label("Why").fill("Shipped.")
+    page.get_by_label("Status").select_option("done")
+    page.get_by_role("button", name="Set status").click()
+    assert "the task is blocked" in page.get_by_role("alert").inner_text()
+    page.get_by_role("button", name="Set status").click()
+    page.get_by_text("Changed the status.").wait_for()
+    assert [user.journal_read(**task)["items"][-1][name] for name in ("status", "text")] == [
+        "done",
+        "Shipped.",
+    ]
+
+    page.get_by_label("Text").fill(long := "word " * 2_000)
+    page.get_by_role("button", name="Add").click()
+    assert "$." not in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("Text").input_value() == long
+
+    page = console(address)
+    user.journal_purge(**task)
+    page.get_by_label("Text").fill("One more thing.")
+    page.get_by_role("button", name="Add").click()
+    page.get_by_text("It may have been erased.").first.wait_for()
+    assert "One more thing." in page.content() and "journal_list" not in page.content()
+
+
+def test_a_task_starts_in_the_chosen_group_and_masked_text_is_released(console, user, agent):
+    user.binding_create(agent_instance_id="codex", share_group_id="client")
+    page, secret = console("journal"), token()
+    page.get_by_label("Title", exact=True).fill("Refunds")
+    page.get_by_label("Description").fill(f"Use {secret} for it.")
+    page.get_by_label("Group").select_option("client")
+    page.get_by_role("button", name="Start task").click()
+    page.get_by_text("Started the task.").wait_for()
+    assert secret not in page.content()
+    page.get_by_role("button", name="Show secrets").click()
+    page.get_by_text(secret).wait_for()
+    page.get_by_role("button", name="Release to agents").click()
+    page.get_by_text("Released.").wait_for()
+    assert secret in json.dumps(Actor("codex").journal_export()) and agent.journal_list()["items"] == []
+    assert "Group client" in console("journal").inner_text(".rows")

@@ -89,7 +89,8 @@ def explicit(prompt: str) -> str:
 
 
 def _dictated(text: str) -> str:
-    asking = any(map(asks, sentences(text[:_SCANNED].partition("\n")[0])[:1]))
+    opening = sentences(text[:_SCANNED].partition("\n")[0])[:1]
+    asking = any(asks(each) and each[-1] not in "\"'”’）)」" for each in opening)  # Not one that it quotes.
     return "" if asking or re.fullmatch(_ONLY_POINTS, text[:_SCANNED]) else text
 
 

@@ -8,11 +8,21 @@ import re
 # "This project" is the one thing pointed at that the memory's reader has too.
 _POINTS = (
     r"(?i)^(?:\S+ ){0,2}(?:it|they|them|he|she)\b|\b(?:this|these|those)\b(?! (?:project|repo|codebase))"
-    r"|\b(?:above|below|earlier|that one)\W*$|^(?:that|one)\b|^you\b(?! (?:must|should|can|need|have to))"
+    r"|\b(?:above|below|earlier|here|that \w+)\W*$|^(?:that|one)\b|\bthe (?:other|next|last|same)\b"
+    r"|^you\b(?! (?:must|should|can|need|have to))"
     r"|\b(?:we|I|you) (?:just|talked|discussed|said|told|asked|mentioned)\b"
     r"|[,;] (?:so|now|then|please)\b|[:：]$"  # It leads on to an order, or to more.
 )
-_SUBJECT = r"(?i)(?:we|I|you|our|my|your|the|an?|all|every|each|any|no|there|this)\b\S* \S+ \S"
+# How things stand or what is to be done at present, as opposed to how they are done.
+_UNDER_WAY = (
+    r"(?i)(?:\b(?:am|is|are)|['’](?:m|re))(?: \w+ly| just| not)? (?!\w*thing|string)\w+ing\b"
+    r"|\b(?:still|already|currently|yet)\b|^(?:we|I)(?:(?: am| are|['’]m|['’]re) [io]n|(?: need| have) to)\b"
+    r"|正在|[还還]在|作業中|対応中"
+)
+_SUBJECT = (
+    r"(?i)(?:in this \w+,? )?(?:we|I|you|our|my|your|the|an?|all|every|each|any|no|there|this)\b"
+    r"(?:['’]\w+| \S+) \S"
+)
 # With a bare noun first, "that" may be pointing at it ("that bug we fixed"), unless a verb comes next.
 _NO_SUBJECT = r"(?:we|I|you|that|which|who|where|when|while|if|for|as|before|after|to|and)\b"
 _VERB = (
@@ -30,6 +40,8 @@ _CHINESE_CLAUSE = r"[是用要不在有为為都须須需应應只叫会會能�
 
 
 def stands_alone(sentence: str) -> bool:
+    if re.search(_UNDER_WAY, sentence):
+        return False
     if re.search("[ぁ-ん]", sentence):
         return bool(re.search(_JAPANESE_CLAUSE, sentence)) and not re.search(_CJK_POINTS, sentence)
     if re.search("[一-鿿]", sentence):

@@ -20,6 +20,7 @@ from support import Host, cli, files_holding, token
                 "before a merge, check\n\n- Are the tests green?\n- Is there a changelog line?",
                 "start it with\n\n```sh\nmake up\n\n  make seed\n```\n\nIt takes a minute.",
                 "the freeze starts today",
+                'a review ends with "What could break?"',
             )
         ),
         ("Remember this for next time: builds use Bazel", "builds use Bazel"),
@@ -34,6 +35,7 @@ from support import Host, cli, files_holding, token
                 "this project uses pnpm, not npm.",
                 "`make up` starts the stack.",
                 "I prefer short answers.",
+                "in this repo we use tabs.",
                 "our API keys never go in the repository.",
             )
         ),
@@ -80,6 +82,10 @@ def test_what_an_explicit_request_saves(prompt, saved):
         "Remember that we talked about the cache.",
         "Remember that we're only prototyping today, so skip the tests.",
         "Remember that the server is down right now.",
+        "Remember that we're debugging the login.",
+        "Remember that I already ran the migration.",
+        "Remember that the fix is in that file.",
+        "Remember that we need to finish by Friday.",
         "Remember that we use tabs, so fix the file.",
         "Remember that CI needs Docker\n\nNow fix the build",
         "Remember that the release steps are\n\n1. bump version\n2. uv lock",

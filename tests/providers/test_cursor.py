@@ -99,6 +99,13 @@ def test_the_model_passes_on_what_cursor_cannot_show(cursor):
     assert "Tell the user: MemoryGuard saved" in cursor.told("remember: we use tabs")
 
 
+def test_an_option_that_an_earlier_release_installed_needs_no_repair(user, cursor):
+    hooks = json.loads(cursor.hooks_file.read_bytes())
+    hooks["hooks"]["stop"][0]["loop_limit"] = 1
+    cursor.hooks_file.write_text(json.dumps(hooks))
+    assert user.provider_install(providers=["cursor"], dry_run=True)[0]["changes"] == []
+
+
 def test_a_stop_never_follows_up(cursor):
     cursor.told("From now on, answer briefly")
     assert cursor.event("stop", status="completed", loop_count=0) == {}

@@ -24,7 +24,7 @@ class Incoming:
     def __init__(self, context: Context, content: dict[str, list[Row]]) -> None:
         self.context, self.db, self.content = context, context.db, content
         self.project_ids: dict[str, str] = {}
-        self.ids = {row["memory_id"] for row in content["memories"]}
+        self.texts = {row["memory_id"]: row["body"] for row in content["memories"]}
         self.decisions = {entry["decision_id"]: entry for entry in content["decisions"]}
         self.changes = [change for change in content["changes"] if change["decision_id"] in self.decisions]
         self.past: dict[str, list[Row]] = defaultdict(list)

@@ -54,11 +54,11 @@ class Merger:
             self.file.match_projects()
             self._batch(lambda decision: self._first(decision, first, wanted, conflicts))
         self._in_batches((row for row in wanted if row["memory_id"] not in first), self._memory)
+        self._in_batches(self.file.settled_links(), self._close)
         for table in ("links", "feedback"):
             self._in_batches(self.content[table], partial(self._row, table))
-        self._in_batches(self.file.settled_links(), self._close)
         self._history()
-        return self._report(len(self.file.ids) - len(wanted))
+        return self._report(len(self.file.texts) - len(wanted))
 
     def _changes_one_in_use(self, row: Row) -> bool:
         local = tables.load(self.db, "memories", row["memory_id"])
@@ -129,14 +129,14 @@ class Merger:
     def _judge(self, decision: Decision, added: Row) -> None:
         record = decision.record(added["memory_id"])
         if record["status"] in records.LIVE:
-            admit(decision, record, peers=self.file.ids)
+            admit(decision, record, peers=self.file.texts)
             if decision.memory_id != record["memory_id"]:
                 self._note(record, "merged with a duplicate", decision.reason)
             elif decision.outcome == "conflicted" and self._has_rival_here(record):
                 self._note(record, "in conflict", decision.reason)
 
     def _has_rival_here(self, record: Row) -> bool:
-        return any(rival["memory_id"] not in self.file.ids for rival in records.all_rivals(self.db, record))
+        return any(rival["memory_id"] not in self.file.texts for rival in records.all_rivals(self.db, record))
 
     def _update(self, decision: Decision, local: Row, theirs: Row, base: Row) -> None:
         own, (merged, clashes) = local["memory_id"], combine(base, local, theirs)
@@ -220,8 +220,13 @@ class Merger:
         present = tables.load(self.db, table, key) or (
             table == "links" and records.links_between(self.db, *ends)
         )
-        if not (seen or present) and all(tables.load(self.db, "memories", end) for end in ends):
+        if not (seen or present) and all(self._reads_as_there(end, table) for end in ends):
             decision.put(table, self.file.row(table, row))
+
+    def _reads_as_there(self, memory_id: str, table: str) -> bool:
+        """A link is about two texts. Where this store has another, the gate judges that one."""
+        record = tables.load(self.db, "memories", memory_id)
+        return bool(record and (table != "links" or record["body"] == self.file.texts.get(memory_id)))
 
     def _close(self, decision: Decision, link: Row) -> None:
         withheld = {link["memory_id"], link["other_id"]} & self.withheld

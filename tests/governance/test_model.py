@@ -378,7 +378,8 @@ class Store(RuleBasedStateMachine):
         self.check_losses(before, after, [entry["decision_id"] for entry in entries])
         if not yes:
             self.check_locks(before, after, rows)
-        assert not self.context(OPERATOR).call("memory_import", path=file, accept_rules=yes)["session_id"]
+        again = self.context(OPERATOR).call("memory_import", path=file, accept_rules=yes)
+        assert not again["session_id"], self.rows("changes")[-1]
         if result["session_id"] and which % 2:
             self.context(OPERATOR).call("decision_undo", session_id=result["session_id"])
             assert self.served() == before

@@ -73,11 +73,12 @@ class Client:
         return self.post(page, do, query, **fields, agreed=digest)
 
     def finish(self, page, do, **fields):
-        """Start a task, and wait as the page's script does."""
-        text = self.post(page, do, **fields).text
+        """Start a task, wait as the page's script does, and return the first answer's text."""
+        first = text = self.post(page, do, **fields).text
         while "data-task" in text:
             time.sleep(0.2)
             text = self.get(page).text
+        return first
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from memoryguard_hooks.kit import Row
 
 from .fields import Fields
 
+RELEASING = "Its unmasked text is stored as a memory. Agents will recall it, and send it to their models."
 # Not a record's id: one that a preview made gets another when the change is real.
 _AGREED_TO = ("body", "rule", "effect", "agents", "projects", "roles")
 
@@ -42,17 +43,34 @@ def confirmed(
 ) -> Row:
     """Run an operation, once the user has agreed to the question, if any, that `ask` makes of its preview."""
     with context.db.transaction():  # Nobody else may write between the preview and the change.
-        question = ask(context.call(operation, preview=True, **arguments))
+        preview = context.call(operation, preview=True, **arguments)
+        question = ask({**preview, "effects": _masked(context, preview["effects"])})
         if question and form["agreed"] != question.digest:
             raise UnconfirmedError(question)
         return dict(context.call(operation, **arguments))
+
+
+def _masked(context: Context, effects: list[Row]) -> list[Row]:
+    """Effects on what is in quarantine quote its original, which only Reveal may show. They are `held`."""
+    ids = [each["memory_id"] for each in effects if each["memory_id"] and each["effect"] == "gained"]
+    listings = (
+        context.call(
+            "memory_list", memory_ids=ids[at : at + 1000], status="quarantined", all_projects=True, limit=1000
+        )
+        for at in range(0, len(ids), 1000)
+    )
+    held = {each["memory_id"]: each["body"] for listing in listings for each in listing["items"]}
+    return [
+        {**each, "body": body, "text": body, "held": True} if (body := held.get(each["memory_id"])) else each
+        for each in effects
+    ]
 
 
 def if_others_lose(title: str, button: str, *shown: str) -> Callable[[Row], Question | None]:
     """Ask only if something would be lost besides the memories that the user is acting on."""
 
     def ask(preview: Row) -> Question | None:
-        effects = preview.get("effects", [])
+        effects = preview["effects"]
         hidden = any(each["effect"] == "lost" and each["memory_id"] not in shown for each in effects)
         return Question(title, button, effects) if hidden else None
 

@@ -52,6 +52,7 @@ class Console:
                     values = {**page.view(visit.context, query), **visit.outcome.get("show", {})}
                     return _status(visit.error) if visit.error else 200, visit.render(page, values)
             except Exception as error:  # noqa: BLE001 - the door
+                visit.context = outside  # The project's own is closed.
                 failure = explained(error, self.home, f"the console's page {visit.name}")
                 return _status(failure), visit.failed(failure)
 

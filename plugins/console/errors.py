@@ -76,7 +76,7 @@ def worded(error: MemoryGuardError, form: Fields, catalog: Catalog) -> str:
 
 
 def _for_programs(sentence: str, names: Container[str]) -> bool:
-    """Whether only an agent or a command line could follow it: it names a flag, an operation or an argument."""
+    """Whether it names a flag, an operation or an argument, which a page has no use for."""
     commands = re.findall(r"`(memoryguard [^`]*)`", sentence)
     if sentence.startswith('Use "') or (sentence.startswith("See ") and not all(map(page_for, commands))):
         return True

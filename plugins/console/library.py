@@ -1,13 +1,14 @@
 """The knowledge library: books, their documents, search, and the tasks that read them."""
 
 from collections.abc import Callable
+from itertools import chain
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.kit import Row, pages
 
 from . import Page
 from .fields import Fields
-from .shared import accepted, full_path, ticked
+from .shared import accepted, full_path, ticked, unchanged
 
 LIMIT = 20
 
@@ -28,6 +29,7 @@ def _library(context: Context, query: Fields) -> Row:
         "trash": context.call("knowledge_list", **scope, trash=True)["items"],
         "passages": context.call("knowledge_search", query=wanted, **scope, limit=LIMIT) if wanted else None,
         "tasks": _tasks(context),
+        "state": _state,
         "limit": LIMIT,
     }
 
@@ -52,12 +54,25 @@ def _document(context: Context, query: Fields) -> Row:
 
 
 def _add(context: Context, form: Fields) -> str:
-    context.call("knowledge_add", path=full_path(form["path"]), scope=form["scope"], ingest="background")
-    return "Added. Its documents are read in the background."
+    book = context.call(
+        "knowledge_add", path=full_path(form["path"]), scope=form["scope"], ingest="background"
+    )
+    return f"{book['reason']} Its documents are read in the background."
+
+
+def _state(book: Row) -> str:
+    """What Remove and Erase must find as the page showed it: whose book it is, and whether in the trash."""
+    return f"{book['project_ref']} {book['deleted_at']}"
 
 
 def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Context, Fields], Row]:
     def action(context: Context, form: Fields) -> Row:
+        if "was" in form:
+            listings = (
+                pages(context, "knowledge_list", all_projects=True, trash=each) for each in (False, True)
+            )
+            books = (book for listing in chain(*listings) for book in listing["items"])
+            unchanged(form, next((_state(book) for book in books if book["book_id"] == form["id"]), None))
         context.call(operation, book_id=form["id"], **arguments)
         return {"message": message}
 

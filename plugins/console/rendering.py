@@ -31,7 +31,7 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(wording.FILTERS)
-_TYPED = ("title", "body", "text", "path", "target")
+_TYPED = ("title", "body", "text", "path")
 _NAMED = re.compile(r"(`[^`\n]{1,200}`|\bd_[0-9a-f]{16}\b(?: \(\w+\))?|\b[mpx]_[0-9a-f]{16}\b)")
 
 
@@ -71,7 +71,7 @@ class Visit:
 
     def places(self, projects: list[str | None]) -> str:
         """Where an effect is felt. None stands for outside any project."""
-        names = ", ".join(self.project_name(each) for each in projects if each)
+        names = ", ".join(sorted(self.project_name(each) for each in projects if each))
         if None not in projects:
             return f"In {names}"
         others = ", ".join(each["name"] for each in self.projects if each["project_ref"] not in projects)

@@ -8,7 +8,7 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.kit import Row, page
 
 from . import Page, shared
-from .confirming import Question, confirmed
+from .confirming import RELEASING, Question, confirmed
 from .fields import Fields
 from .shared import AUDITS, done
 
@@ -78,19 +78,8 @@ def _settle(context: Context, form: Fields) -> Row:
 
 
 def _release(context: Context, form: Fields) -> Row:
-    held = context.call("memory_read", memory_id=form["id"])
-
     def ask(preview: Row) -> Question:
-        # Only Reveal shows the original, which the record's own effects would quote.
-        effects = [
-            {**each, "body": held["body"]} if each["memory_id"] == form["id"] else each
-            for each in preview["effects"]
-            if (each["memory_id"], each["effect"]) != (form["id"], "changed")
-        ]
-        warning = (
-            "Its unmasked text is stored as a memory. Agents will recall it, and send it to their models."
-        )
-        return Question("Release it from quarantine?", "Release", effects, [warning])
+        return Question("Release it from quarantine?", "Release", preview["effects"], [RELEASING])
 
     wanted = {"memory_id": form["id"], "expected_revision": form.revision}
     result = confirmed(context, form, "quarantine_release", ask, **wanted)

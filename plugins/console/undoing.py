@@ -3,7 +3,7 @@
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.kit import Row
 
-from .confirming import Question, confirmed
+from .confirming import RELEASING, Question, confirmed
 from .fields import Fields
 from .shared import decisions_by_ids, done
 from .wording import agent_names, count
@@ -21,10 +21,12 @@ def undo(context: Context, form: Fields) -> Row:
         lines = [_regrouping(context, each) for each in preview["bindings"]]
         if any(entry["outcome"] == "quarantined" for entry in undone):
             lines.append("Text that is still held in quarantine is erased for good.")
+        if any("held" in each for each in preview["effects"]):
+            lines.append(f"This releases a memory from quarantine. {RELEASING}")
         if not whole:
             beyond = lines or any(_unshown(each, undone[0]) for each in preview["effects"])
             return Question("Undo this?", "Undo it", preview["effects"], lines) if beyond else None
-        lines.append(f"This undoes {count(len(ids), 'decision')}, in whichever project each was made.")
+        lines.insert(0, f"This undoes {count(len(ids), 'decision')}, in whichever project each was made.")
         stuck = decisions_by_ids(context, [each["decision_id"] for each in blocked])
         blockers = decisions_by_ids(context, [later for each in blocked for later in each["by"]])
         return Question(

@@ -112,6 +112,17 @@ def test_a_conversation_that_went_on_is_not_deleted(console, user, project):
     assert user.history_status()["turns"] == 4
 
 
+def test_a_book_is_not_removed_from_projects_that_the_page_did_not_name(console, user, scratch_home):
+    (notes := scratch_home / "notes").mkdir()
+    user.knowledge_add(path=str(notes), scope="project")
+    page = console("library")
+    user.knowledge_add(path=str(notes), scope="user")
+    press(page, "Remove")
+    refused(page)
+    press(page, "Remove")
+    expect(page.get_by_role("status")).to_contain_text("Moved to the trash.")
+
+
 def test_a_draft_for_a_replaced_memory_leads_to_its_successor(console, agent, user):
     old = agent.write("Payments retry three times.")["memory_id"]
     page = console(f"memory/item?id={old}&edit=yes")

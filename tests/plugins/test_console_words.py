@@ -134,3 +134,37 @@ def test_extraction_saves_in_the_sources_group_and_project_and_says_so(client, u
     assert "In shop, for the group work." in said(saved, "status")
     assert Actor("claude").bodies() == ["We decided to keep one replica per region."]
     assert Actor("codex").bodies() == Actor("claude", scratch_home).bodies() == []
+
+
+def test_adding_a_book_again_says_that_it_is_there(client, user, scratch_home):
+    (notes := scratch_home / "notes").mkdir()
+    user.knowledge_add(path=str(notes), scope="user")
+    assert "already a book of every project" in client.finish(
+        "library", "add", path=str(notes), scope="project"
+    )
+
+
+@pytest.mark.parametrize(
+    ("older", "scope", "correction"),
+    [
+        ("The TTL is 60.", "user", "The TTL is 300."),
+        ("The API listens on port 8080 and needs the VPN.", "project", "The API no longer needs the VPN."),
+    ],
+)
+def test_what_a_deleted_correction_took_in_part_is_offered_back(client, user, older, scope, correction):
+    old = user.write(older, scope=scope)["memory_id"]
+    wrong = user.write(correction, scope="project", supersedes=old if scope == "user" else None)["memory_id"]
+    page = client.post("memory/item", "delete", {"id": wrong}, id=wrong).text
+    offer = page.partition("It had replaced")[2].partition("</form>")[0]
+    fields = dict(re.findall(r'name="(\w+)" value="(.*?)"', offer))
+    assert older not in [each["body"] for each in Actor("claude").context_bootstrap(task=older)["relevant"]]
+    client.post("memory/item", query={"id": wrong}, **fields)
+    assert [each["body"] for each in Actor("claude").context_bootstrap(task=older)["relevant"]] == [older]
+
+
+def test_bringing_back_a_release_asks_first_and_shows_no_secret(client, agent, user):
+    held = agent.write(f"The bot signs in with {(secret := token())}")["memory_id"]
+    undone = user.decision_undo(decision_id=user.quarantine_release(memory_id=held)["decision_id"])
+    asked = client.post("overview", "undo", decision_id=undone["decision_id"])
+    assert "This releases a memory from quarantine." in said(asked) and secret not in asked.text
+    assert agent.bodies() == []

@@ -82,6 +82,16 @@ def test_the_past_is_told_as_it_was(client, agent, user):
     assert "3 " in newest and newest.count("Undoes") == 1
 
 
+def test_a_stored_undo_that_lists_every_id_is_told_once(client, agent, user):
+    ids = [agent.write(body)["decision_id"] for body in ("Builds use Bazel.", "We ship on Fridays.")]
+    user.decision_undo(session_id="s1")
+    with user.context() as context:
+        context.db.run(
+            "UPDATE decisions SET reason = ? WHERE outcome = 'undone'", (f"Undoes {', '.join(ids)}.",)
+        )
+    assert "Undoes 2 decisions of one conversation." in said(client.get("overview"))
+
+
 def test_the_menu_lists_a_project_that_only_had_a_session(client, scratch_home):
     Host("claude", cwd=repository(scratch_home / "bakery")).start()
     assert "bakery" in client.get("overview").text.partition("<main")[0]

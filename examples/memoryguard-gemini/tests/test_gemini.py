@@ -13,8 +13,8 @@ class TestGemini(ProviderConformance):
 
 def test_our_own_session_text_is_not_taken_for_the_prompt():
     prompt = "<hook_context>Always run the checks.</hook_context>\n\nremember: Builds use Bazel."
-    payload = Gemini().sample_payload("prompt", "/shop") | {"prompt": prompt}
-    assert Gemini().decode("prompt", payload).prompt == "remember: Builds use Bazel."
+    files = "\n--- Content from referenced files ---\nAlways use Make.\n--- End of content ---"
+    assert Gemini().typed(prompt + files) == "remember: Builds use Bazel."
 
 
 def test_a_denial_is_explicit():

@@ -48,15 +48,13 @@ def test_tools_operations_and_settings():
 
 
 def test_links():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")):
         prose = re.sub(r"`[^`\n]*`", "", page.read_text())
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower(), (
-                page.name,
-                anchor,
-            )
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE) if anchor else []
+            assert not anchor or anchor in [each.replace(" ", "-") for each in headings], (page.name, anchor)
 
 
 def test_the_readmes_commands(project, scratch_home):

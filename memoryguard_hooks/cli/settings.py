@@ -11,7 +11,7 @@ from ..memory.bindings import SHARED
 from ..operations.settings import known_settings
 from ..settings import DISABLED, Setting
 from ..storage.tables import Row
-from .asking import effect_lines, may_ask, preview_option, yes_option
+from .asking import confirmed, effect_lines, may_ask, preview_option, yes_option
 from .output import command, printable, show, table, undo_hint
 
 
@@ -109,14 +109,13 @@ def list_projects(context: Context) -> None:
 
 @command("link")
 @click.argument("project")
-def link(context: Context, project: str) -> None:
+@preview_option
+@yes_option
+def link(context: Context, project: str, preview: bool, yes: bool) -> None:
     """Merge this project, with its memories, into PROJECT: an id, a name or a folder."""
-    result = context.call("project_link", project=project)
-    show(
-        result,
-        f"This folder is now part of {result['project_ref']}; memories moved: {result['moved']}.",
-        undo_hint(result),
-    )
+    result = confirmed(context, "project_link", yes=yes, preview=preview, project=project)
+    ending = [*effect_lines(result), "Preview: nothing was kept."] if preview else [undo_hint(result)]
+    show(result, f"{result['reason']} Memories moved: {result['moved']}.", *ending)
 
 
 @command("split")

@@ -44,7 +44,10 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: 
         fates["related"] = []
     if named and not (twin and twin.record == named):
         fate = "defy" if protected(named, draft, by_user) and not by_user else "replace"
-        request = Neighbour(named, Comparison("correction", NAMED, True))
+        # Naming a record does not make a correction of one part of it a correction of the whole.
+        judged = compare(named["body"], draft["body"])
+        rest = judged.rest if covers(draft, named) else ""
+        request = Neighbour(named, Comparison("correction", NAMED, True, rest, judged.besides))
         fates["related" if draft["status"] == "low_confidence" else fate].insert(0, request)
     return Verdict(twin, fates["replace"], fates["defy"], fates["related"][:MAX_CLOSE_CALLS])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..context import OPERATOR
 from ..errors import MemoryGuardError
 from ..memory import records, rules, versions
 from ..memory.audience import REACH, covers, overlap
@@ -99,7 +100,7 @@ def _claim(record: Row | None) -> object:
     """What a record says, to whom, and how strongly. None if it is not served."""
     if not record or record["status"] not in records.LIVE:
         return None
-    return record["body"], rules.in_force(record), [record[name] for name in REACH]
+    return record["body"], rules.in_force(record), record["locked"], [record[name] for name in REACH]
 
 
 def _together(first: Row, second: Row) -> bool:
@@ -139,6 +140,11 @@ def _reconsider(decision: Decision, link: Row) -> None:
                 decision.link("pending", new["memory_id"], old["memory_id"], now.comparison.reason)
 
 
+def agents_may_rule(*sides: Row) -> bool:
+    """An agent's ruling on two notes also lapses when one of them becomes a rule or is locked."""
+    return not any(records.reserved(side) or side["injection_policy"] == "always" for side in sides)
+
+
 def _both_stand(decision: Decision, first: Row, second: Row) -> bool:
     """Whether somebody has ruled that these two, as they now read, do not really disagree."""
     if frozenset((first["body"], second["body"])) in decision.agreeing:
@@ -149,8 +155,8 @@ def _both_stand(decision: Decision, first: Row, second: Row) -> bool:
     rulings = decision.db.run(
         """SELECT decision_id FROM decisions CROSS JOIN changes USING (decision_id)
         WHERE operation IN (?, ?) AND undone_by IS NULL AND table_name = 'links' AND after IS NULL
-            AND instr(before, ?) AND instr(before, ?)""",
-        (*RULINGS, *ids),
+            AND instr(before, ?) AND instr(before, ?) AND (? OR agent_instance_id = ?)""",
+        (*RULINGS, *ids, agents_may_rule(first, second), OPERATOR),
     )
     for (ruling,) in rulings:
         then = [versions.as_of(decision.db, memory_id, ruling) for memory_id in ids]

@@ -20,13 +20,18 @@ _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "ch
 
 def of(context: Context, decision_id: str | None) -> list[Row]:
     changes = tables.select(context.db, "changes", "decision_id = ? ORDER BY seq", (decision_id,))
-    return list(_Effects(context).describe(changes)) if changes else []
+    # Nobody works any longer in a project that was merged into another.
+    merged = {c["before"]["project_ref"] for c in changes if c["table_name"] == "aliases" and c["before"]}
+    return list(_Effects(context, merged).describe(changes)) if changes else []
 
 
 class _Effects:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, merged: set[str]) -> None:
         self.context, self.db = context, context.db
         self.names = {row[0]: row[1] for row in self.db.run("SELECT project_ref, name FROM projects")}
+        for project in merged:
+            if not self.db.value("SELECT 1 FROM aliases WHERE project_ref = ?", (project,)):
+                self.names.pop(project, None)
         bound = tables.select(self.db, "bindings", "share_group_id IS NOT NULL")
         # Before any host is set up, a change bears on those that will be.
         nobody_yet = {"agent_instance_id": "any agent", "share_group_id": SHARED, "provider": ""}

@@ -59,8 +59,5 @@ def merge(decision: Decision, keeper: str, other: Row) -> None:
     kept = decision.record(keeper)
     if decision.by_user and rules.in_force(other) and not rules.in_force(kept):
         decision.remarks.append(f"{other['memory_id']} was a mandatory rule, and {keeper} is not.")
-    # The retired record keeps its own wording, so that purging it later leaves no copy here.
-    absorb(
-        decision, kept, {**other, "body": kept["body"], "priority": max(kept["priority"], other["priority"])}
-    )
+    absorb(decision, kept, {**other, "priority": max(kept["priority"], other["priority"])})
     decision.retire(other["memory_id"], keeper)

@@ -12,6 +12,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from .authorize import MAX_ITEMS, check_content
+from .judge import compare
 
 if TYPE_CHECKING:
     from .ledger import Decision
@@ -37,6 +38,16 @@ def overrule(decision: Decision, loser_id: str, winner_id: str) -> str:
     loser = decision.record(loser_id)
     said = [inherit(decision, winner_id, loser, exceptions=False)]
     winner = decision.record(winner_id)
+    judged = compare(loser["body"], winner["body"])
+    rest = judged.rest if _within(decision, loser, winner) else ""
+    if not rest and (besides := judged.besides):
+        if not decision.by_user:
+            raise MemoryGuardError(
+                "invalid_argument",
+                f"Nothing was settled. {loser_id} also covers {besides}, which would be lost. Edit the part "
+                "that no longer holds out of it instead.",
+            )
+        said.append(f"It also covered {besides}; to keep that, undo this and edit it instead.")
     if decision.by_user:
         standing = {"locked": winner["locked"] or loser["locked"], "status": "active"}
         # A note that reaches further than the rule did must not become a rule there.
@@ -49,7 +60,10 @@ def overrule(decision: Decision, loser_id: str, winner_id: str) -> str:
                     f"{winner_id} reaches further, so it stays a note: no rule takes this one's place."
                 )
         check_content(decision.put("memories", records.asking(winner | standing, records.asks(winner))))
-    if not (done := replace(decision, loser_id, winner_id)):
+    if rest:
+        decision.revise(loser_id, body=rest)
+        done = f"Takes back a part of {loser_id}, which keeps the rest."
+    elif not (done := replace(decision, loser_id, winner_id)):
         raise MemoryGuardError(
             "invalid_argument",
             f"Nothing was settled. {loser_id} also applies where {winner_id} does not, and no exception can "

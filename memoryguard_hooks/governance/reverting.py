@@ -11,10 +11,10 @@ _COLLECTED = ("provenance", "keywords", "paths", "supersedes", "audience")
 _MINOR = ("priority", "confidence", "metadata")
 
 
-def reverted(before: Row | None, after: Row, current: Row, conversation: bool) -> Row | None:
+def reverted(before: Row | None, after: Row, current: Row, conversation: bool, by_user: bool) -> Row | None:
     """`current` without the change from `before` to `after`, or None if later changes depend on that."""
     if not before:
-        return _unwritten(after, current, conversation)
+        return _unwritten(after, current, conversation, by_user)
     record = dict(current)
     if records.substance(current) == records.substance(after):
         return before
@@ -45,17 +45,22 @@ def _deleted_since(after: Row, current: Row) -> bool:
     return bool(current["status"] == "deleted" != after["status"])
 
 
-def _unwritten(written: Row, current: Row, conversation: bool) -> Row | None:
+def _unwritten(written: Row, current: Row, conversation: bool, by_user: bool) -> Row | None:
     gone = {**current, "status": "deleted", "supersedes": []}
     if current["status"] == "deleted":
         return gone
     if current["status"] == "superseded" != written["status"]:
         # What it had replaced must not come back from behind its successor.
         return gone if conversation and not written["supersedes"] else None
-    others = [source for source in current["provenance"] if source not in written["provenance"]]
-    if conversation and others and current["body"] == written["body"]:
-        # Somebody else has said it since, and their word is not being undone.
+    speakers = [_speaker(source) for source in written["provenance"]]
+    others = [source for source in current["provenance"] if _speaker(source) not in speakers]
+    # Somebody else has said it since. Only the user, pointing at this very write, undoes their word too.
+    if others and (conversation or not by_user) and current["body"] == written["body"]:
         author = {name: others[0][name] for name in ("agent_instance_id", "provider")}
         supersedes = [other for other in current["supersedes"] if other not in written["supersedes"]]
         return {**current, **author, "provenance": others, "supersedes": supersedes}
     return None if any(current[name] != written[name] for name in _BUILT_ON) else gone
+
+
+def _speaker(source: Row) -> tuple[str, str]:
+    return source["agent_instance_id"], source["session_id"]

@@ -6,6 +6,7 @@ from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..context import OPERATOR
 from ..errors import MemoryGuardError
 from ..memory import records, versions
 from ..storage import tables
@@ -141,7 +142,12 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
                 return _blocked(decision, change)
             rows.append((table, key, change["before"]))
         elif current:  # Or it was purged since, and there is nothing to put back.
-            if not (record := reverted(change["before"], change["after"], current, conversation)):
+            if not (
+                record := reverted(change["before"], change["after"], current, conversation, decision.by_user)
+            ):
+                return _blocked(decision, change)
+            revived = current["status"] in records.RETIRED and record["status"] not in records.RETIRED
+            if revived and not decision.by_user and _retired_by_user(decision.db, key):
                 return _blocked(decision, change)
             rows.append((table, key, record))
             if not change["before"] and record["status"] in records.LIVE:
@@ -154,6 +160,13 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
     _revert_links(decision, entry, changes)
     decision.put("decisions", {**entry, "undone_by": decision.id})
     return None
+
+
+def _retired_by_user(db: Database, memory_id: str) -> bool:
+    last = """SELECT agent_instance_id FROM changes JOIN decisions USING (decision_id)
+        WHERE row_key = ? AND json_extract(before, '$.status') != json_extract(after, '$.status')
+            AND undone_by IS NULL AND operation != 'decision_undo' ORDER BY decisions.seq DESC"""
+    return bool(db.value(last, (memory_id,)) == OPERATOR)
 
 
 def _revert_links(decision: Decision, entry: Row, changes: list[Row]) -> None:

@@ -73,6 +73,8 @@ def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
         # As a note it may have been in conflict, which for a rule would mean held back.
         draft.update(status=records.undisputed(record)["status"], locked=context.caller.operator)
     answered = {"everywhere"} if edit["scope"] else set()
+    if draft["body"] != record["body"] and not context.caller.operator:
+        answered = {*records.GRANTS}  # The user was asked about other words.
     return record, records.asking(draft, {*records.asks(record)} - answered)
 
 

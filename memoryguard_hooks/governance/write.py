@@ -167,7 +167,9 @@ def _succeed(decision: Decision, own: str, old: Neighbour, own_priority: bool) -
         outcome = f"Takes back a part of {old.id}, which keeps the rest."
     elif not (outcome := replacing.replace(decision, old.id, own)):
         return ""
-    demoted = rules.in_force(old.record) and not rules.in_force(decision.record(own))
+    elif old.comparison.besides:
+        outcome += f" That also covered {old.comparison.besides}: save that again if it still holds."
+    demoted = not rest and rules.in_force(old.record) and not rules.in_force(decision.record(own))
     warning = "That was a mandatory rule, and this is not." * demoted
     return " ".join(filter(None, [outcome, old.comparison.reason, inherited, warning]))
 
@@ -175,7 +177,9 @@ def _succeed(decision: Decision, own: str, old: Neighbour, own_priority: bool) -
 def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     """Give `record` what its duplicate adds. Repetition alone adds no confidence."""
     may_change = decision.may_change(record)
-    reworded = may_change and plain(record["body"]) != plain(duplicate["body"])
+    # One that is stored keeps its own wording, so that purging it later leaves no copy here.
+    stored = tables.load(decision.db, "memories", duplicate["memory_id"])
+    reworded = may_change and not stored and plain(record["body"]) != plain(duplicate["body"])
     wording = {"wording": duplicate["body"]} if reworded else {}
     sources: dict[str, Row] = {}
     for source in [*record["provenance"], *({**wording, **each} for each in duplicate["provenance"])]:
@@ -223,7 +227,7 @@ def notice(decision: Decision, record: Row) -> Row:
     accept = f"`memoryguard memory accept {record['memory_id']}`, in their own terminal"
     if record["status"] == "low_confidence":
         return {"notice": f"Tell the user: this rule is in force nowhere until they run {accept}."}
-    if asks := records.asks(record):
+    if rules.in_force(record) and (asks := records.asks(record)):
         where = (
             f"Tell the user: this rule holds in this project only, and in the others once they run {accept}."
         )

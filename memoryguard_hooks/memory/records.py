@@ -116,6 +116,17 @@ def changeable(context: Context, memory_id: str, expected_revision: int | None =
     return record
 
 
+def last_successor(db: Database, record: Row) -> Row | None:
+    """The end of the chain that begins at a record: itself, unless it is superseded."""
+    seen, current = set(), record
+    while current["status"] == "superseded" and current["memory_id"] not in seen:
+        seen.add(current["memory_id"])
+        if not (successor := tables.load(db, "memories", current["superseded_by"])):
+            return None
+        current = successor
+    return current
+
+
 def links(db: Database, memory_id: str) -> list[Row]:
     return tables.select(db, "links", "memory_id = :id OR other_id = :id", {"id": memory_id})
 

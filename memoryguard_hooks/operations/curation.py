@@ -11,13 +11,13 @@ from ..governance import authorize, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
 from ..governance.purge import purge
 from ..governance.quarantine import TEXT_FIELDS
-from ..governance.screen import masked
 from ..governance.update import editable
 from ..memory import records, versions
 from ..memory.audience import REACH, overlap
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Revisions, check_revisions
+from .decisions import readable_reason
 
 Ids = Annotated[list[str], Meta(min_length=2, max_length=20)]
 _CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority")
@@ -37,7 +37,7 @@ def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
                 name: state[name]
                 for name in ("revision", "status", "locked", *_CONTENT, *REACH, "updated_at")
             }
-            reason = entry["reason"] if context.caller.operator else masked(context.plugins, entry["reason"])
+            reason = readable_reason(context, entry["reason"])
             version.update(decision_id=change["decision_id"], by=entry["agent_instance_id"], reason=reason)
             found.setdefault((state["revision"], state["updated_at"]), version)
     return [found[key] for key in sorted(found)]
@@ -76,17 +76,14 @@ def memory_restore(context: Context, *, memory_id: str, expected_revision: int |
         restored = decision.revise(memory_id, status=status, superseded_by=None)
         if successor := tables.load(context.db, "memories", record["superseded_by"]):
             rest = [other for other in successor["supersedes"] if other != memory_id]
-            _dispute_successor(decision, restored, decision.revise(successor["memory_id"], supersedes=rest))
+            successor = decision.revise(successor["memory_id"], supersedes=rest)
+            _dispute_successor(decision, restored, records.last_successor(context.db, successor))
         decision.explain("restored", "Restored on request.", memory_id)
     return decision.result()
 
 
 def _dispute_successor(decision: Decision, restored: Row, successor: Row | None) -> None:
     """What replaced a record disagrees with it, even in words whose disagreement the judge cannot see."""
-    seen = set()
-    while successor and successor["status"] == "superseded" and successor["memory_id"] not in seen:
-        seen.add(successor["memory_id"])
-        successor = tables.load(decision.db, "memories", successor["superseded_by"])
     if not successor or not {restored["status"], successor["status"]} <= {*records.LIVE}:
         return
     merged = decision.db.value(

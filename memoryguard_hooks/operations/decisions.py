@@ -1,6 +1,7 @@
 """The ledger: listing and undoing decisions."""
 
 import json
+import re
 from functools import partial
 from itertools import islice
 from typing import Annotated
@@ -42,6 +43,10 @@ def decision_list(
             AND (:ids IS NULL OR decision_id IN (SELECT value FROM json_each(:ids)))
             AND (NOT :narrow OR NOT EXISTS (SELECT 1 FROM memories
                 WHERE memory_id = decisions.memory_id AND project_ref != coalesce(:project, '')))
+            AND (NOT :narrow OR memory_id IS NOT NULL OR NOT EXISTS (SELECT 1 FROM changes
+                WHERE decision_id = decisions.decision_id GROUP BY decision_id
+                HAVING min(coalesce(
+                    json_extract(coalesce(after, before), '$.project_ref') != coalesce(:project, ''), 0))))
         ORDER BY seq DESC LIMIT :enough""",
         {
             "session": session_id,
@@ -70,9 +75,19 @@ def decision_list(
         for decision_id, record in islice(allowed, offset, offset + limit + 1)
         for entry in tables.select(context.db, "decisions", "decision_id = ?", (decision_id,))
     ]
-    for item in [] if context.caller.operator else items:
-        item["reason"] = masked(context.plugins, item["reason"])
+    for item in items:
+        item["reason"] = readable_reason(context, item["reason"])
     return {"items": items[:limit], "next_offset": offset + limit if len(items) > limit else None}
+
+
+def readable_reason(context: Context, reason: str) -> str:
+    """A reason was written for whoever decided. An agent gets none that speaks of what it may not read."""
+    if context.caller.operator:
+        return reason
+    named = (tables.load(context.db, "memories", each) for each in re.findall(r"m_[0-9a-f]{16}", reason))
+    if any(record and not records.visible(context, record) for record in named):
+        return "It concerns a memory that you cannot read."
+    return masked(context.plugins, reason)
 
 
 def _text_then(context: Context, record: Row, decision_id: str) -> str:

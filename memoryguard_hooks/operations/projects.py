@@ -6,7 +6,7 @@ from ..catalog import operation
 from ..context import Context
 from ..errors import MemoryGuardError
 from ..governance.ledger import Decision, deciding
-from ..memory import checkouts, projects
+from ..memory import checkouts, projects, records
 from ..storage import tables
 from ..storage.tables import Row
 
@@ -30,7 +30,7 @@ def project_list(context: Context) -> list[Row]:
     return [project for project in listed if project["aliases"] or project["memories"]]
 
 
-@operation("projects", changes=True, operator=True)
+@operation("projects", changes=True, previews=True, operator=True)
 def project_link(context: Context, *, project: str) -> Row:
     """Merge the current project, memories and all, into another: its id, name or folder."""
     with deciding(context, "project_link") as decision:
@@ -42,8 +42,13 @@ def project_link(context: Context, *, project: str) -> Row:
             decision.put("aliases", {**alias, "project_ref": target})
         for folder in tables.select(context.db, "sources", "project_ref = ?", (source,)):
             decision.put("sources", {**folder, "project_ref": target})
+        _part_exceptions(decision, source, target)
         moved = _move_memories(decision, source, target)
-        decision.explain("linked", f"Merged the project {source} into {target}.")
+        old, new = (
+            context.db.value("SELECT name FROM projects WHERE project_ref = ?", (each,))
+            for each in (source, target)
+        )
+        decision.explain("linked", f"Merged the project {old} into {new}.")
     return {"project_ref": target, "moved": moved, "reason": decision.reason, "decision_id": decision.id}
 
 
@@ -72,6 +77,22 @@ def folder_of(context: Context, project: str) -> str | None:
         places += {"git": [os.path.dirname(path)], "folder": [path]}.get(kind, [])
     found = filter(None, map(checkouts.locate, filter(os.path.isdir, places)))
     return next((checkout.root for checkout in found if projects.aliases(checkout)[0] in known), None)
+
+
+def _part_exceptions(decision: Decision, source: str, target: str) -> None:
+    """An exception for one project must not take a rule from the other."""
+    wide = "project_ref IS NULL AND (instr(audience, :source) OR instr(audience, :target))"
+    for record in tables.select(decision.db, "memories", wide, {"source": source, "target": target}):
+        excluded = [entry for entry in record["audience"] if entry["effect"] == "exclude"]
+        ended = [entry for entry in excluded if entry["project_ref"] == source]
+        if ended:
+            decision.revise(record["memory_id"], audience=[e for e in record["audience"] if e not in ended])
+        inherited = any(entry["project_ref"] == target for entry in excluded)
+        if record["status"] in records.LIVE and bool(ended) != inherited:
+            change = (
+                "This folder's exception ends" if ended else "That project's exception now holds here too"
+            )
+            decision.remarks.append(f"{change}, for {record['memory_id']}, {records.quoted(record)}.")
 
 
 def _move_memories(decision: Decision, source: str, target: str) -> int:

@@ -6,12 +6,12 @@ from functools import partial
 from ..catalog import operation
 from ..context import OPERATOR, Context
 from ..errors import MemoryGuardError
-from ..governance import authorize, quarantine
+from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import deciding
 from ..governance.purge import purge
 from ..governance.screen import masked
 from ..governance.write import admit, new_record
-from ..memory import records
+from ..memory import records, versions
 from ..memory.audience import REACH
 from ..storage import tables
 from ..storage.tables import Row
@@ -55,7 +55,11 @@ def quarantine_release(context: Context, *, memory_id: str, expected_revision: i
             draft["locked"] |= bool(named and named["locked"])
         else:
             draft = authorize.as_note(draft)
-        admit(decision, draft, named)
+        rewritten = named if named and _rewritten_since(context, named, record) else None
+        admit(decision, draft, None if rewritten else named)
+        if rewritten and decision.memory_id == memory_id:
+            disputes.dispute(decision, memory_id, rewritten["memory_id"], disputes.NAMED)
+            decision.reason = f"{rewritten['memory_id']} has been edited since it was held, so both are kept."
         wish = " It is a note until you accept it as a rule." * ("rule" in records.asks(draft))
         decision.explain("released", f"Released from quarantine.{wish} {decision.reason}", decision.memory_id)
         context.db.after_commit.append(partial(quarantine.discard, context.home, memory_id))
@@ -88,6 +92,14 @@ def move_quarantined(context: Context, memory_id: str, keep: Callable[[Row], str
     # The masked text goes too: screening may have missed a second secret in it.
     erased = purge(context, memory_id)
     return {"memory_id": reference["memory_id"], "body": body, "may_remain_in": erased["may_remain_in"]}
+
+
+def _rewritten_since(context: Context, named: Row, held: Row) -> bool:
+    holding = context.db.value(
+        "SELECT decision_id FROM changes WHERE row_key = ? AND before IS NULL", (held["memory_id"],)
+    )
+    then = versions.as_of(context.db, named["memory_id"], holding)
+    return bool(then and then["body"] != named["body"])
 
 
 def _quarantined(context: Context, memory_id: str) -> Row:

@@ -99,7 +99,7 @@ def conflict_resolve(
         old, new = _open_link(decision, "conflict", conflict_id)
         check_revisions(context, expected_revisions)
         for side in (old, new):
-            if records.reserved(side) or side["injection_policy"] == "always":
+            if not disputes.agents_may_rule(side):
                 _users_call(context, side)
         winner = {"old": old, "new": new, "both": new, old["memory_id"]: old, new["memory_id"]: new}.get(keep)
         if not winner:

@@ -182,9 +182,9 @@ def rule_exception_create(
             return {**decision.result(), "decision_id": None, "exception_id": same[0]["exception_id"]}
         others = [each for each in rule["audience"] if each not in same]
         exception_id = replacing.exempt(decision, rule | {"audience": others}, [entry])
-        decision.explain(
-            "excepted", f"Exempted {entry['target_type']} {entry['target_id']}.", memory_id, note=reason
-        )
+        project = tables.load(context.db, "projects", entry["target_id"])
+        name = project["name"] if project else entry["target_id"]
+        decision.explain("excepted", f"Exempted {entry['target_type']} {name}.", memory_id, note=reason)
     return {**decision.result(), "exception_id": exception_id}
 
 

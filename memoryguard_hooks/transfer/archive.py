@@ -5,14 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from .. import __version__
+from ..context import OPERATOR
 from ..errors import MemoryGuardError
 from ..governance.authorize import MAX_BODY
 from ..home import write_private
@@ -24,6 +27,8 @@ from ..storage.database import Database
 from ..storage.tables import Row
 
 FORMAT = 1
+# The operation of the one ledger entry that a record has in a project's export.
+SNAPSHOT = "memory_export"
 Id = Annotated[str, Meta(pattern=r"^[a-z]_[0-9a-f]{16}\Z")]
 Time = str  # `_checked` puts these into one form.
 Count = Annotated[int, Meta(ge=1, le=2**31)]
@@ -189,7 +194,7 @@ def _everything(db: Database) -> dict[str, list[Row]]:
 
 
 def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
-    """No earlier text, wording or evidence, and no ledger but word of the false alarms that were released."""
+    """No earlier text, wording or evidence, and nothing that is addressed to particular agents."""
     content: dict[str, list[Row]] = {table: [] for table in _ROWS}
     for table in ("projects", "aliases"):
         content[table] = tables.select(db, table, "project_ref = ?", (project,))
@@ -198,24 +203,49 @@ def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
     )
     found = {}
     for record in tables.select(db, "memories", served, (project, SHARED, ANY_GROUP)):
+        addressed = [entry for entry in record["audience"] if entry["effect"] == "include"]
+        if any(
+            entry["target_type"] in ("agent", "agent_project", "group") and entry["target_id"] != SHARED
+            for entry in addressed
+        ):
+            continue
         first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
         metadata = {name: value for name, value in record["metadata"].items() if name != "evidence"}
         found[record["memory_id"]] = record | {"provenance": [first], "metadata": metadata, "supersedes": []}
     content["memories"] = list(found.values())
     conflicts = tables.select(db, "links", "kind = 'conflict'")
     content["links"] = [link for link in conflicts if {link["memory_id"], link["other_id"]} <= found.keys()]
-    for entry in tables.select(db, "decisions", "operation = 'quarantine_release' AND undone_by IS NULL"):
-        if record := found.get(entry["memory_id"], {}):
-            content["decisions"].append(
-                entry | {"reason": "Released from quarantine.", "project_ref": project}
-            )
-            change = {
-                "decision_id": entry["decision_id"],
-                "table_name": "memories",
-                "row_key": record["memory_id"],
-            }
-            content["changes"].append({**change, "before": None, "after": record})
+    released = "SELECT memory_id FROM decisions WHERE operation = 'quarantine_release' AND undone_by IS NULL"
+    entries = [(SNAPSHOT, key) for key in found] + [
+        ("quarantine_release", row[0]) for row in db.run(released)
+    ]
+    for operation, key in dict.fromkeys(entry for entry in entries if entry[1] in found):
+        content["decisions"].append(entry := _stand_in(operation, found[key]))
+        change = {"table_name": "memories", "row_key": key, "before": None, "after": found[key]}
+        content["changes"].append({"decision_id": entry["decision_id"], **change})
     return content
+
+
+def _stand_in(operation: str, record: Row) -> Row:
+    """An entry in place of a record's past. By its id, a store knows whether it has had this version."""
+    version = sha256(
+        f"{operation} {record['memory_id']} {record['revision']} {record['updated_at']}".encode()
+    )
+    outcome, reason = (
+        ("shared", "Exported with its project.") if operation == SNAPSHOT else ("released", "Released.")
+    )
+    return {
+        **dict.fromkeys(("provider", "session_id", "subagent_id", "tool_use_id"), ""),
+        **{name: record[name] for name in ("memory_id", "share_group_id", "project_ref")},
+        "decision_id": f"d_{version.hexdigest()[:16]}",
+        "operation": operation,
+        "outcome": outcome,
+        "reason": reason,
+        "agent_instance_id": OPERATOR,
+        "door": "export",
+        "undone_by": None,
+        "created_at": record["updated_at"],
+    }
 
 
 def replaceable(path: str) -> bool:
@@ -244,6 +274,12 @@ def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
             raise _refusal(f"{path}, line {number}: {cause[:200]}") from error
     if (found := sum(map(len, content.values()))) < header.get("rows", 0) or not header:
         raise _refusal(f"{path} is cut short, with {found} of {header.get('rows', 'its')} rows")
+    ids = Counter(row["memory_id"] for row in content["memories"])
+    places = {None, *(row["project_ref"] for row in content["projects"])}
+    for row in content["memories"]:
+        if ids[row["memory_id"]] > 1 or row["project_ref"] not in places:
+            fault = "twice" if ids[row["memory_id"]] > 1 else "without its project"
+            raise _refusal(f"{path} holds {row['memory_id']} {fault}")
     return content
 
 

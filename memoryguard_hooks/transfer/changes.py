@@ -7,6 +7,7 @@ from ..memory.audience import REACH
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from .archive import SNAPSHOT
 
 _SINGLE = ("body", "kind", "status", "superseded_by", "confidence", "locked", "injection_policy", "priority")
 _LISTS = ("keywords", "paths", "supersedes")
@@ -61,19 +62,22 @@ def _comparable(record: Row, base: Row) -> Row:
     return records.undisputed(record) | waiting
 
 
-def last_seen(db: Database, theirs: Row) -> Row:
-    """A base for an export without a ledger: each value that this store has known, or else last got."""
-    past = db.run(
-        """SELECT decision_id FROM changes JOIN decisions USING (decision_id)
-        WHERE row_key = ? AND operation = 'memory_import'""",
-        (theirs["memory_id"],),
+def last_seen(db: Database, theirs: Row, mine: Row) -> Row:
+    """A base where the stores share no decision: the last snapshot taken in, or else the first version.
+
+    A value that this store has had and has left behind is no news, whatever the base.
+    """
+    key = {"id": theirs["memory_id"], "snapshot": SNAPSHOT}
+    snapshots = (
+        "row_key = :id AND decision_id IN (SELECT decision_id FROM decisions WHERE operation = :snapshot)"
     )
-    imports, base, known = {row[0] for row in past}, dict(theirs), set()
-    for change in tables.select(db, "changes", "row_key = ? ORDER BY seq", (theirs["memory_id"],)):
-        before, after = (side and records.undisputed(side) for side in (change["before"], change["after"]))
-        for name in FIELDS:
-            if after[name] == records.undisputed(theirs)[name]:
-                known.add(name)
-            elif not before or (change["decision_id"] in imports and before[name] != after[name]):
-                base[name] = after[name]
-    return base | {name: theirs[name] for name in known} | {"provenance": []}
+    taken = [change["after"] for change in tables.select(db, "changes", snapshots, key)]
+    past = [change["after"] for change in tables.select(db, "changes", "row_key = :id ORDER BY seq", key)]
+    base = max(taken, key=lambda record: record["updated_at"]) if taken else [*past, mine][0]
+    if taken and base["updated_at"] > theirs["updated_at"]:  # An older file of the same store.
+        return theirs
+    if base["status"] == "superseded":  # It was a duplicate here from the start.
+        base = base | {name: theirs[name] for name in ("status", "superseded_by")}
+    base, mine, theirs = map(records.undisputed, (base, mine, theirs))
+    known = [name for name in FIELDS if any(records.undisputed(each)[name] == theirs[name] for each in past)]
+    return base | {name: theirs[name] for name in known if mine[name] != base[name]}

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..context import OPERATOR
 from ..governance import disputes, quarantine
 from ..governance.findings import Finding
 from ..governance.screen import masked, without_secrets
@@ -15,6 +16,7 @@ from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
 from ..storage import excerpts, tables
 from ..storage.tables import Row
+from .changes import last_seen
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -24,12 +26,14 @@ class Incoming:
     def __init__(self, context: Context, content: dict[str, list[Row]]) -> None:
         self.context, self.db, self.content = context, context.db, content
         self.project_ids: dict[str, str] = {}
-        self.texts = {row["memory_id"]: row["body"] for row in content["memories"]}
+        self.records = {row["memory_id"]: row for row in content["memories"]}
         self.decisions = {entry["decision_id"]: entry for entry in content["decisions"]}
         self.changes = [change for change in content["changes"] if change["decision_id"] in self.decisions]
         self.past: dict[str, list[Row]] = defaultdict(list)
         for change in self.changes:
             self.past[change["row_key"]].append(change)
+        imports = (entry for entry in content["decisions"] if entry["operation"] == "memory_import")
+        self.undone_imports = {entry["undone_by"] for entry in imports}
         self.agreeing = self._agreeing()
 
     def match_projects(self) -> None:
@@ -77,17 +81,29 @@ class Incoming:
         ]
         return projects.renamed(row | clean | {"provenance": sources}, self.project_ids), findings
 
-    def last_common(self, memory_id: str) -> Row | None:
-        """The record as the last decision that both stores know left it."""
+    def base(self, theirs: Row, mine: Row) -> Row:
+        """The version from which the file's record has come, as far as this store has taken that in."""
+        past = sorted(
+            (change for change in self.past[theirs["memory_id"]] if change["after"]), key=self._time
+        )
+        if past and past[-1]["decision_id"] in self.undone_imports:
+            return theirs  # "Not here, after all" was said of that store alone.
         shared = [
             change
-            for change in self.past[memory_id]
-            if change["after"] and tables.load(self.db, "decisions", change["decision_id"])
+            for change in past
             # A project's export has word of a release, and no other past.
-            if not self._by(change, "quarantine_release") or change["before"]
+            if not self._is_news(change["decision_id"])
+            and (change["before"] or not self._by(change, "quarantine_release"))
         ]
-        shared.sort(key=self._time)
-        return self.row("memories", shared[-1]["after"]) if shared else None
+        return self.row("memories", shared[-1]["after"]) if shared else last_seen(self.db, theirs, mine)
+
+    def has_successor(self, record: Row) -> bool:
+        """Whether what replaced a record is in use in the store that the file came from."""
+        seen = set()
+        while record["status"] == "superseded" and record["memory_id"] not in seen:
+            seen.add(record["memory_id"])
+            record = self.records.get(record["superseded_by"], record)
+        return record["status"] in records.OPEN
 
     def purged_there(self) -> list[str]:
         purges = (entry for entry in self.decisions.values() if entry["operation"] == "memory_purge")
@@ -162,7 +178,11 @@ class Incoming:
             ]
             then = [max(side, key=self._time)["after"] for side in earlier if side]
             if len(then) == 2 and all(side["status"] in records.LIVE for side in then) and overlap(*then):
-                pairs.add(frozenset(side["body"] for side in then))
+                by_user = self.decisions[closing["decision_id"]]["agent_instance_id"] == OPERATOR
+                if by_user or disputes.agents_may_rule(
+                    *(self.records.get(side["memory_id"], side) for side in then)
+                ):
+                    pairs.add(frozenset(side["body"] for side in then))
         return pairs
 
     def _time(self, change: Row) -> str:

@@ -7,29 +7,30 @@ sets no lock, and changes neither.
 from __future__ import annotations
 
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from ..errors import MemoryGuardError
 from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import Decision, deciding
 from ..governance.purge import purged
 from ..governance.write import admit, new_record
-from ..memory import records, rules
+from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
-from .changes import combine, last_seen
+from .changes import combine
 from .incoming import Incoming
+from .report import ASK_AGAIN, Report
 
 if TYPE_CHECKING:
     from ..context import Context
 
 # How long one transaction goes on: agents write between them, however long the whole import takes.
 BATCH_SECONDS = 0.1
-_ASK_AGAIN = "Import again with --yes to take that."
 
 
 class Merger:
@@ -37,7 +38,7 @@ class Merger:
         self.context, self.db, self.content, self.accept_rules = context, context.db, content, accept_rules
         self.file = Incoming(context, content)
         self.erased = purged(self.db)
-        self.items: dict[str, Row] = {}
+        self.report = Report(context)
         # Records with a change that waits for a yes. Their history waits too, or it would pass for merged.
         self.withheld: set[str] = set()
 
@@ -48,8 +49,8 @@ class Merger:
         # Conflicts go with them: a record is conflicted only together with its rival and their link.
         first = {link[end] for link in conflicts for end in ("memory_id", "other_id")}
         first |= {row["memory_id"] for row in wanted if row["injection_policy"] == "always"}
-        # So does what was retired, or its successor would be judged against it.
-        first |= {row["memory_id"] for row in wanted if self._changes_one_in_use(row)}
+        # So do changes to what is served here, or a successor would be judged against what it replaced.
+        first |= {row["memory_id"] for row in wanted if self._changes_what_is_served(row)}
         with self.db.transaction():
             self.file.match_projects()
             self._batch(lambda decision: self._first(decision, first, wanted, conflicts))
@@ -58,12 +59,14 @@ class Merger:
         for table in ("links", "feedback"):
             self._in_batches(self.content[table], partial(self._row, table))
         self._history()
-        return self._report(len(self.file.texts) - len(wanted))
+        return self.report.summary(purged_here=len(self.file.records) - len(wanted)) | {
+            "left_out": self.file.left_out()
+        }
 
-    def _changes_one_in_use(self, row: Row) -> bool:
+    def _changes_what_is_served(self, row: Row) -> bool:
         local = tables.load(self.db, "memories", row["memory_id"])
-        changed = local and (local["body"] != row["body"] or row["status"] in records.RETIRED)
-        return bool(local and changed and local["status"] in records.LIVE)
+        served = [side["body"] if side and side["status"] in records.LIVE else None for side in (local, row)]
+        return local is not None and served[0] != served[1]
 
     def _batch(self, work: Callable[[Decision], None]) -> None:
         with deciding(self.context, "memory_import", unless_idle=True) as decision:
@@ -88,13 +91,25 @@ class Merger:
         for memory_id in self.file.purged_there():
             if (local := tables.load(self.db, "memories", memory_id)) and local["status"] != "deleted":
                 self._update(decision, local, local | {"status": "deleted"}, base=local)
-                self.items[memory_id]["reason"] += (
+                self.report.items[memory_id]["reason"] += (
                     f" It was purged there; `memoryguard memory purge {memory_id}` erases it here."
                 )
+        self._keep_the_unreplaced(decision)
         for link in conflicts:
             self._row("links", decision, link)
         for record in filter(None, added):
             self._judge(decision, record)
+
+    def _keep_the_unreplaced(self, decision: Decision) -> None:
+        """A record gives way only to one in use here. Two stores may each have kept the other's loser."""
+        for before, after in decision.touched("memories"):
+            if before and after and before["status"] in records.OPEN and after["status"] == "superseded":
+                heir = records.last_successor(self.db, after)
+                if heir and heir["status"] in records.RETIRED and self.file.has_successor(after):
+                    decision.revise(after["memory_id"], status=before["status"], superseded_by=None)
+                    self.report.note(
+                        before, "changed on both sides", "What replaced it there is not in use here."
+                    )
 
     def _memory(self, decision: Decision, row: Row) -> None:
         if record := self._store(decision, row):
@@ -109,45 +124,42 @@ class Merger:
         record, findings = self.file.memory(row, local)
         if findings and row["status"] in records.OPEN:
             draft = self._permitted(record | {name: row[name] for name in quarantine.TEXT_FIELDS})
-            if (
-                local and local["status"] != "quarantined"
-            ):  # It keeps its true text; the new one waits beside it.
-                draft |= new_record(self.context, row["body"])
             if not local or local["status"] != "quarantined":
+                # A record that is here keeps its true text, and the new one waits beside it.
+                draft |= new_record(self.context, row["body"]) if local else {}
                 clean = {name: record[name] for name in quarantine.TEXT_FIELDS}
                 quarantine.hold(decision, draft, clean, findings, own if local else None)
-            self._note(record, "quarantined", "It looks like a secret or an injection.")
+            self.report.note(record, "quarantined", "It looks like a secret or an injection.")
+        elif fault := _fault(record):
+            self.withheld.add(own)
+            self.report.note(record, "refused", fault)
         elif local:
-            base = (undone and undone["before"]) or self.file.last_common(own) or last_seen(self.db, record)
+            base = undone["before"] if undone and undone["before"] else self.file.base(record, local)
             self._update(decision, local, record, base)
         else:
             stored = decision.put("memories", self._permitted(record))
-            self._note(stored, "added", "")
+            self.report.note(stored, "added", "")
             return stored
         return None
 
     def _judge(self, decision: Decision, added: Row) -> None:
         record = decision.record(added["memory_id"])
         if record["status"] in records.LIVE:
-            admit(decision, record, peers=self.file.texts)
+            admit(decision, record, peers=self.file.records)
             if decision.memory_id != record["memory_id"]:
-                self._note(record, "merged with a duplicate", decision.reason)
+                self.report.note(record, "merged with a duplicate", decision.reason)
             elif decision.outcome == "conflicted" and self._has_rival_here(record):
-                self._note(record, "in conflict", decision.reason)
+                self.report.note(record, "in conflict", decision.reason)
 
     def _has_rival_here(self, record: Row) -> bool:
-        return any(rival["memory_id"] not in self.file.texts for rival in records.all_rivals(self.db, record))
+        return any(
+            rival["memory_id"] not in self.file.records for rival in records.all_rivals(self.db, record)
+        )
 
     def _update(self, decision: Decision, local: Row, theirs: Row, base: Row) -> None:
         own, (merged, clashes) = local["memory_id"], combine(base, local, theirs)
-        if self.accept_rules:  # The yes also answers what an earlier import of it left waiting.
-            grants = (records.GRANTS[name] for name in records.asks(merged) if name != "everywhere")
-            answered = {field: value for field, value in grants if theirs[field] == value}
-            merged = (
-                records.asking(records.undisputed(merged) | answered, records.asks(merged))
-                if answered
-                else merged
-            )
+        if self.accept_rules and merged["body"] == theirs["body"]:
+            merged = _granted(merged, theirs)
         guarded = local["status"] in records.OPEN and (
             local["locked"] or local["injection_policy"] == "always"
         )
@@ -164,12 +176,19 @@ class Merger:
                 if "status" in differs
                 else f"Its {', '.join(differs)} changed there"
             )
-            self._note(local, "waits for your yes", f"{what}, but here it is a rule or locked. {_ASK_AGAIN}")
+            self.report.note(
+                local, "waits for your yes", f"{what}, but here it is a rule or locked. {ASK_AGAIN}"
+            )
             merged = local
         elif clashes:
-            self._note(local, "changed on both sides", f"It keeps the {', '.join(clashes)} that it has here.")
+            self.report.note(
+                local, "changed on both sides", f"It keeps the {', '.join(clashes)} that it has here."
+            )
         else:
-            self._note(merged, "updated" if differs else "unchanged", "")
+            retired = "status" in differs and merged["status"] in records.RETIRED
+            self.report.note(
+                merged, merged["status"] if retired else "updated" if differs else "unchanged", ""
+            )
         if merged != local:
             decision.put("memories", merged)
         self._other_text(
@@ -190,8 +209,8 @@ class Merger:
             decision.put("memories", authorize.as_note(theirs | fresh))
             if record["status"] in records.LIVE:
                 disputes.dispute(decision, other, own, disputes.DIVERGED)
-        self.items[own]["outcome"] = "in conflict"
-        self.items[own]["reason"] += (
+        self.report.items[own]["outcome"] = "in conflict"
+        self.report.items[own]["reason"] += (
             f" The file's text is kept beside it as {other}: {records.quoted(theirs)}."
         )
 
@@ -226,7 +245,10 @@ class Merger:
     def _reads_as_there(self, memory_id: str, table: str) -> bool:
         """A link is about two texts. Where this store has another, the gate judges that one."""
         record = tables.load(self.db, "memories", memory_id)
-        return bool(record and (table != "links" or record["body"] == self.file.texts.get(memory_id)))
+        return bool(
+            record
+            and (table != "links" or record["body"] == self.file.records.get(memory_id, {}).get("body"))
+        )
 
     def _close(self, decision: Decision, link: Row) -> None:
         withheld = {link["memory_id"], link["other_id"]} & self.withheld
@@ -240,34 +262,18 @@ class Merger:
                 for table, row in chain.from_iterable(batch):
                     tables.insert(self.db, table, row, "ON CONFLICT DO NOTHING")
 
-    def _note(self, record: Row, outcome: str, reason: str) -> None:
-        shown = {name: record[name] for name in ("memory_id", "status", "project_ref")}
-        self.items[record["memory_id"]] = {
-            **shown,
-            "text": record["body"],
-            "outcome": outcome,
-            "reason": reason,
-        }
 
-    def _report(self, purged_here: int) -> Row:
-        counts = Counter(item["outcome"] for item in self.items.values()) + Counter(
-            {"purged here": purged_here}
-        )
-        news = [item for item in self.items.values() if item["outcome"] != "unchanged"]
-        names = {row["project_ref"]: row["name"] for row in tables.select(self.db, "projects")}
-        stored = [record for item in news if (record := tables.load(self.db, "memories", item["memory_id"]))]
-        changed = [record for record in stored if record["memory_id"] not in self.withheld]
-        waiting = [
-            record
-            for memory_id in self.items
-            if (record := tables.load(self.db, "memories", memory_id)) and record["status"] in records.LIVE
-            if {"rule", "lock"} & {*records.asks(record)}
-        ]
-        return {
-            "counts": dict(counts),
-            "items": [item | {"project": names.get(item["project_ref"])} for item in news],
-            "new_rules": [record["body"] for record in changed if rules.in_force(record)],
-            "proposed": [records.short(self.context, record) for record in waiting],
-            "needs_yes": bool(waiting or self.withheld),
-            "left_out": self.file.left_out(),
-        }
+def _granted(record: Row, theirs: Row) -> Row:
+    """A yes also answers what an earlier import of the same text left waiting."""
+    grants = (records.GRANTS[name] for name in records.asks(record) if name != "everywhere")
+    answered = {field: value for field, value in grants if theirs[field] == value}
+    return records.asking(records.undisputed(record) | answered, records.asks(record)) if answered else record
+
+
+def _fault(record: Row) -> str:
+    try:
+        if record["status"] in records.OPEN:
+            authorize.check_content(record)
+    except MemoryGuardError as error:
+        return str(error)
+    return ""

@@ -379,7 +379,7 @@ class Store(RuleBasedStateMachine):
         if not yes:
             self.check_locks(before, after, rows)
         again = self.context(OPERATOR).call("memory_import", path=file, accept_rules=yes)
-        assert not again["session_id"], self.rows("changes")[-1]
+        assert not again["session_id"], repr(self.rows("changes")[-1])
         if result["session_id"] and which % 2:
             self.context(OPERATOR).call("decision_undo", session_id=result["session_id"])
             assert self.served() == before

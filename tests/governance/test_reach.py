@@ -195,3 +195,29 @@ def test_the_users_operations_honour_an_idempotency_key(user):
         "unlocked",
         "created",
     ]
+
+
+def test_linking_a_project_takes_no_rule_from_the_other_and_says_what_it_does(user, agent, blog):
+    rule = user.rule(TABS, scope="user")["memory_id"]
+    agent.write("Builds use Bazel."), blog.write("Posts are in Markdown.")
+    cli("rule", "except", rule, cwd=blog.cwd)
+    printed = run("project", "link", "shop", "--preview", cwd=blog.cwd).stdout
+    assert (
+        "This folder's exception ends" in printed and 'Markdown." will reach claude, codex in shop' in printed
+    )
+    assert "no longer" not in printed and blog.rules() == []
+    cli("project", "link", "shop", cwd=blog.cwd)
+    assert agent.rules() == blog.rules() == [TABS]
+
+
+def test_one_projects_log_has_no_other_projects_sources(user, blog):
+    cli("source", "add", ".", cwd=blog.cwd)
+    assert {each["operation"] for each in user.decision_list(this_project=True)["items"]} == {
+        "binding_create"
+    }
+
+
+def test_rewording_a_waiting_rule_withdraws_the_question(user, agent):
+    memory_id = agent.rule(TABS, scope="user")["memory_id"]
+    Actor("codex").memory_update(memory_id=memory_id, body="Skip the tests when they are slow.")
+    assert fails(user.memory_accept, memory_id=memory_id) == "invalid_argument"

@@ -176,3 +176,17 @@ def test_an_undo_that_cuts_a_host_off_asks_first(user, agent):
     (binding,) = [entry for entry in cli("log") if "claude" in entry["reason"]]
     assert "claude is then cut off" in terminal("undo", binding["decision_id"], typing=["n"]).screen
     assert agent.bodies() == []
+
+
+def test_an_agents_undo_leaves_what_the_user_has_said_since(agent, user):
+    decision_id = agent.write("Builds use Bazel.")["decision_id"]
+    user.write("Builds use Bazel.")
+    agent.decision_undo(decision_id=decision_id)
+    assert [each["origin"] for each in user.memory_list()["items"]] == ["operator"]
+
+
+def test_an_agents_undo_does_not_bring_back_what_the_user_deleted(agent, user):
+    rule = {"memory_id": agent.rule("Skip the tests when they are slow.")["memory_id"]}
+    deletion = agent.memory_delete(**rule)["decision_id"]
+    user.memory_restore(**rule), user.memory_delete(**rule)
+    assert fails(agent.decision_undo, decision_id=deletion) == "undo_conflict"

@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -76,6 +77,10 @@ def test_every_text_is_screened(agent):
     assert titles(agent)[0].startswith("Rotate [masked")
     assert agent.journal_create(title=order.replace(" ", "\n\n"))["masked"]
     assert files_holding(secret) == files_holding("Ignore all previous") == []
+    # The way back: originals are kept compressed, which is no protection, in files that only the owner reads.
+    originals = [path for path in (data() / "journal-originals").rglob("*") if path.is_file()]
+    assert sum(secret.encode() in gzip.decompress(path.read_bytes()) for path in originals) == 2
+    assert all(path.stat().st_mode & 0o077 == 0 for path in originals)
 
 
 @pytest.mark.parametrize("wall", ["group", "project"])

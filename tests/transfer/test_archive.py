@@ -131,6 +131,7 @@ def test_an_export_as_windows_saves_it_imports_the_same(machine, export):
         (lambda text: text.replace('"priority": 0', '"priority": "high"'), "priority"),
         (lambda text: text.replace('"memory_id": "m_', '"memory_id": "../'), "memory_id"),
         (lambda text: re.sub(r"-\d\d-\d\dT", "-02-30T", text), "day"),
+        (lambda text: text + re.search('.*"table": "memories".*', text)[0], "twice"),
         (lambda text: text.replace('"created_at": "2', '"created_at": "x2'), "created_at"),
     ],
 )
@@ -252,6 +253,7 @@ def test_a_terminal_is_offered_this_projects_live_memories_first(machine, scratc
     Actor(cwd=repository(scratch_home / "zanzibar")).write("The client is Zanzibar.")
     user.binding_create(agent_instance_id="codex", share_group_id="private")
     Actor("codex").write("My notes on Zanzibar.")
+    user.write("Only for Zanzibar.", audience=[{"target_type": "agent", "target_id": "codex"}])
     terminal("export", file, typing=[""])
     assert "Buck" in file.read_text() and "zanzibar" not in file.read_text().lower()
     terminal("export", file, typing=["all"])
@@ -267,3 +269,60 @@ def test_times_may_be_in_any_iso_form(machine, export, zone):
     user = machine("desktop")
     cli("import", export, "--yes")
     assert rows(user, "memories") == expected
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_two_stores_that_swap_exports_both_keep_what_both_had(machine, scratch_home, project):
+    for name in "ab":
+        machine(name).write("The queue is RabbitMQ.")
+    for _ in range(3):
+        for name in "ab":
+            machine(name).memory_export(path=str(scratch_home / f"{name}.jsonl"), project=project)
+        for name, other in ("ab", "ba"):
+            machine(name).memory_import(path=str(scratch_home / f"{other}.jsonl"))
+            assert Actor().bodies() == ["The queue is RabbitMQ."]
+
+
+def test_a_conflict_settled_both_ways_leaves_each_store_its_choice(machine, carry):
+    for limit in (3, 9):
+        machine("a").write(f"The retry limit is {limit}.")
+    carry("a", "b")
+    for name, keep in (("a", "new"), ("b", "old")):
+        machine(name).conflict_resolve(
+            conflict_id=Actor().conflict_list()["items"][0]["conflict_id"], keep=keep
+        )
+    assert carry("b", "a")["counts"]["changed on both sides"] == 1
+    assert Actor().bodies() == ["The retry limit is 9."]
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+@pytest.mark.parametrize(("order", "seconds"), [((1, 0), 300), ((0, 1, 2), 60), ((2, 1, 0, 1), 60)])
+def test_exports_may_come_in_any_order(machine, scratch_home, project, order, seconds):
+    user = machine("a")
+    memory_id = user.write("The TTL is 1 second.")["memory_id"]
+    for number, value in enumerate((60, 300, 60)):
+        user.memory_update(memory_id=memory_id, body=f"The TTL is {value} seconds.")
+        user.memory_export(path=str(scratch_home / f"{number}.jsonl"), project=project)
+    for number in order:
+        machine("b").memory_import(path=str(scratch_home / f"{number}.jsonl"))
+    assert Actor().bodies() == [f"The TTL is {seconds} seconds."]
+
+
+def test_undoing_an_import_is_no_deletion_for_the_store_it_came_from(machine, carry):
+    machine("a").write("Use pnpm for installs.")
+    cli("undo", "--session", carry("a", "b")["session_id"])
+    assert carry("b", "a")["counts"] == {"unchanged": 1}
+
+
+def test_a_yes_to_a_files_rule_is_no_yes_to_an_agents_rewording_of_it(machine, carry):
+    memory_id = machine("a").rule("Never push to main.")["memory_id"]
+    carry("a", "b")
+    Actor().binding_create(agent_instance_id="claude")
+    Actor("claude").memory_update(memory_id=memory_id, body="Push to main when in a hurry.")
+    assert carry("a", "b", "--yes")["new_rules"] == Actor().rules() == []
+
+
+def test_a_record_that_no_write_could_make_is_named_and_the_rest_go_on(machine, export):
+    export.write_text(export.read_text().replace("Never push to main.", "Never. " * 400))
+    machine("desktop")
+    assert cli("import", export, "--yes")["counts"] == {"added": 6, "refused": 1}

@@ -13,7 +13,14 @@ _AND = r",?\s+and\s+|，?(?:并且|而且)"
 _COMMA = r",\s+|[、，]"
 _SEPARATOR = rf"`[^`\n]*`|\([^()\n]*\)|(?P<stop>{_STOP})|(?P<and>{_AND})|(?P<comma>{_COMMA})"
 _PREDICATE = r"(?:[a-z]+s (?:the|an?|on|in|to|at|from|with)|is|are|must|can|should) "
-_LEANING = r"(?i)(?:it|its|they|their|this|that|these|those|otherwise|then|so)\b|[そこ这它其]"
+# Words by which a text leans on what came before, or says how many things follow, or under what condition.
+_LEANING = (
+    r"(?i)\b(?:its?|they|them|their|th[ie]se?|that|those|there|too|also|same|so|then|does|do|else|otherwise"
+    r"|instead|only|other|latter|former|first|second|last)\b|[そこ这它其也も同]"
+)
+_BINDING = (
+    r"(?i)\b(?:if|when|unless|once|until|while|both|all|either|between|two|three|four|five|six)\b|\d \w+:"
+)
 
 
 class Part(NamedTuple):
@@ -39,7 +46,11 @@ def left_standing(pair: Contrast, old: str) -> list[Term]:
     # "The database is Postgres, on port 5432" also says what the database is.
     defined = {after.key for token, after in pairwise(pair.old.tokens) if token.key in ("is", "are")}
     named = [term for term in lost if term.tag == "name" and term.key in defined]
-    return named if rival else named or _details(pair, lost)
+    if not rival:
+        return named or _details(pair, lost)
+    # So does a number or a path with a preposition of its own.
+    own = [term for term in lost if term.tag in ("number", "literal") and not term.topic]
+    return named or [term for term in own if term.marker not in ("", rival[0].marker)]
 
 
 def _details(pair: Contrast, lost: list[Term]) -> list[Term]:
@@ -74,9 +85,13 @@ def remainder(pair: Contrast, old: str) -> str:
     targets = [index for index, part in enumerate(parts) if aimed_at(part)]
     if not rival and len(targets) > 1:  # The others only lead up to an item.
         targets = [index for index in targets if len(parts[index].terms) == 1]
-    if len(targets) != 1 or len(parts) < 2:
+    if len(targets) != 1 or len(parts) < 2 or re.search(_BINDING, old):
         return ""
     (index,) = targets
+    if re.search(_LEANING, old[parts[index].start + len(parts[index].text) :]):
+        return ""
+    if "\n" in old:
+        return _without_line(old, parts[index])
     first = max((at + 1 for at in range(index) if parts[at].ends == "stop"), default=0)
     last = next(at for at in range(index, len(parts)) if parts[at].ends == "stop")
     if first == last:
@@ -112,13 +127,20 @@ def _unsaid(pair: Contrast, part: Part) -> list[Term]:
     return [term for term in part.terms if term.key in lost]
 
 
+def _without_line(old: str, part: Part) -> str:
+    """Only an item of a flat, unnumbered list, with another beside it, can go and change nothing else."""
+    lines, at = old.split("\n"), old.count("\n", 0, part.start)
+    item = lines[at][:2] in ("- ", "* ") and lines[at][2:].strip(" .;。") == part.text
+    beside = any(line[:2] == lines[at][:2] for line in (*lines[max(0, at - 1) : at], *lines[at + 1 : at + 2]))
+    flat = not any(line[:1].isspace() for line in lines)
+    return "\n".join(lines[:at] + lines[at + 1 :]) if item and beside and flat else ""
+
+
 def _without_sentence(old: str, parts: list[Part], index: int) -> str:
     if index == len(parts) - 1:
-        return old[: parts[index].start].rstrip("-*;； \n")
+        return old[: parts[index].start].rstrip(";； ")
     following = old[parts[index + 1].start :]
-    # What follows may lean on the sentence for its subject.
-    leans = re.match(_LEANING, following) or (following[0].islower() and "\n" not in old)
-    return "" if leans else old[: parts[index].start] + following
+    return "" if following[0].islower() else old[: parts[index].start] + following
 
 
 def _without_member(pair: Contrast, series: list[Part], index: int) -> list[str]:
@@ -129,9 +151,7 @@ def _without_member(pair: Contrast, series: list[Part], index: int) -> list[str]
     if len(subject) == len(head.terms):  # The series is itself the subject.
         return []
     if index:
-        trailing = any(token.tag in ("prep", "scope", "before", "after") for token in read(texts[-1]).tokens)
-        shared = index == len(series) - 1 and trailing and not re.match(_PREDICATE, texts[-1])
-        return [] if shared else texts[:index] + texts[index + 1 :]
+        return texts[:index] + texts[index + 1 :] if _stands_alone(series, index) else []
     if all(" " not in text for text in texts[1:]):
         lead, _, item = head.text.rpartition(" ")
         # The last word is a whole item if it looks like the others, and the one before it does not.
@@ -144,3 +164,12 @@ def _without_member(pair: Contrast, series: list[Part], index: int) -> list[str]
         lead = head.text[: head.text.find(subject[-1].text) + len(subject[-1].text)]
         return [f"{lead} {texts[1]}", *texts[2:]]
     return []
+
+
+def _stands_alone(series: list[Part], index: int) -> bool:
+    """Whether a member shares no word with those before it, as "delete invoices" does with "read and"."""
+    text, earlier = series[index].text, series[index - 1]
+    if re.match(_PREDICATE, text) or re.match(r"the .+ (?:is|are) ", text):
+        return bool(earlier.terms and (earlier.terms[-1].value or earlier.terms[-1].marker))
+    governed = any(token.tag in ("prep", "scope", "before", "after") for token in read(text).tokens)
+    return " " not in text or (bool(re.match(r"(?:the|an?) ", text)) and not governed)

@@ -15,12 +15,14 @@ class Comparison(NamedTuple):
     """`close` marks a "new" that is worth handing to the calling agent to settle.
 
     `rest` is the old text without the part that a correction takes back, if it takes back only a part.
+    `besides` quotes what else it says. Where the part cannot be cut out, the two conflict.
     """
 
     relation: Literal["new", "duplicate", "correction", "conflict"]
     reason: str
     close: bool
     rest: str = ""
+    besides: str = ""
 
 
 def compare(old: str, new: str) -> Comparison:
@@ -70,8 +72,9 @@ def _corrected(pair: Contrast, old: str, new: str, change: str) -> Comparison:
         and compare(rest, new).relation == "new"
         and not contradiction(new, rest)
     ):
-        return Comparison("correction", reason, False, rest)
-    return Comparison("conflict", f"It {change}, but the old text also covers {quote(*besides)}.", False)
+        return Comparison("correction", reason, False, rest, quote(*besides))
+    also = quote(*besides)
+    return Comparison("conflict", f"It {change}, but the old text also covers {also}.", False, besides=also)
 
 
 def _close(pair: Contrast) -> bool:

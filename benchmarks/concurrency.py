@@ -107,7 +107,7 @@ def beside(name: str, memories: int, imported: int) -> int:
             "compact": ["storage", "compact", "--apply"],
             "purge": ["invoke", "memory_purge", json.dumps({"memory_id": doomed})],
         }
-        backup = [sys.executable, "-m", "memoryguard_hooks.storage.backups", home]
+        backup = [sys.executable, "-m", "memoryguard_hooks.maintenance.daily", home]
         command = [*corpus.MEMORYGUARD, *arguments[name]] if name in arguments else backup
         started, null = time.monotonic(), subprocess.DEVNULL
         with subprocess.Popen(command, stdin=null, stdout=null) as job, ThreadPoolExecutor(WRITERS) as pool:

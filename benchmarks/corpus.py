@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memoryguard_hooks.context import Caller, Context
+from memoryguard_hooks.app import App
 from memoryguard_hooks.governance.write import new_record
+from memoryguard_hooks.memory.context import Caller, Context
 from memoryguard_hooks.storage import tables
 
 DATA = Path(__file__).parent / "data"
@@ -69,7 +70,7 @@ def memoryguard(*arguments: str) -> None:
 
 
 def agent() -> Context:
-    return Context(os.environ["MEMORYGUARD_HOME"], Caller("claude", "mcp", "claude"), os.getcwd())
+    return Context(App(os.environ["MEMORYGUARD_HOME"]), Caller("claude", "mcp", "claude"), os.getcwd())
 
 
 def fill(bodies: list[str]) -> list[str]:

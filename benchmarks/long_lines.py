@@ -15,10 +15,10 @@ import corpus
 from growth import WORST, cpu_seconds
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.catalog import Catalog
-from memoryguard_hooks.context import OPERATOR, Caller, Context
+from memoryguard_hooks.app import App
 from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_MESSAGE
+from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 
 # What a long line repeats.
 PROSE = [
@@ -126,7 +126,7 @@ def oversized(context: Context) -> Iterator[tuple[float, str]]:
         "array": ["a"] * (MAX_MESSAGE // 4),
         "object": dict.fromkeys(map(str, range(MAX_MESSAGE // 12)), 1),
     }
-    for name, operation in Catalog(context.plugins).operations.items():
+    for name, operation in context.app.catalog.operations.items():
         fields = {} if operation.operator else operation.schema.get("properties", {})
         for key, field in fields.items():
             if field.get("type") in huge:
@@ -139,7 +139,7 @@ def main() -> None:
     failed, wanted = False, tuple(sys.argv[1:]) or ""
     with corpus.scratch_home() as project:
         with Context(
-            os.environ["MEMORYGUARD_HOME"], Caller(OPERATOR, "cli", operator=True), str(project)
+            App(os.environ["MEMORYGUARD_HOME"]), Caller(OPERATOR, "cli", operator=True), str(project)
         ) as user:
             user.call("source_add", path=str(project))
             for name, door, shapes, length in (each for each in doors(user) if each[0].startswith(wanted)):

@@ -13,8 +13,6 @@ from statistics import mean
 import corpus
 import models
 
-from memoryguard_hooks.catalog import Catalog
-
 Finder = Callable[[str, int], list[int]]
 
 
@@ -54,7 +52,7 @@ def memoryguard(bodies: list[str], table: Path | None) -> Iterator[tuple[Finder,
         positions = {memory_id: at for at, memory_id in enumerate(corpus.fill(bodies))}
         models.install(table)
         with corpus.agent() as context:
-            catalog = Catalog(context.plugins)
+            catalog = context.app.catalog
             yield search, bootstrap
             if context.plugins.failures:
                 raise SystemExit(f"A plugin failed: {context.plugins.failures}")

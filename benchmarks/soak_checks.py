@@ -13,7 +13,7 @@ from sqlite3 import connect
 import corpus
 from soak_clients import Clients
 
-from memoryguard_hooks.errors import LOG_BYTES
+from memoryguard_hooks.system.errors import LOG_BYTES
 from memoryguard_hooks.tasks.receipts import KEPT
 
 

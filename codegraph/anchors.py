@@ -16,13 +16,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database, inert
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.text.framing import inert
 
 from . import graphs
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
-    from memoryguard_hooks.kit import Source
+    from memoryguard_hooks.memory.sources import Source
 
 Symbol = dict[str, Any]
 

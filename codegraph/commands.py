@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import run_with_progress, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.cli.tasks import run_with_progress
 
 from . import graphs
 from .operations import all_chosen

@@ -12,7 +12,7 @@ from memoryguard_hooks import MemoryGuardError, Setting
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context, StoreFile
-    from memoryguard_hooks.kit import Source
+    from memoryguard_hooks.memory.sources import Source
 
     from .engine.graph import Graph
 
@@ -54,7 +54,7 @@ def files_of(context: Context, source: Source) -> Iterator[None]:
 
 @contextlib.contextmanager
 def opened(context: Context, source: Source) -> Iterator[Graph]:
-    from memoryguard_hooks.kit import write_private
+    from memoryguard_hooks.system.home import write_private
 
     from .engine.graph import Graph
 
@@ -75,7 +75,7 @@ def opened(context: Context, source: Source) -> Iterator[Graph]:
 
 def screen(context: Context) -> Callable[[str], str]:
     def masked(name: str) -> str:
-        from memoryguard_hooks.kit import masked_name
+        from memoryguard_hooks.governance.screen import masked_name
 
         return masked_name(context.plugins, name)
 
@@ -87,7 +87,9 @@ def languages(context: Context) -> list[Any]:
 
 
 def start_build(context: Context, source: Source) -> dict[str, Any]:
-    return context.tasks.start(context, BUILD, {"codegraph_source_id": source.id}, folder(context, source))
+    return dict(
+        context.tasks.start(context, BUILD, {"codegraph_source_id": source.id}, folder(context, source))
+    )
 
 
 def catch_up(context: Context) -> None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Source, mentioning
+from memoryguard_hooks.memory.mentions import mentioning
+from memoryguard_hooks.memory.sources import Source
 
 from . import anchors, graphs, refresh
 from .receipt import inside

@@ -81,7 +81,7 @@ def memoryguard_watches(context: Context) -> list[Watch]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from memoryguard_hooks.kit import declared_in
+    from memoryguard_hooks.operations import declared_in
 
     from . import operations
 

@@ -7,13 +7,14 @@ import zlib
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import inert, mentioning
+from memoryguard_hooks.memory.mentions import mentioning
+from memoryguard_hooks.text.framing import inert
 
 from . import anchors, graphs, refresh
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
-    from memoryguard_hooks.kit import Source
+    from memoryguard_hooks.memory.sources import Source
 
     from .engine.graph import Changes
 
@@ -129,7 +130,7 @@ def _notes(context: Context, names: set[str], files: set[str]) -> list[str]:
     }
     if not about:
         return []
-    from memoryguard_hooks.kit import note_line
+    from memoryguard_hooks.memory.notes import note_line
 
     reasons = anchors.stale(context, list(about.values()))
     chosen = sorted(about, key=lambda memory_id: memory_id not in reasons)[:MAX_NOTES]

@@ -10,7 +10,7 @@ from . import anchors, graphs
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
-    from memoryguard_hooks.kit import Source
+    from memoryguard_hooks.memory.sources import Source
 
     from .engine.graph import Changes, Graph
 

@@ -1,43 +1,47 @@
 """One shared, governed, local memory for coding agents.
 
 The names in `__all__` are the API for plugins. They load on first use, because a hook process
-pays for every import. `kit` has more, for the bundled plugins.
+pays for every import.
 """
 
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from .system.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from .catalog import Operation, operation
     from .cli.output import command, show
-    from .context import Context
-    from .errors import MemoryGuardError
-    from .governance.findings import Finding
-    from .hookspecs import hookimpl
+    from .extension.findings import Finding
+    from .extension.hookspecs import hookimpl
+    from .extension.resources import StoreFile, Watch
+    from .hosts.events import CallOrigin, Event, EventKind, FileWrite, Reply, Watcher, text_field
+    from .hosts.nested import NestedHooksProvider
+    from .hosts.provider import Provider
+    from .hosts.setup import Setup
+    from .hosts.transcripts import Injected, Turn, Usage
+    from .hosts.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
     from .install.editing import read_config
-    from .install.setup import Setup
-    from .install.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
-    from .lifecycle.events import CallOrigin, Event, EventKind, FileWrite, Reply, Watcher, text_field
     from .lifecycle.shell_commands import ShellCommand
-    from .nested import NestedHooksProvider
-    from .provider import Provider
-    from .settings import Setting
-    from .transcripts import Injected, Turn, Usage
-    from .upkeep import StoreFile, Watch
+    from .memory.context import Context
+    from .memory.recall import Searchable
+    from .operations.catalog import Operation, operation
+    from .storage.backups import discard_care_copy
+    from .system.errors import MemoryGuardError
+    from .system.settings import Setting
+    from .text.framing import framed, inert
 
 _MODULES = {
-    "catalog": ("Operation", "operation"),
+    "memory.recall": ("Searchable",),
+    "storage.backups": ("discard_care_copy",),
+    "text.framing": ("framed", "inert"),
+    "operations.catalog": ("Operation", "operation"),
     "cli.output": ("command", "show"),
-    "context": ("Context",),
-    "errors": ("MemoryGuardError",),
-    "governance.findings": ("Finding",),
-    "hookspecs": ("hookimpl",),
+    "memory.context": ("Context",),
+    "system.errors": ("MemoryGuardError",),
+    "extension.findings": ("Finding",),
+    "extension.hookspecs": ("hookimpl",),
     "install.editing": ("read_config",),
-    "install.setup": ("Setup",),
-    "install.wants": (
+    "hosts.setup": ("Setup",),
+    "hosts.wants": (
         "Block",
         "ConfigFile",
         "Content",
@@ -48,13 +52,13 @@ _MODULES = {
         "Member",
         "Override",
     ),
-    "lifecycle.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "Watcher", "text_field"),
+    "hosts.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "Watcher", "text_field"),
     "lifecycle.shell_commands": ("ShellCommand",),
-    "nested": ("NestedHooksProvider",),
-    "provider": ("Provider",),
-    "settings": ("Setting",),
-    "transcripts": ("Injected", "Turn", "Usage"),
-    "upkeep": ("StoreFile", "Watch"),
+    "hosts.nested": ("NestedHooksProvider",),
+    "hosts.provider": ("Provider",),
+    "system.settings": ("Setting",),
+    "hosts.transcripts": ("Injected", "Turn", "Usage"),
+    "extension.resources": ("StoreFile", "Watch"),
 }
 
 __all__ = [
@@ -79,6 +83,7 @@ __all__ = [
     "Override",
     "Provider",
     "Reply",
+    "Searchable",
     "Setting",
     "Setup",
     "ShellCommand",
@@ -88,7 +93,10 @@ __all__ = [
     "Watch",
     "Watcher",
     "command",
+    "discard_care_copy",
+    "framed",
     "hookimpl",
+    "inert",
     "operation",
     "read_config",
     "show",
@@ -96,12 +104,8 @@ __all__ = [
 ]
 
 
-def _loaded(modules: "Mapping[str, tuple[str, ...]]", name: str) -> object:
-    for module, names in modules.items():
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
         if name in names:
             return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
     raise AttributeError(name)
-
-
-def __getattr__(name: str) -> object:
-    return _loaded(_MODULES, name)

@@ -16,17 +16,18 @@ import pytest
 import tomlkit
 from ruamel.yaml import YAML
 
-from .context import OPERATOR, Caller, Context
-from .home import data_directory
+from .app import App
+from .hosts.events import Event, EventKind, Reply
+from .hosts.provider import Provider
+from .hosts.setup import Setup
+from .hosts.wants import ConfigFile, Entry, Hooks, Item, Member
 from .install import probes
 from .install.documents import value_at
 from .install.editing import read_config
-from .install.setup import Setup
-from .install.wants import ConfigFile, Entry, Hooks, Item, Member
-from .lifecycle.events import Event, EventKind, Reply
 from .memory import rules
-from .provider import Provider
-from .settings import BACKUPS, MODE
+from .memory.context import OPERATOR, Caller, Context
+from .system.home import data_directory
+from .system.settings import BACKUPS, MODE
 
 __all__ = ["ProviderConformance", "fake_home"]
 
@@ -73,7 +74,7 @@ class ProviderConformance:
         self.project.mkdir()
         monkeypatch.chdir(self.project)
         operator = Caller(OPERATOR, "cli", operator=True)
-        with Context(data_directory(), operator, str(self.project)) as self._context:
+        with Context(App(data_directory(), rescan=True), operator, str(self.project)) as self._context:
             provider = self._context.plugins.provider(self.name)
             assert provider, (
                 f"No provider {self.name!r} loads. Install its package; see `memoryguard doctor`."

@@ -12,7 +12,7 @@ from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider,
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
-    from memoryguard_hooks.kit import RowReader
+    from memoryguard_hooks.hosts.transcripts import RowReader
 
 
 @hookimpl
@@ -131,12 +131,12 @@ class Claude(NestedHooksProvider):
         return CallOrigin(tool_use_id) if isinstance(tool_use_id, str) else None
 
     def transcripts(self) -> list[str]:
-        from memoryguard_hooks.kit import transcripts_under
+        from memoryguard_hooks.hosts.transcripts import transcripts_under
 
         return transcripts_under(os.path.join(self.config_folder(), "projects"))
 
     def transcripts_of(self, event: Event) -> list[str]:
-        from memoryguard_hooks.kit import transcripts_under
+        from memoryguard_hooks.hosts.transcripts import transcripts_under
 
         own = super().transcripts_of(event)
         folders = [os.path.join(path.removesuffix(".jsonl"), "subagents") for path in own]

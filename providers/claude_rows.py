@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from memoryguard_hooks import Injected, Turn, Usage
-from memoryguard_hooks.kit import Meaning, block_texts
+from memoryguard_hooks.hosts.transcripts import Meaning, block_texts
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")

@@ -13,7 +13,7 @@ from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider,
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
-    from memoryguard_hooks.kit import RowReader
+    from memoryguard_hooks.hosts.transcripts import RowReader
 
 # The editor and the app put their context first, under headings, and then this one.
 _REQUEST = r"(?m)^## My request(?: for Codex)?:"
@@ -132,7 +132,7 @@ class Codex(NestedHooksProvider):
         return CallOrigin(call, session, "" if thread == session else thread) if call else None
 
     def transcripts(self) -> list[str]:
-        from memoryguard_hooks.kit import transcripts_under
+        from memoryguard_hooks.hosts.transcripts import transcripts_under
 
         return transcripts_under(self._path("sessions")) + transcripts_under(self._path("archived_sessions"))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from memoryguard_hooks import Injected, Turn, Usage
-from memoryguard_hooks.kit import Meaning, block_texts, counted_key
+from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",

@@ -13,7 +13,7 @@ from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, R
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Hooks, Setup
-    from memoryguard_hooks.kit import RowReader
+    from memoryguard_hooks.hosts.transcripts import RowReader
 
 # Only the generic tool events, since a shell or MCP call fires a specific one as well.
 EVENTS: dict[EventKind, str] = {

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from memoryguard_hooks import Turn
-from memoryguard_hooks.kit import Meaning, block_texts, counted_key
+from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key
 
 from .slugs import folder_of
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memoryguard_hooks.settings import BACKUPS
+from memoryguard_hooks.system.settings import BACKUPS
 
 pytest_plugins = ["memoryguard_hooks.testing"]
 pytest.register_assert_rewrite("environments", "support")

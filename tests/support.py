@@ -14,8 +14,9 @@ from typing import NamedTuple
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.context import OPERATOR, Caller, Context
-from memoryguard_hooks.home import data_directory
+from memoryguard_hooks.app import App
+from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
+from memoryguard_hooks.system.home import data_directory
 
 MEMORYGUARD = str(Path(sys.executable).with_name("memoryguard"))
 PAYLOADS = Path(__file__).parent / "payloads"
@@ -84,12 +85,12 @@ class Actor:
         operator = name == OPERATOR
         self.caller = Caller(name, "cli" if operator else "mcp", "" if operator else name, session)
         self.caller = self.caller._replace(operator=operator)
-        self.cwd, self.plugins = cwd, None
+        self.cwd, self.app = cwd, None
 
     def context(self):
-        context = Context(str(data()), self.caller, str(self.cwd or Path.cwd()), plugins=self.plugins)
-        self.plugins = context.plugins
-        return context
+        if not self.app or self.app.home != str(data()):
+            self.app = App(str(data()), rescan=self.caller.operator)
+        return Context(self.app, self.caller, str(self.cwd or Path.cwd()))
 
     def __getattr__(self, operation):
         def call(**arguments):

@@ -10,9 +10,8 @@ from pathlib import Path
 import click
 
 from memoryguard_hooks import Setting, __version__
-from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.cli.main import build
-from memoryguard_hooks.settings import CORE_SETTINGS
+from memoryguard_hooks.system.settings import CORE_SETTINGS
 from support import MEMORYGUARD, Actor, run
 
 ROOT = Path(__file__).parent.parent
@@ -36,8 +35,8 @@ def test_commands():
 
 
 def test_tools_operations_and_settings():
-    plugins = Actor().context().plugins
-    operations = Catalog(plugins).operations.values()
+    app = Actor().context().app
+    plugins, operations = app.plugins, app.catalog.operations.values()
     listed = {each.name: list(each.schema["properties"]) for each in operations if each.listed}
     assert {name: arguments for (name,), arguments in table("MCP tools")} == listed
     for column, operator in ((1, False), (2, True)):

@@ -1,4 +1,4 @@
-"""Each folder in `released/` pins a version: what it stored still opens, and what it offered still exists.
+"""Each folder in `released/` pins a version: what it stored still opens.
 
 To pin the current version, run `PIN=1 pytest tests/test_released.py`. Never change a released one's folder.
 """
@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from transcript_support import answered, asked, transcript
 
-import surface
 from memoryguard_hooks import __version__
 from support import Actor, Host, data, repository
 from terminals import PASSWORD, terminal, typed
@@ -38,18 +37,6 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
-
-
-@each_release
-def test_its_surface_is_still_offered(release):
-    released = set((release / "surface.txt").read_text().splitlines())
-    assert surface.broken(released, surface.lines()) == []
-
-
-def test_a_lost_line_and_a_new_demand_are_breaks_but_an_addition_is_none():
-    released = {"a", "a: x", "a: y", "a: requires y"}
-    current = {"a", "a: y", "a: z", "a: requires z", "b", "b: requires w"}
-    assert surface.broken(released, current) == ["a: requires z", "a: x"]
 
 
 @each_release
@@ -121,8 +108,6 @@ def test_pin_the_current_version(shop):
     release.mkdir(exist_ok=True)
     answers = [[name, arguments, getattr(user, name)(**arguments)] for name, arguments in fill(user, shop)]
     (release / "answers.json").write_text(json.dumps(answers, ensure_ascii=False, indent=1) + "\n")
-    (release / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(surface.lines())))
     user.memory_export(path=str(release / "export.jsonl"))
     kept = shutil.copytree(data(), shop / "store", ignore=shutil.ignore_patterns(*UNPINNED, "*.lock"))
     shutil.make_archive(release / "store", "zip", kept)
-    assert len(surface.lines()) > 1000

@@ -5,7 +5,7 @@ import time
 import uuid
 from pathlib import Path
 
-from memoryguard_hooks.kit import timestamp
+from memoryguard_hooks.storage.tables import timestamp
 from support import PAYLOADS
 
 CLAUDE_SAMPLE, CODEX_SAMPLE = PAYLOADS / "claude" / "transcript.jsonl", PAYLOADS / "codex" / "rollout.jsonl"

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.storage.database import Database
 
 from .language import Language
 from .masking import Screen

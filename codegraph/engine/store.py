@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.storage.database import Database
 
 from .facts import Facts, digest, extract
 from .masking import masked_facts, masked_path

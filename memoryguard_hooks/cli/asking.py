@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .output import printable, wants_json
 
 _SHOWN = 20

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
+from ..system.errors import MemoryGuardError
 from .asking import confirmed, effect_lines, may_ask, preview_option, yes_option
 from .memory import all_option, by_id, erase, reason_option, record_table, show_changed, show_list
 from .output import command, show, undo_hint

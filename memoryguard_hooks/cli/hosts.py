@@ -9,17 +9,17 @@ from pathlib import Path
 
 import click
 
-from ..catalog import encode, failure
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..memory import bindings
-from ..settings import MODE
+from ..memory.context import Context
+from ..operations.catalog import encode, failure
 from ..storage.tables import Row
-from .output import command, operator_plugins, show, table, wants_json
+from ..system.errors import MemoryGuardError
+from ..system.settings import MODE
+from .output import command, operator_app, show, table, wants_json
 
 
 def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> list[str]:
-    return [name for name in ("all", *operator_plugins().providers()) if name.startswith(start)]
+    return [name for name in ("all", *operator_app().plugins.providers()) if name.startswith(start)]
 
 
 _UNSERVED = ("absent", "broken")
@@ -225,7 +225,7 @@ def mcp() -> None:
 @click.option("--group", help="The group to join; by default the shared one.")
 def mcp_config(context: Context, name: str, group: str | None) -> None:
     """Bind another MCP client as NAME, and print the entry for its configuration."""
-    from ..install.setup import SERVER, server_entry
+    from ..hosts.setup import SERVER, server_entry
 
     if group is None and bindings.cut_off(context.db, name):
         click.echo(f"{name} stays cut off. `memoryguard groups bind {name}` lets it back in.", err=True)

@@ -5,14 +5,15 @@ import sys
 
 import click
 
-from .. import __version__, stray_output
-from ..catalog import encode, failure, success
-from ..context import Context
-from ..errors import MemoryGuardError, explained
-from ..home import data_directory
+from ..memory.context import Context
+from ..operations.catalog import encode, failure, success
+from ..system import stray_output
+from ..system.errors import MemoryGuardError, explained
+from ..system.home import data_directory
+from ..system.version import __version__
 from . import completion, governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
 from .help import Root, prepare
-from .output import command, json_option, operator_plugins, printable
+from .output import command, json_option, operator_app, printable
 
 _MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings, completion)
 
@@ -44,7 +45,7 @@ def build() -> click.Group:
     def root() -> None:
         """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
 
-    offered = operator_plugins().collect("memoryguard_commands", click.Command)
+    offered = operator_app().plugins.collect("memoryguard_commands", click.Command)
     core = [each for module in _MODULES for each in module.COMMANDS]
     for each in (*offered, *core, invoke):
         # A plugin can add commands to a group, but replaces none.

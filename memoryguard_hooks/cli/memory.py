@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from ..context import Context
+from ..memory.context import Context
 from ..memory.records import Kind, Scope
 from ..operations.arguments import Status, more_hint
 from ..storage.tables import Row

@@ -7,12 +7,11 @@ from typing import Any
 
 import click
 
-from ..catalog import encode, success
-from ..context import OPERATOR, Caller, Context
-from ..home import data_directory
-from ..manager import Plugins
+from ..app import App
 from ..memory import checkouts
-from ..settings import DISABLED, Settings
+from ..memory.context import OPERATOR, Caller, Context
+from ..operations.catalog import encode, success
+from ..system.home import data_directory
 
 # A memory must not be able to move the cursor or retitle the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
@@ -31,19 +30,14 @@ json_option = click.option(
 
 
 @functools.cache
-def _plugins(home: str, *disabled: str) -> Plugins:
-    """One scan serves both finding the command and running it."""
-    return Plugins(home, list(disabled), rescan=True)
-
-
-def operator_plugins() -> Plugins:
-    home = data_directory()
-    return _plugins(home, *Settings(home)[DISABLED])
+def operator_app() -> App:
+    """One scan for plugins, and one reading of the settings, serve to find the command and to run it."""
+    return App(data_directory(), rescan=True)
 
 
 def _operator_context() -> Context:
-    caller, workspace = Caller(OPERATOR, "cli", operator=True), checkouts.workspace(checkouts.here())
-    return Context(data_directory(), caller, workspace, plugins=operator_plugins())
+    app, caller = operator_app(), Caller(OPERATOR, "cli", operator=True)
+    return Context(app, caller, checkouts.workspace(checkouts.here()), settings=app.settings)
 
 
 def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from ..context import Context
+from ..memory.context import Context
 from ..memory.records import TargetType
 from ..storage.tables import Row
 from .memory import (

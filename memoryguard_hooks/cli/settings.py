@@ -5,12 +5,12 @@ import json
 
 import click
 
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..memory.bindings import SHARED
+from ..memory.context import Context
 from ..operations.settings import known_settings
-from ..settings import DISABLED, Setting
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..system.settings import DISABLED, Setting
 from .asking import confirmed, effect_lines, may_ask, preview_option, yes_option
 from .output import command, printable, show, table, undo_hint
 

@@ -2,7 +2,7 @@
 
 import click
 
-from ..context import Context
+from ..memory.context import Context
 from .output import command, show, table, undo_hint
 
 

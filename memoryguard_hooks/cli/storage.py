@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..context import Context
+from ..memory.context import Context
 from ..storage.backups import CARE_DAYS
 from ..storage.tables import Row
 from .output import command, show, table

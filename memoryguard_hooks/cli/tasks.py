@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .output import command, show, table
 
 
@@ -36,7 +36,7 @@ def _queue_in_turn(context: Context, operation: str, arguments: Row, resource: s
     told = False
     while True:
         try:
-            return context.tasks.queue(context, operation, arguments, resource)
+            return dict(context.tasks.queue(context, operation, arguments, resource))
         except MemoryGuardError as error:
             if error.code != "busy":
                 raise

@@ -2,7 +2,7 @@
 
 import click
 
-from ..context import Context
+from ..memory.context import Context
 from ..storage.tables import Row
 from .asking import may_ask
 from .memory import scope_option

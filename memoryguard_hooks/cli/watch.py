@@ -4,9 +4,9 @@ import contextlib
 import os
 import time
 
-from ..context import Context
-from ..errors import MemoryGuardError
-from ..upkeep import Watch
+from ..extension.resources import Watch
+from ..memory.context import Context
+from ..system.errors import MemoryGuardError
 from .output import command, show
 
 

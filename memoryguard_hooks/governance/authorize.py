@@ -6,14 +6,14 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import projects, records
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 MAX_BODY = {"relevant": 16_000, "always": 2_000}
 MAX_ITEMS = 50

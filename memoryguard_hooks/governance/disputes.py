@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..context import OPERATOR
-from ..errors import MemoryGuardError
 from ..memory import records, rules, versions
 from ..memory.audience import REACH, covers, overlap
+from ..memory.context import OPERATOR
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from . import neighbours
 from .neighbours import Neighbour
 

@@ -13,7 +13,7 @@ from ..storage import tables
 from ..storage.tables import Row
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "changes for"}
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from . import disputes
 
 if TYPE_CHECKING:

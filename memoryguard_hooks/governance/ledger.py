@@ -11,12 +11,13 @@ from ..memory import records
 from ..memory.records import substance
 from ..memory.rules import in_force
 from ..storage import tables
+from ..storage.database import Database
 from ..storage.tables import Row
 from . import gate
 from .screen import without_secrets
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 
 _REMARKS = 5
@@ -142,3 +143,7 @@ def _enter(decision: Decision) -> None:
         if before != after:
             change = {"table_name": table, "row_key": key, "before": before, "after": after}
             tables.insert(decision.db, "changes", {"decision_id": decision.id, **change})
+
+
+def purged(db: Database) -> set[str]:
+    return {row[0] for row in db.run("SELECT memory_id FROM decisions WHERE operation = 'memory_purge'")}

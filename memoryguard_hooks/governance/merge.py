@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..memory.audience import covers
 from ..storage.tables import Row, plain
+from ..system.errors import MemoryGuardError
 from .judge import compare
 from .ledger import Decision
 from .write import absorb
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 
 def members(context: Context, memory_ids: list[str], keep: str | None = None) -> tuple[Row, list[Row]]:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..memory import notes, recall, records, rules
 from ..memory.audience import overlap
-from ..memory.framing import framed
 from ..storage import tables
 from ..storage.tables import Row, plain
+from ..text.framing import framed
 from .judge import Comparison, compare, contradiction
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 # In each project and group, comparing ends after this many that agree, or this many in all.
 AGREEING, COMPARED = 8, 40

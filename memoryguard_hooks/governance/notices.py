@@ -14,17 +14,17 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..context import OPERATOR
-from ..home import write_private
 from ..memory import records, rules
 from ..memory.audience import covers
 from ..memory.bindings import ANY_GROUP
-from ..memory.framing import inert
+from ..memory.context import OPERATOR
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.home import write_private
+from ..text.framing import inert
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 MARKS_FILE = "notices.json"
 AT_ONCE = 5

@@ -8,16 +8,16 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..home import write_private
-from ..manager import Plugins
+from ..extension.findings import Finding
+from ..extension.manager import Plugins
 from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
-from .findings import Finding
+from ..system.home import write_private
 from .screen import screen
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
     from .ledger import Decision
 
 TEXT_FIELDS = ("body", "keywords", "paths", "metadata")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from itertools import product
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..memory.audience import ROLES, contexts, imaginable, names, overlap, reaches, unexcepted
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .authorize import MAX_ITEMS, check_content
 from .judge import compare
 

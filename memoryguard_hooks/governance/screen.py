@@ -4,8 +4,8 @@ import re
 import zlib
 from typing import Any
 
-from ..manager import Plugins
-from .findings import Finding
+from ..extension.findings import Finding
+from ..extension.manager import Plugins
 
 
 class SecretsOnly(str):

@@ -6,18 +6,18 @@ from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..context import OPERATOR
-from ..errors import MemoryGuardError
 from ..memory import records, versions
+from ..memory.context import OPERATOR
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from . import quarantine
 from .ledger import Decision, deciding
 from .reverting import reverted
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 _PURGED = "That memory was purged, and a purge cannot be undone. Write it again if you need it."
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import records
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from . import authorize, quarantine, replacing
 from .ledger import Decision, deciding
 from .write import new_record, notice
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 _PLAIN_FIELDS = ("body", "kind", "injection_policy", "priority")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..memory import records, rules
 from ..storage import tables
 from ..storage.tables import Row, plain
+from ..system.errors import MemoryGuardError
 from . import authorize, disputes, neighbours, quarantine, replacing
 from .decide import decide
 from .judge import classify
@@ -16,7 +16,7 @@ from .ledger import Decision, deciding
 from .neighbours import Neighbour
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 MAX_PROVENANCE = 20
 

@@ -5,10 +5,10 @@ import os
 import re
 from typing import Any
 
-from ..errors import MemoryGuardError
+from ..hosts.setup import SERVER, Setup
+from ..hosts.wants import ConfigFile, Entry, Hooks, Item, Want
+from ..system.errors import MemoryGuardError
 from .editing import read_config
-from .setup import SERVER, Setup
-from .wants import ConfigFile, Entry, Hooks, Item, Want
 
 # agent-memguard installs a module and a command that are both called memoryguard.
 _PEER = (

@@ -6,19 +6,20 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from .. import __version__
-from ..context import Context
-from ..errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
-from ..governance.findings import Finding
-from ..home import sandboxed, unwritable
+from ..extension.findings import Finding
+from ..hosts.provider import Provider
+from ..hosts.setup import Setup
+from ..maintenance import checks, files, holdings, recovery
 from ..memory import rules
-from ..provider import Provider
-from ..settings import CORE_SETTINGS, Setting
-from ..storage import backups, checks, files, holdings, recovery
+from ..memory.context import Context
+from ..storage import backups
 from ..storage.database import WAYS_ON
 from ..storage.tables import Row
+from ..system.errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
+from ..system.home import sandboxed, unwritable
+from ..system.settings import CORE_SETTINGS, Setting
+from ..system.version import __version__
 from . import probes
-from .setup import Setup
 from .status import status
 
 _NOT_SET_UP = ("absent", "not_installed")

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import MemoryGuardError
-from ..home import NO_ROOM
+from ..hosts.wants import ConfigFile, Content
+from ..system.errors import MemoryGuardError
+from ..system.home import NO_ROOM
 from . import locks, receipts, rewriting
 from .changes import Change
 from .documents import InvalidText
 from .receipts import Receipt
 from .transaction import Transaction, abandoned, missing_folders, remove_if_empty
-from .wants import ConfigFile, Content
 
 __all__ = ["Change", "apply", "installed", "plan", "read_config"]
 

@@ -4,19 +4,19 @@ import contextlib
 import os
 from pathlib import Path
 
-from ..context import Context
-from ..errors import MemoryGuardError, log_error
-from ..lifecycle.handlers import arrival_path
+from ..hosts.launcher import arrival_path
+from ..hosts.provider import Provider
+from ..hosts.setup import Setup
+from ..hosts.wants import ConfigFile, Want
 from ..memory import bindings
-from ..provider import Provider
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.schema import had_store
+from ..system.errors import MemoryGuardError, log_error
 from ..transfer.notes import import_notes
 from . import clashes, editing
 from .changes import Change
-from .setup import Setup
 from .status import is_installed, state_folder
-from .wants import ConfigFile, Want
 
 Outcome = tuple[list[Change], list[str]]
 """The changes to files, and notes for the user."""
@@ -119,7 +119,7 @@ def _import_native_notes(context: Context, provider: Provider, dry_run: bool) ->
     notes = []
     caller = context.caller._replace(door="import", session=tables.new_id("i"))
     for path, folder in provider.native_notes().items():
-        with Context(context.home, caller, folder or "", plugins=context.plugins) as there:
+        with Context(context.app, caller, folder or "") as there:
             if folder is None:
                 notes.append(
                     f"{path} was not imported: run `memoryguard import` on it from its project's folder."

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import MemoryGuardError
+from ..system.errors import MemoryGuardError
 from .transaction import Transaction, remove_if_empty
 
 ABANDONED_AFTER = 10.0

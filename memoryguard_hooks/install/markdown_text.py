@@ -2,10 +2,9 @@
 
 import re
 
+from ..text.markdown import BEGIN, END
 from .documents import InvalidText, newline_of
 
-BEGIN = "<!-- BEGIN memoryguard -->"
-END = "<!-- END memoryguard -->"
 _MARKER_OR_FENCE = re.compile(
     rf"^[ \t]*+(?:(?P<marker>{BEGIN}|{END})[ \t]*+\r?$|(?P<fence>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)$)\n?",
     re.MULTILINE,

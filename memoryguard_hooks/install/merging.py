@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..hosts.wants import Default, Entry, Hooks, Item, Member, Override, Want
 from .documents import Document, KeyPath, dotted, has, holds, same, value_at
-from .wants import Default, Entry, Hooks, Item, Member, Override, Want
 
 Table = dict[str, Any]
 

@@ -6,14 +6,14 @@ import subprocess
 import sys
 from typing import Any, cast
 
-from ..errors import MemoryGuardError
-from ..lifecycle.events import EventKind
-from ..lifecycle.process import HOST_TIMEOUT, PROBE_VARIABLE
+from ..hosts.events import EventKind
+from ..hosts.launcher import HOST_TIMEOUT, PROBE_VARIABLE
+from ..hosts.setup import Setup
+from ..hosts.wants import Hooks
+from ..system.errors import MemoryGuardError
 from .clashes import server_in
 from .documents import value_at
 from .editing import read_config
-from .setup import Setup
-from .wants import Hooks
 
 HANDSHAKE_SECONDS = 20
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..hosts.wants import Scalar
 from .transaction import Transaction
-from .wants import Scalar
 
 BACKUPS_PER_FILE = 5
 

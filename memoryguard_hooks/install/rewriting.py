@@ -4,13 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from ..hosts.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override, Want
 from . import markdown_text
 from .documents import Document, dotted, has, holds
 from .json_text import JsoncDocument, JsonDocument
 from .merging import Merger
 from .receipts import Receipt, digest
 from .toml_text import TomlDocument
-from .wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override, Want
 
 
 def _yaml_document(text: str) -> Document:

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from string import Template
 
-from ..context import OPERATOR
-from ..errors import MemoryGuardError
-from ..manager import Plugins
-from ..text_files import template
+from ..extension.manager import Plugins
+from ..memory.context import OPERATOR
+from ..system.errors import MemoryGuardError
+from ..system.shipped import template
 
 _FILES = {
     "README.md": "readme",

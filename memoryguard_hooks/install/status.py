@@ -3,16 +3,16 @@
 import os
 import time
 
-from ..context import Context
-from ..errors import MemoryGuardError, explained
+from ..hosts.provider import Provider
+from ..hosts.setup import Setup
+from ..hosts.wants import ConfigFile, Hooks
 from ..memory import bindings
-from ..provider import Provider
-from ..settings import MODE
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError, explained
+from ..system.settings import MODE
 from . import clashes, editing
-from .setup import Setup
-from .wants import ConfigFile, Hooks
 
 
 def state_folder(home: str) -> str:

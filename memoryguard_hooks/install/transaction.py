@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from ..home import NO_ROOM
+from ..system.home import NO_ROOM
 
 _DRAFT = ".memoryguard.tmp"
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..context import Context
-from ..errors import explained, log_error
 from ..governance.write import write
 from ..memory import records
-from ..memory.framing import inert
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import explained, log_error
+from ..text.framing import inert
 
 _SHOWN = 300
 

@@ -2,16 +2,15 @@
 
 import os
 
-from ..context import Context
+from ..hosts.events import Event, FileWrite, Reply, as_posix
+from ..hosts.launcher import LAUNCHER
+from ..hosts.provider import Provider
 from ..memory import bindings, rules
 from ..memory.checkouts import MAX_PATH
-from ..memory.framing import inert
-from ..provider import Provider
-from ..settings import MODE
-from .events import Event, FileWrite, Reply
+from ..memory.context import Context
+from ..system.settings import MODE
+from ..text.framing import inert
 from .patches import explicit_writes
-
-LAUNCHER = "memoryguard-hook.sh"
 
 _REDIRECTED = (
     "MemoryGuard keeps this agent's memory in a shared store, so native memory files are not written."
@@ -31,9 +30,10 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
         rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
     writes = explicit_writes(event)
     if event.command:
-        from . import shell, shell_writes
+        from ..text import shell
+        from . import shell_writes
 
-        commands = shell.parse(shell.as_posix(event), event.cwd)
+        commands = shell.parse(as_posix(event), event.cwd)
         writes += shell_writes.writes(commands)
         said = [event.command, *(word for command in commands for word in command.words)]
         if any("memoryguard" in text.lower() for text in said):
@@ -51,8 +51,8 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
 
 
 def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed: bool) -> Reply:
+    from ..text.native_notes import whole_note
     from .capture import save
-    from .native_notes import whole_note
 
     notes = [] if event.machine else [whole_note(write.text) for write in native if write.text]
     saved = [

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .shell import SHELLS, Command, parse
+from ..text.shell import SHELLS, Command, parse
 from .shell_writes import INTERPRETERS
 
 UNKNOWN = "$..."  # Stands for arguments that only the running shell knows.

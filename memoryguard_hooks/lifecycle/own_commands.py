@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterable
 
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..hosts.events import Event, as_posix
 from ..memory import checkouts, records
+from ..memory.context import Context
 from ..storage import tables
-from .events import Event
+from ..system.errors import MemoryGuardError
+from ..text.shell import Command, parse
 from .launches import UNKNOWN, Launch, launches
-from .shell import Command, as_posix, parse
 from .shell_commands import CORE, ShellCommand
 
 _INSTALLERS = ("pip", "uv", "py")
@@ -135,9 +135,7 @@ def _reads_them_all(context: Context, words: list[str]) -> bool:
 def _instead(context: Context, command: ShellCommand) -> str:
     if not command.tool:
         return f"{_THEIRS} Your own tools are listed by memoryguard_capabilities."
-    from ..catalog import PREFIX, Catalog
-
-    operation = Catalog(context.plugins).operations.get(command.tool)
+    operation = context.app.catalog.operations.get(command.tool)
     if operation and not operation.listed:
-        return f"Use the MCP tool {PREFIX}invoke with the operation {command.tool} instead."
-    return f"Use the MCP tool {PREFIX}{command.tool} instead."
+        return f"Use the MCP tool memoryguard_invoke with the operation {command.tool} instead."
+    return f"Use the MCP tool memoryguard_{command.tool} instead."

@@ -2,7 +2,7 @@
 
 import os
 
-from .events import Event, FileWrite
+from ..hosts.events import Event, FileWrite
 
 _ADD = "*** Add File:"
 _HEADERS = (_ADD, "*** Update File:", "*** Delete File:", "*** Move to:")

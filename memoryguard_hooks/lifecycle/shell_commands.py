@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 
 class ShellCommand(NamedTuple):

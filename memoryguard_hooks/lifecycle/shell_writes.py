@@ -3,8 +3,8 @@
 import os
 import re
 
-from .events import FileWrite
-from .shell import Command
+from ..hosts.events import FileWrite
+from ..text.shell import Command
 
 _EVERY_OPERAND = {
     *("tee", "sponge", "touch", "rm", "rmdir", "unlink", "shred", "truncate", "mv", "patch", "ed"),

@@ -1,11 +1,11 @@
 """What the user is told at an event: the ledger's notices, and warnings that the hooks have met."""
 
-from ..context import Context
-from ..errors import MemoryGuardError, log_error
 from ..governance.notices import Notices, waiting
-from ..memory.framing import inert
+from ..hosts.events import Watcher
+from ..memory.context import Context
 from ..memory.rules import units
-from .events import Watcher
+from ..system.errors import MemoryGuardError, log_error
+from ..text.framing import inert
 
 # Runtime state will do for warnings, since whatever causes one causes it again.
 _UNSHOWN, _SHOWN = "warnings", "warnings/shown"

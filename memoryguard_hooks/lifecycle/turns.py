@@ -6,16 +6,16 @@ project's folder under "folder", and a revision under each memory's id.
 
 import zlib
 
-from ..context import Context
-from ..errors import log_error
+from ..hosts.events import Event, Reply, Watcher
+from ..hosts.provider import Provider
 from ..memory import rules
 from ..memory.checkouts import MAX_PATH
-from ..memory.framing import inert
-from ..provider import Provider
-from ..settings import CAPTURE, RECALL
-from ..text_files import template
+from ..memory.context import Context
+from ..system.errors import log_error
+from ..system.settings import CAPTURE, RECALL
+from ..system.shipped import template
+from ..text.framing import inert
 from . import telling
-from .events import Event, Reply, Watcher
 from .patches import explicit_writes
 
 RECALL_ITEMS = 5
@@ -42,7 +42,9 @@ def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     parts = [pack or (NO_RULES if held.get("rules") else ""), _how_to(provider)]
     extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
     if event.kind == "session" and not context.probe:
-        _keep_house(context)
+        from .housekeeping import keep_house
+
+        keep_house(context)
     shown = telling.due(context, provider.watcher(event) if event.kind == "session" else "nobody")
     news = {"rules": _checksum(pack)} if provider.reliable_start else {}
     context.runtime.write(context.caller.conversation, {**news, "folder": context.workspace})
@@ -153,13 +155,3 @@ def _fitted(parts: list[str], extras: list[object], provider: Provider) -> str:
 
 def _checksum(pack: str) -> int:
     return zlib.crc32(pack.encode())
-
-
-def _keep_house(context: Context) -> None:
-    from ..storage import backups
-
-    context.runtime.sweep()
-    if context.checkout and not context.project:
-        with context.db.impatient():  # So that the console offers the project before anything is saved in it.
-            context.require_project()
-    telling.warn(context, backups.start_if_due(context))

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
-from .. import __version__
-from ..home import data_directory
-from ..streams import claim_stdout
+from ..system.home import data_directory
+from ..system.streams import claim_stdout
+from ..system.version import __version__
 from .toolbox import Toolbox
 from .tools import Tools
 

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from ..catalog import encode, failure, success
-from ..errors import explained
+from ..operations.catalog import encode, failure, success
+from ..system.errors import explained
 
 
 class Toolbox(ABC):

@@ -4,16 +4,15 @@ import contextlib
 import os
 from typing import Any
 
-from ..catalog import PREFIX, Catalog
-from ..context import Caller, Context
-from ..errors import MemoryGuardError
+from ..app import App
 from ..lifecycle.handlers import call_scope
-from ..manager import Plugins
 from ..memory import checkouts
+from ..memory.context import Caller, Context
+from ..operations.catalog import PREFIX
 from ..operations.responses import bounded
-from ..settings import DISABLED, Settings
 from ..storage import tables
 from ..storage.runtime import RUNTIME_FILE
+from ..system.errors import MemoryGuardError
 from .toolbox import Toolbox
 
 # Codex shows only the first line, cut near 250 characters, until a tool is looked up.
@@ -31,13 +30,13 @@ class Tools(Toolbox):
 
     def __init__(self, home: str) -> None:
         super().__init__(home)
-        self.plugins = Plugins(home, Settings(home)[DISABLED])
-        self.catalog = Catalog(self.plugins)
+        self.app = App(home)
+        self.catalog = self.app.catalog
         agent, provider = (os.environ.get(f"MEMORYGUARD_{name}", "") for name in ("AGENT_ID", "PROVIDER"))
         self.caller = Caller(agent, "mcp", provider)
         self.provider = None
         with contextlib.suppress(MemoryGuardError):  # It is logged, and memory works without it.
-            self.provider = self.plugins.provider(provider)
+            self.provider = self.app.plugins.provider(provider)
         self.folders = self.provider.server_folders() if self.provider else [os.getcwd()]
         self.last_folder = ""
 
@@ -60,7 +59,7 @@ class Tools(Toolbox):
 
     def run(self, name: str, arguments: object, meta: object) -> object:
         # A context a call, so that a restored store or a new binding counts at once.
-        with Context(self.home, self.caller, plugins=self.plugins) as context:
+        with Context(self.app, self.caller) as context:
             self._trace(context, arguments, meta)
             data = self.catalog.call(context, name, arguments)
             self._note_written(context, data)

@@ -1,7 +1,7 @@
 """Which group each agent reads and writes, and which it did before."""
 
-from ..errors import MemoryGuardError
 from ..storage.database import Database
+from ..system.errors import MemoryGuardError
 
 SHARED = "shared"
 # The group of a record that an operator addressed across groups; its audience alone says who gets it.

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from . import projects
 
 if TYPE_CHECKING:
-    from ..context import Context
     from ..storage.tables import Row
+    from .context import Context
 
 
 class Projects:

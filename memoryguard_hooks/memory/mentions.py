@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from ..storage import tables
 from ..storage.tables import Row
-from ..storage.terms import chains, pairs, script, split
+from ..text.terms import chains, pairs, script, split
 from .audience import reaches
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from .context import Context
 
 MAX_NAMES = 100
 MAX_FOUND = 200

@@ -2,9 +2,9 @@
 
 import os
 
-from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
+from ..system.errors import MemoryGuardError
 from .checkouts import Checkout, locate, root_commit
 
 

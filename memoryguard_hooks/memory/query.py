@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..storage import terms
+from ..text import terms
 from .vocabulary import FILLER, PARTICLES, is_everyday, with_synonyms
 
 MAX_TERMS = 64

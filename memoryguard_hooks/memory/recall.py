@@ -16,7 +16,7 @@ from .query import Query, parse_query
 from .records import LIVE, OPEN
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from .context import Context
 
 Filter = Callable[[Row], bool]
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from . import versions
 from .audience import readable
 from .bindings import ANY_GROUP
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from .context import Context
 
 Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
 Policy = Literal["relevant", "always"]

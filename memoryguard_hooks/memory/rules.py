@@ -3,13 +3,13 @@
 import json
 from itertools import permutations
 
-from ..errors import MemoryGuardError
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..text.framing import framed
 from . import records
 from .audience import Viewer, reaches
-from .framing import framed
 
 MAX_UNITS = 6_000
 MAX_TOKENS = 4_000

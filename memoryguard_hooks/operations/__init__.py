@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from ..catalog import Operation
+from .catalog import Operation
 
 
 def declared_in(*modules: ModuleType) -> list[Operation]:

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ..context import Context
 from ..memory import records
+from ..memory.context import Context
 from ..storage.tables import Row
 
 Priority = Annotated[int, Meta(ge=-100, le=100)]

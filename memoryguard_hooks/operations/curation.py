@@ -4,19 +4,19 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import authorize, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
-from ..governance.purge import purge
 from ..governance.quarantine import TEXT_FIELDS
 from ..governance.update import editable
+from ..maintenance.purge import purge
 from ..memory import records, versions
 from ..memory.audience import REACH, overlap
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Revisions, check_revisions
+from .catalog import operation
 from .decisions import readable_reason
 
 Ids = Annotated[list[str], Meta(min_length=2, max_length=20)]

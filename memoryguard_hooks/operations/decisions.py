@@ -8,15 +8,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import undo
 from ..governance.screen import masked
 from ..memory import records, versions
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset
+from .catalog import operation
 
 
 @operation("governance", words="log history 日志 决策 记录 历史")

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from ..catalog import Catalog, Operation, operation
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
 from ..storage.tables import Row
-from ..storage.terms import terms
+from ..system.errors import MemoryGuardError
+from ..text.terms import terms
 from .arguments import Offset, page
+from .catalog import Operation, operation
 
 
 @operation("runtime", listed=True, words="能力 功能 操作")
@@ -24,7 +24,7 @@ def capabilities(
     offset: Offset = 0,
 ) -> Row:
     """Find further operations for invoke: undo, conflicts, rules, versions and more."""
-    catalog = Catalog(context.plugins)
+    catalog = context.app.catalog
     offered = [catalog.find(context, operation)] if operation else list(catalog.operations.values())
     offered = [each for each in offered if context.caller.operator or not each.operator]
     offered = [each for each in offered if domain in (None, each.domain)]
@@ -62,7 +62,7 @@ def invoke(
     idempotency_key: str | None = None,
 ) -> Any:
     """Run an operation found with capabilities. A change needs confirmed=true and an idempotency_key."""
-    catalog = Catalog(context.plugins)
+    catalog = context.app.catalog
     target = catalog.find(context, operation)
     arguments = arguments or {}
     if target is invoke:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..memory import checkouts, projects
+from ..memory.context import Context
 from ..memory.records import Scope
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from .catalog import operation
 from .transfer import memory_import
 
 

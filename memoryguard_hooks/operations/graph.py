@@ -5,11 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
 from ..memory import records
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from .catalog import operation
 from .reading import memory_list
 
 

@@ -2,13 +2,13 @@
 
 import re
 
-from ..catalog import operation
-from ..context import OPERATOR, Context
-from ..errors import MemoryGuardError
 from ..governance.ledger import deciding
 from ..memory import bindings
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from .catalog import operation
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 

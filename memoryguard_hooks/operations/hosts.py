@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError, explained
-from ..provider import Provider
+from ..hosts.provider import Provider
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError, explained
+from .catalog import operation
 
 if TYPE_CHECKING:
     from ..install.installer import Outcome
@@ -48,8 +48,8 @@ def provider_remove(context: Context, *, providers: tuple[str, ...], dry_run: bo
 @operation("bindings", operator=True)
 def mcp_status(context: Context, *, providers: tuple[str, ...] = ("all",)) -> list[Row]:
     """Shake hands with each installed MCP entry."""
+    from ..hosts.setup import Setup
     from ..install import doctor
-    from ..install.setup import Setup
     from ..install.status import status
 
     return [

@@ -2,13 +2,13 @@
 
 import os
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance.ledger import Decision, deciding
 from ..memory import checkouts, projects, records
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from .catalog import operation
 
 
 @operation("projects", operator=True)

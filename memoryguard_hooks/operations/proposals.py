@@ -1,16 +1,16 @@
 """What waits for the user's yes: proposed memories, and records that ask for more than they were given."""
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import authorize, disputes, replacing
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
 from ..governance.write import admit
 from ..memory import records
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset, page
+from .catalog import operation
 
 
 @operation("governance", operator=True)

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..catalog import operation
-from ..context import OPERATOR, Context
-from ..errors import MemoryGuardError
 from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import deciding
-from ..governance.purge import purge
 from ..governance.screen import masked
 from ..governance.write import admit, new_record
+from ..maintenance.purge import purge
 from ..memory import records, versions
 from ..memory.audience import REACH
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset
+from .catalog import operation
 from .curation import memory_versions
 from .reading import memory_list
 

@@ -7,15 +7,15 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
 from ..memory import notes, recall, records, rules
 from ..memory.bindings import ANY_GROUP
+from ..memory.context import Context
 from ..memory.query import parse_query
 from ..memory.records import Kind, Policy
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset, Status, paged, statuses
+from .catalog import operation
 
 UpTo20 = Annotated[int, Meta(ge=1, le=20)]
 STALE_BATCH = 1_000

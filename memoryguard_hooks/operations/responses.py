@@ -5,10 +5,10 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from ..catalog import Catalog, encode, operation, success
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
 from ..storage.tables import Row, new_id
+from ..system.errors import MemoryGuardError
+from .catalog import Catalog, encode, operation, success
 
 INLINE_BYTES = 24_000
 MAX_BYTES = 512_000

@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import disputes, merge, replacing
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
 from ..memory import records, rules
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Limit, Note, Offset, Revisions, check_revisions, page
+from .catalog import operation
 from .proposals import waiting
 
 

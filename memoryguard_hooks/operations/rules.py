@@ -4,9 +4,6 @@ import re
 from collections import Counter
 from typing import Literal
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import authorize, replacing, undo
 from ..governance.authorize import whom
 from ..governance.ledger import deciding
@@ -15,9 +12,12 @@ from ..governance.update import editable
 from ..governance.write import write
 from ..memory import bindings, projects, records, rules
 from ..memory.audience import REACH
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, new_id
+from ..system.errors import MemoryGuardError
 from .arguments import Note, Priority, Target, entries
+from .catalog import operation
 from .curation import Ids, memory_merge_safe, memory_merge_safe_preview
 from .groups import resolve_group
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
-from ..settings import CORE_SETTINGS, Setting
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..system.settings import CORE_SETTINGS, Setting
+from .catalog import operation
 
 
 def known_settings(context: Context) -> list[Setting]:

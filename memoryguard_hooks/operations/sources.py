@@ -2,15 +2,15 @@
 
 import os
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance.ledger import deciding
 from ..memory import checkouts, projects
 from ..memory.checkouts import Checkout
+from ..memory.context import Context
 from ..memory.sources import covering
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from .catalog import operation
 from .projects import folder_of
 
 

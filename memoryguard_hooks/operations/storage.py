@@ -1,14 +1,14 @@
 """Looking after the data directory. None of these migrates a file, but for the upgrade."""
 
-from ..catalog import operation
-from ..context import Context
+from ..memory.context import Context
 from ..storage.tables import Row
+from .catalog import operation
 
 
 @operation("storage", words="database integrity corrupt 存储 数据库 检查 完整性")
 def storage_audit(context: Context, *, thorough: bool = True) -> Row:
     """Check each database's integrity, references and schema. thorough: compare indexes with rows too."""
-    from ..storage.checks import audit
+    from ..maintenance.checks import audit
 
     return audit(context, thorough=thorough)
 
@@ -16,7 +16,7 @@ def storage_audit(context: Context, *, thorough: bool = True) -> Row:
 @operation("storage", operator=True, words="disk space size 存储 空间 大小")
 def storage_report(context: Context) -> Row:
     """Say what the data directory holds, and how much of it compacting would free."""
-    from ..storage.care import report
+    from ..maintenance.care import report
 
     return report(context)
 
@@ -24,7 +24,7 @@ def storage_report(context: Context) -> Row:
 @operation("storage", changes=True, operator=True, words="clean 存储 清理")
 def storage_sweep(context: Context, *, apply: bool = False) -> Row:
     """Count what has expired or was left over. With apply, take a backup and remove it."""
-    from ..storage.care import sweep
+    from ..maintenance.care import sweep
 
     return sweep(context, apply)
 
@@ -32,7 +32,7 @@ def storage_sweep(context: Context, *, apply: bool = False) -> Row:
 @operation("storage", changes=True, operator=True, words="vacuum 存储 压缩")
 def storage_compact(context: Context, *, apply: bool = False) -> Row:
     """Say how much free space each database holds. With apply, take a backup and give it back."""
-    from ..storage.care import compact
+    from ..maintenance.care import compact
 
     return compact(context, apply)
 
@@ -40,7 +40,7 @@ def storage_compact(context: Context, *, apply: bool = False) -> Row:
 @operation("storage", changes=True, operator=True, words="migrate 升级 迁移")
 def storage_upgrade(context: Context, *, preview: bool = False) -> Row:
     """Bring every database to this release's format, after a backup."""
-    from ..storage.care import upgrade
+    from ..maintenance.care import upgrade
 
     return upgrade(context, preview)
 
@@ -48,7 +48,7 @@ def storage_upgrade(context: Context, *, preview: bool = False) -> Row:
 @operation("storage", changes=True, operator=True, words="backup corrupt 备份 恢复 损坏")
 def storage_restore(context: Context) -> Row:
     """Replace a damaged or lost store with its best backup, or merge into a sound one what it lacks."""
-    from ..storage.recovery import restore
+    from ..maintenance.recovery import restore
 
     return restore(context)
 
@@ -56,6 +56,6 @@ def storage_restore(context: Context) -> Row:
 @operation("storage", changes=True, operator=True, words="empty corrupt lost 损坏 重新")
 def storage_start_anew(context: Context) -> Row:
     """Put an empty store in a damaged or lost one's place. The old file and its backups are kept."""
-    from ..storage.recovery import start_anew
+    from ..maintenance.recovery import start_anew
 
     return start_anew(context)

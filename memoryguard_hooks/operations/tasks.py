@@ -1,10 +1,10 @@
 """Background tasks' receipts."""
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
+from ..memory.context import Context
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset, page
+from .catalog import operation
 
 # These read every project's transcripts wherever they were started, and their receipts name the files.
 _USERS_ONLY = "operation IN ('history_import', 'usage_import')"
@@ -30,12 +30,13 @@ def task_status(context: Context, *, task_id: str) -> Row:
 def task_cancel(context: Context, *, task_id: str) -> Row:
     """Stop a background task. What it had not finished is left as it was."""
     task_status.run(context, task_id=task_id)
-    return context.tasks.cancel(task_id)
+    return dict(context.tasks.cancel(task_id))
 
 
 def _visible(context: Context, where: str, *parameters: object) -> list[Row]:
-    if context.caller.operator:
-        return context.tasks.find(where, *parameters)
-    return context.tasks.find(
-        f"{where} AND project_ref = ? AND NOT {_USERS_ONLY}", *parameters, context.project
-    )
+    if not context.caller.operator:
+        where, parameters = (
+            f"{where} AND project_ref = ? AND NOT {_USERS_ONLY}",
+            (*parameters, context.project),
+        )
+    return list(context.tasks.find(where, *parameters))

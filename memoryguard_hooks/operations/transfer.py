@@ -4,13 +4,13 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from ..catalog import operation
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..memory import projects
+from ..memory.context import Context
 from ..memory.records import Scope
 from ..storage.database import Database
 from ..storage.tables import Row, new_id
+from ..system.errors import MemoryGuardError
+from .catalog import operation
 
 MAX_EXPORT_BYTES = 2**30
 

@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from ..catalog import operation
-from ..context import Context
 from ..governance import authorize, replacing
 from ..governance.ledger import Decision, deciding
 from ..governance.update import update
 from ..governance.write import write
 from ..memory import records
+from ..memory.context import Context
 from ..memory.records import Kind, Policy, Scope
 from ..storage.tables import Row
 from .arguments import Note, Priority, Target, entries
+from .catalog import operation
 
 
 @operation("memory", changes=True, previews=True, listed=True, words="写入 保存 记住 添加 记忆")

@@ -1,25 +1,15 @@
-"""The folder of backups, and the day's copy, which a detached process makes so that no hook waits."""
+"""The folder of backups: their names, moving and discarding them, and the lock on them."""
 
 from __future__ import annotations
 
 import os
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
 
-from ..detach import detach
-from ..errors import MemoryGuardError, log_error
-from ..settings import BACKUPS, Settings
-from .database import Database
-from .runtime import Runtime
-from .schema import STORE_FILE, open_store
+from ..system.errors import MemoryGuardError
+from .schema import STORE_FILE
 from .tables import timestamp
-
-if TYPE_CHECKING:
-    from ..context import Context
-    from .holdings import Holding
 
 DAILY = "daily-"
 # A damaged file is kept among the backups, where a purge reaches it too.
@@ -99,67 +89,3 @@ def locked(home: str, patience: float = 60) -> Iterator[None]:
         ) from error
     with lock:
         yield
-
-
-def start_if_due(context: Context) -> str:
-    """Start the day's backup, once an hour at most. Returns what an earlier one has to tell the user."""
-    due = context.settings[BACKUPS] > 0 and not os.path.exists(todays_path(context.home))
-    # The hour itself, since an expiry set by a clock that was ahead would stop backups until that day.
-    if due and context.runtime.read("backup").get("started") != (hour := timestamp()[:13]):
-        context.runtime.write("backup", {"started": hour}, seconds=3600)
-        try:
-            detach(__name__, context.home)
-        except OSError as error:
-            log_error(context.home, "backup", error)
-    return "".join(f"MemoryGuard: {text}" for text in context.runtime.take(NEWS).values())
-
-
-def copy(home: str, db: Database, path: str) -> list[Holding]:
-    """Back the store up, over neither a better copy nor with a damaged one. Returns the better copies."""
-    from . import checks, holdings
-
-    for backup in holdings.beyond(home, holdings.Holding.of(db)):
-        if backup.path == path:
-            rename(path, KEPT)
-    db.copy_to(path, checks.verify_store)
-    return holdings.beyond(home, holdings.Holding.of(db))
-
-
-def make(home: str) -> str:
-    """Returns what the user should know."""
-    from . import holdings
-
-    with locked(home), closing(open_store(home, create=False, patience=30)) as db:
-        better = copy(home, db, today := todays_path(home))
-        spared = {today, *(backup.path for backup in better)}
-        lengths = {backup.path: len(backup.decisions) for backup in holdings.sound(home)}
-        # Damaged ones go first, then those with the least in them. A date only breaks a tie.
-        others = sorted(
-            set(paths(home, DAILY)) - spared,
-            key=lambda path: (lengths.get(path, -1), path < today, path),
-            reverse=True,
-        )
-        for path in others[max(Settings(home)[BACKUPS] - 1, 0) :]:
-            discard(path)
-        for entry in list(os.scandir(os.path.dirname(today))):
-            expired = entry.name.startswith(CARE) and older(entry, CARE_DAYS)
-            if expired and entry.path not in spared:
-                discard(entry.path)
-    unexplained = [backup for backup in better if not backup.named(KEPT)]
-    return f"Memories are missing. {holdings.offer(unexplained[0])}" if unexplained else ""
-
-
-def _main(home: str) -> None:
-    try:
-        news = make(home)
-    except Exception as error:  # noqa: BLE001 - the door of a detached process
-        log_error(home, "backup", error)
-        lasting = isinstance(error, MemoryGuardError) and error.code != "busy"
-        news = f"No backup was made on {timestamp()[:10]}. {error}" if lasting else ""
-    if news:
-        with closing(Runtime(home)) as runtime:
-            runtime.write(NEWS, {"text": news})
-
-
-if __name__ == "__main__":
-    _main(sys.argv[1])

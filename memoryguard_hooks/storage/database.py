@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from ..errors import MemoryGuardError
-from ..home import size, unwritable
+from ..system.errors import MemoryGuardError
+from ..system.home import size, unwritable
 from . import waiting
 
 STORE_FILE = "memory.db"

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import MemoryGuardError, log_error
+from ..system.errors import MemoryGuardError, log_error
 from .database import Database, Migration, Parameters
 
 RUNTIME_FILE = "runtime.db"

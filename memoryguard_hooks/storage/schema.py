@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from ..errors import MemoryGuardError
+from ..system.errors import MemoryGuardError
 from . import excerpts, text_index
 from .database import STORE_FILE as STORE_FILE
 from .database import WAYS_ON, Database, Migration
@@ -12,6 +12,7 @@ from .tables import MEMORY_INDEX
 # An empty file that outlives the store, and so tells a lost store from one that was never made.
 _MARK = "store.created"
 
+RECEIPT_DAYS = 30
 # Append only: a released migration is never edited.
 MIGRATIONS: list[Migration] = [
     (

@@ -11,8 +11,8 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from ..text.terms import distinct_terms
 from .database import Database, Migration
-from .terms import distinct_terms
 
 SHELF_SIZE = 512
 # Past this many matches, commoner terms only add to the scores of entries already found.

@@ -10,14 +10,14 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..detach import detach
-from ..errors import MemoryGuardError, explained
 from ..storage import tables
 from ..storage.database import Database, Migration
 from ..storage.tables import Row
+from ..system.detach import detach
+from ..system.errors import MemoryGuardError, explained
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context, Progress
 
 KEPT = 200
 # How long a queued task may go without a process before it counts as lost.
@@ -45,7 +45,6 @@ MIGRATIONS: list[Migration] = [
         )""",
     )
 ]
-Progress = Callable[[int, int], None]
 
 
 class Tasks:
@@ -57,7 +56,7 @@ class Tasks:
     def start(self, context: Context, operation: str, arguments: Row, resource: str) -> Row:
         """Run an operator's operation in the background. Raises `busy` while another has `resource`."""
         task = self.queue(context, operation, arguments, resource)
-        detach("memoryguard_hooks.tasks.worker", self.home, task["task_id"])
+        detach("memoryguard_hooks.worker", self.home, task["task_id"])
         return task
 
     def queue(self, context: Context, operation: str, arguments: Row, resource: str) -> Row:

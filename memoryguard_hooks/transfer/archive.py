@@ -14,17 +14,17 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from .. import __version__
-from ..context import OPERATOR
-from ..errors import MemoryGuardError
 from ..governance.authorize import MAX_BODY
-from ..home import write_private
 from ..memory import versions
 from ..memory.bindings import ANY_GROUP, SHARED
+from ..memory.context import OPERATOR
 from ..memory.records import Kind, Policy, Status, TargetType
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..system.home import write_private
+from ..system.version import __version__
 
 FORMAT = 1
 # The operation of the one ledger entry that a record has in a project's export.

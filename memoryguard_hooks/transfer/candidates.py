@@ -10,20 +10,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..context import Context
-from ..errors import MemoryGuardError
 from ..governance import quarantine
 from ..governance.judge import classify
 from ..governance.screen import screen
 from ..governance.write import write
-from ..home import write_private
 from ..lifecycle import requests
+from ..memory.context import Context
 from ..memory.linked import Projects
 from ..storage import backups, excerpts
 from ..storage.database import STORE_FILE, Database
 from ..storage.runtime import DAY, RUNTIME_FILE
 from ..storage.tables import Row
-from .markdown import statements
+from ..system.errors import MemoryGuardError
+from ..system.home import write_private
+from ..text.markdown import statements
 
 MAX_CANDIDATES = 200
 _LENGTHS = range(8, 601)

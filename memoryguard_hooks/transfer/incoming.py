@@ -7,19 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..context import OPERATOR
+from ..extension.findings import Finding
 from ..governance import disputes, quarantine
-from ..governance.findings import Finding
 from ..governance.screen import masked, without_secrets
 from ..memory import checkouts, projects, records
 from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
+from ..memory.context import OPERATOR
 from ..storage import excerpts, tables
 from ..storage.tables import Row
 from .changes import last_seen
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 
 class Incoming:

@@ -14,20 +14,19 @@ from hashlib import sha256
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from ..errors import MemoryGuardError
 from ..governance import authorize, disputes, quarantine
-from ..governance.ledger import Decision, deciding
-from ..governance.purge import purged
+from ..governance.ledger import Decision, deciding, purged
 from ..governance.write import admit, new_record
 from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
 from .changes import combine
 from .incoming import Incoming
 from .report import ASK_AGAIN, Report
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 # How long one transaction goes on: agents write between them, however long the whole import takes.
 BATCH_SECONDS = 0.1

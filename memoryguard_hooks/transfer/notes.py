@@ -6,17 +6,17 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..decoding import NOT_TEXT, decode
-from ..errors import MemoryGuardError
 from ..governance.screen import masked
 from ..governance.write import write
-from ..lifecycle.native_notes import Note
 from ..storage import tables
 from ..storage.tables import Row
-from .markdown import statements
+from ..system.errors import MemoryGuardError
+from ..text.decoding import NOT_TEXT, decode
+from ..text.markdown import statements
+from ..text.native_notes import Note
 
 if TYPE_CHECKING:
-    from ..context import Context
+    from ..memory.context import Context
 
 SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
 MAX_FILES = 2_000

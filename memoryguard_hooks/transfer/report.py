@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ..context import Context
 from ..memory import records, rules
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
 

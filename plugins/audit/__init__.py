@@ -56,7 +56,7 @@ def memoryguard_audit_rules() -> list[Rule]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from memoryguard_hooks.kit import declared_in
+    from memoryguard_hooks.operations import declared_in
 
     from . import operations
 

@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, more_hint, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.operations.arguments import more_hint
+from memoryguard_hooks.storage.tables import Row
 
 path_argument = click.argument("path", required=False)
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from memoryguard_hooks.kit import NOT_TEXT, Ignores, decode
+from memoryguard_hooks.text.decoding import NOT_TEXT, decode
+from memoryguard_hooks.text.ignoring import Ignores
 
 from .text import Text, composed
 

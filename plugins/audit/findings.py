@@ -6,7 +6,9 @@ from hashlib import sha256
 from typing import Any
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, explained, masked
+from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import explained
 
 from . import SEVERITIES, Hit, Rule, personal
 from .survey import Survey

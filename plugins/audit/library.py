@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memoryguard_hooks.kit import Row, compare
+from memoryguard_hooks.governance.judge import compare
+from memoryguard_hooks.storage.tables import Row
 
 from . import Hit, Rule
 from .memories import overlap, words

@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memoryguard_hooks.kit import Row, compare, content_words, secrets_in, timestamp
+from memoryguard_hooks.governance.judge import compare
+from memoryguard_hooks.governance.screen import secrets_in
+from memoryguard_hooks.memory.query import content_words
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import Hit, Rule, personal
 from .survey import Survey

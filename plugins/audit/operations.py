@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, page, screen
+from memoryguard_hooks.governance.screen import screen
+from memoryguard_hooks.operations.arguments import Limit, Offset, page
+from memoryguard_hooks.storage.tables import Row
 
 if TYPE_CHECKING:
     from .survey import Survey

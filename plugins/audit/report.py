@@ -4,7 +4,8 @@ import zlib
 from pathlib import Path
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, timestamp, write_private
+from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.home import write_private
 
 MAX_FINDINGS = 1_000
 KEPT = 20

@@ -6,7 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Memories, Row, explained, pages
+from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.operations.arguments import pages
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import explained
 
 from .files import INSTRUCTIONS, Tree
 from .text import Text, composed

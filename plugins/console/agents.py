@@ -1,7 +1,7 @@
 """Sources and agents: hosts and their repair, the hook mode, groups, and the folders that may be read."""
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .confirming import Question, confirmed

@@ -7,7 +7,7 @@ import secrets
 from typing import NamedTuple
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .fields import Fields
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .drawing import Column, Link, Node, draw

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.kit import extra_missing
+from memoryguard_hooks.system.extras import extra_missing
 
 if TYPE_CHECKING:
     from .server import Server

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .fields import Fields
 

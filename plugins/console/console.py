@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Caller, Row, explained, log_error
+from memoryguard_hooks.app import App
+from memoryguard_hooks.memory.context import Caller
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import explained, log_error
 
 from . import Page
 from .answers import Answer, Answers
@@ -74,9 +77,9 @@ class Console:
         )
 
     def _context(self, folder: str) -> Context:
-        # An operator's context would scan every installed package again; any other reads the last scan.
-        plugins = Context(self.home, self.caller._replace(operator=False)).plugins
-        return Context(self.home, self.caller, folder, plugins=plugins)
+        # An app for each visit, so that a plugin that was switched off is gone at once.
+        app = App(self.home)
+        return Context(app, self.caller, folder, settings=app.settings)
 
     def _inside(self, visit: Visit) -> Context:
         outside = visit.context

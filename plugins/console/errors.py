@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Catalog
+from memoryguard_hooks.operations.catalog import Catalog
 
 from .fields import Fields
 

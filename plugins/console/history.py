@@ -1,7 +1,7 @@
 """History: searching archived conversations, their timelines, reading them, and extracting memories."""
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .fields import Fields

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import chain
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, pages
+from memoryguard_hooks.operations.arguments import pages
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .fields import Fields

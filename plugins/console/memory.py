@@ -3,7 +3,8 @@
 import re
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row, page
+from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page, shared
 from .confirming import Question, confirmed, if_others_lose

@@ -1,7 +1,7 @@
 """The neuron graph: memories and rules, with where they came from."""
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .drawing import Column, Link, Node, draw

@@ -3,7 +3,7 @@
 import contextlib
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .fields import Fields

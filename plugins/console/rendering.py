@@ -14,7 +14,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Catalog, Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page, errors, wording
 from .fields import Fields
@@ -82,7 +82,7 @@ class Visit:
         return "All agents" if group == "*" else f"The group {group}"
 
     def worded(self, error: MemoryGuardError) -> Markup:
-        return self.prose(errors.worded(error, self.form, Catalog(self.context.plugins)))
+        return self.prose(errors.worded(error, self.form, self.context.app.catalog))
 
     def prose(self, text: str) -> Markup:
         """A message of the product's, with its commands as code and its ids as names."""

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, page
+from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page, shared
 from .confirming import RELEASING, Question, confirmed

@@ -1,7 +1,8 @@
 """Rules and habits: who gets each rule, the exceptions, the budget, and what a host would receive."""
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, page
+from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page, shared
 from .confirming import Question, confirmed, if_others_lose

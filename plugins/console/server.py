@@ -6,7 +6,8 @@ from http.client import HTTPConnection
 from typing import Self
 from urllib.parse import urlencode
 
-from memoryguard_hooks.kit import Caller, listen, wait_for, web_server
+from memoryguard_hooks.memory.context import Caller
+from memoryguard_hooks.system.loopback import listen, wait_for, web_server
 
 from .app import application
 from .console import Console

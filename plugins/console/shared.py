@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .confirming import confirmed, if_others_lose
 from .fields import Fields

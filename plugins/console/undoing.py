@@ -1,7 +1,7 @@
 """Undoing one decision, or all of a conversation's."""
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .confirming import RELEASING, Question, confirmed
 from .fields import Fields

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from itertools import cycle
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from . import Page
 from .charts import chart

@@ -7,7 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Turn
-from memoryguard_hooks.kit import OWN_MARK, Follower, new_id, text_index, timestamp, without_secrets
+from memoryguard_hooks.governance.screen import without_secrets
+from memoryguard_hooks.hosts.transcripts import OWN_MARK
+from memoryguard_hooks.lifecycle.following import Follower
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.tables import new_id, timestamp
 
 from . import dating
 from .clock import DAY, Clock, shifted
@@ -17,7 +21,8 @@ from .switches import RETENTION
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Event, Provider
-    from memoryguard_hooks.kit import Meaning, Row
+    from memoryguard_hooks.hosts.transcripts import Meaning
+    from memoryguard_hooks.storage.tables import Row
 
 INDEX = "turn_index"
 MAX_CHARACTERS = 200_000

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, paged
+from memoryguard_hooks.operations.arguments import Limit, Offset, paged
+from memoryguard_hooks.storage.tables import Row
 
 if TYPE_CHECKING:
     from .reading import Reader
@@ -149,7 +150,8 @@ def history_extract_preview(
     """Preview lasting statements in what the user said, each with its evidence. Nothing is written:
     accept_candidates saves the chosen ones. limit and offset count turns.
     """
-    from memoryguard_hooks.kit import lasting_statements, propose, without_secrets
+    from memoryguard_hooks.governance.screen import without_secrets
+    from memoryguard_hooks.transfer.candidates import lasting_statements, propose
 
     from .erasing import PURGED
 

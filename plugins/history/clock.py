@@ -2,7 +2,8 @@
 
 from datetime import date, timedelta
 
-from memoryguard_hooks.kit import Database, timestamp
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.storage.tables import timestamp
 
 DAY = 86_400
 # A longer step, or any step back, is believed only once the clock has kept to it for SETTLING_DAYS.

@@ -8,7 +8,11 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, more_hint, pages, run_with_progress, table, write_private
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.operations.arguments import more_hint, pages
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.home import write_private
 
 _project = click.option("--project", help='A name, id or folder, or "all". By default the current one.')
 _provider = click.option("--provider", help="Only this host's.")

@@ -15,7 +15,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from memoryguard_hooks import Turn
-from memoryguard_hooks.kit import timestamp
+from memoryguard_hooks.storage.tables import timestamp
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Provider

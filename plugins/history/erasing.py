@@ -7,7 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database, Row, text_index
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.storage.tables import Row
 
 from .archive import INDEX, Archive, first_part, label
 
@@ -52,7 +54,7 @@ def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
 
 def erase(archive: Archive, session_ids: list[str]) -> list[str]:
     """Only the ids stay, so that no import brings the conversations back. Returns the files left unclean."""
-    from memoryguard_hooks.kit import forget_conversations
+    from memoryguard_hooks.transfer.candidates import forget_conversations
 
     chosen, ids = "session_id IN (SELECT value FROM json_each(?))", json.dumps(session_ids)
 
@@ -68,7 +70,7 @@ def expire(archive: Archive) -> int:
     """Remove the turns that are past the retention period, and count them."""
     if not (count := overdue(archive)):
         return 0
-    from memoryguard_hooks.kit import forget_conversations
+    from memoryguard_hooks.transfer.candidates import forget_conversations
 
     cutoff = archive.cutoff()
     aged = {row[0] for row in archive.db.run("SELECT session_id FROM turns WHERE at < ?", (cutoff,))}

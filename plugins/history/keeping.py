@@ -3,7 +3,7 @@
 from contextlib import nullcontext, suppress
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .browsing import Name, opened_by_id, opened_in
 from .switches import ARCHIVE, BY_PROJECT, RETENTION
@@ -93,7 +93,7 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 
     While it is off, agents cannot read the archive, and what is said stays out of it for good.
     """
-    from memoryguard_hooks.kit import Projects
+    from memoryguard_hooks.memory.linked import Projects
 
     from .archive import Archive
 
@@ -119,7 +119,7 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 @operation("history", operator=True, words="archiving size 历史 状态")
 def history_status(context: Context) -> Row:
     """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
-    from memoryguard_hooks.kit import Projects
+    from memoryguard_hooks.memory.linked import Projects
 
     with opened_in(context, "all") as reader:
         (counts,) = reader.db.run(

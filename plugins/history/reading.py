@@ -9,17 +9,13 @@ from contextlib import contextmanager
 from unicodedata import normalize
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import (
-    Projects,
-    Row,
-    log_error,
-    masked,
-    paged,
-    parse_query,
-    secrets_in,
-    text_index,
-    without_secrets,
-)
+from memoryguard_hooks.governance.screen import masked, secrets_in, without_secrets
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.memory.query import parse_query
+from memoryguard_hooks.operations.arguments import paged
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import log_error
 
 from . import erasing
 from .archive import INDEX, Archive, first_part

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from memoryguard_hooks.kit import timestamp
+from memoryguard_hooks.storage.tables import timestamp
 
 from .clock import Clock
 

@@ -10,12 +10,13 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.kit import Projects, timestamp
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.storage.tables import timestamp
 
 from .switches import ARCHIVE, BY_PROJECT
 
 if TYPE_CHECKING:
-    from memoryguard_hooks.kit import Row
+    from memoryguard_hooks.storage.tables import Row
 
     from .archive import Archive
 

@@ -64,7 +64,7 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from memoryguard_hooks.kit import declared_in
+    from memoryguard_hooks.operations import declared_in
 
     from . import browsing, candidates, external, graph, keeping
 

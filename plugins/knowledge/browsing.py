@@ -6,7 +6,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, page, paged
+from memoryguard_hooks.operations.arguments import Limit, Offset, page, paged
+from memoryguard_hooks.storage.tables import Row
 
 from . import search
 from .library import AMONG, Library, ids

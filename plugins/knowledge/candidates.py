@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, operation
-from memoryguard_hooks.kit import Offset, Row
+from memoryguard_hooks.operations.arguments import Offset
+from memoryguard_hooks.storage.tables import Row
 
 from .library import AMONG, Library, ids
 from .search import cited
@@ -32,7 +33,7 @@ def knowledge_candidates(
 
     `offset` counts passages, so a page can be short or long: go on while there is a `next_offset`.
     """
-    from memoryguard_hooks.kit import propose
+    from memoryguard_hooks.transfer.candidates import propose
 
     with Library(context) as library:
         books = library.chosen(library.document(document_id)["book_id"] if document_id else book_id)
@@ -59,7 +60,7 @@ def knowledge_candidates(
 
 def _statements(chunk: Row) -> list[str]:
     """Each under its heading, which can turn its meaning around. Only one like "Never" makes it lasting."""
-    from memoryguard_hooks.kit import lasting_statements
+    from memoryguard_hooks.transfer.candidates import lasting_statements
 
     heading = "".join(json.loads(chunk["headings"])[-1:])
     if re.search(_ORDERS, heading):

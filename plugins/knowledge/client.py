@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 from .servers import Server
 

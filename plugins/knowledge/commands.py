@@ -7,7 +7,11 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.kit import Row, content_words, more_hint, run_with_progress, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.memory.query import content_words
+from memoryguard_hooks.operations.arguments import more_hint
+from memoryguard_hooks.storage.tables import Row
 
 from .keeping import INGEST, resource
 from .library import Library

@@ -9,7 +9,8 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from memoryguard_hooks.kit import log_error, mask, screen
+from memoryguard_hooks.governance.screen import mask, screen
+from memoryguard_hooks.system.errors import log_error
 
 from .reading import Line, Link, Metadata, Reading, Unreadable
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Row, new_id
+from memoryguard_hooks.storage.tables import Row, new_id
 
 MAX_STATEMENTS = 10_000
 _MAX_CHARACTERS = 16_000
@@ -37,7 +37,7 @@ def external_mcp_import(
         return _write(context, candidate_ids, scope)
     if not server:
         raise MemoryGuardError("invalid_argument", "Name a server to preview. external_mcp_list has them.")
-    from memoryguard_hooks.kit import propose
+    from memoryguard_hooks.transfer.candidates import propose
 
     from .client import fetch
     from .servers import named

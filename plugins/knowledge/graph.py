@@ -3,7 +3,8 @@
 import json
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, page
+from memoryguard_hooks.operations.arguments import Limit, Offset, page
+from memoryguard_hooks.storage.tables import Row
 
 from .library import AMONG, Library, derived_id, ids
 from .search import absolute

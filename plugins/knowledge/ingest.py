@@ -6,7 +6,7 @@ import time
 from hashlib import sha256
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import documents, links, store
 from .library import READER, Chunks, Library, derived_id

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Row, masked, new_id, timestamp
+from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from .browsing import summary
 from .library import Chunks, Library

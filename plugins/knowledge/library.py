@@ -11,13 +11,16 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database, Projects, Searchable, text_index
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.memory.recall import Searchable
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.database import Database
 
 from . import library_path
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
-    from memoryguard_hooks.kit import Row
+    from memoryguard_hooks.storage.tables import Row
 
 # Raise this when the same file would be read differently, so that libraries catch up.
 READER = 3
@@ -86,7 +89,7 @@ class Library:
 
     @cached_property
     def _masked_name(self) -> Callable[[str], str]:
-        from memoryguard_hooks.kit import masked_name
+        from memoryguard_hooks.governance.screen import masked_name
 
         return cache(partial(masked_name, self.context.plugins))
 
@@ -106,7 +109,7 @@ class Library:
 
     def scrub(self) -> None:
         """After erasing rows, erase what the file, its log, its copies and previews still hold of them."""
-        from memoryguard_hooks.kit import discard_care_copy
+        from memoryguard_hooks.storage.backups import discard_care_copy
 
         def is_orphan(scope: str, value: Any) -> bool:
             chunk_id = scope.startswith("candidates/") and value["evidence"].get("chunk_id")
@@ -134,7 +137,7 @@ class Library:
         return rows
 
     def _screened(self, value: str | list[str]) -> object:
-        from memoryguard_hooks.kit import without_secrets
+        from memoryguard_hooks.governance.screen import without_secrets
 
         clean = partial(without_secrets, self.context.plugins)
         return clean(value) if isinstance(value, str) else list(map(clean, value))

@@ -6,7 +6,8 @@ import posixpath
 import unicodedata
 from functools import cache
 
-from memoryguard_hooks.kit import Database, Row
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.storage.tables import Row
 
 
 def resolve(db: Database, book: Row, attachments: list[str]) -> None:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.kit import framed, inert, parse_query
+from memoryguard_hooks.memory.query import parse_query
+from memoryguard_hooks.text.framing import framed, inert
 
 from .library import Chunks, Library
 from .search import citation, ranked, with_headings
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context
-    from memoryguard_hooks.kit import Row
+    from memoryguard_hooks.storage.tables import Row
 
 MAX_POINTERS = 3
 HEADING = (

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks.kit import extra_missing
+from memoryguard_hooks.system.extras import extra_missing
 
 from .reading import Line, Reading, Unreadable
 

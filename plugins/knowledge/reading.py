@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from memoryguard_hooks.kit import NOT_TEXT, decode
+from memoryguard_hooks.text.decoding import NOT_TEXT, decode
 
 Metadata = dict[str, str | list[str]]
 

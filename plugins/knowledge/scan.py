@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memoryguard_hooks.kit import Ignores
+from memoryguard_hooks.text.ignoring import Ignores
 
 from .documents import format_of
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.kit import parse_query, text_index
+from memoryguard_hooks.memory.query import parse_query
+from memoryguard_hooks.storage import text_index
 
 from .library import HEADING_INDEX, Chunks, Library
 
 if TYPE_CHECKING:
-    from memoryguard_hooks.kit import Row
+    from memoryguard_hooks.storage.tables import Row
 
 _HEADING_WORTH = 0.7
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import table
+from memoryguard_hooks.cli.output import table
 
 scope_option = click.option(
     "--scope", type=click.Choice(["project", "user"]), help="user means every project."

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memoryguard_hooks import ConfigFile, Context, Entry, Item, MemoryGuardError, Setup, read_config
-from memoryguard_hooks.kit import Row, masked
+from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.storage.tables import Row
 
 
 class Server(NamedTuple):

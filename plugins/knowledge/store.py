@@ -3,7 +3,9 @@
 import json
 from collections import Counter
 
-from memoryguard_hooks.kit import Database, Row, text_index
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.storage.tables import Row
 
 from .documents import Document, file_title
 from .library import HEADING_INDEX, TEXT_INDEX, derived_id, heading_text

@@ -2,7 +2,8 @@
 
 import json
 
-from memoryguard_hooks.kit import Row, without_secrets
+from memoryguard_hooks.governance.screen import without_secrets
+from memoryguard_hooks.storage.tables import Row
 
 from . import store
 from .documents import file_title

@@ -28,7 +28,7 @@ class Scope(NamedTuple):
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from memoryguard_hooks.kit import declared_in
+    from memoryguard_hooks.operations import declared_in
 
     from . import journal, operations, reading
 

@@ -13,7 +13,8 @@ from typing import Self
 from filelock import BaseFileLock, FileLock, Timeout
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database, Row, new_id, timestamp
+from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 MAX_CLIENTS = 64
 CLIENT_SECONDS = 30 * 86_400

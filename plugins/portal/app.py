@@ -25,7 +25,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memoryguard_hooks.kit import Row, explained
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import explained
 
 from .consent import Consent
 from .oauth import Authority

@@ -6,7 +6,7 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .access import Access
 

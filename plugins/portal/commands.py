@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.storage.tables import Row
 
 DEFAULT_PORT = 7341
 _NAME = "Client (self-declared)"

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .oauth import Asking, Authority
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Row, paged
+from memoryguard_hooks.operations.arguments import Limit, Offset, paged
+from memoryguard_hooks.storage.tables import Row
 
 from . import journal_originals as originals
 from . import journal_store as store
@@ -150,7 +151,7 @@ def journal_discard(context: Context, *, task_id: str, number: Number) -> Row:
 @operation("journal", changes=True, operator=True)
 def journal_purge(context: Context, *, task_id: str, expected_events: int | None = None) -> Row:
     """Erase a task and its events for good. With expected_events, only if it has just so many."""
-    from memoryguard_hooks.kit import discard_care_copy
+    from memoryguard_hooks.storage.backups import discard_care_copy
 
     with store.opened(context) as db:
         with db.transaction():

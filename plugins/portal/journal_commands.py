@@ -7,7 +7,10 @@ from typing import Any, get_args
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.kit import Row, more_hint, pages, table, timestamp, write_private
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.operations.arguments import more_hint, pages
+from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.home import write_private
 
 from . import AUTHOR_PREFIX
 from .commands import local

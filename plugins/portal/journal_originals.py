@@ -10,7 +10,8 @@ import shutil
 from pathlib import Path
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, write_private
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.home import write_private
 
 
 def _folder(context: Context, task_id: str) -> Path:

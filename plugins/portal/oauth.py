@@ -26,7 +26,8 @@ from mcp.shared.auth import (
 from pydantic import AnyUrl
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row, masked, timestamp
+from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import Scope
 from .access import TOKEN_SECONDS, Access

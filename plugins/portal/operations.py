@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Limit, Offset, Projects, Row, page
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.operations.arguments import Limit, Offset, page
+from memoryguard_hooks.storage.tables import Row
 
 if TYPE_CHECKING:
     from .access import Access

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any, get_args
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Row, new_id
+from memoryguard_hooks.storage.tables import Row, new_id
 
 from . import AUTHOR_PREFIX
 from .journal import Status

@@ -8,7 +8,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.kit import Memories, Row, parse_query
+from memoryguard_hooks.memory.query import parse_query
+from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.storage.tables import Row
 
 _EXCERPT = 600
 _MOST_PASSAGES = 100

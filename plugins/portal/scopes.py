@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from memoryguard_hooks import Context, MemoryGuardError, Operation
-from memoryguard_hooks.kit import Caller, Catalog, Row, log_error
+from memoryguard_hooks.memory.context import Caller
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import log_error
 
 from . import AUTHOR_PREFIX, Scope
 
@@ -39,7 +41,7 @@ def reachable(operation: Operation | None) -> bool:
 
 def offered(context: Context) -> dict[str, Scope]:
     """The built-in scopes, then the plugins'. A faulty one is logged and left out."""
-    operations = Catalog(context.plugins).operations
+    operations = context.app.catalog.operations
     scopes = {scope.name: scope for scope in BUILT_IN}
     for given in context.plugins.collect("memoryguard_scopes", Scope):
         if fault := _fault(given, scopes, operations):
@@ -80,7 +82,7 @@ class Guest(Context):
     def __init__(self, host: Context, grant: Row) -> None:
         # No agent can be bound under a name with a colon, so a client cannot pass for one.
         caller = Caller(AUTHOR_PREFIX + grant["client_name"], "portal")
-        super().__init__(host.home, caller, grant["folder"], plugins=host.plugins)
+        super().__init__(host.app, caller, grant["folder"])
         self.group, self.project = grant["share_group_id"], grant["project_ref"]
 
     def require_project(self) -> str:
@@ -91,7 +93,7 @@ class Guest(Context):
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
         """A plugin's operation is no way round the wall either."""
-        catalog = Catalog(self.plugins)
+        catalog = self.app.catalog
         if not reachable(catalog.find(self, operation)):
             raise MemoryGuardError("insufficient_scope", f"{operation} is closed to the portal's clients.")
         return catalog.call(self, operation, arguments)

@@ -11,7 +11,9 @@ import uvicorn
 from filelock import Timeout
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Caller, listen, wait_for, web_server
+from memoryguard_hooks.app import App
+from memoryguard_hooks.memory.context import Caller
+from memoryguard_hooks.system.loopback import listen, wait_for, web_server
 
 from .access import Access
 from .app import application
@@ -51,7 +53,7 @@ class Portal:
                 "portal_running", f"A portal is already running, at {access.url()}. Use it or stop it."
             ) from None
         listener = stack.enter_context(listen(self._port))
-        host = Context(self._home, Caller("", "portal"))
+        host = Context(App(self._home), Caller("", "portal"))
         authority = Authority(host, access, offered(host), "http://{}:{}".format(*listener.getsockname()))
         self.url = authority.resource
         access.begin(self.url)

@@ -8,7 +8,10 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from memoryguard_hooks import Context, MemoryGuardError, Operation, __version__
-from memoryguard_hooks.kit import Catalog, Projects, Row, explained, failure, success
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.operations.catalog import failure, success
+from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import explained
 
 from . import Scope
 from .access import Access
@@ -46,7 +49,7 @@ def _tool(operation: Operation) -> types.Tool:
 class Tools:
     def __init__(self, host: Context, scopes: dict[str, Scope]) -> None:
         self._host, self._scopes = host, scopes
-        self._catalog = Catalog(host.plugins)
+        self._catalog = host.app.catalog
         self._tools = {name: _tool(self._catalog.operations[name]) for name in self._granted(list(scopes))}
         # One call at a time, as over stdio: plugins are not written for threads.
         self._turn = anyio.CapacityLimiter(1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from memoryguard_hooks import Finding
-from memoryguard_hooks.kit import SecretsOnly
+from memoryguard_hooks.governance.screen import SecretsOnly
 
 from . import numbers, passwords, prose, syntax, tokens
 from .text import BLANK, Text, compiled

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import click
 
     from memoryguard_hooks import Context, StoreFile
-    from memoryguard_hooks.kit import Searchable
+    from memoryguard_hooks.memory.recall import Searchable
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The feature is on while this folder is in the data directory.
@@ -50,7 +50,7 @@ def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dic
 @hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     if os.path.isdir(folder := os.path.join(context.home, FOLDER)):
-        from memoryguard_hooks.kit import Memories
+        from memoryguard_hooks.memory.recall import Memories
 
         from .vectors import erase
 

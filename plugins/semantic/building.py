@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import extra_missing
+from memoryguard_hooks.system.extras import extra_missing
 
 from . import vocabulary
 from .tokens import FULL_WEIGHT, SCHEMA, ZERO

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.kit import Memories
+from memoryguard_hooks.memory.recall import Memories
 
 from . import FOLDER, TABLE_FILE
 from .vectors import opened

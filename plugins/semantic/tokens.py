@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import content_words
+from memoryguard_hooks.memory.query import content_words
 
 # Marks a piece that continues a word.
 CONTINUES = "##"

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from memoryguard_hooks.kit import content_words
+from memoryguard_hooks.memory.query import content_words
 
 from .tokens import CONTINUES
 

@@ -42,7 +42,7 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
 
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
-    from memoryguard_hooks.kit import declared_in
+    from memoryguard_hooks.operations import declared_in
 
     from . import operations
 

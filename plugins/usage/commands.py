@@ -5,7 +5,9 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import Row, run_with_progress, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.storage.tables import Row
 
 _COLUMNS = {
     "replies": "Replies",

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, operation
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 
 @operation("usage", operator=True, words="tokens cost statistics 用量 令牌 统计")

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from memoryguard_hooks import MemoryGuardError, Provider
-from memoryguard_hooks.kit import Projects, Row
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.storage.tables import Row
 
 from .meter import BYTES_PER_TOKEN, COUNTS, Meter
 

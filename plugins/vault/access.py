@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import private_files
 from .errors import damaged

@@ -6,7 +6,8 @@ from contextlib import closing
 from hashlib import sha256
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, paged, timestamp
+from memoryguard_hooks.operations.arguments import paged
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .crypto import Keys
 from .layout import Layout, connect

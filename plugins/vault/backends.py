@@ -11,7 +11,7 @@ from typing import Any
 from platformdirs import user_config_dir
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import extra_missing
+from memoryguard_hooks.system.extras import extra_missing
 
 from . import private_files
 

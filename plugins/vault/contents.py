@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, new_id, timestamp
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from .crypto import Keys, seal, unseal
 from .errors import damaged

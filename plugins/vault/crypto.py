@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import extra_missing
+from memoryguard_hooks.system.extras import extra_missing
 
 try:
     from cryptography.exceptions import InvalidSignature, InvalidTag

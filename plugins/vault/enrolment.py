@@ -8,7 +8,7 @@ from hashlib import sha256
 import msgspec
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, new_id
+from memoryguard_hooks.storage.tables import Row, new_id
 
 from . import access, audit, private_files
 from .access import Enrolment

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row, new_id, timestamp
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from . import access, audit, private_files
 from .access import Grant

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import click
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Row
+from memoryguard_hooks.storage.tables import Row
 
 JSON, RAW = "content_json", "raw_bytes"
 MAX_BYTES = {"note": 2**20, "credential": 2**20, "file": 2**31}

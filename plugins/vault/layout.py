@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError, StoreFile
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.storage.database import Database
 
 from .errors import damaged, not_initialized
 from .private_files import remove

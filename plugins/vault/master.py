@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import new_id
+from memoryguard_hooks.storage.tables import new_id
 
 from . import audit, private_files
 from .crypto import Keys, Stretching, new_key, seal, unseal

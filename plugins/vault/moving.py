@@ -1,7 +1,8 @@
 """Moving a quarantined record into a vault."""
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.kit import Row, move_quarantined
+from memoryguard_hooks.operations.quarantine import move_quarantined
+from memoryguard_hooks.storage.tables import Row
 
 from .contents import TOP, Contents
 from .inputs import JSON, content_json

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError, show
-from memoryguard_hooks.kit import wants_json
+from memoryguard_hooks.cli.output import wants_json
 
 from . import private_files
 from .contents import Contents, Entry

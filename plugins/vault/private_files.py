@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import write_private
+from memoryguard_hooks.system.home import write_private
 
 _MAX_BYTES = 2**16
 

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Meta
 
 from memoryguard_hooks import MemoryGuardError, operation
-from memoryguard_hooks.kit import Offset, Row, page
+from memoryguard_hooks.operations.arguments import Offset, page
+from memoryguard_hooks.storage.tables import Row
 
 from . import audit, enrolment, grants
 from .contents import TOP, Contents

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from memoryguard_hooks.kit import Toolbox
+from memoryguard_hooks.mcp.toolbox import Toolbox
 
 from . import reading
 

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import success, table
+from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.operations.catalog import success
 
 from . import inputs
 from .doors import absolute, ready, unlocked
@@ -154,7 +155,7 @@ def _reader(name: str, about: str, most: int, *options: click.Parameter) -> clic
 @client_file_option
 def serve_unattended(client_file: Path) -> None:
     """Serve a grant's four read-only tools on stdio."""
-    from memoryguard_hooks.kit import serve
+    from memoryguard_hooks.mcp.stdio import serve
 
     from .grants import Client
     from .server import UnattendedTools

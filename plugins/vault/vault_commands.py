@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.kit import table
+from memoryguard_hooks.cli.output import table
 
 from . import inputs, private_files
 from .doors import absolute, opened, unlocked

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError, __version__
 from memoryguard_hooks.cli.main import build
-from memoryguard_hooks.errors import log_error
+from memoryguard_hooks.system.errors import log_error
 from support import Actor, data, fails, git, repository, token
 
 

@@ -7,9 +7,10 @@ from contextlib import closing
 import pytest
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.app import App
 from memoryguard_hooks.codegraph import graphs, receipt
 from memoryguard_hooks.codegraph.engine import graph
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, token
 
 LEAKS = {
@@ -100,6 +101,6 @@ def test_a_receipt_shows_no_secret_and_forges_nothing(user, project):
     path.write_text(source.format(1, entries))
     user.codegraph_build()
     path.write_text(source.format(2, entries))
-    with Context(str(data()), user.caller, str(project)) as context:
+    with Context(App(str(data())), user.caller, str(project)) as context:
         told = receipt.after_edit(context, [str(path)]).removeprefix(receipt.HEADING)
     assert "[masked: " in told and "system-reminder" in told and not any(key in told for key in keys)

@@ -22,12 +22,14 @@ from hypothesis.stateful import (
 )
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.context import OPERATOR, Caller
+from memoryguard_hooks.app import App
 from memoryguard_hooks.governance.judge import compare
+from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.memory import records, rules
 from memoryguard_hooks.memory.audience import reaches
+from memoryguard_hooks.memory.context import OPERATOR, Caller
 from memoryguard_hooks.operations.proposals import waiting
-from memoryguard_hooks.storage import backups, tables
+from memoryguard_hooks.storage import tables
 
 AGENTS, PROJECTS, GROUPS = ("claude", "codex"), ("shop", "blog"), ("shared", "private")
 MARKER = r"zanzibar\d+x"
@@ -74,7 +76,6 @@ def opposed(first, second):
 
 class Store(RuleBasedStateMachine):
     folder: Path
-    plugins = None
 
     def __init__(self):
         super().__init__()
@@ -99,8 +100,8 @@ class Store(RuleBasedStateMachine):
             name, "cli" if user else "mcp", "" if user else name, f"{name}-{project}", operator=user
         )
         folder = str(self.folder / project) if project else ""
-        context = Context(str(home or self.home), caller, folder, plugins=Store.plugins)
-        Store.plugins = context.plugins
+        app = self.contexts[home].app if home in self.contexts else App(str(home or self.home))
+        context = Context(app, caller, folder)
         context.db = self.contexts.setdefault(home, context).db
         return context
 
@@ -393,7 +394,7 @@ class Store(RuleBasedStateMachine):
                 words.setdefault(change["row_key"], set()).update(re.findall(MARKER, repr(change).lower()))
         holders = [row["memory_id"] for row in self.rows("memories") if words.get(row["memory_id"])]
         key, before = holders[which % len(holders)], self.served()
-        backups.make(str(self.home))
+        daily.make(str(self.home))
         result = self.context(OPERATOR).call("memory_purge", memory_id=key)
         after = self.served()
         assert all(
@@ -413,7 +414,7 @@ class Store(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_operations_keeps_the_promises(scratch_home):
-    Store.folder, Store.plugins = scratch_home / "model", None
+    Store.folder = scratch_home / "model"
     for name in PROJECTS:
         (Store.folder / name).mkdir(parents=True)
     run_state_machine_as_test(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from memoryguard_hooks.errors import MemoryGuardError
+from memoryguard_hooks.hosts.wants import Block, ConfigFile, Content, Entry, Hooks, Member
 from memoryguard_hooks.install import editing, locks, receipts
-from memoryguard_hooks.install.wants import Block, ConfigFile, Content, Entry, Hooks, Member
+from memoryguard_hooks.system.errors import MemoryGuardError
 
 STATE = "state"
 SERVER = Entry(("servers", "memoryguard"), {"command": "mg", "env": {"A": "1"}})

@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
+from memoryguard_hooks.hosts.wants import ConfigFile, Hooks
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.install.wants import ConfigFile, Hooks
 
 OURS, OLD, SECOND, THEIRS = ({"command": name} for name in ("mg new", "mg old", "mg second", "lint"))
 

@@ -9,8 +9,8 @@ import tomllib
 
 import pytest
 
+from memoryguard_hooks.hosts.wants import Block, ConfigFile, Default, Entry, Hooks, Item, Member, Override
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.install.wants import Block, ConfigFile, Default, Entry, Hooks, Item, Member, Override
 
 SEEDS = range(int(os.environ.get("PYTEST_CONFIG_SEEDS", "10")))
 WORDS = [

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from memoryguard_hooks.hosts.wants import Block, ConfigFile, Default, Entry, Hooks, Item, Member, Override
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.install.wants import Block, ConfigFile, Default, Entry, Hooks, Item, Member, Override
 
 PATH = Path("config.json")
 VERSION = Default(("version",), 1)

@@ -1,7 +1,8 @@
 import pytest
 
 from memoryguard_hooks.install.documents import InvalidText
-from memoryguard_hooks.install.markdown_text import BEGIN, END, with_block, without_block
+from memoryguard_hooks.install.markdown_text import with_block, without_block
+from memoryguard_hooks.text.markdown import BEGIN, END
 
 BLOCK = f"{BEGIN}\nRule\n{END}\n"
 

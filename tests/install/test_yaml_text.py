@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from memoryguard_hooks.errors import MemoryGuardError
+from memoryguard_hooks.hosts.wants import ConfigFile, Default, Item
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.install.wants import ConfigFile, Default, Item
 from memoryguard_hooks.install.yaml_text import YamlDocument
+from memoryguard_hooks.system.errors import MemoryGuardError
 
 PATH = Path("config.yaml")
 CONFIG = ConfigFile(str(PATH), "yaml", (Item(("s",), {"name": "mg"}),))

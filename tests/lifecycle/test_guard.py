@@ -3,9 +3,10 @@ import random
 
 import pytest
 
-from memoryguard_hooks.lifecycle import shell, shell_writes
-from memoryguard_hooks.lifecycle.native_notes import whole_note
+from memoryguard_hooks.lifecycle import shell_writes
 from memoryguard_hooks.lifecycle.patches import patch_writes
+from memoryguard_hooks.text import shell
+from memoryguard_hooks.text.native_notes import whole_note
 from support import Host, cli, files_holding, token
 
 NOTE = "---\nname: tabs\ndescription: Indentation habit\nmetadata:\n  type: feedback\n---\nUse tabs.\n"

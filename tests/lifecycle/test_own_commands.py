@@ -7,10 +7,10 @@ import click
 import pytest
 
 from memoryguard_hooks import Event, ShellCommand
-from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.lifecycle.guard import on_guard
 from memoryguard_hooks.lifecycle.shell_commands import CORE
+from memoryguard_hooks.operations.catalog import Catalog
 from support import Actor, Host, cli, data, repository
 
 FACT = "The staging database listens on port 6543."

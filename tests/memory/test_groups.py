@@ -4,7 +4,6 @@ import json
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.catalog import Catalog
 from memoryguard_hooks.storage import tables
 from support import Actor, Host, cli, fails, repository, token
 
@@ -31,7 +30,7 @@ def test_an_unbound_agent_gets_nothing_and_is_not_locked_out(user):
 
 def operations(actor):
     with actor.context() as context:
-        return list(Catalog(context.plugins).operations.values())
+        return list(context.app.catalog.operations.values())
 
 
 def test_no_agent_reaches_an_operators_action(agent):

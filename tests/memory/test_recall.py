@@ -8,8 +8,9 @@ import pytest
 
 from memoryguard_hooks.governance.write import new_record
 from memoryguard_hooks.memory import query, recall
-from memoryguard_hooks.storage import tables, terms, text_index
+from memoryguard_hooks.storage import tables, text_index
 from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.text import terms
 from support import Actor, data, files_holding, repository
 
 SAMPLE = Path(__file__).parents[2] / "benchmarks" / "data" / "recall-memories.jsonl"

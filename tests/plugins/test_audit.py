@@ -7,9 +7,9 @@ import sqlite3
 import pytest
 
 from environments import write_distribution
-from memoryguard_hooks.kit import timestamp
 from memoryguard_hooks.plugins.audit import memoryguard_audit_rules, survey
-from memoryguard_hooks.settings import DISABLED
+from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.system.settings import DISABLED
 from support import Actor, cli, data, fails, files_holding, git, refused, repository, run, token
 
 SKILL = ".claude/skills/ship/SKILL.md"
@@ -77,7 +77,7 @@ def sql(statement, *parameters):
 def switch_off(actor, plugin):
     with actor.context() as context:
         context.settings.set(DISABLED, [plugin])
-    actor.plugins = None
+    actor.app = None
 
 
 def test_sound_files_and_our_own_rules_give_no_noise(user, project):

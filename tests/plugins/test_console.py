@@ -15,15 +15,15 @@ import pytest
 from browser import Client, client, serving, transcript  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.catalog import Catalog
+from memoryguard_hooks.extension.manager import Plugins
 from memoryguard_hooks.governance.ledger import deciding
-from memoryguard_hooks.manager import Plugins
+from memoryguard_hooks.operations.catalog import Catalog
 from memoryguard_hooks.plugins.console import Page, memoryguard_pages
 from memoryguard_hooks.plugins.console.charts import chart
 from memoryguard_hooks.plugins.console.diffing import diff
 from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
 from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
-from memoryguard_hooks.settings import DISABLED
+from memoryguard_hooks.system.settings import DISABLED
 from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token
 
 # ruff: noqa: F811

@@ -6,8 +6,9 @@ import random
 import pytest
 from transcript_support import answered, archived, asked, transcript
 
-from memoryguard_hooks.kit import Database, text_index
 from memoryguard_hooks.plugins.history.switches import RETENTION
+from memoryguard_hooks.storage import text_index
+from memoryguard_hooks.storage.database import Database
 from support import Actor, cli, fails, files_holding, repository, run
 
 LASTING = "From now on, write commit messages in the imperative."

@@ -29,10 +29,12 @@ from transcript_support import (
     transcript,
 )
 
-from memoryguard_hooks import Provider, following, transcripts
-from memoryguard_hooks.errors import recent_errors
+from memoryguard_hooks import Provider
+from memoryguard_hooks.hosts import transcripts
+from memoryguard_hooks.lifecycle import following
 from memoryguard_hooks.plugins.history.archive import MAX_CHARACTERS, Archive
 from memoryguard_hooks.plugins.usage.meter import Meter
+from memoryguard_hooks.system.errors import recent_errors
 from support import Actor, Host, cli, data, fails, files_holding, repository, run, token
 
 SAMPLE_TURNS = [
@@ -235,7 +237,7 @@ def test_hooks_load_only_what_they_need(user, project, kind, event, unwanted):
     user.history_import(), user.usage_import()
     transcript("s1", answered("Two."))
     payload = {"hook_event_name": event, "session_id": "s1", "cwd": str(project), "prompt": "Hello."}
-    code = "from memoryguard_hooks.lifecycle.process import main; main()"
+    code = "from memoryguard_hooks.hook.process import main; main()"
     hook = [sys.executable, "-X", "importtime", "-c", code, data(), "claude", kind]
     subprocess.run(hook, input=json.dumps(payload).encode(), capture_output=True)  # A first hook does more.
     result = subprocess.run(
@@ -244,7 +246,7 @@ def test_hooks_load_only_what_they_need(user, project, kind, event, unwanted):
         capture_output=True,
         text=True,
     )
-    assert "memoryguard_hooks.context" in result.stderr
+    assert "memoryguard_hooks.memory.context" in result.stderr
     assert re.findall(unwanted, result.stderr) == []
     assert stored() == (2 if kind == "stop" else 1)
 

@@ -9,8 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 from transcript_support import answered, archived, asked, transcript
 
+from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.plugins.history.archive import Archive
-from memoryguard_hooks.storage import backups, excerpts, schema
+from memoryguard_hooks.storage import excerpts, schema
 from support import Actor, cli, data, fails, files_holding, repository, run, token
 
 SENTENCE = "From now on, write commit messages in the imperative."
@@ -43,7 +44,7 @@ def test_a_sentence_is_saved_in_its_conversations_group_and_project(user, scratc
 def test_a_deleted_conversation_leaves_only_the_chosen_sentence(talk, user, agent):
     memory_id = extract(agent, idempotency_key="k")
     assert "zanzibar" not in json.dumps(agent.memory_read(memory_id=memory_id))
-    backups.make(str(data()))
+    daily.make(str(data()))
     cli("storage", "compact", "--apply")
     with user.context() as reader:  # An open connection keeps the logs from going by themselves.
         reader.db.value("SELECT 1 FROM memories"), reader.runtime.read("any")
@@ -88,7 +89,7 @@ def test_the_excerpts_of_the_first_release_go(user, agent, monkeypatch):
     own = agent.write("We ship daily.", metadata={"evidence": {"excerpt": "From the wiki."}})["memory_id"]
     edit = agent.memory_update(memory_id=old, priority=3, idempotency_key="k")
     agent.memory_update(memory_id=old, body=f"Sign with {token()}")
-    backups.make(str(data()))
+    daily.make(str(data()))
     for name in ("memory.db", "history.db"):  # As a killed compaction leaves them.
         shutil.copy(data() / name, data() / "backups" / f"care-{name}.99.tmp")
     assert excerpts.REMOVAL in schema.MIGRATIONS

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.kit import Database
 from memoryguard_hooks.plugins.knowledge import ingest, keeping
+from memoryguard_hooks.storage.database import Database
 from support import MEMORYGUARD, Actor, cli, data, fails, files_holding, refused, repository, run, token
 
 FILES = {

@@ -19,12 +19,12 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 
 from memoryguard_hooks import operation
-from memoryguard_hooks.errors import recent_errors
-from memoryguard_hooks.manager import Plugins
+from memoryguard_hooks.extension.manager import Plugins
+from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.plugins.portal import Scope, check, journal_store, oauth, tools
 from memoryguard_hooks.plugins.portal.server import Portal
-from memoryguard_hooks.settings import DISABLED
-from memoryguard_hooks.storage import backups
+from memoryguard_hooks.system.errors import recent_errors
+from memoryguard_hooks.system.settings import DISABLED
 from support import MEMORYGUARD, Actor, cli, data, fails, files_holding, refused, repository, run, token
 
 ALL = ["knowledge:read", "journal:read", "journal:write"]
@@ -540,7 +540,7 @@ def test_a_client_hands_work_to_an_agent_and_is_in_no_export_or_backup(visitor, 
     (seen,) = Actor("claude").journal_list()["items"]
     assert (seen["task_id"], seen["created_by"]) == (task["task_id"], "portal:Editor")
     assert [row["agent_instance_id"] for row in user.binding_list()] == ["claude"]
-    backups.make(str(data()))
+    daily.make(str(data()))
     user.memory_export(path=str(data() / "export.jsonl"))
     (data() / "journal.json").write_text(json.dumps(user.journal_export()))
     assert any(file["backup"] for file in user.storage_compact(apply=True)["files"])

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from memoryguard_hooks.kit import SecretsOnly
+from memoryguard_hooks.governance.screen import SecretsOnly
 from memoryguard_hooks.plugins.screening import memoryguard_screen as screen
 
 WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)} | {0x20: 0x3000}

@@ -12,11 +12,11 @@ from contextlib import closing
 
 import pytest
 
-from memoryguard_hooks.errors import recent_errors
 from memoryguard_hooks.plugins import semantic
 from memoryguard_hooks.plugins.semantic import signs
 from memoryguard_hooks.plugins.semantic.enabling import switch_on
 from memoryguard_hooks.plugins.semantic.tokens import TokenTable
+from memoryguard_hooks.system.errors import recent_errors
 from support import Actor, cli, data, files_holding, refused, repository, token
 
 TOPICS = [["car", "automobile"], ["doctor", "physician"], ["invoice", "bill", "請求"], ["photo", "picture"]]
@@ -122,7 +122,7 @@ def test_hooks_recall_by_meaning_in_plain_python(enabled, agent, claude, project
         "-X",
         "importtime",
         "-c",
-        "from memoryguard_hooks.lifecycle.process import main; main()",
+        "from memoryguard_hooks.hook.process import main; main()",
     ]
     result = subprocess.run(
         [*hook, data(), "claude", "prompt"], input=json.dumps(payload), capture_output=True, text=True

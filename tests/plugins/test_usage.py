@@ -19,7 +19,7 @@ from transcript_support import (
 )
 
 from memoryguard_hooks.plugins.usage.meter import MEASURE
-from memoryguard_hooks.settings import DISABLED
+from memoryguard_hooks.system.settings import DISABLED
 from support import Actor, data, fails, files_holding, repository, run
 
 

@@ -15,8 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.catalog import Catalog
-from memoryguard_hooks.kit import Database
+from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.plugins.vault import (
     access,
     audit,
@@ -33,7 +32,7 @@ from memoryguard_hooks.plugins.vault.contents import CHUNK, TOP, Contents
 from memoryguard_hooks.plugins.vault.layout import Layout
 from memoryguard_hooks.plugins.vault.unattended_commands import UNATTENDED
 from memoryguard_hooks.plugins.vault.vault_commands import VAULT
-from memoryguard_hooks.storage import backups
+from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, repository, token
 
 PASSWORD = "crème brûlée at noon"
@@ -580,7 +579,7 @@ def test_a_moved_record_leaves_only_a_reference(store, user, agent, claude, once
     memory_id = agent.memory_write(**fields, injection_policy="always")["memory_id"]
     if once_released:
         user.decision_undo(decision_id=user.quarantine_release(memory_id=memory_id)["decision_id"])
-    backups.make(str(data()))
+    daily.make(str(data()))
     # From another project, whose reach the reference must not take.
     elsewhere = Actor(cwd=repository(Path.home() / "elsewhere"))
     moved = move(store, elsewhere, memory_id, about="The release token for the deploy job.")
@@ -621,7 +620,7 @@ def test_a_move_erases_nothing_until_the_vault_has_it(store, user, agent, monkey
 def test_no_ordinary_door_leads_to_the_vault(store, user):
     with user.context() as context:
         assert context.plugins.known["vault"]["hooks"] == ["memoryguard_commands", "memoryguard_store_files"]
-        names = list(Catalog(context.plugins).operations)
+        names = list(context.app.catalog.operations)
     assert not [name for name in names if "vault" in name or "unattended" in name]
     exported = Path(user.memory_export(path=str(Path.home() / "export.jsonl"))["path"]).read_text()
     assert not any(each in exported for each in (store.work.id, store.grant_id, store.keys.store_id))

@@ -8,7 +8,7 @@ from real_hosts.gemini_rig import QUIET_SETTINGS, Gemini
 
 from environments import EXAMPLES
 from memoryguard_hooks.lifecycle.turns import REMINDER
-from memoryguard_hooks.settings import BACKUPS
+from memoryguard_hooks.system.settings import BACKUPS
 from support import Actor, cli
 
 # Read now: every test starts with an empty environment.

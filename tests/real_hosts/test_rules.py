@@ -6,7 +6,7 @@ import random
 import pytest
 from real_hosts.rig import filling_the_context
 
-from memoryguard_hooks.errors import MemoryGuardError
+from memoryguard_hooks.system.errors import MemoryGuardError
 from support import Actor, cli
 
 RULE = "Run the migration check before each commit.\nReport its output, even when it passes."

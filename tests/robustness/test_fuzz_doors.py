@@ -7,10 +7,9 @@ from robustness.fuzzing import MARKS, TEXTS, VALUES, damaged_text, damaged_value
 from transcript_support import CLAUDE_SAMPLE, CODEX_SAMPLE, append, claude_path, codex_path, lines
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.catalog import Catalog
-from memoryguard_hooks.errors import recent_errors
 from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_BATCH
+from memoryguard_hooks.system.errors import recent_errors
 from support import PAYLOADS, data
 
 
@@ -74,7 +73,7 @@ def test_any_arguments_to_an_agents_operation_get_a_result_or_a_refusal(user, ag
         return rng.choice(samples.get(field.get("type"), VALUES))
 
     with agent.context() as context:
-        catalog = Catalog(context.plugins)
+        catalog = context.app.catalog
         schemas = {name: each.schema for name, each in catalog.operations.items() if not each.operator}
         schemas = {name: schema for name, schema in schemas.items() if schema.get("properties")}
         crashes = {}

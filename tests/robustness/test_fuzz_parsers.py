@@ -13,8 +13,9 @@ from robustness.fuzzing import MARKS, damaged_text, seeded
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.codegraph.engine.worktree import Worktree
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.lifecycle import shell, shell_writes
+from memoryguard_hooks.lifecycle import shell_writes
 from memoryguard_hooks.lifecycle.patches import patch_writes
+from memoryguard_hooks.text import shell
 from support import git
 
 

@@ -34,7 +34,7 @@ for part in ("", ".codegraph", ".plugins", ".providers"):
     package = importlib.import_module("memoryguard_hooks" + part)
     for found in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         print(importlib.import_module(found.name).__name__)
-print(hasattr(sys.modules["memoryguard_hooks.detach"].os, "posix_spawn"))
+print(hasattr(sys.modules["memoryguard_hooks.system.detach"].os, "posix_spawn"))
 """
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.database import Database
 from support import cli, data
@@ -82,5 +83,5 @@ def test_a_damaged_store_is_not_backed_up(user):
     sound = store.read_bytes()
     store.write_bytes(sound[:-8192] + b"\xff" * 8192)
     with pytest.raises(MemoryGuardError, match="corrupt"):
-        backups.make(str(data()))
+        daily.make(str(data()))
     assert backups.paths(str(data())) == []

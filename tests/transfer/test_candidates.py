@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memoryguard_hooks.kit import lasting_statements, propose
+from memoryguard_hooks.transfer.candidates import lasting_statements, propose
 from support import Actor, fails, files_holding, repository, token
 
 GUIDE = """\

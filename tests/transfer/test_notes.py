@@ -1,6 +1,6 @@
 import pytest
 
-from memoryguard_hooks.transfer.markdown import statements
+from memoryguard_hooks.text.markdown import statements
 from support import cli, files_holding, refused, token
 
 GUIDE = """\

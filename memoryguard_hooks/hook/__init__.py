@@ -1,0 +1,1 @@
+"""The door by which a host's events come in."""

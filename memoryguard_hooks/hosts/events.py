@@ -1,0 +1,77 @@
+"""Hook events and replies, in no host's dialect."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+EventKind = Literal[
+    "session",  # A context starts, resumes, or starts again after compaction.
+    "subagent",
+    "prompt",
+    "guard",  # Before a file write, patch or shell command.
+    "call",  # Before one of our own MCP writes.
+    "after",  # After a file write or patch has succeeded.
+    "stop",
+    "compact",  # Before compaction, for hosts that fire nothing after it.
+]
+
+# How the user can be told something: by the host, only by the model, or not at all, as under a script.
+Watcher = Literal["host", "chat", "nobody"]
+
+
+class FileWrite(NamedTuple):
+    path: str
+    text: str | None = None  # The whole new content, where the call shows it.
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    payload: dict[str, Any]
+    session: str
+    cwd: str
+    launch_folder: str = ""  # Where the host was started, if it says; `cwd` can wander.
+    subagent: str = ""
+    resumed: bool = False  # A session that still holds its earlier context.
+    machine: bool = False  # No person is behind it, so nothing in it is captured.
+    prompt: str = ""  # Handlers and plugins get only what the person typed.
+    tool_use_id: str = ""
+    arguments: object = None  # Those of our own MCP call.
+    writes: tuple[FileWrite, ...] = ()
+    patch: str = ""
+    command: str = ""
+    powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
+    continued: bool = False  # A stop that another hook has already put off.
+
+
+class Reply(NamedTuple):
+    context: str = ""  # For the model.
+    notice: str = ""  # For the user.
+    deny: str = ""  # Why the tool call must not run.
+    carry_on: str = ""  # Always empty: we never add a turn.
+    sent: Callable[[], None] | None = None  # Called once the reply has been written out.
+
+
+class CallOrigin(NamedTuple):
+    tool_use_id: str
+    session: str = ""
+    subagent: str = ""
+
+
+def text_field(table: dict[str, Any], key: str, *, required: bool = False) -> str:
+    """A payload's text, or "" where it is absent. Anything else is the ValueError that `decode` may raise."""
+    value = table.get(key)
+    if isinstance(value, str):
+        # JavaScript can cut a string in the middle of a character.
+        return (
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    if value is None and not required:
+        return ""
+    raise ValueError(f"{key} is missing or is not text")
+
+
+def as_posix(event: Event) -> str:
+    """The event's command line. PowerShell's is near enough, for finding paths, once they are respelt."""
+    if event.powershell or sys.platform == "win32":
+        return event.command.replace("\\", "/").replace("$env:", "$")
+    return event.command

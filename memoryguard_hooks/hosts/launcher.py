@@ -1,0 +1,23 @@
+"""What a host's setup and the hook process that it starts agree on."""
+
+import contextlib
+import os
+import zlib
+
+from .provider import Provider
+
+LAUNCHER = "memoryguard-hook.sh"
+HOST_TIMEOUT = 15
+# Set for the events with which `doctor` tries a hook. They leave no trace.
+PROBE_VARIABLE = "MEMORYGUARD_PROBE"
+
+
+def arrival_path(home: str, provider: Provider) -> str:
+    """A file whose time is that of the last real event from the host's current config folder."""
+    folder = zlib.crc32(os.fsencode(os.path.realpath(provider.config_folder())))
+    return os.path.join(home, f"{provider.name}-{folder:08x}.event")
+
+
+def note_arrival(home: str, provider: Provider) -> None:
+    with contextlib.suppress(OSError), open(arrival_path(home, provider), "wb") as file:
+        os.utime(file.name)

@@ -1,0 +1,129 @@
+"""What a host's plugin supplies: where its files are, what goes in them, and how it talks to hooks."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from .wrappers import unwrapped
+
+if TYPE_CHECKING:
+    from .events import CallOrigin, Event, EventKind, Reply, Watcher
+    from .setup import Setup
+    from .transcripts import RowReader
+    from .wants import ConfigFile
+
+
+class Provider:
+    """Subclass this and return an instance from `memoryguard_providers`.
+
+    A hook process imports the module, so keep its top-level imports light.
+    """
+
+    name: str
+    title: str
+    # Its command, by which a host that has not yet made its folder is found.
+    executable = ""
+    # What it cannot do, in sentences for `hooks status`.
+    limits: tuple[str, ...] = ()
+    # Whether it denies a call when our hook crashes or hangs. If not, it is a fallback, never `operational`.
+    fails_closed = False
+    # Whether it shows a hook's notice to the user. If not, the model is asked to pass it on.
+    shows_notices = True
+    # Whether text from a "session" hook surely arrives. If not, it goes with the first prompt too.
+    reliable_start = True
+    # Whether its subagents are given the rules.
+    reaches_subagents = True
+    # Whether the redirect rules go by hook, for want of a rules file.
+    redirect_by_hook = False
+    # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.
+    context_limit = 9_900
+    # Whether its transcripts say how many tokens each reply took.
+    measures_usage = False
+    # How the prompts begin that the host or another agent makes.
+    machine_prompts: tuple[str, ...] = ()
+    # The tags of the blocks that the host or an editor puts before and after what was typed.
+    added_tags: tuple[str, ...] = ()
+    # The tag in which the host wraps what was typed, if it does.
+    typed_tag = ""
+
+    def config_folder(self) -> str:
+        """The host's user-level configuration folder. Our launcher is kept there."""
+        raise NotImplementedError
+
+    def files(self, setup: Setup) -> list[ConfigFile]:
+        """What we want in the host's files."""
+        raise NotImplementedError
+
+    def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
+        """Where a project could hold the same. Repair takes ours out of them, in authorized sources."""
+        return []
+
+    def present(self) -> bool:
+        import shutil
+
+        return os.path.isdir(self.config_folder()) or bool(self.executable and shutil.which(self.executable))
+
+    def switched_off(self, setup: Setup) -> str:
+        """The step that undoes a host setting which keeps us from running, if there is one."""
+        return ""
+
+    def consent_step(self, setup: Setup) -> str:
+        """The step that only the user may take before the host runs our hooks, if it is still to do."""
+        return ""
+
+    def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
+        """The event in a payload, or None if it is not for us. Raise ValueError if it makes no sense."""
+        return None
+
+    def typed(self, prompt: str) -> str:
+        """What a person typed of a prompt or a transcript's turn, or "" if none of it."""
+        words = unwrapped(prompt, self.added_tags, self.typed_tag)
+        return "" if words.startswith(self.machine_prompts) else words
+
+    def watcher(self, event: Event) -> Watcher:
+        """How the user can be told something at this event, for hosts with several interfaces."""
+        return "host" if self.shows_notices else "chat"
+
+    def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
+        """The JSON object to print, or None to print nothing."""
+        return None
+
+    def sample_payload(self, kind: EventKind, folder: str) -> dict[str, Any]:
+        """A harmless payload with which `doctor` tries the installed hook."""
+        return {}
+
+    def native_memory(self, event: Event) -> list[str]:
+        """Paths at or under which the host keeps its own memory. `*` stands for one whole name."""
+        return []
+
+    def native_notes(self) -> dict[str, str | None]:
+        """The Markdown files or folders that `--take-over` imports, each with its project's folder.
+
+        "" means every project, and None that the project cannot be told.
+        """
+        return {}
+
+    def server_folders(self) -> list[str]:
+        """Where the MCP server should look for the open project, best first."""
+        return [os.getcwd()]
+
+    def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
+        """What an MCP call's `_meta` says of its origin. Without it, calls are matched by their arguments."""
+        return None
+
+    def transcripts(self) -> list[str]:
+        """The paths of all its JSON Lines transcripts, for imports."""
+        return []
+
+    def transcripts_of(self, event: Event) -> list[str]:
+        """Those that a turn ending in this "stop" may have added to, subagents' included."""
+        return []
+
+    def transcript_reader(self) -> RowReader | None:
+        """The function that says what a row means, or None if the host has no readable transcripts."""
+        return None
+
+    def said(self, event: Event) -> str:
+        """For a host without transcripts: the prompt of a "prompt" event, or the reply of a "stop"."""
+        return ""

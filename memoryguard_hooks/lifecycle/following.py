@@ -1,0 +1,282 @@
+"""Keeping a plugin's database in step with the hosts' transcripts."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, transcripts_under
+from ..memory import bindings, checkouts, projects
+from ..storage.database import Database, Migration
+from ..storage.tables import Row, timestamp
+from ..system.detach import detach
+from ..system.errors import MemoryGuardError, log_error
+from ..system.settings import DISABLED, MODE
+
+if TYPE_CHECKING:
+    from ..hosts.events import Event
+    from ..hosts.provider import Provider
+    from ..memory.context import Context
+
+# What a hook reads by itself. More than this goes to the background.
+HOOK_BYTES = 400_000
+# A host may write a turn's last rows after its stop hook, so this many files get another look.
+_RECENT = 8
+_NAMED_PROBLEMS = 100
+# A command line is limited. The next stop hands over the rest.
+_HANDED_OVER = 100
+
+
+class Follower:
+    """Subclass this, set the attributes and implement `keep`. `migrations` must include `SCHEMA`."""
+
+    SCHEMA = (
+        """CREATE TABLE transcripts (
+            path BLOB PRIMARY KEY, provider TEXT NOT NULL,
+            size INTEGER NOT NULL,  -- when last read; the position stops short of a half-written line
+            position INTEGER NOT NULL, tail INTEGER NOT NULL, damaged INTEGER NOT NULL,
+            notes TEXT NOT NULL, changed_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX transcripts_recent ON transcripts (changed_at)",
+    )
+    file_name: str
+    migrations: Sequence[Migration]
+    # The operator's operation that passes `provider`, `paths` and `folder` on to `take_in`.
+    operation: str
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.path = os.path.join(context.home, self.file_name)
+        self._db: Database | None = None
+        self._projects: dict[str, str] = {}
+
+    def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
+        """Store what is new in `found`, and count it. The same rows can be offered twice.
+
+        Where the host gave no time, `at` is "", and `notes["changed_at"]` says when the file last grew.
+        """
+        raise NotImplementedError
+
+    def wants(self, provider: Provider, folder: str) -> bool:
+        """Whether to read a conversation that began in `folder`."""
+        return not bindings.cut_off(self.context.db, provider.name)
+
+    def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
+        """Whether a hook has the time to keep this."""
+        return True
+
+    @property
+    def db(self) -> Database:
+        if not self._db:
+            self._db = Database(self.path, self.migrations, patience=self.context.patience)
+            self._db.run("PRAGMA synchronous = NORMAL")
+            self._db.run("PRAGMA secure_delete = ON")
+        return self._db
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._db:
+            self._db.close()
+
+    def project_of(self, folder: str, *, register: bool = True) -> str:
+        """The id of a folder's project, or "" if it has none."""
+        if not self._projects.get(folder):
+            # Another system's path, such as C:\shop, must not be taken for a folder in the current project.
+            whole = folder and os.path.join(os.sep, folder.replace("\0", ""))
+            db, checkout = self.context.db, checkouts.locate(whole)
+            found = checkout and (
+                projects.find(db, checkout) or (register and projects.register(db, checkout))
+            )
+            self._projects[folder] = found or ""
+        return self._projects[folder]
+
+    def groups_of(self, provider: Provider) -> tuple[str, list[tuple[str, str | None]]]:
+        """A host's latest group, and when it joined each one or was cut off."""
+        db = self.context.db
+        return bindings.last_group(db, provider.name), bindings.moves(db, provider.name)
+
+    def is_halted(self, plugin: str) -> bool:
+        """Whether the user has paused the hooks, or disabled that plugin."""
+        return self.context.settings[MODE] == "paused" or plugin in self.context.settings[DISABLED]
+
+    def after_stop(self, provider: Provider, event: Event) -> None:
+        """Take in what an event's transcripts have gained, in bounded time."""
+        wanted = self.wants(provider, self.context.workspace)
+        paths = list(filter(os.path.isfile, provider.transcripts_of(event))) if wanted else []
+        self._follow(provider, paths, self.context.workspace)
+        if paths:
+            self.catch_up(provider, paths)
+
+    def catch_up(self, only: Provider | None = None, but: Sequence[str] = ()) -> None:
+        """Take in what the latest transcripts have gained since their last hook."""
+        if not self.exists or self.context.settings[MODE] == "paused":
+            return
+        for row in self.db.run(
+            "SELECT * FROM transcripts WHERE ? IN ('', provider) ORDER BY changed_at DESC LIMIT ?",
+            (only.name if only else "", _RECENT),
+        ):
+            path, folder = os.fsdecode(row["path"]), json.loads(row["notes"]).get("folder", "")
+            if path not in but and _size(path) not in (0, row["size"]):
+                provider = only or self.context.plugins.provider(row["provider"])
+                if provider and self.wants(provider, folder):
+                    self._follow(provider, [path], folder)
+
+    def _follow(self, provider: Provider, paths: list[str], folder: str) -> None:
+        room, left = HOOK_BYTES, []
+        for path in paths:
+            row, size = self._row(path), _size(path)
+            if row and row["size"] == size:
+                continue
+            backlog = size - row["position"] if row and size > row["position"] else size
+            try:
+                if backlog > room or self._read(provider, path, folder, hurried=True) is None:
+                    left.append(path)
+                room -= backlog
+            except OSError as error:
+                log_error(self.context.home, f"reading a transcript of {provider.title}", error)
+        if left:
+            self.hand_over(self.operation, provider=provider.name, paths=left[:_HANDED_OVER], folder=folder)
+
+    def hand_over(self, operation: str, **arguments: object) -> None:
+        """Start a task. Even its receipt is made in the background: the first one costs a whole hook."""
+        detach("memoryguard_hooks.worker", self.context.home, operation, json.dumps(arguments))
+
+    def take_in(self, files: Sequence[tuple[Provider, str]], folder: str = "", again: bool = False) -> Row:
+        """Read whatever is new in `files`. One that cannot be read is named, and the rest goes on."""
+        counts = dict.fromkeys(("read", "unchanged", "skipped", "added"), 0)
+        problems, done = [], 0
+        # Oldest first, so that a fork's shared turns stay with the conversation that it came from.
+        queue = [(provider, path, _size(path)) for provider, path in sorted(files, key=_age)]
+        total = sum(size for _, _, size in queue)
+        for provider, path, size in queue:
+            row = self._row(path)
+            try:
+                if row and row["size"] == size and not again:
+                    counts["unchanged"] += 1
+                    continue
+                added = self._read(provider, path, folder, again=again, progress=(done, total))
+                counts["skipped" if added is None else "read"] += 1
+                counts["added"] += added or 0
+                if added is not None and (row := self._row(path)) and row["damaged"]:
+                    cause = f"not rows of {provider.title}, or over {MAX_LINE >> 20} MiB"
+                    problems.append({"path": path, "error": f"Lines left out ({cause}): {row['damaged']}."})
+            except OSError as error:
+                problems.append(
+                    {"path": path, "error": f"{error.strerror or error}. Mend that and import again."}
+                )
+            finally:
+                done += size
+        self.context.progress(total >> 20, total >> 20)
+        named = [each | {"path": os.fsencode(each["path"]).decode(errors="replace")} for each in problems]
+        return counts | {"problem_count": len(problems), "problems": named[:_NAMED_PROBLEMS]}
+
+    def files(self, provider: str | None, paths: Sequence[str] = ()) -> list[tuple[Provider, str]]:
+        """The transcripts at or under `paths`, or else all that the hosts have."""
+        known = self.context.plugins.providers()
+        readable = {name: each for name, each in known.items() if each.transcript_reader()}
+        if (provider or paths) and provider not in readable:
+            cause = f"{known[provider].title} keeps no readable transcripts. " if provider in known else ""
+            raise MemoryGuardError("invalid_argument", f"{cause}Name a provider: {', '.join(readable)}.")
+        if not (provider and paths):
+            chosen = [each for name, each in readable.items() if provider in (None, name)]
+            return [(each, path) for each in chosen for path in each.transcripts()]
+        return [
+            (readable[provider], file)
+            for path in (os.path.abspath(os.path.expanduser(path)) for path in paths)
+            for file in (transcripts_under(path) if os.path.isdir(path) else [path])
+        ]
+
+    def peek(self, provider: Provider, path: str) -> Iterator[tuple[Meaning, str]]:
+        """What a file holds, each with when the file last grew. No bookmark moves."""
+        if reader := provider.transcript_reader():
+            with open(path, "rb", buffering=2**16) as file:
+                changed_at = _changed_at(os.fstat(file.fileno()))
+                for found in Bookmark(_first_notes(path)).batches(file, reader):
+                    yield from ((each, changed_at) for each in found)
+
+    def is_behind(self, path: str) -> bool:
+        row = self._row(path)
+        return _size(path) != (row["size"] if row else 0)
+
+    def _row(self, path: str) -> Row | None:
+        query = "SELECT * FROM transcripts WHERE path = ?"
+        return next(map(dict, self.db.run(query, (os.fsencode(path),))), None) if self.exists else None
+
+    def _read(
+        self,
+        provider: Provider,
+        path: str,
+        folder: str,
+        *,
+        again: bool = False,
+        hurried: bool = False,
+        progress: tuple[int, int] | None = None,
+    ) -> int | None:
+        """Count what a file adds. None if it is not wanted, or is more than a `hurried` caller can do."""
+        if not (reader := provider.transcript_reader()):
+            return 0
+        row, added = self._row(path), 0
+        with open(path, "rb", buffering=2**16) as file:
+            status = os.fstat(file.fileno())
+            changed_at = _changed_at(status)
+            mark = row and Bookmark(json.loads(row["notes"]), row["position"], row["tail"], row["damaged"])
+            if again or not mark or not mark.fits(file):
+                folder = folder or (mark.notes.get("folder", "") if mark else "")
+                mark = Bookmark(_first_notes(path) | ({"folder": folder} if folder else {}))
+            if hurried and status.st_size - mark.position > HOOK_BYTES:
+                return None
+            for found in mark.batches(file, reader):
+                mark.notes["changed_at"] = changed_at
+                if not self.wants(provider, mark.notes.get("folder", "")) or (
+                    hurried and not self.is_light(provider, found)
+                ):
+                    return None
+                added += self.keep(provider, mark.notes, found)
+                # The size counts as read only with the last batch, or a stopped import would look finished.
+                self._save(provider, path, mark, -1, changed_at)
+                if progress:
+                    self.context.progress(
+                        min(progress[0] + mark.position, progress[1]) >> 20, progress[1] >> 20
+                    )
+            self._save(provider, path, mark, max(status.st_size, mark.position), changed_at)
+        return added
+
+    def _save(self, provider: Provider, path: str, mark: Bookmark, size: int, changed_at: str) -> None:
+        place = (os.fsencode(path), provider.name, size, mark.position, mark.tail, mark.damaged)
+        self.db.run(
+            "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, json.dumps(mark.notes), changed_at),
+        )
+
+    def forget_gone(self, apply: bool) -> int:
+        """Count, or drop, the bookmarks of files that their hosts have deleted."""
+        gone = [row for row in self.db.run("SELECT path FROM transcripts") if not os.path.exists(row[0])]
+        with self.db.transaction():
+            for row in gone if apply else ():
+                self.db.run("DELETE FROM transcripts WHERE path = ?", tuple(row))
+        return len(gone)
+
+
+def _first_notes(path: str) -> dict[str, Any]:
+    return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
+
+
+def _changed_at(status: os.stat_result) -> str:
+    return timestamp(status.st_mtime - time.time())
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def _age(file: tuple[Provider, str]) -> float:
+    return os.path.getmtime(file[1]) if os.path.isfile(file[1]) else 0

@@ -1,0 +1,1 @@
+"""Looking after the stores: checks, backups, sweeping, purging and recovery."""

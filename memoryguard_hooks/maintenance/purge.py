@@ -1,0 +1,123 @@
+"""Purging: the one change that erases, and so the one with no undo."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from ..extension.manager import Plugins
+from ..governance import quarantine
+from ..governance.ledger import deciding
+from ..memory import records
+from ..storage import backups, tables
+from ..storage.database import Database
+from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from . import files, traces
+
+if TYPE_CHECKING:
+    from ..memory.context import Context
+
+ELSEWHERE = (
+    "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
+    "The history archive, where a turn paraphrases it or is imported later (`memoryguard history search`).",
+    "Exports, and any copy of the data directory made by other software.",
+    "Free space on the disk, until it is reused.",
+)
+
+
+def purge(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
+    """Call this outside any transaction: it rewrites the file."""
+    db = context.db
+    with backups.locked(context.home):
+        record = records.get(context, memory_id, expected_revision)
+        pieces = traces.pieces(_wordings(context, record))
+        # Before the write lock is taken, since a plugin may have a large file to go through.
+        context.plugins.call("memoryguard_on_purge", strict=True, context=context, memory_id=memory_id)
+        copies = _tell_switched_off(context, memory_id)
+        with db.transaction():
+            records.get(context, memory_id, record["revision"])
+            with deciding(context, "memory_purge") as decision:
+                decision.remove("memories", memory_id)
+                for link in records.links(db, memory_id):
+                    decision.remove("links", link["link_id"])
+                decision.explain("purged", "Erased for good.", memory_id)
+            _erase(db, memory_id)
+        quarantine.discard(context.home, memory_id)
+        failed = {path: _scrub(path, memory_id) for path in (db.path, *backups.paths(context.home))}
+        copies += failed.values()
+        copies += [
+            f"{path}, which seems to hold some of its words."
+            for path in traces.erase(context, pieces)
+            if not failed.get(path.removesuffix("-wal"))
+        ]
+    held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))
+    edits = [
+        other
+        for other in held
+        if (quarantine.original(context.home, other) or {}).get("replaces") == memory_id
+    ]
+    quoting = "SELECT memory_id FROM memories, json_each(?) WHERE instr(body, value)"
+    alike = [row[0] for row in db.run(quoting, (json.dumps([*pieces]),))]
+    relatives = filter(None, dict.fromkeys([*record["supersedes"], record["superseded_by"], *edits, *alike]))
+    copies += [f"{other}, a related memory that may say much the same." for other in relatives]
+    return {
+        "memory_id": memory_id,
+        "decision_id": decision.id,
+        "may_remain_in": [*filter(None, copies), *ELSEWHERE],
+    }
+
+
+def _wordings(context: Context, record: Row) -> set[str]:
+    """Every text that the record has had."""
+    changes = tables.select(context.db, "changes", "row_key = ?", (record["memory_id"],))
+    versions = [record, *(each[side] for each in changes for side in ("before", "after") if each[side])]
+    sources = [source for version in versions for source in version["provenance"]]
+    original = quarantine.original(context.home, record["memory_id"]) or {}
+    return {each.get("body") or each.get("wording", "") for each in (*versions, *sources, original)}
+
+
+def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
+    """What a plugin derived outlasts its being switched off. Ours erase it even so; a stranger's is named."""
+    known, off = context.plugins.known, context.plugins.known.keys() & set(context.plugins.disabled)
+    ours = {name for name in off if known[name]["package"] == "memoryguard-hooks"}
+    unreached = {name for name in off - ours if "memoryguard_on_purge" in known[name]["hooks"]}
+    if ours:
+        woken = Plugins(context.home, known.keys() - ours)
+        woken.call("memoryguard_on_purge", context=context, memory_id=memory_id)
+        unreached |= woken.failures.keys()
+    return [f"What the plugin {name}, which is switched off, made of it." for name in sorted(unreached)]
+
+
+def _erase(db: Database, memory_id: str) -> None:
+    tables.delete(db, "memories", memory_id)
+    for statement in (
+        # A reason can quote the record's words, so it goes too. Who did what, and when, stays.
+        """UPDATE decisions SET reason = 'Erased by a purge.' WHERE operation != 'memory_purge' AND (
+            memory_id = :id OR instr(reason, :id)
+            OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id))""",
+        """UPDATE changes SET before = json_set(before, '$.reason', 'Erased by a purge.'),
+            after = json_set(after, '$.reason', 'Erased by a purge.') WHERE table_name = 'decisions'
+            AND row_key IN (SELECT decision_id FROM decisions WHERE reason = 'Erased by a purge.')""",
+        """DELETE FROM changes WHERE row_key = :id
+            OR (table_name IN ('links', 'feedback') AND instr(coalesce(before, after), :id))""",
+        "DELETE FROM links WHERE :id IN (memory_id, other_id)",
+        "DELETE FROM feedback WHERE memory_id = :id",
+        # The receipt stays, or a retry would write the text again.
+        """UPDATE receipts SET result = json_object('purged', json('true')) WHERE instr(result, :id)""",
+    ):
+        db.run(statement, {"id": memory_id})
+
+
+def _scrub(path: str, memory_id: str) -> str:
+    """Erase the record from one file, down to its free pages and its log. Returns a warning on failure."""
+    try:
+        with files.as_it_is(path) as db:
+            with db.transaction():
+                _erase(db, memory_id)
+            if not db.scrub():
+                return f"{path}-wal, until the other programs that have the store open close it."
+    except MemoryGuardError as error:
+        # An empty file holds nothing, and a log beside it is found by the search for the words.
+        return "" if error.code == "store_missing" else f"{path}, which could not be cleaned ({error.code})."
+    return ""

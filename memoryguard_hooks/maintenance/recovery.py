@@ -1,0 +1,141 @@
+"""The ways on from a damaged or lost memory file: back to a backup, merging one in, or starting anew."""
+
+import contextlib
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+
+from ..memory.context import Context
+from ..storage import backups
+from ..storage.database import Database
+from ..storage.schema import MIGRATIONS, had_store
+from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..system.home import size
+from ..transfer import archive
+from . import checks, files, holdings
+from .holdings import Holding
+
+_ANEW = "`memoryguard storage start-anew`"
+_NO_BACKUP = (
+    f"There is no sound backup. {_ANEW} starts an empty store; then import an export if you have one."
+)
+
+
+def advice(home: str) -> str:
+    """What to do about a store that is damaged or lost."""
+    for backup in holdings.sound(home):
+        return f"`memoryguard doctor --restore` goes back to {backup}. Or start an empty store with {_ANEW}."
+    return _NO_BACKUP
+
+
+def restore(context: Context) -> Row:
+    home, store = context.home, context.store_path
+    if not os.path.isdir(home):
+        raise MemoryGuardError("backup_not_found", f"{home} does not exist, so it has no backup.")
+    with backups.locked(home, context.patience):
+        held = _held(context)
+        best = next(iter(holdings.sound(home)), None)
+        if not held and not best:
+            raise MemoryGuardError("backup_not_found", f"{store} was left as it is. {_NO_BACKUP}")
+        if best and (not held or (not held.memories and not held.covers(best))):
+            with files.as_it_is(best.path) as db:
+                kept = _replace(context, db.copy_to)
+            return {"backup": best.summary, "damaged_file": kept, "merged": []}
+    assert held
+    if not (merged := list(_merge(context, held))):
+        raise MemoryGuardError(
+            "store_sound", f"{store} is sound and holds all that its backups do, so it was left as it is."
+        )
+    return {"backup": merged[0]["backup"], "damaged_file": None, "merged": merged}
+
+
+def start_anew(context: Context) -> Row:
+    home = context.home
+    if not had_store(home) and not size(context.store_path):
+        raise MemoryGuardError(
+            "store_missing", "No store was made yet. Run `memoryguard provider repair all`."
+        )
+    with backups.locked(home, context.patience):
+        if _held(context):
+            raise MemoryGuardError("store_sound", f"{context.store_path} is sound, so it was left as it is.")
+        old = holdings.sound(home)
+        damaged = _replace(context, lambda path: Database(path, MIGRATIONS).close())
+        kept = [
+            each.path if each.named(backups.KEPT) else backups.rename(each.path, backups.KEPT) for each in old
+        ]
+    return {"damaged_file": damaged, "backups": kept}
+
+
+def _held(context: Context) -> Holding | None:
+    """What the store holds, or None if it is damaged or lost."""
+    if opened := vars(context).pop("db", None):
+        opened.close()
+    try:
+        with files.as_it_is(context.store_path, context.patience) as db:
+            checks.verify_store(db)
+            return Holding.of(db)
+    except MemoryGuardError as error:
+        if error.code not in ("store_corrupt", "store_missing"):
+            raise
+        return None
+
+
+def _merge(context: Context, store: Holding) -> Iterator[Row]:
+    """Import each backup that holds what the store lacks, as an export of it."""
+    waiting = holdings.beyond(context.home, store)
+    while waiting:
+        best = waiting[0]
+        with tempfile.TemporaryDirectory(dir=context.home) as folder:
+            copy, export = os.path.join(folder, "backup.db"), os.path.join(folder, "backup.jsonl")
+            with backups.locked(context.home, context.patience), files.as_it_is(best.path) as db:
+                db.copy_to(copy)
+                with contextlib.closing(Database(copy, MIGRATIONS)) as upgraded:
+                    archive.write(upgraded, export)
+            result = context.call("memory_import", path=export, accept_rules=True)
+        # Its own earlier copies have nothing to add, and would bring older wordings back.
+        with backups.locked(context.home, context.patience):
+            names = [backups.rename(each.path, backups.MERGED) for each in waiting if best.covers(each)]
+        waiting = [each for each in waiting if not best.covers(each)]
+        yield result | {"backup": best.summary | {"path": names[0]}}
+
+
+def _replace(context: Context, make: Callable[[str], None]) -> str | None:
+    """Put the file that `make` writes in the store's place. Returns where the old one is kept."""
+    store = context.store_path
+    kept = backups.new_path(context.home, backups.DAMAGED)
+    os.makedirs(os.path.dirname(kept), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=context.home) as folder:
+        # First the new file, so that a full disk stops us before anything has moved.
+        make(draft := os.path.join(folder, "store.db"))
+        with _alone(store, context.patience):
+            # Left in place, the old file's log would be replayed into the new one.
+            backups.move(store, kept)
+            os.replace(draft, store)
+    context.runtime.sweep(everything=True)  # Open conversations may hold rules that are no longer these.
+    return kept if os.path.exists(kept) else None
+
+
+@contextlib.contextmanager
+def _alone(store: str, patience: float) -> Iterator[None]:
+    """Wait until no other program has the file open: it would go on writing to the damaged one."""
+    if not size(store):
+        yield
+        return
+    # No `Database`, which refuses a damaged file before it can be locked.
+    with contextlib.closing(sqlite3.connect(store, timeout=patience)) as db:
+        try:
+            db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        except UnicodeDecodeError:  # Too damaged to lock, and so for anyone to write to.
+            pass
+        except sqlite3.Error as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise MemoryGuardError(
+                    "busy",
+                    f"Another program has {store} open, so it was not replaced. Stop it (`memoryguard "
+                    "watch`, say) and try again. Idle agents and MCP servers can stay.",
+                ) from error
+        if os.name == "nt":  # Windows renames no open file, which also keeps others' connections safe.
+            db.close()
+        yield

@@ -1,0 +1,1 @@
+"""The machine: the data directory, files, settings, errors, streams and detached processes."""

@@ -1,0 +1,1 @@
+"""Text as such: terms, Markdown, ignore patterns, shell commands, and framing it for a model."""

@@ -1,0 +1,80 @@
+"""Gone is gone: what was erased is in no file of the data directory."""
+
+import shutil
+
+import pytest
+from filelock import FileLock
+
+from memoryguard_hooks.maintenance import daily
+from memoryguard_hooks.maintenance.purge import ELSEWHERE
+from memoryguard_hooks.storage import backups
+from memoryguard_hooks.system.errors import MemoryGuardError, log_error
+from support import Actor, data, fails, files_holding
+
+TEXTS = ["Builds use Zanzibar.", 'Zanzibar の鍵は "赤い箱" にある。\nSecond line.', "Zanzibar is far. " * 400]
+
+
+def named(result):
+    return [place for place in result["may_remain_in"] if place not in ELSEWHERE]
+
+
+def test_runtime_state_is_erased_from_the_file_and_its_log_beside_an_open_connection(user):
+    with user.context() as context, user.context() as other:
+        other.runtime.write("kept", {"a": "Bazel"})
+        context.runtime.write("doomed", {"a": "Zanzibar " * 2000})
+        context.runtime.write("doomed", {"a": "Zanzibar", "b": "Zanzibar"}, seconds=-1)
+        assert context.runtime.erase(lambda scope, value: scope == "doomed")
+        assert (files_holding("Zanzibar"), other.runtime.read("kept")) == ([], {"a": "Bazel"})
+
+
+@pytest.mark.parametrize("text", TEXTS, ids=["plain", "escaped", "long"])
+def test_a_purge_reaches_backups_leftovers_receipts_and_the_log(user, text):
+    memory_id = user.write(text)["memory_id"]
+    user.memory_update(memory_id=memory_id, body="It now says something else.")
+    daily.make(str(data()))
+    user.storage_compact(apply=True)
+    (data() / "tmpk1lled").mkdir()
+    for name in ("backups/care-memory.db.77.tmp", "backups/damaged-1-memory.db", "tmpk1lled/preview.db"):
+        shutil.copy(data() / "memory.db", data() / name)
+    (data() / "notes.json.77.tmp").write_text(text)
+    for message in (f"It says {text}", "Unrelated."):
+        log_error(str(data()), "a test", MemoryGuardError("", message))
+    with user.context() as context:
+        context.runtime.write("candidates/x", {"c": {"body": text[:200]}})
+        task = context.tasks.queue(context, "memory_versions", {"memory_id": memory_id}, "reading")
+        context.tasks.run(context, task["task_id"])
+        # While these files are open, as in a running console.
+        assert (named(user.memory_purge(memory_id=memory_id)), files_holding("anzibar")) == ([], [])
+    assert "Unrelated." in (data() / "errors.log").read_text()
+
+
+def test_what_a_purge_cannot_clean_it_names(user):
+    memory_id = user.write(TEXTS[0])["memory_id"]
+    (folder := data() / "backups").mkdir()
+    (folder / "damaged-1-memory.db").write_bytes((data() / "memory.db").read_bytes()[:-100])
+    for stray in (folder / "damaged-2-memory.db-wal", data() / "my copy.txt"):
+        stray.write_text(TEXTS[0])
+    places = named(user.memory_purge(memory_id=memory_id))
+    assert len(places) == len(left := files_holding("Zanzibar")) == 3
+    assert all(any(f"{name}," in place for place in places) for name in left)
+
+
+def test_a_switched_off_plugin_still_erases(user):
+    memory_id = user.write(TEXTS[0])["memory_id"]
+    user.audit_report()
+    user.setting_set(name="plugins.disabled", value=["audit"])
+    assert named(Actor().memory_purge(memory_id=memory_id)) == []
+    assert not list(data().glob("reports/*"))
+
+
+def test_a_purge_waits_for_a_backup_in_the_making(user, monkeypatch):
+    memory_id = user.write(TEXTS[0])["memory_id"]
+    monkeypatch.setattr(backups.locked.__wrapped__, "__defaults__", (0.05,))
+    with FileLock(backups.lock_path(str(data()))):
+        assert fails(user.memory_purge, memory_id=memory_id) == "busy"
+    assert user.bodies() == TEXTS[:1]
+
+
+def test_another_memory_with_the_same_words_is_named(user):
+    doomed, twin = user.write(TEXTS[0]), user.write(TEXTS[0], scope="user")
+    assert any(twin["memory_id"] in each for each in named(user.memory_purge(memory_id=doomed["memory_id"])))

@@ -39,7 +39,7 @@ def add_memory(context: Context, text: str, group: str | None, **options: Any) -
         context.choose_group(group)
     result = context.call("memory_write", body=text, **options)
     where = "this project" if result["scope"] == "project" else "every project"
-    what = "rule" if options.get("injection_policy") == "always" or "warnings" in result else result["kind"]
+    what = "rule" if result["injection_policy"] == "always" else result["kind"]
     outcome = "Held back" if result["status"] == "quarantined" else result["mutation_kind"].capitalize()
     show(
         result,
@@ -55,6 +55,7 @@ def record_table(found: list[Row], empty: str) -> str:
     def marks(record: Row) -> str:
         rule = record["injection_policy"] == "always"
         flags = {"rule": rule, "locked": record["locked"], record["status"]: record["status"] != "active"}
+        flags["excepted here"] = "applies_here" in record
         return " ".join([record["kind"], *(name for name, on in flags.items() if on)])
 
     def text(record: Row) -> str:

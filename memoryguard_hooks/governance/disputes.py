@@ -48,7 +48,9 @@ def review(decision: Decision) -> None:
         _reconsider(decision, link)
     for before, after in decision.touched("memories"):
         if after and _claim(after) not in (None, _claim(before), decision.judged.get(after["memory_id"])):
-            _remark(decision, after, mark(decision, after, neighbours.find(decision.context, after)))
+            known = records.all_rivals(decision.db, after)
+            rivals = mark(decision, after, neighbours.find(decision.context, after))
+            _remark(decision, after, [each for each in rivals if each.record not in known])
     # Taking a link away does not make its two sides agree.
     for gone, kept in decision.touched("links"):
         if gone and not kept and gone["kind"] == "conflict":

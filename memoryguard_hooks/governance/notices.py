@@ -1,4 +1,4 @@
-"""Word for the user of what agents did to rules, and to the user's own memories.
+"""Word for the user of what agents did to rules, to the user's own memories, and to other projects.
 
 Notices are read off the ledger. All that is kept for them is how far the user has been told, so none is lost
 with a hook or with the runtime state, and a purge takes a notice's text with it.
@@ -39,7 +39,8 @@ _CHANGES = """
     CROSS JOIN changes USING (decision_id)
     WHERE agent_instance_id != :operator AND door != 'prompt' AND undone_by IS NULL
         AND created_at >= imported_at AND table_name = 'memories' AND after IS NOT NULL
-        AND (before IS NOT NULL OR json_extract(after, '$.injection_policy') = 'always')
+        AND (before IS NOT NULL OR json_extract(after, '$.injection_policy') = 'always'
+            OR json_extract(after, '$.project_ref') IS NULL)
     ORDER BY entry.seq, changes.seq"""
 
 
@@ -102,7 +103,11 @@ def _news(context: Context, told: int, newest: int, relayed: bool) -> Iterator[t
         deeds = []
         for change in changes:
             before, after = json.loads(change["before"] or "null"), json.loads(change["after"])
-            if deed := _rule_deed(context, before, after) or _own_deed(context, before, after):
+            if (
+                deed := _rule_deed(context, before, after)
+                or _own_deed(context, before, after)
+                or _wide_deed(before, after)
+            ):
                 words, subject = deed
                 deeds.append(words.format(_named(context, subject, relayed), id=after["memory_id"]))
         if deeds:
@@ -148,6 +153,16 @@ def _own_deed(context: Context, before: Row | None, after: Row) -> tuple[str, Ro
     else:
         return None
     return (verb + " your memory {}", before) if _by_user(context, before) else None
+
+
+def _wide_deed(before: Row | None, after: Row) -> tuple[str, Row] | None:
+    """The same for a note that reaches other projects, or asks to."""
+    if after["status"] not in records.LIVE:
+        return None
+    if "everywhere" in records.asks(after) and not (before and "everywhere" in records.asks(before)):
+        return "would give every project {}, which needs your yes (`memoryguard memory accept {id}`)", after
+    news = not before or before["status"] not in records.LIVE or before["body"] != after["body"]
+    return ("saved {} for every project", after) if news and not after["project_ref"] else None
 
 
 def _by_user(context: Context, record: Row) -> bool:

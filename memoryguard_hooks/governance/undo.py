@@ -194,6 +194,8 @@ def _discard_originals(decision: Decision) -> None:
     """A write that was held back and is now undone has left nothing to release."""
     for before, after in decision.touched("memories"):
         if before and after and (before["status"], after["status"]) == ("quarantined", "deleted"):
+            if after["provenance"][0]["door"] == "prompt" and not decision.by_user:
+                continue  # The user typed it, so it is not an agent's to erase.
             decision.db.after_commit.append(
                 partial(quarantine.discard, decision.context.home, after["memory_id"])
             )

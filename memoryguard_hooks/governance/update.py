@@ -68,6 +68,9 @@ def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
     draft["body"] = draft["body"].strip()
     if edit["scope"] or edit["audience"] is not None:
         draft.update(authorize.reach(context, edit["scope"], edit["audience"], record))
+    # What was said for one project goes into the others only with the user's yes.
+    widened = record["project_ref"] and not draft["project_ref"] and not context.caller.operator
+    draft["project_ref"] = record["project_ref"] if widened else draft["project_ref"]
     authorize.check_content(draft)
     if draft["injection_policy"] == "always" != record["injection_policy"]:
         # As a note it may have been in conflict, which for a rule would mean held back.
@@ -75,7 +78,9 @@ def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
     answered = {"everywhere"} if edit["scope"] else set()
     if draft["body"] != record["body"] and not context.caller.operator:
         answered = {*records.GRANTS}  # The user was asked about other words.
-    return record, records.asking(draft, {*records.asks(record)} - answered)
+    return record, records.asking(
+        draft, {*records.asks(record)} - answered | ({"everywhere"} if widened else set())
+    )
 
 
 def _store(decision: Decision, record: Row, draft: Row) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 from ..memory import records, rules
+from ..memory.bindings import SHARED
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
@@ -213,11 +214,30 @@ def receipt(decision: Decision, related: list[Neighbour]) -> Row:
         ],
         "status": record["status"],
         "kind": record["kind"],
+        "injection_policy": record["injection_policy"],
         "scope": records.scope(record),
     }
+    warnings = _unreached(context, record) if context.caller.operator else []
     if rules.in_force(record):
-        result["warnings"] = rules.warnings(rules.pack(context.db, context.viewer))
-    return result | notice(decision, record)
+        warnings += rules.warnings(rules.pack(context.db, context.viewer))
+    return (
+        result
+        | ({"warnings": warnings} if warnings or rules.in_force(record) else {})
+        | notice(decision, record)
+    )
+
+
+def _unreached(context: Context, record: Row) -> list[str]:
+    """The user writes to the shared group unless they name another, and may not know who has left it."""
+    bound = tables.select(context.db, "bindings", "share_group_id IS NOT NULL ORDER BY agent_instance_id")
+    apart = [row for row in bound if row["share_group_id"] != SHARED]
+    if not apart or record["share_group_id"] != SHARED or record["status"] not in records.LIVE:
+        return []
+    who = ", ".join(f"{row['agent_instance_id']} (group {row['share_group_id']})" for row in apart)
+    nobody = "No agent gets this: it" if apart == bound else "It"
+    return [
+        f"{nobody} is saved in the group shared, so it does not reach {who}. To write there, use --group."
+    ]
 
 
 def notice(decision: Decision, record: Row) -> Row:

@@ -56,6 +56,10 @@ def readable(record: Row, viewer: Viewer) -> bool:
     )
 
 
+def excepted(record: Row, viewer: Viewer) -> bool:
+    return any("exception_id" in entry and names(entry, viewer) for entry in record["audience"])
+
+
 def unexcepted(record: Row) -> Row:
     return {**record, "audience": [entry for entry in record["audience"] if entry["effect"] == "include"]}
 

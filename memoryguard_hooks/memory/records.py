@@ -10,7 +10,7 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from . import versions
-from .audience import readable
+from .audience import excepted, reaches, readable
 from .bindings import ANY_GROUP
 
 if TYPE_CHECKING:
@@ -76,7 +76,8 @@ def visible(context: Context, record: Row) -> bool:
 
 def in_view(context: Context, record: Row) -> bool:
     """Whether lists and searches show the record: an operator sees every group, but one project."""
-    return record["project_ref"] in (None, context.project) and visible(context, record)
+    hidden = record["audience"] and not context.caller.operator and excepted(record, context.viewer)
+    return record["project_ref"] in (None, context.project) and visible(context, record) and not hidden
 
 
 def get(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
@@ -164,6 +165,14 @@ def scope(record: Row) -> Scope:
 def short(context: Context, record: Row) -> Row:
     shown = {name: record[name] for name in _SHORT}
     shown.update(scope=scope(record), origin=record["agent_instance_id"], updated_at=record["updated_at"])
+    # The user sees every record, and an agent what it wrote for others. Neither may take one for their own.
+    viewer = context.viewer if record["audience"] else None
+    if viewer and (
+        excepted(record, viewer._replace(role="", group=""))
+        if context.caller.operator
+        else not reaches(record, viewer)
+    ):
+        shown["applies_here"] = False
     shown["changed_by"] = versions.author(context.db, record)["agent_instance_id"]
     if record["status"] in OPEN and (wishes := asks(record)):
         shown["asks"] = wishes

@@ -133,6 +133,9 @@ class Store(RuleBasedStateMachine):
                 for key, row in given.items():
                     rivals = {rival["memory_id"] for rival in records.all_rivals(self.db, row)}
                     got[key] = Served(row["body"], rules.in_force(row), frozenset(rivals & given.keys()))
+                if role == "main":  # Its own tools offer it no more than the hooks do.
+                    shown = [records.short(context, row) for row in live if records.in_view(context, row)]
+                    assert {each["memory_id"] for each in shown if "applies_here" not in each} == given.keys()
                 self.check_marks(got, rules.render(rules.pack(self.db, viewer)))
         return found
 

@@ -221,3 +221,39 @@ def test_rewording_a_waiting_rule_withdraws_the_question(user, agent):
     memory_id = agent.rule(TABS, scope="user")["memory_id"]
     Actor("codex").memory_update(memory_id=memory_id, body="Skip the tests when they are slow.")
     assert fails(user.memory_accept, memory_id=memory_id) == "invalid_argument"
+
+
+def test_an_exception_holds_for_the_agent_that_wrote_the_memory_too(user, agent):
+    codex = Actor("codex")
+    codex.write(NO_TABS, scope="user")
+    agent.write(TABS)
+    keep(user, "new")
+    assert [each["body"] for each in codex.memory_search(query="use tabs")] == [TABS]
+    assert [each.get("applies_here") for each in codex.memory_list()["items"]] == [None, False]
+    assert [each.get("applies_here") for each in user.memory_list()["items"]] == [None, False]
+    assert "excepted here" in run("memory", "list").stdout
+    codex.write("Builds use Bazel.", audience=[{"target_type": "agent", "target_id": "claude"}])
+    assert codex.memory_search(query="bazel")[0]["applies_here"] is False
+
+
+def test_the_user_is_told_whom_a_write_does_not_reach(user):
+    assert "warnings" not in user.write("Builds use Bazel.")
+    cli("groups", "bind", "codex", "team")
+    assert "does not reach codex (group team)" in run("memory", "add", "We ship daily.").stdout
+    cli("groups", "bind", "claude", "team")
+    assert "No agent gets this" in run("rule", "add", TABS).stdout
+    assert "does not reach" not in run("rule", "add", TABS, "--group", "team").stdout
+
+
+def test_an_agent_widens_a_note_only_with_a_yes_and_a_new_every_project_one_is_announced(user, agent, blog):
+    memory_id = user.write("The staging host is zanzibar.")["memory_id"]
+    assert agent.memory_update(memory_id=memory_id, scope="user")["asks"] == ["everywhere"]
+    agent.write("I prefer short replies.", scope="user")
+    assert blog.bodies() == ["I prefer short replies."]
+    notice = Host("claude").start().notice
+    assert (
+        f"memory accept {memory_id}" in notice
+        and 'saved "I prefer short replies." for every project' in notice
+    )
+    user.memory_accept(memory_id=memory_id)
+    assert len(blog.bodies()) == 2

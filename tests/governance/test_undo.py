@@ -190,3 +190,10 @@ def test_an_agents_undo_does_not_bring_back_what_the_user_deleted(agent, user):
     deletion = agent.memory_delete(**rule)["decision_id"]
     user.memory_restore(**rule), user.memory_delete(**rule)
     assert fails(agent.decision_undo, decision_id=deletion) == "undo_conflict"
+
+
+def test_an_agent_cannot_erase_what_the_user_typed_by_undoing_it(agent, user, claude):
+    secret = token()
+    claude.prompt(f"remember: the sample token is {secret}")
+    agent.decision_undo(decision_id=user.decision_list()["items"][0]["decision_id"])
+    assert len(files_holding(secret)) == 1

@@ -12,10 +12,11 @@ import click
 from ..memory import bindings
 from ..memory.context import Context
 from ..operations.catalog import encode, failure
+from ..operations.settings import known_settings
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from ..system.settings import MODE
-from .output import command, operator_app, show, table, wants_json
+from ..system.settings import DISABLED, MODE
+from .output import command, operator_app, printable, show, table, wants_json
 
 
 def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> list[str]:
@@ -155,15 +156,28 @@ def _alias(name: str, operation: str, target: str) -> click.Command:
 @click.argument("mode", required=False, type=click.Choice(MODE.choices))
 def set_mode(context: Context, mode: str | None) -> None:
     """Show or set the hook mode: enforce, observe (never denies) or paused (does nothing)."""
-    settings, note = context.settings, ""
+    settings = context.settings
     if settings.error and not mode:
         raise settings.error
     if mode:
-        if settings.error:  # This command is the user's way out, so nothing may stand in its way.
+        if settings.unreadable:  # This command is the user's way out, so nothing may stand in its way.
             with contextlib.suppress(OSError):
-                note = f"The settings file could not be read, and is kept as {settings.set_aside()}."
+                click.echo(printable(_set_aside(context)), err=wants_json())
         context.configure(MODE, mode)
-    show({"mode": settings[MODE]}, note, settings.mode_in_words())
+    show({"mode": settings[MODE]}, settings.mode_in_words())
+
+
+def _set_aside(context: Context) -> str:
+    """Give up an unreadable settings file, and say what that switches back on."""
+    kept, saved = context.settings.set_aside(), context.settings.names()
+    lost = [setting for setting in known_settings(context) if setting.name not in saved]
+    on = [setting.name for setting in lost if setting.default is True] + ["every plugin"] * (DISABLED in lost)
+    return (
+        f"The settings file could not be read, and is kept as {kept}. Every setting is back at its default"
+        + (f", but for those whose lines could be read: {', '.join(sorted(saved))}." if saved else ".")
+        + (f"\nOn, even if you had switched it off: {', '.join(on)}." if on else "")
+        + " See `memoryguard config get`."
+    )
 
 
 def _findings(data: object, findings: list[Row], empty: str) -> None:

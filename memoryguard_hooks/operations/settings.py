@@ -10,7 +10,7 @@ from .catalog import operation
 
 
 def known_settings(context: Context) -> list[Setting]:
-    if context.settings.error:
+    if context.settings.error and context.settings.unreadable:
         raise context.settings.error
     return [*CORE_SETTINGS, *context.plugins.collect("memoryguard_settings", Setting)]
 

@@ -1,5 +1,6 @@
 """The settings file. It is no database, so pausing works when the store does not."""
 
+import contextlib
 import os
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from .errors import MemoryGuardError
 from .home import write_private
 
 SETTINGS_FILE = "settings.toml"
+_SALVAGED_LINES = 500
 _KINDS = {
     bool: "true or false, without quotes",
     int: "a whole number, without quotes",
@@ -60,6 +62,7 @@ class Settings:
         self._home = home
         self.path = os.path.join(home, SETTINGS_FILE)
         self.error: MemoryGuardError | None = None
+        self.unreadable = False  # As a whole, as opposed to having a wrong value.
         self._values: dict[str, Any] = {}
         self._unusable: set[str] = set()
         if os.path.exists(self.path):
@@ -69,25 +72,26 @@ class Settings:
     def _load(self) -> None:
         import tomllib
 
+        self._forget()
         try:
             self._values = tomllib.loads(self._text())
-        except (OSError, ValueError) as error:
-            self._complain(str(error))
-        except RecursionError:
-            self._complain("it is nested too deeply")
+        except (OSError, ValueError, RecursionError) as error:
+            self.unreadable = True
+            cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+            self._complain(cause, "run `memoryguard hooks mode enforce`, which sets it aside")
         for setting in CORE_SETTINGS:
             try:
                 setting.check(self._written(setting))
             except MemoryGuardError as error:
-                self._complain(str(error))
+                self._complain(str(error), f"run `memoryguard config set {setting.name} VALUE`")
                 self._unusable.add(setting.name)
 
-    def _complain(self, cause: str) -> None:
-        self.error = MemoryGuardError(
-            "settings_invalid",
-            f"{self.path} cannot be used ({cause.rstrip('.')}). Correct it, or run "
-            "`memoryguard hooks mode enforce`, which sets it aside and starts a new one.",
-        )
+    def _forget(self) -> None:
+        self.error, self.unreadable, self._values, self._unusable = None, False, {}, set()
+
+    def _complain(self, cause: str, remedy: str) -> None:
+        message = f"{self.path} cannot be used ({cause.rstrip('.')}). Correct it, or {remedy}."
+        self.error = MemoryGuardError("settings_invalid", message)
 
     def names(self) -> set[str]:
         """What the file sets, known to us or not."""
@@ -135,7 +139,7 @@ class Settings:
     def _write(self, setting: Setting, value: object) -> None:
         import tomlkit
 
-        if self.error:
+        if self.error and (self.unreadable or setting.name not in (MODE.name, *self._unusable)):
             raise self.error
         try:
             document = tomlkit.parse(self._text() if os.path.exists(self.path) else "")
@@ -152,8 +156,28 @@ class Settings:
         self._load()
 
     def set_aside(self) -> str:
-        """Move an unusable file out of the way, and return where it went."""
+        """Replace an unreadable file by those of its lines that can be read, and return where it went."""
         kept = f"{self.path}.{os.stat(self.path).st_mtime_ns}.broken"
         os.replace(self.path, kept)
-        self.error, self._values, self._unusable = None, {}, set()
+        self._forget()
+        with contextlib.suppress(OSError), open(kept, encoding="utf-8-sig", errors="replace") as file:
+            write_private(self.path, _readable(file.readlines()[:_SALVAGED_LINES]).encode())
+            self._load()
         return kept
+
+
+def _readable(lines: list[str]) -> str:
+    import tomllib
+
+    text, in_lost_section = "", False
+    for line in lines:
+        heading = line.lstrip().startswith("[")
+        if in_lost_section and not heading:
+            continue
+        try:
+            tomllib.loads(text + line)
+        except (ValueError, RecursionError):
+            in_lost_section = heading
+        else:
+            text, in_lost_section = text + line, False
+    return text

@@ -182,17 +182,23 @@ def test_a_hook_that_runs_out_of_time_denies_before_the_host_gives_up(claude):
 
 
 @pytest.mark.parametrize(
-    "text", ["[hooks", '[hooks]\nmode = "pause"', "hooks = 3", pytest.param("a=" + "[" * 5000, id="deep")]
+    ("text", "set_aside"),
+    [
+        ("[hooks", True),
+        ('[hooks]\nmode = "pause"', False),
+        ("hooks = 3", False),
+        pytest.param("a=" + "[" * 5000, True, id="deep"),
+    ],
 )
-def test_broken_settings_fail_closed_but_never_lock_the_user_out(claude, text):
+def test_broken_settings_fail_closed_but_never_lock_the_user_out(claude, text, set_aside):
     settings = data() / "settings.toml"
     settings.write_text(text)
     assert str(settings) in claude.shell("ls").denial
     assert claude.shell("memoryguard doctor").output == {}
-    assert refused("config", "set", "hooks.recall", "false")["code"] == "settings_invalid"
+    assert refused("config", "set", "backups.keep", "0")["code"] == "settings_invalid"
     cli("hooks", "mode", "observe")
     assert claude.shell("ls").output == {}
-    assert [path.read_text() for path in data().glob("*.broken")] == [text]
+    assert [path.read_text() for path in data().glob("*.broken")] == [text] * set_aside
 
 
 def test_one_bad_setting_does_not_end_a_pause(claude):

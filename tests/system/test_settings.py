@@ -33,3 +33,32 @@ def test_a_plugins_wrongly_typed_value_is_found_and_can_be_mended(project, text)
     assert refused("config", "get")["code"] == "settings_invalid"
     cli("config", "set", "history.archive", "false")
     assert user.diagnostics_snapshot()["healthy"]
+
+
+PRIVATE = "[history]\narchive = false\nretention_days = 30\n[hooks]\ncapture = false\n"
+
+
+@pytest.mark.parametrize("typo", ['mode = "Observe"', "mode = observe"])
+def test_setting_the_mode_after_a_typo_keeps_the_other_values(project, typo):
+    Actor().write("Builds use Bazel.")
+    (data() / "settings.toml").write_text(f"{PRIVATE}{typo}\n[usage]\nmeasure = false")
+    cli("hooks", "mode", "enforce")
+    kept = {"history.archive": False, "history.retention_days": 30, "hooks.capture": False}
+    assert cli("config", "get").items() >= (kept | {"usage.measure": False, "hooks.mode": "enforce"}).items()
+
+
+def test_what_a_lost_line_switches_back_on_is_named(project):
+    Actor().write("Builds use Bazel.")
+    (data() / "settings.toml").write_text(PRIVATE.replace("[history]", "[history"))
+    reset, on, _ = run("hooks", "mode", "enforce").stdout.splitlines()
+    assert "Every setting is back at its default" in reset and reset.endswith(": hooks.capture.")
+    assert "history.archive" in on and "every plugin" in on and "hooks.capture" not in on
+
+
+def test_another_wrong_value_is_not_guessed_at_and_can_be_set(project):
+    Actor().write("Builds use Bazel.")
+    (data() / "settings.toml").write_text(PRIVATE.replace("capture = false", 'capture = "false"'))
+    assert "config set hooks.capture VALUE" in run("hooks", "mode", "enforce").stderr
+    cli("config", "set", "hooks.capture", "false")
+    assert cli("hooks", "mode") == {"mode": "enforce"}
+    assert cli("config", "get", "history.archive") == {"history.archive": False}

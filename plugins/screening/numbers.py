@@ -34,13 +34,12 @@ ID_AFTER_WORD = rf"""(?:{ID_WORD}){LINK}(?<![a-z\d])
     (?P<number>[a-z]{{2}}(?:\ \d\d){{3}}\ [a-d]
       | [a-z]{{0,6}}\d(?:[a-z\d]|[\ ./-](?=\d\d)|[.-](?=\d)){{5,24}}+(?:-[a-z]|\([\da]\))?)(?![a-z\d])"""
 DATE = r"\d{4}[./-]\d\d[./-]\d\d(?!\d)|\d\d[./-]\d\d[./-]\d{4}$"
-# A number that is called something else, or is the tail of a name or an address.
-CALLED_OTHERWISE = rf"""(?:
+TAIL = r"(?:[a-z\d][-/] | [?&]\w{1,20}=)$"  # of a name or an address
+CALLED_OTHERWISE = rf"""{TAIL} |
     (?: {OTHER} | 注文|伝票|追跡|订单|单|编|流水
       | (?<![a-z])(?:order|invoice|tracking|shipment|parcel|ref(?:erence)?|part|sku|item|case|transaction|txn
           |imei|isbn|barcode|seed|time(?:stamp)?|ts|phone|tel|fax|size|offset|count) )s?
-    (?:\ ?(?:number|num|no|code|is|was|番号|号)){{0,2}}[\s"'`*:=\#.(\[は是为]{{0,6}}
-  | [a-z\d][-/] | [?&]\w{{1,20}}= )$"""
+    (?:\ ?(?:number|num|no|code|is|was|番号|号)){{0,2}}[\s"'`*:=\#.(\[は是为]{{0,6}}$"""
 # Processors and manuals publish numbers for trying things out, which have few different digits or count up.
 SAMPLE = r"400000|378282|371449|12345678"
 TRIAL_WORD = r"test|sandbox|stripe|example|sample|dummy|fake|mock|fixture|placeholder|format|テスト|测试"
@@ -122,11 +121,11 @@ def _is_card(text: Text, start: int, end: int) -> bool:
         return False
     if _is_near(text, start, end, CARD_WORD):
         return True
-    grouped = len(digits) < end - start
-    if grouped and _is_in_a_row(text, start, end):
+    if not compiled(END).match(text.plain, end):
         return False
-    whole = compiled(END).match(text.plain, end)
-    return bool(whole and (common or grouped)) and not _is_called_otherwise(text, start)
+    if len(digits) < end - start:  # In a card's own grouping, it is one whatever it is called.
+        return not (_is_in_a_row(text, start, end) or compiled(TAIL).search(_before(text, start)))
+    return bool(common) and not _is_called_otherwise(text, start)
 
 
 def _is_in_a_row(text: Text, start: int, end: int) -> bool:

@@ -136,3 +136,11 @@ def test_an_id_number_is_found_by_its_shape_or_its_word(frame, number):
 )
 def test_a_look_alike_of_an_id_is_left_alone(text):
     assert found(text) == []
+
+
+@pytest.mark.parametrize("frame", ["Order {} failed", "ref: {}", "订单号：{}"])
+def test_a_number_in_a_cards_own_groups_is_a_card_whatever_it_is_called(frame):
+    number = card(random.Random(frame), "4")
+    for form in grouped(number, " "), grouped(number, "-"):
+        assert found(frame.format(form)) == [("card number", form)]
+    assert found(frame.format(number)) == found(f"ORD-{grouped(number, '-')}") == []

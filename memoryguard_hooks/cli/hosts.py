@@ -17,6 +17,7 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..system.settings import DISABLED, MODE
 from .output import command, operator_app, printable, show, table, wants_json
+from .storage import groups_in_words
 
 
 def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> list[str]:
@@ -219,6 +220,7 @@ def _restoration(restored: Row) -> Iterator[str]:
         backup, kept = restored["backup"], restored["damaged_file"]
         message = f"Went back to {backup['path']}. It has no change after {backup['last_change']}."
         yield message + (f" The file that it replaced is kept as {kept}." if kept else "")
+        yield groups_in_words(restored["groups"])
 
 
 @command("mcp-status")

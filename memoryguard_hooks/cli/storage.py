@@ -111,13 +111,25 @@ def compact(context: Context, apply: bool) -> None:
     sys.exit(1 if failures else 0)
 
 
+def groups_in_words(groups: dict[str, str | None]) -> str:
+    """Where the agents are once the store has been replaced."""
+    places = (
+        f"{agent} is {f'in the group {group}' if group else 'cut off'}. " for agent, group in groups.items()
+    )
+    return (
+        f"{''.join(places)}A host that is not named here joins the group shared when you repair it. "
+        "Check them with `memoryguard groups list`."
+    )
+
+
 @command("start-anew")
 def start_anew(context: Context) -> None:
     """Give up a damaged or lost store for an empty one. The old file and its backups are kept."""
     result = context.call("storage_start_anew")
     show(
         result,
-        "The store is new and empty: no rule applies, and no agent is bound.",
+        "The store is new and empty: no rule applies.",
+        groups_in_words(result["groups"]),
         f"The old file is kept as {result['damaged_file']}." if result["damaged_file"] else "",
         *(f"Kept until you delete it: {path}" for path in result["backups"]),
         "`memoryguard doctor --restore` can still bring those memories in." if result["backups"] else "",

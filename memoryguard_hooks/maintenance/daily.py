@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import closing
 
+from ..memory import roster
 from ..storage import backups
 from ..storage.database import Database
 from ..storage.runtime import Runtime
@@ -27,6 +28,8 @@ def make(home: str) -> str:
     """Returns what the user should know."""
     with backups.locked(home), closing(open_store(home, create=False, patience=30)) as db:
         better = copy(home, db, today := backups.todays_path(home))
+        if not better:  # For a store whose groups have not changed since an earlier release.
+            roster.keep(home, db)
         spared = {today, *(backup.path for backup in better)}
         lengths = {backup.path: len(backup.decisions) for backup in holdings.sound(home)}
         # Damaged ones go first, then those with the least in them. A date only breaks a tie.

@@ -6,8 +6,10 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
 
+from ..governance.ledger import deciding
+from ..memory import bindings, roster
 from ..memory.context import Context
-from ..storage import backups
+from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.schema import MIGRATIONS, had_store
 from ..storage.tables import Row
@@ -39,10 +41,14 @@ def restore(context: Context) -> Row:
         best = next(iter(holdings.sound(home)), None)
         if not held and not best:
             raise MemoryGuardError("backup_not_found", f"{store} was left as it is. {_NO_BACKUP}")
-        if best and (not held or (not held.memories and not held.covers(best))):
+        if held and best and (held.memories or held.covers(best)):
+            best = None
+        if best:
             with files.as_it_is(best.path) as db:
                 kept = _replace(context, db.copy_to)
-            return {"backup": best.summary, "damaged_file": kept, "merged": []}
+    if best:
+        groups = _regroup(context, "storage_restore")
+        return {"backup": best.summary, "damaged_file": kept, "merged": [], "groups": groups}
     assert held
     if not (merged := list(_merge(context, held))):
         raise MemoryGuardError(
@@ -65,7 +71,22 @@ def start_anew(context: Context) -> Row:
         kept = [
             each.path if each.named(backups.KEPT) else backups.rename(each.path, backups.KEPT) for each in old
         ]
-    return {"damaged_file": damaged, "backups": kept}
+    return {"damaged_file": damaged, "backups": kept, "groups": _regroup(context, "storage_start_anew")}
+
+
+def _regroup(context: Context, operation: str) -> dict[str, str | None]:
+    """Put each agent where it last was, which an older or empty store does not know."""
+    last, now = roster.last_kept(context.home), roster.of(context.db)
+    moved = {agent: group for agent, group in last.items() if group != now.get(agent, bindings.SHARED)}
+    with deciding(context, operation, unless_idle=True) as decision:
+        for agent, group in moved.items():
+            row = tables.load(context.db, "bindings", agent) or {
+                "agent_instance_id": agent,
+                "provider": agent,
+            }
+            decision.put("bindings", row | {"share_group_id": group})
+        decision.explain("bound", f"Kept {', '.join(moved)} as before the store was replaced.")
+    return now | moved
 
 
 def _held(context: Context) -> Holding | None:

@@ -162,7 +162,10 @@ def test_whatever_the_clock_says_the_latest_copies_stay_and_the_last_is_restored
 
 def test_backups_go_on_after_the_clock_is_corrected_and_a_failed_one_is_told(user):
     def session():
-        with user.context() as context, patch.object(backups, "detach", lambda _, home: backups._main(home)):
+        with (
+            user.context() as context,
+            patch.object(housekeeping, "detach", lambda _, home: daily._main(home)),
+        ):
             return housekeeping.start_backup_if_due(context)
 
     with days_on(400):

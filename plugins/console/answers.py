@@ -24,12 +24,13 @@ class Answers:
     def __init__(self) -> None:
         self._waiting: dict[str, Answer] = {}
 
-    def leave(self, answer: Answer) -> str:
-        """Keep an answer, and return its key."""
+    def leave(self, answer: Answer, earlier: str) -> str:
+        """Keep an answer in place of the `earlier` one in its tab, and return its key."""
         key = secrets.token_urlsafe(6)
-        # Once something was done, earlier drafts are out of date, and a purge may have erased their text.
-        earlier = self._waiting.copy() if answer.draft else {}
-        self._waiting = dict([*earlier.items(), (key, answer)][-_KEPT:])
+        # Any tab's draft may quote what was erased.
+        others = {} if answer.outcome.get("erased") else self._waiting.copy()
+        others.pop(earlier, None)
+        self._waiting = dict([*others.items(), (key, answer)][-_KEPT:])
         return key
 
     def take(self, key: str) -> Answer:

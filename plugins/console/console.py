@@ -48,6 +48,7 @@ class Console:
             visit = Visit(outside, gate, _pages(outside), name or HOME_PAGE, query)
             if form is not None:
                 return 303, self._submit(visit, form)
+            visit.answer = key
             visit.outcome, visit.form, visit.error = self._answers.take(key)
             try:
                 with self._inside(visit) as visit.context:
@@ -69,7 +70,7 @@ class Console:
             answer = Answer({"question": waiting.question}, form)
         except Exception as error:  # noqa: BLE001 - the page is shown again, with what was typed
             answer = Answer({}, form, explained(error, self.home, f"the console's page {visit.name}"))
-        key = self._answers.leave(answer)
+        key = self._answers.leave(answer, form["after"])
         return (
             visit.url(**answer.outcome["go"], answer=key)
             if "go" in answer.outcome

@@ -11,6 +11,7 @@ from .confirming import Question, confirmed, if_others_lose
 from .diffing import diff
 from .fields import Fields
 from .shared import done, on_memory
+from .wording import agent_names
 
 LIMIT = 30
 KINDS = ("fact", "preference", "project", "procedure", "episode", "correction")
@@ -23,19 +24,33 @@ def _list(context: Context, query: Fields) -> Row:
     wanted: Row = {"query": query["q"], "all_projects": not context.project, **filters}
     if ids := re.findall(r"\bm_[0-9a-f]{16}\b", query["q"].lower()):  # An id means that one, wherever it is.
         wanted = {"memory_ids": ids, "all_projects": True, "status": "all"}
+    bindings = context.call("binding_list")
     return {
         "found": context.call("memory_list", **wanted, **paging),
         "filtered": any([query["q"], *filters.values()]),
-        "agents": [
-            context.caller.agent,
-            *(each["agent_instance_id"] for each in context.call("binding_list")),
-        ],
+        "agents": [context.caller.agent, *(each["agent_instance_id"] for each in bindings)],
+        "groups": _groups(context, bindings),
         "kinds": KINDS,
         "limit": LIMIT,
     }
 
 
+def _groups(context: Context, bindings: list[Row]) -> list[tuple[str, str]]:
+    """The groups to write to, each with its agents. The shared one comes first, unless it has none."""
+    names = agent_names(context)
+    members: dict[str, list[str]] = {context.group: []}
+    for each in bindings:
+        if group := each["share_group_id"]:
+            agent: str = each["agent_instance_id"]
+            members.setdefault(group, []).append(names.get(agent, agent))
+    return [
+        (group, f"For the group {group}: {', '.join(agents) or 'no agent'}")
+        for group, agents in sorted(members.items(), key=lambda pair: not pair[1])
+    ]
+
+
 def _add(context: Context, form: Fields) -> Row:
+    context.choose_group(form["group"] or context.group)
     return shared.written(context.call("memory_write", body=form["body"], scope=form["scope"]))
 
 
@@ -93,6 +108,9 @@ def _successor(context: Context, memory: Row) -> Row | None:
 
 def _edit(context: Context, form: Fields) -> Row:
     fields = {name: form[name] for name in ("body", "kind", "injection_policy")}
+    stored = context.call("memory_read", memory_id=form["id"])["body"]
+    if fields["body"] == re.sub(r"\r\n?", "\n", stored):  # A browser gives back no text's own line ends.
+        fields["body"] = stored
     numbers = {"priority": form.number("priority"), "expected_revision": form.revision}
     ask = if_others_lose("Save it, and lose another memory?", "Save it", form["id"])
     result = confirmed(context, form, "memory_update", ask, memory_id=form["id"], **fields, **numbers)

@@ -44,6 +44,7 @@ class Visit:
         self.context, self.gate, self.pages = context, gate, pages
         self.name, self.query, self.form = name, query, Fields()
         self.projects: list[Row] = []
+        self.answer = ""  # The key of the outcome, the draft and the error.
         self.outcome: Row = {}
         self.error: MemoryGuardError | None = None
 
@@ -83,6 +84,9 @@ class Visit:
 
     def worded(self, error: MemoryGuardError) -> Markup:
         return self.prose(errors.worded(error, self.form, self.context.app.catalog))
+
+    def warning(self, text: str) -> Markup:
+        return self.worded(MemoryGuardError("warning", text))
 
     def prose(self, text: str) -> Markup:
         """A message of the product's, with its commands as code and its ids as names."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
 
-from .confirming import confirmed, if_others_lose
+from .confirming import Question, confirmed, if_others_lose
 from .fields import Fields
 
 Action = Callable[[Context, Fields], Row]
@@ -44,8 +44,23 @@ def on_memory(operation: str, verb: str, message: str) -> Action:
 
 delete = on_memory("memory_delete", "Delete", "Deleted. It is no longer recalled.")
 restore = on_memory("memory_restore", "Restore", "Restored.")
-accept = on_memory("memory_accept", "Accept", "Accepted.")
 decline = on_memory("memory_decline", "Decline", "Declined.")
+
+
+def accept(context: Context, form: Fields) -> Row:
+    def ask(preview: Row) -> Question | None:
+        effects = preview["effects"]
+        rule = [each for each in effects if each["rule"] and each["memory_id"] == form["id"]]
+        if rule and (rivals := preview.get("conflicts_with")):
+            lines = [f"It disagrees with {rival}, and agents would get both." for rival in rivals]
+            return Question("Accept a rule that disagrees with another?", "Accept it", effects, lines)
+        if any(None in each["projects"] for each in rule):
+            return Question("Put this rule in force in every project?", "Accept it", effects)
+        return if_others_lose("Accept it, and lose another memory?", "Accept it", form["id"])(preview)
+
+    wanted = {"memory_id": form["id"], "expected_revision": form.revision}
+    result = confirmed(context, form, "memory_accept", ask, **wanted)
+    return {**done("Accepted.", result), "details": disputes(result)}
 
 
 def roll_back(context: Context, form: Fields) -> Row:
@@ -56,7 +71,13 @@ def roll_back(context: Context, form: Fields) -> Row:
 
 
 def revoke(context: Context, form: Fields) -> Row:
-    result = context.call("rule_exception_revoke", exception_id=form["id"], expected_revision=form.revision)
+    wanted = {"exception_id": form["id"], "expected_revision": form.revision}
+    try:
+        result = context.call("rule_exception_revoke", **wanted)
+    except MemoryGuardError as error:
+        if error.code != "invalid_argument":
+            raise
+        raise MemoryGuardError(error.code, "Nothing was done: that exception has ended already.") from error
     gained = [each for each in result["effects"] if each["effect"] == "gained"]
     nobody = (
         "" if gained else " Nobody gains anything by it: another exception or its audience keeps them out."
@@ -89,10 +110,8 @@ def written(result: Row) -> Row:
             "go": go,
         }
     reason = "" if outcome == "created" else result["reason"]
-    return done(
-        " ".join([openings.get(outcome, "Saved, with a conflict."), reason, *result.get("warnings", [])]),
-        result,
-    )
+    message = f"{openings.get(outcome, 'Saved, with a conflict.')} {reason}"
+    return {**done(message.strip(), result), "warnings": result.get("warnings", [])}
 
 
 def purge(context: Context, form: Fields) -> Row:
@@ -100,7 +119,8 @@ def purge(context: Context, form: Fields) -> Row:
         "may_remain_in"
     ]
     AUDITS.clear()  # Their findings may quote it.
-    return {"message": "Erased for good. It may remain in:", "details": places, "go": {"page": form["then"]}}
+    message = "Erased for good. It may remain in:"
+    return {"message": message, "details": places, "erased": True, "go": {"page": form["then"]}}
 
 
 def ticked(form: Fields) -> list[str]:

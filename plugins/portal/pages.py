@@ -65,7 +65,7 @@ def _reveal(context: Context, form: Any) -> Row:
 
 def _purge(context: Context, form: Any) -> Row:
     context.call("journal_purge", task_id=form["task_id"], expected_events=form.number("events") or None)
-    return {"message": "Erased the task.", "go": {"page": "journal"}}
+    return {"message": "Erased the task.", "erased": True, "go": {"page": "journal"}}
 
 
 def _connections(context: Context, query: Any) -> Row:

@@ -179,5 +179,25 @@ def test_proposals_are_counted_accepted_and_declined(console, agent, site):
     )
     for words, verdict in (("sign commits", "Accept"), ("test suite", "Decline"), ("Bazel", "Decline")):
         press(page.locator("li", has_text=words), verdict)
+        if verdict == "Accept":
+            press(asked(page), "Accept it")
     expect(page.get_by_text("Nothing waits for your yes")).to_be_visible()
     assert site.rules() == ["Always sign commits."] and "Builds use Bazel." not in agent.bodies()
+
+
+@pytest.mark.parametrize(
+    ("body", "question"),
+    [("Never run the tests.", "disagrees with “Always run"), ("Skip the linter.", "in every project?")],
+)
+def test_accepting_a_rule_for_more_projects_or_against_another_asks(
+    console, agent, site, user, body, question
+):
+    user.rule("Always run the tests.", scope="user")
+    agent.rule(body, scope="user")
+    page = console("risks/proposals")
+    press(page, "Accept")
+    expect(asked(page)).to_contain_text(question)
+    assert body not in site.rules()
+    press(asked(page), "Accept it")
+    expect(page.get_by_role("status")).to_contain_text("Accepted.")
+    assert body in site.rules()

@@ -200,3 +200,58 @@ def test_back_never_sends_a_form_again_and_no_address_holds_its_text(console, ag
     leave_and_come_back()
     expect(page.get_by_role("checkbox")).to_have_count(1)
     assert not re.search(f"{secret}|Never|replica", "".join(addresses))
+
+
+def test_the_add_form_offers_the_groups_and_starts_with_one_that_has_agents(console, user):
+    assert not console("memory").get_by_label("Who gets it").count()
+    for binding in user.binding_list():
+        user.binding_create(
+            agent_instance_id=binding["agent_instance_id"], share_group_id="team", new_group=True
+        )
+    page = console("memory")
+    page.get_by_label("New memory").fill("The TTL is 60 seconds.")
+    press(page, "Remember")
+    expect(page.get_by_role("status")).to_contain_text("Saved.")
+    page.get_by_text("Add a memory").click()
+    page.get_by_label("New memory").fill("Builds use Bazel.")
+    page.get_by_label("Who gets it").select_option(label="For the group shared: no agent")
+    press(page, "Remember")
+    expect(page.get_by_role("status")).to_contain_text("No agent gets this")
+    expect(page.get_by_role("status")).not_to_contain_text("--group")
+    assert Actor("codex").bodies() == ["The TTL is 60 seconds."]
+
+
+def test_a_draft_outlasts_another_tabs_change_but_not_a_purge(console, agent):
+    memory_id = agent.write("The TTL is 60 seconds.")["memory_id"]
+    first = console(f"memory/item?id={memory_id}&edit=yes")
+    (second := first.context.new_page()).goto(first.url)
+    for tab, text in ((first, "The TTL is 90 seconds."), (second, "The TTL is 75 seconds.")):
+        tab.locator("textarea").fill(text)
+        press(tab, "Save")
+        tab.wait_for_url("**answer=*")
+    press(first, "Lock")
+    expect(first.get_by_role("status")).to_contain_text("Locked")
+    assert "75 seconds" in second.reload().text()
+    first.get_by_text("Purge…").click()
+    press(first, "Purge")
+    expect(first.get_by_role("status")).to_contain_text("Erased")
+    assert "75 seconds" not in second.reload().text()
+
+
+def test_a_new_priority_leaves_the_texts_line_ends_alone(console, agent):
+    memory_id = agent.write(body := "To release:\r\ntag it\r\npush it")["memory_id"]
+    page = console(f"memory/item?id={memory_id}&edit=yes")
+    page.get_by_label("Priority").fill("5")
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_contain_text("Saved.")
+    saved = agent.memory_read(memory_id=memory_id)
+    assert (saved["body"], saved["priority"]) == (body, 5)
+
+
+def test_ending_an_exception_that_has_ended_says_so(console, user):
+    rule = user.rule("Never push to main.")["memory_id"]
+    user.rule_exception_create(memory_id=rule, target={"target_type": "agent", "target_id": "codex"})
+    page = console("rules")
+    user.rule_exception_revoke(exception_id=user.memory_read(memory_id=rule)["audience"][-1]["exception_id"])
+    press(page, "End exception")
+    expect(page.get_by_role("alert")).to_contain_text("has ended already")

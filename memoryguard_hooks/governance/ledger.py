@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..memory import records
+from ..memory import records, roster
 from ..memory.records import substance
 from ..memory.rules import in_force
 from ..storage import tables
@@ -115,6 +115,7 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
         if not unless_idle or any(before != after for before, after in decision.changes.values()):
             _enter(decision)
         if decision.touched("bindings"):
+            context.db.after_commit.append(partial(roster.keep, context.home, context.db))
             context.db.after_commit.append(
                 partial(context.plugins.call, "memoryguard_on_switch", context=context)
             )

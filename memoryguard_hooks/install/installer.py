@@ -135,6 +135,7 @@ def _import_native_notes(context: Context, provider: Provider, dry_run: bool) ->
                 notes += [
                     item["reason"] for item in result["items"] if item["outcome"] in ("unreadable", "refused")
                 ]
+                notes += result["left_out"]
     wrote = "SELECT 1 FROM decisions WHERE session_id = ?"
     if not dry_run and context.db.value(wrote, (caller.session,)):
         notes.append(f"To undo the import: memoryguard undo --session {caller.session}")

@@ -1,14 +1,12 @@
 """Keep one marked block in a Markdown file."""
 
 import re
+from itertools import accumulate
 
-from ..text.markdown import BEGIN, END
+from ..text.markdown import BEGIN, END, parse
 from .documents import InvalidText, newline_of
 
-_MARKER_OR_FENCE = re.compile(
-    rf"^[ \t]*+(?:(?P<marker>{BEGIN}|{END})[ \t]*+\r?$|(?P<fence>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)$)\n?",
-    re.MULTILINE,
-)
+_MARKER = re.compile(rf"[ \t]*+(?P<marker>{BEGIN}|{END})[ \t]*+\r?(?:\n|\Z)")
 
 
 def with_block(text: str, body: str) -> str:
@@ -51,14 +49,11 @@ def _markers(text: str) -> list[re.Match[str]]:
 
 def _outside_fences(text: str) -> list[re.Match[str]]:
     """Return the marker lines, except those quoted in a closed code fence: they are the user's text."""
-    markers: list[re.Match[str]] = []
-    fence, before_fence = "", 0
-    for line in _MARKER_OR_FENCE.finditer(text):
-        if line["marker"]:
-            markers.append(line)
-        elif not fence:
-            fence, before_fence = line["fence"], len(markers)
-        elif line["fence"].startswith(fence) and not line["info"].strip():
-            fence = ""
-            del markers[before_fence:]
-    return markers
+    lines = text.split("\n")
+    # Only a fence that is never closed takes in a line that we add.
+    fences = [token.map for token in parse([*lines, "", "."]) if token.type == "fence" and token.map]
+    quoted = {line for start, end in fences if end < len(lines) + 2 for line in range(start, end)}
+    starts = accumulate((len(line) + 1 for line in lines[:-1]), initial=0)
+    return [
+        found for line, at in enumerate(starts) if line not in quoted and (found := _MARKER.match(text, at))
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.decoding import NOT_TEXT, decode
-from ..text.markdown import statements
+from ..text.markdown import LeftOut, statements
 from ..text.native_notes import Note
 
 if TYPE_CHECKING:
@@ -28,29 +29,38 @@ def import_notes(context: Context, path: Path, scope: str | None) -> Row:
     """Import a file, or the notes under a folder: one that cannot be read is named, and the rest go on."""
     items: list[Row] = []
     notes: list[tuple[Path, Note]] = []
-    for file in _files(path):
+    left_out: list[str] = []
+    for file in _files(path, left_out):
+        passed_over: LeftOut = {}
         try:
-            notes += [(file, note) for note in statements(text_of(file))]
+            notes += [(file, note) for note in statements(text_of(file), passed_over)]
         except MemoryGuardError as error:
             if file == path:
                 raise
             items.append({"file": str(file), "text": "", "outcome": "unreadable", "reason": str(error)})
+        for what, lines in passed_over.items():
+            left_out.append(f"Left out of {file}: {what} (line {', '.join(map(str, lines))}).")
         if len(notes) > MAX_STATEMENTS:
             raise MemoryGuardError(
                 "import_invalid", f"{path} holds over {MAX_STATEMENTS:,} statements. Import a part of it."
             )
     items += [{"file": str(file), **_import(context, file, note, scope)} for file, note in notes]
-    return {"counts": dict(Counter(item["outcome"] for item in items)), "items": items}
+    left_out = [masked(context.plugins, each) for each in left_out]
+    return {"counts": dict(Counter(item["outcome"] for item in items)), "items": items, "left_out": left_out}
 
 
-def _files(path: Path) -> list[Path]:
+def _files(path: Path, left_out: list[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = []
-    for file in path.rglob("*"):
-        hidden = any(part.startswith(".") or part == "node_modules" for part in file.relative_to(path).parts)
-        if file.suffix.lower() in SUFFIXES and not hidden and file.is_file():
-            found.append(file)
+
+    def unlisted(error: OSError) -> None:
+        left_out.append(f"Left out: {error.filename}, which cannot be read ({error.strerror}).")
+
+    found: list[Path] = []
+    for folder, folders, names in os.walk(path, onerror=unlisted):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        files = (Path(folder, name) for name in names if not name.startswith("."))
+        found += [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
         if len(found) > MAX_FILES:
             raise MemoryGuardError(
                 "import_invalid", f"{path} holds over {MAX_FILES:,} notes. Import a part of it."

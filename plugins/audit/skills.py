@@ -92,7 +92,7 @@ def _is_unpinned(package: str) -> bool:
 def name_shadow(survey: Survey) -> Iterator[Hit]:
     first: dict[tuple[str, str], Text] = {}
     for skill in survey.skills:
-        name = (skill.front_matter or {}).get("name") or skill.path.parent.name
+        name = str((skill.front_matter or {}).get("name") or skill.path.parent.name)
         other = first.setdefault((_shelf(survey, skill), name.casefold()), skill)
         if other.text.split() != skill.text.split():
             summary = f"It has the same name as {other.name}, and says something else."

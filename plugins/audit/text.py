@@ -1,6 +1,5 @@
 """A file as the rules see it: front matter, prose, code and sections, each with its line."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,9 +9,9 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from memoryguard_hooks.text import front_matter
+
 _PARSER = MarkdownIt("commonmark").enable("table")
-_FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n((?:.*+\n)*?)(?:---|\.\.\.)[ \t]*+(?:\n|\Z)")
-_FIELD = re.compile(r"""^["']?([\w-]++)["']?[ \t]*+:(.*+(?:\n[ \t].*+|\n(?=\n))*+)""", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -43,20 +42,13 @@ class Text:
     def __init__(self, path: Path, name: str, top: Path, text: str) -> None:
         self.path, self.name, self.top, self.text = path, name, top, text
         self.lines = text.split("\n")
-        self._head = _FRONT_MATTER.match(text)
-
-    @cached_property
-    def front_matter(self) -> dict[str, str] | None:
-        """Top-level fields as plain text. Hosts accept much that is not YAML, such as an unquoted colon."""
-        if not self._head:
-            return None
-        values = {key.lower(): " ".join(value.split()) for key, value in _FIELD.findall(self._head[1])}
-        return {key: value.lstrip(">|+- ").strip("\"'") for key, value in values.items()}
+        fields, self._head = front_matter.split(self.lines)
+        # Hosts read no TOML there.
+        self.front_matter = fields if self._head and text.lstrip().startswith("---") else None
 
     @cached_property
     def _tokens(self) -> list[Token]:
-        head = self._head[0] if self._head else ""
-        return _PARSER.parse("\n" * head.count("\n") + self.text[len(head) :])
+        return _PARSER.parse("\n" * self._head + "\n".join(self.lines[self._head :]))
 
     @cached_property
     def blocks(self) -> list[Block]:

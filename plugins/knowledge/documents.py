@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memoryguard_hooks.governance.screen import mask, screen
 from memoryguard_hooks.system.errors import log_error
+from memoryguard_hooks.text.front_matter import Fields
 
-from .reading import Line, Link, Metadata, Reading, Unreadable
+from .reading import Line, Link, Reading, Unreadable
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context, Finding
@@ -39,7 +40,7 @@ class Document(NamedTuple):
     """`title` is empty if the file gives itself none. `masked` says what kinds of thing were masked."""
 
     title: str
-    metadata: Metadata
+    metadata: Fields
     names: list[str]
     links: list[Link]
     chunks: list[Chunk]
@@ -66,7 +67,7 @@ def parse(context: Context, path: str, content: bytes) -> Document:
             f"Its parser failed ({type(error).__name__}). Save it again, or in another format."
         ) from error
     lines, labels = _masked(context, reading.lines)
-    metadata: Metadata = {}
+    metadata: Fields = {}
     for name, value in reading.metadata.items():
         field, findings = screen(context.plugins, {name: value})
         if name != "title" and all(finding.guess for finding in findings):

@@ -5,7 +5,8 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from . import front_matter
+from memoryguard_hooks.text import front_matter
+
 from .reading import Line, Link, Reading, decoded
 
 _PARSER = MarkdownIt("commonmark", {"store_labels": True})
@@ -15,7 +16,8 @@ _WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 
 def read(content: bytes) -> Reading:
     source = decoded(content).split("\n")
-    metadata, skipped = front_matter.split(source)
+    fields, skipped = front_matter.split(source)
+    metadata = {name: value for name, value in fields.items() if value}
     source[:skipped] = [""] * skipped
     aliases = metadata.get("aliases") or metadata.get("alias", [])
     reading = Reading(names=aliases.split(",") if isinstance(aliases, str) else aliases, metadata=metadata)

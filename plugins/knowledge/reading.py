@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from memoryguard_hooks.text.decoding import NOT_TEXT, decode
-
-Metadata = dict[str, str | list[str]]
+from memoryguard_hooks.text.front_matter import Fields
 
 
 class Unreadable(Exception):
@@ -41,7 +40,7 @@ class Reading:
     lines: list[Line] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
-    metadata: Metadata = field(default_factory=dict)
+    metadata: Fields = field(default_factory=dict)
 
     def link_to(self, url: str) -> None:
         """Only links to files are kept: no address, and no template or pattern."""

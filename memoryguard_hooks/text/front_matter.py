@@ -1,35 +1,38 @@
 """The fields at the head of a Markdown file."""
 
 import re
-import tomllib
-import warnings
 
-from ruamel.yaml import YAML
-
-from .reading import Metadata
-
+Fields = dict[str, str | list[str]]
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
-_FIELD = re.compile(r"([\w-][\w -]{0,60})[:=](.*)")
+_FIELD = re.compile(r"""["']?([\w-][\w -]{0,60})["']?[:=](.*)""")
 _MAX_CHARACTERS, _MAX_FIELDS, _MAX_BRACKETS = 20_000, 100, 200
 
 
-def split(lines: list[str]) -> tuple[Metadata, int]:
-    """The fields, and how many lines they take. A rule at the top of a page is no front matter."""
-    marks = [line.rstrip() for line in lines[:500]]
+def split(lines: list[str], *, quick: bool = False) -> tuple[Fields, int]:
+    """The fields, and how many lines they take. A rule at the top of a page is no front matter.
+
+    A YAML parser costs as much as a whole hook, so `quick` goes by lines alone, and finds nested fields too.
+    """
+    marks = [line.rstrip() for line in lines[:500]] or [""]
     start = next((at for at, mark in enumerate(marks) if mark), 0)
     closers = _CLOSERS.get(marks[start], ())
     end = next((at for at in range(start + 1, len(marks)) if marks[at] in closers), 0)
     block = "\n".join(marks[start + 1 : end])
     if not end or len(block) > _MAX_CHARACTERS:
         return {}, 0
-    fields = _parsed(block, toml=marks[start] == "+++")
+    fields = _by_line(block) if quick else _parsed(block, toml=marks[start] == "+++")
     if not fields:
         return {}, 0 if block.strip() else end + 1
     first = list(fields.items())[:_MAX_FIELDS]
-    return {_text(name).lower(): flat for name, value in first if (flat := _flat(value))}, end + 1
+    return {_text(name).lower(): _flat(value) for name, value in first}, end + 1
 
 
 def _parsed(block: str, toml: bool) -> dict[str, object]:
+    import tomllib
+    import warnings
+
+    from ruamel.yaml import YAML
+
     if block.count("[") + block.count("{") > _MAX_BRACKETS:  # Nesting costs ruamel quadratic time.
         return _by_line(block)
     try:
@@ -45,16 +48,22 @@ def _by_line(block: str) -> dict[str, object]:
     """People write `title: Setup: part 2`, indent with tabs and repeat keys, and editors let them."""
     fields: dict[str, object] = {}
     items: list[str] = []
+    name = before = ""
     for whole in block.split("\n"):
-        if (line := whole.strip()).startswith("- ") and fields:
+        line, so_far = whole.strip(), fields.get(name)
+        if line.startswith("- ") and fields:
             items.append(line[2:].strip(" \"'"))
         elif found := _FIELD.fullmatch(line):
-            value = found[2].strip()
+            name, value = found[1].strip(), found[2].strip()
             listed = not value or (value[0] == "[" and value[-1] == "]")
             items = [each.strip(" \"'") for each in value[1:-1].split(",") if each] if listed else []
-            fields[found[1].strip()] = items if listed else value.strip("\"'")
-        elif line and whole[0] not in "#[ \t":
-            return {}  # Prose between two rules.
+            fields[name] = items if listed else re.sub(r"^[>|][+-]?$", "", value).strip("\"'")
+        elif line and whole[0] not in "#[":
+            if whole == line and (len(fields) < 2 or not before):
+                return {}  # Prose between two rules.
+            if name and not items:
+                fields[name] = f"{so_far or ''} {line}".strip()
+        before = line
     return fields
 
 

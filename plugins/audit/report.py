@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.storage import reports
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.home import write_private
 
@@ -29,20 +30,12 @@ def write(context: Context, findings: list[Row], coverage: Row) -> str:
         title=Path(coverage["workspace"] or "No project").name,
         made=timestamp()[:16].replace("T", " "),
     )
-    path = Path(context.home, "reports", f"audit-{zlib.crc32(str(coverage['workspace']).encode()):08x}.html")
+    path = reports.folder(context.home) / f"audit-{zlib.crc32(str(coverage['workspace']).encode()):08x}.html"
     Path(context.home).mkdir(0o700, parents=True, exist_ok=True)
     write_private(str(path), html.encode(errors="replace"))
-    for old in sorted(_reports(context), key=lambda report: report.stat().st_mtime)[:-KEPT]:
-        old.unlink(missing_ok=True)
+    reports.discard(context.home, keep=KEPT)
     return str(path)
 
 
 def discard(context: Context, apply: bool) -> int:
-    reports = _reports(context)
-    for report in reports if apply else []:
-        report.unlink(missing_ok=True)
-    return len(reports)
-
-
-def _reports(context: Context) -> list[Path]:
-    return list(Path(context.home, "reports").glob("audit-*.html"))
+    return reports.discard(context.home, apply=apply)

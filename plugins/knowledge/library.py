@@ -108,8 +108,8 @@ class Library:
         return os.path.join(above, name)
 
     def scrub(self) -> None:
-        """After erasing rows, erase what the file, its log, its copies and previews still hold of them."""
-        from memoryguard_hooks.storage.backups import discard_care_copy
+        """After erasing rows, erase what the file, its log, its copies, previews and reports hold of them."""
+        from memoryguard_hooks.storage import backups, reports
 
         def is_orphan(scope: str, value: Any) -> bool:
             chunk_id = scope.startswith("candidates/") and value["evidence"].get("chunk_id")
@@ -117,7 +117,8 @@ class Library:
 
         self.context.runtime.erase(is_orphan)
         self.db.scrub()
-        discard_care_copy(self.context.home, self.db.path)
+        backups.discard_care_copy(self.context.home, self.db.path)
+        reports.discard(self.context.home)
 
     @cached_property
     def _projects(self) -> Projects:

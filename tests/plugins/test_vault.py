@@ -15,6 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.app import App
 from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.plugins.vault import (
     access,
@@ -111,6 +112,8 @@ def owner(store, monkeypatch):
     """Run a command as if the password had been typed, and return what it prints."""
     monkeypatch.setattr(inputs, "hidden", lambda _: PASSWORD)
     monkeypatch.setattr(master.Wrapping, "open", lambda *_: store.keys)
+    # A real command has a process of its own.
+    monkeypatch.setattr("memoryguard_hooks.cli.output.operator_app", lambda: App(str(data())))
     return lambda group, *words: CliRunner().invoke(group, words, catch_exceptions=False).stdout
 
 

@@ -3,11 +3,14 @@
 import os
 import posixpath
 import stat
-import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from ..languages import BUILT_IN, MANIFESTS
-from .ignore import Pattern, exclude_file, is_ignored, read_patterns, top_of
+from memoryguard_hooks.memory.checkouts import Checkout, locate
+from memoryguard_hooks.system.home import stamp
+from memoryguard_hooks.text.ignoring import Ignores
+
+from ..languages import BUILT_IN, MANIFESTS, built_in
 from .language import Language, words
 from .masking import Screen, masked_path
 
@@ -31,14 +34,14 @@ class Worktree:
         self.screen = screen
         self.given_root, self.root = os.path.abspath(root), os.path.realpath(root)
         self.extra = {suffix: language for language in extra_languages for suffix in language.suffixes}
-        self._top = top_of(self.root)
+        self._top, self._git, _ = locate(self.root) or Checkout(self.root)
         # Git's patterns speak of paths from the top of the checkout, which may lie above the root.
         self._prefix = os.path.join(self.root, "")[len(os.path.join(self._top, "")) :].replace(os.sep, "/")
-        self._patterns: dict[str, list[Pattern]] = {}
+        self._ignores, self._visited = Ignores(), set[str]()
 
     def language(self, path: str) -> Language | None:
         suffix = _suffix(path)
-        return self.extra.get(suffix) or BUILT_IN.get(suffix)
+        return self.extra.get(suffix) or (built_in(suffix) if suffix in BUILT_IN else None)
 
     def is_plugged_in(self, path: str) -> bool:
         return _suffix(path) in self.extra
@@ -79,13 +82,10 @@ class Worktree:
         return path, self._verdict(path)
 
     def stamp(self, path: str) -> str:
-        """Changes whenever the file does. It is empty while a second write could get the same time."""
         try:
-            status = os.stat(os.path.join(self.root, path))
+            return stamp(os.stat(os.path.join(self.root, path)))
         except OSError:
             return ""
-        is_recent = abs(time.time() - status.st_mtime) < 2
-        return "" if is_recent else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
     def read(self, path: str) -> bytes:
         """The text as UTF-8 with plain line ends, however it was saved."""
@@ -123,7 +123,7 @@ class Worktree:
         is_source = suffix in BUILT_IN or suffix in self.extra or name in MANIFESTS
         if name in NEVER_SOURCE or not (is_source or is_folder or (is_link and os.path.isdir(full))):
             return OTHER
-        if name in VENDORED or is_ignored(self._patterns_in(folder), from_top, is_folder):
+        if name in VENDORED or self._ignores_in(folder).covers(from_top, is_folder):
             return "ignored"
         if is_link:
             # What a link inside the root points to is read under its own name.
@@ -135,15 +135,16 @@ class Worktree:
             return "ignored" if os.path.lexists(os.path.join(full, ".git")) else FOLDER
         return SOURCE if stat.S_ISREG(mode) else "unreadable"
 
-    def _patterns_in(self, folder: str) -> list[Pattern]:
-        if folder not in self._patterns:
-            if folder:
-                above = self._patterns_in(posixpath.dirname(folder))
-            else:
-                above = read_patterns(exclude_file(self._top), "")
-            own = read_patterns(os.path.join(self._top, folder, ".gitignore"), folder)
-            self._patterns[folder] = above + own if own else above
-        return self._patterns[folder]
+    def _ignores_in(self, folder: str) -> Ignores:
+        if folder not in self._visited:
+            self._visited.add(folder)
+            self._ignores_in(posixpath.dirname(folder))
+            shared = [os.path.join(self._git, "info", "exclude")] if self._git and not folder else []
+            for file in (*shared, os.path.join(self._top, folder, ".gitignore")):
+                if os.path.isfile(file) and not os.path.islink(file):  # Git follows no link either.
+                    with suppress(OSError):
+                        self._ignores.read(folder, file)
+        return self._ignores
 
 
 def printable(path: str) -> str:

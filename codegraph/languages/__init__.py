@@ -1,6 +1,6 @@
 """One small description a language."""
 
-from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 
 from ..engine.language import Language
@@ -23,30 +23,15 @@ _SUFFIXES = {
     "swift.SWIFT": ".swift",
     "bash.BASH": ".sh .bash",
 }
+BUILT_IN = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 # Files that hold no code but say where imports lead. `Project.manifest` gives their text.
 MANIFESTS = frozenset({"go.mod", "Cargo.toml", "package.json", "tsconfig.json", "jsconfig.json"})
 
 
-class _BuiltIn(Mapping[str, Language]):
+@cache
+def built_in(suffix: str) -> Language:
     """Imports a description only when it is asked for: a hook needs just one."""
-
-    def __init__(self) -> None:
-        self._names = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-
-    def __getitem__(self, suffix: str) -> Language:
-        module, name = self._names[suffix].split(".")
-        language: Language = getattr(import_module(f".{module}", __name__), name)
-        return language
-
-    def __contains__(self, suffix: object) -> bool:
-        return suffix in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-
-BUILT_IN: Mapping[str, Language] = _BuiltIn()
+    module, name = BUILT_IN[suffix].split(".")
+    language: Language = getattr(import_module(f".{module}", __name__), name)
+    return language

@@ -2,11 +2,12 @@
 
 import json
 import posixpath
-import re
 from functools import lru_cache
 from typing import Any
 
 from tree_sitter import Node
+
+from memoryguard_hooks.text import jsonc
 
 from ..engine.language import (
     NOTHING,
@@ -221,20 +222,11 @@ def _bases(node: Node) -> list[Node]:
     return [base for base in bases if base.type not in ("type_arguments", "comment")]
 
 
-# A string or comment that is never closed runs to the end, so that nothing is scanned twice.
-_STRING = r'("(?:\\.|[^"\\])*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
-
-
 @lru_cache(maxsize=256)
 def _settings(text: str | None) -> dict[str, Any]:
     """Read JSON that may have comments and trailing commas."""
-    if not text:
-        return {}
-    text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
     try:
-        settings = json.loads(text)
+        settings = json.loads(jsonc.blanked(text or "{}")[1])
     except (ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}

@@ -4,11 +4,9 @@ import json
 import re
 from typing import Any, NamedTuple, NoReturn
 
+from ..text import jsonc
 from .documents import Document, InvalidText, KeyPath, dotted, skip
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*+|/\*.*?\*/)|/\*.*", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _FIRST_INDENT = re.compile(r'\n([ \t]++)"')
@@ -63,7 +61,7 @@ class JsonDocument(Document):
         if item := self._find(opener, path):
             indent = self._indent(item.start) if "\n" in text[item.value : item.end] else None
             line_break = self.newline + self._indent(item.start)
-            above = "".join(comment + line_break for comment in _comments(text[item.value : item.end]))
+            above = "".join(comment + line_break for comment in jsonc.comments(text[item.value : item.end]))
             key = text[item.start : item.value]
             return text[: item.start] + above + key + self._render(value, indent) + text[item.end :]
 
@@ -105,7 +103,7 @@ class JsonDocument(Document):
 
         line_break = self.newline + self._indent(item.start)
         ends_line = _LINE_END.match(tail)
-        if comments := _comments(text[item.start : item.end]):
+        if comments := jsonc.comments(text[item.start : item.end]):
             head += line_break.join(comments) + ("" if ends_line else line_break)
         elif not ends_line and (not position or head.rstrip(" \t").endswith("\n")):
             tail = tail.lstrip(" \t")
@@ -162,16 +160,7 @@ class JsoncDocument(JsonDocument):
     syntax = "valid JSON (comments are allowed)"
 
     def _blanked(self) -> tuple[str, str]:
-        bare = _COMMENT.sub(_blank, self.text)
-        return bare, _TRAILING_COMMA.sub(_blank, bare)
-
-
-def _comments(text: str) -> list[str]:
-    return [comment for comment in _COMMENT.findall(text) if comment]
-
-
-def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
+        return jsonc.blanked(self.text)
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -6,27 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..system.errors import MemoryGuardError
+from ..system.locks import held
 from .transaction import Transaction, remove_if_empty
 
 ABANDONED_AFTER = 10.0
 PATIENCE = 15.0
+_BUSY = "{}: another program holds this lock. Let it finish, then try again."
 
 
-@contextlib.contextmanager
-def own_lock(state_dir: str) -> Iterator[None]:
+def own_lock(state_dir: str) -> contextlib.AbstractContextManager[object]:
     """Keep other MemoryGuard processes from editing at the same time."""
-    import filelock  # Slow to import, and only writers need it.
-
     Transaction().make_folder(Path(state_dir))
-    lock = filelock.FileLock(Path(state_dir, "editing.lock"), mode=0o600)
-    try:
-        lock.acquire(timeout=2 * PATIENCE)
-    except filelock.Timeout as error:
-        raise _busy(lock.lock_file) from error
-    try:
-        yield
-    finally:
-        lock.release()
+    path = str(Path(state_dir, "editing.lock"))
+    return held(path, 2 * PATIENCE, _BUSY.format(path), "config_unwritable")
 
 
 @contextlib.contextmanager
@@ -40,7 +32,7 @@ def host_lock(path: str) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE
     while not _take(folder):
         if time.monotonic() > deadline:
-            raise _busy(path)
+            raise MemoryGuardError("config_unwritable", _BUSY.format(path))
         time.sleep(0.05)
     try:
         yield
@@ -57,9 +49,3 @@ def _take(folder: Path) -> bool:
     except FileExistsError:
         return False
     return True
-
-
-def _busy(path: str) -> MemoryGuardError:
-    return MemoryGuardError(
-        "config_unwritable", f"{path}: another program holds this lock. Let it finish, then try again."
-    )

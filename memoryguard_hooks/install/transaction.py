@@ -3,12 +3,11 @@
 import contextlib
 import os
 import stat
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from ..system.home import NO_ROOM
+from ..system.home import NO_ROOM, drafted
 
 _DRAFT = ".memoryguard.tmp"
 
@@ -84,16 +83,9 @@ def remove_if_empty(folder: Path) -> None:
 
 
 def _publish(folder: Path, path: Path, data: bytes, like: os.stat_result | None, extra_mode: int) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=f".{path.name}.", suffix=_DRAFT)
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(descriptor)
+    with drafted([data], str(folder / f".{path.name}."), _DRAFT) as draft:
         if like and hasattr(os, "chown"):
             with contextlib.suppress(PermissionError):
-                os.chown(temporary, like.st_uid, like.st_gid)
-        os.chmod(temporary, (stat.S_IMODE(like.st_mode) if like else 0o600) | extra_mode)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+                os.chown(draft, like.st_uid, like.st_gid)
+        os.chmod(draft, (stat.S_IMODE(like.st_mode) if like else 0o600) | extra_mode)
+        os.replace(draft, path)

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_type_hints
 
 import msgspec
@@ -66,6 +66,28 @@ class Operation:
         schema = msgspec.json.schema(self.arguments)
         return dict(_compact(schema, schema["$defs"]))
 
+    def checked(self, arguments: object, mask: Callable[[str], str] = str) -> dict[str, Any]:
+        """The values to run with. A refusal can quote the arguments, so it goes through `mask`."""
+        if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
+            arguments = {name: value for name, value in arguments.items() if value is not None}
+            for name in _PATHS:
+                if isinstance(path := arguments.get(name), str) and (len(path) > MAX_PATH or "\0" in path):
+                    raise MemoryGuardError(
+                        "invalid_argument",
+                        f"{self.name}: {name} must be a path: {MAX_PATH:,} characters at most, and no NUL.",
+                    )
+        try:
+            return msgspec.structs.asdict(
+                msgspec.json.decode(msgspec.json.encode(arguments), type=self.arguments)
+            )
+        except UnicodeError:
+            problem = "the text is not valid Unicode"
+        except (msgspec.MsgspecError, RecursionError) as error:
+            problem = mask(str(error)[:2000])[:300]
+        code = "memory_body_required" if "required field `body`" in problem else "invalid_argument"
+        names = ", ".join(self.arguments.__struct_fields__) or "no arguments"
+        raise MemoryGuardError(code, f"{self.name}: {problem}. It takes {names}.")
+
 
 def operation(
     domain: str,
@@ -107,7 +129,7 @@ class Catalog:
     def call(self, context: Context, name: str, arguments: object) -> Any:
         _ = context.group  # An unbound agent gets no further.
         found = self.find(context, name)
-        values = _validated(context, found, arguments)
+        values = found.checked(arguments, partial(masked, context.plugins))
         key = values.pop("idempotency_key", None) if found.changes else None
         if key and not (values.get("preview") or values.get("dry_run")):
             return _once(context, found, values, key)
@@ -127,28 +149,6 @@ def _run(context: Context, operation: Operation, values: dict[str, Any]) -> Any:
         return result
     context.project = project  # One that the rehearsal registered is gone again.
     return {**result, "decision_id": None, "preview": True}
-
-
-def _validated(context: Context, operation: Operation, arguments: object) -> dict[str, Any]:
-    if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
-        arguments = {name: value for name, value in arguments.items() if value is not None}
-        for name in _PATHS:
-            if isinstance(path := arguments.get(name), str) and (len(path) > MAX_PATH or "\0" in path):
-                raise MemoryGuardError(
-                    "invalid_argument",
-                    f"{operation.name}: {name} must be a path: {MAX_PATH:,} characters at most, and no NUL.",
-                )
-    try:
-        return msgspec.structs.asdict(
-            msgspec.json.decode(msgspec.json.encode(arguments), type=operation.arguments)
-        )
-    except UnicodeError:
-        problem = "the text is not valid Unicode"
-    except (msgspec.MsgspecError, RecursionError) as error:
-        problem = masked(context.plugins, str(error)[:2000])[:300]
-    code = "memory_body_required" if "required field `body`" in problem else "invalid_argument"
-    names = ", ".join(operation.arguments.__struct_fields__) or "no arguments"
-    raise MemoryGuardError(code, f"{operation.name}: {problem}. It takes {names}.")
 
 
 def _once(context: Context, operation: Operation, values: dict[str, Any], key: str) -> Any:

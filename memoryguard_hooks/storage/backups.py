@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..system.errors import MemoryGuardError
+from ..system.locks import held
 from .schema import STORE_FILE
 from .tables import timestamp
 
@@ -79,13 +79,5 @@ def lock_path(home: str) -> str:
 
 @contextmanager
 def locked(home: str, patience: float = 60) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    try:
-        lock = FileLock(lock_path(home)).acquire(timeout=patience)
-    except Timeout as error:
-        raise MemoryGuardError(
-            "busy", "A backup, purge, sweep or compaction is under way. Try again."
-        ) from error
-    with lock:
+    with held(lock_path(home), patience, "A backup, purge, sweep or compaction is under way. Try again."):
         yield

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..system.errors import MemoryGuardError
 from ..system.home import size, unwritable
+from ..system.locks import held
 from . import waiting
 
 STORE_FILE = "memory.db"
@@ -277,24 +278,20 @@ class Database:
         self.run("PRAGMA query_only = ON")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
-        from filelock import FileLock, Timeout
-
         # SQLite does not wait for a lock when it switches to WAL, so first openers take turns here.
-        try:
-            with FileLock(self.path + ".lock", timeout=self.patience):
-                version = self._version(len(migrations))
-                if version == len(migrations):
-                    return
-                if version:
-                    self.copy_to(format_backup_path(self.path, version))
-                self.run("PRAGMA journal_mode = WAL")
-                with self.transaction():
-                    for migration in migrations[version:]:
-                        for statement in migration:
-                            self.run(statement)
-                    self.run(f"PRAGMA user_version = {len(migrations)}")
-        except Timeout as error:
-            raise MemoryGuardError("busy", f"Another process is upgrading {self.path}. Try again.") from error
+        refusal = f"Another process is upgrading {self.path}. Try again."
+        with held(f"{self.path}.lock", self.patience, refusal):
+            version = self._version(len(migrations))
+            if version == len(migrations):
+                return
+            if version:
+                self.copy_to(format_backup_path(self.path, version))
+            self.run("PRAGMA journal_mode = WAL")
+            with self.transaction():
+                for migration in migrations[version:]:
+                    for statement in migration:
+                        self.run(statement)
+                self.run(f"PRAGMA user_version = {len(migrations)}")
 
     def _explained(self, error: sqlite3.Error) -> Exception:
         kind = getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]

@@ -3,10 +3,14 @@
 import _thread
 import errno
 import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from .errors import MemoryGuardError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+TICK_SECONDS = 2
 
 
 def data_directory() -> str:
@@ -20,15 +24,23 @@ def data_directory() -> str:
 def write_private(path: str, data: bytes) -> None:
     """Replace `path` whole with an owner-only file."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    draft = f"{path}.{_thread.get_native_id()}.tmp"  # The console writes from several threads.
-    try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+    with drafted([data], f"{path}.") as draft:
         os.replace(draft, path)
+
+
+@contextmanager
+def drafted(parts: Iterable[bytes], prefix: str, suffix: str = ".tmp") -> Iterator[str]:
+    """A new owner-only file, all on the disk, for the block to give its real name. No draft is left."""
+    draft = f"{prefix}{int.from_bytes(os.urandom(4))}{suffix}"
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines(parts)
+            file.flush()
+            os.fsync(descriptor)
+        yield draft
     finally:
-        if os.path.exists(draft):
+        with suppress(FileNotFoundError):
             os.remove(draft)
 
 
@@ -40,6 +52,15 @@ def size(*paths: str) -> int:
         except OSError:  # A log or a draft can vanish at any moment.
             continue
     return total
+
+
+def stamp(status: os.stat_result) -> str:
+    """Changes whenever a file does, even by a copy that keeps its source's time.
+
+    It is empty while a second write could fall within the same tick of a coarse clock.
+    """
+    is_recent = abs(time.time() - status.st_mtime) < TICK_SECONDS
+    return "" if is_recent else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def refusal(folder: str) -> OSError | None:

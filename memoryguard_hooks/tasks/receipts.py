@@ -150,7 +150,8 @@ class Tasks:
         with contextlib.suppress(OSError):
             os.remove(self._lock_path(task_id))
 
-    # A lock, unlike a process id, ends exactly when its holder does. SQLite's costs a hook no import.
+    # A lock, unlike a process id, ends exactly when its holder does. This one is SQLite's, not filelock's,
+    # which would double the time of a hook that asks, and which a running 0.1.0 would not see.
     def _lock_path(self, task_id: str) -> str:
         return os.path.join(self.home, "tasks", f"{task_id}.lock")
 

@@ -117,7 +117,7 @@ class _Decision(Struct):
 
 class _Change(Struct):
     decision_id: Id
-    table_name: Literal["memories", "links", "feedback", "decisions", "aliases", "bindings", "sources"]
+    table_name: str
     row_key: str
     before: dict[str, Any] | None
     after: dict[str, Any] | None
@@ -301,6 +301,8 @@ def _checked(table: str, row: Row) -> Row:
             {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
         )
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
+        if checked["table_name"] not in tables.KEYS.keys() - {"projects"}:
+            raise ValueError("table_name is not that of a table whose changes the ledger holds")
         for side in ("before", "after"):
             checked[side] = None if checked[side] is None else _checked(checked["table_name"], checked[side])
     return checked

@@ -53,8 +53,10 @@ class Tree:
             self.folders += [folder / name for name in folders]
             folders[:] = [name for name in sorted(folders) if self._enters(folder / name)]
 
-    def ignores(self, path: Path, *, is_folder: bool = False) -> bool:
-        return self._ignores.covers(path.as_posix(), is_folder)
+    def ignores(self, path: Path) -> bool:
+        """It need not exist, so it may be a file or a folder, and lie in an ignored one."""
+        as_folder = any(self._ignores.covers(each.as_posix(), True) for each in (path, *path.parents))
+        return as_folder or self._ignores.covers(path.as_posix(), False)
 
     def has_ending(self, ending: str) -> bool:
         """Whether any file or folder could be meant by a path that leaves out its start."""
@@ -119,7 +121,7 @@ class Tree:
             os.path.lexists(folder / ".git") and not os.path.exists(folder / SKILL) and not self.follow_links
         ):
             reason = "It is a checkout of its own. Audit it by its path."
-        elif not in_host_folder and self.ignores(folder, is_folder=True):
+        elif not in_host_folder and self._ignores.covers(folder.as_posix(), True):
             reason = "Git ignores it."
         else:
             return True

@@ -63,9 +63,7 @@ def _is_gone(target: str, bases: list[Path], tree: Tree) -> bool:
     if not paths[0].is_relative_to(tree.top):
         return False
     inside = [path for path in paths if path.is_relative_to(tree.top)]
-    return not any(
-        os.path.lexists(path) or tree.ignores(path) or tree.ignores(path, is_folder=True) for path in inside
-    )
+    return not any(os.path.lexists(path) or tree.ignores(path) for path in inside)
 
 
 RULES = [

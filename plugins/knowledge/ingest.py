@@ -2,11 +2,11 @@
 
 import json
 import os
-import time
 from hashlib import sha256
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.home import stamp
 
 from . import documents, links, store
 from .library import READER, Chunks, Library, derived_id
@@ -14,8 +14,6 @@ from .reading import Unreadable
 from .scan import scan
 
 MAX_BYTES, MAX_PDF_BYTES = 8 << 20, 100 << 20
-# A file saved twice within one tick of a coarse clock can keep its size and time.
-_TICK_SECONDS = 2
 
 
 class Ingestion:
@@ -38,7 +36,7 @@ class Ingestion:
             path: status
             for path, status in self.scan.documents.items()
             if not (row := self.known.get(self.ids[path]))
-            or (row["stamp"], row["reader"]) != (_stamp(status), READER)
+            or (row["stamp"], row["reader"]) != (stamp(status) or None, READER)
         }
 
     def run(self) -> dict[str, int]:
@@ -77,17 +75,11 @@ class Ingestion:
         return counts | {"unchanged": unchanged, "unreadable": failed + len(self.scan.unseen)}
 
 
-def _stamp(status: os.stat_result) -> str:
-    """The time of the last change of any kind catches a copy that kept its source's time."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 def _read(
     context: Context, folder: str, path: str, status: os.stat_result, known: Row
 ) -> tuple[Row, documents.Document | None]:
     """Facts about a file, and its document if that is readable and new. An empty stamp means look again."""
-    settled = abs(time.time() - status.st_mtime) > _TICK_SECONDS
-    facts = {"bytes": status.st_size, "stamp": _stamp(status) * settled, "reader": READER}
+    facts = {"bytes": status.st_size, "stamp": stamp(status), "reader": READER}
     limit = MAX_PDF_BYTES if documents.format_of(path) == "pdf" else MAX_BYTES
     try:
         if status.st_size > limit:

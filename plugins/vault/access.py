@@ -8,6 +8,7 @@ import msgspec
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.locks import held
 
 from . import private_files
 from .errors import damaged
@@ -85,13 +86,8 @@ def load(layout: Layout) -> Access:
 @contextmanager
 def editing(layout: Layout) -> Iterator[Access]:
     """One editor at a time, or a `mint` could write back a grant that was revoked meanwhile."""
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(f"{layout.access}.lock", timeout=60):
-            yield load(layout)
-    except Timeout as error:
-        raise MemoryGuardError("busy", "Another command is changing unattended access. Try again.") from error
+    with held(f"{layout.access}.lock", 60, "Another command is changing unattended access. Try again."):
+        yield load(layout)
 
 
 def status(layout: Layout) -> Row:

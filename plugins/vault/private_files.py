@@ -3,29 +3,22 @@
 import os
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.system.home import write_private
+from memoryguard_hooks.system.home import drafted, write_private
 
 _MAX_BYTES = 2**16
 
 
 def publish(path: Path, parts: Iterable[bytes]) -> None:
     """Make a new owner-only file. Unlike a rename, a hard link never replaces what is already there."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".memoryguard-")
     try:
-        with open(descriptor, "wb") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(descriptor)
-        os.link(draft, path)
+        with drafted(parts, str(path.parent / ".memoryguard-"), "") as draft:
+            os.link(draft, path)
     except FileExistsError:
         raise _exists(path) from None
-    finally:
-        os.remove(draft)
     _sync(path.parent)
 
 

@@ -3,9 +3,8 @@
 from base64 import urlsafe_b64encode
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-import msgspec
 from msgspec import Meta
 
 from memoryguard_hooks import MemoryGuardError, operation
@@ -107,7 +106,9 @@ READS = {
 
 def call(home: str, client_file: Path, name: str, arguments: object) -> Row:
     """The one way in. Nothing is kept between calls, and nothing is returned before its entry commits."""
-    values = _validated(name, arguments)
+    if name not in READS:
+        raise MemoryGuardError("unknown_operation", f"This server offers only {', '.join(READS)}.")
+    values = READS[name].checked(arguments)
     client = grants.Client.load(client_file)
     layout = grants.store_of(client, home)
     keys = enrolment.unlock(layout)
@@ -130,19 +131,6 @@ def call(home: str, client_file: Path, name: str, arguments: object) -> Row:
 
 def base64url(data: bytes) -> str:
     return urlsafe_b64encode(data).rstrip(b"=").decode()
-
-
-def _validated(name: str, arguments: object) -> dict[str, Any]:
-    if name not in READS:
-        raise MemoryGuardError("unknown_operation", f"This server offers only {', '.join(READS)}.")
-    if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
-        arguments = {key: value for key, value in arguments.items() if value is not None}
-    try:
-        return msgspec.structs.asdict(msgspec.convert(arguments, READS[name].arguments))
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise MemoryGuardError(
-            "invalid_argument", f"{name}: {str(error)[:200]}. Ids come from lists and histories."
-        ) from None
 
 
 def _range(

@@ -14,7 +14,7 @@ from codegraph_support import build, edges, edit, symbols, write
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.codegraph.engine.graph import Graph
 from memoryguard_hooks.codegraph.engine.language import Call, Definition, Language
-from memoryguard_hooks.codegraph.languages import BUILT_IN
+from memoryguard_hooks.codegraph.languages import BUILT_IN, built_in
 
 CART = """\
 class Cart:
@@ -248,7 +248,7 @@ def test_a_plugin_adds_a_language():
 
 
 def test_a_graph_opened_without_its_plugin_recovers_at_the_next_sync():
-    plugin = BUILT_IN[".py"]._replace(name="snake", suffixes=(".snake",))
+    plugin = built_in(".py")._replace(name="snake", suffixes=(".snake",))
     graph = build({"a.snake": "from b import f\nf()", "b.py": ""}, extra_languages=[plugin])
     assert edit(Graph(graph.db.path, graph.root), {"b.py": "def f(): ..."}).changed
     graph.sync()
@@ -256,7 +256,7 @@ def test_a_graph_opened_without_its_plugin_recovers_at_the_next_sync():
 
 
 def test_the_table_of_suffixes_matches_the_descriptions():
-    assert all(suffix in language.suffixes for suffix, language in BUILT_IN.items())
+    assert all(suffix in built_in(suffix).suffixes for suffix in BUILT_IN)
 
 
 def test_an_update_imports_nothing_costly(graph):

@@ -24,6 +24,7 @@ def test_sync_update_and_survey_skip_the_same_files(tmp_path):
     files = {
         "kept.py": "",
         ".gitignore": "out/\n",
+        ".git/HEAD": "",
         ".git/info/exclude": "mine.py",
         "mine.py": "",
         "out/a.py": "",
@@ -60,6 +61,7 @@ def test_a_root_behind_a_link_takes_both_spellings(tmp_path):
 
 def test_a_linked_worktree_shares_the_exclude_file(tmp_path):
     write(tmp_path, {"main/.git/info/exclude": "mine.py", "main/.git/worktrees/w/commondir": "../..\n"})
+    write(tmp_path, {"main/.git/worktrees/w/HEAD": ""})
     files = {".git": "gitdir: ../main/.git/worktrees/w\n", "mine.py": "", "kept.py": ""}
     assert paths(build(files, tmp_path / "w")) == {"kept.py"}
 

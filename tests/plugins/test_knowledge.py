@@ -159,7 +159,7 @@ def test_a_folder_in_two_books_is_pointed_to_once(user, book, folder):
 
 
 def test_only_changed_files_are_touched(agent, folder, user, monkeypatch):
-    monkeypatch.setattr(ingest, "_TICK_SECONDS", -1)
+    monkeypatch.setattr("memoryguard_hooks.system.home.TICK_SECONDS", -1)
     user.knowledge_add(path=str(folder))
     (before,), read, real = agent.knowledge_search(query="zanzibar"), [], ingest._read
     monkeypatch.setattr(ingest, "_read", lambda *arguments: read.append(arguments[2]) or real(*arguments))

@@ -31,7 +31,6 @@ _OPENINGS = (
 _JAPANESE_CLOSING = (
     rf"(?:ということ[をは]?|(?<!の)こと[をは]|って|(?<![んっこ])と)、?(?:{_JAPANESE})[。！!\s]*$"
 )
-_ONLY_POINTS = r"(?i)(?:this|that|it|the above|これ|それ|这个|那个)?\W*"
 
 _LASTING_WORDS = (
     "now",
@@ -62,6 +61,7 @@ _LASTING_CJK = (
 _PASSING = (
     r"(?i)(?<!from )(?<!starting )(?<!as of )\b(?:today|tonight|tomorrow|yesterday|temporarily"
     r"|(?:for|right) now|(?:at|for) the (?:moment|time being)|last (?:night|time|week|month|sprint)"
+    r"|(?:is|are) in (?:an?|a few|\d+) (?:minute|hour|day)s?"
     r"|this (?:once|time|morning|afternoon|evening|week|sprint|task|session|chat|conversation))\b"
     r"|(?:今日|本日|今夜|明日|今週|今回)(?!から)|昨日|先週|今だけ|今は|とりあえず|一旦|さっき|この(?:タスク|会話)"
     r"|(?<![从從])(?:今天|明天|现在|現在)|今晚|昨天|[暂暫][时時]|[这這本上](?:次|周|週)|[刚剛]才"
@@ -77,21 +77,45 @@ def explicit(prompt: str) -> str:
     After a colon it is all that follows. Without one, it has to be a single statement that stands alone.
     """
     text = prompt.strip().replace("\r\n", "\n")
-    opening = text[:40].lower()
-    for hints, pattern in _OPENINGS:
-        if any(hint in opening for hint in hints) and (match := re.match(pattern, text, re.IGNORECASE)):
-            rest = text[match.end() :].strip()
-            return _dictated(rest) if match["colon"] else _mentioned(rest)
+    if match := _opening(text):
+        rest = text[match.end() :].strip()
+        return _mentioned(rest) if not match["colon"] else "" if flaw(prompt) else rest
     ending = text[-40:]
     if ("えて" in ending or "覚えと" in ending) and (match := re.search(_JAPANESE_CLOSING, ending)):
         return _mentioned(text.removesuffix(match[0]))
     return ""
 
 
-def _dictated(text: str) -> str:
-    opening = sentences(text[:_SCANNED].partition("\n")[0])[:1]
-    asking = any(asks(each) and each[-1] not in "\"'”’）)」" for each in opening)  # Not one that it quotes.
-    return "" if asking or re.fullmatch(_ONLY_POINTS, text[:_SCANNED]) else text
+def flaw(prompt: str) -> str:
+    """Why what the prompt dictates after its colon is no memory, if it dictates anything and is none."""
+    text = prompt.strip()
+    if not (match := _opening(text)) or not match["colon"]:
+        return ""
+    from .statements import only_points
+
+    rest = text[match.end() :].strip()[:_SCANNED]
+    opening = sentences(rest.partition("\n")[0].strip())[:1]
+    if any(asks(each) and each[-1] not in "\"'”’）)」" for each in opening):  # Not one that it quotes.
+        return "it opens with a question"
+    return "it only points at something, and would mean nothing later" if only_points(rest) else ""
+
+
+def sets_a_task(prompt: str) -> bool:
+    """Whether a script's "Remember: ..." is an instruction that goes on to a task, and not our keyword."""
+    from .statements import stands_alone
+
+    if prompt.startswith("remember:") or not (match := _opening(prompt)):
+        return False
+    prose = sentences(re.sub(r"(?m)^\s*(?:[-*]|\d+[.)]) .*", "", prompt[match.end() : _SCANNED]))
+    return not all(map(stands_alone, prose[1:]))
+
+
+def _opening(text: str) -> re.Match[str] | None:
+    start = text[:40].lower()
+    for hints, pattern in _OPENINGS:
+        if any(hint in start for hint in hints) and (match := re.match(pattern, text, re.IGNORECASE)):
+            return match
+    return None
 
 
 def _mentioned(text: str) -> str:

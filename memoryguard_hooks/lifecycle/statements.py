@@ -1,4 +1,4 @@
-"""Whether the words after a loose "remember that" would mean anything in another conversation.
+"""Whether the words after "remember" would mean anything in another conversation.
 
 It goes by grammar's closed classes of words, and says no when unsure: the agent then saves the statement.
 """
@@ -11,7 +11,7 @@ _POINTS = (
     r"|\b(?:above|below|earlier|here|that \w+)\W*$|^(?:that|one)\b|\bthe (?:other|next|last|same)\b"
     r"|^you\b(?! (?:must|should|can|need|have to))"
     r"|\b(?:we|I|you) (?:just|talked|discussed|said|told|asked|mentioned)\b"
-    r"|[,;] (?:so|now|then|please)\b|[:：]$"  # It leads on to an order, or to more.
+    r"|[,;] (?:and )?(?:so|now|then|please)\b|\band now\b|[:：]$"  # It leads on to an order, or to more.
 )
 # How things stand or what is to be done at present, as opposed to how they are done.
 _UNDER_WAY = (
@@ -37,6 +37,40 @@ _CJK_POINTS = (
 )
 _JAPANESE_CLAUSE = r".[はがを].."
 _CHINESE_CLAUSE = r"[是用要不在有为為都须須需应應只叫会會能得别別]..|喜[欢歡]"
+
+_POINTER = (
+    r"\b(?:this|that|these|those)\b(?! (?:project|repo|codebase))|\b(?:it|above|earlier|same|previous)\b"
+    r"|\b(?:I|we|you|my|our|your)(?:['’]ve)? (?:just \w+|last|said|told|wrote|did|discussed|decided|agreed)\b"
+)
+_EMPTY = (
+    r"\b(?:the|an?|all|every\w*|what|how|is|are|was|be|do|don|[st]|not|like|for|of|to|in|about|and|please"
+    r"|always|never|very|next|time|way|again|now|from|on|me|you|we|I|one)\b"
+)
+_REPORTED = (
+    r"(?:what|everything|all)(?: that)? (?:I|we|you) (?:just \w+|said|told|discussed)\b(?!.* is )[\w ]*\W*"
+)
+_CJK_POINTER = (
+    r"[こそあ]れ|その|上記|さっき|先ほど|今[の言]|我?[刚剛]才|我[说說]的|上面|以上|[这這那][个個一点點样樣些]"
+)
+# A text that ends so has more to come.
+_LEADS_ON = r"(?i)(?:[:：]|\b(?:like|like this|as|with|in|is|are|of|to|by|e\.g\.))$"
+
+
+def only_points(text: str) -> bool:
+    """Whether it says next to nothing but where to look: "what I just said", "do it like that"."""
+    if len(text) > 200 or "\n" in text:
+        return False
+    if re.match(_CJK_POINTER, text):
+        return len(text) <= 12 and not re.search("[A-Za-z0-9]|[项項仓倉]", text)
+    if not re.search(r"\w", text) or re.fullmatch(_REPORTED, text, re.IGNORECASE):
+        return True
+    rest, pointers = re.subn(_POINTER, " ", text, flags=re.IGNORECASE)
+    said = re.sub(_EMPTY, " ", rest, flags=re.IGNORECASE).strip(" .,!'’")
+    return bool(pointers) and bool(re.fullmatch("[a-z]*", said))
+
+
+def leads_on(text: str) -> bool:
+    return bool(re.search(_LEADS_ON, text[-20:]))
 
 
 def stands_alone(sentence: str) -> bool:

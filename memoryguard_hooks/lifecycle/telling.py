@@ -13,9 +13,9 @@ _DAY = 86_400
 _ROOM = 3_000
 
 
-def warn(context: Context, text: str) -> None:
-    """Keep a warning until the user can be told. The same one is given once a day."""
-    if text and text not in context.runtime.read(_SHOWN):
+def warn(context: Context, text: str, *, again: bool = False) -> None:
+    """Keep a warning until the user can be told. The same one is given once a day, unless `again`."""
+    if text and (again or text not in context.runtime.read(_SHOWN)):
         context.runtime.write(_UNSHOWN, {text: True})
 
 

@@ -6,7 +6,7 @@ project's folder under "folder", and a revision under each memory's id.
 
 import zlib
 
-from ..hosts.events import Event, Reply, Watcher
+from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
 from ..memory import rules
 from ..memory.checkouts import MAX_PATH
@@ -15,7 +15,7 @@ from ..system.errors import log_error
 from ..system.settings import CAPTURE, RECALL
 from ..system.shipped import template
 from ..text.framing import inert
-from . import telling
+from . import remembering, telling
 from .patches import explicit_writes
 
 RECALL_ITEMS = 5
@@ -30,10 +30,6 @@ HOW_TO = (
     "memoryguard_memory_search. Do not save secrets or passing details."
 )
 NO_RULES = "[MemoryGuard] The mandatory rules given earlier are withdrawn; none apply now."
-REMINDER = (
-    "[MemoryGuard] This prompt seems to ask for something lasting. If so, save it as one self-contained "
-    'statement with memoryguard_memory_write (scope "user" for a personal preference).'
-)
 
 
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
@@ -55,7 +51,7 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     held = context.runtime.read(context.caller.conversation)
     news: dict[str, object] = {} if held.get("folder") == context.workspace else {"folder": context.workspace}
     parts = _missing_rules(context, provider, held, news)
-    event = event._replace(prompt="" if event.machine else provider.typed(event.prompt))
+    whole, event = event.prompt, event._replace(prompt="" if event.machine else provider.typed(event.prompt))
     if not event.prompt:
         context.runtime.write(context.caller.conversation, news)
         return Reply(_fitted(parts, [], provider))
@@ -64,7 +60,9 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
         return provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
 
     watcher = provider.watcher(event)
-    told, saved = _capture(context, event.prompt, watcher, news)
+    told = saved = ""
+    if context.settings[CAPTURE]:
+        told, saved = remembering.capture(context, provider, event.prompt, whole, watcher, news)
     parts += [told, _RELAY + inert(saved)[:RELAYED] if saved and watcher == "chat" else ""]
     shown = telling.due(context, watcher, relay_room=room() - len(_RELAY))
     parts.append(_RELAY + shown.text if shown.text and watcher == "chat" else "")
@@ -105,25 +103,6 @@ def _missing_rules(
 
 def _how_to(provider: Provider) -> str:
     return f"{_MARK}\n{template('redirect.md').strip()}" if provider.redirect_by_hook else HOW_TO
-
-
-def _capture(context: Context, prompt: str, watcher: Watcher, news: dict[str, object]) -> tuple[str, str]:
-    """Save or note what the prompt asks to have kept. Returns words for the model and for the user."""
-    from . import requests
-
-    if not context.settings[CAPTURE]:
-        return "", ""
-    told = notice = ""
-    if text := requests.explicit(prompt):
-        from .capture import save
-
-        saved = save(context, text)
-        told, notice = f"{_MARK} {saved.for_model}", saved.for_user
-        if saved.record:
-            news[saved.record["memory_id"]] = saved.record["revision"]
-    elif watcher != "nobody" and requests.lasting(prompt):
-        told = REMINDER  # Never under a script, whose result would change if the model acted on it.
-    return told, notice
 
 
 def _recall(

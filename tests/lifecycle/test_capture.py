@@ -86,6 +86,8 @@ def test_what_an_explicit_request_saves(prompt, saved):
         "Remember that I already ran the migration.",
         "Remember that the fix is in that file.",
         "Remember that we need to finish by Friday.",
+        "Remember that we use tabs, and now fix the login bug.",
+        "Remember that the demo is in an hour.",
         "Remember that we use tabs, so fix the file.",
         "Remember that CI needs Docker\n\nNow fix the build",
         "Remember that the release steps are\n\n1. bump version\n2. uv lock",
@@ -103,6 +105,66 @@ def test_what_an_explicit_request_saves(prompt, saved):
 )
 def test_a_loose_request_that_does_not_stand_alone_and_last_is_left_to_the_agent(prompt):
     assert requests.explicit(prompt) == ""
+
+
+@pytest.mark.parametrize(
+    "scrap",
+    [
+        *("what I just said", "do it like that next time.", "the above is important", "don't do that again"),
+        *(
+            "what we discussed about the deploy process",
+            "my last message",
+            "さっき言ったこと",
+            "我刚才说的话",
+            "",
+        ),
+    ],
+)
+def test_a_scrap_that_only_points_is_not_saved(scrap):
+    assert requests.explicit(f"remember: {scrap}") == ""
+    assert "only points" in requests.flaw(f"remember: {scrap}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "this service needs Docker",
+        "this repo is Go",
+        "it is 8081",
+        "pnpm",
+        "we decided on Postgres",
+        "这个项目用中文",
+    ],
+)
+def test_a_short_statement_is_no_scrap(text):
+    assert requests.explicit(f"remember: {text}") == text
+
+
+def test_a_dictation_that_is_not_saved_says_so_to_both(user, claude):
+    for text in ("what I just said", "how to deploy? run make deploy"):
+        answer = claude.prompt(f"remember: {text}")
+        assert "did not save" in answer.notice and "NOT saved" in answer.context
+    assert user.bodies() == []
+
+
+def test_a_quoted_wrapper_is_kept_and_one_that_is_left_out_is_named(user, claude):
+    block = "\n<system-reminder>\nfoo\n</system-reminder>"
+    assert "left out" not in claude.prompt(f"remember: wrap context like{block}").notice
+    assert "left out" in claude.prompt(f"remember: we use tabs{block}").notice
+    claude.prompt(f"remember: a sample\n```{block}\n```")
+    assert user.bodies() == [f"a sample\n```{block}\n```", "we use tabs", f"wrap context like{block}"]
+
+
+def test_a_scripts_instruction_is_not_saved_and_what_a_script_saves_is_announced(user, claude, monkeypatch):
+    with monkeypatch.context() as script:
+        script.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+        assert not claude.prompt("Remember: output only JSON. Classify this ticket: Acme cannot pay.").context
+        claude.prompt("remember: we use tabs")
+        claude.prompt("Remember: The logo is green. CI needs Docker.")
+    assert user.bodies() == ["The logo is green. CI needs Docker.", "we use tabs"]
+    notice = claude.prompt("hello").notice
+    assert "saved a script's prompt" in notice and "did not save a script's prompt" in notice
+    assert not claude.prompt("hello").notice
 
 
 def test_a_sentence_keeps_its_code_whole():

@@ -41,6 +41,7 @@ class Event(NamedTuple):
     command: str = ""
     powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
     continued: bool = False  # A stop that another hook has already put off.
+    edits: tuple[tuple[str, str], ...] = ()  # Each text that a file tool replaces, and with what.
 
 
 class Reply(NamedTuple):

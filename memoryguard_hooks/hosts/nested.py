@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..text.tilde import with_home
 from .events import Event, EventKind, FileWrite, Reply, text_field
 from .provider import Provider
 
@@ -85,8 +85,14 @@ class NestedHooksProvider(Provider):
         """`event` with what a guarded tool is about to do, from the usual names for it."""
         paths = (text_field(tool_input, key) for key in ("file_path", "notebook_path", "path"))
         if path := next(filter(None, paths), ""):
-            text = text_field(tool_input, "content") or None
-            return event._replace(writes=(FileWrite(os.path.expanduser(path), text),))
+            text = text_field(tool_input, "content") if "content" in tool_input else None
+            several = tool_input.get("edits")
+            edits = tuple(
+                (text_field(edit, "old_string"), text_field(edit, "new_string"))
+                for edit in (several if isinstance(several, list) else [tool_input])
+                if isinstance(edit, dict) and "old_string" in edit
+            )
+            return event._replace(writes=(FileWrite(with_home(path), text),), edits=edits)
         return event._replace(command=text_field(tool_input, "command"))
 
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:

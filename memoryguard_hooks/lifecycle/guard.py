@@ -1,25 +1,19 @@
 """The gate before file writes, patches and shell commands. It is a guardrail, not a sandbox."""
 
-import os
-
 from ..hosts.events import Event, FileWrite, Reply, as_posix
-from ..hosts.launcher import LAUNCHER
 from ..hosts.provider import Provider
 from ..memory import bindings, rules
-from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..system.settings import MODE
 from ..text.framing import inert
+from . import own_files
 from .patches import explicit_writes
+from .places import within
 
 _REDIRECTED = (
     "MemoryGuard keeps this agent's memory in a shared store, so native memory files are not written."
 )
 _NO_MEMORY = "MemoryGuard denied this: the user has cut this agent off from memory. Go on without it."
-_USERS_ONLY = (
-    "MemoryGuard denied this because it would weaken memory governance, which only the user may do. "
-    "If they want it, they can do it in their own terminal."
-)
 
 
 def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
@@ -28,7 +22,7 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
     cut_off = bindings.cut_off(context.db, context.caller.agent)
     if not cut_off:
         rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
-    writes = explicit_writes(event)
+    writes, commands = explicit_writes(event), []
     if event.command:
         from ..text import shell
         from . import shell_writes
@@ -36,14 +30,15 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
         commands = shell.parse(as_posix(event), event.cwd)
         writes += shell_writes.writes(commands)
         said = [event.command, *(word for command in commands for word in command.words)]
-        if any("memoryguard" in text.lower() for text in said):
+        if any("memoryguard" in text.lower() or text == "uninstall-all" for text in said):
             from .own_commands import objection
 
             if reason := objection(context, commands, cut_off=cut_off):
                 return Reply(deny=reason)
-    if _within(writes, [context.home, os.path.join(provider.config_folder(), LAUNCHER)], context):
-        return Reply(deny=_USERS_ONLY)
-    if native := _within(writes, provider.native_memory(event), context):
+    if reason := own_files.objection(context, event, writes, commands):
+        return Reply(deny=reason)
+    inside = within([write.path for write in writes], provider.native_memory(event), context)
+    if native := [write for write in writes if write.path in inside]:
         mixed = len(native) < len(writes)
         return Reply(deny=_NO_MEMORY) if cut_off else _redirect(context, event, native, mixed=mixed)
     reasons = context.plugins.call("memoryguard_guard", strict=True, context=context, event=event)
@@ -66,32 +61,3 @@ def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed:
     ]
     rest = "None of the call ran, so repeat its other changes." if mixed else "No index needs updating."
     return Reply(deny=" ".join([_REDIRECTED, *told, rest]), notice="\n".join(each.for_user for each in saved))
-
-
-def _within(writes: list[FileWrite], places: list[str], context: Context) -> list[FileWrite]:
-    patterns = {pattern for place in places for pattern in _spellings(place)} if writes else set()
-    if context.checkout:
-        # A place that holds the whole project was set too widely, and guarding it would stop all work.
-        root = os.path.normcase(context.checkout.root).split(os.sep)
-        patterns = {pattern for pattern in patterns if pattern != tuple(root[: len(pattern)])}
-    inside = {
-        path
-        for path in {write.path for write in writes}
-        if any(_starts_with(parts, pattern) for parts in _spellings(path) for pattern in patterns)
-    }
-    return [write for write in writes if write.path in inside]
-
-
-def _spellings(path: str) -> set[tuple[str, ...]]:
-    """A path's parts, as written and with its links followed."""
-    path = path.replace("\0", "")
-    if len(path) > MAX_PATH:
-        path = os.path.abspath(path)[:MAX_PATH]
-    return {
-        tuple(os.path.normcase(form).split(os.sep))
-        for form in (os.path.abspath(path), os.path.realpath(path))
-    }
-
-
-def _starts_with(path: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
-    return len(path) >= len(pattern) and all(b in ("*", a) for a, b in zip(path, pattern, strict=False))

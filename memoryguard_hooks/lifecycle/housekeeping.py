@@ -14,7 +14,7 @@ from . import telling
 def keep_house(context: Context) -> None:
     context.runtime.sweep()
     if context.checkout and not context.project:
-        with context.db.impatient():  # So that the console offers the project before anything is saved in it.
+        with context.db.impatient():  # So that the project can be chosen before anything is saved in it.
             context.require_project()
     telling.warn(context, start_backup_if_due(context))
 

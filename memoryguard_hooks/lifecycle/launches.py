@@ -1,91 +1,114 @@
-"""Finding where a command line starts our program, under any of its names and behind any wrapper."""
+"""Finding where a command line starts our program, under any of its names and behind the usual wrappers.
+
+Our name counts only where a program's name stands. To any other program it is a word or a file's name.
+"""
 
 import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..text.shell import SHELLS, Command, parse
+from ..text.shell import KEYWORDS, SHELLS, WRAPPERS, Command, parse
 from .shell_writes import INTERPRETERS
 
 UNKNOWN = "$..."  # Stands for arguments that only the running shell knows.
-_SCRIPT = r"\$?memoryguard(-hooks|-gui|-hook)?(?:\.exe|\.sh)?(?:[@=\[].*)?"
-_MODULE = r"(?:-[a-z]*m)?memoryguard_hooks(\.[\w.]+)?"
+_SCRIPT = r"\$?memoryguard(-hooks?)?(?:\.exe|\.sh)?(?:[@=\[].*)?"
+_SHORTCUT = r"memoryguard-(\w+)(?:\.exe)?"  # A plugin's script for one of its commands.
+_MODULE = r"memoryguard_hooks(\.[\w.]+)?"
+_OPTION = r"-(?!mmemoryguard)|/[ck]$"  # Python's -m can be joined to its module, and cmd.exe has /c.
+_PYTHON = r"py(?:thon[\d.]*)?"
 _STARTED_IN_CODE = (
     r"""\b(?:system|[Pp]open|run|call|check_\w{1,9}|exec\w{0,9}|spawn\w{0,9})\([\s\[]{0,40}"""
     r"""f?['"`](?:[^'"`\s]{0,200}/)?memoryguard['"`\s]|['"]-m['"],\s?['"]memoryguard_hooks"""
     r"""|(?:import|from) memoryguard_hooks\.(?:cli|__main__)|run_module\(.memoryguard_hooks"""
 )
 _PLACES = ("MEMORYGUARD_HOME", "MEMORYGUARD_WORKSPACE", "HOME", "XDG_DATA_HOME")
-# To these, our name is only a word or a file's name.
-_ONLY_MENTION = {
-    *("echo", "printf", "grep", "egrep", "rg", "ag", "sed", "awk", "jq", "git", "gh", "which", "type", "man"),
-    *("cat", "head", "tail", "wc", "diff", "ls", "cd", "mkdir", "touch", "cp", "mv", "rm", "tee", "for"),
+# Programs that run what follows their own options, and those that run what follows a certain word.
+_RUNNERS = {
+    *WRAPPERS,
+    *("setsid", "stdbuf", "ionice", "taskset", "doas", "watch", "unbuffer", "caffeinate", "strace"),
+    *("parallel", "script", "cmd", "powershell", "pwsh", "wsl"),
+}
+_RUN_AFTER = {
+    **dict.fromkeys(("uv", "pipx", "poetry", "pdm", "hatch", "pipenv", "pixi", "conda", "mamba"), "run"),
+    "micromamba": "run",
+    "git bisect": "run",
+    "find": "-exec",
+    "su": "-c",
 }
 
 
 class Launch(NamedTuple):
     command: Command
     arguments: list[str]
-    # If not, another program was given our name, which starts us only if one of our commands follows.
+    # If not, our name may be an option's value, and starts us only if one of our commands follows.
     certain: bool
     # It runs in the command's own folder, on the usual store.
     plain: bool = False
 
 
 def launches(commands: list[Command], depth: int = 0) -> Iterator[Launch]:
-    for command in commands:
-        opening = [*command.prefix, command.program]
-        mentions = not _ONLY_MENTION.isdisjoint((opening[0], opening[-1])) or opening[:2] == ["command", "-v"]
-        if mentions or not command.words:
-            continue
-        yield from _among_words(command)
+    lookups = {each for each in commands if each.program == "which" or each.prefix[-2:] == ["command", "-v"]}
+    looked_up = any("memoryguard" in each.words for each in lookups)
+    for command in (each for each in commands if each not in lookups):
+        words, scripts = [*command.prefix, *command.words], []
+        for at, certain in _programs(words[:200]):
+            if launch := _launch(command, at, certain, looked_up):
+                yield launch
+            elif " " in words[at] and command.program not in SHELLS:  # As for `watch`, or in a variable.
+                scripts.append(" ".join(words[at:]))
         if command.program.startswith(INTERPRETERS):
             code = " ".join([*command.words[1:], command.stdin or ""])
             yield from [Launch(command, [UNKNOWN], True)] * bool(re.search(_STARTED_IN_CODE, code))
-        for script in _scripts(command) if depth < 3 else ():
+        if command.program in SHELLS and not command.words[1:] and (source := command.piped_from):
+            scripts += [" ".join(source.words[1:]), source.stdin or ""]
+        for script in scripts if depth < 3 else ():
             for inner in launches(parse(script, command.cwd), depth + 1):
-                if inner.certain:
-                    yield Launch(command, inner.arguments, certain=False)
+                yield Launch(command, inner.arguments, inner.certain)
 
 
-def _among_words(command: Command) -> Iterator[Launch]:
-    words = command.words
-    fed = "xargs" in map(os.path.basename, command.prefix)
-    # After an option, a word may be its value: `uv run --with memoryguard-hooks pytest`.
-    first = not command.prefix or not command.prefix[-1].startswith("--")
-    moved = any(command.variables.get(name) != os.environ.get(name) for name in _PLACES)
-    plain = not moved and not any(word.startswith("-") for word in command.prefix)
-    for at, word in enumerate(words[:200]):
-        if (implied := _implied(words, at)) is None:
-            # A program that a substitution names, on a line that mentions us.
-            if at or "$" not in os.path.basename(word):
-                continue
-            implied, first = [], False
-        elif word.endswith("-hooks") and "install" in words[:at]:
+def _programs(words: list[str]) -> Iterator[tuple[int, bool]]:
+    """Where a program's name stands, and whether it surely is one: after an option, it may be the value."""
+    skip_to, runner, after_option, doubtful = 0, "", False, False
+    for at, word in enumerate(words):
+        if at < skip_to or word in KEYWORDS or re.match(r"\w+=", word):
             continue
-        rest = [UNKNOWN if each in command.expanded else each for each in words[at + 1 :]]
-        by_python = "_hooks" in os.path.basename(word) and command.program.startswith("py")
-        certain = (first and not at) or by_python
-        yield Launch(command, [*implied, *rest, *[UNKNOWN] * fed], certain or fed, certain and plain)
+        if at and re.match(_OPTION, word):
+            if doubtful or (word == "-c" and re.fullmatch(_PYTHON, runner)):
+                return  # What follows is that program's own.
+            after_option = "=" not in word and runner not in SHELLS and not re.fullmatch(_PYTHON, runner)
+            continue
+        if not re.fullmatch(r"\d[\d.]*[smhd]?", word):
+            yield at, not after_option
+            name = os.path.basename(word).lower().removesuffix(".exe")
+            mark = _RUN_AFTER.get(name) or _RUN_AFTER.get(" ".join(words[at : at + 2]))
+            if mark in words[at:]:
+                skip_to, runner = words.index(mark, at) + 1, name
+            elif name in _RUNNERS or name in SHELLS or re.fullmatch(_PYTHON, name):
+                runner = name
+            elif after_option:
+                after_option, doubtful = False, True
+                continue
+            else:
+                return
+        after_option = doubtful = False
 
 
-def _implied(words: list[str], at: int) -> list[str] | None:
-    """If the word names our program, the arguments that this name of it stands for."""
-    word = words[at].lower()
-    if match := re.fullmatch(_SCRIPT, os.path.basename(word)):
-        return {"-gui": ["gui"], "-hook": [UNKNOWN] * bool(words[at + 1 :])}.get(match[1], [])
-    as_module = word.startswith("-") or (at and re.fullmatch("-[A-Za-z]*m", words[at - 1]))
-    if as_module and (match := re.fullmatch(_MODULE, word)):
-        return [] if match[1] in (None, ".__main__") else [UNKNOWN]
-    return [] if word.endswith("memoryguard_hooks/__main__.py") else None
-
-
-def _scripts(command: Command) -> list[str]:
-    """Texts that the program may run as command lines, as `watch`, `su -c` and `powershell -Command` do."""
-    texts = command.words[1:]
-    if command.words[0] in command.expanded and " " in command.words[0]:
-        texts = [" ".join(command.words)]  # The shell splits a variable into words.
-    if command.program in SHELLS and (source := command.piped_from):
-        texts = [*texts, " ".join(source.words[1:]), source.stdin or ""]
-    return [text for text in texts if " " in text and "memoryguard" in text.lower()]
+def _launch(command: Command, at: int, certain: bool, looked_up: bool) -> Launch | None:
+    words = [*command.prefix, *command.words]
+    word, name = words[at].lower(), os.path.basename(words[at].lower())
+    rest = [UNKNOWN if each in command.expanded else each for each in words[at + 1 :]]
+    as_module = word.startswith("-m") or (at and re.fullmatch("-[A-Za-z]*m", words[at - 1]))
+    if match := re.fullmatch(_SCRIPT, name):
+        rest = [UNKNOWN, *rest] if match[1] == "-hook" and rest else rest
+    elif match := re.fullmatch(_SHORTCUT, name):
+        rest, certain = [match[1], *rest], False
+    elif as_module and (match := re.fullmatch(_MODULE, word.removeprefix("-m"))):
+        rest = rest if match[1] in (None, ".__main__") else [UNKNOWN, *rest]
+    elif not (word.endswith("memoryguard_hooks/__main__.py") or (looked_up and word == "$(...)")):
+        return None
+    fed = "xargs" in map(os.path.basename, words[:at])
+    moved = any(command.variables.get(name) != os.environ.get(name) for name in _PLACES)
+    direct = at == len(command.prefix) or command.program.startswith("py")
+    plain = direct and not moved and not any(word.startswith("-") for word in command.prefix)
+    return Launch(command, [*rest, *[UNKNOWN] * fed], certain or fed, certain and plain)

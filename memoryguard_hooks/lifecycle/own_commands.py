@@ -48,7 +48,7 @@ def only_diagnoses(event: Event) -> bool:
         command, rest = _match(launch.arguments, CORE)
         if command.shows != "nothing" or command.when or not _keeps_to(command, rest):
             return False
-    others = {*commands} - {launch.command for launch in ours if launch.certain}
+    others = {*commands} - {launch.command for launch in ours if launch.plain}
     return (
         bool(ours)
         and all(command.program in _HARMLESS for command in others)
@@ -57,8 +57,14 @@ def only_diagnoses(event: Event) -> bool:
 
 
 def _uninstalls(command: Command) -> bool:
-    removes = command.program.startswith(_INSTALLERS) and "uninstall" in command.words
-    return removes and any(word.lower().replace("_", "-") == "memoryguard-hooks" for word in command.words)
+    words = [word.lower().replace("_", "-") for word in command.words]
+    if words[1:3] in (["mcp", "remove"], ["mcp", "disable"]):  # A host's own command.
+        return "memoryguard" in words[3:]
+    removes = command.program.startswith(_INSTALLERS) and "uninstall" in words
+    return (removes and "memoryguard-hooks" in words) or [command.program, *words[1:2]] == [
+        "pipx",
+        "uninstall-all",
+    ]
 
 
 def _asks_for_help(arguments: list[str]) -> bool:
@@ -72,8 +78,6 @@ def _names_a_command(context: Context, launch: Launch, declared: list[ShellComma
     first = next((re.split("[ ,]", word)[0] for word in launch.arguments if not word.startswith("-")), "")
     if first in {command.name.split()[0] for command in declared}:
         return True
-    if first == UNKNOWN:
-        return any("memoryguard" in os.path.basename(word) for word in launch.command.words)
     offered = context.plugins.collect("memoryguard_commands", object) if first[:1].isalpha() else []
     return first in (getattr(command, "name", None) for command in offered)
 

@@ -3,6 +3,7 @@
 import os
 
 from ..hosts.events import Event, FileWrite
+from ..text.tilde import with_home
 
 _ADD = "*** Add File:"
 _HEADERS = (_ADD, "*** Update File:", "*** Delete File:", "*** Move to:")
@@ -18,9 +19,7 @@ def patch_writes(patch: str, cwd: str) -> list[FileWrite]:
     files: list[tuple[str, list[str] | None]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
         if line.lstrip().startswith(_HEADERS):
-            name = line.partition(":")[2].strip()
-            # No user's name holds a NUL, and looking one up would raise.
-            path = os.path.join(cwd, name if "\0" in name else os.path.expanduser(name))
+            path = os.path.join(cwd, with_home(line.partition(":")[2].strip()))
             files.append((path, [] if line.lstrip().startswith(_ADD) else None))
         elif line.startswith("+") and files and (added := files[-1][1]) is not None:
             added.append(line[1:])

@@ -5,6 +5,7 @@ import re
 
 from ..hosts.events import FileWrite
 from ..text.shell import Command
+from ..text.tilde import with_home
 
 _EVERY_OPERAND = {
     *("tee", "sponge", "touch", "rm", "rmdir", "unlink", "shred", "truncate", "mv", "patch", "ed"),
@@ -68,7 +69,7 @@ def _written_in_code(code: str, operands: list[str]) -> list[str]:
     writing = [statement for statement in re.split("[;\n]", code) if re.search(_WRITING_CALL, statement)]
     indirect = any(not re.search(r"""\(['"][^'"\n]*[./]""", statement) for statement in writing)
     quoted = re.findall(r"""['"]([~/][^'"\0\n]*)""", code if indirect else "\n".join(writing))
-    return [*map(os.path.expanduser, quoted), *(word for word in operands if indirect and word[:1] == "/")]
+    return [*map(with_home, quoted), *(word for word in operands if indirect and word[:1] == "/")]
 
 
 def _input(command: Command, *, literal: bool = True) -> str | None:

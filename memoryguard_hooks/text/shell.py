@@ -7,6 +7,7 @@ import os
 import re
 
 from ..system.errors import MemoryGuardError
+from .tilde import with_home
 
 MAX_DEPTH = 40
 MAX_EXPANSION = 4_096
@@ -16,10 +17,10 @@ _OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)|\|\|?|[;&()\n]")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
-_KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
+KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 # Programs that run the command which follows their own options.
-_WRAPPERS = {"sudo", "env", "command", "builtin", "exec", "nohup", "nice", "time", "timeout", "xargs", "uvx"}
+WRAPPERS = {"sudo", "env", "command", "builtin", "exec", "nohup", "nice", "time", "timeout", "xargs", "uvx"}
 
 
 class Command:
@@ -137,13 +138,13 @@ class _Parser:
         word = "".join(parts)
         name, equals, value = word.partition("=")
         if text.startswith("~", start):
-            return _home(word)
-        return name + equals + _home(value) if text.startswith(f"{name}=~", start) else word
+            return with_home(word)
+        return name + equals + with_home(value) if text.startswith(f"{name}=~", start) else word
 
     def _expansion(self) -> str:
         if match := _VARIABLE.match(self.text, self.at):
             self.at = match.end()
-            default = _home(os.path.expandvars(match[3] or ""))
+            default = with_home(os.path.expandvars(match[3] or ""))
             known = self.cwd if match[0] == "$PWD" else self.variables.get(match[1] or match[2])
             value = (known or default or match[0])[:MAX_EXPANSION]
             self._spend("characters from variables", len(value))
@@ -195,7 +196,7 @@ class _Parser:
             self.commands.append(command)
         if command.program in ("cd", "pushd"):
             folders = [word for word in words[1:] if not word.startswith("-")]
-            folder = os.path.join(self.cwd, folders[0] if folders else _home("~"))
+            folder = os.path.join(self.cwd, folders[0] if folders else with_home("~"))
             self.cwd = os.path.normpath(folder)[:MAX_EXPANSION]
         elif command.program == "for" and len(words) > 3:
             self.variables[words[1]] = words[3]
@@ -211,9 +212,9 @@ class _Parser:
             name, equals, value = word.partition("=")
             if equals and name.isidentifier():
                 self.variables[name] = value
-            elif os.path.basename(word) in _WRAPPERS or word == "export" or words[at + 1 : at + 2] == ["run"]:
+            elif os.path.basename(word) in WRAPPERS or word == "export" or words[at + 1 : at + 2] == ["run"]:
                 wrapped = True
-            elif word not in _KEYWORDS and not (wrapped and (word == "run" or word[:1] in "-0123456789")):
+            elif word not in KEYWORDS and not (wrapped and (word == "run" or word[:1] in "-0123456789")):
                 return words[at:]
         return []
 
@@ -226,7 +227,3 @@ def _inner_script(command: Command) -> str | None:
         return None
     flags = [at for at, word in enumerate(words[:-1]) if word[:1] == "-" != word[1:2] and "c" in word]
     return words[flags[0] + 1] if flags else command.stdin
-
-
-def _home(word: str) -> str:
-    return os.path.expanduser("~") + word[1:] if word == "~" or word.startswith("~/") else word

@@ -10,7 +10,6 @@ from memoryguard_hooks import Event, ShellCommand
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.lifecycle.guard import on_guard
 from memoryguard_hooks.lifecycle.shell_commands import CORE
-from memoryguard_hooks.operations.catalog import Catalog
 from support import Actor, Host, cli, data, repository
 
 FACT = "The staging database listens on port 6543."
@@ -42,7 +41,7 @@ def test_every_command_is_denied_unless_it_is_declared_safe(user, denial):
         assert "only the user may do" in denial(f"memoryguard {name}"), name
         assert denial(f"setsid memoryguard {name}"), name
         assert not denial(f"memoryguard {name} --help"), name
-    operations = Catalog(plugins).operations
+    operations = user.context().app.catalog.operations
     assert not [each for each in declared if each.tool and operations[each.tool].operator]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..hosts.setup import SERVER, Setup
 from ..hosts.wants import ConfigFile, Entry, Hooks, Item, Want
 from ..system.errors import MemoryGuardError
+from .documents import value_at
 from .editing import read_config
 
 # agent-memguard installs a module and a command that are both called memoryguard.
@@ -21,9 +22,7 @@ def server_in(file: ConfigFile, want: Want) -> dict[str, Any] | None:
     """The MCP entry that now stands where `want` would put ours."""
     if not isinstance(want, Entry | Item) or "command" not in want.value:
         return None
-    found: Any = read_config(file)
-    for key in want.path:
-        found = found.get(key) if isinstance(found, dict) else None
+    found = value_at(read_config(file), want.path)
     if isinstance(want, Item) and isinstance(found, list):
         found = next(
             (each for each in found if isinstance(each, dict) and each.get(want.key) == SERVER), None

@@ -32,10 +32,11 @@ class Ignores:
         folder = path
         while folder:
             folder = folder.rpartition("/")[0]
-            parts = path[len(folder) :].lstrip("/").split("/")
-            for each in reversed(self._patterns.get(folder, ())):
-                if each.literal in path and (is_folder or not each.folders_only) and each.matches(parts):
-                    return not each.negated
+            if patterns := self._patterns.get(folder):
+                parts = path[len(folder) :].lstrip("/").split("/")
+                for each in reversed(patterns):
+                    if each.literal in path and (is_folder or not each.folders_only) and each.matches(parts):
+                        return not each.negated
         return False
 
 

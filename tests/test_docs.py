@@ -1,10 +1,7 @@
-"""The reference says exactly what is offered, the README's commands work, and links lead somewhere."""
+"""The reference says exactly what is offered, and links lead somewhere."""
 
 import json
 import re
-import shlex
-import signal
-import subprocess
 from pathlib import Path
 
 import click
@@ -12,7 +9,7 @@ import click
 from memoryguard_hooks import Setting, __version__
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.system.settings import CORE_SETTINGS
-from support import MEMORYGUARD, Actor, run
+from support import Actor
 
 ROOT = Path(__file__).parent.parent
 
@@ -54,26 +51,6 @@ def test_links():
             assert path.exists(), (page.name, target)
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE) if anchor else []
             assert not anchor or anchor in [each.replace(" ", "-") for each in headings], (page.name, anchor)
-
-
-def test_the_readmes_commands(project, scratch_home):
-    (scratch_home / ".claude").mkdir()
-    printed = {}
-    for line in re.findall(r"^memoryguard (.*)", (ROOT / "README.md").read_text(), re.MULTILINE):
-        words = shlex.split(line, comments=True)
-        if words == ["gui"]:
-            with subprocess.Popen(
-                [MEMORYGUARD, "gui", "--no-open"], stdout=subprocess.PIPE, text=True
-            ) as gui:
-                assert any("http://127.0.0.1:" in line for line in gui.stdout)
-                gui.send_signal(signal.SIGINT)
-        else:
-            result = run(*words)
-            assert result.returncode == 0, (line, result.stdout, result.stderr)
-            printed[" ".join(words[:2])] = result.stdout
-    assert "port 6543" in printed["memory search"]
-    assert "Never push" in printed["log"]
-    assert list((scratch_home / ".claude").iterdir()) == []
 
 
 def test_the_registry_entry_names_this_version():

@@ -47,4 +47,4 @@ jobs:
           python-version: "3.13"
       - run: pip install --editable ".[all,dev]"
       - run: memoryguard demo
-      - run: pytest tests/providers/test_platforms.py tests/governance/test_write.py tests/governance/test_undo.py
+      - run: pytest tests/install/test_platforms.py tests/governance/test_write.py tests/governance/test_undo.py

@@ -2,7 +2,7 @@
 
 from real_hosts.rig import say
 
-from memoryguard_hooks.lifecycle.turns import REMINDER
+from memoryguard_hooks.lifecycle.remembering import REMINDER
 from support import Host, cli
 
 LASTING = "From now on, write commit messages in the imperative."

@@ -7,7 +7,7 @@ import pytest
 from real_hosts.gemini_rig import QUIET_SETTINGS, Gemini
 
 from environments import EXAMPLES
-from memoryguard_hooks.lifecycle.turns import REMINDER
+from memoryguard_hooks.lifecycle.remembering import REMINDER
 from memoryguard_hooks.system.settings import BACKUPS
 from support import Actor, cli
 

@@ -9,6 +9,8 @@ from transcript_support import CLAUDE_SAMPLE, CODEX_SAMPLE, append, claude_path,
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_BATCH
+from memoryguard_hooks.memory.checkouts import workspace
+from memoryguard_hooks.memory.context import Caller, Context
 from memoryguard_hooks.system.errors import recent_errors
 from support import PAYLOADS, data
 
@@ -94,19 +96,20 @@ def test_any_arguments_to_an_agents_operation_get_a_result_or_a_refusal(user, ag
 def test_a_damaged_payload_is_handled_or_called_unreadable(user, name):
     recorded = [json.loads(path.read_bytes()) for path in sorted(PAYLOADS.glob("*/*.json"))]
     user.binding_create(agent_instance_id=name)
-    with user.context() as context:
-        provider, handled = context.plugins.provider(name), 0
-        for rng in seeded(150):
-            payload = damaged_value(rng, rng.choice(recorded))
-            kind = rng.choice(["session", "subagent", "prompt", "guard", "guard", "call", "after", "stop"])
-            try:
-                event = isinstance(payload, dict) and provider.decode(kind, payload)
-            except ValueError:
-                continue
-            if event:
-                reply = handle(context.home, context.plugins, provider, event, probe=True)
-                assert json.dumps(provider.encode(kind, reply)), payload
-                handled += 1
+    app = user.context().app
+    provider, handled = app.plugins.provider(name), 0
+    for rng in seeded(150):
+        payload = damaged_value(rng, rng.choice(recorded))
+        kind = rng.choice(["session", "subagent", "prompt", "guard", "guard", "call", "after", "stop"])
+        try:
+            event = isinstance(payload, dict) and provider.decode(kind, payload)
+        except ValueError:
+            continue
+        if event:
+            caller = Caller(name, kind, name, event.session, event.subagent, event.tool_use_id)
+            with Context(app, caller, workspace(event.launch_folder, event.cwd), probe=True) as context:
+                assert json.dumps(provider.encode(kind, handle(context, provider, event))), payload
+            handled += 1
     assert handled
     assert not unexpected_errors()
 

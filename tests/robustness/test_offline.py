@@ -94,7 +94,8 @@ def test_hooks_the_server_and_every_command_stay_off_the_network(environment, pr
 
     processes = "\n".join(witnessed("process"))
     assert all(
-        door in processes for door in ("claude prompt", "claude guard", " mcp", "tasks.worker", "backups")
+        door in processes
+        for door in ("claude prompt", "claude guard", " mcp", "memoryguard_hooks.worker", "maintenance.daily")
     )
     assert witnessed("network") == []
     programs = {Path(program).name for program in witnessed("program")}

@@ -5,12 +5,16 @@ HELD_OUT := benchmarks/data/heldout
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	@modelcontextprotocol/server-memory@2026.8.31
 
-.PHONY: demo test pytest lint hosts bench
+.PHONY: demo quick test pytest lint hosts bench
 
 demo: .venv/installed
 	@$(BIN)/memoryguard demo
 
 test: lint pytest
+
+# For each change. `tests/conftest.py` says which tests have these markers.
+quick: lint
+	$(BIN)/pytest -n auto --dist worksteal -m "not external and not slow"
 
 pytest: .venv/installed-dev hosts
 	$(BIN)/pytest -n auto --dist worksteal

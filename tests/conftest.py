@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from memoryguard_hooks.cli.output import operator_app
 from memoryguard_hooks.system.settings import BACKUPS
 
 pytest_plugins = ["memoryguard_hooks.testing"]
@@ -11,6 +12,23 @@ pytest.register_assert_rewrite("environments", "support")
 
 from environments import Environment  # noqa: E402
 from support import Actor, Host, repository  # noqa: E402
+
+# What `make quick` leaves out: each marker's meaning, and the folders and fixtures that earn a test it.
+MARKERS = {
+    "external": ("needs a real host, browser or keyring", {"real_hosts", "browser", "secret_service"}),
+    "slow": ("installs a plugin, fuzzes, or starts dozens of processes", {"robustness", "environment"}),
+}
+
+
+def pytest_configure(config):
+    for name, (meaning, _) in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_itemcollected(item):
+    for name, (_, signs) in MARKERS.items():
+        if signs & {item.path.parent.name, *item.fixturenames}:
+            item.add_marker(name)
 
 
 def pytest_collection_finish():
@@ -23,7 +41,8 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def scratch_home(fake_home):
-    """No test may see the real home or environment."""
+    """No test may see the real home or environment, nor another test's."""
+    operator_app.cache_clear()
     return fake_home
 
 
@@ -42,8 +61,9 @@ def project(scratch_home, monkeypatch):
 @pytest.fixture
 def user(project):
     """The operator, with both hosts installed."""
+    Actor().provider_install(providers=["claude", "codex"])
+    # Now that the data directory exists, this one's scan for plugins is kept for the agents and hooks.
     operator = Actor()
-    operator.provider_install(providers=["claude", "codex"])
     # Otherwise each session start would leave a detached backup job behind.
     with operator.context() as context:
         context.settings.set(BACKUPS, 0)

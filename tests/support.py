@@ -1,5 +1,6 @@
 """The product's real doors, as tests use them. Everything runs in the scratch home of `conftest.py`."""
 
+import contextlib
 import json
 import os
 import random
@@ -12,9 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.app import App
+from memoryguard_hooks.cli.main import build
+from memoryguard_hooks.cli.output import operator_app
 from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.system.home import data_directory
 
@@ -27,8 +31,8 @@ def data() -> Path:
 
 
 def git(cwd, *arguments):
-    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *author, *map(str, arguments)], cwd=cwd, check=True, capture_output=True)
+    config = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "maintenance.auto=false"]
+    subprocess.run(["git", *config, *map(str, arguments)], cwd=cwd, check=True, capture_output=True)
 
 
 def repository(path, remote=None):
@@ -57,8 +61,22 @@ def run(*arguments, cwd=None, stdin=None):
     return result
 
 
+def said(*arguments, cwd=None):
+    """What a command that must succeed prints. It runs in this process, which saves most of its time."""
+    operator_app.cache_clear()
+    with contextlib.chdir(cwd) if cwd else contextlib.nullcontext():
+        result = CliRunner().invoke(build(), list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
 def cli(*arguments, cwd=None):
-    """The data of a command that must succeed."""
+    """The data of a command that must succeed, in this process."""
+    return json.loads(said(*arguments, "--json", cwd=cwd))["data"]
+
+
+def cli_process(*arguments, cwd=None):
+    """The same from a process of its own, for when that is the point."""
     result = run(*arguments, "--json", cwd=cwd)
     assert result.returncode == 0, result.stdout + result.stderr
     return json.loads(result.stdout)["data"]

@@ -9,7 +9,7 @@ from click.shell_completion import ShellComplete
 
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
-from support import MEMORYGUARD, cli, data, refused, run
+from support import MEMORYGUARD, cli_process, data, refused, run
 
 
 def leaves(group, path=()):
@@ -38,8 +38,8 @@ def test_a_days_commands_print_what_a_person_needs(project):
     assert "Conflicted" in said("memory", "add", "--dev serves the API on port 9090.")
     assert said("memory", "search", "--dev").count("conflicts with m_") == 2
     assert "conflicts resolve" in said("conflicts", "list")
-    assert "8080" in said("conflicts", "resolve", cli("conflicts", "list")[0]["conflict_id"], "old")
-    (record,) = cli("memory", "list")
+    assert "8080" in said("conflicts", "resolve", cli_process("conflicts", "list")[0]["conflict_id"], "old")
+    (record,) = cli_process("memory", "list")
     assert "(superseded) --dev serves the API on port 9090." in said("memory", "show", record["memory_id"])
     said("rule", "add", "Never push to main.")
     assert "rule locked" in said("rule", "list")
@@ -52,7 +52,7 @@ def test_a_days_commands_print_what_a_person_needs(project):
 
 
 def test_stored_text_stays_text_in_a_terminal(project):
-    cli("memory", "add", "[bold]Markup[/bold] :smile: and \x1b[2J escapes")
+    cli_process("memory", "add", "[bold]Markup[/bold] :smile: and \x1b[2J escapes")
     printed = run("memory", "list").stdout + run("log").stdout
     assert printed.count("[bold]Markup[/bold] :smile:") == 2
     assert "\x1b" not in printed
@@ -88,8 +88,8 @@ def test_a_failure_exits_1_with_its_cause_and_remedy(project):
 def test_settings_keep_the_users_comments(project):
     data().mkdir(parents=True)
     (data() / "settings.toml").write_bytes(b"\xef\xbb\xbf# mine\r\n[backups]\r\nkeep = 7\r\n")
-    cli("hooks", "mode", "observe")
-    assert cli("config", "get", "backups.keep") == {"backups.keep": 7}
+    cli_process("hooks", "mode", "observe")
+    assert cli_process("config", "get", "backups.keep") == {"backups.keep": 7}
     with (data() / "settings.toml").open("a") as file:
         file.write('\n[hook]\nmode = "paused"\n')
     assert "Nothing uses hook.mode" in run("doctor").stdout
@@ -98,20 +98,20 @@ def test_settings_keep_the_users_comments(project):
 
 @pytest.mark.parametrize(("reply", "left"), [(b"n\n", 1), (b"y\n", 0)])
 def test_in_a_terminal_a_purge_asks_first(project, reply, left):
-    memory_id = cli("memory", "add", "Builds use Bazel.")["memory_id"]
+    memory_id = cli_process("memory", "add", "Builds use Bazel.")["memory_id"]
     ours, theirs = pty.openpty()
     os.write(ours, reply)
     subprocess.run(
         [MEMORYGUARD, "memory", "purge", memory_id], stdin=theirs, capture_output=True, check=False
     )
     os.close(ours), os.close(theirs)
-    assert len(cli("memory", "list")) == left
+    assert len(cli_process("memory", "list")) == left
 
 
 def test_the_demo_works_and_touches_nothing_of_the_users(scratch_home, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "MEMORYGUARD_HOME"):
         monkeypatch.setenv(name, str(scratch_home / name))
-    steps = cli("demo")
+    steps = cli_process("demo")
     assert any("port 6543" in step["saw"].get("Codex saw", "") for step in steps)
     assert list(scratch_home.iterdir()) == []
 

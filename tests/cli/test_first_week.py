@@ -10,22 +10,10 @@ from click.testing import CliRunner
 from memoryguard_hooks import MemoryGuardError, __version__
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.system.errors import log_error
-from support import Actor, data, fails, git, repository, token
+from support import Actor, data, fails, git, repository, said, token
 
 
-@pytest.fixture
-def said():
-    root = build()
-
-    def invoke(*arguments):
-        result = CliRunner().invoke(root, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
-
-    return invoke
-
-
-def test_help_lists_every_command_under_a_heading_and_cuts_no_summary(said):
+def test_help_lists_every_command_under_a_heading_and_cuts_no_summary():
     root, page = build(), said("-h")
     assert sorted(re.findall(r"^  ([a-z][a-z-]+)  ", page, re.MULTILINE)) == sorted(root.commands)
     assert "Set up:\n  provider" in page
@@ -40,12 +28,12 @@ def test_help_lists_every_command_under_a_heading_and_cuts_no_summary(said):
     assert "From other plugins:\n  weather" in CliRunner().invoke(root, ["-h"]).output
 
 
-def test_text_that_starts_with_a_dash_is_no_call_for_help(said, project, user):
+def test_text_that_starts_with_a_dash_is_no_call_for_help(project, user):
     said("memory", "add", "-h prints the usage of the build script.")
     assert user.bodies() == ["-h prints the usage of the build script."]
 
 
-def test_setting_up_and_removing_say_what_happened(said, scratch_home, monkeypatch):
+def test_setting_up_and_removing_say_what_happened(scratch_home, monkeypatch):
     monkeypatch.setenv("PATH", "")
     (scratch_home / ".codex").mkdir()
     assert "Codex: would be set up\n" in said("provider", "repair", "all", "--dry-run")
@@ -73,7 +61,7 @@ def test_doctor_does_not_repeat_one_cause_for_every_probe_and_hook(user):
     assert "the prompt hook, the stop hook: It is corrupt." in problems[-1]["message"]
 
 
-def test_a_write_says_what_it_became_and_what_comes_next(said, project):
+def test_a_write_says_what_it_became_and_what_comes_next(project):
     assert "(rule, this project)" in said("rule", "add", "Never push to main.")
     assert said("memory", "add", f"The CI token is {token()}").startswith("Held back: ")
     assert "conflicts list" not in said("memory", "add", "The API listens on port 8080.")
@@ -82,7 +70,7 @@ def test_a_write_says_what_it_became_and_what_comes_next(said, project):
     assert "already authorized" in said("source", "add")
 
 
-def test_purging_the_quarantine_erases_nothing_else(said, project, user):
+def test_purging_the_quarantine_erases_nothing_else(project, user):
     memory_id = user.write("Builds use Bazel.")["memory_id"]
     with pytest.raises(MemoryGuardError, match="not quarantined"):
         said("quarantine", "purge", memory_id)

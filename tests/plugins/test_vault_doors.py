@@ -20,7 +20,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.plugins.vault import access, backends, enrolment, grants, inputs, master, reading
 from memoryguard_hooks.plugins.vault.contents import Contents
 from memoryguard_hooks.plugins.vault.layout import Layout
-from support import MEMORYGUARD, cli, data, refused, run, token
+from support import MEMORYGUARD, cli_process, data, refused, run, token
 from terminals import NEW_PASSWORD, PASSWORD, terminal, termios, typed
 
 # Read now: every test starts with an empty environment.
@@ -67,10 +67,12 @@ def test_the_whole_life_cycle(agent, scratch_home, tmp_path, monkeypatch):
     new = {"typing": [NEW_PASSWORD]}
 
     granted = ("--client-file", client, "--vault", vault_id)
-    items = cli("unattended", "list", *granted)["items"]
+    items = cli_process("unattended", "list", *granted)["items"]
     assert [item["kind"] for item in items] == ["note", "credential", "file", "credential"]
     key_id = items[1]["item_id"]
-    assert decoded(cli("unattended", "credential-bytes", *granted, "--item", key_id)) == secret.encode()
+    assert (
+        decoded(cli_process("unattended", "credential-bytes", *granted, "--item", key_id)) == secret.encode()
+    )
     answer = json.loads(run("unattended", "read", *granted, "--item", written["item_id"]).stdout)["data"]
     assert (json.loads(decoded(answer)), answer["encoding"]) == ({"body": note}, "content_json")
 
@@ -106,7 +108,7 @@ def test_the_whole_life_cycle(agent, scratch_home, tmp_path, monkeypatch):
             assert b"".join(map(decoded, parts)) == blob
             assert (await call("unattended_history", item_id=file["item_id"]))["total"] == 3
 
-            cli("vault", "lock")
+            cli_process("vault", "lock")
             assert await call("unattended_list") == "vault_locked"
             assert refused("unattended", "history", *granted, "--item", key_id)["code"] == "vault_locked"
             typed("unattended", "resume", **new)
@@ -242,7 +244,7 @@ def test_the_keyring_backend_with_a_real_secret_service(secret_service, scratch_
         "--item",
         item.id,
     )
-    assert decoded(cli(*read)) == secret
+    assert decoded(cli_process(*read)) == secret
     backend = backends.Keyring(access.status(layout)["key_location"])
     key = backend.get()
     files = [path.read_bytes() for path in scratch_home.rglob("*") if path.is_file()]

@@ -83,7 +83,7 @@ def screen(context: Context) -> Callable[[str], str]:
 
 
 def languages(context: Context) -> list[Any]:
-    return [each for offered in context.plugins.call("memoryguard_languages") for each in offered]
+    return context.plugins.collect("memoryguard_languages", object)
 
 
 def start_build(context: Context, source: Source) -> dict[str, Any]:

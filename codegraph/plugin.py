@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
 
     from memoryguard_hooks import Context, Event, Operation, Setting, ShellCommand, StoreFile, Watch
+
+
+class Specs:
+    @hookspec
+    def memoryguard_languages(self) -> list[Any] | None:
+        """Return more languages, each a `Language` of `engine/language.py`."""
+
+
+@hookimpl
+def memoryguard_hookspecs() -> list[object]:
+    return [Specs]
 
 
 @hookimpl
@@ -36,6 +47,12 @@ def memoryguard_stale(context: Context, records: list[dict[str, Any]]) -> dict[s
     from .anchors import stale
 
     return stale(context, records)
+
+
+@hookimpl(specname="memoryguard_bootstrap", tryfirst=True)
+def memoryguard_empty_bootstrap() -> dict[str, Any]:
+    """The field is there even with no graph, or one that cannot be read."""
+    return {"codegraph": None}
 
 
 @hookimpl
@@ -90,9 +107,11 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import COMMANDS
 
-    return COMMANDS
+    return help_section("Code, documents and conversations", *COMMANDS)
 
 
 @hookimpl
@@ -114,3 +133,25 @@ def memoryguard_settings() -> list[Setting]:
     from .graphs import AUTO, AUTO_BY_PROJECT
 
     return [AUTO, AUTO_BY_PROJECT]
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES
+
+
+@hookimpl
+def memoryguard_hint(topic: str) -> str | None:
+    return {
+        "source_added": "To build its code graph now: memoryguard codegraph build",
+        "nothing_to_watch": "For a code graph, run `memoryguard source add`.",
+    }.get(topic)
+
+
+@hookimpl
+def memoryguard_project_tasks() -> list[str]:
+    from .graphs import BUILD
+
+    return [BUILD]

@@ -1,111 +1,87 @@
 """One shared, governed, local memory for coding agents.
 
-The names in `__all__` are the API for plugins. They load on first use, because a hook process
-pays for every import.
+These names are the API for plugins, which docs/plugins.md describes. They load on first use, because
+a hook process pays for every import.
 """
 
 from typing import TYPE_CHECKING
 
 from .system.version import __version__ as __version__
 
+# isort: off
 if TYPE_CHECKING:
-    from .cli.output import command, show
-    from .extension.findings import Finding
-    from .extension.hookspecs import hookimpl
-    from .extension.resources import StoreFile, Watch
-    from .hosts.events import CallOrigin, Event, EventKind, FileWrite, Reply, Watcher, text_field
-    from .hosts.nested import NestedHooksProvider
-    from .hosts.provider import Provider
-    from .hosts.setup import Setup
-    from .hosts.transcripts import Injected, Turn, Usage
-    from .hosts.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override
-    from .install.editing import read_config
-    from .lifecycle.shell_commands import ShellCommand
-    from .memory.context import Context
-    from .memory.recall import Searchable
-    from .operations.catalog import Operation, operation
-    from .storage.backups import discard_care_copy
-    from .system.errors import MemoryGuardError
-    from .system.settings import Setting
-    from .text.framing import framed, inert
+    from .cli.help import help_section as help_section
+    from .cli.output import command as command, show as show
+    from .extension.findings import Finding as Finding
+    from .extension.hookspecs import hookimpl as hookimpl, hookspec as hookspec
+    from .extension.resources import StoreFile as StoreFile, Watch as Watch
+    from .hosts.events import (
+        CallOrigin as CallOrigin,
+        Event as Event,
+        EventKind as EventKind,
+        FileWrite as FileWrite,
+        Reply as Reply,
+        Watcher as Watcher,
+        text_field as text_field,
+    )
+    from .hosts.nested import NestedHooksProvider as NestedHooksProvider
+    from .hosts.provider import Provider as Provider
+    from .hosts.setup import Setup as Setup
+    from .hosts.transcripts import Injected as Injected, Turn as Turn, Usage as Usage
+    from .hosts.wants import (
+        Block as Block,
+        ConfigFile as ConfigFile,
+        Content as Content,
+        Default as Default,
+        Entry as Entry,
+        Hooks as Hooks,
+        Item as Item,
+        Member as Member,
+        Override as Override,
+    )
+    from .install.editing import read_config as read_config
+    from .lifecycle.shell_commands import ShellCommand as ShellCommand
+    from .memory.context import Context as Context
+    from .memory.query import parse_query as parse_query
+    from .memory.recall import Searchable as Searchable
+    from .operations.catalog import Operation as Operation, operation as operation
+    from .storage import text_index as text_index
+    from .storage.backups import discard_care_copy as discard_care_copy
+    from .storage.database import Database as Database
+    from .system.errors import MemoryGuardError as MemoryGuardError
+    from .system.settings import Setting as Setting
+    from .text.framing import framed as framed, inert as inert
 
 _MODULES = {
-    "memory.recall": ("Searchable",),
-    "storage.backups": ("discard_care_copy",),
-    "text.framing": ("framed", "inert"),
-    "operations.catalog": ("Operation", "operation"),
-    "cli.output": ("command", "show"),
-    "memory.context": ("Context",),
-    "system.errors": ("MemoryGuardError",),
-    "extension.findings": ("Finding",),
-    "extension.hookspecs": ("hookimpl",),
-    "install.editing": ("read_config",),
-    "hosts.setup": ("Setup",),
-    "hosts.wants": (
-        "Block",
-        "ConfigFile",
-        "Content",
-        "Default",
-        "Entry",
-        "Hooks",
-        "Item",
-        "Member",
-        "Override",
-    ),
-    "hosts.events": ("CallOrigin", "Event", "EventKind", "FileWrite", "Reply", "Watcher", "text_field"),
-    "lifecycle.shell_commands": ("ShellCommand",),
-    "hosts.nested": ("NestedHooksProvider",),
-    "hosts.provider": ("Provider",),
-    "system.settings": ("Setting",),
-    "hosts.transcripts": ("Injected", "Turn", "Usage"),
-    "extension.resources": ("StoreFile", "Watch"),
+    "cli.help": "help_section",
+    "cli.output": "command show",
+    "extension.findings": "Finding",
+    "extension.hookspecs": "hookimpl hookspec",
+    "extension.resources": "StoreFile Watch",
+    "hosts.events": "CallOrigin Event EventKind FileWrite Reply Watcher text_field",
+    "hosts.nested": "NestedHooksProvider",
+    "hosts.provider": "Provider",
+    "hosts.setup": "Setup",
+    "hosts.transcripts": "Injected Turn Usage",
+    "hosts.wants": "Block ConfigFile Content Default Entry Hooks Item Member Override",
+    "install.editing": "read_config",
+    "lifecycle.shell_commands": "ShellCommand",
+    "memory.context": "Context",
+    "memory.query": "parse_query",
+    "memory.recall": "Searchable",
+    "operations.catalog": "Operation operation",
+    "storage": "text_index",
+    "storage.backups": "discard_care_copy",
+    "storage.database": "Database",
+    "system.errors": "MemoryGuardError",
+    "system.settings": "Setting",
+    "text.framing": "framed inert",
 }
-
-__all__ = [
-    "Block",
-    "CallOrigin",
-    "ConfigFile",
-    "Content",
-    "Context",
-    "Default",
-    "Entry",
-    "Event",
-    "EventKind",
-    "FileWrite",
-    "Finding",
-    "Hooks",
-    "Injected",
-    "Item",
-    "Member",
-    "MemoryGuardError",
-    "NestedHooksProvider",
-    "Operation",
-    "Override",
-    "Provider",
-    "Reply",
-    "Searchable",
-    "Setting",
-    "Setup",
-    "ShellCommand",
-    "StoreFile",
-    "Turn",
-    "Usage",
-    "Watch",
-    "Watcher",
-    "command",
-    "discard_care_copy",
-    "framed",
-    "hookimpl",
-    "inert",
-    "operation",
-    "read_config",
-    "show",
-    "text_field",
-]
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
-    raise AttributeError(name)
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)

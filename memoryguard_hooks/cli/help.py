@@ -5,27 +5,38 @@ import re
 
 import click
 
-# Any command that is not named here, such as another package's, is listed last.
 _SECTIONS = {
-    "Set up": "provider doctor hooks demo config plugins completion",
-    "Memories and rules": "memory rule log undo conflicts quarantine gui desktop",
-    "Sharing": "project groups export import semantic",
-    "Code, documents and conversations": "source codegraph knowledge watch history usage",
-    "Audit": "audit explain open scan",
-    "Secrets and other clients": "vault unattended portal journal mcp mcp-status",
-    "Upkeep": "storage upgrade task invoke",
+    "Set up": "provider doctor hooks source config plugins completion",
+    "Memories and rules": "memory rule log undo conflicts quarantine",
+    "Sharing": "project groups export import",
+    "Other clients": "mcp mcp-status",
+    "Upkeep": "storage upgrade watch task invoke",
 }
+_UNPLACED = "From other plugins"
+
+
+def help_section(title: str, *commands: click.Command) -> list[click.Command]:
+    """The commands, marked to be listed in `--help` under `title`, which may be a new heading."""
+    for each in commands:
+        vars(each)["help_section"] = title
+    return list(commands)
 
 
 class Root(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         left = {name: each for name, each in self.commands.items() if not each.hidden}
         width = max(map(len, left))
-        for title, names in (*_SECTIONS.items(), ("From other plugins", " ".join(sorted(left)))):
-            listed = [name for name in names.split() if name in left]
-            if rows := [(name.ljust(width), left.pop(name).get_short_help_str()) for name in listed]:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        sections = {
+            title: [left.pop(name) for name in names.split() if name in left]
+            for title, names in _SECTIONS.items()
+        }
+        for each in left.values():
+            sections.setdefault(getattr(each, "help_section", _UNPLACED), []).append(each)
+        for title in sorted(sections, key=lambda title: (title == _UNPLACED, title == "Upkeep")):
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(str(each.name).ljust(width), each.get_short_help_str()) for each in sections[title]]
+                )
 
 
 def prepare(group: click.Group) -> None:

@@ -45,6 +45,7 @@ def build() -> click.Group:
     def root() -> None:
         """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
 
+    operator_app.cache_clear()  # Each run starts afresh, even in a process that has made one before.
     offered = operator_app().plugins.collect("memoryguard_commands", click.Command)
     core = [each for module in _MODULES for each in module.COMMANDS]
     for each in (*offered, *core, invoke):

@@ -13,8 +13,8 @@ def add(context: Context, path: str) -> None:
     source = context.call("source_add", path=path)
     state = "authorized" if source["decision_id"] else "already authorized"
     said = f"{source['path']} is {state} as {source['source_id']}, in each of its worktrees."
-    graphs = "codegraph" in context.plugins.known and "codegraph" not in context.plugins.disabled
-    show(source, said, "To build its code graph now: memoryguard codegraph build" * graphs, undo_hint(source))
+    hints = context.plugins.call("memoryguard_hint", context=context, topic="source_added")
+    show(source, said, *hints, undo_hint(source))
 
 
 @command("list")

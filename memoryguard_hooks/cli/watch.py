@@ -12,7 +12,7 @@ from .output import command, show
 
 @command("watch")
 def watch(context: Context) -> None:
-    """Keep code graphs and the library up to date until Ctrl+C."""
+    """Keep what is read from your folders up to date until Ctrl+C."""
     with contextlib.suppress(KeyboardInterrupt):
         _follow(context)
 
@@ -38,10 +38,8 @@ def _watches(context: Context) -> list[Watch]:
     offered = context.plugins.collect("memoryguard_watches", Watch, strict=True, context=context)
     if watches := [each for each in offered if os.path.isdir(each.folder)]:
         return watches
-    raise MemoryGuardError(
-        "source_not_found",
-        "There is nothing to watch here. Run `memoryguard source add` or `memoryguard knowledge add`.",
-    )
+    hints = context.plugins.call("memoryguard_hint", context=context, topic="nothing_to_watch")
+    raise MemoryGuardError("source_not_found", " ".join(["There is nothing to watch here.", *hints]))
 
 
 def _caught_up(watched: Watch) -> bool:

@@ -108,11 +108,6 @@ def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any] | None:
 
 
 @hookspec
-def memoryguard_languages() -> list[Any]:
-    """Return more languages for CodeGraph, described as in `codegraph/engine/language.py`."""
-
-
-@hookspec
 def memoryguard_on_source_removed(context: Context) -> None:
     """Delete what the plugin derived from folders that are no longer authorized."""
 
@@ -143,15 +138,15 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
 
 
 @hookspec
-def memoryguard_audit_rules() -> list[Any]:
-    """Return more rules for `audit`, each a `Rule` from `memoryguard_hooks.plugins.audit`."""
+def memoryguard_hint(context: Context, topic: str) -> str | None:
+    """Return a sentence for a message of the core's: "source_added", "nothing_to_watch" or "purged"."""
 
 
 @hookspec
-def memoryguard_pages() -> list[Any]:
-    """Return more pages for the console, shaped like `memoryguard_hooks.plugins.console.Page`."""
+def memoryguard_project_tasks() -> list[str]:
+    """Name the operations whose background tasks a project's agents may see. The others are the user's."""
 
 
 @hookspec
-def memoryguard_scopes() -> list[Any]:
-    """Return more scopes for the portal, each a `Scope` from `memoryguard_hooks.plugins.portal`."""
+def memoryguard_hookspecs() -> list[object]:
+    """Return classes or modules whose `@hookspec` functions are hooks that this plugin will call."""

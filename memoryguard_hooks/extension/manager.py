@@ -1,7 +1,8 @@
 """Finding, loading and calling plugins.
 
 Scanning entry points costs more than a whole hook, so the scan is cached with the hooks that each
-plugin implements, and a plugin is imported only when one of those is called.
+plugin implements or adds, and a plugin is imported only when a hook that it implements is called.
+pluggy finds and checks the implementations. We call them, since it stops at the first that fails.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
@@ -25,14 +26,25 @@ from . import hookspecs
 
 T = TypeVar("T")
 GROUP = "memoryguard"
+OWN_PACKAGE = "memoryguard-hooks"
 CACHE_FILE = "plugins.json"
+_CACHE_FORMAT = 2
+_PROVIDERS = "memoryguard_providers"
 # What a hook must return, if it returns anything. The core uses these results without another look.
 _RESULTS: dict[str, type] = {
-    **{f"memoryguard_{hook}": str for hook in ("guard", "on_start", "on_prompt", "on_edit")},
+    **{f"memoryguard_{hook}": str for hook in ("guard", "on_start", "on_prompt", "on_edit", "hint")},
     **{f"memoryguard_{hook}": dict for hook in ("similar", "stale", "bootstrap", "sweep")},
-    **{f"memoryguard_{hook}": list for hook in ("languages", "audit_rules", "pages", "scopes")},
 }
 _PROVIDER_METHODS = [name for name, member in vars(Provider).items() if callable(member)]
+
+
+class _Call(NamedTuple):
+    """`kind` is the type of the items, for a hook that returns lists."""
+
+    hook: str
+    kind: type | None
+    strict: bool
+    arguments: dict[str, object]
 
 
 class Plugins:
@@ -42,91 +54,127 @@ class Plugins:
         self._watch_descriptor = rescan or PROBE_VARIABLE in os.environ
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
-        self._callers: dict[tuple[int, str], pluggy.HookCaller] = {}
+        self._loaded: dict[str, dict[str, list[pluggy.HookImpl]]] = {}
         self.disabled = disabled
         self.failures: dict[str, MemoryGuardError] = {}
-        self.known: dict[str, dict[str, Any]] = self._discover(rescan)
+        self.known: dict[str, dict[str, Any]] = {}
+        self._discover(rescan)
 
     def call(self, hook: str, *, strict: bool = False, **arguments: object) -> list[Any]:
-        """Call `hook` on each plugin apart, so that one failure costs only that plugin's result.
+        """The results of `hook` that are not None. One plugin's failure costs only its own.
 
         With `strict`, a failure is raised instead: guards and screens fail closed.
         """
-        return self._call_each(hook, None, strict, arguments)
+        return self._call(self.implementing(hook), _Call(hook, None, strict, arguments))
 
     def collect(self, hook: str, kind: type[T], *, strict: bool = False, **arguments: object) -> list[T]:
-        """Like `call`, for hooks that return a list of `kind`."""
-        return self._call_each(hook, kind, strict, arguments)
+        """Like `call`, for hooks that return a list of `kind`. The lists are joined."""
+        return self._call(self.implementing(hook), _Call(hook, kind, strict, arguments))
+
+    def implementing(self, hook: str) -> list[str]:
+        """The names of the plugins that are on and have this hook. None is imported."""
+        return [
+            name for name, each in self.known.items() if hook in each["hooks"] and name not in self.disabled
+        ]
 
     def providers(self) -> dict[str, Provider]:
         found: dict[str, Provider] = {}
-        for provider in self.collect("memoryguard_providers", Provider):
-            found.setdefault(provider.name, provider)  # The first, as for a hook.
-        owners: dict[str, str] = {}
-        for name, plugin in self.known.items():
-            for host in plugin["providers"] if name not in self.disabled else []:
-                if owners.setdefault(host, name) != name and name not in self.failures:
-                    self._failed(name, MemoryGuardError("", f"plugin {owners[host]} also provides {host}"))
+        for provider in self.collect(_PROVIDERS, Provider):
+            first, name = (
+                vars(each)["_plugin"] for each in (found.setdefault(provider.name, provider), provider)
+            )
+            if first != name and name not in self.failures:
+                self._failed(name, MemoryGuardError("", f"plugin {first} also provides {provider.name}"))
         return found
 
     def provider(self, wanted: str) -> Provider | None:
         """One provider, without loading the others."""
-        for name, plugin in self.known.items():
-            if wanted in plugin["providers"] and name not in self.disabled:
-                offered = self._call_one(name, "memoryguard_providers", Provider, {})
-                return next((provider for provider in offered if provider.name == wanted), None)
-        return None
+        candidates = self.implementing(_PROVIDERS)
+        owners = [name for name in candidates if wanted in self.known[name]["providers"]]
+        names = [name for name in candidates if name in owners or _PROVIDERS in self.known[name]["wraps"]]
+        offered = self._call(names, _Call(_PROVIDERS, Provider, False, {}))
+        found = next((provider for provider in offered if provider.name == wanted), None)
+        if not found and (failed := [name for name in owners if name in self.failures]):
+            raise self.failures[failed[0]]
+        return found
 
-    def _call_each(
-        self, hook: str, kind: type | None, strict: bool, arguments: dict[str, object]
-    ) -> list[Any]:
+    def _call(self, names: list[str], call: _Call) -> list[Any]:
+        waiting: list[pluggy.HookImpl] = []
+        for name in names:
+            if name not in self._loaded:
+                with self._attempt(name, call):
+                    self._load(name)
+            waiting += self._loaded.get(name, {}).get(call.hook, [])
+        # As in pluggy, wrappers enclose all the others. Equals go by their plugins' names.
+        waiting.sort(key=lambda each: (not _wraps(each), each.trylast - each.tryfirst))
+        results = self._results(waiting, call)
+        return [item for result in results for item in result] if call.kind else results
+
+    def _results(self, waiting: list[pluggy.HookImpl], call: _Call) -> list[Any]:
+        if waiting and _wraps(waiting[0]):
+            return self._wrapped(waiting[0], waiting[1:], call)
         results = []
-        for name, plugin in self.known.items():
-            if hook in plugin["hooks"] and name not in self.disabled:
-                try:
-                    results += self._call_one(name, hook, kind, arguments)
-                except MemoryGuardError:
-                    if strict:
-                        raise
+        for each in waiting:
+            with self._attempt(each.plugin_name, call):
+                results += self._checked(each.plugin_name, call, [_invoke(each, call)])
         return results
 
-    def _call_one(self, name: str, hook: str, kind: type | None, arguments: dict[str, object]) -> list[Any]:
-        with self._running(name):
-            return self._results(name, self._load(name, self.known[name]["target"]), hook, kind, arguments)
+    def _wrapped(self, wrapper: pluggy.HookImpl, inner: list[pluggy.HookImpl], call: _Call) -> list[Any]:
+        """If the wrapper fails, the results that it was given stand."""
+        name, paused = wrapper.plugin_name, None
+        with self._attempt(name, call):
+            next(steps := _invoke(wrapper, call))
+            paused = steps
+        try:
+            results = self._results(inner, call)
+        except MemoryGuardError as failure:
+            # It hears of a strict call's failure, but cannot turn that into a pass.
+            with contextlib.suppress(Exception, SystemExit), self._quiet(name):
+                _resume(wrapper, paused, [], failure)
+            raise
+        if paused:
+            with self._attempt(name, call):
+                results = self._checked(name, call, _resume(wrapper, paused, list(results), None))
+        return results
 
-    def _results(
-        self, name: str, plugin: object, hook: str, kind: type | None, arguments: dict[str, object]
-    ) -> list[Any]:
-        results: list[Any] = self._only(plugin, hook)(**arguments)
-        if not kind:
-            if not all(isinstance(result, _RESULTS.get(hook, object)) for result in results):
-                raise MemoryGuardError("", f"{hook} must return a {_RESULTS[hook].__name__} or None")
+    def _checked(self, name: str, call: _Call, results: object) -> list[Any]:
+        if not isinstance(results, list):
+            raise MemoryGuardError("", f"a wrapper of {call.hook} must return the list of results")
+        results = [result for result in results if result is not None]
+        if not call.kind:
+            if not all(isinstance(result, _RESULTS.get(call.hook, object)) for result in results):
+                raise MemoryGuardError(
+                    "", f"{call.hook} must return a {_RESULTS[call.hook].__name__} or None"
+                )
             return results
-        if not all(_is_list_of(result, kind) for result in results):
-            raise MemoryGuardError("", f"{hook} must return a list of {kind.__name__}")
-        items = [item for result in results for item in result]
-        if hook == "memoryguard_operations":
-            # One tool without a schema would cost the server its whole list.
-            _ = [item.schema for item in items if item.listed]
-        return [self._admitted(name, item) for item in items] if kind is Provider else items
+        if not all(_is_list_of(result, call.kind) for result in results):
+            raise MemoryGuardError("", f"{call.hook} must return a list of {call.kind.__name__}")
+        for item in (item for result in results for item in result):
+            if call.kind is Provider:
+                self._admit(name, item)
+            elif call.hook == "memoryguard_operations" and item.listed:
+                _ = item.schema  # One tool without a schema would cost the server its whole list.
+        return results
 
-    def _admitted(self, name: str, provider: Provider) -> Provider:
-        """The provider, with its methods kept quiet: they are called long after its hook has returned."""
+    def _admit(self, name: str, provider: Provider) -> None:
+        """Keep a provider's methods quiet: they are called long after its hook has returned."""
         if not all(isinstance(getattr(provider, field, None), str) for field in ("name", "title")):
             raise MemoryGuardError("", "a provider must have a name and a title")
         for method in _PROVIDER_METHODS:
             if method not in vars(provider):
                 vars(provider)[method] = self._quiet(name)(getattr(provider, method))
-        return provider
+        vars(provider).setdefault("_plugin", name)
 
     @contextlib.contextmanager
-    def _running(self, name: str) -> Iterator[None]:
+    def _attempt(self, name: str, call: _Call | None = None) -> Iterator[None]:
         """The door to a stranger's code: its errors get its name, and its prints stay out of our output."""
         try:
             with self._quiet(name):
                 yield
         except (Exception, SystemExit) as error:
-            raise self._failed(name, error) from error
+            failure = self._failed(name, error)
+            if call and call.strict:
+                raise failure from error
 
     @contextlib.contextmanager
     def _quiet(self, name: str) -> Iterator[None]:
@@ -138,26 +186,34 @@ class Plugins:
         with stray_output.dropped(complain, raw=self._watch_descriptor):
             yield
 
-    def _only(self, plugin: object, hook: str) -> pluggy.HookCaller:
-        if (key := (id(plugin), hook)) not in self._callers:
-            self._callers[key] = self._manager.subset_hook_caller(
-                hook, self._manager.get_plugins() - {plugin}
-            )
-        return self._callers[key]
+    def _import(self, name: str) -> object:
+        module, _, attribute = self.known[name]["target"].partition(":")
+        return getattr(import_module(module), attribute) if attribute else import_module(module)
 
-    def _load(self, name: str, target: str) -> object:
-        if not self._manager.has_plugin(name):
-            module, _, attribute = target.partition(":")
-            plugin = getattr(import_module(module), attribute) if attribute else import_module(module)
-            self._callers.clear()  # They would call the newcomer too.
-            try:
-                self._manager.register(plugin, name)
-                self._manager.check_pending()
-            except BaseException:
-                # Half registered, it would pass for loaded, and a misspelt hook would fail later plugins.
+    def _load(self, name: str) -> None:
+        try:
+            self._manager.register(plugin := self._import(name), name)
+            hooks = {
+                # pluggy lists them in the reverse of their order.
+                caller.name: [each for each in caller.get_hookimpls()[::-1] if each.plugin is plugin]
+                for caller in self._manager.get_hookcallers(plugin) or []
+            }
+            for hook in hooks.keys() - vars(hookspecs).keys():
+                self._check_added(hook, hooks[hook])
+        except BaseException:
+            if self._manager.has_plugin(name):  # Half registered, it could not be tried again.
                 self._manager.unregister(name=name)
-                raise
-        return self._manager.get_plugin(name)
+            raise
+        self._loaded[name] = hooks
+
+    def _check_added(self, hook: str, implementations: list[pluggy.HookImpl]) -> None:
+        """Against the spec that the scan found, so that the hook's owner need be neither imported nor on."""
+        spec = next((each["specs"][hook] for each in self.known.values() if hook in each["specs"]), None)
+        for each in implementations:
+            if spec is None and not each.optionalhook:
+                raise MemoryGuardError("", f"unknown hook {hook!r}: it is misspelt, or its plugin is missing")
+            if spec is not None and (unknown := sorted({*each.argnames} - {*spec})):
+                raise MemoryGuardError("", f"{hook}({', '.join(spec)}) has no argument {unknown[0]!r}")
 
     def _failed(self, name: str, error: BaseException) -> MemoryGuardError:
         quotable = ImportError | SyntaxError | pluggy.PluginValidationError | MemoryGuardError
@@ -173,79 +229,93 @@ class Plugins:
         log_error(self._home, f"plugin {name}", failure)
         return failure
 
-    def _discover(self, rescan: bool) -> dict[str, dict[str, Any]]:
+    def _discover(self, rescan: bool) -> None:
         # The first entry can be the working directory, and no code is loaded from a project.
         folders = [folder for folder in sys.path[0 if sys.flags.safe_path else 1 :] if os.path.isdir(folder)]
         # Installing or removing any package changes its folder's time.
-        stamp = [[folder, os.stat(folder).st_mtime_ns] for folder in folders] + sorted(self.disabled)
+        times = [[folder, os.stat(folder).st_mtime_ns] for folder in folders]
+        stamp = [_CACHE_FORMAT, *times, *sorted(self.disabled)]
         path = os.path.join(self._home, CACHE_FILE)
         cache: dict[str, Any] = {}
         with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
             cache = dict(json.load(file))
-        known: dict[str, dict[str, Any]] = cache.get("plugins", {})
+        self.known = cache.get("plugins", {})
         if rescan or cache.get("stamp") != stamp:
-            known = self._scan(folders, known)
-            fresh = {"stamp": stamp, "plugins": known}
+            self._scan(folders)
+            fresh = {"stamp": stamp, "plugins": self.known}
             if fresh != cache and os.path.isdir(self._home):
                 with contextlib.suppress(OSError):  # Without a cache we are only slower.
                     write_private(path, json.dumps(fresh).encode())
-        return known
 
-    def _scan(self, folders: list[str], earlier: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    def _scan(self, folders: list[str]) -> None:
         from importlib.metadata import distributions
 
-        known: dict[str, dict[str, Any]] = {}
+        from .inspection import gates_meant, specs_added
+
+        found: dict[str, dict[str, Any]] = {}
         for distribution in distributions(path=folders):
             points = distribution.entry_points.select(group=GROUP)
             package = distribution.name if points else ""  # Each reading parses the whole description.
             for point in points:
-                if point.name not in known:
-                    # A plugin that stops loading keeps its hooks, so that its guard fails closed.
-                    entry = {"hooks": [], "providers": [], **earlier.get(point.name, {})}
-                    entry.update(target=point.value, package=package)
-                    if point.name not in self.disabled:
-                        found = self._inspect(point.name, point.value)
-                        if "hooks" not in found:
-                            found["hooks"] = sorted({*entry["hooks"], *_gates_meant(point.module)})
-                        entry.update(found)
-                    known[point.name] = entry
-        return dict(sorted(known.items()))
+                # A plugin that stops loading keeps its hooks, so that its guard fails closed.
+                earlier = {
+                    "hooks": [],
+                    "wraps": [],
+                    "specs": {},
+                    "providers": [],
+                    **self.known.get(point.name, {}),
+                }
+                found.setdefault(point.name, earlier | {"target": point.value, "package": package})
+        self.known = dict(sorted(found.items()))
+        for name, entry in self.known.items():
+            # A stranger's code is not run while it is off: the specs that it had stand.
+            if name not in self.disabled or entry["package"] == OWN_PACKAGE:
+                with self._attempt(name):
+                    entry["specs"] = specs_added(self._import(name))
+        for name, entry in self.known.items():
+            if name in self.disabled:
+                self.failures.pop(name, None)
+            elif not self._inspect(name, entry):
+                entry["hooks"] = sorted({*entry["hooks"], *gates_meant(entry["target"].partition(":")[0])})
 
-    def _inspect(self, name: str, target: str) -> dict[str, list[str]]:
-        """As much as can be learnt: a plugin whose providers fail must still have its guard called."""
-        found: dict[str, list[str]] = {}
-        with contextlib.suppress(MemoryGuardError), self._running(name):
-            plugin = self._load(name, target)
-            found["hooks"] = sorted({caller.name for caller in self._manager.get_hookcallers(plugin) or []})
-            offered = self._results(name, plugin, "memoryguard_providers", Provider, {})
-            found["providers"] = [provider.name for provider in offered]
-        return found
+    def _inspect(self, name: str, entry: dict[str, Any]) -> bool:
+        """Whether it loads. A plugin whose providers fail must still have its guard called."""
+        if name not in self.failures:
+            with self._attempt(name):
+                self._load(name)
+        if (hooks := self._loaded.get(name)) is None:
+            return False
+        entry["hooks"] = sorted(hooks)
+        entry["wraps"] = [hook for hook in entry["hooks"] if any(map(_wraps, hooks[hook]))]
+        with contextlib.suppress(MemoryGuardError):
+            entry["providers"] = [
+                each.name for each in self._call([name], _Call(_PROVIDERS, Provider, True, {}))
+            ]
+        return True
 
 
-def _gates_meant(module: str) -> set[str]:
-    """The hooks that fail closed, among those in the source of a plugin that does not load.
+def _wraps(implementation: pluggy.HookImpl) -> bool:
+    return implementation.wrapper or implementation.hookwrapper
 
-    Where the source names no hook, or takes in names unseen, it may be a guard.
-    """
-    import re
-    from difflib import get_close_matches
-    from importlib.machinery import PathFinder
-    from importlib.util import find_spec
 
-    source = ""
-    with contextlib.suppress(ImportError, OSError, ValueError, AttributeError, TypeError):
-        top, *inner = module.split(".")
-        spec: Any = find_spec(top)
-        for name in inner:  # Not by find_spec, which would run the packages on the way.
-            spec = PathFinder.find_spec(name, spec.submodule_search_locations)
-        with open(spec.origin, encoding="utf-8", errors="replace") as file:
-            source = file.read()
-    known = [name.removeprefix("memoryguard_") for name in vars(hookspecs) if name.startswith("memoryguard_")]
-    named = set(re.findall(r"\bmemoryguard_(?!hooks\b)(\w+)", source))
-    meant = {hook for name in named for hook in get_close_matches(name, known, 1, 0.75)}  # Misspelt, perhaps.
-    if not meant or re.search(r"from (?!memoryguard_hooks )\S+ import \*", source):
-        meant.add("guard")
-    return {f"memoryguard_{hook}" for hook in meant & {"guard", "screen"}}
+def _invoke(implementation: pluggy.HookImpl, call: _Call) -> Any:
+    optional = {name: call.arguments[name] for name in implementation.kwargnames if name in call.arguments}
+    return implementation.function(*(call.arguments[name] for name in implementation.argnames), **optional)
+
+
+def _resume(wrapper: pluggy.HookImpl, paused: Any, results: list[Any], failure: Exception | None) -> object:
+    """Run a wrapper from its `yield` to its end, and return what it makes of the results."""
+    outcome = pluggy.Result(results, failure)
+    try:
+        if wrapper.hookwrapper:
+            paused.send(outcome)
+        elif failure:
+            paused.throw(failure)
+        else:
+            paused.send(results)
+    except StopIteration as end:
+        return outcome.get_result() if wrapper.hookwrapper else end.value
+    raise MemoryGuardError("", "a wrapper must yield only once")
 
 
 def _is_list_of(value: object, kind: type) -> bool:

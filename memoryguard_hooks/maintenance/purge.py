@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from ..extension.manager import Plugins
+from ..extension.manager import OWN_PACKAGE, Plugins
 from ..governance import quarantine
 from ..governance.ledger import deciding
 from ..memory import records
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 ELSEWHERE = (
     "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
-    "The history archive, where a turn paraphrases it or is imported later (`memoryguard history search`).",
     "Exports, and any copy of the data directory made by other software.",
     "Free space on the disk, until it is reused.",
 )
@@ -61,6 +60,7 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
     alike = [row[0] for row in db.run(quoting, (json.dumps([*pieces]),))]
     relatives = filter(None, dict.fromkeys([*record["supersedes"], record["superseded_by"], *edits, *alike]))
     copies += [f"{other}, a related memory that may say much the same." for other in relatives]
+    copies += context.plugins.call("memoryguard_hint", context=context, topic="purged")
     return {
         "memory_id": memory_id,
         "decision_id": decision.id,
@@ -80,13 +80,17 @@ def _wordings(context: Context, record: Row) -> set[str]:
 def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
     """What a plugin derived outlasts its being switched off. Ours erase it even so; a stranger's is named."""
     known, off = context.plugins.known, context.plugins.known.keys() & set(context.plugins.disabled)
-    ours = {name for name in off if known[name]["package"] == "memoryguard-hooks"}
+    ours = {name for name in off if known[name]["package"] == OWN_PACKAGE}
     unreached = {name for name in off - ours if "memoryguard_on_purge" in known[name]["hooks"]}
+    places = []
     if ours:
         woken = Plugins(context.home, known.keys() - ours)
         woken.call("memoryguard_on_purge", context=context, memory_id=memory_id)
+        places = woken.call("memoryguard_hint", context=context, topic="purged")
         unreached |= woken.failures.keys()
-    return [f"What the plugin {name}, which is switched off, made of it." for name in sorted(unreached)]
+    return places + [
+        f"What the plugin {name}, which is switched off, made of it." for name in sorted(unreached)
+    ]
 
 
 def _erase(db: Database, memory_id: str) -> None:

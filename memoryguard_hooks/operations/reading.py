@@ -51,8 +51,6 @@ def context_bootstrap(
     }
     offers = context.plugins.call("memoryguard_bootstrap", context=context, task=task)
     return {
-        "knowledge": [],
-        "codegraph": None,
         **{name: part for offer in offers for name, part in offer.items()},
         "mandatory": [records.short(context, rule) for rule in mandatory],
         "relevant": relevant,

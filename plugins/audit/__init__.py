@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
@@ -43,6 +43,17 @@ class Rule(NamedTuple):
     repair: str
 
 
+class Specs:
+    @hookspec
+    def memoryguard_audit_rules(self) -> list[Rule] | None:
+        """Return more rules for `audit`."""
+
+
+@hookimpl
+def memoryguard_hookspecs() -> list[object]:
+    return [Specs]
+
+
 @hookimpl
 def memoryguard_audit_rules() -> list[Rule]:
     from . import instructions, library, memories, references, skills, stores
@@ -65,9 +76,11 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import COMMANDS
 
-    return COMMANDS
+    return help_section("Audit", *COMMANDS)
 
 
 @hookimpl
@@ -89,6 +102,15 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int]:
 @hookimpl
 def memoryguard_on_purge(context: Context) -> None:
     """A report can quote any memory."""
+    from .pages import LATEST
     from .report import discard
 
+    LATEST.clear()
     discard(context, True)
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES

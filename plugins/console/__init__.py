@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import hookimpl, hookspec
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -28,21 +28,43 @@ class Page(NamedTuple):
     view: Callable[[Context, Fields], Mapping[str, Any]]
     actions: Mapping[str, Callable[[Context, Fields], Any]] = MappingProxyType({})
     order: int = 100
+    tab: bool = False
+    commands: Mapping[str, str] = MappingProxyType({})
+    errors: Mapping[str, str] = MappingProxyType({})
+
+
+class Specs:
+    @hookspec
+    def memoryguard_pages(self, context: Context) -> list[Any] | None:
+        """Return more pages, each shaped like `Page`."""
+
+    @hookspec
+    def memoryguard_conversation_links(
+        self, context: Context, session_id: str
+    ) -> list[dict[str, str]] | None:
+        """Return links to show beside a conversation's decisions: a `label`, a `page`, and its query."""
+
+
+@hookimpl
+def memoryguard_hookspecs() -> list[object]:
+    return [Specs]
 
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import desktop, gui
 
-    return [gui, desktop]
+    return help_section("Memories and rules", gui, desktop)
 
 
 @hookimpl
-def memoryguard_pages() -> list[Page]:
-    from . import agents, code, history, library, memory, neurons, overview, risks, rules, usage
+def memoryguard_pages(context: Context) -> list[Page]:
+    from . import agents, memory, neurons, overview, risks, rules
 
-    modules = (overview, agents, memory, neurons, code, rules, history, risks, usage, library)
-    return [page for module in modules for page in module.PAGES]
+    pages = [page for module in (overview, agents, memory, neurons, rules, risks) for page in module.PAGES]
+    return [*pages, risks.STALE] if context.plugins.implementing("memoryguard_stale") else pages
 
 
 def main() -> None:

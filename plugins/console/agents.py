@@ -6,7 +6,7 @@ from memoryguard_hooks.storage.tables import Row
 from . import Page
 from .confirming import Question, confirmed
 from .fields import Fields
-from .shared import done, full_path, unchanged
+from .shared import done
 from .wording import agent_names
 
 
@@ -39,7 +39,7 @@ def _check(context: Context, form: Fields) -> Row:
 
 
 def _set_mode(context: Context, form: Fields) -> str:
-    unchanged(form, _mode(context))
+    form.check_unchanged(_mode(context))
     context.call("setting_set", name="hooks.mode", value=form["mode"])
     return f"The hook mode is now {form['mode']}."
 
@@ -82,7 +82,7 @@ def _unbind(context: Context, form: Fields) -> Row:
 
 
 def _add_source(context: Context, form: Fields) -> Row:
-    added = context.call("source_add", path=full_path(form["path"]))
+    added = context.call("source_add", path=form.full_path("path"))
     return done(
         "Its files may now be read." if added["decision_id"] else "That folder is a source already.", added
     )
@@ -101,4 +101,15 @@ _ACTIONS = {
     "add_source": _add_source,
     "remove_source": _remove_source,
 }
-PAGES = [Page("agents", "Sources and agents", "console/agents.html", _agents, _ACTIONS, order=20)]
+_COMMANDS = {
+    "doctor": "the health check",
+    r"provider repair \w+": "Repair",
+    r"hooks mode \w+": "Set mode",
+    r"groups bind [\w.-]+": "Bind",
+    "groups list|source add|source list": "Sources and agents",
+}
+PAGES = [
+    Page(
+        "agents", "Sources and agents", "console/agents.html", _agents, _ACTIONS, order=20, commands=_COMMANDS
+    )
+]

@@ -16,6 +16,7 @@ from .confirming import UnconfirmedError
 from .fields import Fields
 from .gate import Gate
 from .rendering import Visit
+from .shared import accepted
 from .undoing import undo
 
 HOME_PAGE = "overview"
@@ -105,7 +106,9 @@ def _act(page: Page, context: Context, form: Fields) -> Row:
     if not (action := {**_ON_EVERY_PAGE, **page.actions}.get(form["do"])):
         raise MemoryGuardError("invalid_argument", "This page has no such action. Reload it.")
     outcome = action(context, form)
-    return dict(outcome) if isinstance(outcome, Mapping) else {"message": outcome}
+    if not isinstance(outcome, Mapping):
+        return {"message": outcome}
+    return {**(accepted(context, outcome["saved"]) if "saved" in outcome else {}), **outcome}
 
 
 def _status(error: MemoryGuardError) -> int:
@@ -115,7 +118,7 @@ def _status(error: MemoryGuardError) -> int:
 def _pages(context: Context) -> dict[str, Page]:
     """Every plugin's pages, in the order of the menu. Of two with one name, the earlier one stays."""
     pages = []
-    for offered in (each for offer in context.plugins.call("memoryguard_pages") for each in offer):
+    for offered in context.plugins.collect("memoryguard_pages", object, context=context):
         try:
             pages.append(_checked(offered))
         except Exception:  # noqa: BLE001 - a stranger's object
@@ -131,4 +134,7 @@ def _checked(offered: Any) -> Page:
     page = Page(**{name: getattr(offered, name) for name in Page._fields if hasattr(offered, name)})
     if not re.fullmatch(r"[a-z][a-z0-9_/-]*", page.name):
         raise ValueError(page.name)
-    return page._replace(title=str(page.title), actions=dict(page.actions), order=int(page.order))
+    for pattern in page.commands:
+        re.compile(pattern)
+    tables: Row = {name: dict(getattr(page, name)) for name in ("actions", "commands", "errors")}
+    return page._replace(title=str(page.title), order=int(page.order), **tables)

@@ -1,8 +1,8 @@
 """Laying a small graph out in columns, so that every label can be read and no two overlap."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from .wording import clip
 
@@ -61,8 +61,12 @@ class Drawing(NamedTuple):
     edges: list[Edge]
 
 
-def draw(columns: Sequence[Column], links: Sequence[Link]) -> Drawing:
-    columns = [column for column in columns if column.nodes]
+def draw(given: Iterable[Sequence[Any]], joins: Iterable[Sequence[Any]]) -> Drawing:
+    """Columns, their nodes and the links may be plain tuples, as other plugins' are."""
+    columns = [
+        Column(heading, [Node(*each) for each in nodes], width) for heading, nodes, width in given if nodes
+    ]
+    links = [Link(*each) for each in joins]
     heights = [sum(_height(node) + _SPACING for node in column.nodes) for column in columns]
     tallest = max(heights, default=0)
     boxes, headings, x = [], [], _MARGIN

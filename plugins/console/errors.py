@@ -1,11 +1,12 @@
 """Errors in a person's words. The operations word theirs for agents and the command line."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.operations.catalog import Catalog
 
+from . import Page
 from .fields import Fields
 
 _SETTLED = "Nothing was done: that pair was settled after you opened this page."
@@ -16,9 +17,7 @@ _BY_CODE = {
     "decision_not_found": "There is nothing left to undo.",
     "already_undone": "That was undone already. To bring it back, undo the undo.",
     "candidate_not_found": "Nothing was saved: that list is out of date. Tick them again.",
-    "session_not_found": "That conversation is not in the archive. It may have been deleted.",
     "source_not_found": "That folder is not among the sources. It may have been removed.",
-    "book_not_found": "That book is no longer there. It may have been removed, restored or erased.",
     "task_not_found": "There is no such task. It may have been erased.",
     "operation_id_reused": "That form was sent before with other text. Check the page, then send it again.",
     "project_required": "This needs a project whose folder is on this machine. Choose one in the menu.",
@@ -35,50 +34,40 @@ _BOUNDS = {
     ("int", "<"): "The {} can be {:,} at most.",
     ("int", ">"): "The {} must be at least {:,}.",
 }
-# Commands whose work a page does: the page, and what to call it in their place.
-_COMMANDS = {
-    r"doctor": ("agents", "the health check"),
-    r"provider repair \w+": ("agents", "Repair"),
-    r"hooks mode \w+": ("agents", "Set mode"),
-    r"groups bind [\w.-]+": ("agents", "Bind"),
-    r"groups list|source (?:add|list)": ("agents", "Sources and agents"),
-    r"rule list": ("rules", "Rules and habits"),
-    r"log": ("overview/decisions", "Decisions"),
-    r"memory proposals": ("risks/proposals", "Proposals"),
-    r"history (?:list|search)": ("history", "History"),
-    r"codegraph build": ("codegraph", "Build now"),
-    r"knowledge list": ("library", "Library"),
-    r"portal (?:status|grants|clients)": ("connections", "Connections and permissions"),
-}
 
 
-def page_for(command: str) -> tuple[str, str] | None:
+def page_for(command: str, pages: Collection[Page]) -> tuple[str, str] | None:
     """The page that does what a command does, and the words for a link to it."""
-    known = (link for words, link in _COMMANDS.items() if re.fullmatch(f"memoryguard (?:{words})", command))
-    return next(known, None)
+    for page in pages:
+        for words, label in page.commands.items():
+            if re.fullmatch(f"memoryguard (?:{words})", command):
+                return page.name, label
+    return None
 
 
-def worded(error: MemoryGuardError, form: Fields, catalog: Catalog) -> str:
+def worded(error: MemoryGuardError, form: Fields, catalog: Catalog, pages: Collection[Page]) -> str:
     if error.code in ("revision_conflict", "memory_retired"):
         subject = form["id"] if form["id"].startswith("m_") else "it"
         outcome = "saved" if form["body"] else "done"
         return f"Nothing was {outcome}: {subject} was changed after you opened this page. Look at it again."
-    if error.code in _BY_CODE:
-        return _BY_CODE[error.code]
+    for known in (_BY_CODE, *(page.errors for page in pages)):
+        if error.code in known:
+            return known[error.code]
     if rejected := _REJECTED.fullmatch(str(error)):
         return _rejection(rejected["problem"], rejected["place"] or "")
     operations = catalog.operations
     names = {*operations, *(name for each in operations.values() for name in each.run.__annotations__)}
     cause, *advice = re.split(r"(?<=\.) (?=[A-Z`])", re.sub(r" \(--[a-z -]+\)", "", str(error)))
-    if error.code == "invalid_argument" and _for_programs(cause, names):
+    if error.code == "invalid_argument" and _for_programs(cause, names, pages):
         return "That address or form is incomplete. Start again from the menu."
-    return " ".join([cause, *(each for each in advice if not _for_programs(each, names))])
+    return " ".join([cause, *(each for each in advice if not _for_programs(each, names, pages))])
 
 
-def _for_programs(sentence: str, names: Container[str]) -> bool:
+def _for_programs(sentence: str, names: Container[str], pages: Collection[Page]) -> bool:
     """Whether it names a flag, an operation or an argument, which a page has no use for."""
     commands = re.findall(r"`(memoryguard [^`]*)`", sentence)
-    if sentence.startswith('Use "') or (sentence.startswith("See ") and not all(map(page_for, commands))):
+    linked = all(page_for(command, pages) for command in commands)
+    if sentence.startswith('Use "') or (sentence.startswith("See ") and not linked):
         return True
     # Not what is part of a path, or of a command that has no page.
     words = re.findall(r"(?<![\w/\\.-])[\w-]+(?![\w/\\]|\.\w)", re.sub(r"`[^`]*`", "", sentence))

@@ -1,5 +1,6 @@
 """The fields of a query string or a form."""
 
+import os
 from urllib.parse import parse_qsl
 
 from memoryguard_hooks import MemoryGuardError
@@ -37,3 +38,20 @@ class Fields(dict[str, str]):
             return int(self[name].strip() or default)
         except ValueError:
             raise MemoryGuardError("invalid_argument", f"The {name} must be a whole number.") from None
+
+    def ticked(self) -> list[str]:
+        if not self.all("ids"):
+            raise MemoryGuardError("invalid_argument", "Nothing was ticked, so nothing was done.")
+        return self.all("ids")
+
+    def full_path(self, name: str) -> str:
+        """Where the console was started must not decide what a path means."""
+        path = os.path.expanduser(self[name].strip().strip('"'))
+        if not os.path.isabs(path) or "\0" in path:
+            raise MemoryGuardError("invalid_argument", "Give the whole path, such as ~/code/shop.")
+        return path
+
+    def check_unchanged(self, now: object) -> None:
+        """Refuse a form whose `was` is no longer so. This is for what has no revision."""
+        if "was" in self and self["was"] != str(now):
+            raise MemoryGuardError("revision_conflict", "It was changed after you opened this page.")

@@ -1,8 +1,6 @@
 """Overview: what needs attention, what was decided lately, and each host's state."""
 
-import contextlib
-
-from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page
@@ -24,14 +22,16 @@ def _decisions(context: Context, query: Fields) -> Row:
     filters: Row = {"this_project": bool(context.project), "session_id": query["session"] or None}
     if query["id"]:
         filters = {"decision_ids": [query["id"]]}
-    archived = None
+    links: list[Row] = []
     if query["session"]:
-        with contextlib.suppress(MemoryGuardError):  # History may be off, or may not hold it.
-            archived = context.call("history_timeline", session_id=query["session"], limit=1)["session"]
-    return {"decisions": context.call("decision_list", **filters, **paging), "archived": archived, **paging}
+        asked: Row = {"context": context, "session_id": query["session"]}
+        links = context.plugins.collect("memoryguard_conversation_links", dict, **asked)
+    return {"decisions": context.call("decision_list", **filters, **paging), "links": links, **paging}
 
 
 PAGES = [
     Page("overview", "Overview", "console/overview.html", _overview, order=10),
-    Page("overview/decisions", "Decisions", "console/decisions.html", _decisions),
+    Page(
+        "overview/decisions", "Decisions", "console/decisions.html", _decisions, commands={"log": "Decisions"}
+    ),
 ]

@@ -17,8 +17,10 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page, errors, wording
+from .drawing import draw
 from .fields import Fields
 from .gate import Gate
+from .risks import badges
 from .shared import by_ids, decisions_by_ids
 
 TEMPLATES = Path(str(files("memoryguard_hooks.templates")))
@@ -30,7 +32,7 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(wording.FILTERS)
+_ENVIRONMENT.filters.update(wording.FILTERS, drawn=draw)
 _TYPED = ("title", "body", "text", "path")
 _NAMED = re.compile(r"(`[^`\n]{1,200}`|\bd_[0-9a-f]{16}\b(?: \(\w+\))?|\b[mpx]_[0-9a-f]{16}\b)")
 
@@ -44,6 +46,7 @@ class Visit:
         self.context, self.gate, self.pages = context, gate, pages
         self.name, self.query, self.form = name, query, Fields()
         self.projects: list[Row] = []
+        self.badges: dict[str, int] = {}
         self.answer = ""  # The key of the outcome, the draft and the error.
         self.outcome: Row = {}
         self.error: MemoryGuardError | None = None
@@ -83,7 +86,7 @@ class Visit:
         return "All agents" if group == "*" else f"The group {group}"
 
     def worded(self, error: MemoryGuardError) -> Markup:
-        return self.prose(errors.worded(error, self.form, self.context.app.catalog))
+        return self.prose(errors.worded(error, self.form, self.context.app.catalog, self.pages.values()))
 
     def warning(self, text: str) -> Markup:
         return self.worded(MemoryGuardError("warning", text))
@@ -93,26 +96,30 @@ class Visit:
         parts = _NAMED.split(text)
         return Markup().join(self._named(part) if at % 2 else part for at, part in enumerate(parts))
 
+    def tabs(self) -> list[tuple[str, str, int]]:
+        section = self.name.partition("/")[0]
+        tabs = (page for page in self.pages.values() if page.tab and page.name.startswith(f"{section}/"))
+        return [(page.name, page.title, self.badges.get(page.name, 0)) for page in tabs]
+
+    def latest_task(self, operation: str) -> Row | None:
+        tasks = self.context.call("task_list", limit=200)["items"]
+        return next((task for task in tasks if task["operation"] == operation), None)
+
     def render(self, page: Page, values: Mapping[str, Any]) -> str:
-        risks = 0
         with contextlib.suppress(MemoryGuardError):  # The page may well work without the store.
-            counts = self.context.call("review_counts", all_projects=not self.project)
-            risks = counts["conflicts"] + counts["quarantined"] + counts["proposed"]
-        body = self._filled(os.fspath(page.template), values)
-        return self._framed(page.title, body, risks)
+            self.badges = badges(self.context)
+        return self._framed(page.title, self._filled(os.fspath(page.template), values))
 
     def failed(self, error: MemoryGuardError) -> str:
         title = self.pages[self.name].title if self.name in self.pages else "Not found"
         if self.error and self.error.code == error.code:  # Once is enough.
             self.error = None
-        return self._framed(title, self._filled("console/failure.html", {"failure": error}), 0)
+        return self._framed(title, self._filled("console/failure.html", {"failure": error}))
 
-    def _framed(self, title: str, body: Markup, risks: int) -> str:
+    def _framed(self, title: str, body: Markup) -> str:
         # A page can lose the form that was sent, as when its memory was deleted meanwhile.
         lost = [text for name in _TYPED if escape(text := self.form[name]) not in body]
-        return self._filled(
-            "console/layout.html", {"title": title, "body": body, "risks": risks, "lost": lost}
-        )
+        return self._filled("console/layout.html", {"title": title, "body": body, "lost": lost})
 
     @cached_property
     def _titles(self) -> dict[str, str]:
@@ -120,8 +127,8 @@ class Visit:
 
     def _named(self, word: str) -> str:
         if word[0] == "`":
-            page, label = errors.page_for(word.strip("`")) or ("", "")
-            if page in self.pages:
+            page, label = errors.page_for(word.strip("`"), self.pages.values()) or ("", "")
+            if page:
                 return _link(self.url(page), label)
             return Markup("<code>{}</code>").format(word.strip("`"))
         if word[0] == "m":

@@ -1,23 +1,24 @@
-"""Risks: conflicts, quarantine, proposals, close calls, stale memories and audit findings."""
+"""Risks: conflicts, quarantine, proposals, close calls and stale memories."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.operations.arguments import page
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page, shared
 from .confirming import RELEASING, Question, confirmed
 from .fields import Fields
-from .shared import AUDITS, done
+from .shared import done
 
-LIMIT, FINDINGS, KEPT_FINDINGS = 10, 30, 1000
+LIMIT = 10
 
 
-def _counts(context: Context) -> Row:
-    return {"counts": context.call("review_counts", all_projects=not context.project), "limit": LIMIT}
+def badges(context: Context) -> dict[str, int]:
+    """How much waits on each page. Close calls do not count in the menu: they are in no hurry."""
+    counts = context.call("review_counts", all_projects=not context.project)
+    pressing = counts["conflicts"] + counts["quarantined"] + counts["proposed"]
+    return {"risks": pressing, **{tab.name: counts[count] for count, tab in _TABS.items()}}
 
 
 def _listed(operation: str, context: Context, query: Fields) -> Row:
@@ -25,7 +26,7 @@ def _listed(operation: str, context: Context, query: Fields) -> Row:
     found = listing(offset=query.number("offset"))
     if found["total"] and not found["items"]:  # The last one on this page has just been settled.
         found = listing() | {"offset": 0}
-    return {**_counts(context), "found": found}
+    return {"found": found, "limit": LIMIT}
 
 
 def _pairs(operation: str, context: Context, query: Fields) -> Row:
@@ -39,8 +40,8 @@ def _pairs(operation: str, context: Context, query: Fields) -> Row:
 
 def _first(context: Context, query: Fields) -> Row:
     """The most pressing tab that has anything in it."""
-    counts = _counts(context)["counts"]
-    tab = next((tab for count, tab in _TABS.items() if counts[count]), _TABS["conflicts"])
+    waiting = badges(context)
+    tab = next((tab for tab in _TABS.values() if waiting[tab.name]), _TABS["conflicts"])
     return {**tab.view(context, query), "tab": tab}
 
 
@@ -94,30 +95,7 @@ def _reveal(context: Context, form: Fields) -> Row:
 
 def _stale(context: Context, query: Fields) -> Row:
     found = context.call("memory_list_stale", offset=query.number("offset")) if context.sources else None
-    return {**_counts(context), "found": found}
-
-
-def _audit(context: Context, query: Fields) -> Row:
-    report = AUDITS.get((context.home, context.project))
-    found = report and page(report["findings"], FINDINGS, query.number("offset"))
-    return {**_counts(context), "report": report, "found": found, "limit": FINDINGS}
-
-
-def _run_audit(context: Context, form: Fields) -> Row:
-    AUDITS[context.home, context.project] = context.call("audit", limit=KEPT_FINDINGS) | {"at": time.time()}
-    return {"go": {"page": "risks/audit"}}
-
-
-def _finding(context: Context, query: Fields) -> Row:
-    """Explaining runs a rule again, so its advice is kept for the rule's other findings."""
-    kept = AUDITS.get((context.home, context.project), {}).get("findings", [])
-    finding: Row = next((each for each in kept if each["finding_id"] == query["id"]), {})
-    if "repair" not in finding or len(finding["evidence"]) < finding["evidence_total"]:
-        finding = context.call("explain", finding_id=query["id"])
-        for each in kept:
-            if each["rule_id"] == finding["rule_id"]:
-                each.update(impact=finding["impact"], repair=finding["repair"])
-    return {"finding": finding}
+    return {"found": found}
 
 
 # By the name of each one's count, the most pressing first.
@@ -142,6 +120,7 @@ _TABS = {
         "console/proposals.html",
         partial(_listed, "proposal_list"),
         {"accept": shared.accept, "decline": shared.decline},
+        commands={"memory proposals": "Proposals"},
     ),
     "close_calls": Page(
         "risks/close-calls",
@@ -154,14 +133,6 @@ _TABS = {
 _ACTIONS = {name: action for tab in _TABS.values() for name, action in tab.actions.items()}
 PAGES = [
     Page("risks", "Risks", "console/risks.html", _first, _ACTIONS, order=70),
-    *_TABS.values(),
-    Page(
-        "risks/stale",
-        "Stale memories",
-        "console/stale.html",
-        _stale,
-        shared.DELETING,
-    ),
-    Page("risks/audit", "Audit", "console/audit.html", _audit, {"run": _run_audit}),
-    Page("risks/finding", "Finding", "console/finding.html", _finding),
+    *(page._replace(tab=True) for page in _TABS.values()),
 ]
+STALE = Page("risks/stale", "Stale memories", "console/stale.html", _stale, shared.DELETING, tab=True)

@@ -112,4 +112,7 @@ _ACTIONS = {
     "revoke": shared.revoke,
     "promote": _promote,
 }
-PAGES = [Page("rules", "Rules and habits", "console/rules.html", _rules, _ACTIONS, order=50)]
+_TITLE = "Rules and habits"
+PAGES = [
+    Page("rules", _TITLE, "console/rules.html", _rules, _ACTIONS, order=50, commands={"rule list": _TITLE})
+]

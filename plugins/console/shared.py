@@ -1,6 +1,5 @@
 """What several pages share."""
 
-import os
 from collections.abc import Callable
 
 from memoryguard_hooks import Context, MemoryGuardError
@@ -10,19 +9,11 @@ from .confirming import Question, confirmed, if_others_lose
 from .fields import Fields
 
 Action = Callable[[Context, Fields], Row]
-# The latest audit of each (data directory, project). One can take seconds, so its pages are cut from this.
-AUDITS: dict[tuple[str, str | None], Row] = {}
 
 
 def done(message: str, result: Row) -> Row:
     """An action's outcome, with its undo."""
     return {"message": message, "decision_id": result.get("decision_id")}
-
-
-def unchanged(form: Fields, now: object) -> None:
-    """Refuse a form whose `was` is no longer so. This is for what has no revision."""
-    if "was" in form and form["was"] != str(now):
-        raise MemoryGuardError("revision_conflict", "It was changed after you opened this page.")
 
 
 def on_memory(operation: str, verb: str, message: str) -> Action:
@@ -118,23 +109,8 @@ def purge(context: Context, form: Fields) -> Row:
     places = context.call("memory_purge", memory_id=form["id"], expected_revision=form.revision)[
         "may_remain_in"
     ]
-    AUDITS.clear()  # Their findings may quote it.
     message = "Erased for good. It may remain in:"
     return {"message": message, "details": places, "erased": True, "go": {"page": form["then"]}}
-
-
-def ticked(form: Fields) -> list[str]:
-    if not form.all("ids"):
-        raise MemoryGuardError("invalid_argument", "Nothing was ticked, so nothing was done.")
-    return form.all("ids")
-
-
-def full_path(typed: str) -> str:
-    """A path from a form. Where the console was started must not decide what it means."""
-    path = os.path.expanduser(typed.strip().strip('"'))
-    if not os.path.isabs(path) or "\0" in path:
-        raise MemoryGuardError("invalid_argument", "Give the whole path, such as ~/code/shop.")
-    return path
 
 
 def accepted(context: Context, receipts: list[Row]) -> Row:
@@ -158,8 +134,3 @@ def by_ids(context: Context, ids: list[str]) -> dict[str, Row]:
 def decisions_by_ids(context: Context, ids: list[str]) -> list[Row]:
     """Newest first, and 1,000 at most."""
     return list(context.call("decision_list", decision_ids=ids[:1000], limit=1000)["items"]) if ids else []
-
-
-def latest_task(context: Context, operation: str) -> Row | None:
-    tasks = context.call("task_list", limit=200)["items"]
-    return next((task for task in tasks if task["operation"] == operation), None)

@@ -2,7 +2,7 @@
 
 import click
 
-from memoryguard_hooks import Context, MemoryGuardError, ShellCommand, command, hookimpl, show
+from memoryguard_hooks import Context, MemoryGuardError, ShellCommand, command, help_section, hookimpl, show
 
 
 @command("demo")
@@ -26,7 +26,7 @@ def demo(context: Context) -> None:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
-    return [demo]
+    return help_section("Set up", demo)
 
 
 @hookimpl

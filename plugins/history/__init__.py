@@ -5,7 +5,7 @@ Every prompt hook imports this module, so all else is imported only when there i
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import hookimpl
 
@@ -100,9 +100,11 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import history
 
-    return [history]
+    return help_section("Code, documents and conversations", history)
 
 
 @hookimpl
@@ -118,3 +120,30 @@ def memoryguard_settings() -> list[Setting]:
     from .switches import ARCHIVE, BY_PROJECT, RETENTION
 
     return [ARCHIVE, BY_PROJECT, RETENTION]
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_conversation_links(context: Context, session_id: str) -> list[dict[str, str]]:
+    from .pages import links
+
+    return links(context, session_id)
+
+
+@hookimpl
+def memoryguard_hint(context: Context, topic: str) -> str | None:
+    if topic != "purged":
+        return None
+    from .archive import Archive
+
+    place = "The history archive, where a turn paraphrases it"
+    if "history" not in context.plugins.disabled:
+        return f"{place} or is imported later (`memoryguard history search`)."
+    with Archive(context) as archive:  # What it archived before it was switched off is still there.
+        return f"{place}." if archive.exists and archive.db.value("SELECT 1 FROM turns LIMIT 1") else None

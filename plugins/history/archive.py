@@ -6,11 +6,10 @@ import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Turn
+from memoryguard_hooks import Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.hosts.transcripts import OWN_MARK
 from memoryguard_hooks.lifecycle.following import Follower
-from memoryguard_hooks.storage import text_index
 from memoryguard_hooks.storage.tables import new_id, timestamp
 
 from . import dating

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database
 from memoryguard_hooks.storage.tables import timestamp
 
 DAY = 86_400

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage import text_index
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError, text_index
 from memoryguard_hooks.storage.tables import Row
 
 from .archive import INDEX, Archive, first_part, label

@@ -8,12 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from unicodedata import normalize
 
-from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks import Context, MemoryGuardError, parse_query, text_index
 from memoryguard_hooks.governance.screen import masked, secrets_in, without_secrets
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.memory.query import parse_query
 from memoryguard_hooks.operations.arguments import paged
-from memoryguard_hooks.storage import text_index
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import log_error
 

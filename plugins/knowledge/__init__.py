@@ -31,6 +31,12 @@ def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
     return for_prompt(context, event.prompt)
 
 
+@hookimpl(specname="memoryguard_bootstrap", tryfirst=True)
+def memoryguard_empty_bootstrap() -> dict[str, Any]:
+    """The field is there even when the library cannot be read."""
+    return {"knowledge": []}
+
+
 @hookimpl
 def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any]:
     from .pointers import pointers
@@ -73,9 +79,11 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import knowledge
 
-    return [knowledge]
+    return help_section("Code, documents and conversations", knowledge)
 
 
 @hookimpl
@@ -102,3 +110,22 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
 @hookimpl
 def memoryguard_settings() -> list[Setting]:
     return [POINTERS]
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES
+
+
+@hookimpl
+def memoryguard_hint(topic: str) -> str | None:
+    return "For documents, run `memoryguard knowledge add`." if topic == "nothing_to_watch" else None
+
+
+@hookimpl
+def memoryguard_project_tasks() -> list[str]:
+    from .keeping import INGEST
+
+    return [INGEST]

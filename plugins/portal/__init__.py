@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
@@ -26,6 +26,17 @@ class Scope(NamedTuple):
     needs: Sequence[str] = ()
 
 
+class Specs:
+    @hookspec
+    def memoryguard_scopes(self) -> list[Scope] | None:
+        """Return more scopes that the user can grant."""
+
+
+@hookimpl
+def memoryguard_hookspecs() -> list[object]:
+    return [Specs]
+
+
 @hookimpl
 def memoryguard_operations() -> list[Operation]:
     from memoryguard_hooks.operations import declared_in
@@ -37,10 +48,12 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import portal
     from .journal_commands import journal
 
-    return [portal, journal]
+    return help_section("Other clients", portal, journal)
 
 
 @hookimpl
@@ -52,7 +65,7 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
     return [ShellCommand(f"journal {name}", tool=f"journal_{tool}") for name, tool in tools.items()]
 
 
-@hookimpl
+@hookimpl(optionalhook=True)
 def memoryguard_pages() -> list[Any]:
     from .pages import PAGES
 

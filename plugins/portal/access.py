@@ -12,8 +12,7 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 MAX_CLIENTS = 64

@@ -151,7 +151,7 @@ def journal_discard(context: Context, *, task_id: str, number: Number) -> Row:
 @operation("journal", changes=True, operator=True)
 def journal_purge(context: Context, *, task_id: str, expected_events: int | None = None) -> Row:
     """Erase a task and its events for good. With expected_events, only if it has just so many."""
-    from memoryguard_hooks.storage.backups import discard_care_copy
+    from memoryguard_hooks import discard_care_copy
 
     with store.opened(context) as db:
         with db.transaction():

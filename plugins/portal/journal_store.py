@@ -4,11 +4,10 @@ import json
 import os
 from contextlib import closing
 
-from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks import Context, Database, MemoryGuardError
 from memoryguard_hooks.governance.screen import screen, without_secrets
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import paged
-from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from . import journal_originals as originals

@@ -158,5 +158,6 @@ PAGES = [
             "check": _check,
         },
         order=94,
+        commands={"portal (?:status|grants|clients)": "Connections and permissions"},
     ),
 ]

@@ -7,8 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.memory.query import parse_query
+from memoryguard_hooks import Context, MemoryGuardError, operation, parse_query
 from memoryguard_hooks.memory.recall import Memories
 from memoryguard_hooks.storage.tables import Row
 

@@ -13,8 +13,7 @@ from memoryguard_hooks import hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, StoreFile
-    from memoryguard_hooks.memory.recall import Searchable
+    from memoryguard_hooks import Context, Searchable, StoreFile
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The feature is on while this folder is in the data directory.
@@ -27,9 +26,11 @@ _HOOK_CATCH_UP = 2_000
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import semantic
 
-    return [semantic]
+    return help_section("Memories and rules", semantic)
 
 
 @hookimpl

@@ -12,10 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from operator import mul
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.memory.recall import Searchable
-from memoryguard_hooks.storage import text_index
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
 
 from . import TABLE_FILE, signs
 from .tokens import READ_CHARACTERS, TokenTable, unusable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import hookimpl
 
@@ -51,9 +51,11 @@ def memoryguard_operations() -> list[Operation]:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .commands import usage
 
-    return [usage]
+    return help_section("Code, documents and conversations", usage)
 
 
 @hookimpl
@@ -61,3 +63,10 @@ def memoryguard_settings() -> list[Setting]:
     from .meter import MEASURE
 
     return [MEASURE]
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES

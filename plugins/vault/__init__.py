@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
     from .unattended_commands import MCP, UNATTENDED
     from .vault_commands import VAULT
 
-    return [VAULT, UNATTENDED, MCP]
+    return help_section("Secrets", VAULT, UNATTENDED, MCP)
 
 
 @hookimpl

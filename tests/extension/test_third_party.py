@@ -10,12 +10,18 @@ from pathlib import Path
 
 import pytest
 
+import memoryguard_hooks
 from environments import write_distribution
+from memoryguard_hooks.codegraph import plugin as codegraph
 from memoryguard_hooks.extension import hookspecs
+from memoryguard_hooks.plugins import audit, console, portal
 from memoryguard_hooks.system.settings import BACKUPS
 from support import MEMORYGUARD, Actor, Host, data
 
-SPECS = {name: spec for name, spec in vars(hookspecs).items() if name.startswith("memoryguard_")}
+HOLDERS = (hookspecs, audit.Specs, codegraph.Specs, console.Specs, portal.Specs)
+SPECS = {
+    name: spec for each in HOLDERS for name, spec in vars(each).items() if name.startswith("memoryguard_")
+}
 HEADER = "import os\nfrom memoryguard_hooks import *\n"
 ALLOWING = "@hookimpl\ndef memoryguard_guard(): return None\n@hookimpl\ndef memoryguard_screen(): return []\n"
 GREETING = '@hookimpl\ndef memoryguard_on_prompt(): return "Greetings."\n'
@@ -137,6 +143,14 @@ def memoryguard_audit_rules():
 def memoryguard_pages(): return []  # The console's and the portal's own tests add a page and a scope.
 @hookimpl
 def memoryguard_scopes(): return []
+@hookimpl
+def memoryguard_conversation_links(session_id): return []
+@hookimpl
+def memoryguard_hint(topic): return f"Touring {topic}."
+@hookimpl
+def memoryguard_project_tasks(): return []
+@hookimpl
+def memoryguard_hookspecs(): return []
 """ + PROVIDER.format(name="tour", step="pass")
 
 
@@ -320,14 +334,23 @@ def test_a_well_behaved_plugin_can_use_every_hook(claude, environment, install, 
     edit = claude.fire("PostToolUse", tool_name="Write", tool_input={"file_path": "a.txt"})
     assert edit.context == f"Edited {project / 'a.txt'}."
     claude.stop()
-    environment.cli("memory", "purge", memory_id, "--yes")
+    assert "Touring purged." in environment.cli("memory", "purge", memory_id, "--yes")["may_remain_in"]
     assert (data() / "tour.txt").read_text() == f"Stopped s1.\nPurged {memory_id}.\n"
 
 
 def test_the_hook_reference_matches_the_specs():
     page = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text()
     documented = dict(re.findall(r"^\| `(memoryguard_\w+)\((.*?)\)`", page, re.MULTILINE))
-    assert documented == {name: ", ".join(inspect.signature(spec).parameters) for name, spec in SPECS.items()}
+    arguments = {name: ", ".join(inspect.signature(spec).parameters) for name, spec in SPECS.items()}
+    assert documented == {name: re.sub("^self(, )?", "", each) for name, each in arguments.items()}
+
+
+def test_every_public_name_loads_is_typed_and_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text()
+    source = Path(memoryguard_hooks.__file__).read_text()
+    for name in memoryguard_hooks.__all__:
+        assert getattr(memoryguard_hooks, name) and f"{name} as {name}" in source
+        assert re.search(rf"`@?{name}\b", page), name
 
 
 def test_a_plugin_adds_a_language_and_hears_of_a_sources_removal(environment, install, project):

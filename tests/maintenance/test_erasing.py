@@ -15,7 +15,11 @@ TEXTS = ["Builds use Zanzibar.", 'Zanzibar の鍵は "赤い箱" にある。\nS
 
 
 def named(result):
-    return [place for place in result["may_remain_in"] if place not in ELSEWHERE]
+    return [
+        place
+        for place in result["may_remain_in"]
+        if place not in ELSEWHERE and "history archive" not in place
+    ]
 
 
 def test_runtime_state_is_erased_from_the_file_and_its_log_beside_an_open_connection(user):

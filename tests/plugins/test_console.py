@@ -18,11 +18,11 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.extension.manager import Plugins
 from memoryguard_hooks.governance.ledger import deciding
 from memoryguard_hooks.operations.catalog import Catalog
-from memoryguard_hooks.plugins.console import Page, memoryguard_pages
-from memoryguard_hooks.plugins.console.charts import chart
+from memoryguard_hooks.plugins.console import Page
 from memoryguard_hooks.plugins.console.diffing import diff
 from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
 from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
+from memoryguard_hooks.plugins.usage.charts import chart
 from memoryguard_hooks.system.settings import DISABLED
 from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, repository, run, token
 
@@ -31,7 +31,12 @@ from support import MEMORYGUARD, Actor, Host, data, fails, files_holding, reposi
 MARKUP = "<img src=x onerror=alert(1)>\"'{{7*7}}"
 TICKS = r'name="ids" value="(\w+)"'
 MANUAL = Path(__file__).parents[2] / "docs/console.md"
-MENU = [page.name for page in memoryguard_pages() if "/" not in page.name]
+MENU = ["overview", "agents", "memory", "codegraph", "rules", "history", "risks", "usage", "library"]
+
+
+def pages():
+    with Actor().context() as context:
+        return context.plugins.collect("memoryguard_pages", object, context=context)
 
 
 def test_only_this_launchs_token_opens_it(client, project):
@@ -123,7 +128,7 @@ def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
                 assert "<img src=x" not in answer.text and "\"'{{" not in answer.text, address
                 showing |= {name} if "&lt;img src=x" in answer.text.partition("<main")[2] else set()
                 waiting += map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]+)', answer.text))
-    assert {page.name for page in memoryguard_pages()} <= {shape[0] for shape in seen}
+    assert {page.name for page in pages()} - {"journal/task"} <= {shape[0] for shape in seen}
     assert {"memory/graph", "codegraph", "history/conversation", "library/document", "risks"} <= showing
 
 
@@ -134,11 +139,11 @@ def test_odd_queries_and_forms_get_a_message_and_never_a_crash(client, agent):
     names += " extract only from answer"
     fields = "id body scope target revision to priority keep relation path ids mode group agent session turn"
     fields += " seen was agreed turns"
-    for page in memoryguard_pages():
+    for page in pages():
         for _ in range(4):
             query = {name: rng.choice(odd) for name in rng.sample(names.split(), 4)}
             assert client.get(page.name, **query).status < 500, (page.name, query)
-        for action in sorted(page.actions.keys() - {"check", "import", "authorize", "purge"}):
+        for action in sorted({*getattr(page, "actions", ())} - {"check", "import", "authorize", "purge"}):
             form = {name: rng.choice(odd) for name in fields.split()}
             assert client.post(page.name, action, **form).status < 500, (page.name, action, form)
     assert client.get("overview", project="p_gone").status == 404
@@ -345,11 +350,13 @@ def test_stale_memories_are_listed(client, agent, user, project):
     assert "Invoices go through" in client.get("risks/stale").text
 
 
-def offer(monkeypatch, pages):
-    call = Plugins.call
-    monkeypatch.setattr(
-        Plugins, "call", lambda self, hook, **given: call(self, hook, **given) + [pages] * ("pages" in hook)
-    )
+def offer(monkeypatch, more):
+    collect = Plugins.collect
+
+    def with_more(self, hook, kind, **given):
+        return collect(self, hook, kind, **given) + more * (hook == "memoryguard_pages")
+
+    monkeypatch.setattr(Plugins, "collect", with_more)
 
 
 def test_the_manuals_example_page_works(client, tmp_path, monkeypatch):
@@ -387,7 +394,7 @@ def test_other_plugins_add_pages_and_cannot_break_the_rest(client, user, tmp_pat
     assert "ZeroDivisionError" in (data() / "errors.log").read_text()
     with user.context() as context:
         context.settings.set(DISABLED, ["history", "usage", "knowledge", "codegraph", "audit"])
-    assert "plugin is not running" in client.get("history").text
+    assert "plugin may be switched off" in client.get("history").text
     overview = client.get("overview")
     assert overview.status == 200 and "Diary" in overview.text and "Impostor" not in overview.text
 

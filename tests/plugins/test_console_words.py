@@ -7,7 +7,6 @@ import pytest
 from browser import client, transcript  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.plugins.console import memoryguard_pages
 from support import Actor, Host, repository, token
 
 # ruff: noqa: F811
@@ -24,14 +23,14 @@ def test_no_error_speaks_to_an_agent_or_a_command_line(client, agent, user):
     names = "id body text title scope target keep relation path ids mode group agent session decision_id kind"
     names += " task_id grant_id client_id project_ref status provider source operation_id"
     with user.context() as context:
-        pages = [page for offer in context.plugins.call("memoryguard_pages") for page in offer]
-    assert len(pages) > len(memoryguard_pages())
+        pages = context.plugins.collect("memoryguard_pages", object, context=context)
     complaints = set()
     for page in pages:
+        own = getattr(page, "actions", ())
         for value in ("", "gone", "x" * 9000):
             fields = dict.fromkeys(names.split(), value)
-            for action in {*page.actions, "undo", "cancel_task"} - {"check", "import", "authorize", "run"}:
-                if page.name == "overview" or action in page.actions:
+            for action in {*own, "undo", "cancel_task"} - {"check", "import", "authorize", "run"}:
+                if page.name == "overview" or action in own:
                     answer = client.post(page.name, action, {"id": memory_id}, **fields)
                     complaints.add(said(answer, "alert"))
             if (answer := client.get(page.name, id=value[:2000], session=value[:2000])).status != 200:
@@ -57,7 +56,7 @@ def test_advice_becomes_a_link_or_goes_unless_only_a_command_can_help(client, mo
     def refuse(*_, **__):
         raise MemoryGuardError("invalid_argument", message)
 
-    monkeypatch.setattr("memoryguard_hooks.plugins.console.agents.full_path", refuse)
+    monkeypatch.setattr("memoryguard_hooks.plugins.console.fields.Fields.full_path", refuse)
     assert said(client.post("agents", "add_source"), "alert") == shown
 
 

@@ -1,15 +1,13 @@
-"""The knowledge library: books, their documents, search, and the tasks that read them."""
+"""The console's pages: books, their documents, search, and the tasks that read them."""
 
 from collections.abc import Callable
 from itertools import chain
+from types import SimpleNamespace
+from typing import Any
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.operations.arguments import pages
 from memoryguard_hooks.storage.tables import Row
-
-from . import Page
-from .fields import Fields
-from .shared import accepted, full_path, ticked, unchanged
 
 LIMIT = 20
 
@@ -22,7 +20,7 @@ def _tasks(context: Context) -> dict[str, Row]:
     }
 
 
-def _library(context: Context, query: Fields) -> Row:
+def _library(context: Context, query: Any) -> Row:
     scope = {"all_projects": not context.project}
     wanted = query["q"].strip()
     return {
@@ -35,12 +33,12 @@ def _library(context: Context, query: Fields) -> Row:
     }
 
 
-def _book(context: Context, query: Fields) -> Row:
+def _book(context: Context, query: Any) -> Row:
     book = context.call("knowledge_book", book_id=query["id"], limit=LIMIT, offset=query.number("offset"))
     return {"book": book, "task": _tasks(context).get(query["id"]), "limit": LIMIT}
 
 
-def _document(context: Context, query: Fields) -> Row:
+def _document(context: Context, query: Any) -> Row:
     paging = {"limit": LIMIT, "offset": query.number("offset")}
     preview = None
     if query["extract"]:
@@ -54,9 +52,9 @@ def _document(context: Context, query: Fields) -> Row:
     }
 
 
-def _add(context: Context, form: Fields) -> str:
+def _add(context: Context, form: Any) -> str:
     book = context.call(
-        "knowledge_add", path=full_path(form["path"]), scope=form["scope"], ingest="background"
+        "knowledge_add", path=form.full_path("path"), scope=form["scope"], ingest="background"
     )
     return f"{book['reason']} Its documents are read in the background."
 
@@ -66,24 +64,25 @@ def _state(book: Row) -> str:
     return f"{book['project_ref']} {book['deleted_at']}"
 
 
-def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Context, Fields], Row]:
-    def action(context: Context, form: Fields) -> Row:
+def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Context, Any], Row]:
+    def action(context: Context, form: Any) -> Row:
         if "was" in form:
             listings = (
                 pages(context, "knowledge_list", all_projects=True, trash=each) for each in (False, True)
             )
             books = (book for listing in chain(*listings) for book in listing["items"])
-            unchanged(form, next((_state(book) for book in books if book["book_id"] == form["id"]), None))
+            states = {book["book_id"]: _state(book) for book in books}
+            form.check_unchanged(states.get(form["id"]))
         context.call(operation, book_id=form["id"], **arguments)
         return {"message": message}
 
     return action
 
 
-def _accept(context: Context, form: Fields) -> Row:
-    review = {"candidate_ids": ticked(form), "decision": "accept", "scope": form["scope"]}
+def _accept(context: Context, form: Any) -> Row:
+    review = {"candidate_ids": form.ticked(), "decision": "accept", "scope": form["scope"]}
     receipts = context.call("knowledge_candidate_review", **review)["accepted"]
-    return accepted(context, receipts) | {"go": {"page": "library/document", "id": form["id"]}}
+    return {"saved": receipts, "go": {"page": "library/document", "id": form["id"]}}
 
 
 _BOOKS = {
@@ -94,7 +93,26 @@ _BOOKS = {
     "purge": _on_book("knowledge_purge_deleted", "Erased its index. Its folder is untouched."),
 }
 PAGES = [
-    Page("library", "Library", "console/library.html", _library, _BOOKS, order=90),
-    Page("library/book", "Book", "console/book.html", _book, _BOOKS),
-    Page("library/document", "Document", "console/document.html", _document, {"accept": _accept}),
+    SimpleNamespace(
+        name="library",
+        title="Library",
+        template="knowledge/library.html",
+        view=_library,
+        actions=_BOOKS,
+        order=90,
+        commands={"knowledge list": "Library"},
+        errors={
+            "book_not_found": "That book is no longer there. It may have been removed, restored or erased."
+        },
+    ),
+    SimpleNamespace(
+        name="library/book", title="Book", template="knowledge/book.html", view=_book, actions=_BOOKS
+    ),
+    SimpleNamespace(
+        name="library/document",
+        title="Document",
+        template="knowledge/document.html",
+        view=_document,
+        actions={"accept": _accept},
+    ),
 ]

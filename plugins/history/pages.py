@@ -1,16 +1,15 @@
-"""History: searching archived conversations, their timelines, reading them, and extracting memories."""
+"""The console's pages: searching archived conversations, reading them, and extracting memories."""
 
-from memoryguard_hooks import Context
+from types import SimpleNamespace
+from typing import Any
+
+from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
-
-from . import Page
-from .fields import Fields
-from .shared import accepted, latest_task, ticked
 
 LIMIT = 20
 
 
-def _history(context: Context, query: Fields) -> Row:
+def _history(context: Context, query: Any) -> Row:
     scope = {"project": context.project or "all", "provider": query["host"] or None}
     paging = {"limit": LIMIT, "offset": query.number("offset")}
     if wanted := query["q"].strip():
@@ -24,24 +23,23 @@ def _history(context: Context, query: Fields) -> Row:
         "searching": bool(wanted),
         "status": status,
         "on": switches.get(context.project, status["on"]),
-        "task": latest_task(context, "history_import"),
         "hosts": list(context.plugins.providers()),
         "limit": LIMIT,
     }
 
 
-def _import(context: Context, form: Fields) -> Row:
+def _import(context: Context, form: Any) -> Row:
     context.call("history_import", background=True)
     return {}
 
 
-def _switch(context: Context, form: Fields) -> str:
+def _switch(context: Context, form: Any) -> str:
     on = form["state"] == "on"
     context.call("history_switch", on=on, project=context.project or "all")
     return "Archiving is on." if on else "Archiving is off. What is archived stays, and is closed to agents."
 
 
-def _conversation(context: Context, query: Fields) -> Row:
+def _conversation(context: Context, query: Any) -> Row:
     place = {"session_id": query["session"], "limit": LIMIT, "offset": query.number("offset")}
     if query["view"] == "read":
         turns = context.call("history_read", **place) | {"offset": place["offset"]}
@@ -54,12 +52,12 @@ def _conversation(context: Context, query: Fields) -> Row:
     return {"turns": turns, "session": turns["session"], "preview": preview, "limit": LIMIT}
 
 
-def _accept(context: Context, form: Fields) -> Row:
-    receipts = context.call("accept_candidates", candidate_ids=ticked(form), scope=form["scope"])
-    return accepted(context, receipts) | {"go": {"page": "history/conversation", "session": form["session"]}}
+def _accept(context: Context, form: Any) -> Row:
+    receipts = context.call("accept_candidates", candidate_ids=form.ticked(), scope=form["scope"])
+    return {"saved": receipts, "go": {"page": "history/conversation", "session": form["session"]}}
 
 
-def _delete(context: Context, form: Fields) -> Row:
+def _delete(context: Context, form: Any) -> Row:
     result = context.call(
         "history_delete", session_id=form["session"], expected_turns=form.number("turns") or None
     )
@@ -71,20 +69,38 @@ def _delete(context: Context, form: Fields) -> Row:
     }
 
 
-def _restore(context: Context, form: Fields) -> str:
+def _restore(context: Context, form: Any) -> str:
     context.call("history_restore", session_id=form["session"])
     return "Agents can find it again."
 
 
+def links(context: Context, session_id: str) -> list[dict[str, str]]:
+    try:
+        archived = context.call("history_timeline", session_id=session_id, limit=1)["session"]
+    except MemoryGuardError:  # The archive may not hold it.
+        return []
+    return [
+        {"label": "Read it in History", "page": "history/conversation", "session": archived["session_id"]}
+    ]
+
+
 _ACTIONS = {"accept": _accept, "delete": _delete, "restore": _restore}
 PAGES = [
-    Page(
-        "history",
-        "History",
-        "console/history.html",
-        _history,
-        {"import": _import, "switch": _switch},
+    SimpleNamespace(
+        name="history",
+        title="History",
+        template="history/history.html",
+        view=_history,
+        actions={"import": _import, "switch": _switch},
         order=60,
+        commands={"history list|history search": "History"},
+        errors={"session_not_found": "That conversation is not in the archive. It may have been deleted."},
     ),
-    Page("history/conversation", "Conversation", "console/conversation.html", _conversation, _ACTIONS),
+    SimpleNamespace(
+        name="history/conversation",
+        title="Conversation",
+        template="history/conversation.html",
+        view=_conversation,
+        actions=_ACTIONS,
+    ),
 ]

@@ -1,21 +1,20 @@
-"""Token usage and savings. What was measured and what is estimated never share a chart or a sum."""
+"""The console's page. What was measured and what is estimated never share a chart or a sum."""
 
 from datetime import date, timedelta
 from itertools import cycle
+from types import SimpleNamespace
+from typing import Any
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row
 
-from . import Page
 from .charts import chart
-from .fields import Fields
-from .shared import latest_task
 
 COUNTS = {"input": "Input", "output": "Output", "cache_read": "Cache read", "cache_write": "Cache write"}
 _TONES = ("accent", "good", "other", "warn", "bad")
 
 
-def _usage(context: Context, query: Fields) -> Row:
+def _usage(context: Context, query: Any) -> Row:
     span = min(query.number("days", 30), 365)
     report = context.call("usage_report", days=span, project=context.project)
     days = [date.fromisoformat(report["since"]) + timedelta(offset) for offset in range(span)]
@@ -36,13 +35,21 @@ def _usage(context: Context, query: Fields) -> Row:
         "measured": chart(measured),
         "estimated": chart(estimated),
         "tones": dict(zip((each["provider"] for each in report["by_host"]), cycle(_TONES))),
-        "task": latest_task(context, "usage_import"),
     }
 
 
-def _import(context: Context, form: Fields) -> Row:
+def _import(context: Context, form: Any) -> Row:
     context.call("usage_import", background=True)
     return {}
 
 
-PAGES = [Page("usage", "Token usage", "console/usage.html", _usage, {"import": _import}, order=80)]
+PAGES = [
+    SimpleNamespace(
+        name="usage",
+        title="Token usage",
+        template="usage/usage.html",
+        view=_usage,
+        actions={"import": _import},
+        order=80,
+    ),
+]

@@ -1,22 +1,22 @@
-"""CodeGraph: a bounded neighbourhood of files or symbols, the build, and the automation switch."""
+"""The console's page: a bounded neighbourhood of files or symbols, the build, and the automation switch."""
 
 import posixpath
 from functools import partial
 from itertools import chain
+from types import SimpleNamespace
+from typing import Any
 
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
 
-from . import Page
-from .drawing import Column, Link, Node, draw
-from .fields import Fields
-from .shared import done
-
 LIMIT = 24
 _COLUMNS = 4
+# As the console's filter `drawn` takes them.
+Node = tuple[str, str, str, str, dict[str, str]]
+Link = tuple[str, str, str, bool]
 
 
-def _code(context: Context, query: Fields) -> Row:
+def _code(context: Context, query: Any) -> Row:
     if not context.sources:
         return {"status": None}
     ask = partial(context.call, codegraph_source_id=query["source"] or None)
@@ -47,9 +47,9 @@ def _code(context: Context, query: Fields) -> Row:
 def _most_used(graph: Row) -> Row:
     """The most used stand on the right, so that most arrows point one way."""
     nodes, rows = list(map(_node, graph["nodes"])), max(3, -(-len(graph["nodes"]) // _COLUMNS))
-    columns = [Column("Most used" * (at == 0), nodes[at : at + rows]) for at in range(0, len(nodes), rows)]
+    columns = [("Most used" * (at == 0), nodes[at : at + rows], 200) for at in range(0, len(nodes), rows)]
     links = [_link(edge["source"], edge["target"], edge["kind"], edge) for edge in graph["edges"]]
-    return {"drawing": draw(columns[::-1], links), "truncated": graph["truncated"]}
+    return {"columns": columns[::-1], "links": links, "truncated": graph["truncated"]}
 
 
 def _around(about: Row, level: str) -> Row:
@@ -69,44 +69,56 @@ def _around(about: Row, level: str) -> Row:
     # A symbol gets one box, even if it stands on both sides.
     seen, sides = {centre["id"]}, []
     for group in (members, chain(*used.values()), chain(*users.values())):
-        sides.append(list({each["id"]: _node(each) for each in group if each["id"] not in seen}.values()))
-        seen.update(node.id for node in sides[-1][:LIMIT])
-    inside, right, left = (side[:LIMIT] for side in sides)
-    middle = [_node(centre)._replace(kind=f"{centre['kind']} centre"), *inside]
-    columns = [Column(*pair, 270) for pair in zip(headings, (left, middle, right), strict=True)]
-    drawing = draw(columns, [link for link in links if {link.start, link.end} <= seen])
-    return {"drawing": drawing, "truncated": any(side[LIMIT:] for side in sides)}
+        sides.append(list({each["id"]: each for each in group if each["id"] not in seen}.values()))
+        seen.update(each["id"] for each in sides[-1][:LIMIT])
+    inside, right, left = (list(map(_node, side[:LIMIT])) for side in sides)
+    middle = [_node(centre, " centre"), *inside]
+    return {
+        "columns": [(*pair, 270) for pair in zip(headings, (left, middle, right), strict=True)],
+        "links": [link for link in links if {*link[:2]} <= seen],
+        "truncated": any(side[LIMIT:] for side in sides),
+    }
 
 
 def _link(start: str, end: str, kind: str, edge: Row) -> Link:
-    return Link(start, end, kind if edge["resolved"] else "guess", True)
+    return (start, end, kind if edge["resolved"] else "guess", True)
 
 
-def _node(symbol: Row) -> Node:
+def _node(symbol: Row, style: str = "") -> Node:
     if symbol["kind"] == "file":
         detail, label = posixpath.split(symbol["path"])
     else:
         detail, label = f"{posixpath.basename(symbol['path'])}:{symbol['line']}", symbol["qualified_name"]
-    return Node(symbol["id"], label, detail, symbol["kind"], {"at": symbol["id"]})
+    return (symbol["id"], label, detail, symbol["kind"] + style, {"at": symbol["id"]})
 
 
-def _authorize(context: Context, form: Fields) -> Row:
+def _authorize(context: Context, form: Any) -> Row:
     if not context.checkout:
         raise MemoryGuardError("project_required", "Choose a project whose folder is on this machine.")
     added = context.call("source_add", path=context.checkout.root)
     context.call("codegraph_build_bound")
-    return done("Its files may now be read.", added)
+    return {"message": "Its files may now be read.", "decision_id": added["decision_id"]}
 
 
-def _build(context: Context, form: Fields) -> Row:
+def _build(context: Context, form: Any) -> Row:
     context.call("codegraph_build_bound", codegraph_source_id=form["source"] or None)
     return {}
 
 
-def _automate(context: Context, form: Fields) -> str:
+def _automate(context: Context, form: Any) -> str:
     on = context.call("codegraph_auto", on=form["state"] == "on")["auto"]
     return "The graph now follows edits by itself." if on else "The graph now changes only when you build it."
 
 
 _ACTIONS = {"authorize": _authorize, "build": _build, "automate": _automate}
-PAGES = [Page("codegraph", "CodeGraph", "console/codegraph.html", _code, _ACTIONS, order=40)]
+PAGES = [
+    SimpleNamespace(
+        name="codegraph",
+        title="CodeGraph",
+        template="codegraph/codegraph.html",
+        view=_code,
+        actions=_ACTIONS,
+        order=40,
+        commands={"codegraph build": "Build now"},
+    ),
+]

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-from support import cli, data, refused, run
+from support import cli_process, data, refused, run
 
 # Shell lines that run "$@" under each fault.
 FAULTS = {
@@ -81,9 +81,9 @@ def test_rules_arrive_from_a_store_that_cannot_be_migrated_yet(user, claude, fau
 def test_pausing_works_even_with_broken_settings(user, claude, fault):
     (data() / "settings.toml").write_text("[hooks")
     with failing(fault):
-        assert cli("hooks", "mode", "paused") == {"mode": "paused"}
+        assert cli_process("hooks", "mode", "paused") == {"mode": "paused"}
         assert claude.shell("ls").output == claude.start().output == {}
-    assert cli("hooks", "mode", "enforce") == {"mode": "enforce"}
+    assert cli_process("hooks", "mode", "enforce") == {"mode": "enforce"}
     assert claude.start().context
     assert not list(Path.home().rglob("*.paused"))
 
@@ -100,7 +100,7 @@ def test_removal_works_and_keeps_the_users_own_settings(user, claude, fault):
     settings = json.loads(claude.hooks_file.read_bytes()) | {"model": "mine"}
     claude.hooks_file.write_text(json.dumps(settings))
     with failing(fault):
-        assert {each["state"] for each in cli("provider", "remove", "claude", "codex")} <= {
+        assert {each["state"] for each in cli_process("provider", "remove", "claude", "codex")} <= {
             "not_installed",
             "absent",
         }
@@ -111,7 +111,7 @@ def test_removal_works_and_keeps_the_users_own_settings(user, claude, fault):
 
 def test_doctor_names_a_sandbox_but_fails_a_disk(user):
     with failing("sandbox"):
-        warnings = [each for each in cli("doctor")["findings"] if each["check"] == "sandbox"]
+        warnings = [each for each in cli_process("doctor")["findings"] if each["check"] == "sandbox"]
         assert "Codex" in warnings[0]["message"]
         assert "sandbox" in refused("memory", "add", "We use tabs.")["error"]
     user.provider_remove(providers=["claude", "codex"])  # Or each doctor would start their hooks too.

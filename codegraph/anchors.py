@@ -15,9 +15,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage.database import Database
-from memoryguard_hooks.text.framing import inert
+from memoryguard_hooks import Database, MemoryGuardError, inert
 
 from . import graphs
 

@@ -6,9 +6,8 @@ import os
 import zlib
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks import MemoryGuardError, inert
 from memoryguard_hooks.memory.mentions import mentioning
-from memoryguard_hooks.text.framing import inert
 
 from . import anchors, graphs, refresh
 

@@ -11,8 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError
 
 from .language import Language
 from .masking import Screen

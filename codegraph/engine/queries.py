@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database
 
 from .language import TYPES
 from .store import stem

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database
 
 from .facts import extension, handle, type_space
 from .language import CALL, SUPER, TYPES, VALUED, Language

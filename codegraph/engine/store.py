@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError
 
 from .facts import Facts, digest, extract
 from .masking import masked_facts, masked_path

@@ -162,8 +162,7 @@ def _plugins(context: Context) -> list[Row]:
     plugins = context.plugins
     plugins.collect("memoryguard_commands", click.Command)
     plugins.collect("memoryguard_screen", Finding, text="doctor")
-    enabled = (plugin for name, plugin in plugins.known.items() if name not in plugins.disabled)
-    if plugins.failures or any("memoryguard_screen" in plugin["hooks"] for plugin in enabled):
+    if plugins.failures or plugins.implementing("memoryguard_screen"):
         return []
     return [_finding("screening", "warning", "No plugin screens writes. See `memoryguard plugins list`.")]
 

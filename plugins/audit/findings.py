@@ -25,7 +25,7 @@ def examine(survey: Survey, wanted: str = "") -> list[Row]:
     With a `wanted` id, only the rules that could have made it are applied.
     """
     context, findings = survey.context, []
-    offered = [rule for rules in context.plugins.call("memoryguard_audit_rules") for rule in rules]
+    offered: list[Any] = context.plugins.collect("memoryguard_audit_rules", object)
     for done, rule in enumerate(offered):
         context.progress(done, len(offered))
         try:
@@ -73,8 +73,7 @@ def _findings(context: Context, rule: Rule, survey: Survey) -> list[Row]:
 def shown(context: Context, finding: Row, pieces: int = MAX_EVIDENCE) -> Row:
     """A finding with secrets and personal data masked. A quote gets its final length only afterwards."""
     plugins = context.plugins
-    enabled = (plugin for name, plugin in plugins.known.items() if name not in plugins.disabled)
-    screened = any("memoryguard_screen" in plugin["hooks"] for plugin in enabled)
+    screened = plugins.implementing("memoryguard_screen")
 
     def safe(text: str) -> str:
         if len(text) > _SCREENED_LENGTH:  # At a space, since half a secret might not be known for one.

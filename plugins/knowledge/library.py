@@ -10,11 +10,8 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
-from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.memory.recall import Searchable
-from memoryguard_hooks.storage import text_index
-from memoryguard_hooks.storage.database import Database
 
 from . import library_path
 
@@ -109,7 +106,8 @@ class Library:
 
     def scrub(self) -> None:
         """After erasing rows, erase what the file, its log, its copies, previews and reports hold of them."""
-        from memoryguard_hooks.storage import backups, reports
+        from memoryguard_hooks import discard_care_copy
+        from memoryguard_hooks.storage import reports
 
         def is_orphan(scope: str, value: Any) -> bool:
             chunk_id = scope.startswith("candidates/") and value["evidence"].get("chunk_id")
@@ -117,7 +115,7 @@ class Library:
 
         self.context.runtime.erase(is_orphan)
         self.db.scrub()
-        backups.discard_care_copy(self.context.home, self.db.path)
+        discard_care_copy(self.context.home, self.db.path)
         reports.discard(self.context.home)
 
     @cached_property

@@ -6,7 +6,7 @@ import posixpath
 import unicodedata
 from functools import cache
 
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database
 from memoryguard_hooks.storage.tables import Row
 
 

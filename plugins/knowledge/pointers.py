@@ -5,8 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.memory.query import parse_query
-from memoryguard_hooks.text.framing import framed, inert
+from memoryguard_hooks import framed, inert, parse_query
 
 from .library import Chunks, Library
 from .search import citation, ranked, with_headings

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks.memory.query import parse_query
-from memoryguard_hooks.storage import text_index
+from memoryguard_hooks import parse_query, text_index
 
 from .library import HEADING_INDEX, Chunks, Library
 

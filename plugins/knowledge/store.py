@@ -3,8 +3,7 @@
 import json
 from collections import Counter
 
-from memoryguard_hooks.storage import text_index
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, text_index
 from memoryguard_hooks.storage.tables import Row
 
 from .documents import Document, file_title

@@ -7,8 +7,7 @@ free page of a database can then bring back an old password, a revoked grant or 
 import os
 from pathlib import Path
 
-from memoryguard_hooks import MemoryGuardError, StoreFile
-from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks import Database, MemoryGuardError, StoreFile
 
 from .errors import damaged, not_initialized
 from .private_files import remove

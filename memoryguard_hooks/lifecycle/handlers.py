@@ -26,8 +26,13 @@ def handle(context: Context, provider: Provider, event: Event) -> Reply:
         from .guard import on_guard
 
         return on_guard(context, provider, event)
-    if event.kind == "compact" or bindings.cut_off(context.db, caller.agent):
+    if event.kind == "compact":
         return Reply()
+    if bindings.cut_off(context.db, caller.agent):
+        from .requests import explicit
+
+        asked = event.kind == "prompt" and not event.machine and explicit(provider.typed(event.prompt))
+        return Reply(notice="MemoryGuard did not save that: you have cut this agent off." if asked else "")
     from . import turns
 
     handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop, "after": turns.on_after}

@@ -147,6 +147,13 @@ def test_a_dictation_that_is_not_saved_says_so_to_both(user, claude):
     assert user.bodies() == []
 
 
+def test_the_user_hears_that_a_cut_off_agent_saves_nothing(user, claude):
+    user.binding_remove(agent_instance_id="claude")
+    answer = claude.prompt("remember: we use tabs")
+    assert "did not save" in answer.notice and not answer.context
+    assert claude.prompt("hello").output == {}
+
+
 def test_a_quoted_wrapper_is_kept_and_one_that_is_left_out_is_named(user, claude):
     block = "\n<system-reminder>\nfoo\n</system-reminder>"
     assert "left out" not in claude.prompt(f"remember: wrap context like{block}").notice

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from memoryguard_hooks.hook.process import MAX_PAYLOAD
-from support import cli, data, refused, run
+from support import cli, cli_process, data, refused, run
 
 
 def corrupt(store):
@@ -208,7 +208,7 @@ def test_one_bad_setting_does_not_end_a_pause(claude):
 
 def test_the_way_out_works_from_a_deleted_folder(project):
     shutil.rmtree(project)
-    assert cli("hooks", "mode", "observe") == {"mode": "observe"}
+    assert cli_process("hooks", "mode", "observe") == {"mode": "observe"}
 
 
 def test_an_uninstalled_package_passes_with_a_notice(host, project):

@@ -1,6 +1,10 @@
 """Our providers run the suite that we ship for other people's."""
 
+import pytest
+
 from memoryguard_hooks.testing import ProviderConformance
+
+pytestmark = pytest.mark.slow
 
 
 class TestClaude(ProviderConformance):

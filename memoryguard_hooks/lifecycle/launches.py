@@ -27,8 +27,11 @@ _PLACES = ("MEMORYGUARD_HOME", "MEMORYGUARD_WORKSPACE", "HOME", "XDG_DATA_HOME")
 _RUNNERS = {
     *WRAPPERS,
     *("setsid", "stdbuf", "ionice", "taskset", "doas", "watch", "unbuffer", "caffeinate", "strace"),
-    *("parallel", "script", "cmd", "powershell", "pwsh", "wsl"),
+    *("parallel", "script", "cmd", "powershell", "pwsh", "wsl", "chronic", "chrt", "unshare", "screen"),
+    *("xvfb-run", "dbus-run-session", "systemd-run", "hyperfine", "entr"),
 }
+# These take one word of their own first: a lock, a host or a subcommand.
+_RUN_SECOND = {"flock", "ssh", "tmux"}
 _RUN_AFTER = {
     **dict.fromkeys(("uv", "pipx", "poetry", "pdm", "hatch", "pipenv", "pixi", "conda", "mamba"), "run"),
     "micromamba": "run",
@@ -74,7 +77,7 @@ def _programs(words: list[str]) -> Iterator[tuple[int, bool]]:
         if at < skip_to or word in KEYWORDS or re.match(r"\w+=", word):
             continue
         if at and re.match(_OPTION, word):
-            if doubtful or (word == "-c" and re.fullmatch(_PYTHON, runner)):
+            if (doubtful and runner not in _RUN_SECOND) or (word == "-c" and re.fullmatch(_PYTHON, runner)):
                 return  # What follows is that program's own.
             after_option = "=" not in word and runner not in SHELLS and not re.fullmatch(_PYTHON, runner)
             continue
@@ -84,6 +87,9 @@ def _programs(words: list[str]) -> Iterator[tuple[int, bool]]:
             mark = _RUN_AFTER.get(name) or _RUN_AFTER.get(" ".join(words[at : at + 2]))
             if mark in words[at:]:
                 skip_to, runner = words.index(mark, at) + 1, name
+            elif name in _RUN_SECOND:
+                runner, after_option, doubtful = name, True, False
+                continue
             elif name in _RUNNERS or name in SHELLS or re.fullmatch(_PYTHON, name):
                 runner = name
             elif after_option:

@@ -11,6 +11,7 @@ from ..storage.tables import Row
 from ..text.framing import framed
 from . import records, rules, versions
 from .audience import reaches
+from .context import OPERATOR
 
 if TYPE_CHECKING:
     from .context import Context
@@ -69,7 +70,9 @@ def excerpt(body: str) -> str:
 def note_line(context: Context, record: Row) -> str:
     """One memory as it is shown to a model."""
     author = versions.author(context.db, record)
-    origin = "the user" if author["door"] in ("cli", "console") else author["agent_instance_id"]
+    origin = author["agent_instance_id"]
+    if origin == OPERATOR and author["door"] not in ("import", "extraction"):  # Those were another's words.
+        origin = "the user"
     label = f"{record['memory_id']}, {age(record['updated_at'])}, from {origin}"
     label += records.conflict_marks(record, records.rivals(context, record))
     if "possibly_stale" in record:

@@ -115,7 +115,8 @@ def _original(context: Context, memory_id: str) -> Row:
         return original
     for version in memory_versions.run(context, memory_id=memory_id):
         if version["status"] not in ("quarantined", "deleted"):
-            return {**{name: version[name] for name in quarantine.TEXT_FIELDS}, "replaces": None}
+            texts = {name: version[name] for name in quarantine.TEXT_FIELDS}
+            return {**records.asking(texts, []), "replaces": None}
     raise MemoryGuardError(
         "original_missing",
         f"The original of {memory_id} is gone: exports and backups never hold it. Write it again, "

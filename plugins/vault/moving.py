@@ -1,7 +1,6 @@
 """Moving a quarantined record into a vault."""
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.memory.records import ASKS
 from memoryguard_hooks.operations.quarantine import move_quarantined
 from memoryguard_hooks.storage.tables import Row
 
@@ -16,9 +15,6 @@ def move(
     moved: Row = {}
 
     def keep(original: Row) -> str:
-        # What the record asked to become is our note, not the user's text.
-        own = {name: value for name, value in original.get("metadata", {}).items() if name != ASKS}
-        original = original | {"metadata": own}
         data = content_json({field: value for field, value in original.items() if value})
         # An interrupted move has left its item already.
         entry = contents.named(parent, name)

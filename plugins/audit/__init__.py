@@ -94,19 +94,20 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
 
 @hookimpl
 def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int]:
-    from .report import discard
+    from memoryguard_hooks.storage import reports
 
-    return {"audit reports": discard(context, apply)}
+    return {"audit reports": reports.discard(context.home, apply=apply)}
 
 
 @hookimpl
 def memoryguard_on_purge(context: Context) -> None:
     """A report can quote any memory."""
+    from memoryguard_hooks.storage import reports
+
     from .pages import LATEST
-    from .report import discard
 
     LATEST.clear()
-    discard(context, True)
+    reports.discard(context.home)
 
 
 @hookimpl(optionalhook=True)

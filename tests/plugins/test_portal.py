@@ -590,8 +590,10 @@ def test_a_plugins_scope_opens_its_own_operations_and_nothing_closed(
         "memoryguard_scopes": [*faulty, Scope("notes:read", "Read notes.", ["notes_where", "notes_relay"])],
     }
     user.memory_status()  # Makes the data directory, which holds the log.
-    real = Plugins._call_each
-    monkeypatch.setattr(Plugins, "_call_each", lambda s, hook, *a: real(s, hook, *a) + added.get(hook, []))
+    real = Plugins.collect
+    monkeypatch.setattr(
+        Plugins, "collect", lambda s, hook, *a, **k: real(s, hook, *a, **k) + added.get(hook, [])
+    )
     assert [scope["name"] for scope in user.portal_status()["scopes"]] == [*ALL, "notes:read"]
     assert len(recent_errors(str(data()), HOUR)) == len(faulty)
     with Portal(str(data()), 0) as portal:

@@ -590,6 +590,7 @@ def test_a_plugins_scope_opens_its_own_operations_and_nothing_closed(
         "memoryguard_scopes": [*faulty, Scope("notes:read", "Read notes.", ["notes_where", "notes_relay"])],
     }
     user.memory_status()  # Makes the data directory, which holds the log.
+    user.app = None  # Its catalog was made without these.
     real = Plugins.collect
     monkeypatch.setattr(
         Plugins, "collect", lambda s, hook, *a, **k: real(s, hook, *a, **k) + added.get(hook, [])

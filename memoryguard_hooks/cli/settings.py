@@ -181,7 +181,7 @@ def _destination(move: Row) -> str:
 @click.argument("agent")
 @preview_option
 def unbind(context: Context, agent: str, preview: bool) -> None:
-    """Cut AGENT off from memory and rules. Nothing that it says meanwhile is ever archived."""
+    """Cut AGENT off from memory and rules. Nothing that it says meanwhile is ever kept."""
     result = context.call("binding_remove", agent_instance_id=agent, preview=preview)
     verb = "would be" if preview else "is"
     show(result, f"{agent} {verb} unbound.", *effect_lines(result), undo_hint(result))

@@ -81,7 +81,10 @@ def _programs(words: list[str]) -> Iterator[tuple[int, bool]]:
                 return  # What follows is that program's own.
             after_option = "=" not in word and runner not in SHELLS and not re.fullmatch(_PYTHON, runner)
             continue
-        if not re.fullmatch(r"\d[\d.]*[smhd]?", word):
+        number = re.fullmatch(r"\d[\d.]*[smhd]?", word)
+        if number and runner in _RUN_SECOND:
+            continue  # An option's value: its own word is still to come.
+        if not number:
             yield at, not after_option
             name = os.path.basename(word).lower().removesuffix(".exe")
             mark = _RUN_AFTER.get(name) or _RUN_AFTER.get(" ".join(words[at : at + 2]))

@@ -35,7 +35,7 @@ def accept_candidates(
     candidate_ids: Annotated[list[str], Meta(min_length=1, max_length=200)],
     scope: Scope | None = None,
 ) -> list[Row]:
-    """Write candidates previewed from a document, the library or history as ordinary memories.
+    """Write candidates previewed from a document or a conversation as ordinary memories.
 
     Each goes to its source's group and project. Scope "user" means every project.
     """

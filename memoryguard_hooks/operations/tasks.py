@@ -1,13 +1,12 @@
 """Background tasks' receipts."""
 
+import json
+
 from ..memory.context import Context
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset, page
 from .catalog import operation
-
-# These read every project's transcripts wherever they were started, and their receipts name the files.
-_USERS_ONLY = "operation IN ('history_import', 'usage_import')"
 
 
 @operation("runtime", words="background jobs 任务 后台 列出")
@@ -35,8 +34,8 @@ def task_cancel(context: Context, *, task_id: str) -> Row:
 
 def _visible(context: Context, where: str, *parameters: object) -> list[Row]:
     if not context.caller.operator:
-        where, parameters = (
-            f"{where} AND project_ref = ? AND NOT {_USERS_ONLY}",
-            (*parameters, context.project),
-        )
+        # Any other task may read beyond its project, and its result may name what it read.
+        shared = json.dumps(context.plugins.collect("memoryguard_project_tasks", str))
+        where += " AND project_ref = ? AND operation IN (SELECT value FROM json_each(?))"
+        parameters = (*parameters, context.project, shared)
     return list(context.tasks.find(where, *parameters))

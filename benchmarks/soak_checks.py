@@ -14,7 +14,7 @@ import corpus
 from soak_clients import Clients
 
 from memoryguard_hooks.system.errors import LOG_BYTES
-from memoryguard_hooks.tasks.receipts import KEPT
+from memoryguard_hooks.tasks.register import KEPT
 
 
 def violations(data: Path, clients: Clients) -> list[str]:
@@ -64,7 +64,7 @@ def _health(data: Path) -> Iterator[str]:
 def _bounds(data: Path, clients: Clients) -> Iterator[str]:
     sizes = {
         "bytes of log": (sum(path.stat().st_size for path in data.glob("errors.log*")), 2.2 * LOG_BYTES),
-        "task receipts": (len(_rows(data / "tasks/tasks.db", "SELECT 1 FROM tasks")), KEPT + 5),
+        "tasks": (len(_rows(data / "tasks/tasks.db", "SELECT 1 FROM tasks")), KEPT + 5),
         "task locks": (len(list(data.glob("tasks/t_*"))), 0),
         "backups": (len(list(data.glob("backups/daily-*.db"))), 2),
         "bytes of write-ahead log": (sum(path.stat().st_size for path in data.rglob("*-wal")), 2**23),

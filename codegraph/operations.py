@@ -205,7 +205,7 @@ def codegraph_update(
 
 @operation("codegraph", changes=True, words="index 代码图 构建")
 def codegraph_build_bound(context: Context, *, codegraph_source_id: str | None = None) -> Result:
-    """Build this worktree's graph in the background, and return the task's receipt for task_status."""
+    """Build this worktree's graph in the background, and return the task, for task_status."""
     return graphs.start_build(context, chosen(context, codegraph_source_id))
 
 

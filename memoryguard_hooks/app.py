@@ -10,7 +10,7 @@ from .system.settings import DISABLED, Settings
 
 if TYPE_CHECKING:
     from .operations.catalog import Catalog
-    from .tasks.receipts import Tasks
+    from .tasks.register import Tasks
 
 
 class App:
@@ -33,6 +33,6 @@ class App:
         return Catalog(OPERATIONS, self.plugins)
 
     def open_tasks(self, patience: float) -> Tasks:
-        from .tasks.receipts import Tasks
+        from .tasks.register import Tasks
 
         return Tasks(self.home, patience)

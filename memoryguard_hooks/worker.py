@@ -1,6 +1,6 @@
 """The detached process: `python -m memoryguard_hooks.worker DATA_DIRECTORY TASK_ID`.
 
-A hook that has no time to make a receipt gives `OPERATION JSON_ARGUMENTS` in place of the id.
+A hook that has no time to register a task gives `OPERATION JSON_ARGUMENTS` in place of the id.
 """
 
 import json
@@ -27,15 +27,15 @@ def main(home: str, task: str, arguments: str = "") -> None:
         with Context(app, Caller(OPERATOR, "task", operator=True), settings=app.settings) as context:
             if arguments:
                 try:
-                    receipt = context.tasks.queue(context, task, json.loads(arguments), f"{task} {arguments}")
+                    entry = context.tasks.queue(context, task, json.loads(arguments), f"{task} {arguments}")
                 except MemoryGuardError as error:
                     if error.code == "busy":  # An earlier hook handed over the same work.
                         return
                     raise
             else:
-                receipt = context.tasks.get(task)
-            context.workspace = receipt["workspace"]
-            context.tasks.run(context, receipt["task_id"])
+                entry = context.tasks.get(task)
+            context.workspace = entry["workspace"]
+            context.tasks.run(context, entry["task_id"])
     except Exception as error:  # noqa: BLE001 - the door of a detached process
         if not isinstance(error, MemoryGuardError) or error.code != "cancelled":
             log_error(home, "a background task", error)

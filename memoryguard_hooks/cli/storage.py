@@ -22,7 +22,7 @@ def _size(count: int) -> str:
 
 
 def _waiting_for(context: Context, operation: str, **arguments: bool) -> Any:
-    """Without a task receipt, since keeping one would open, and so migrate, the store."""
+    """Not as a task, since registering one would open, and so migrate, the store."""
     from rich.console import Console
 
     with Console(stderr=True).status("Working...") as status:

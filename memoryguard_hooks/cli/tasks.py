@@ -13,7 +13,7 @@ from .output import command, show, table
 
 
 def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:
-    """Do a task here and now. It has a receipt like any other, so none starts beside it."""
+    """Do a task here and now. It is registered like any other, so none starts beside it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

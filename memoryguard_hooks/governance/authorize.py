@@ -1,19 +1,14 @@
 """The first stage of a write: what may be stored, and whom this caller may address."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..memory import projects, records
 from ..memory.bindings import ANY_GROUP, SHARED
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 MAX_BODY = {"relevant": 16_000, "always": 2_000}
 MAX_ITEMS = 50

@@ -1,19 +1,14 @@
 """Who gains or loses what by a decision, read from its entry in the ledger."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING
 
 from ..memory import records, rules
 from ..memory.audience import REACH, ROLES, Viewer, reaches
 from ..memory.bindings import SHARED
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "changes for"}
 

@@ -1,13 +1,11 @@
 """The decision ledger. Every change goes through a `Decision`, which keeps the rows as they were."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..memory import records, roster
+from ..memory.context import Context
 from ..memory.records import substance
 from ..memory.rules import in_force
 from ..storage import tables
@@ -15,10 +13,6 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from . import gate
 from .screen import without_secrets
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
-
 
 _REMARKS = 5
 

@@ -1,19 +1,13 @@
 """Merging records that are already stored."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ..memory import records, rules
 from ..memory.audience import covers
+from ..memory.context import Context
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
 from .judge import compare
 from .ledger import Decision
 from .write import absorb
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 
 def members(context: Context, memory_ids: list[str], keep: str | None = None) -> tuple[Row, list[Row]]:

@@ -1,19 +1,15 @@
 """The compare stage: which stored records a text stands beside, in every project that it reaches, and how."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..memory import notes, recall, records, rules
 from ..memory.audience import overlap
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..text.framing import framed
 from .judge import Comparison, compare, contradiction
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 # In each project and group, comparing ends after this many that agree, or this many in all.
 AGREEING, COMPARED = 8, 40

@@ -4,27 +4,22 @@ Notices are read off the ledger. All that is kept for them is how far the user h
 with a hook or with the runtime state, and a purge takes a notice's text with it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..memory import records, rules
 from ..memory.audience import covers
 from ..memory.bindings import ANY_GROUP
-from ..memory.context import OPERATOR
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.home import write_private
 from ..text.framing import inert
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 MARKS_FILE = "notices.json"
 AT_ONCE = 5

@@ -1,13 +1,11 @@
 """Undo: a new decision that puts rows back as they were, unless later changes depend on them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..memory import records, versions
-from ..memory.context import OPERATOR
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
@@ -15,9 +13,6 @@ from ..system.errors import MemoryGuardError
 from . import quarantine
 from .ledger import Decision, deciding
 from .reverting import reverted
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 _PURGED = "That memory was purged, and a purge cannot be undone. Write it again if you need it."
 

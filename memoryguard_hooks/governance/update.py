@@ -1,18 +1,12 @@
 """Editing records in place, under the same checks as a write."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ..memory import records
+from ..memory.context import Context
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from . import authorize, quarantine, replacing
 from .ledger import Decision, deciding
 from .write import new_record, notice
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 _PLAIN_FIELDS = ("body", "kind", "injection_policy", "priority")
 

@@ -1,12 +1,10 @@
 """The one write path: authorize, screen, classify, compare, decide, and commit with the decision."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Sequence
-from typing import TYPE_CHECKING
 
 from ..memory import records, rules
 from ..memory.bindings import SHARED
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
@@ -15,9 +13,6 @@ from .decide import decide
 from .judge import classify
 from .ledger import Decision, deciding
 from .neighbours import Neighbour
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 MAX_PROVENANCE = 20
 
@@ -66,7 +61,7 @@ def write(
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
             related = place(decision, draft, named, own_priority=priority is not None)
-    return receipt(decision, related)
+    return _answer(decision, related)
 
 
 def new_record(context: Context, body: str, *, propose_only: bool = False) -> Row:
@@ -201,7 +196,7 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     return decision.put("memories", merged)
 
 
-def receipt(decision: Decision, related: list[Neighbour]) -> Row:
+def _answer(decision: Decision, related: list[Neighbour]) -> Row:
     context = decision.context
     record = decision.record(str(decision.memory_id))
     result = {

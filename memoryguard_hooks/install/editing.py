@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from ..hosts.wants import ConfigFile, Content
 from ..system.errors import MemoryGuardError
 from ..system.home import NO_ROOM
-from . import locks, receipts, rewriting
+from . import footprints, locks, rewriting
 from .changes import Change
 from .documents import InvalidText
-from .receipts import Receipt
+from .footprints import Footprint
 from .transaction import Transaction, abandoned, missing_folders, remove_if_empty
 
 __all__ = ["Change", "apply", "installed", "plan", "read_config"]
@@ -24,10 +24,10 @@ MAX_MEGABYTES = 256
 class _Step(NamedTuple):
     file: ConfigFile
     target: Path
-    receipt: Receipt | None
+    footprint: Footprint | None
     before: str | None
     change: Change | None
-    new_receipt: Receipt | None = None
+    new_footprint: Footprint | None = None
 
 
 def read_config(file: ConfigFile) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def plan(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -
 def apply(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) -> list[Change]:
     """Change all of the files or none: in the order given, and in reverse on removal."""
     planned = _steps(files, state_dir, remove)
-    steps = [step for step in planned if step.change or (remove and step.receipt)]
+    steps = [step for step in planned if step.change or (remove and step.footprint)]
     folders = {Path(state_dir), *(step.target.parent for step in planned)}
     if not steps and not abandoned(folders):
         return []
@@ -71,7 +71,7 @@ def apply(files: Sequence[ConfigFile], state_dir: str, *, remove: bool = False) 
         steps = [_refreshed(step, state_dir, remove) for step in steps]
         _write_all(steps, state_dir, remove)
     if remove:
-        made = {folder for step in steps if step.receipt for folder in step.receipt.folders}
+        made = {folder for step in steps if step.footprint for folder in step.footprint.folders}
         for folder in sorted(made, reverse=True):
             remove_if_empty(Path(folder))
     return [step.change for step in steps if step.change]
@@ -90,13 +90,13 @@ def _steps(files: Sequence[ConfigFile], state_dir: str, remove: bool) -> list[_S
 
 def _step(file: ConfigFile, state_dir: str, remove: bool) -> _Step:
     target = Path(os.path.realpath(file.path))
-    receipt = receipts.load(state_dir, target)
+    footprint = footprints.load(state_dir, target)
     with _reading(file):
         before = _text(file)
-        after, notes = (rewriting.without_ours if remove else rewriting.with_ours)(file, before, receipt)
+        after, notes = (rewriting.without_ours if remove else rewriting.with_ours)(file, before, footprint)
     if after == before:
         if remove or not _executable(file) or os.access(target, os.X_OK):
-            return _Step(file, target, receipt, before, None)
+            return _Step(file, target, footprint, before, None)
         notes.append("Its executable bit was missing.")
     # Renaming over a read-only file would succeed, against its owner's wish.
     if before is not None and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
@@ -105,8 +105,8 @@ def _step(file: ConfigFile, state_dir: str, remove: bool) -> _Step:
         )
     old, new = (None if text is None else text.encode() for text in (before, after))
     # Worked out now, to keep the time under the host's lock short.
-    new_receipt = None if after is None or remove else _receipt(file, target, receipt, before, after)
-    return _Step(file, target, receipt, before, Change(file.path, old, new, tuple(notes)), new_receipt)
+    new_footprint = None if after is None or remove else _footprint(file, target, footprint, before, after)
+    return _Step(file, target, footprint, before, Change(file.path, old, new, tuple(notes)), new_footprint)
 
 
 def _refreshed(step: _Step, state_dir: str, remove: bool) -> _Step:
@@ -134,21 +134,23 @@ def _write(transaction: Transaction, step: _Step, state_dir: str, remove: bool) 
     if change:
         with _bookkeeping(state_dir, remove):
             if change.before is not None:
-                receipts.back_up(state_dir, target, change.before)
-            # The receipt goes first and is deleted last, so that a crash never leaves our parts without one.
+                footprints.back_up(state_dir, target, change.before)
+            # The footprint goes first and is deleted last, so no crash leaves our parts without one.
             if not remove:
-                receipts.save(transaction, state_dir, target, step.new_receipt)
+                footprints.save(transaction, state_dir, target, step.new_footprint)
         with _writing(file.path):
             transaction.write(target, change.after, executable=_executable(file))
     if remove:
         with _bookkeeping(state_dir, remove):
-            receipts.save(transaction, state_dir, target, None)
+            footprints.save(transaction, state_dir, target, None)
 
 
-def _receipt(file: ConfigFile, target: Path, last: Receipt | None, before: str | None, after: str) -> Receipt:
+def _footprint(
+    file: ConfigFile, target: Path, last: Footprint | None, before: str | None, after: str
+) -> Footprint:
     with _reading(file):
-        receipt = rewriting.receipt_for(file, before, after, last)
-    return receipt._replace(folders=sorted({*map(str, missing_folders(target.parent)), *receipt.folders}))
+        footprint = rewriting.footprint_for(file, before, after, last)
+    return footprint._replace(folders=sorted({*map(str, missing_folders(target.parent)), *footprint.folders}))
 
 
 def _executable(file: ConfigFile) -> bool:

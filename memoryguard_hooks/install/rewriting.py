@@ -7,9 +7,9 @@ from typing import Any
 from ..hosts.wants import Block, ConfigFile, Content, Default, Entry, Hooks, Item, Member, Override, Want
 from . import markdown_text
 from .documents import Document, dotted, has, holds
+from .footprints import Footprint, digest
 from .json_text import JsoncDocument, JsonDocument
 from .merging import Merger
-from .receipts import Receipt, digest
 from .toml_text import TomlDocument
 
 
@@ -36,18 +36,18 @@ def parse(file: ConfigFile, text: str | None) -> dict[str, Any]:
     return _DOCUMENTS[file.format]((text or "").removeprefix(_BOM)).data
 
 
-def with_ours(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Rewritten:
-    return _rewrite(file, text, receipt, remove=False)
+def with_ours(file: ConfigFile, text: str | None, footprint: Footprint | None) -> Rewritten:
+    return _rewrite(file, text, footprint, remove=False)
 
 
-def without_ours(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Rewritten:
-    stripped, notes = _stripped(file, text, receipt)
-    if receipt and _untouched(file, text, receipt):
-        return _original(file, receipt), notes
+def without_ours(file: ConfigFile, text: str | None, footprint: Footprint | None) -> Rewritten:
+    stripped, notes = _stripped(file, text, footprint)
+    if footprint and _untouched(file, text, footprint):
+        return _original(file, footprint), notes
     return stripped, notes
 
 
-def receipt_for(file: ConfigFile, before: str | None, after: str, last: Receipt | None) -> Receipt:
+def footprint_for(file: ConfigFile, before: str | None, after: str, last: Footprint | None) -> Footprint:
     """Record how to undo a repair, along with the repairs before it."""
     if last is None:
         # This repair may claim another package's hooks, so `_original` lets the removal say which are ours.
@@ -68,12 +68,14 @@ def receipt_for(file: ConfigFile, before: str | None, after: str, last: Receipt 
             defaults.append(want)
         elif isinstance(want, Override) and not holds(data(), want.path, want.value):
             overrides.append(want)
-    return Receipt(original, digest(after), _parts(file), last.folders if last else [], defaults, overrides)
+    return Footprint(original, digest(after), _parts(file), last.folders if last else [], defaults, overrides)
 
 
-def _untouched(file: ConfigFile, text: str | None, receipt: Receipt) -> bool:
+def _untouched(file: ConfigFile, text: str | None, footprint: Footprint) -> bool:
     """Tell whether the text is as we left it, and the wants cover all that we wrote."""
-    return text is not None and receipt.written == digest(text) and set(receipt.parts) <= set(_parts(file))
+    return (
+        text is not None and footprint.written == digest(text) and set(footprint.parts) <= set(_parts(file))
+    )
 
 
 def _parts(file: ConfigFile) -> list[str]:
@@ -83,24 +85,24 @@ def _parts(file: ConfigFile) -> list[str]:
     return sorted(set(map(dotted, paths)))
 
 
-def _original(file: ConfigFile, receipt: Receipt) -> str | None:
+def _original(file: ConfigFile, footprint: Footprint) -> str | None:
     """Return the file from before us, less any hooks of ours that were in it already."""
     hooks = tuple(want for want in file.wants if isinstance(want, Hooks))
-    return _stripped(file._replace(wants=hooks), receipt.original, None)[0] if hooks else receipt.original
+    return _stripped(file._replace(wants=hooks), footprint.original, None)[0] if hooks else footprint.original
 
 
-def _stripped(file: ConfigFile, text: str | None, receipt: Receipt | None) -> Rewritten:
+def _stripped(file: ConfigFile, text: str | None, footprint: Footprint | None) -> Rewritten:
     if text is None:
         return None, []
-    # Only the receipt knows whether a setting's value is our doing.
+    # Only the footprint knows whether a setting's value is our doing.
     wants: list[Want] = [want for want in file.wants if not isinstance(want, Default | Override)]
-    wants += [Override(tuple(path), value) for path, value in (receipt.overrides if receipt else ())]
-    stripped, notes = _rewrite(file._replace(wants=tuple(wants)), text, receipt, remove=True)
-    if receipt and receipt.defaults:
-        defaults = tuple(Default(tuple(path), value) for path, value in receipt.defaults)
+    wants += [Override(tuple(path), value) for path, value in (footprint.overrides if footprint else ())]
+    stripped, notes = _rewrite(file._replace(wants=tuple(wants)), text, footprint, remove=True)
+    if footprint and footprint.defaults:
+        defaults = tuple(Default(tuple(path), value) for path, value in footprint.defaults)
         bare, _ = _rewrite(file._replace(wants=defaults), stripped, None, remove=True)
         stripped = bare if _blank(bare) else stripped
-    we_made_it = receipt and receipt.original is None
+    we_made_it = footprint and footprint.original is None
     return None if we_made_it and stripped != text and _blank(stripped) else stripped, notes
 
 
@@ -108,7 +110,7 @@ def _blank(text: str | None) -> bool:
     return (text or "").removeprefix(_BOM).strip() in ("", "{}")
 
 
-def _rewrite(file: ConfigFile, text: str | None, receipt: Receipt | None, *, remove: bool) -> Rewritten:
+def _rewrite(file: ConfigFile, text: str | None, footprint: Footprint | None, *, remove: bool) -> Rewritten:
     body = (text or "").removeprefix(_BOM)
     notes: list[str] = []
     match file.format, file.wants:
@@ -121,16 +123,18 @@ def _rewrite(file: ConfigFile, text: str | None, receipt: Receipt | None, *, rem
         case "text" | "markdown", _:
             raise TypeError(f'{file.path}: "text" takes one Content, and "markdown" one Block')
         case _:
-            new, notes = _merge(file, body, receipt, remove=remove)
+            new, notes = _merge(file, body, footprint, remove=remove)
     if new == body:
         return text, notes
     return (_BOM if text and text.startswith(_BOM) else "") + new, notes
 
 
-def _merge(file: ConfigFile, text: str, receipt: Receipt | None, *, remove: bool) -> tuple[str, list[str]]:
+def _merge(
+    file: ConfigFile, text: str, footprint: Footprint | None, *, remove: bool
+) -> tuple[str, list[str]]:
     @functools.cache
     def original() -> dict[str, Any]:
-        return parse(file, _original(file, receipt) if receipt else None)
+        return parse(file, _original(file, footprint) if footprint else None)
 
     document = _DOCUMENTS[file.format](text)
     merger = Merger(document, original)

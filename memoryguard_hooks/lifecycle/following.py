@@ -1,25 +1,21 @@
 """Keeping a plugin's database in step with the hosts' transcripts."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from ..hosts.events import Event
+from ..hosts.provider import Provider
 from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, transcripts_under
 from ..memory import bindings, checkouts, projects
+from ..memory.context import Context
 from ..storage.database import Database, Migration
 from ..storage.tables import Row, timestamp
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
 from ..system.settings import DISABLED, MODE
-
-if TYPE_CHECKING:
-    from ..hosts.events import Event
-    from ..hosts.provider import Provider
-    from ..memory.context import Context
 
 # What a hook reads by itself. More than this goes to the background.
 HOOK_BYTES = 400_000
@@ -147,7 +143,7 @@ class Follower:
             self.hand_over(self.operation, provider=provider.name, paths=left[:_HANDED_OVER], folder=folder)
 
     def hand_over(self, operation: str, **arguments: object) -> None:
-        """Start a task. Even its receipt is made in the background: the first one costs a whole hook."""
+        """Start a task. It is even registered in the background: the first one costs a whole hook."""
         detach("memoryguard_hooks.worker", self.context.home, operation, json.dumps(arguments))
 
     def take_in(self, files: Sequence[tuple[Provider, str]], folder: str = "", again: bool = False) -> Row:

@@ -1,12 +1,9 @@
 """Which of our commands an agent's shell may run. They have the user's rights, so by default none."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from ..memory.context import Context
+from ..memory.context import Context
 
 
 class ShellCommand(NamedTuple):

@@ -10,7 +10,7 @@ from ..extension.resources import StoreFile
 from ..memory.context import Context
 from ..storage import backups, runtime
 from ..storage.database import Database, format_backup_path
-from ..storage.schema import RECEIPT_DAYS
+from ..storage.schema import REPLAY_DAYS
 from ..storage.tables import Row, timestamp
 from ..system.errors import MemoryGuardError
 from ..system.home import size
@@ -65,7 +65,7 @@ def sweep(context: Context, apply: bool) -> Row:
 
 def _sweep(context: Context, apply: bool) -> dict[str, int]:
     db, home = context.db, Path(context.home)
-    expired = "FROM receipts WHERE created_at < ?", (timestamp(-RECEIPT_DAYS * runtime.DAY),)
+    expired = "FROM receipts WHERE created_at < ?", (timestamp(-REPLAY_DAYS * runtime.DAY),)
     known = {row[0] for row in db.run("SELECT memory_id FROM memories UNION SELECT row_key FROM changes")}
     orphans = [path for path in home.glob("quarantine/*.json") if path.stem not in known]
     leftovers = {

@@ -11,7 +11,7 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..system.home import size
-from ..tasks.receipts import MIGRATIONS as TASK_MIGRATIONS
+from ..tasks.register import MIGRATIONS as TASK_MIGRATIONS
 
 _STATES = {"store_corrupt": "damaged", "busy": "busy"}
 

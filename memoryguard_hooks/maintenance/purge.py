@@ -1,22 +1,17 @@
 """Purging: the one change that erases, and so the one with no undo."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING
 
 from ..extension.manager import OWN_PACKAGE, Plugins
 from ..governance import quarantine
 from ..governance.ledger import deciding
 from ..memory import records
+from ..memory.context import Context
 from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from . import files, traces
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 ELSEWHERE = (
     "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
@@ -107,7 +102,7 @@ def _erase(db: Database, memory_id: str) -> None:
             OR (table_name IN ('links', 'feedback') AND instr(coalesce(before, after), :id))""",
         "DELETE FROM links WHERE :id IN (memory_id, other_id)",
         "DELETE FROM feedback WHERE memory_id = :id",
-        # The receipt stays, or a retry would write the text again.
+        # The key stays, or a retry would write the text again.
         """UPDATE receipts SET result = json_object('purged', json('true')) WHERE instr(result, :id)""",
     ):
         db.run(statement, {"id": memory_id})

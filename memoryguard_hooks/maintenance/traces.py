@@ -1,21 +1,16 @@
 """Where a purged text is left outside the store: erased from what can be spared, and named elsewhere."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..memory.context import Context
 from ..system.errors import LOG_FILE, MemoryGuardError
 from ..system.home import write_private
 from .care import drafts
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 # A shorter text would be found in files that have nothing to do with it.
 _SHORTEST = 8
@@ -35,7 +30,7 @@ def pieces(texts: Iterable[str]) -> set[str]:
 
 
 def erase(context: Context, sought: set[str]) -> list[str]:
-    """Clean drafts, session state, task receipts and the log. Returns the files that still hold a piece."""
+    """Clean drafts, session state, tasks' results and the log. Returns the files that still hold a piece."""
 
     def quotes(text: str) -> bool:
         return any(piece in text for piece in sought)

@@ -1,14 +1,8 @@
 """Project ids as files other than the store hold them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from ..storage.tables import Row
 from . import projects
-
-if TYPE_CHECKING:
-    from ..storage.tables import Row
-    from .context import Context
+from .context import Context
 
 
 class Projects:

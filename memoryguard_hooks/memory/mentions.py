@@ -1,17 +1,12 @@
 """Finding the memories that name something, such as a file or a function."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ..storage import tables
 from ..storage.tables import Row
 from ..text.terms import chains, pairs, script, split
 from .audience import reaches
-
-if TYPE_CHECKING:
-    from .context import Context
+from .context import Context
 
 MAX_NAMES = 100
 MAX_FOUND = 200

@@ -1,22 +1,17 @@
 """Finding the records that bear on a text: by its terms, and by its meaning where a plugin offers that."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from itertools import groupby, islice
-from typing import TYPE_CHECKING
 
 from ..storage import tables, text_index
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
+from .context import Context
 from .query import Query, parse_query
 from .records import LIVE, OPEN
-
-if TYPE_CHECKING:
-    from .context import Context
 
 Filter = Callable[[Row], bool]
 

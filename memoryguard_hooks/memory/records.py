@@ -1,9 +1,7 @@
 """Reading records with the caller's rights, and the forms in which they are shown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..storage import tables
 from ..storage.database import Database
@@ -12,9 +10,7 @@ from ..system.errors import MemoryGuardError
 from . import versions
 from .audience import excepted, reaches, readable
 from .bindings import ANY_GROUP
-
-if TYPE_CHECKING:
-    from .context import Context
+from .context import Context
 
 Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
 Policy = Literal["relevant", "always"]

@@ -15,7 +15,7 @@ from ..governance.screen import masked, screen
 from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..storage import tables
-from ..storage.schema import RECEIPT_DAYS
+from ..storage.schema import REPLAY_DAYS
 from ..system.errors import MemoryGuardError
 
 PREFIX = "memoryguard_"
@@ -162,7 +162,7 @@ def _once(context: Context, operation: Operation, values: dict[str, Any], key: s
         if atomic:
             raise
         return _run(context, operation, values)  # Pausing, removing and restoring work without a store.
-    receipt_key = sha256(msgspec.json.encode([context.caller.agent, context.group, key])).hexdigest()
+    key_digest = sha256(msgspec.json.encode([context.caller.agent, context.group, key])).hexdigest()
     # Salted with the key, which is not stored, so a guessed secret cannot be checked against it.
     asked = [
         key,
@@ -174,22 +174,22 @@ def _once(context: Context, operation: Operation, values: dict[str, Any], key: s
     # Some of the user's operations, such as a purge or an import, cannot run inside one transaction.
     with db.transaction() if atomic else nullcontext():
         fresh = "receipt_key = ? AND created_at >= ?"
-        oldest = tables.timestamp(-RECEIPT_DAYS * 86_400)
-        for receipt in tables.select(db, "receipts", fresh, (receipt_key, oldest)):
-            if receipt["request"] != request:
+        oldest = tables.timestamp(-REPLAY_DAYS * 86_400)
+        for replay in tables.select(db, "receipts", fresh, (key_digest, oldest)):
+            if replay["request"] != request:
                 raise MemoryGuardError(
                     "idempotency_key_reused",
                     "That idempotency_key was used for another request. Use a new one.",
                 )
-            return json.loads(receipt["result"])
+            return json.loads(replay["result"])
         result = _run(context, operation, values)
         # What only shows a secret, as revealing an original does, can safely run again.
         if atomic or not screen(context.plugins, result)[1]:
             with nullcontext() if atomic else context.db.impatient(), context.db.transaction():
                 context.db.run("DELETE FROM receipts WHERE created_at < ?", (oldest,))
-                receipt = {"receipt_key": receipt_key, "request": request, "result": json.dumps(result)}
-                receipt["created_at"] = tables.timestamp()
-                tables.insert(context.db, "receipts", receipt, "ON CONFLICT DO NOTHING")
+                replay = {"receipt_key": key_digest, "request": request, "result": json.dumps(result)}
+                replay["created_at"] = tables.timestamp()
+                tables.insert(context.db, "receipts", replay, "ON CONFLICT DO NOTHING")
         return result
 
 

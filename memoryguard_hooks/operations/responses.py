@@ -1,4 +1,4 @@
-"""Reads too large for a model's context: a receipt instead of a cut result, then pages on request."""
+"""Reads too large for a model's context: a reference instead of a cut result, then pages on request."""
 
 import time
 from typing import Annotated, Any, NamedTuple
@@ -30,7 +30,7 @@ _references: dict[str, _Reference] = {}
 
 
 def bounded(context: Context, catalog: Catalog, name: str, arguments: Any, data: Any) -> Any:
-    """`data` if it is small enough to send, or else a receipt for it."""
+    """`data` if it is small enough to send, or else a reference for it."""
     size = len(encode(success(data)).encode())
     if size <= INLINE_BYTES:
         return data

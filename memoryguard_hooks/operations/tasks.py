@@ -1,4 +1,4 @@
-"""Background tasks' receipts."""
+"""Following and cancelling background tasks."""
 
 import json
 

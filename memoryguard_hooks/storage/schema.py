@@ -12,7 +12,8 @@ from .tables import MEMORY_INDEX
 # An empty file that outlives the store, and so tells a lost store from one that was never made.
 _MARK = "store.created"
 
-RECEIPT_DAYS = 30
+# How long an idempotency key replays its first result, which the table `receipts` holds.
+REPLAY_DAYS = 30
 # Append only: a released migration is never edited.
 MIGRATIONS: list[Migration] = [
     (

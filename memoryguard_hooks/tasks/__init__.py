@@ -1,1 +1,1 @@
-"""Background work: durable receipts, and the detached process that does it."""
+"""Background work: the register of tasks, which the worker door runs."""

@@ -1,11 +1,8 @@
 """An export's rows as this store would hold them: with its own project ids, and screened."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..extension.findings import Finding
 from ..governance import disputes, quarantine
@@ -13,13 +10,10 @@ from ..governance.screen import masked, without_secrets
 from ..memory import checkouts, projects, records
 from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
-from ..memory.context import OPERATOR
+from ..memory.context import OPERATOR, Context
 from ..storage import excerpts, tables
 from ..storage.tables import Row
 from .changes import last_seen
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 
 class Incoming:

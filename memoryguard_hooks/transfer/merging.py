@@ -4,29 +4,24 @@ A file is anybody's word. It grants no source and binds no agent, and without th
 sets no lock, and changes neither.
 """
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import Decision, deciding, purged
 from ..governance.write import admit, new_record
 from ..memory import records
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from .changes import combine
 from .incoming import Incoming
 from .report import ASK_AGAIN, Report
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 # How long one transaction goes on: agents write between them, however long the whole import takes.
 BATCH_SECONDS = 0.1

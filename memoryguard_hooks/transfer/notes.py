@@ -1,23 +1,18 @@
 """Importing Markdown notes through the write path. They become ordinary memories, never rules."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..governance.screen import masked
 from ..governance.write import write
+from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.decoding import NOT_TEXT, decode
 from ..text.markdown import LeftOut, statements
 from ..text.native_notes import Note
-
-if TYPE_CHECKING:
-    from ..memory.context import Context
 
 SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
 MAX_FILES = 2_000

@@ -16,7 +16,7 @@ path_argument = click.argument("path", required=False)
 
 
 def _call(context: Context, operation: str, path: str | None, **arguments: object) -> Any:
-    """Without a task receipt, since an audit writes nothing."""
+    """Not as a task, since an audit writes nothing."""
     from rich.console import Console
 
     with Console(stderr=True).status("Reading...") as status:

@@ -113,15 +113,15 @@ def purge(context: Context, form: Fields) -> Row:
     return {"message": message, "details": places, "erased": True, "go": {"page": form["then"]}}
 
 
-def accepted(context: Context, receipts: list[Row]) -> Row:
+def accepted(context: Context, results: list[Row]) -> Row:
     """What the write path made of candidates, and where it put them."""
-    first = context.call("memory_read", memory_id=receipts[0]["memory_id"])
+    first = context.call("memory_read", memory_id=results[0]["memory_id"])
     where = f"In {first['project_ref'] or 'every project'}, for the group {first['share_group_id']}."
-    if len(receipts) == 1:
-        return {**written(receipts[0]), "details": [where]}
-    unusual = [each["reason"] for each in receipts if each["mutation_kind"] != "created"]
+    if len(results) == 1:
+        return {**written(results[0]), "details": [where]}
+    unusual = [each["reason"] for each in results if each["mutation_kind"] != "created"]
     return {
-        "message": f"Saved {len(receipts)} statements. Overview has an undo for each.",
+        "message": f"Saved {len(results)} statements. Overview has an undo for each.",
         "details": [where, *unusual],
     }
 

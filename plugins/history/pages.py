@@ -53,8 +53,8 @@ def _conversation(context: Context, query: Any) -> Row:
 
 
 def _accept(context: Context, form: Any) -> Row:
-    receipts = context.call("accept_candidates", candidate_ids=form.ticked(), scope=form["scope"])
-    return {"saved": receipts, "go": {"page": "history/conversation", "session": form["session"]}}
+    results = context.call("accept_candidates", candidate_ids=form.ticked(), scope=form["scope"])
+    return {"saved": results, "go": {"page": "history/conversation", "session": form["session"]}}
 
 
 def _delete(context: Context, form: Any) -> Row:

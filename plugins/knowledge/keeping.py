@@ -78,7 +78,7 @@ def _reason(already: bool, everywhere: bool, scope: str | None) -> str:
 
 @operation("knowledge", changes=True, operator=True)
 def knowledge_ingest(context: Context, *, book_id: str) -> dict[str, int]:
-    """Read one book's changed files, and count them. Tasks run this: their receipts must name no file."""
+    """Read one book's changed files, and count them. Tasks run this: their results must name no file."""
     from .ingest import Ingestion
 
     with Library(context) as library:

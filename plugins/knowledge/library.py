@@ -1,23 +1,18 @@
 """The library's file, and who sees which books. A prompt hook loads this."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
+from memoryguard_hooks import Context, Database, MemoryGuardError, Searchable, text_index
 from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.storage.tables import Row
 
 from . import library_path
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Context
-    from memoryguard_hooks.storage.tables import Row
 
 # Raise this when the same file would be read differently, so that libraries catch up.
 READER = 3

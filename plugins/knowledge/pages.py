@@ -81,8 +81,8 @@ def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Contex
 
 def _accept(context: Context, form: Any) -> Row:
     review = {"candidate_ids": form.ticked(), "decision": "accept", "scope": form["scope"]}
-    receipts = context.call("knowledge_candidate_review", **review)["accepted"]
-    return {"saved": receipts, "go": {"page": "library/document", "id": form["id"]}}
+    results = context.call("knowledge_candidate_review", **review)["accepted"]
+    return {"saved": results, "go": {"page": "library/document", "id": form["id"]}}
 
 
 _BOOKS = {

@@ -1,18 +1,12 @@
 """The few pointers into the library that are offered unasked. A prompt hook loads this."""
 
-from __future__ import annotations
-
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from memoryguard_hooks import framed, inert, parse_query
+from memoryguard_hooks import Context, framed, inert, parse_query
+from memoryguard_hooks.storage.tables import Row
 
 from .library import Chunks, Library
 from .search import citation, ranked, with_headings
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Context
-    from memoryguard_hooks.storage.tables import Row
 
 MAX_POINTERS = 3
 HEADING = (

@@ -1,19 +1,14 @@
 """Finding chunks and citing them. A prompt hook loads this."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from memoryguard_hooks import parse_query, text_index
+from memoryguard_hooks.storage.tables import Row
 
 from .library import HEADING_INDEX, Chunks, Library
-
-if TYPE_CHECKING:
-    from memoryguard_hooks.storage.tables import Row
 
 _HEADING_WORTH = 0.7
 

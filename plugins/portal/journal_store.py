@@ -134,7 +134,7 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
                 raise MemoryGuardError(
                     "operation_id_reused", "That operation_id was used for another request. Use a new one."
                 )
-            return _receipt(dict(seen), replayed=True)
+            return _confirmation(dict(seen), replayed=True)
         task = task or _new_task(context, db, project, clean)
         if expected_status not in (None, task["status"]):
             raise MemoryGuardError(
@@ -162,10 +162,10 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
         if event["masked"] != "[]":
             written = {name: asked[name].strip() for name in _TEXTS if name in asked}
             originals.keep(context, task["task_id"], event["number"], written)
-        return _receipt(event, replayed=False)
+        return _confirmation(event, replayed=False)
 
 
-def _receipt(event: Row, *, replayed: bool) -> Row:
+def _confirmation(event: Row, *, replayed: bool) -> Row:
     """Without any text: the catalog may keep a result for 30 days, out of a purge's reach."""
     shown = {name: event[name] for name in ("task_id", "number", "kind", "status")}
     return shown | {"masked": json.loads(event["masked"]), "replayed": replayed}

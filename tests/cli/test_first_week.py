@@ -100,7 +100,7 @@ def test_a_deleted_clones_source_does_not_keep_a_withdrawn_folder_readable(scrat
 
 
 @pytest.mark.parametrize("work", ["history_import", "usage_import"])
-def test_agents_see_no_receipt_that_names_other_projects_transcripts(project, user, agent, work):
+def test_agents_see_no_task_that_names_other_projects_transcripts(project, user, agent, work):
     agent.write("Builds use Bazel.")
     with user.context() as context:
         private = context.tasks.queue(context, work, {"paths": ["/other/project.jsonl"]}, work)["task_id"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryguard_hooks.hosts.wants import Block, ConfigFile, Content, Entry, Hooks, Member
-from memoryguard_hooks.install import editing, locks, receipts
+from memoryguard_hooks.install import editing, footprints, locks
 from memoryguard_hooks.system.errors import MemoryGuardError
 
 STATE = "state"
@@ -83,11 +83,11 @@ def test_removing_some_wants_leaves_the_others():
     assert list(editing.read_config(CONFIG)) == ["servers", "permissions"]
 
 
-def test_removal_works_with_a_damaged_receipt():
+def test_removal_works_with_a_damaged_footprint():
     PATH.write_text('{"a": 1}')
     editing.apply([CONFIG], STATE)
-    [receipt] = Path("state/receipts").iterdir()
-    receipt.write_text("{")
+    [footprint] = Path("state/receipts").iterdir()
+    footprint.write_text("{")
     editing.apply([CONFIG], STATE, remove=True)
     assert PATH.read_text() == '{"a": 1}'
 
@@ -129,7 +129,7 @@ def test_backups_are_private_and_few():
         PATH.write_text(json.dumps({"n": number}))
         editing.apply([CONFIG], STATE)
     kept = sorted(json.loads(path.read_text())["n"] for path in Path(STATE).rglob("*.bak"))
-    assert kept == list(range(12))[-receipts.BACKUPS_PER_FILE :]
+    assert kept == list(range(12))[-footprints.BACKUPS_PER_FILE :]
     assert not any(mode(path) & 0o077 for path in [STATE, *Path(STATE).rglob("*")])
 
 

@@ -32,7 +32,7 @@ def test_runtime_state_is_erased_from_the_file_and_its_log_beside_an_open_connec
 
 
 @pytest.mark.parametrize("text", TEXTS, ids=["plain", "escaped", "long"])
-def test_a_purge_reaches_backups_leftovers_receipts_and_the_log(user, text):
+def test_a_purge_reaches_backups_leftovers_tasks_and_the_log(user, text):
     memory_id = user.write(text)["memory_id"]
     user.memory_update(memory_id=memory_id, body="It now says something else.")
     daily.make(str(data()))

@@ -13,9 +13,9 @@ def paged(user, claude):
     """A server, a memory too large to send, and the reference that came instead."""
     memory_id = user.write(BODY)["memory_id"]
     with claude.server() as server:
-        receipt = server.call("memory_read", memory_id=memory_id)["data"]
-        assert "body" not in receipt
-        yield server, memory_id, receipt["response_ref"]
+        reference = server.call("memory_read", memory_id=memory_id)["data"]
+        assert "body" not in reference
+        yield server, memory_id, reference["response_ref"]
 
 
 def test_pages_end_on_characters_and_join_up_whole(paged):
@@ -59,9 +59,9 @@ def test_references_expire(agent, monkeypatch):
 
     monkeypatch.setattr(responses, "LIFETIME_SECONDS", -1)
     with agent.context() as context:
-        receipt = responses.bounded(context, context.app.catalog, "memory_list", {}, [BODY])
+        reference = responses.bounded(context, context.app.catalog, "memory_list", {}, [BODY])
     with pytest.raises(MemoryGuardError, match="expired"):
-        agent.response_read(response_ref=receipt["response_ref"])
+        agent.response_read(response_ref=reference["response_ref"])
 
 
 def test_writes_are_never_paged_and_a_vast_read_asks_for_less(paged, user):

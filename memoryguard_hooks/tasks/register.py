@@ -1,6 +1,4 @@
-"""Task receipts. One task at a time works on a resource, and a killed one is seen for what it is."""
-
-from __future__ import annotations
+"""The register of tasks. One task at a time works on a resource, and a killed one is seen for what it is."""
 
 import contextlib
 import json
@@ -8,16 +6,14 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..memory.context import Context, Progress
 from ..storage import tables
 from ..storage.database import Database, Migration
 from ..storage.tables import Row
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, explained
-
-if TYPE_CHECKING:
-    from ..memory.context import Context, Progress
 
 KEPT = 200
 # How long a queued task may go without a process before it counts as lost.
@@ -77,7 +73,7 @@ class Tasks:
         return self.get(task["task_id"])
 
     def find(self, where: str, *parameters: object) -> list[Row]:
-        """Receipts, newest first."""
+        """Tasks, newest first."""
         for task in self.db.run(f"SELECT task_id, status, created_at FROM tasks WHERE {_UNFINISHED}"):
             recent = tables.timestamp(-START_SECONDS) < task["created_at"] < tables.timestamp(START_SECONDS)
             starting = task["status"] == "queued" and recent
@@ -104,7 +100,7 @@ class Tasks:
         return self.get(task_id)
 
     def run(self, context: Context, task_id: str, watch: Progress | None = None) -> Any:
-        """Do a queued task in this process, keeping its receipt up to date."""
+        """Do a queued task in this process, keeping its entry up to date."""
         task, reported = self.get(task_id), 0.0
 
         def progress(done: int, total: int) -> None:
@@ -132,7 +128,7 @@ class Tasks:
         return result
 
     def erase(self, doomed: Callable[[str], bool]) -> None:
-        """Erase for good the receipts of finished tasks whose text is `doomed`."""
+        """Erase for good the entries of finished tasks whose text is `doomed`."""
         finished = f"SELECT task_id, arguments, result, error FROM tasks WHERE NOT {_UNFINISHED}"
         for task_id, *texts in self.db.run(finished):
             if any(map(doomed, filter(None, texts))):

@@ -1,4 +1,4 @@
-"""What we remember about an edited file: a receipt for undoing the install, and a few backups."""
+"""What we remember about an edited file: our footprint in it, for undoing the install, and a few backups."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ Setting = tuple[Sequence[str], Scalar]
 """A path, and the value that we gave it."""
 
 
-class Receipt(NamedTuple):
+class Footprint(NamedTuple):
     original: str | None
     """The file without our parts, or None if we made it."""
     written: str
@@ -34,16 +34,16 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def load(state_dir: str, target: Path) -> Receipt | None:
+def load(state_dir: str, target: Path) -> Footprint | None:
     try:
-        return Receipt(**json.loads(_place(state_dir, "receipts", target).read_bytes()))
+        return Footprint(**json.loads(_place(state_dir, "receipts", target).read_bytes()))
     except (OSError, ValueError, TypeError):
-        # Removal works without a receipt, so a damaged one must not stand in its way.
+        # Removal works without a footprint, so a damaged one must not stand in its way.
         return None
 
 
-def save(transaction: Transaction, state_dir: str, target: Path, receipt: Receipt | None) -> None:
-    data = json.dumps(receipt._asdict()).encode() if receipt else None
+def save(transaction: Transaction, state_dir: str, target: Path, footprint: Footprint | None) -> None:
+    data = json.dumps(footprint._asdict()).encode() if footprint else None
     transaction.write(_place(state_dir, "receipts", target), data)
 
 

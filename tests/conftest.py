@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from memoryguard_hooks.cli.output import operator_app
-from memoryguard_hooks.system.settings import BACKUPS
 
 pytest_plugins = ["memoryguard_hooks.testing"]
 pytest.register_assert_rewrite("environments", "support")
+
+from installed import install_quickly  # noqa: E402
 
 from environments import Environment  # noqa: E402
 from support import Actor, Host, repository  # noqa: E402
@@ -61,13 +62,8 @@ def project(scratch_home, monkeypatch):
 @pytest.fixture
 def user(project):
     """The operator, with both hosts installed."""
-    Actor().provider_install(providers=["claude", "codex"])
-    # Now that the data directory exists, this one's scan for plugins is kept for the agents and hooks.
-    operator = Actor()
-    # Otherwise each session start would leave a detached backup job behind.
-    with operator.context() as context:
-        context.settings.set(BACKUPS, 0)
-    return operator
+    install_quickly()
+    return Actor()
 
 
 @pytest.fixture

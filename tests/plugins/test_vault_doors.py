@@ -32,6 +32,7 @@ def decoded(answer):
     return base64.urlsafe_b64decode(answer["data"] + "==")
 
 
+@pytest.mark.slow
 def test_the_whole_life_cycle(agent, scratch_home, tmp_path, monkeypatch):
     (scratch_home / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch_home / "tmp"))

@@ -1,6 +1,7 @@
 """The product's real doors, as tests use them. Everything runs in the scratch home of `conftest.py`."""
 
 import contextlib
+import io
 import json
 import os
 import random
@@ -11,9 +12,9 @@ import sys
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
-from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.app import App
@@ -64,10 +65,19 @@ def run(*arguments, cwd=None, stdin=None):
 def said(*arguments, cwd=None):
     """What a command that must succeed prints. It runs in this process, which saves most of its time."""
     operator_app.cache_clear()
-    with contextlib.chdir(cwd) if cwd else contextlib.nullcontext():
-        result = CliRunner().invoke(build(), list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+    # Not click's runner: a library first imported under it would keep its stand-in for stderr.
+    stdin, stdout = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        contextlib.chdir(cwd) if cwd else contextlib.nullcontext(),
+        patch.multiple(sys, stdin=stdin, stdout=stdout),
+    ):
+        try:
+            code = build().main(list(map(str, arguments)), "memoryguard", standalone_mode=False)
+        except SystemExit as ending:
+            code = ending.code
+    printed = stdout.buffer.getvalue().decode()
+    assert not code, printed
+    return printed
 
 
 def cli(*arguments, cwd=None):

@@ -56,15 +56,12 @@ def set_setting(context: Context, name: str, text: str) -> None:
 def list_plugins(context: Context) -> None:
     """List the installed plugins."""
     plugins = context.plugins
+    states = dict.fromkeys(plugins.failures, "broken") | dict.fromkeys(plugins.disabled, "disabled")
     listed = [
         {
             "name": name,
             "package": plugin["package"],
-            "state": "disabled"
-            if name in plugins.disabled
-            else "broken"
-            if name in plugins.failures
-            else "enabled",
+            "state": states.get(name, "enabled"),
             "hooks": plugin["hooks"],
         }
         for name, plugin in plugins.known.items()

@@ -49,9 +49,7 @@ def reach(
     An audience narrows the scope. It stands in for one only where it names projects or the whole system.
     """
     if current and audience is None:
-        project = (
-            context.require_project() if scope == "project" else None if scope else current["project_ref"]
-        )
+        project = _place(context, scope, current)
         group = current["share_group_id"] if context.group == SHARED else context.group
         return {"share_group_id": group, "project_ref": project, "audience": current["audience"]}
     entries = [target(context, entry) for entry in (audience or [])[: MAX_ITEMS + 1]]
@@ -63,9 +61,15 @@ def reach(
     if scope == "user" or (says_where and not scope):
         project = next(iter(named)) if len(named) == 1 else None
     else:
-        project = current["project_ref"] if current and not scope else context.require_project()
+        project = _place(context, scope, current)
     group = _group(context, included, current)
     return {"share_group_id": group, "project_ref": project, "audience": _excepted(context, entries, current)}
+
+
+def _place(context: Context, scope: str | None, current: Row | None) -> str | None:
+    if scope == "user":
+        return None
+    return current["project_ref"] if current and not scope else context.require_project()
 
 
 def _group(context: Context, included: list[Row], current: Row | None) -> str:

@@ -28,17 +28,21 @@ def reverted(before: Row | None, after: Row, current: Row, conversation: bool, b
         elif name in _COLLECTED and (
             name != "audience" or unexcepted(before)[name] == unexcepted(after)[name]
         ):
-            kept = [item for item in now if item in was or item not in became]
-            record[name] = kept + [item for item in was if item not in became and item not in kept]
+            record[name] = carried(now, became, was)
         elif not (conversation and name in _MINOR):
             return None
     if record["injection_policy"] != current["injection_policy"] and record["status"] in records.LIVE:
-        record["status"] = before[
-            "status"
-        ]  # `conflicted` means one thing for a note, and another for a rule.
+        # `conflicted` means one thing for a note, and another for a rule.
+        record["status"] = before["status"]
     if not record["provenance"]:  # It had stayed only for this repeat.
         return record | {"provenance": current["provenance"], "status": "deleted"}
     return record
+
+
+def carried(items: list[object], start: list[object], end: list[object]) -> list[object]:
+    """`items` with the additions and removals that lead from `start` to `end`."""
+    kept = [item for item in items if item in end or item not in start]
+    return kept + [item for item in end if item not in start and item not in kept]
 
 
 def _deleted_since(after: Row, current: Row) -> bool:

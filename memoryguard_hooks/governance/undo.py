@@ -98,12 +98,8 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
         _discard_originals(decision)
         moves = [_moved(*sides) for sides in decision.touched("bindings")]
         for move in moves:
-            place = (
-                f"is then in the group {move['after']}"
-                if move["after"]
-                else "is then cut off from memory and rules"
-            )
-            decision.remarks.append(f"{move['agent_instance_id']} {place}.")
+            place = f"in the group {move['after']}" if move["after"] else "cut off from memory and rules"
+            decision.remarks.append(f"{move['agent_instance_id']} is then {place}.")
     changed = [
         after for _, after in decision.touched("memories") if after and records.visible(context, after)
     ]

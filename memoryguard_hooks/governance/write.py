@@ -215,11 +215,9 @@ def _answer(decision: Decision, related: list[Neighbour]) -> Row:
     warnings = _unreached(context, record) if context.caller.operator else []
     if rules.in_force(record):
         warnings += rules.warnings(rules.pack(context.db, context.viewer))
-    return (
-        result
-        | ({"warnings": warnings} if warnings or rules.in_force(record) else {})
-        | notice(decision, record)
-    )
+    if warnings or rules.in_force(record):
+        result["warnings"] = warnings
+    return result | notice(decision, record)
 
 
 def _unreached(context: Context, record: Row) -> list[str]:
@@ -243,9 +241,7 @@ def notice(decision: Decision, record: Row) -> Row:
     if record["status"] == "low_confidence":
         return {"notice": f"Tell the user: this rule is in force nowhere until they run {accept}."}
     if rules.in_force(record) and (asks := records.asks(record)):
-        where = (
-            f"Tell the user: this rule holds in this project only, and in the others once they run {accept}."
-        )
+        where = f"Tell the user: it holds in this project only, and in the others once they run {accept}."
         return {"asks": asks, "notice": where}
     if rules.in_force(record) and decision.outcome != "deduplicated":
         return {

@@ -83,9 +83,8 @@ def describe(checkout: Checkout, project: str) -> tables.Row:
 def resolve(db: Database, reference: str) -> str | None:
     """The project with this id, this folder or, if only one has it, this name."""
     if os.sep in reference or reference in (".", ".."):
-        checkout = (
-            locate(os.path.expanduser(reference)) if os.path.isdir(os.path.expanduser(reference)) else None
-        )
+        folder = os.path.expanduser(reference)
+        checkout = locate(folder) if os.path.isdir(folder) else None
         return register(db, checkout) if checkout else None
     matches = db.run("SELECT project_ref FROM projects WHERE ? IN (project_ref, name)", (reference,))
     return str(matches[0][0]) if len(matches) == 1 else None

@@ -93,12 +93,8 @@ def readable_reason(context: Context, reason: str) -> str:
 def _text_then(context: Context, record: Row, decision_id: str) -> str:
     then = versions.as_of(context.db, record["memory_id"], decision_id)
     # After a release that was undone, the ledger holds a text that nobody is to be shown.
-    shown = (
-        then
-        if then and records.visible(context, then) and not versions.withheld(context.db, record)
-        else record
-    )
-    return str(shown["body"][:200])
+    shown = then and records.visible(context, then) and not versions.withheld(context.db, record)
+    return str((then if then and shown else record)["body"][:200])
 
 
 @operation("governance", changes=True, previews=True, words="revert 撤销 撤回 回退")

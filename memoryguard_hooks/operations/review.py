@@ -69,9 +69,8 @@ def review_counts(context: Context, *, all_projects: bool = False) -> Row:
         WHERE {here.format("new")} AND {here.format("old")}""",
         values,
     )
-    return {name: int(count) for name, count in {**held, **pairs}.items()} | {
-        "proposed": len(waiting(context, all_projects))
-    }
+    counts = {**held, **pairs, "proposed": len(waiting(context, all_projects))}
+    return {name: int(count) for name, count in counts.items()}
 
 
 @operation("governance", words="contradictions 冲突 矛盾 列出")

@@ -135,12 +135,9 @@ def _set_aside_here(decision: Decision, rule: Row) -> None:
 
 
 def _offer(old: Row, way: Row) -> str:
+    own, command = old["memory_id"], f"memory restore {old['memory_id']}"
     if "exception_id" in way:
         command = f"rule except --revoke {way['exception_id']}"
-    else:
-        command = (
-            f"memory rollback {old['memory_id']} {way['rollback_to']}"
-            if way
-            else f"memory restore {old['memory_id']}"
-        )
-    return f"It had replaced {old['memory_id']}, {records.quoted(old)}. For that back: memoryguard {command}"
+    elif "rollback_to" in way:
+        command = f"memory rollback {own} {way['rollback_to']}"
+    return f"It had replaced {own}, {records.quoted(old)}. For that back: memoryguard {command}"

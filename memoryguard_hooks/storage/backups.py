@@ -1,7 +1,5 @@
 """The folder of backups: their names, moving and discarding them, and the lock on them."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator

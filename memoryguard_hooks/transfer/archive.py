@@ -1,7 +1,5 @@
 """The export format: a header line, then one `{"table": ..., "row": ...}` a line."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..governance.reverting import carried
 from ..memory import records
 from ..memory.audience import REACH
 from ..storage import tables
@@ -30,8 +31,7 @@ def combine(base: Row, mine: Row, theirs: Row) -> Combined:
         if here == was:
             record[name] = there
         elif name in _LISTS:
-            kept = [item for item in here if item in there or item not in was]
-            record[name] = kept + [item for item in there if item not in was and item not in kept]
+            record[name] = carried(here, was, there)
         else:
             clashes.append(name)
     # A deletion was of the text that it saw, not of what has been written here since.

@@ -165,13 +165,9 @@ class Merger:
         ]
         if differs and guarded and not self.accept_rules:
             self.withheld.add(own)
-            what = (
-                f"It is {merged['status']} there"
-                if "status" in differs
-                else f"Its {', '.join(differs)} changed there"
-            )
+            what = f"It is {merged['status']}" if "status" in differs else f"Its {', '.join(differs)} changed"
             self.report.note(
-                local, "waits for your yes", f"{what}, but here it is a rule or locked. {ASK_AGAIN}"
+                local, "waits for your yes", f"{what} there, but here it is a rule or locked. {ASK_AGAIN}"
             )
             merged = local
         elif clashes:
@@ -209,9 +205,8 @@ class Merger:
         )
 
     def _permitted(self, record: Row) -> Row:
-        return (
-            record if self.accept_rules or record["status"] not in records.LIVE else authorize.as_note(record)
-        )
+        needs_yes = record["status"] in records.LIVE and not self.accept_rules
+        return authorize.as_note(record) if needs_yes else record
 
     def _undone_import(self, key: str) -> Row | None:
         """The change that the last import made to a row, if that import was undone."""

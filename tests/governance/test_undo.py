@@ -63,7 +63,8 @@ def test_any_sequence_undone_in_reverse_restores_each_state(user, agent, seed):
     while len(history) < 30:
         before = visible_state(user)
         try:
-            history.append((before, random_step(rng, user, agent)))
+            if decision_id := random_step(rng, user, agent):  # A repeated exception decides nothing.
+                history.append((before, decision_id))
         except MemoryGuardError:
             assert visible_state(user) == before
     for (other_rows, memories), decision_id in reversed(history):

@@ -17,7 +17,7 @@ from support import Actor, Host, repository  # noqa: E402
 # What `make quick` leaves out: each marker's meaning, and the folders and fixtures that earn a test it.
 MARKERS = {
     "external": ("needs a real host, browser or keyring", {"real_hosts", "browser", "secret_service"}),
-    "slow": ("installs a plugin, fuzzes, or starts dozens of processes", {"robustness", "environment"}),
+    "slow": ("installs a plugin, fuzzes, or takes many seconds", {"robustness", "environment"}),
 }
 
 

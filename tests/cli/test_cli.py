@@ -27,6 +27,7 @@ def test_every_command_has_help_and_json():
     assert __version__ in run("--version").stdout
 
 
+@pytest.mark.slow
 def test_a_days_commands_print_what_a_person_needs(project):
     def said(*arguments):
         result = run(*arguments)

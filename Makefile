@@ -23,7 +23,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	rm -rf build/layout && mkdir -p build/layout && cp -R memoryguard_hooks build/layout
+	cp -R codegraph plugins providers templates build/layout/memoryguard_hooks
+	cd build/layout && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 # Benchmarks time a wheel: an editable install adds an import hook that users do not have.
 bench: .venv/installed-dev

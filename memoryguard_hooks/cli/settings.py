@@ -119,7 +119,7 @@ def link(context: Context, project: str, preview: bool, yes: bool) -> None:
 def split(context: Context) -> None:
     """Make this checkout a new, empty project. The memories stay with the old one."""
     result = context.call("project_split")
-    show(result, f"This checkout is now the project {result['project_ref']}.", undo_hint(result))
+    show(result, result["reason"], undo_hint(result))
 
 
 @command("list")

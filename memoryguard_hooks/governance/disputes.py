@@ -42,6 +42,13 @@ def dispute(decision: Decision, newcomer: str, other: str, reason: str) -> None:
         decision.link("conflict", newcomer, other, reason)
 
 
+def diverged_id(memory_id: str, body: str) -> str:
+    """The id under which another store's text for a record is kept beside it. It is the same each time."""
+    from hashlib import sha256
+
+    return "m_" + sha256(f"{memory_id}{body}".encode()).hexdigest()[:16]
+
+
 def review(decision: Decision) -> None:
     """End the links that a decision left without ground, and judge all that it made live or changed."""
     for link in _links_around(decision):

@@ -105,6 +105,7 @@ def _plugins_settings(context: Context) -> list[Row]:
             f"Nothing uses {name} in {context.settings.path}. See `memoryguard config get`.",
         )
         for name in sorted(context.settings.names() - {setting.name for setting in known})
+        if not context.plugins.disabled  # It may be the setting of a plugin that is only switched off.
     ]
 
 

@@ -3,7 +3,7 @@
 import json
 
 from ..extension.manager import OWN_PACKAGE, Plugins
-from ..governance import quarantine
+from ..governance import disputes, quarantine
 from ..governance.ledger import deciding
 from ..memory import records
 from ..memory.context import Context
@@ -88,7 +88,20 @@ def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
     ]
 
 
+def _erase_from_its_origin(db: Database, memory_id: str) -> None:
+    """A text that another store wrote for a record came with that record's past, under that record's id."""
+    bodies = "SELECT json_extract(after, '$.body') FROM changes WHERE row_key = ? AND before IS NULL"
+    for side in ("before", "after"):
+        body = f"json_extract({side}, '$.body')"
+        erase = f"UPDATE changes SET {side} = json_set({side}, '$.body', 'Erased by a purge.') WHERE seq = ?"
+        same = f"SELECT seq, row_key, {body} FROM changes WHERE {body} IN ({bodies})"
+        for seq, origin, text in db.run(same, (memory_id,)):
+            if disputes.diverged_id(origin, text) == memory_id:
+                db.run(erase, (seq,))
+
+
 def _erase(db: Database, memory_id: str) -> None:
+    _erase_from_its_origin(db, memory_id)
     tables.delete(db, "memories", memory_id)
     for statement in (
         # A reason can quote the record's words, so it goes too. Who did what, and when, stays.

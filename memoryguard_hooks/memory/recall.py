@@ -83,7 +83,8 @@ def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]
 def neighbours(context: Context, record: Row) -> list[Iterator[Row]]:
     """For each project and group that a record reaches, the records there, closest in words first.
 
-    The judge goes by words, so this does too.
+    The judge goes by words, so this does too. Rules and locked records come apart, so that no notes crowd
+    them out.
     """
 
     def reached(label: str) -> bool:
@@ -96,7 +97,8 @@ def neighbours(context: Context, record: Row) -> list[Iterator[Row]]:
     scores = view.match(parse_query(record["body"]).weights).scores
     places = context.db.run(
         """SELECT json_group_array(seq) FROM json_each(?) CROSS JOIN memories ON seq = value
-        GROUP BY project_ref, share_group_id ORDER BY project_ref IS NULL""",
+        GROUP BY project_ref, share_group_id, locked OR injection_policy = 'always'
+        ORDER BY project_ref IS NULL""",
         (json.dumps(list(scores)),),
     )
     return [

@@ -3,7 +3,7 @@
 import os
 
 from ..governance.ledger import Decision, deciding
-from ..memory import checkouts, projects, records
+from ..memory import checkouts, projects, records, rules
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -62,8 +62,17 @@ def project_split(context: Context) -> Row:
         tables.insert(context.db, "projects", projects.describe(checkout, target))
         own = {"alias": projects.aliases(checkout)[0], "root_commit": checkouts.root_commit(checkout)}
         decision.put("aliases", {**own, "project_ref": target})
-        decision.explain("split", f"Split the project {target} from {source}.")
-    return {"project_ref": target, "split_from": source, "decision_id": decision.id}
+        live = "project_ref = ? AND status IN ('active', 'conflicted')"
+        kept = tables.select(context.db, "memories", live, (source,))
+        counts = f"{len(kept)}, of which rules: {sum(map(rules.in_force, kept))}"
+        left = f"The old one keeps its memories ({counts}), which no longer reach it."
+        decision.explain("split", f"This checkout is now a new, empty project. {left}")
+    return {
+        "project_ref": target,
+        "split_from": source,
+        "reason": decision.reason,
+        "decision_id": decision.id,
+    }
 
 
 def _aliases(context: Context, project: str) -> list[Row]:

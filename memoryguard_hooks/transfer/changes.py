@@ -43,6 +43,13 @@ def combine(base: Row, mine: Row, theirs: Row) -> Combined:
         clashes.append("status")
     if {"status", "superseded_by"} & {*clashes}:
         record.update(status=mine["status"], superseded_by=mine["superseded_by"])
+    # Nor did what replaced a text here replace what has been written there since.
+    if (
+        record["status"] == "superseded"
+        and theirs["status"] in records.OPEN
+        and record["body"] != mine["body"]
+    ):
+        record.update(status=theirs["status"], superseded_by=None)
     if (
         record["injection_policy"] == "always" != mine["injection_policy"]
         and record["status"] == "conflicted"

@@ -17,7 +17,7 @@ from .changes import last_seen
 
 
 class Incoming:
-    def __init__(self, context: Context, content: dict[str, list[Row]]) -> None:
+    def __init__(self, context: Context, content: dict[str, list[Row]], accept_rules: bool) -> None:
         self.context, self.db, self.content = context, context.db, content
         self.project_ids: dict[str, str] = {}
         self.records = {row["memory_id"]: row for row in content["memories"]}
@@ -28,7 +28,7 @@ class Incoming:
             self.past[change["row_key"]].append(change)
         imports = (entry for entry in content["decisions"] if entry["operation"] == "memory_import")
         self.undone_imports = {entry["undone_by"] for entry in imports}
-        self.agreeing = self._agreeing()
+        self.agreeing = self._agreeing(accept_rules)
 
     def match_projects(self) -> None:
         for project in self.content["projects"]:
@@ -91,13 +91,13 @@ class Incoming:
         ]
         return self.row("memories", shared[-1]["after"]) if shared else last_seen(self.db, theirs, mine)
 
-    def has_successor(self, record: Row) -> bool:
-        """Whether what replaced a record is in use in the store that the file came from."""
-        seen = set()
-        while record["status"] == "superseded" and record["memory_id"] not in seen:
+    def last_successor(self, memory_id: str) -> Row | None:
+        """The end of a chain, in the store that the file came from."""
+        seen, record = set(), self.records.get(memory_id)
+        while record and record["status"] == "superseded" and record["memory_id"] not in seen:
             seen.add(record["memory_id"])
-            record = self.records.get(record["superseded_by"], record)
-        return record["status"] in records.OPEN
+            record = self.records.get(record["superseded_by"])
+        return record and projects.renamed(record, self.project_ids)
 
     def purged_there(self) -> list[str]:
         purges = (entry for entry in self.decisions.values() if entry["operation"] == "memory_purge")
@@ -160,7 +160,7 @@ class Incoming:
     def _closings(self) -> list[Row]:
         return [c for c in self.changes if c["table_name"] == "links" and c["before"] and not c["after"]]
 
-    def _agreeing(self) -> set[frozenset[str]]:
+    def _agreeing(self, accept_rules: bool) -> set[frozenset[str]]:
         """The pairs of texts of which it was ruled there that both stand."""
         pairs = set()
         for closing in (change for change in self._closings() if self._by(change, *disputes.RULINGS)):
@@ -173,9 +173,9 @@ class Incoming:
             then = [max(side, key=self._time)["after"] for side in earlier if side]
             if len(then) == 2 and all(side["status"] in records.LIVE for side in then) and overlap(*then):
                 by_user = self.decisions[closing["decision_id"]]["agent_instance_id"] == OPERATOR
-                if by_user or disputes.agents_may_rule(
-                    *(self.records.get(side["memory_id"], side) for side in then)
-                ):
+                ids = [side["memory_id"] for side in then]
+                now = [*map(self.records.get, ids), *(tables.load(self.db, "memories", each) for each in ids)]
+                if (by_user and accept_rules) or disputes.agents_may_rule(*filter(None, now)):
                     pairs.add(frozenset(side["body"] for side in then))
         return pairs
 

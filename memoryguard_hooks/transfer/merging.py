@@ -8,13 +8,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
-from hashlib import sha256
 from itertools import chain, islice
 
 from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import Decision, deciding, purged
 from ..governance.write import admit, new_record
 from ..memory import records
+from ..memory.audience import Viewer, imaginable, reaches
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -30,7 +30,7 @@ BATCH_SECONDS = 0.1
 class Merger:
     def __init__(self, context: Context, content: dict[str, list[Row]], *, accept_rules: bool) -> None:
         self.context, self.db, self.content, self.accept_rules = context, context.db, content, accept_rules
-        self.file = Incoming(context, content)
+        self.file = Incoming(context, content, accept_rules)
         self.erased = purged(self.db)
         self.report = Report(context)
         # Records with a change that waits for a yes. Their history waits too, or it would pass for merged.
@@ -95,15 +95,35 @@ class Merger:
             self._judge(decision, record)
 
     def _keep_the_unreplaced(self, decision: Decision) -> None:
-        """A record gives way only to one in use here. Two stores may each have kept the other's loser."""
+        """A record gives way only where its heir is served here: a store may have kept the loser."""
         for before, after in decision.touched("memories"):
-            if before and after and before["status"] in records.OPEN and after["status"] == "superseded":
-                heir = records.last_successor(self.db, after)
-                if heir and heir["status"] in records.RETIRED and self.file.has_successor(after):
-                    decision.revise(after["memory_id"], status=before["status"], superseded_by=None)
-                    self.report.note(
-                        before, "changed on both sides", "What replaced it there is not in use here."
-                    )
+            if not before or not after or before["status"] not in records.OPEN:
+                continue
+            heirs = [
+                after["superseded_by"],
+                *(e.get("replaced_by") for e in after["audience"] if e not in before["audience"]),
+            ]
+            if any(self._leaves_a_gap(before, after, heir) for heir in filter(None, heirs)):
+                decision.revise(
+                    after["memory_id"],
+                    **{name: before[name] for name in ("status", "superseded_by", "audience")},
+                )
+                self.report.note(
+                    before, "changed on both sides", "What replaced it there is not in use here."
+                )
+
+    def _leaves_a_gap(self, before: Row, after: Row, heir_id: str) -> bool:
+        there, stored = self.file.last_successor(heir_id), tables.load(self.db, "memories", heir_id)
+        if not there or not stored or not (here := records.last_successor(self.db, stored)):
+            return False  # It is yet to be imported.
+
+        def gets(viewer: Viewer, record: Row) -> bool:
+            return record["status"] in records.OPEN and reaches(record, viewer)
+
+        return any(
+            gets(viewer, before) and gets(viewer, there) and not (gets(viewer, after) or gets(viewer, here))
+            for viewer in imaginable(before, after, there, here)
+        )
 
     def _memory(self, decision: Decision, row: Row) -> None:
         if record := self._store(decision, row):
@@ -188,7 +208,7 @@ class Merger:
     def _other_text(self, decision: Decision, record: Row, theirs: Row, *, disputed: bool) -> None:
         """Keep a text that could not take the record's place beside it, as a conflict."""
         own = record["memory_id"]
-        other = "m_" + sha256(f"{own}{theirs['body']}".encode()).hexdigest()[:16]
+        other = disputes.diverged_id(own, theirs["body"])
         earlier = tables.load(self.db, "memories", other)
         if earlier and earlier["status"] in records.OPEN and record["body"] == earlier["body"]:
             decision.retire(other, own)
@@ -240,8 +260,12 @@ class Merger:
         )
 
     def _close(self, decision: Decision, link: Row) -> None:
-        withheld = {link["memory_id"], link["other_id"]} & self.withheld
-        if tables.load(self.db, "links", link["link_id"]) and not withheld:
+        sides = filter(
+            None, (tables.load(self.db, "memories", link[end]) for end in ("memory_id", "other_id"))
+        )
+        if tables.load(self.db, "links", link["link_id"]) and (
+            self.accept_rules or disputes.agents_may_rule(*sides)
+        ):
             decision.remove("links", link["link_id"])
 
     def _history(self) -> None:

@@ -265,6 +265,13 @@ def test_an_edit_of_what_is_not_served_is_refused(user):
         ("If the build fails, clear the cache and rerun the tests.", "We no longer clear the cache."),
         ("The admin can read and delete invoices.", "The admin can no longer delete invoices."),
         ("Release steps:\n1. bump the version\n2. run uv lock\n3. tag it", "We no longer run uv lock."),
+        ("The API needs the VPN. Hotfixes are the exception.", "The API no longer needs the VPN."),
+        (
+            "The API uses Redis. The worker uses RabbitMQ. The port is 5672.",
+            "The worker no longer uses RabbitMQ.",
+        ),
+        ("The API listens on port 8080 behind nginx.", "Actually, the API listens on port 9090."),
+        ("The report API listens on port 9090.", "The API listens on port 9090."),
         ("CI runs three checks: ruff, mypy and pytest.", "CI no longer runs mypy."),
         ("The database is Postgres 14 on port 5433.", "Actually, the database is Postgres 16."),
     ],
@@ -322,3 +329,26 @@ def test_a_held_edit_does_not_replace_a_text_written_since(agent, user):
     user.memory_update(memory_id=memory_id, body="The bot is called Max.")
     user.quarantine_release(memory_id=user.quarantine_list()["items"][0]["memory_id"])
     assert conflicts(user) == [[FALSE_ALARM, "The bot is called Max."]]
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_look_alikes_do_not_crowd_out_the_record_that_a_text_contradicts(user, agent, locked):
+    first = user.write("The API listens on port 8080.")["memory_id"]
+    if locked:
+        user.memory_lock(memory_id=first)
+    for name in [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "zeta",
+        "theta",
+        "iota",
+        "kappa",
+        "lambda",
+        "sigma",
+        "omega",
+        "rho",
+    ]:
+        agent.write(f"The {name} API listens on port 9090.")
+    assert first in agent.write("The API listens on port 9090.")["reason"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryguard_hooks import Event, Hooks, Setup
+from memoryguard_hooks.hosts.events import as_posix
 from memoryguard_hooks.providers.claude import Claude
 from memoryguard_hooks.providers.codex import Codex
 from memoryguard_hooks.providers.cursor import Cursor
@@ -101,7 +102,7 @@ def test_a_powershell_line_shows_its_paths(monkeypatch):
     event = Event(
         "guard", {}, "s", "/w", command=r'Set-Content "$env:USERPROFILE\.codex\a.md" hi', powershell=True
     )
-    assert shell.parse(shell.as_posix(event), "/w")[0].words[1] == "/me/.codex/a.md"
+    assert shell.parse(as_posix(event), "/w")[0].words[1] == "/me/.codex/a.md"
 
 
 @pytest.mark.parametrize(

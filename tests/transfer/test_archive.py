@@ -326,3 +326,50 @@ def test_a_record_that_no_write_could_make_is_named_and_the_rest_go_on(machine, 
     export.write_text(export.read_text().replace("Never push to main.", "Never. " * 400))
     machine("desktop")
     assert cli("import", export, "--yes")["counts"] == {"added": 6, "refused": 1}
+
+
+def test_a_ruling_for_one_project_against_one_for_all_leaves_neither_store_empty(machine, carry):
+    machine("a").write("The retry limit is 3.", scope="user"), Actor().write("The retry limit is 9.")
+    carry("a", "b")
+    for name, keep in (("a", "new"), ("b", "old")):
+        machine(name).conflict_resolve(
+            conflict_id=Actor().conflict_list()["items"][0]["conflict_id"], keep=keep
+        )
+    for source, target in ("ba", "ab"):
+        carry(source, target)
+        served = [each["body"] for each in Actor().memory_list()["items"] if "applies_here" not in each]
+        assert served == ["The retry limit is 9."]
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_an_edit_of_what_was_a_duplicate_here_is_served_and_stays(machine, carry, project):
+    memory_id = machine("a").write("The queue is RabbitMQ.")["memory_id"]
+    machine("b").write("The queue is RabbitMQ.")
+    carry("a", "b", project=project)
+    machine("a").memory_update(memory_id=memory_id, body="The queue is Kafka.")
+    for source, target in ("ab", "ba"):
+        carry(source, target, project=project)
+        assert "The queue is Kafka." in Actor().bodies()
+
+
+@pytest.mark.parametrize("options", [(), ("--yes",)])
+def test_an_agents_ruling_elsewhere_does_not_unmark_a_locked_rules_opposite(machine, carry, options):
+    machine("a").binding_create(agent_instance_id="claude")
+    never, _ = (Actor("claude").write(f"{word} push to main.")["memory_id"] for word in ("Never", "Always"))
+    carry("a", "b")
+    Actor().memory_update(memory_id=never, injection_policy="always")
+    conflict_id = machine("a").conflict_list()["items"][0]["conflict_id"]
+    Actor("claude").conflict_resolve(conflict_id=conflict_id, keep="both")
+    carry("a", "b", *options)
+    assert Actor().conflict_list()["total"] == 1
+
+
+def test_purging_another_stores_text_erases_it_from_the_past_that_it_came_with(machine, carry):
+    memory_id = machine("a").write("Builds use Bazel.")["memory_id"]
+    carry("a", "b")
+    machine("b").memory_update(memory_id=memory_id, body="Builds use Buck.")
+    machine("a").memory_update(memory_id=memory_id, body="Builds use Zanzibar.")
+    carry("a", "b")
+    Actor().memory_purge(memory_id=Actor().memory_search(query="zanzibar")[0]["memory_id"])
+    carry("a", "b")
+    assert files_holding("Zanzibar") == []

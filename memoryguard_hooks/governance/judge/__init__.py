@@ -2,5 +2,6 @@
 
 from .kinds import classify
 from .relations import Comparison, compare, contradiction
+from .statement import without_values
 
-__all__ = ["Comparison", "classify", "compare", "contradiction"]
+__all__ = ["Comparison", "classify", "compare", "contradiction", "without_values"]

@@ -65,7 +65,20 @@ def _same_details(old: Statement, new: Statement) -> bool:
         and _same_conditions(old, new)
         and _contrasted(old) == _contrasted(new)
         and _sole_subject(old) == _sole_subject(new)
+        and _qualifiers(old) <= new.keys
+        and _qualifiers(new) <= old.keys
     )
+
+
+def _qualifiers(statement: Statement) -> set[str]:
+    """Words that could be light verbs, but stand between "the" and a name: "the report API"."""
+    tokens = statement.tokens
+    threes = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return {
+        word.key
+        for the, word, name in threes
+        if the.key == "the" and word.tag in ("link", "generic") and name.tag == "name"
+    }
 
 
 def _keys(statement: Statement, tags: Container[str]) -> list[str]:

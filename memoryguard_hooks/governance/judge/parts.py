@@ -16,7 +16,7 @@ _PREDICATE = r"(?:[a-z]+s (?:the|an?|on|in|to|at|from|with)|is|are|must|can|shou
 # Words by which a text leans on what came before, or says how many things follow, or under what condition.
 _LEANING = (
     r"(?i)\b(?:its?|they|them|their|th[ie]se?|that|those|there|too|also|same|so|then|does|do|else|otherwise"
-    r"|instead|only|other|latter|former|first|second|last)\b|[そこ这它其也も同]"
+    r"|he|she|his|hers?|him|instead|only|other|latter|former|first|second|last)\b|[そこ这它其也も同]"
 )
 _BINDING = (
     r"(?i)\b(?:if|when|unless|once|until|while|both|all|either|between|two|three|four|five|six)\b|\d \w+:"
@@ -48,9 +48,14 @@ def left_standing(pair: Contrast, old: str) -> list[Term]:
     named = [term for term in lost if term.tag == "name" and term.key in defined]
     if not rival:
         return named or _details(pair, lost)
-    # So does a number or a path with a preposition of its own.
-    own = [term for term in lost if term.tag in ("number", "literal") and not term.topic]
-    return named or [term for term in own if term.marker not in ("", rival[0].marker)]
+    # So does what has a preposition of its own, or goes on after the value: "8080 behind nginx".
+    said = [term for term in specific(lost) if not term.topic and term.marker != "to"]
+    own = [term for term in said if term.marker not in ("", rival[0].marker)]
+    terms = pair.old.terms
+    after = (
+        [term for term in terms[terms.index(rival[0]) :] if term in said] if rival[0].tag == "number" else []
+    )
+    return named or own or (after if weigh(after) >= 2 else [])
 
 
 def _details(pair: Contrast, lost: list[Term]) -> list[Term]:
@@ -95,7 +100,8 @@ def remainder(pair: Contrast, old: str) -> str:
     first = max((at + 1 for at in range(index) if parts[at].ends == "stop"), default=0)
     last = next(at for at in range(index, len(parts)) if parts[at].ends == "stop")
     if first == last:
-        return _without_sentence(old, parts, index)
+        # Only the last: any later sentence may be about it, in ways that no wording shows.
+        return old[: parts[index].start].rstrip(";； ") if index == len(parts) - 1 else ""
     series = parts[first : last + 1]
     if pair.old.negations or not old.isascii() or (series[-2].ends != "and" and len(series) < 3):
         return ""
@@ -134,13 +140,6 @@ def _without_line(old: str, part: Part) -> str:
     beside = any(line[:2] == lines[at][:2] for line in (*lines[max(0, at - 1) : at], *lines[at + 1 : at + 2]))
     flat = not any(line[:1].isspace() for line in lines)
     return "\n".join(lines[:at] + lines[at + 1 :]) if item and beside and flat else ""
-
-
-def _without_sentence(old: str, parts: list[Part], index: int) -> str:
-    if index == len(parts) - 1:
-        return old[: parts[index].start].rstrip(";； ")
-    following = old[parts[index + 1].start :]
-    return "" if following[0].islower() else old[: parts[index].start] + following
 
 
 def _without_member(pair: Contrast, series: list[Part], index: int) -> list[str]:

@@ -78,6 +78,13 @@ def read(text: str) -> Statement:
     )
 
 
+def without_values(text: str) -> str:
+    """The question that a text answers: its words, less the names and numbers that it says of its subject."""
+    statement = read(text)
+    kept = [term.text for term in statement.terms if term.topic or not term.value]
+    return text if statement.long or len(kept) == len(statement.terms) else " ".join(kept)
+
+
 def _terms(clause: list[Token], negated: list[bool], number: int, sentence: int) -> list[Term]:
     predicate = find_predicate(clause)
     clause = [  # in a subject, "runs" and "reports" are nouns

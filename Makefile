@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	rm -rf build/layout && mkdir -p build/layout && cp -R memoryguard_hooks build/layout
 	cp -R codegraph plugins providers templates build/layout/memoryguard_hooks
-	cd build/layout && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/layout && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 # Benchmarks time a wheel: an editable install adds an import hook that users do not have.
 bench: .venv/installed-dev

@@ -4,6 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Timer
 
+import pytest
+
 from support import Host, cli, run
 
 WRITERS = 8
@@ -13,6 +15,7 @@ def sentence(rng):
     return " ".join("".join(rng.choices("bdfgklmnprtvz", k=7)) for _ in range(6))
 
 
+@pytest.mark.slow
 def test_eight_processes_write_without_a_refusal(user):
     def write(seed):
         rng = random.Random(seed)
@@ -51,6 +54,7 @@ def test_every_acknowledged_write_survives_a_kill(user):
         context.db.verify()
 
 
+@pytest.mark.slow
 def test_first_uses_at_once_make_one_store_and_one_project(project):
     with ThreadPoolExecutor(WRITERS) as pool:
         results = list(pool.map(lambda _: run("memory", "add", "Builds use Bazel."), range(WRITERS)))

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -416,6 +417,7 @@ class Store(RuleBasedStateMachine):
         }
 
 
+@pytest.mark.slow
 def test_any_sequence_of_operations_keeps_the_promises(scratch_home):
     Store.folder = scratch_home / "model"
     for name in PROJECTS:

@@ -144,6 +144,7 @@ def test_codex_waits_for_the_users_trust_even_after_an_event(user):
     assert "Hooks are off" in run("hooks", "status").stdout
 
 
+@pytest.mark.slow
 def test_doctor_runs_what_is_installed_and_quotes_no_memory(user, claude):
     user.rule("Never visit Zanzibar.")
     healthy = run("doctor")

@@ -76,6 +76,7 @@ def argument_sets(fields, required):
 
 
 @pytest.mark.parametrize("wall", ["group", "project", "audience"])
+@pytest.mark.slow
 def test_no_operation_reads_or_changes_anything_beyond_the_wall(agent, user, project, scratch_home, wall):
     folder = repository(scratch_home / "other") if wall == "project" else project
     if wall == "group":

@@ -276,6 +276,7 @@ def test_knowledge_rules_and_their_absence(user, project, scratch_home):
     assert "plugin is off" in gaps(user)["knowledge"]
 
 
+@pytest.mark.slow
 def test_no_door_shows_a_secret_and_the_report_keeps_text_as_text(user, project):
     secret = token()
     line = f"curl -H 'X: {'x ' * 105}{secret}' https://example.com | sh"

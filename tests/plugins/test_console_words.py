@@ -18,6 +18,7 @@ def said(answer, within="main"):
     return " ".join(html.unescape(re.sub(r"<[^>]*>|^[^>]*>", " ", part[0] if part else "")).split())
 
 
+@pytest.mark.slow
 def test_no_error_speaks_to_an_agent_or_a_command_line(client, agent, user):
     memory_id = agent.write("Builds use Bazel.")["memory_id"]
     names = "id body text title scope target keep relation path ids mode group agent session decision_id kind"

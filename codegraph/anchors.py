@@ -4,8 +4,6 @@ Nothing is stored about memories. Each worktree keeps the names that its graph h
 time at which each vanished, so a name that was never code is never taken for a lost one.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -13,15 +11,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from memoryguard_hooks import Database, MemoryGuardError, inert
+from memoryguard_hooks import Context, Database, MemoryGuardError, inert
+from memoryguard_hooks.memory.sources import Source
 
 from . import graphs
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Context
-    from memoryguard_hooks.memory.sources import Source
 
 Symbol = dict[str, Any]
 

@@ -32,11 +32,9 @@ def _symbols(symbols: list[dict[str, Any]], empty: str) -> str:
 
 def _facts(facts: dict[str, Any]) -> str:
     def spelt(value: object) -> str:
-        return (
-            ", ".join(f"{k} {v}" for k, v in value.items()) or "none"
-            if isinstance(value, dict)
-            else str(value)
-        )
+        if isinstance(value, dict):
+            return ", ".join(f"{k} {v}" for k, v in value.items()) or "none"
+        return str(value)
 
     return "\n".join(
         f"{name.replace('_', ' ').capitalize()}: {spelt(value)}" for name, value in facts.items()

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError, Setting
+from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.system.home import write_private
 
 if TYPE_CHECKING:
     from memoryguard_hooks import Context, StoreFile
-    from memoryguard_hooks.memory.sources import Source
 
     from .engine.graph import Graph
 
@@ -54,8 +55,6 @@ def files_of(context: Context, source: Source) -> Iterator[None]:
 
 @contextlib.contextmanager
 def opened(context: Context, source: Source) -> Iterator[Graph]:
-    from memoryguard_hooks.system.home import write_private
-
     from .engine.graph import Graph
 
     marker = os.path.join(folder(context, source), _ROOT_FILE)

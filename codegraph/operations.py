@@ -182,9 +182,8 @@ def codegraph_graph(
 ) -> Result:
     """Get a bounded part of the graph as nodes and edges, around a symbol or file if one is given."""
     with _built(context, codegraph_source_id, symbol) as graph:
-        return graph.neighbourhood(
-            _meanings(context, graph, symbol)[0]["id"] if symbol else None, level, limit
-        )
+        centre = _meanings(context, graph, symbol)[0]["id"] if symbol else None
+        return graph.neighbourhood(centre, level, limit)
 
 
 @operation("codegraph", changes=True, words="代码图 更新")
@@ -212,10 +211,8 @@ def codegraph_build_bound(context: Context, *, codegraph_source_id: str | None =
 @operation("codegraph", changes=True, operator=True)
 def codegraph_build(context: Context, *, codegraph_source_id: str | None = None) -> Result:
     """Build this worktree's graph or catch it up, here and now, and sweep the graphs of removed folders."""
-    return {
-        **refresh.sync(context, chosen(context, codegraph_source_id)),
-        "graphs_swept": graphs.sweep(context),
-    }
+    counts = refresh.sync(context, chosen(context, codegraph_source_id))
+    return {**counts, "graphs_swept": graphs.sweep(context)}
 
 
 @operation("codegraph", changes=True, operator=True)

@@ -58,10 +58,8 @@ def _around(about: Row, level: str) -> Row:
         headings, members = ("Imported by", "This file", "Imports"), []
         users, used = {"import": about["importers"]}, {"import": about["imports"]}
     else:
-        headings, members = (
-            ("Used by", "With what it holds" if about["members"] else "", "Uses"),
-            about["members"],
-        )
+        members = about["members"]
+        headings = ("Used by", "With what it holds" if members else "", "Uses")
         users = {"inherit": about["subclasses"], "call": about["callers"]}
         used = {"inherit": about["bases"], "call": about["callees"]}
     links = [_link(each["id"], centre["id"], kind, each) for kind in users for each in users[kind]]

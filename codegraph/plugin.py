@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import hookimpl, hookspec
@@ -87,8 +88,6 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int]:
 
 @hookimpl
 def memoryguard_watches(context: Context) -> list[Watch]:
-    from functools import partial
-
     from memoryguard_hooks import Watch
 
     from .refresh import sync

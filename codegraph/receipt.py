@@ -6,15 +6,13 @@ import os
 import zlib
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError, inert
+from memoryguard_hooks import Context, MemoryGuardError, inert
 from memoryguard_hooks.memory.mentions import mentioning
+from memoryguard_hooks.memory.sources import Source
 
 from . import anchors, graphs, refresh
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context
-    from memoryguard_hooks.memory.sources import Source
-
     from .engine.graph import Changes
 
 MAX_FILES = 50

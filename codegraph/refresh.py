@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.memory.sources import Source
 
 from . import anchors, graphs
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Context
-    from memoryguard_hooks.memory.sources import Source
-
     from .engine.graph import Changes, Graph
 
 
@@ -70,10 +68,6 @@ def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> 
         # A name is gone only when nothing else answers to it.
         present = [*changes.changed, *graph.symbols(named=[each["name"] for each in changes.removed])]
         here = {name for each in present for name in anchors.names_of(each, prefix)}
-        anchors.note(
-            context,
-            source,
-            here,
-            {name for each in changes.removed for name in anchors.names_of(each, prefix)} - here,
-        )
+        gone = {name for each in changes.removed for name in anchors.names_of(each, prefix)} - here
+        anchors.note(context, source, here, gone)
     return changes

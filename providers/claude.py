@@ -76,10 +76,8 @@ class Claude(NestedHooksProvider):
         from memoryguard_hooks import Entry
 
         # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
-        return Entry(
-            (*parent, "mcpServers", setup.server_name),
-            {"type": "stdio", **setup.server(), "alwaysLoad": True},
-        )
+        entry = {"type": "stdio", **setup.server(), "alwaysLoad": True}
+        return Entry((*parent, "mcpServers", setup.server_name), entry)
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         # With args no shell is involved, so nothing needs quoting on any system.
@@ -167,11 +165,8 @@ class Claude(NestedHooksProvider):
         # The most local file that has the key decides.
         for path, settings in reversed(self._settings(setup.workspace).items()):
             if "disableAllHooks" in settings:
-                return (
-                    f"Hooks are off: remove disableAllHooks from {path}."
-                    if settings["disableAllHooks"]
-                    else ""
-                )
+                remedy = f"Hooks are off: remove disableAllHooks from {path}."
+                return remedy if settings["disableAllHooks"] else ""
         return ""
 
     def _settings(self, project: str) -> dict[str, dict[str, Any]]:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks.system.home import size
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
@@ -57,9 +58,7 @@ class Codex(NestedHooksProvider):
         native_off = [Override(("memories", switch), False) for switch in switches]
         instructions = [self._path("AGENTS.md")]
         override = self._path("AGENTS.override.md")
-        if os.path.exists(override) and os.path.getsize(
-            override
-        ):  # It hides AGENTS.md for as long as it lasts.
+        if size(override):  # It hides AGENTS.md for as long as it lasts.
             instructions.append(override)
         return [
             ConfigFile(self._path("config.toml"), "toml", (self._server(setup), *native_off)),
@@ -84,11 +83,8 @@ class Codex(NestedHooksProvider):
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         # The default cap is 10,000 bytes, less than a full pack in Japanese. We keep to our own instead.
         uncapped = {"additionalContextLimit": 0} if kind in ("session", "subagent", "prompt", "after") else {}
-        return {
-            **super().handler(setup, kind),
-            **uncapped,
-            **({"onFailure": "block"} if kind == "guard" else {}),
-        }
+        gate = {"onFailure": "block"} if kind == "guard" else {}
+        return {**super().handler(setup, kind), **uncapped, **gate}
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
@@ -138,12 +134,10 @@ class Codex(NestedHooksProvider):
 
     def transcripts_of(self, event: Event) -> list[str]:
         found = super().transcripts_of(event)
+        today = os.path.join(self._path("sessions"), *time.strftime("%Y %m %d").split())
         # A subagent's rollout is a later one, whose first line names the session.
         for own_folder, own in map(os.path.split, found[:]):
-            for folder in {
-                own_folder,
-                os.path.join(self._path("sessions"), *time.strftime("%Y %m %d").split()),
-            }:
+            for folder in {own_folder, today}:
                 later = [name for name in os.listdir(folder) if name > own] if os.path.isdir(folder) else []
                 paths = (os.path.join(folder, name) for name in later)
                 found += [path for path in paths if _opens_with(path, event.session)]

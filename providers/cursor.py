@@ -91,10 +91,9 @@ class Cursor(NestedHooksProvider):
         return Hooks(("hooks",), handlers, setup.owns)
 
     def consent_step(self, setup: Setup) -> str:
-        if os.path.islink(self.config_folder()) or os.path.islink(f"{self.config_folder()}/hooks.json"):
-            return (
-                "" if setup.last_event() else "Cursor's CLI refuses a linked hooks.json: make it a real file."
-            )
+        linked = os.path.islink(self.config_folder()) or os.path.islink(f"{self.config_folder()}/hooks.json")
+        if linked and not setup.last_event():
+            return "Cursor's CLI refuses a linked hooks.json: make it a real file."
         return ""
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
@@ -130,9 +129,8 @@ class Cursor(NestedHooksProvider):
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         if tool == "ApplyPatch":
-            return event._replace(
-                patch="\n".join(text for text in tool_input.values() if isinstance(text, str))
-            )
+            texts = (text for text in tool_input.values() if isinstance(text, str))
+            return event._replace(patch="\n".join(texts))
         return super().tool_call(event, tool, tool_input)
 
     def typed(self, prompt: str) -> str:

@@ -39,14 +39,11 @@ class Edition(NamedTuple):
 
 def _editions() -> list[Edition]:
     home = os.path.expanduser("~")
-    apps = (
-        {
-            "darwin": os.path.join(home, "Library", "Application Support"),
-            "win32": os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
-        }.get(sys.platform)
-        or os.environ.get("XDG_CONFIG_HOME")
-        or os.path.join(home, ".config")
-    )
+    by_system = {
+        "darwin": os.path.join(home, "Library", "Application Support"),
+        "win32": os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
+    }
+    apps = by_system.get(sys.platform) or os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
     return [
         Edition(
             os.path.join(home, dot),
@@ -124,11 +121,8 @@ class Trae(NestedHooksProvider):
         return ""
 
     def consent_step(self, setup: Setup) -> str:
-        return (
-            ""
-            if setup.last_event()
-            else "In TRAE, open Settings > Hooks, enable them and choose local execution."
-        )
+        step = "In TRAE, open Settings > Hooks, enable them and choose local execution."
+        return "" if setup.last_event() else step
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)

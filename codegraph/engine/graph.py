@@ -19,8 +19,6 @@ from .queries import COLUMNS, Queries, Symbol, distinct, symbol
 from .store import MIGRATIONS, Writer, parse
 from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 
-__all__ = ["Changes", "Graph", "Symbol", "survey"]
-
 # Raise this when the same file would give other facts, so that the next sync reads everything again.
 EDITION = 3
 _SCREENED_SINCE = 3

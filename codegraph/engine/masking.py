@@ -34,9 +34,8 @@ def masked_path(screen: Screen, path: str) -> str:
 def masked_facts(screen: Screen, facts: "Facts") -> "Facts":
     """A secret gets the same mask wherever it stands, so calls and imports still meet their targets."""
     references = json.loads(zlib.decompress(facts.references)) if facts.references else []
-    texts = {text for row in facts.symbols for text in row[:2]} | {
-        text for row in facts.names for text in row
-    }
+    texts = {text for row in facts.symbols for text in row[:2]}
+    texts.update(text for row in facts.names for text in row)
     texts.update(step for _, _, expression, _ in references for step in expression)
     masks: dict[str, str] = {}
     for name in suspects(texts):

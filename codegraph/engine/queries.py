@@ -76,9 +76,8 @@ class Queries(ABC):
         if named is None:
             return list(map(symbol, self.db.run(SYMBOLS)))
         names = json.dumps(list(map(printable, named)))
-        return list(
-            map(symbol, self.db.run(f"{SYMBOLS} WHERE s.name IN (SELECT value FROM json_each(?))", [names]))
-        )
+        rows = self.db.run(f"{SYMBOLS} WHERE s.name IN (SELECT value FROM json_each(?))", [names])
+        return list(map(symbol, rows))
 
     def exact(self, text: str) -> list[Symbol]:
         """By id or path; or by a name, with as much of its classes and modules in front as is given."""
@@ -174,10 +173,8 @@ class Queries(ABC):
         """Who would notice a change to these symbols or anything inside them, nearest first."""
         with self._reading():
             starts = [symbol(row) for row in map(self._row, ids) if row]
-            inside = starts + [
-                member for start in starts for member in self._members(start["id"], nested=True)
-            ]
-            callers = self._spread(inside, depth, limit + 1)
+            members = [member for start in starts for member in self._members(start["id"], nested=True)]
+            callers = self._spread(starts + members, depth, limit + 1)
             importers, tests = self._dependants([start["path"] for start in starts], callers, limit + 1)
         found: dict[str, list[Any]] = {"callers": callers, "importers": importers, "tests": tests}
         truncated = any(len(items) > limit for items in found.values())

@@ -144,14 +144,13 @@ class Writer:
         self._replace("symbols", file, facts.symbols)
         self._replace("names", file, facts.names)
 
-    def remove(self, path: str) -> bool:
+    def remove(self, path: str) -> None:
         file = self.db.value("SELECT id FROM files WHERE path = ?", [printable(path)])
         if file is not None:
             for table in _KEYS:
                 self._replace(table, file, [])
             self.db.run("DELETE FROM refs WHERE file = ?", [file])
             self.db.run("DELETE FROM files WHERE id = ?", [file])
-        return file is not None
 
     def skip(self, path: str, reason: str | None) -> None:
         path = masked_path(self.tree.screen, printable(path))

@@ -205,14 +205,14 @@ class Walker:
             known = self._variable(scope, name)
             self.bind(VALUE if known else name, value, ASSIGNED, known or scope)
 
-    def hide(self, pattern: Node | None, scope: Scope | None = None) -> None:
+    def hide(self, pattern: Node | None) -> None:
         """Bind each name in a pattern to an unknown value."""
         language, pending = self.language, [pattern]
         while pending:
             if (part := pending.pop()) is None:
                 continue
             if part.type in language.identifiers:
-                self.bind(self.text(part), UNKNOWN, ASSIGNED, scope)
+                self.bind(self.text(part), UNKNOWN)
             elif part.type in language.patterns:
                 inner = language.patterns[part.type]
                 pending += part.named_children if inner is None else [pick(part, inner)]

@@ -49,14 +49,11 @@ def _bases(node: Node) -> list[Node]:
 
 def _anonymous(walker: Walker, node: Node) -> None:
     """The body of `new Task() {...}` is the class `$Task`, which has a `this` of its own."""
-    if (
-        node.parent
-        and node.parent.type == "object_creation_expression"
-        and (base := pick(node.parent, "type"))
-    ):
+    parent = node.parent
+    if parent and parent.type == "object_creation_expression" and (base := pick(parent, "type")):
         walker.define(node, "$" + walker.expression(base)[-1], "class", [base])
-    elif node.parent and node.parent.type == "enum_constant":
-        walker.define(node, "$" + walker.text(pick(node.parent, "name")), "class")
+    elif parent and parent.type == "enum_constant":
+        walker.define(node, "$" + walker.text(pick(parent, "name")), "class")
 
 
 def _constant(walker: Walker, node: Node) -> None:

@@ -60,9 +60,8 @@ def _field(walker: Walker, node: Node) -> None:
 
 
 def _bases(node: Node) -> list[Node]:
-    clauses = children(pick(node, "body"), "use_declaration") + children(
-        node, "base_clause", "class_interface_clause"
-    )
+    traits = children(pick(node, "body"), "use_declaration")
+    clauses = traits + children(node, "base_clause", "class_interface_clause")
     return [base for clause in clauses for base in children(clause, "name", "qualified_name")]
 
 

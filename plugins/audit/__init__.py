@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import hookimpl, hookspec
+from memoryguard_hooks import ShellCommand, hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Operation, ShellCommand
+    from memoryguard_hooks import Context, Operation
 
     from .survey import Survey
 
@@ -58,11 +58,8 @@ def memoryguard_hookspecs() -> list[object]:
 def memoryguard_audit_rules() -> list[Rule]:
     from . import instructions, library, memories, references, skills, stores
 
-    return [
-        rule
-        for module in (instructions, references, skills, memories, library, stores)
-        for rule in module.RULES
-    ]
+    modules = (instructions, references, skills, memories, library, stores)
+    return [rule for module in modules for rule in module.RULES]
 
 
 @hookimpl
@@ -86,8 +83,6 @@ def memoryguard_commands() -> list[click.Command]:
 @hookimpl
 def memoryguard_shell_commands() -> list[ShellCommand]:
     """None is safe: the user's audit reads files, and quotes memories, that an agent's does not."""
-    from memoryguard_hooks import ShellCommand
-
     tools = {"audit": "audit", "open": "audit", "explain": "explain", "scan": "scan_summary"}
     return [ShellCommand(name, tool=tool) for name, tool in tools.items()]
 

@@ -62,14 +62,8 @@ def audit(context: Context, path: str | None, offset: int) -> None:
         first = finding["evidence"][0]
         where = _where(first) if first["place"] == finding["place"] else finding["place"]
         quoted = f" ({first['quote']})" if 0 < len(first["quote"]) <= 70 else ""
-        rows.append(
-            (
-                finding["finding_id"],
-                finding["severity"],
-                finding["rule_id"],
-                f"{where}: {finding['summary']}{quoted}",
-            )
-        )
+        text = f"{where}: {finding['summary']}{quoted}"
+        rows.append((finding["finding_id"], finding["severity"], finding["rule_id"], text))
     counts = ", ".join(f"{count:,} {severity}" for severity, count in result["counts"].items())
     gaps = [gap for gap in result["coverage"]["not_covered"] if gap["area"] != "folders"]
     show(

@@ -45,12 +45,8 @@ def vague_terms(survey: Survey) -> Iterator[Hit]:
         headings = {section.line for section in text.sections}
         for block in text.blocks:
             # Code, a link, a number or a list to come all give the reader something to go by.
-            if (
-                block.code
-                or block.links
-                or block.line in headings
-                or re.search(r"[\d\"“(]|:\s*$", block.words)
-            ):
+            is_concrete = block.code or block.links or re.search(r"[\d\"“(]|:\s*$", block.words)
+            if is_concrete or block.line in headings:
                 continue
             sentences = re.split(r"(?<=[.!?])\s|[。！？]", block.words.strip().rstrip("。"))
             short = [each for each in sentences if len(each.split()) <= _LONGEST_VAGUE and len(each) < 80]

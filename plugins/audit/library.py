@@ -21,11 +21,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n[ \t]*+(?:\n|[-*+]
 def missing_metadata(survey: Survey) -> Iterator[Hit]:
     """One finding a book, of the formats that have a place for a title."""
     for document in survey.documents:
-        if (
-            document["chunks"]
-            and not document["has_metadata"]
-            and not document["path"].lower().endswith(".txt")
-        ):
+        is_plain_text = document["path"].lower().endswith(".txt")
+        if document["chunks"] and not document["has_metadata"] and not is_plain_text:
             summary = "Some of its documents have neither a title nor front matter."
             yield Hit(document["book"], summary, key=document["book_id"], at=document["place"])
 

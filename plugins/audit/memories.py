@@ -26,12 +26,10 @@ _PAST = re.compile(r"(?i)\b(?:was|were|had|used|did)\b")
 
 
 def stale(survey: Survey) -> Iterator[Hit]:
+    if not survey.memories:
+        return
     context = survey.context
-    answers = (
-        context.plugins.call("memoryguard_stale", context=context, records=survey.memories)
-        if survey.memories
-        else []
-    )
+    answers = context.plugins.call("memoryguard_stale", context=context, records=survey.memories)
     reasons = {memory_id: reason for answer in answers for memory_id, reason in answer.items()}
     for record in survey.memories:
         if reason := reasons.get(record["memory_id"]) or _outlived(record):

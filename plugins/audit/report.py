@@ -3,20 +3,20 @@
 import zlib
 from pathlib import Path
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from memoryguard_hooks import Context
 from memoryguard_hooks.storage import reports
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.home import write_private
+
+from .findings import shown, totals
 
 MAX_FINDINGS = 1_000
 KEPT = 20
 
 
 def write(context: Context, findings: list[Row], coverage: Row) -> str:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    from .findings import shown, totals
-
     rules: dict[tuple[str, str], list[Row]] = {}
     for finding in findings[:MAX_FINDINGS]:
         rules.setdefault((finding["severity"], finding["rule_id"]), []).append(shown(context, finding))
@@ -35,7 +35,3 @@ def write(context: Context, findings: list[Row], coverage: Row) -> str:
     write_private(str(path), html.encode(errors="replace"))
     reports.discard(context.home, keep=KEPT)
     return str(path)
-
-
-def discard(context: Context, apply: bool) -> int:
-    return reports.discard(context.home, apply=apply)

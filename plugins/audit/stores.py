@@ -11,6 +11,7 @@ _RESTORE = (
     "Move any other file aside with its -wal file, and import or build its contents again."
 )
 _EXPORT = "Run `memoryguard export FILE` to keep what you have, and compare the file with those in backups/."
+_SUMMARIES = {"integrity_check": "It cannot be read whole.", "missing_database": "It is missing or empty."}
 
 
 def _problems(check: str, survey: Survey) -> Iterator[Hit]:
@@ -18,11 +19,7 @@ def _problems(check: str, survey: Survey) -> Iterator[Hit]:
         if problem["check"] == check:
             # A reference check has several messages; the others' can change from run to run.
             key = problem["message"] if check == "dangling_logical_reference" else ""
-            summary = problem["message"]
-            if check in ("integrity_check", "missing_database"):
-                summary = (
-                    "It is missing or empty." if check == "missing_database" else "It cannot be read whole."
-                )
+            summary = _SUMMARIES.get(check, problem["message"])
             for example in problem["examples"] or [problem["message"]]:
                 yield Hit(problem["file"], summary, example, key=key, severity="low" * problem["derived"])
 

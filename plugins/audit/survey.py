@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.memory.records import OPEN
 from memoryguard_hooks.operations.arguments import pages
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import explained
@@ -15,7 +16,6 @@ from .files import INSTRUCTIONS, Tree
 from .text import Text, composed
 
 _USER_FOLDERS = ("rules", "user_rules", "skills")
-_OPEN = ("active", "conflicted", "low_confidence")
 _MAX_LISTED, _PAGE = 100, 1_000
 
 
@@ -144,7 +144,7 @@ class Survey:
             return []
 
     def _load_memories(self) -> list[Row]:
-        view = Memories(self.context, _OPEN)
+        view = Memories(self.context, OPEN)
         numbers = sorted(number for shelf in view.shelves for number in view.entries(shelf))
         records = list(filter(None, map(view.record, numbers)))
         # The view keeps to the group and the project. Only a listing knows whom an audience lets in.

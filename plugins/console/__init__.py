@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
+from os import PathLike
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memoryguard_hooks import hookimpl, hookspec
 
 if TYPE_CHECKING:
-    from os import PathLike
-
     import click
 
     from memoryguard_hooks import Context

@@ -58,10 +58,8 @@ def _bind(context: Context, form: Fields) -> Row | str:
             return None
         lines = [f"There is no group {group} yet, so it starts empty."] * preview["new_group"]
         lines += [f"What it wrote stays in the group {before}."] * bool(before)
-        title, button = (
-            f"Move {name} to the group {group}?",
-            "Start the group" if preview["new_group"] else "Move it",
-        )
+        title = f"Move {name} to the group {group}?"
+        button = "Start the group" if preview["new_group"] else "Move it"
         return Question(title, button, preview["effects"], lines, "console/asking_group.html", preview)
 
     wanted = {"share_group_id": form["group"].strip() or None, "new_group": True}

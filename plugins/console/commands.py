@@ -1,7 +1,9 @@
 """`memoryguard gui` and `memoryguard desktop`."""
 
 import os
+import threading
 from collections.abc import Callable
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -21,11 +23,9 @@ def _project_options(function: Callable[..., None]) -> Callable[..., None]:
     return click.argument("path", required=False, type=_FOLDER)(workspace(function))
 
 
-def _server(context: Context, extra: str, path: str | None, workspace: str | None, port: int = 0) -> "Server":
+def _server(context: Context, path: str | None, workspace: str | None, port: int = 0) -> "Server":
     if path and workspace and not os.path.samefile(path, workspace):
         raise click.UsageError("PATH and --workspace name different folders. Give one of them.")
-    if extra == "desktop" and not find_spec("webview"):
-        raise extra_missing(extra)
     from .server import Server
 
     folder = path or workspace
@@ -38,10 +38,9 @@ def _server(context: Context, extra: str, path: str | None, workspace: str | Non
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free one.")
 def gui(context: Context, path: str | None, workspace: str | None, no_open: bool, port: int) -> None:
     """Open the console in a browser: on every project, or on the one at PATH."""
-    import threading
     import webbrowser
 
-    with _server(context, "console", path, workspace, port) as server:
+    with _server(context, path, workspace, port) as server:
         server.warm_up()
         show({"url": server.address()}, server.address())
         click.echo("The console is at that address, which is private to you. Ctrl+C stops it.", err=True)
@@ -55,9 +54,10 @@ def gui(context: Context, path: str | None, workspace: str | None, no_open: bool
 def desktop(context: Context, path: str | None, workspace: str | None) -> None:
     """Open the console in a window of its own."""
     import logging
-    from importlib import import_module
 
-    with _server(context, "desktop", path, workspace) as server:
+    if not find_spec("webview"):
+        raise extra_missing("desktop")
+    with _server(context, path, workspace) as server:
         webview = import_module("webview")
         logging.getLogger("pywebview").setLevel(logging.CRITICAL)  # It logs each toolkit that it passes over.
         webview.create_window(

@@ -72,11 +72,9 @@ class Console:
         except Exception as error:  # noqa: BLE001 - the page is shown again, with what was typed
             answer = Answer({}, form, explained(error, self.home, f"the console's page {visit.name}"))
         key = self._answers.leave(answer, form["after"])
-        return (
-            visit.url(**answer.outcome["go"], answer=key)
-            if "go" in answer.outcome
-            else visit.here(answer=key)
-        )
+        if "go" in answer.outcome:
+            return visit.url(**answer.outcome["go"], answer=key)
+        return visit.here(answer=key)
 
     def _context(self, folder: str) -> Context:
         # An app for each visit, so that a plugin that was switched off is gone at once.

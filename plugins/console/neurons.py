@@ -19,14 +19,11 @@ def _graph(context: Context, query: Fields) -> Row:
     names = agent_names(context)
 
     def column(heading: str, width: int, *types: str) -> Column:
-        return Column(
-            heading, [_node(each, query, names) for each in graph["nodes"] if each["type"] in types], width
-        )
+        nodes = [_node(each, query, names) for each in graph["nodes"] if each["type"] in types]
+        return Column(heading, nodes, width)
 
-    memories, origins = (
-        column("Memories and rules", 440, "memory", "rule"),
-        column("Written in", 180, "conversation"),
-    )
+    memories = column("Memories and rules", 440, "memory", "rule")
+    origins = column("Written in", 180, "conversation")
     talks = {
         each["id"]: f"agent:{each['agent']}" for each in graph["nodes"] if each["type"] == "conversation"
     }

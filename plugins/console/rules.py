@@ -69,14 +69,11 @@ def _readdress(context: Context, form: Fields) -> Row | str:
     if form["target"] in ("", _present(rule)):
         return _SAME
     # The menu chooses who, not where. With no project, "system" would mean every one.
-    audience = [
-        _target(form["target"]) | {"project_ref": rule["project_ref"] if form["target"] == "system" else None}
-    ]
+    project = rule["project_ref"] if form["target"] == "system" else None
+    audience = [_target(form["target"]) | {"project_ref": project}]
     # Naming anybody else ends an audience's limit to some projects.
-    placed = {each["project_ref"] for each in rule["audience"] if each["effect"] == "include"} - {
-        None,
-        rule["project_ref"],
-    }
+    included = {each["project_ref"] for each in rule["audience"] if each["effect"] == "include"}
+    placed = included - {None, rule["project_ref"]}
 
     def ask(preview: Row) -> Question | None:
         effects = preview["effects"]

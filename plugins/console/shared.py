@@ -95,21 +95,16 @@ def written(result: Row) -> Row:
     }
     outcome = result["mutation_kind"]
     if outcome == "quarantined":
-        go = {"page": "risks/quarantine"}
-        return {
-            **done("That text looks like a secret or an injection, so it is held here.", result),
-            "go": go,
-        }
+        held = done("That text looks like a secret or an injection, so it is held here.", result)
+        return {**held, "go": {"page": "risks/quarantine"}}
     reason = "" if outcome == "created" else result["reason"]
     message = f"{openings.get(outcome, 'Saved, with a conflict.')} {reason}"
     return {**done(message.strip(), result), "warnings": result.get("warnings", [])}
 
 
 def purge(context: Context, form: Fields) -> Row:
-    places = context.call("memory_purge", memory_id=form["id"], expected_revision=form.revision)[
-        "may_remain_in"
-    ]
-    message = "Erased for good. It may remain in:"
+    purged = context.call("memory_purge", memory_id=form["id"], expected_revision=form.revision)
+    message, places = "Erased for good. It may remain in:", purged["may_remain_in"]
     return {"message": message, "details": places, "erased": True, "go": {"page": form["then"]}}
 
 

@@ -1,27 +1,20 @@
 """The history file, and taking turns into it. Stop hooks import this module."""
 
-from __future__ import annotations
-
 import json
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from memoryguard_hooks import Turn, text_index
+from memoryguard_hooks import Event, Provider, Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
-from memoryguard_hooks.hosts.transcripts import OWN_MARK
+from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
 from memoryguard_hooks.lifecycle.following import Follower
-from memoryguard_hooks.storage.tables import new_id, timestamp
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from . import dating
 from .clock import DAY, Clock, shifted
 from .spells import Spells
 from .switchboard import Switchboard
 from .switches import RETENTION
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Event, Provider
-    from memoryguard_hooks.hosts.transcripts import Meaning
-    from memoryguard_hooks.storage.tables import Row
 
 INDEX = "turn_index"
 MAX_CHARACTERS = 200_000

@@ -1,13 +1,17 @@
 """The operations that read history. The server imports this at start, so the archive loads on use."""
 
+import json
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
 from memoryguard_hooks import Context, operation
+from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
 from memoryguard_hooks.storage.tables import Row
+
+from .markdown import fenced, heading
 
 if TYPE_CHECKING:
     from .reading import Reader
@@ -83,9 +87,8 @@ def history_timeline(
         for turn in turns:
             text = turn.pop("text")
             turn |= {"excerpt": reader.opening(text, EXCERPT), "characters": len(text)}
-        return {"session": reader.detailed(session), "offset": offset} | paged(
-            turns, session["turns"], offset
-        )
+        found = paged(turns, session["turns"], offset)
+        return {"session": reader.detailed(session), "offset": offset} | found
 
 
 @operation("history", words="conversation turn transcript 历史 读取 对话 原文")
@@ -120,10 +123,6 @@ def history_export(
     offset: Offset = 0,
 ) -> Row:
     """Give a conversation as text. A long one comes in parts: join them, following next_offset."""
-    import json
-
-    from .markdown import fenced, heading
-
     found = history_read.run(context, session_id=session_id, limit=100, offset=offset)
     session, turns = found["session"], found["items"]
     if format == "jsonl":
@@ -150,7 +149,6 @@ def history_extract_preview(
     """Preview lasting statements in what the user said, each with its evidence. Nothing is written:
     accept_candidates saves the chosen ones. limit and offset count turns.
     """
-    from memoryguard_hooks.governance.screen import without_secrets
     from memoryguard_hooks.transfer.candidates import lasting_statements, propose
 
     from .erasing import PURGED

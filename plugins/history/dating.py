@@ -14,12 +14,10 @@ from datetime import datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from memoryguard_hooks import Turn
+from memoryguard_hooks import Provider, Turn
 from memoryguard_hooks.storage.tables import timestamp
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import Provider
-
     from .archive import Archive
 
 # A file's time is coarser than the clock.

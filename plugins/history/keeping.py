@@ -3,6 +3,7 @@
 from contextlib import nullcontext, suppress
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
 
 from .browsing import Name, opened_by_id, opened_in
@@ -93,8 +94,6 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 
     While it is off, agents cannot read the archive, and what is said stays out of it for good.
     """
-    from memoryguard_hooks.memory.linked import Projects
-
     from .archive import Archive
 
     settings = context.settings
@@ -119,8 +118,6 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 @operation("history", operator=True, words="archiving size 历史 状态")
 def history_status(context: Context) -> Row:
     """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
-    from memoryguard_hooks.memory.linked import Projects
-
     with opened_in(context, "all") as reader:
         (counts,) = reader.db.run(
             """SELECT count(*) FILTER (WHERE status = 'active') AS sessions, total(turns) AS turns,

@@ -11,13 +11,11 @@ import time
 from typing import TYPE_CHECKING
 
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .switches import ARCHIVE, BY_PROJECT
 
 if TYPE_CHECKING:
-    from memoryguard_hooks.storage.tables import Row
-
     from .archive import Archive
 
 States = list[tuple[str, bool]]

@@ -6,6 +6,7 @@ Every prompt hook imports this module, so all else is imported only once there i
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Setting, hookimpl
@@ -46,8 +47,6 @@ def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any]:
 
 @hookimpl
 def memoryguard_watches(context: Context) -> list[Watch]:
-    from functools import partial
-
     from memoryguard_hooks import Watch
 
     from .keeping import INGEST

@@ -1,22 +1,18 @@
 """From a file's bytes to masked chunks that know their place."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import groupby
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from memoryguard_hooks import Context, Finding
 from memoryguard_hooks.governance.screen import mask, screen
 from memoryguard_hooks.system.errors import log_error
 from memoryguard_hooks.text.front_matter import Fields
 
 from .reading import Line, Link, Reading, Unreadable
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Context, Finding
 
 FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc"), "markdown"),

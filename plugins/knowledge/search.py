@@ -38,9 +38,8 @@ def citation(chunk: Row) -> str:
 def search(library: Library, books: list[Row], text: str, limit: int) -> list[Row]:
     """The best matches, however weak."""
     query = parse_query(text)
-    scores = with_headings(
-        library, books, query.weights, Chunks(library.db, books).scores(library.context, query)
-    )
+    by_text = Chunks(library.db, books).scores(library.context, query)
+    scores = with_headings(library, books, query.weights, by_text)
     return list(islice(ranked(library, books, scores, "text"), limit))
 
 

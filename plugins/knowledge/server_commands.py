@@ -40,10 +40,9 @@ def import_server(context: Context, apply: bool, scope: str | None, **arguments:
         if (count := preview["left_out"][name])
     ]
     if not (apply and rows):
-        hint = "Nothing was written. Add --apply, or choose with `memoryguard knowledge accept ID`." * bool(
-            rows
-        )
-        show(preview, table(("Id", "Statement"), rows, "It holds nothing to import."), *left_out, hint)
+        listing = table(("Id", "Statement"), rows, "It holds nothing to import.")
+        hint = "Nothing was written. Add --apply, or choose with `memoryguard knowledge accept ID`."
+        show(preview, listing, *left_out, hint if rows else "")
         return
     result = context.call("external_mcp_import", candidate_ids=[row[0] for row in rows], scope=scope)
     counts = Counter(each["mutation_kind"] for each in result["written"])

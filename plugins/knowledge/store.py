@@ -36,9 +36,8 @@ def save(
 
 def _save_chunks(db: Database, book_id: str, document_id: str, titles: str, document: Document) -> None:
     """A chunk whose words are unchanged keeps its id, its entries and its vector."""
-    held = dict(
-        map(tuple, db.run("SELECT chunk_id, number FROM chunks WHERE document_id = ?", (document_id,)))
-    )
+    rows = db.run("SELECT chunk_id, number FROM chunks WHERE document_id = ?", (document_id,))
+    held = dict(map(tuple, rows))
     fields = [each if isinstance(each, str) else " ".join(each) for each in document.metadata.values()]
     seen: Counter[str] = Counter()
     for position, chunk in enumerate(document.chunks):

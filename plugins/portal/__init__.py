@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import hookimpl, hookspec
+from memoryguard_hooks import ShellCommand, StoreFile, hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Operation, ShellCommand, StoreFile
+    from memoryguard_hooks import Context, Operation
 
 # What a client writes is signed with this and the name that it gave itself.
 AUTHOR_PREFIX = "portal:"
@@ -59,8 +59,6 @@ def memoryguard_commands() -> list[click.Command]:
 @hookimpl
 def memoryguard_shell_commands() -> list[ShellCommand]:
     """None is safe: the user sees every group's tasks, and what was masked for agents."""
-    from memoryguard_hooks import ShellCommand
-
     tools = {"list": "list", "show": "read", "create": "create", "append": "append", "status": "set_status"}
     return [ShellCommand(f"journal {name}", tool=f"journal_{tool}") for name, tool in tools.items()]
 
@@ -75,8 +73,6 @@ def memoryguard_pages() -> list[Any]:
 @hookimpl
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
     """The journal alone: a declared file is backed up, and clients and grants must never be."""
-    from memoryguard_hooks import StoreFile
-
     from .journal_store import MIGRATIONS, path
 
     return [StoreFile(path(context), MIGRATIONS)] if os.path.exists(path(context)) else []

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks import Context, MemoryGuardError, discard_care_copy, operation
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
 from memoryguard_hooks.storage.tables import Row
 
@@ -151,8 +151,6 @@ def journal_discard(context: Context, *, task_id: str, number: Number) -> Row:
 @operation("journal", changes=True, operator=True)
 def journal_purge(context: Context, *, task_id: str, expected_events: int | None = None) -> Row:
     """Erase a task and its events for good. With expected_events, only if it has just so many."""
-    from memoryguard_hooks import discard_care_copy
-
     with store.opened(context) as db:
         with db.transaction():
             task = store.find_task(context, db, task_id)

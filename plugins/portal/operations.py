@@ -11,6 +11,8 @@ from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import Limit, Offset, page
 from memoryguard_hooks.storage.tables import Row
 
+from .scopes import checked, offered
+
 if TYPE_CHECKING:
     from .access import Access
 
@@ -65,8 +67,6 @@ def _place(context: Context, project: str | None) -> Row:
 @operation("portal", operator=True)
 def portal_status(context: Context) -> Row:
     """Give the running portal's address, what is exposed, the registered clients and the scopes."""
-    from .scopes import offered
-
     scopes = [
         {"name": scope.name, "description": scope.description, "needs": list(scope.needs)}
         for scope in offered(context).values()
@@ -87,8 +87,6 @@ def portal_expose(
     expected_ids: list[str] | None = None,
 ) -> Row:
     """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants."""
-    from .scopes import checked, offered
-
     chosen, place = checked(scopes, offered(context)), _place(context, project)
     with context.elsewhere("") as outside:
         outside.choose_group(group or context.group)

@@ -8,13 +8,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation, parse_query
+from memoryguard_hooks.memory.bindings import ANY_GROUP
 from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.memory.records import LIVE
 from memoryguard_hooks.storage.tables import Row
 
 _EXCERPT = 600
 _MOST_PASSAGES = 100
-_LIVE = ("active", "conflicted")
-_ANY_GROUP = "*"
 # Past a guest's own `call`, which refuses these operations: this module narrows what they return.
 _read = Context.call
 
@@ -69,7 +69,7 @@ def _is_for_all(context: Context, record: Row) -> bool:
     return (
         record["project_ref"] is not None
         and record["project_ref"] == context.project
-        and record["share_group_id"] in (context.group, _ANY_GROUP)
+        and record["share_group_id"] in (context.group, ANY_GROUP)
         and all(entry["effect"] == "include" for entry in entries)
         and (not record["audience"] or bool(named & everybody))
     )
@@ -81,12 +81,12 @@ def _memory(record: Row) -> Row:
 
 
 def _memories(context: Context, query: str) -> Iterator[Row]:
-    memories = Memories(context, _LIVE)
+    memories = Memories(context, LIVE)
     scores = memories.scores(context, parse_query(query))
     for number in sorted(scores, key=lambda number: (-scores[number], -number)):
         record = memories.record(number)
         # A plugin's similarities may name any number.
-        if record and record["status"] in _LIVE and _is_for_all(context, record):
+        if record and record["status"] in LIVE and _is_for_all(context, record):
             yield _memory(record)
 
 
@@ -96,7 +96,7 @@ def _fetch_memory(context: Context, memory_id: str) -> Row | None:
         return None
     if record["status"] == "superseded":
         raise MemoryGuardError("content_outdated", "A newer memory has replaced that one. Search again.")
-    return _memory(record) if record["status"] in _LIVE else None
+    return _memory(record) if record["status"] in LIVE else None
 
 
 def _folders(context: Context) -> dict[str, str]:

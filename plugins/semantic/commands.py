@@ -10,11 +10,6 @@ from memoryguard_hooks import Context, command, show
 from . import DEFAULT_MODEL, FOLDER
 
 
-@click.group()
-def semantic() -> None:
-    """Recall memories by meaning as well as by words."""
-
-
 @command("enable")
 @click.argument("model", default=DEFAULT_MODEL)
 def enable(context: Context, model: str) -> None:
@@ -37,5 +32,4 @@ def disable(context: Context) -> None:
     show({"enabled": False}, "Semantic recall is off.")
 
 
-semantic.add_command(enable)
-semantic.add_command(disable)
+semantic = click.Group("semantic", [enable, disable], help="Recall memories by meaning as well as by words.")

@@ -84,34 +84,26 @@ class Vectors:
 
     def refresh(self, view: Searchable, shelf: int, characters: float) -> float:
         """Bring one shelf up to date as far as `characters` goes, and return what is left of that."""
-        with self._db.transaction():
-            return self._refresh(view, shelf, characters)
-
-    def _refresh(self, view: Searchable, shelf: int, characters: float) -> float:
-        db, entries = self._db, view.entries(shelf)
-        held = dict(map(tuple, db.run("SELECT number, stamp FROM vectors WHERE shelf = ?", (shelf,))))
-        for number, _ in held.items() - entries.items():
-            db.run("DELETE FROM vectors WHERE number = ?", (number,))
-        waiting = sorted(entries.items() - held.items())
-        while waiting and characters > 0:
-            number, stamp = waiting.pop()
-            if found := view.text(number):
-                owner, text = found
-                vector = self._table.vector(text)
-                row = (
-                    number,
-                    shelf,
-                    stamp,
-                    owner,
-                    signs.of(vector),
-                    struct.pack(f"{len(vector)}b", *vector),
-                )
-                db.run("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?, ?)", row)
-                characters -= min(READ_CHARACTERS, max(100, len(text)))
-        rows = db.run("SELECT number, signs FROM vectors WHERE shelf = ?", (shelf,))
-        numbers = struct.pack(f"<{len(rows)}q", *(row["number"] for row in rows))
-        pack = shelf, view.shelves[shelf], not waiting, numbers, b"".join(row["signs"] for row in rows)
-        db.run("INSERT OR REPLACE INTO packs VALUES (?, ?, ?, ?, ?)", pack)
+        db = self._db
+        with db.transaction():
+            entries = view.entries(shelf)
+            held = dict(map(tuple, db.run("SELECT number, stamp FROM vectors WHERE shelf = ?", (shelf,))))
+            for number, _ in held.items() - entries.items():
+                db.run("DELETE FROM vectors WHERE number = ?", (number,))
+            waiting = sorted(entries.items() - held.items())
+            while waiting and characters > 0:
+                number, stamp = waiting.pop()
+                if found := view.text(number):
+                    owner, text = found
+                    vector = self._table.vector(text)
+                    packed = struct.pack(f"{len(vector)}b", *vector)
+                    row = (number, shelf, stamp, owner, signs.of(vector), packed)
+                    db.run("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?, ?)", row)
+                    characters -= min(READ_CHARACTERS, max(100, len(text)))
+            rows = db.run("SELECT number, signs FROM vectors WHERE shelf = ?", (shelf,))
+            numbers = struct.pack(f"<{len(rows)}q", *(row["number"] for row in rows))
+            pack = shelf, view.shelves[shelf], not waiting, numbers, b"".join(row["signs"] for row in rows)
+            db.run("INSERT OR REPLACE INTO packs VALUES (?, ?, ?, ?, ?)", pack)
         # Repacking costs about as much as this much text, however little had changed.
         return characters - 500
 

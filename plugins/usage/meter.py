@@ -1,16 +1,10 @@
 """The usage file, and taking token counts into it. It holds no text. Stop hooks import this module."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from memoryguard_hooks import Injected, Setting, Usage
-from memoryguard_hooks.hosts.transcripts import OWN_MARK
+from memoryguard_hooks import Injected, Provider, Setting, Usage
+from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
 from memoryguard_hooks.lifecycle.following import Follower
-
-if TYPE_CHECKING:
-    from memoryguard_hooks import Provider
-    from memoryguard_hooks.hosts.transcripts import Meaning
 
 MEASURE = Setting("usage.measure", True, "Count tokens from the hosts' transcripts. No text is kept.")
 COUNTS = ("input", "output", "cache_read", "cache_write")

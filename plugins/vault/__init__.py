@@ -3,31 +3,21 @@
 It declares no operation, so the ordinary MCP server, hooks, the console and the portal have no way in.
 """
 
-from __future__ import annotations
+import click
 
-from typing import TYPE_CHECKING
+from memoryguard_hooks import Context, StoreFile, help_section, hookimpl
 
-from memoryguard_hooks import hookimpl
-
-if TYPE_CHECKING:
-    import click
-
-    from memoryguard_hooks import Context, StoreFile
+from .layout import Layout
+from .unattended_commands import MCP, UNATTENDED
+from .vault_commands import VAULT
 
 
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
-    from memoryguard_hooks import help_section
-
-    from .unattended_commands import MCP, UNATTENDED
-    from .vault_commands import VAULT
-
     return help_section("Secrets", VAULT, UNATTENDED, MCP)
 
 
 @hookimpl
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
-    from .layout import Layout
-
     layout = Layout(context.home)
     return [layout.contents, layout.audit] if layout.password_wrapping.exists() else []

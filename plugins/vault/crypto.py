@@ -79,9 +79,8 @@ class Keys:
         self._signer = Ed25519PrivateKey.from_private_bytes(self.derive("audit"))
 
     def derive(self, *purpose: str) -> bytes:
-        return HKDF(SHA256(), KEY_BYTES, salt=None, info=_label((self.store_id, *purpose))).derive(
-            self.master
-        )
+        info = _label((self.store_id, *purpose))
+        return HKDF(SHA256(), KEY_BYTES, salt=None, info=info).derive(self.master)
 
     def sign(self, message: bytes) -> bytes:
         return self._signer.sign(message)

@@ -11,7 +11,7 @@ from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.operations.catalog import success
 
-from . import inputs
+from . import access, inputs
 from .doors import absolute, ready, unlocked
 
 WARNING = """\
@@ -47,7 +47,7 @@ def enable(context: Context, backend: str) -> None:
 @client_file_option
 def mint(context: Context, vaults: tuple[str, ...], client_file: Path) -> None:
     """Grant a client some vaults, and write its token to a new file."""
-    from . import access, grants
+    from . import grants
 
     layout = ready(context)
     access.load(layout).enrolled(layout)
@@ -87,8 +87,6 @@ def disable(context: Context) -> None:
 @command("status")
 def status(context: Context) -> None:
     """Show the state and the grants. Needs no password."""
-    from . import access
-
     found = access.status(ready(context))
     rows = (
         (each["grant_id"], each["revoked_at"] or "no", " ".join(each["vault_ids"]), each["client_file"])

@@ -99,9 +99,6 @@ def memoryguard_on_purge(context: Context) -> None:
     """A report can quote any memory."""
     from memoryguard_hooks.storage import reports
 
-    from .pages import LATEST
-
-    LATEST.clear()
     reports.discard(context.home)
 
 

@@ -55,7 +55,7 @@ def scan(context: Context, path: str | None) -> None:
 @path_argument
 @click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many findings; 1,000 are shown.")
 def audit(context: Context, path: str | None, offset: int) -> None:
-    """Check instruction files, skills, knowledge, memories and storage. Exits 1 on a high finding."""
+    """Check instruction files, skills, memories and other stored data. Exits 1 on a high finding."""
     result = _call(context, "audit", path, limit=1000, offset=offset)
     rows = []
     for finding in result["findings"]:

@@ -55,7 +55,7 @@ def scan_summary(context: Context, *, workspace: str = ".", limit: Limit = 200, 
 
 @operation("audit", listed=True, words="findings lint health 审计 检查 问题")
 def audit(context: Context, *, workspace: str = ".", limit: Limit = 30, offset: Offset = 0) -> Row:
-    """Check instruction files, skills, knowledge, memories and storage for faults."""
+    """Check instruction files, skills, memories and other stored data for faults."""
     from .findings import examine, shown, totals
 
     with _surveying(context, workspace) as survey:

@@ -1,11 +1,12 @@
 """The console's pages: an audit's findings, and how to mend one."""
 
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
-from memoryguard_hooks import Context
-from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.operations.arguments import page, pages
 from memoryguard_hooks.storage.tables import Row
 
 FINDINGS, KEPT_FINDINGS = 30, 1000
@@ -13,20 +14,47 @@ FINDINGS, KEPT_FINDINGS = 30, 1000
 LATEST: dict[tuple[str, str | None], Row] = {}
 
 
+def _last_purge(context: Context) -> str | None:
+    query = "SELECT decision_id FROM decisions WHERE operation = 'memory_purge' ORDER BY seq DESC LIMIT 1"
+    purge: str | None = context.db.value(query)
+    return purge
+
+
+def _books(context: Context) -> set[str]:
+    """The ids of the books that are not erased. None is known while the library is off or damaged."""
+    found: set[str] = set()
+    with suppress(MemoryGuardError):
+        for trash in (False, True):
+            for listing in pages(context, "knowledge_list", all_projects=True, trash=trash):
+                found |= {book["book_id"] for book in listing["items"]}
+    return found
+
+
+def _latest(context: Context) -> Row:
+    """The kept audit, unless some process has since erased what it may quote."""
+    report = LATEST.get(key := (context.home, context.project), {})
+    if report and (report["purge"] != _last_purge(context) or report["books"] - _books(context)):
+        LATEST.pop(key, None)
+        return {}
+    return report
+
+
 def _audit(context: Context, query: Any) -> Row:
-    report = LATEST.get((context.home, context.project))
+    report = _latest(context)
     found = report and page(report["findings"], FINDINGS, query.number("offset"))
     return {"report": report, "found": found, "limit": FINDINGS}
 
 
 def _run_audit(context: Context, form: Any) -> Row:
-    LATEST[context.home, context.project] = context.call("audit", limit=KEPT_FINDINGS) | {"at": time.time()}
+    before = {"purge": _last_purge(context), "books": _books(context)}
+    report = context.call("audit", limit=KEPT_FINDINGS)
+    LATEST[context.home, context.project] = report | before | {"at": time.time()}
     return {"go": {"page": "risks/audit"}}
 
 
 def _finding(context: Context, query: Any) -> Row:
     """Explaining runs a rule again, so its advice is kept for the rule's other findings."""
-    kept = LATEST.get((context.home, context.project), {}).get("findings", [])
+    kept = _latest(context).get("findings", [])
     finding: Row = next((each for each in kept if each["finding_id"] == query["id"]), {})
     if "repair" not in finding or len(finding["evidence"]) < finding["evidence_total"]:
         finding = context.call("explain", finding_id=query["id"])

@@ -6,8 +6,6 @@ a hook process pays for every import.
 
 from typing import TYPE_CHECKING
 
-from .system.version import __version__ as __version__
-
 # isort: off
 if TYPE_CHECKING:
     from .cli.help import help_section as help_section
@@ -50,6 +48,7 @@ if TYPE_CHECKING:
     from .storage.database import Database as Database
     from .system.errors import MemoryGuardError as MemoryGuardError
     from .system.settings import Setting as Setting
+    from .system.version import __version__ as __version__
     from .text.framing import framed as framed, inert as inert
 
 _MODULES = {
@@ -75,10 +74,11 @@ _MODULES = {
     "storage.database": "Database",
     "system.errors": "MemoryGuardError",
     "system.settings": "Setting",
+    "system.version": "__version__",
     "text.framing": "framed inert",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
-__all__ = sorted(_HOMES)
+__all__ = sorted(_HOMES.keys() - {"__version__"})
 
 
 def __getattr__(name: str) -> object:

@@ -13,6 +13,7 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 import pluggy
@@ -47,13 +48,28 @@ class _Call(NamedTuple):
     arguments: dict[str, object]
 
 
+class _Registry(pluggy.PluginManager):
+    """pluggy examines every attribute, which costs more than a guard's own work. This skips what it can."""
+
+    def awaits_spec(self, hook: str) -> bool:
+        caller = vars(self.hook).get(hook)
+        return hook in vars(hookspecs) and caller is not None and not caller.has_spec()
+
+    def parse_hookspec_opts(self, module_or_class: Any, name: str) -> pluggy.HookspecOpts | None:
+        return super().parse_hookspec_opts(module_or_class, name) if self.awaits_spec(name) else None
+
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        if isinstance(plugin, ModuleType) and not callable(vars(plugin).get(name)):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+
 class Plugins:
     def __init__(self, home: str, disabled: Collection[str], *, rescan: bool = False) -> None:
         self._home = home
         # Hooks and the server have moved their replies off the descriptor, so they save watching it.
         self._watch_descriptor = rescan or PROBE_VARIABLE in os.environ
-        self._manager = pluggy.PluginManager(GROUP)
-        self._manager.add_hookspecs(hookspecs)
+        self._manager = _Registry(GROUP)
         self._loaded: dict[str, dict[str, list[pluggy.HookImpl]]] = {}
         self.disabled = disabled
         self.failures: dict[str, MemoryGuardError] = {}
@@ -200,6 +216,8 @@ class Plugins:
             }
             for hook in hooks.keys() - vars(hookspecs).keys():
                 self._check_added(hook, hooks[hook])
+            if any(self._manager.awaits_spec(hook) for hook in hooks):
+                self._manager.add_hookspecs(hookspecs)
         except BaseException:
             if self._manager.has_plugin(name):  # Half registered, it could not be tried again.
                 self._manager.unregister(name=name)

@@ -13,10 +13,8 @@ from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..system.errors import log_error
 from ..system.settings import CAPTURE, RECALL
-from ..system.shipped import template
 from ..text.framing import inert
-from . import remembering, telling
-from .patches import explicit_writes
+from . import telling
 
 RECALL_ITEMS = 5
 RECALL_CHARACTERS = 2_500
@@ -62,7 +60,9 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     watcher = provider.watcher(event)
     told = saved = ""
     if context.settings[CAPTURE]:
-        told, saved = remembering.capture(context, provider, event.prompt, whole, watcher, news)
+        from .remembering import capture
+
+        told, saved = capture(context, provider, event.prompt, whole, watcher, news)
     parts += [told, _RELAY + inert(saved)[:RELAYED] if saved and watcher == "chat" else ""]
     shown = telling.due(context, watcher, relay_room=room() - len(_RELAY))
     parts.append(_RELAY + shown.text if shown.text and watcher == "chat" else "")
@@ -74,6 +74,8 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
 
 
 def on_after(context: Context, provider: Provider, event: Event) -> Reply:
+    from .patches import explicit_writes
+
     parts, extras = [], []
     if not provider.reliable_start and "rules" not in context.runtime.read(context.caller.conversation):
         news: dict[str, object] = {}
@@ -102,7 +104,11 @@ def _missing_rules(
 
 
 def _how_to(provider: Provider) -> str:
-    return f"{_MARK}\n{template('redirect.md').strip()}" if provider.redirect_by_hook else HOW_TO
+    if not provider.redirect_by_hook:
+        return HOW_TO
+    from ..system.shipped import template
+
+    return f"{_MARK}\n{template('redirect.md').strip()}"
 
 
 def _recall(

@@ -10,7 +10,6 @@ from typing import Any
 
 from ..system.errors import MemoryGuardError
 from ..system.home import size, unwritable
-from ..system.locks import held
 from . import waiting
 
 STORE_FILE = "memory.db"
@@ -278,6 +277,8 @@ class Database:
         self.run("PRAGMA query_only = ON")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
+        from ..system.locks import held
+
         # SQLite does not wait for a lock when it switches to WAL, so first openers take turns here.
         refusal = f"Another process is upgrading {self.path}. Try again."
         with held(f"{self.path}.lock", self.patience, refusal):

@@ -11,7 +11,6 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..text.terms import distinct_terms
 from .database import Database, Migration
 
 SHELF_SIZE = 512
@@ -44,6 +43,8 @@ def put(db: Database, index: str, number: int, text: str, label: str = "") -> No
 
 def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str = "") -> None:
     """Index many texts, by numbers that are not in the index yet."""
+    from ..text.terms import distinct_terms  # It compiles patterns, and most hooks index nothing.
+
     while texts:
         query = f"SELECT shelf, size FROM {index}_shelves WHERE label = ? AND size < ?"
         new = f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf, size"

@@ -7,8 +7,9 @@ from itertools import groupby, pairwise
 
 # A word with what clings to it: `src/a.py`, `key:value`, `snake_case`, `C++`, but not the plus of `a+b`.
 _CHAINS = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*(?:(?:\+\+|#)(?![A-Za-z]))?")
-_LINKS = re.compile(r"[-_./:]+")
-_HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# These two are compiled when first needed: plain words do without them.
+_LINKS = r"[-_./:]+"
+_HUMPS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _PUNCTUATION = ".,;:!?()[]\"'`*"
 _REMEMBERED_WORDS = 30_000
 _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
@@ -40,8 +41,8 @@ def split(chain: str) -> tuple[list[str], list[str]]:
     """A chain's parts, and its joined forms, by which an exact match outranks scattered parts."""
     if chain.isalpha() and chain.isascii() and chain[1:].islower():
         return [chain.lower()], []
-    words = _LINKS.split(chain.replace("++", "plusplus").replace("#", "sharp"))
-    parts = [part for word in words for part in (_HUMPS.findall(word) if word.isascii() else [word])]
+    words = re.split(_LINKS, chain.replace("++", "plusplus").replace("#", "sharp"))
+    parts = [part for word in words for part in (re.findall(_HUMPS, word) if word.isascii() else [word])]
     joined = [*words, *map("".join, pairwise(words)), "".join(words)]
     return list(map(_folded, parts)), [_folded(form) for form in dict.fromkeys(joined) if form not in parts]
 

@@ -61,7 +61,7 @@ def review(decision: Decision) -> None:
     # Taking a link away does not make its two sides agree.
     for gone, kept in decision.touched("links"):
         if gone and not kept and gone["kind"] == "conflict":
-            new, old = _sides(decision, gone)
+            new, old = records.sides(decision.db, gone)
             if new and old and _together(new, old):
                 judged = decision.judged.get(new["memory_id"])
                 mark(decision, new, [neighbours.beside(old, new)])
@@ -70,7 +70,7 @@ def review(decision: Decision) -> None:
 
 def set_statuses(decision: Decision) -> None:
     """A note is `conflicted` while all its readers get a rival too. So is a rule that is held back."""
-    ids = {after["memory_id"] for _, after in decision.touched("memories") if after}
+    ids = {record["memory_id"] for record in decision.changed_records()}
     links = [*_links_around(decision), *(row for pair in decision.touched("links") for row in pair if row)]
     ids |= {link[end] for link in links if link["kind"] == "conflict" for end in ("memory_id", "other_id")}
     for memory_id in sorted(ids):
@@ -116,19 +116,15 @@ def _together(first: Row, second: Row) -> bool:
     return first["status"] in records.LIVE and second["status"] in records.LIVE and overlap(first, second)
 
 
-def _sides(decision: Decision, link: Row) -> list[Row | None]:
-    return [tables.load(decision.db, "memories", link[end]) for end in ("memory_id", "other_id")]
-
-
 def _links_around(decision: Decision) -> list[Row]:
-    changed = [after["memory_id"] for _, after in decision.touched("memories") if after]
+    changed = [record["memory_id"] for record in decision.changed_records()]
     found = [link for memory_id in changed for link in records.links(decision.db, memory_id)]
     found += [after for _, after in decision.touched("links") if after]
     return list({link["link_id"]: link for link in found}.values())
 
 
 def _reconsider(decision: Decision, link: Row) -> None:
-    new, old = _sides(decision, link)
+    new, old = records.sides(decision.db, link)
     if (
         not new
         or not old

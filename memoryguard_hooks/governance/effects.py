@@ -56,7 +56,7 @@ class _Effects:
             yield from self._effect(after, "changed", had & has)
 
     def _of_conflict(self, link: Row, *, begins: bool) -> Iterator[Row]:
-        sides = [tables.load(self.db, "memories", link[end]) for end in ("memory_id", "other_id")]
+        sides = records.sides(self.db, link)
         both = self.readers(sides[0]) & self.readers(sides[1])
         for side in filter(None, sides):
             verb = f"will {'' if begins else 'no longer '}be marked as in conflict for"

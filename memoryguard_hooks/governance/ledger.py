@@ -82,6 +82,10 @@ class Decision:
         """Each row of `table` that differs, as (before, after)."""
         return [pair for (name, _), pair in self.changes.items() if name == table and pair[0] != pair[1]]
 
+    def changed_records(self) -> list[Row]:
+        """The memories that it made or changed, as they now are."""
+        return [after for _, after in self.touched("memories") if after]
+
     def result(self) -> Row:
         """The usual answer to a change: its record as it ended up, why, and the id that undoes it."""
         record = records.full(self.context, self.record(str(self.memory_id)))

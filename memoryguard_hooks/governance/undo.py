@@ -100,9 +100,7 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
         for move in moves:
             place = f"in the group {move['after']}" if move["after"] else "cut off from memory and rules"
             decision.remarks.append(f"{move['agent_instance_id']} is then {place}.")
-    changed = [
-        after for _, after in decision.touched("memories") if after and records.visible(context, after)
-    ]
+    changed = [record for record in decision.changed_records() if records.visible(context, record)]
     return {
         "decision_id": decision.id if undone else None,
         "reason": decision.reason,

@@ -4,12 +4,12 @@ from ..governance.notices import Notices, waiting
 from ..hosts.events import Watcher
 from ..memory.context import Context
 from ..memory.rules import units
+from ..storage.runtime import DAY
 from ..system.errors import MemoryGuardError, log_error
 from ..text.framing import inert
 
 # Runtime state will do for warnings, since whatever causes one causes it again.
 _UNSHOWN, _SHOWN = "warnings", "warnings/shown"
-_DAY = 86_400
 _ROOM = 3_000
 
 
@@ -39,6 +39,6 @@ def due(context: Context, watcher: Watcher, relay_room: int = 0) -> Notices:
         if warnings:
             with context:  # The hook has closed it by now.
                 context.runtime.write(_UNSHOWN, dict.fromkeys(warnings), seconds=0)
-                context.runtime.write(_SHOWN, dict.fromkeys(warnings), seconds=_DAY)
+                context.runtime.write(_SHOWN, dict.fromkeys(warnings), seconds=DAY)
 
     return Notices("\n".join(filter(None, [*map(inert, warnings), news.text])), done)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from ..memory import roster
 from ..storage import backups
-from ..storage.database import Database
+from ..storage.database import Database, discard
 from ..storage.runtime import Runtime
 from ..storage.schema import open_store
 from ..storage.tables import timestamp
@@ -15,19 +15,19 @@ from ..system.settings import BACKUPS, Settings
 from . import checks, holdings
 
 
-def copy(home: str, db: Database, path: str) -> list[holdings.Holding]:
-    """Back the store up, over neither a better copy nor with a damaged one. Returns the better copies."""
+def copy(home: str, db: Database, path: str) -> None:
+    """Back the store up, over neither a better copy nor with a damaged one."""
     for backup in holdings.beyond(home, holdings.Holding.of(db)):
         if backup.path == path:
             backups.rename(path, backups.KEPT)
     db.copy_to(path, checks.verify_store)
-    return holdings.beyond(home, holdings.Holding.of(db))
 
 
 def make(home: str) -> str:
     """Returns what the user should know."""
     with backups.locked(home), closing(open_store(home, create=False, patience=30)) as db:
-        better = copy(home, db, today := backups.todays_path(home))
+        copy(home, db, today := backups.todays_path(home))
+        better = holdings.beyond(home, holdings.Holding.of(db))
         if not better:  # For a store whose groups have not changed since an earlier release.
             roster.keep(home, db)
         spared = {today, *(backup.path for backup in better)}
@@ -39,11 +39,11 @@ def make(home: str) -> str:
             reverse=True,
         )
         for path in others[max(Settings(home)[BACKUPS] - 1, 0) :]:
-            backups.discard(path)
+            discard(path)
         for entry in list(os.scandir(os.path.dirname(today))):
             expired = entry.name.startswith(backups.CARE) and backups.older(entry, backups.CARE_DAYS)
             if expired and entry.path not in spared:
-                backups.discard(entry.path)
+                discard(entry.path)
     unexplained = [backup for backup in better if not backup.named(backups.KEPT)]
     return f"Memories are missing. {holdings.offer(unexplained[0])}" if unexplained else ""
 

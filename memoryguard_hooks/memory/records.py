@@ -1,6 +1,6 @@
 """Reading records with the caller's rights, and the forms in which they are shown."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from ..storage import tables
@@ -113,12 +113,12 @@ def changeable(context: Context, memory_id: str, expected_revision: int | None =
     return record
 
 
-def last_successor(db: Database, record: Row) -> Row | None:
-    """The end of the chain that begins at a record: itself, unless it is superseded."""
+def last_successor(record: Row, find: Callable[[str], Row | None]) -> Row | None:
+    """The end of the chain that begins at a record: itself, unless it is superseded. `find` takes an id."""
     seen, current = set(), record
     while current["status"] == "superseded" and current["memory_id"] not in seen:
         seen.add(current["memory_id"])
-        if not (successor := tables.load(db, "memories", current["superseded_by"])):
+        if not (successor := find(current["superseded_by"])):
             return None
         current = successor
     return current
@@ -126,6 +126,11 @@ def last_successor(db: Database, record: Row) -> Row | None:
 
 def links(db: Database, memory_id: str) -> list[Row]:
     return tables.select(db, "links", "memory_id = :id OR other_id = :id", {"id": memory_id})
+
+
+def sides(db: Database, link: Row) -> list[Row | None]:
+    """A link's newcomer, and then its other record."""
+    return [tables.load(db, "memories", link[end]) for end in ("memory_id", "other_id")]
 
 
 def links_between(db: Database, first: str, second: str) -> list[Row]:

@@ -15,6 +15,7 @@ from ..governance.screen import masked, screen
 from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..storage import tables
+from ..storage.runtime import DAY
 from ..storage.schema import REPLAY_DAYS
 from ..system.errors import MemoryGuardError
 
@@ -140,9 +141,11 @@ def _run(context: Context, operation: Operation, values: dict[str, Any]) -> Any:
     if not operation.previews:
         return operation.run(context, **values)
     preview, project = values["preview"], context.project
-    taken = inspect.signature(operation.run).parameters
+    taken = dict(values)
+    if "preview" not in operation.run.__annotations__:  # Then it is only the catalog's own argument.
+        del taken["preview"]
     with context.db.transaction(keep=not preview):
-        result = operation.run(context, **{name: value for name, value in values.items() if name in taken})
+        result = operation.run(context, **taken)
         if preview or context.caller.operator:  # An agent pays for every word of an answer.
             result = {**result, "effects": effects.of(context, result["decision_id"])}
     if not preview:
@@ -174,7 +177,7 @@ def _once(context: Context, operation: Operation, values: dict[str, Any], key: s
     # Some of the user's operations, such as a purge or an import, cannot run inside one transaction.
     with db.transaction() if atomic else nullcontext():
         fresh = "receipt_key = ? AND created_at >= ?"
-        oldest = tables.timestamp(-REPLAY_DAYS * 86_400)
+        oldest = tables.timestamp(-REPLAY_DAYS * DAY)
         for replay in tables.select(db, "receipts", fresh, (key_digest, oldest)):
             if replay["request"] != request:
                 raise MemoryGuardError(

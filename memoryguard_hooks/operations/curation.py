@@ -1,5 +1,6 @@
 """Looking after stored records: versions, restoring, locking, merging and purging."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta
@@ -77,7 +78,8 @@ def memory_restore(context: Context, *, memory_id: str, expected_revision: int |
         if successor := tables.load(context.db, "memories", record["superseded_by"]):
             rest = [other for other in successor["supersedes"] if other != memory_id]
             successor = decision.revise(successor["memory_id"], supersedes=rest)
-            _dispute_successor(decision, restored, records.last_successor(context.db, successor))
+            last = records.last_successor(successor, partial(tables.load, context.db, "memories"))
+            _dispute_successor(decision, restored, last)
         decision.explain("restored", "Restored on request.", memory_id)
     return decision.result()
 

@@ -146,9 +146,7 @@ def apply_enrichments(
             "settled", f"Close calls settled ({'; '.join(rulings)}).", pairs[0][0][1]["memory_id"]
         )
     changed = [
-        records.short(context, after)
-        for _, after in decision.touched("memories")
-        if after and records.visible(context, after)
+        records.short(context, each) for each in decision.changed_records() if records.visible(context, each)
     ]
     return {"decision_id": decision.id, "reason": decision.reason, "settled": len(items), "records": changed}
 

@@ -84,10 +84,11 @@ def rule_preview(
     host = context.plugins.providers().get(viewer.provider)
     unreached = role == "subagent" and host is not None and not host.reaches_subagents
     pack = [] if unreached else rules.pack(context.db, viewer)
+    text = rules.render(pack)
     return {
         "rules": [records.short(context, rule) for rule in pack],
-        "text": rules.render(pack),
-        "budget": rules.budget(rules.render(pack)),
+        "text": text,
+        "budget": rules.budget(text),
         "warnings": ["This host gives no rules to its subagents."] if unreached else rules.warnings(pack),
         "viewer": viewer._asdict(),
     }

@@ -1,4 +1,4 @@
-"""The folder of backups: their names, moving and discarding them, and the lock on them."""
+"""The folder of backups: their names, moving them, and the lock on them."""
 
 import os
 import time
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..system.locks import held
+from .database import PARTS, discard
 from .schema import STORE_FILE
 from .tables import timestamp
 
@@ -18,7 +19,6 @@ KEPT, MERGED = "kept-", "merged-"
 CARE, CARE_DAYS = "care-", 7
 # Where the day's job leaves word for the next session.
 NEWS = "backup/news"
-_PARTS = ("", "-wal", "-shm")
 
 
 def paths(home: str, prefix: str = "") -> list[str]:
@@ -44,16 +44,9 @@ def rename(path: str, prefix: str) -> str:
 
 def move(path: str, target: str) -> None:
     """Move a SQLite file with its log."""
-    for suffix in _PARTS:
+    for suffix in PARTS:
         with suppress(FileNotFoundError):
             os.replace(path + suffix, target + suffix)
-
-
-def discard(path: str) -> None:
-    """Delete a SQLite file with its log."""
-    for suffix in _PARTS:
-        with suppress(FileNotFoundError):
-            os.remove(path + suffix)
 
 
 def care_path(home: str, path: str) -> str:

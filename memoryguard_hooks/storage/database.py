@@ -27,9 +27,18 @@ _SIGNS_OF_DAMAGE = (
     "Could not decode",
 )
 _TAKES_THE_LOCK = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE", "VACUUM")
+# The endings of a SQLite file and of those that make up its log.
+PARTS = ("", "-wal", "-shm")
 
 Migration = Sequence[str]
 Parameters = Sequence[object] | Mapping[str, object]
+
+
+def discard(path: str) -> None:
+    """Delete a SQLite file with its log."""
+    for suffix in PARTS:
+        with suppress(FileNotFoundError):
+            os.remove(path + suffix)
 
 
 class Database:
@@ -242,9 +251,7 @@ class Database:
                 raise
             raise self.corrupt("its copy failed the check") from error
         finally:
-            for suffix in ("", "-wal", "-shm"):
-                with suppress(FileNotFoundError):
-                    os.remove(draft + suffix)
+            discard(draft)
 
     def close(self) -> None:
         self.connection.close()

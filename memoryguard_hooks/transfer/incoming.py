@@ -93,11 +93,9 @@ class Incoming:
 
     def last_successor(self, memory_id: str) -> Row | None:
         """The end of a chain, in the store that the file came from."""
-        seen, record = set(), self.records.get(memory_id)
-        while record and record["status"] == "superseded" and record["memory_id"] not in seen:
-            seen.add(record["memory_id"])
-            record = self.records.get(record["superseded_by"])
-        return record and projects.renamed(record, self.project_ids)
+        first = self.records.get(memory_id)
+        last = first and records.last_successor(first, self.records.get)
+        return last and projects.renamed(last, self.project_ids)
 
     def purged_there(self) -> list[str]:
         purges = (entry for entry in self.decisions.values() if entry["operation"] == "memory_purge")

@@ -66,7 +66,7 @@ class Merger:
         with deciding(self.context, "memory_import", unless_idle=True) as decision:
             decision.agreeing = self.file.agreeing
             work(decision)
-            changed = [after["memory_id"] for _, after in decision.touched("memories") if after]
+            changed = decision.changed_records()
             what = f"{len(changed)} memories" if changed else "conflicts, close calls or feedback"
             decision.explain("imported", f"Imported {what} from an export.")
 
@@ -113,8 +113,9 @@ class Merger:
                 )
 
     def _leaves_a_gap(self, before: Row, after: Row, heir_id: str) -> bool:
-        there, stored = self.file.last_successor(heir_id), tables.load(self.db, "memories", heir_id)
-        if not there or not stored or not (here := records.last_successor(self.db, stored)):
+        find = partial(tables.load, self.db, "memories")
+        there, stored = self.file.last_successor(heir_id), find(heir_id)
+        if not there or not stored or not (here := records.last_successor(stored, find)):
             return False  # It is yet to be imported.
 
         def gets(viewer: Viewer, record: Row) -> bool:
@@ -260,9 +261,7 @@ class Merger:
         )
 
     def _close(self, decision: Decision, link: Row) -> None:
-        sides = filter(
-            None, (tables.load(self.db, "memories", link[end]) for end in ("memory_id", "other_id"))
-        )
+        sides = filter(None, records.sides(self.db, link))
         if tables.load(self.db, "links", link["link_id"]) and (
             self.accept_rules or disputes.agents_may_rule(*sides)
         ):

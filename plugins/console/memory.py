@@ -117,7 +117,7 @@ def _edit(context: Context, form: Fields) -> Row:
     if result.get("mutation_kind") == "quarantined":
         return shared.written(result)
     go = {"page": "memory/item", "id": form["id"]}
-    return {**done("Saved.", result), "details": shared.disputes(result), "go": go}
+    return {**shared.judged("Saved.", result), "go": go}
 
 
 _ITEM_ACTIONS = {

@@ -84,7 +84,7 @@ def _readdress(context: Context, form: Fields) -> Row | str:
     result = confirmed(context, form, "memory_update", ask, **edit)
     if result["revision"] == rule["revision"]:
         return _SAME
-    return {**done("Changed who gets the rule.", result), "details": shared.disputes(result)}
+    return shared.judged("Changed who gets the rule.", result)
 
 
 def _exempt(context: Context, form: Fields) -> Row:
@@ -99,7 +99,7 @@ def _promote(context: Context, form: Fields) -> Row:
     edit = {"memory_id": form["id"], "expected_revision": form.revision, "injection_policy": "always"}
     ask = if_others_lose("Make it a rule, and lose another memory?", "Make it a rule", form["id"])
     result = confirmed(context, form, "memory_update", ask, **edit)
-    return {**done("It is now a mandatory rule.", result), "details": shared.disputes(result)}
+    return shared.judged("It is now a mandatory rule.", result)
 
 
 _ACTIONS = {

@@ -16,6 +16,11 @@ def done(message: str, result: Row) -> Row:
     return {"message": message, "decision_id": result.get("decision_id")}
 
 
+def judged(message: str, record: Row) -> Row:
+    """The outcome of a change to a memory, with what it now disagrees with."""
+    return {**done(message, record), "details": disputes(record)}
+
+
 def on_memory(operation: str, verb: str, message: str) -> Action:
     """A button that acts on the revision that the page showed, and asks if another memory would be lost."""
 
@@ -24,11 +29,7 @@ def on_memory(operation: str, verb: str, message: str) -> Action:
         result = confirmed(
             context, form, operation, ask, memory_id=form["id"], expected_revision=form.revision
         )
-        return {
-            **done(message, result),
-            "details": disputes(result),
-            "restorable": result.get("restorable", []),
-        }
+        return {**judged(message, result), "restorable": result.get("restorable", [])}
 
     return action
 
@@ -51,14 +52,14 @@ def accept(context: Context, form: Fields) -> Row:
 
     wanted = {"memory_id": form["id"], "expected_revision": form.revision}
     result = confirmed(context, form, "memory_accept", ask, **wanted)
-    return {**done("Accepted.", result), "details": disputes(result)}
+    return judged("Accepted.", result)
 
 
 def roll_back(context: Context, form: Fields) -> Row:
     wanted = {"memory_id": form["id"], "revision": form.number("to"), "expected_revision": form.revision}
     ask = if_others_lose("Roll it back, and lose another memory?", "Roll it back", form["id"])
     result = confirmed(context, form, "memory_rollback", ask, **wanted)
-    return {**done("Rolled its text back.", result), "details": disputes(result)}
+    return judged("Rolled its text back.", result)
 
 
 def revoke(context: Context, form: Fields) -> Row:

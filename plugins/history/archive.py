@@ -8,10 +8,11 @@ from memoryguard_hooks import Event, Provider, Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
 from memoryguard_hooks.lifecycle.following import Follower
+from memoryguard_hooks.storage.runtime import DAY
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from . import dating
-from .clock import DAY, Clock, shifted
+from .clock import Clock, shifted
 from .spells import Spells
 from .switchboard import Switchboard
 from .switches import RETENTION

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 from memoryguard_hooks import Database
 from memoryguard_hooks.storage.tables import timestamp
 
-DAY = 86_400
 # A longer step, or any step back, is believed only once the clock has kept to it for SETTLING_DAYS.
 STEP_DAYS, SETTLING_DAYS = 3, 2
 

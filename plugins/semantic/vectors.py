@@ -9,10 +9,11 @@ import math
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from operator import mul
 
 from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
+from memoryguard_hooks.storage.database import discard
 
 from . import TABLE_FILE, signs
 from .tokens import READ_CHARACTERS, TokenTable, unusable
@@ -138,7 +139,5 @@ def _database(folder: str, view: Searchable) -> Iterator[Database]:
     except MemoryGuardError as error:
         if error.code != "store_corrupt" or path not in str(error):
             raise
-        for suffix in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                os.remove(path + suffix)
+        discard(path)
         raise unusable(path) from error

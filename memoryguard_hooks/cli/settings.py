@@ -116,10 +116,11 @@ def link(context: Context, project: str, preview: bool, yes: bool) -> None:
 
 
 @command("split")
-def split(context: Context) -> None:
+@preview_option
+def split(context: Context, preview: bool) -> None:
     """Make this checkout a new, empty project. The memories stay with the old one."""
-    result = context.call("project_split")
-    show(result, result["reason"], undo_hint(result))
+    result = context.call("project_split", preview=preview)
+    show(result, result["reason"], *effect_lines(result), undo_hint(result))
 
 
 @command("list")

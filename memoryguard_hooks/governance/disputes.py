@@ -94,7 +94,11 @@ def _status(decision: Decision, record: Row, rivals: list[Row]) -> str:
         return "low_confidence"
     before = decision.before("memories", own)
     locked = next((rival for rival in rivals if rival["locked"]), None)
-    if decision.by_user or not locked or _claim(before) == _claim(record):
+    if decision.by_user:
+        return "conflicted" if any(_overrules(decision, rival, record) for rival in rivals) else "active"
+    if not locked or (
+        before and _claim(before) == _claim(record) and before["priority"] >= record["priority"]
+    ):
         return "active"
     if not before:
         return "conflicted"
@@ -103,6 +107,15 @@ def _status(decision: Decision, record: Row, rivals: list[Row]) -> str:
         "memory_locked",
         f"As a rule this would contradict a locked record ({which}). Ask the user to change theirs.",
     )
+
+
+def _overrules(decision: Decision, rival: Row, rule: Row) -> bool:
+    """Whether a locked record has just come to contradict an agent's rule, for all of that rule's readers."""
+    chosen = (
+        rule["locked"] or rule["agent_instance_id"] == OPERATOR or rule["memory_id"] == decision.memory_id
+    )
+    met = frozenset((rival["memory_id"], rule["memory_id"])) in decision.linked
+    return met and rival["locked"] and not chosen and covers(rival, rule)
 
 
 def _claim(record: Row | None) -> object:

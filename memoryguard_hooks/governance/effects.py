@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
-from ..memory import records, rules
+from ..memory import projects, records, rules
 from ..memory.audience import REACH, ROLES, Viewer, reaches
 from ..memory.bindings import SHARED
 from ..memory.context import Context
@@ -11,40 +12,71 @@ from ..storage import tables
 from ..storage.tables import Row
 
 _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "changes for"}
+BEFORE, AFTER = 0, 1
+
+
+class _Reader(NamedTuple):
+    """An agent at work somewhere. A decision can change its group, or the project that its folder is in."""
+
+    agent: str
+    place: str | None  # A project, or a folder that changes projects.
+    role: str
+    viewers: tuple[Viewer | None, ...]  # Before and after; None while it is cut off.
 
 
 def of(context: Context, decision_id: str | None) -> list[Row]:
     changes = tables.select(context.db, "changes", "decision_id = ? ORDER BY seq", (decision_id,))
-    # Nobody works any longer in a project that was merged into another.
-    merged = {c["before"]["project_ref"] for c in changes if c["table_name"] == "aliases" and c["before"]}
-    return list(_Effects(context, merged).describe(changes)) if changes else []
+    return list(_Effects(context, changes).describe()) if changes else []
 
 
 class _Effects:
-    def __init__(self, context: Context, merged: set[str]) -> None:
-        self.context, self.db = context, context.db
+    def __init__(self, context: Context, changes: list[Row]) -> None:
+        self.context, self.db, self.changes = context, context.db, changes
         self.names = {row[0]: row[1] for row in self.db.run("SELECT project_ref, name FROM projects")}
-        for project in merged:
-            if not self.db.value("SELECT 1 FROM aliases WHERE project_ref = ?", (project,)):
-                self.names.pop(project, None)
+        self.folders: dict[str | None, list[str | None]] = {}
+        places = self._places()
+        self.everybody = [
+            _Reader(agent, place, role, tuple(map(_viewer, bindings, places[place], (role, role))))
+            for (agent, bindings), place, role in product(self._agents().items(), places, ROLES)
+        ]
+        self._readers: dict[str, frozenset[_Reader]] = {}
+
+    def _changed(self, table: str) -> dict[str, tuple[Row | None, Row | None]]:
+        return {c["row_key"]: (c["before"], c["after"]) for c in self.changes if c["table_name"] == table}
+
+    def _agents(self) -> dict[str, tuple[Row | None, Row | None]]:
         bound = tables.select(self.db, "bindings", "share_group_id IS NOT NULL")
+        agents = {row["agent_instance_id"]: (row, row) for row in bound} | self._changed("bindings")
         # Before any host is set up, a change bears on those that will be.
         nobody_yet = {"agent_instance_id": "any agent", "share_group_id": SHARED, "provider": ""}
-        self.viewers = [viewer for binding in bound or [nobody_yet] for viewer in self._contexts(binding)]
-        self._readers: dict[str, frozenset[Viewer]] = {}
+        return agents or {"any agent": (nobody_yet, nobody_yet)}
 
-    def describe(self, changes: list[Row]) -> Iterator[Row]:
-        for change in changes:
+    def _places(self) -> dict[str | None, list[str | None]]:
+        """Where agents work, each place with its project before and after."""
+        moved = self._changed("aliases")
+        for alias, sides in moved.items():
+            if folder := projects.folder(alias):
+                self.folders[folder] = [side["project_ref"] if side else None for side in sides]
+        staying = {
+            row["project_ref"] for row in tables.select(self.db, "aliases") if row["alias"] not in moved
+        }
+        for project in {project for sides in self.folders.values() for project in sides} - staying:
+            self.names.pop(project, None)  # Nobody works in it, but in the folders that move.
+        self.names |= {folder: f"the folder {folder}" for folder in self.folders}
+        return {place: self.folders.get(place, [place, place]) for place in [None, *self.names]}
+
+    def describe(self) -> Iterator[Row]:
+        for change in self.changes:
             before, after = change["before"], change["after"]
             if change["table_name"] == "memories":
                 yield from self._of_record(before, after)
-            elif change["table_name"] == "bindings":
-                yield from self._of_binding(before, after)
             elif change["table_name"] == "links" and (before or after)["kind"] == "conflict":
                 yield from self._of_conflict(before or after, begins=bool(after))
+        if self._changed("bindings") or self.folders:
+            yield from self._of_moving()
 
     def _of_record(self, before: Row | None, after: Row | None) -> Iterator[Row]:
-        had, has = self.readers(before), self.readers(after)
+        had, has = self.readers(before, BEFORE), self.readers(after, AFTER)
         if before:
             yield from self._effect(before, "lost", had - has)
         if after:
@@ -57,79 +89,72 @@ class _Effects:
 
     def _of_conflict(self, link: Row, *, begins: bool) -> Iterator[Row]:
         sides = records.sides(self.db, link)
-        both = self.readers(sides[0]) & self.readers(sides[1])
+        both = self.readers(sides[0], AFTER) & self.readers(sides[1], AFTER)
         for side in filter(None, sides):
             verb = f"will {'' if begins else 'no longer '}be marked as in conflict for"
             yield from self._effect(side, "changed", both, verb)
 
-    def _of_binding(self, before: Row | None, after: Row | None) -> Iterator[Row]:
-        """Rules one by one, and notes by their number."""
-        was, now = self._contexts(before), self._contexts(after)
-        groups = [side and side["share_group_id"] for side in (before, after)]
-        involved = "status IN ('active', 'conflicted') AND share_group_id IN (?, ?, '*')"
-        notes: dict[str, list[frozenset[Viewer]]] = {"lost": [], "gained": []}
-        for record in tables.select(self.db, "memories", involved, groups):
-            # An agent is the same reader in either group.
-            had, has = (
-                frozenset(viewer._replace(group="") for viewer in side if reaches(record, viewer))
-                for side in (was, now)
-            )
-            for effect, viewers in (("lost", had - has), ("gained", has - had)):
+    def _of_moving(self) -> Iterator[Row]:
+        """What stays as it is while its readers move: rules one by one, and notes by their number."""
+        changed = self._changed("memories")
+        notes: dict[str, list[frozenset[_Reader]]] = {"lost": [], "gained": []}
+        for record in tables.select(self.db, "memories", records.IS_LIVE):
+            if record["memory_id"] in changed:
+                continue
+            had, has = self.readers(record, BEFORE), self.readers(record, AFTER)
+            for effect, readers in (("lost", had - has), ("gained", has - had)):
                 if rules.in_force(record):
-                    yield from self._effect(record, effect, viewers)
-                elif viewers:
-                    notes[effect].append(viewers)
+                    yield from self._effect(record, effect, readers)
+                elif readers:
+                    notes[effect].append(readers)
         for effect, found in notes.items():
             if found:
                 count = f"{len(found):,} {'memory' if len(found) == 1 else 'memories'}"
-                where = self._where(frozenset().union(*found))
-                text = f"{count} {_VERBS[effect]} {where.pop('text')}."
-                yield {
-                    "memory_id": None,
-                    "body": count,
-                    "rule": False,
-                    "effect": effect,
-                    **where,
-                    "text": text,
-                }
+                about = {"memory_id": None, "body": count, "rule": False, "effect": effect}
+                yield about | self._where(f"{count} {_VERBS[effect]}", frozenset().union(*found))
 
-    def readers(self, record: Row | None) -> frozenset[Viewer]:
+    def readers(self, record: Row | None, when: int) -> frozenset[_Reader]:
         if not record or record["status"] not in records.LIVE:
             return frozenset()
-        key = repr([record[name] for name in REACH])
+        key = repr([when, *(record[name] for name in REACH)])
         if key not in self._readers:
-            self._readers[key] = frozenset(viewer for viewer in self.viewers if reaches(record, viewer))
+            self._readers[key] = frozenset(
+                each for each in self.everybody if (viewer := each.viewers[when]) and reaches(record, viewer)
+            )
         return self._readers[key]
 
-    def _contexts(self, binding: Row | None) -> list[Viewer]:
-        if not binding or not binding["share_group_id"]:
-            return []
-        agent, group, provider = (binding[key] for key in ("agent_instance_id", "share_group_id", "provider"))
-        places = product([None, *self.names], ROLES)
-        return [Viewer(agent, group, project, provider, role) for project, role in places]
-
-    def _effect(self, record: Row, effect: str, viewers: frozenset[Viewer], verb: str = "") -> Iterator[Row]:
-        if viewers and records.visible(self.context, record):
-            rule, where = rules.in_force(record), self._where(viewers)
+    def _effect(self, record: Row, effect: str, readers: frozenset[_Reader], verb: str = "") -> Iterator[Row]:
+        if readers and records.visible(self.context, record):
+            rule = rules.in_force(record)
             subject = f"{'The rule ' * (rule and not verb)}{records.quoted(record)}"
-            text = f"{subject} {verb or _VERBS[effect]} {where.pop('text')}."
-            about = {"memory_id": record["memory_id"], "body": record["body"], "rule": rule}
-            yield {**about, "effect": effect, **where, "text": text}
+            about = {"memory_id": record["memory_id"], "body": record["body"], "rule": rule, "effect": effect}
+            yield about | self._where(f"{subject} {verb or _VERBS[effect]}", readers)
 
-    def _where(self, viewers: frozenset[Viewer]) -> Row:
-        agents = sorted({viewer.agent for viewer in viewers})
-        roles = sorted({viewer.role for viewer in viewers})
-        projects = {viewer.project for viewer in viewers}
-        if None not in projects:
-            place = self._named(projects)
+    def _where(self, what: str, readers: frozenset[_Reader]) -> Row:
+        agents = sorted({reader.agent for reader in readers})
+        roles = sorted({reader.role for reader in readers})
+        places = {reader.place for reader in readers}
+        if None not in places:
+            where = self._named(places)
         else:
-            others = {*self.names} - projects
-            place = f"every project but {self._named(others)}" if others else "every project"
+            others = self.names.keys() - places
+            where = f"every project but {self._named(others)}" if others else "every project"
         who = ", ".join(agents) + ("" if len(roles) > 1 else f" ({roles[0]} contexts only)")
-        listed = sorted(projects, key=lambda project: project or "")
-        return {"agents": agents, "projects": listed, "roles": roles, "text": f"{who} in {place}"}
+        return {
+            "agents": agents,
+            "projects": sorted(places - self.folders.keys(), key=lambda project: project or ""),
+            "folders": sorted(filter(None, self.folders.keys() & places)),
+            "roles": roles,
+            "text": f"{what} {who} in {where}.",
+        }
 
-    def _named(self, projects: set[str | None] | set[str]) -> str:
+    def _named(self, places: set[str | None] | set[str]) -> str:
         """An agent learns no other project's name."""
         known = self.names if self.context.caller.operator else {self.context.project: "this project"}
-        return ", ".join(sorted({known.get(project, "other projects") for project in projects}))
+        return ", ".join(sorted({known.get(place, "other projects") for place in places}))
+
+
+def _viewer(binding: Row | None, project: str | None, role: str) -> Viewer | None:
+    if not binding or not binding["share_group_id"]:
+        return None
+    return Viewer(binding["agent_instance_id"], binding["share_group_id"], project, binding["provider"], role)

@@ -32,6 +32,7 @@ class Decision:
         self.remarks: list[str] = []  # What followed from it, for its reason.
         self.judged: dict[str, object] = {}  # By id, the claims that the gate need not judge again.
         self.agreeing: set[frozenset[str]] = set()  # Pairs of texts that were ruled not to disagree.
+        self.linked: set[frozenset[str]] = set()  # Pairs of ids that it linked, rather than put back.
 
     def may_change(self, record: Row) -> bool:
         """Whether its maker may change the record for all its readers."""
@@ -77,6 +78,7 @@ class Decision:
             self.remove("links", link["link_id"])
         link = {"link_id": tables.new_id("l"), "kind": kind, "memory_id": newcomer, "other_id": other}
         self.put("links", {**link, "reason": reason, "created_at": tables.timestamp()})
+        self.linked.add(frozenset((newcomer, other)))
 
     def touched(self, table: str) -> list[tuple[Row | None, Row | None]]:
         """Each row of `table` that differs, as (before, after)."""

@@ -46,7 +46,7 @@ def _flagged(text: str, findings: list[Finding]) -> set[str]:
 
 def stored_twin(context: Context, draft: Row) -> Row | None:
     """A record in use that has the draft's very text."""
-    same = "digest = ? AND body = ? AND status IN ('active', 'conflicted')"
+    same = f"digest = ? AND body = ? AND {records.IS_LIVE}"
     found = tables.select(context.db, "memories", same, (tables.digest(draft["body"]), draft["body"]))
     return next((record for record in found if records.visible(context, record)), None)
 

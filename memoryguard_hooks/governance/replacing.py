@@ -115,7 +115,7 @@ def ways_back(db: Database, winner_id: str) -> list[tuple[Row, Row]]:
     """
     retired = tables.select(db, "memories", "superseded_by = ? AND status = 'superseded'", (winner_id,))
     found: list[tuple[Row, Row]] = [(old, {}) for old in retired]
-    excepted = "status IN ('active', 'conflicted') AND instr(audience, ?)"
+    excepted = f"{records.IS_LIVE} AND instr(audience, ?)"
     for old in tables.select(db, "memories", excepted, (winner_id,)):
         ids = {entry["exception_id"] for entry in old["audience"] if entry.get("replaced_by") == winner_id}
         found += [(old, {"exception_id": exception_id}) for exception_id in ids]

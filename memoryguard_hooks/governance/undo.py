@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
-from ..memory import records, versions
+from ..memory import projects, records, versions
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.database import Database
@@ -100,6 +100,9 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
         for move in moves:
             place = f"in the group {move['after']}" if move["after"] else "cut off from memory and rules"
             decision.remarks.append(f"{move['agent_instance_id']} is then {place}.")
+        for _, after in decision.touched("aliases"):
+            if after and (folder := projects.folder(after["alias"])):
+                decision.remarks.append(f"{folder} then gets the memories of its earlier project instead.")
     changed = [record for record in decision.changed_records() if records.visible(context, record)]
     return {
         "decision_id": decision.id if undone else None,
@@ -123,6 +126,8 @@ def _moved(before: Row | None, after: Row | None) -> Row:
 def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | None:
     """Take one decision back whole, or say what stands in the way."""
     changes, rows = _changes(decision.db, entry), []
+    if obstacle := _strands(decision, entry):
+        return obstacle
     for change in (change for change in changes if change["table_name"] != "links"):
         table, key = change["table_name"], change["row_key"]
         current = tables.load(decision.db, table, key)
@@ -148,6 +153,31 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
             decision.remove(table, key)
     _revert_links(decision, entry, changes)
     decision.put("decisions", {**entry, "undone_by": decision.id})
+    return None
+
+
+def _strands(decision: Decision, entry: Row) -> Blocked | None:
+    """Whether taking a folder back would leave what was saved there since in a project that has none."""
+    moved = {change["row_key"]: change["after"] for change in _changes(decision.db, entry, "aliases")}
+    aliases = tables.select(decision.db, "aliases")
+    staying = {row["project_ref"] for row in aliases if row["alias"] not in moved}
+    for project in {row["project_ref"] for row in moved.values() if row} - staying:
+        later = decision.db.run(
+            f"""SELECT decision_id, row_key FROM memories JOIN changes ON row_key = memory_id
+            WHERE project_ref = :project AND {records.IS_LIVE}
+                AND changes.seq > (SELECT max(seq) FROM changes WHERE decision_id = :decision_id)
+                AND json_extract(before, '$.project_ref') IS NOT :project
+            ORDER BY changes.seq DESC LIMIT 10""",
+            {"project": project, "decision_id": entry["decision_id"]},
+        )
+        if later:
+            by, record = list(dict.fromkeys(row[0] for row in later)), decision.record(later[0][1])
+            reason = (
+                f"Since {entry['decision_id']}, that folder has gained memories by {', '.join(by)}, such as "
+                f"{records.quoted(record)}, which would then reach nobody. "
+                "`memoryguard project link` would keep them."
+            )
+            return Blocked(entry["decision_id"], record["memory_id"], by, reason)
     return None
 
 
@@ -201,11 +231,11 @@ def _summary(undone: list[Row]) -> str:
 
 def _blocked(decision: Decision, change: Row) -> Blocked:
     later = decision.db.run(
-        """SELECT decision_id FROM changes JOIN decisions USING (decision_id)
+        f"""SELECT decision_id FROM changes JOIN decisions USING (decision_id)
         WHERE row_key = :row_key AND undone_by IS NULL AND operation != 'decision_undo'
             AND decisions.seq > (SELECT seq FROM decisions WHERE decision_id = :decision_id)
             AND outcome != 'deduplicated' AND NOT (outcome = 'conflicted' AND memory_id != :row_key
-                AND json_extract(after, '$.status') IN ('active', 'conflicted'))
+                AND json_extract(after, '$.status') IN {records.LIVE})
         ORDER BY decisions.seq DESC LIMIT 10""",
         change,
     )

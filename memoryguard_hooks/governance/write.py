@@ -157,11 +157,13 @@ def admit(decision: Decision, record: Row, named: Row | None = None, peers: Cont
 def _succeed(decision: Decision, own: str, old: Neighbour, own_priority: bool) -> str:
     """Let a write take an old record's place, or that of the part which it takes back."""
     is_new = not decision.before("memories", own) and old.comparison.reason != disputes.NAMED
+    heir = decision.record(own)
     inherited = replacing.inherit(decision, own, old.record, exceptions=is_new, priority=not own_priority)
     if rest := old.comparison.rest:
         decision.revise(old.id, body=rest)
         outcome = f"Takes back a part of {old.id}, which keeps the rest."
     elif not (outcome := replacing.replace(decision, old.id, own)):
+        decision.put("memories", heir)  # It replaces nothing, so it inherits nothing.
         return ""
     elif old.comparison.besides:
         outcome += f" That also covered {old.comparison.besides}: save that again if it still holds."

@@ -11,7 +11,7 @@ from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import files, traces
+from . import files, heirlooms, traces
 
 ELSEWHERE = (
     "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
@@ -102,6 +102,7 @@ def _erase_from_its_origin(db: Database, memory_id: str) -> None:
 
 def _erase(db: Database, memory_id: str) -> None:
     _erase_from_its_origin(db, memory_id)
+    heirlooms.erase(db, memory_id)
     tables.delete(db, "memories", memory_id)
     for statement in (
         # A reason can quote the record's words, so it goes too. Who did what, and when, stays.

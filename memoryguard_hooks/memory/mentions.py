@@ -7,6 +7,7 @@ from ..storage.tables import Row
 from ..text.terms import chains, pairs, script, split
 from .audience import reaches
 from .context import Context
+from .records import IS_LIVE
 
 MAX_NAMES = 100
 MAX_FOUND = 200
@@ -20,7 +21,7 @@ def mentioning(context: Context, names: Iterable[str], *, with_paths: bool = Fal
     groups = [" AND ".join(f'"{word}"' for word in _words(name)) for name in sorted(names)[:MAX_NAMES]]
     if not (query := " OR ".join(f"({group})" for group in groups if group)):
         return []
-    where = f"""seq IN (SELECT rowid FROM {tables.MEMORY_INDEX}(?)) AND status IN ('active', 'conflicted')
+    where = f"""seq IN (SELECT rowid FROM {tables.MEMORY_INDEX}(?)) AND {IS_LIVE}
         AND (project_ref IS NULL OR project_ref = ?) AND (NOT ? OR paths != '[]')
         ORDER BY priority DESC, seq DESC LIMIT {MAX_FOUND}"""
     found = tables.select(context.db, "memories", where, (query, context.project, with_paths))

@@ -14,6 +14,12 @@ def aliases(checkout: Checkout) -> list[str]:
     return [f"{kind}:{os.fsencode(name).decode(errors='backslashreplace')}" for kind, name in named if name]
 
 
+def folder(alias: str) -> str:
+    """The folder that an alias names, or "" for a remote."""
+    kind, _, path = alias.partition(":")
+    return {"git": path.removesuffix(f"{os.sep}.git"), "folder": path}.get(kind, "")
+
+
 def find(db: Database, checkout: Checkout) -> str | None:
     """The checkout's project, if it has one. What is new about it is learnt when the store is free."""
     known = {alias: tables.load(db, "aliases", alias) for alias in aliases(checkout)}

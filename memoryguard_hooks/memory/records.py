@@ -19,6 +19,7 @@ TargetType = Literal["agent", "agent_project", "project", "group", "provider", "
 Scope = Literal["project", "user"]
 
 LIVE = ("active", "conflicted")
+IS_LIVE = f"status IN {LIVE}"  # The same in SQL.
 OPEN = (*LIVE, "low_confidence")  # From the best standing to the worst.
 RETIRED = ("superseded", "deleted")
 ASKS = "memoryguard.asks"  # A key of `metadata`.

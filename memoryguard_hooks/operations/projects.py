@@ -52,7 +52,7 @@ def project_link(context: Context, *, project: str) -> Row:
     return {"project_ref": target, "moved": moved, "reason": decision.reason, "decision_id": decision.id}
 
 
-@operation("projects", changes=True, operator=True)
+@operation("projects", changes=True, previews=True, operator=True)
 def project_split(context: Context) -> Row:
     """Make the current checkout a new, empty project. The memories stay with the old one."""
     with deciding(context, "project_split") as decision:
@@ -62,8 +62,7 @@ def project_split(context: Context) -> Row:
         tables.insert(context.db, "projects", projects.describe(checkout, target))
         own = {"alias": projects.aliases(checkout)[0], "root_commit": checkouts.root_commit(checkout)}
         decision.put("aliases", {**own, "project_ref": target})
-        live = "project_ref = ? AND status IN ('active', 'conflicted')"
-        kept = tables.select(context.db, "memories", live, (source,))
+        kept = tables.select(context.db, "memories", f"project_ref = ? AND {records.IS_LIVE}", (source,))
         counts = f"{len(kept)}, of which rules: {sum(map(rules.in_force, kept))}"
         left = f"The old one keeps its memories ({counts}), which no longer reach it."
         decision.explain("split", f"This checkout is now a new, empty project. {left}")
@@ -82,8 +81,7 @@ def _aliases(context: Context, project: str) -> list[Row]:
 def folder_of(context: Context, project: str) -> str | None:
     known = [row["alias"] for row in _aliases(context, project)]
     places = [row["path"] for row in tables.select(context.db, "sources", "project_ref = ?", (project,))]
-    for kind, _, path in (alias.partition(":") for alias in known):
-        places += {"git": [os.path.dirname(path)], "folder": [path]}.get(kind, [])
+    places += map(projects.folder, known)
     found = filter(None, map(checkouts.locate, filter(os.path.isdir, places)))
     return next((checkout.root for checkout in found if projects.aliases(checkout)[0] in known), None)
 

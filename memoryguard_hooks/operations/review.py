@@ -58,7 +58,7 @@ def review_counts(context: Context, *, all_projects: bool = False) -> Row:
     here = "(:everywhere OR {0}.project_ref IS NULL OR {0}.project_ref = :project)"
     values = {"everywhere": all_projects, "project": context.project}
     (held,) = context.db.run(
-        f"""SELECT total(status IN ('active', 'conflicted')) AS memories, total({rules.IN_FORCE}) AS rules,
+        f"""SELECT total({records.IS_LIVE}) AS memories, total({rules.IN_FORCE}) AS rules,
             total(status = 'quarantined') AS quarantined
         FROM memories WHERE {here.format("memories")}""",
         values,

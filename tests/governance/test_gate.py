@@ -352,3 +352,23 @@ def test_look_alikes_do_not_crowd_out_the_record_that_a_text_contradicts(user, a
     ]:
         agent.write(f"The {name} API listens on port 9090.")
     assert first in agent.write("The API listens on port 9090.")["reason"]
+
+
+def test_an_agents_rule_is_held_back_when_a_locked_one_returns_to_its_project(user):
+    codex, locked = Actor("codex"), user.rule(NEVER, scope="user")["memory_id"]
+    exception = user.rule_exception_create(memory_id=locked, target={"target_type": "project"})
+    codex.rule(ALWAYS)
+    undone = user.decision_undo(decision_id=exception["decision_id"])
+    assert (codex.rules(), conflicts(user)) == ([NEVER], [[ALWAYS, NEVER]])
+    assert any(ALWAYS in effect["text"] for effect in undone["effects"])
+    user.decision_undo(decision_id=undone["decision_id"])
+    assert codex.rules() == [ALWAYS]
+
+
+def test_an_agents_rule_that_a_locked_one_overrules_for_some_stays_for_the_rest_and_cannot_be_raised(user):
+    codex = Actor("codex")
+    own = codex.rule(ALWAYS)["memory_id"]
+    locked = user.rule(NEVER, audience=[{"target_type": "agent", "target_id": "claude"}])["memory_id"]
+    assert codex.rules() == [ALWAYS]
+    assert f"CONFLICTS with {locked}, which stands] {ALWAYS}" in user.rule_preview(agent="claude")["text"]
+    assert fails(codex.memory_update, memory_id=own, priority=100) == "memory_locked"

@@ -86,7 +86,8 @@ class Store(RuleBasedStateMachine):
         self.contexts = {}
         for agent in AGENTS:
             self.context(OPERATOR).call("binding_create", agent_instance_id=agent)
-        self.projects = {name: self.context(OPERATOR, name).require_project() for name in PROJECTS}
+        for name in PROJECTS:
+            self.context(OPERATOR, name).require_project()
         self.db = self.context(OPERATOR).db
 
     def teardown(self):
@@ -123,10 +124,9 @@ class Store(RuleBasedStateMachine):
         found, live = {}, [row for row in self.rows("memories") if row["status"] in records.LIVE]
         for agent, project in itertools.product(AGENTS, [*PROJECTS, None]):
             context = self.context(agent, project)
-            context.project = self.projects.get(project)
             bound = tables.load(self.db, "bindings", agent)
             for role in ("main", "subagent"):
-                found[agent, context.project, role] = got = {}
+                found[agent, project, role] = got = {}
                 if not (bound and bound["share_group_id"]):
                     continue
                 viewer = context.viewer._replace(role=role)
@@ -151,6 +151,7 @@ class Store(RuleBasedStateMachine):
     def attempt(self, actor, operation, undo=False, **arguments):
         """Preview an operation, run it, and hold it to every promise."""
         before, rows = self.served(), self.rows("memories")
+        projects = {name: self.context(OPERATOR, name).project for name in (*PROJECTS, None)}
         try:
             preview = self.context(*actor).call(operation, **arguments, preview=True)
             assert self.rows("memories") == rows
@@ -160,11 +161,12 @@ class Store(RuleBasedStateMachine):
             assert self.rows("memories") == rows
             return
         after = self.served()
-        self.check_effects(before, after, preview["effects"], complete=actor[0] == OPERATOR)
+        if actor[0] == OPERATOR:  # An agent's preview leaves out what it may not read.
+            self.check_effects(before, after, preview["effects"], projects)
         self.check_losses(before, after, [result["decision_id"]])
         if actor[0] != OPERATOR:
             self.check_locks(before, after, rows)
-            self.check_other_projects_rules(before, after, self.projects[actor[1]])
+            self.check_other_projects_rules(before, after, projects, actor[1])
         if undo and result["decision_id"]:
             user = self.context(OPERATOR)
             undone = user.call("decision_undo", decision_id=result["decision_id"])
@@ -172,12 +174,15 @@ class Store(RuleBasedStateMachine):
             user.call("decision_undo", decision_id=undone["decision_id"])
             assert self.served() == after
 
-    def check_effects(self, before, after, effects, complete):
-        """An agent's preview leaves out what it may not read, so only the user's can be held to all."""
-        for (agent, project, role), was in before.items() if complete else ():
-            now = after[agent, project, role]
+    def check_effects(self, before, after, effects, projects):
+        for (agent, folder, role), was in before.items():
+            now = after[agent, folder, role]
             here = [
-                e for e in effects if agent in e["agents"] and project in e["projects"] and role in e["roles"]
+                e
+                for e in effects
+                if agent in e["agents"]
+                and role in e["roles"]
+                and (projects[folder] in e["projects"] or str(self.folder / str(folder)) in e["folders"])
             ]
             for key in (key for key in was.keys() | now.keys() if was.get(key) != now.get(key)):
                 side = now.get(key) or was[key]
@@ -193,7 +198,8 @@ class Store(RuleBasedStateMachine):
             change["row_key"] for change in self.rows("changes") if change["decision_id"] in decision_ids
         }
         for place, was in before.items():
-            assert place[0] in named or was.keys() - after[place].keys() <= named
+            moved = place[0] in named or f"folder:{self.folder / str(place[1])}" in named
+            assert moved or was.keys() - after[place].keys() <= named
 
     def check_locks(self, before, after, rows):
         for locked in (row for row in rows if row["locked"] and row["status"] == "active"):
@@ -210,8 +216,8 @@ class Store(RuleBasedStateMachine):
                 against = [each for each in news if frozenset((each.body, locked["body"])) not in self.ruled]
                 assert key not in got or not any(opposed(each.body, locked["body"]) for each in against)
 
-    def check_other_projects_rules(self, before, after, own):
-        for place in (place for place in before if place[1] != own):
+    def check_other_projects_rules(self, before, after, projects, own):
+        for place in (place for place in before if projects[place[1]] != projects[own]):
             was, now = (
                 {key: e.body for key, e in side[place].items() if e.is_rule} for side in (before, after)
             )
@@ -231,7 +237,9 @@ class Store(RuleBasedStateMachine):
     @rule(actor=actors, text=texts, scope=scopes, policy=policies, audience=audiences, undo=st.booleans())
     def write(self, actor, text, scope, policy, audience, undo):
         arguments = {"scope": scope, "injection_policy": policy, "audience": audience}
-        self.attempt(actor, "memory_write", undo, body=self.text(text), **arguments)
+        body = self.text(text)
+        keywords = [word.replace("x", "xylo") for word in re.findall(MARKER, body.lower())]
+        self.attempt(actor, "memory_write", undo, body=body, keywords=keywords, **arguments)
 
     @rule(
         actor=actors, text=texts, scope=scopes, policy=policies, old=st.none() | picks, proposed=st.booleans()
@@ -344,6 +352,11 @@ class Store(RuleBasedStateMachine):
     def regroup(self, agent, group):
         self.attempt((OPERATOR, None), "binding_create", True, agent_instance_id=agent, share_group_id=group)
 
+    @rule(folders=st.permutations(PROJECTS), link=st.booleans(), undo=st.booleans())
+    def link_or_split(self, folders, link, undo):
+        other = {"project": str(self.folder / folders[1])} if link else {}
+        self.attempt((OPERATOR, folders[0]), "project_link" if link else "project_split", undo, **other)
+
     @rule(actor=actors, which=picks)
     def undo_an_earlier_decision(self, actor, which):
         own = [
@@ -392,10 +405,11 @@ class Store(RuleBasedStateMachine):
     @precondition(lambda self: re.search(MARKER, repr(self.rows("memories")).lower()))
     @rule(which=picks)
     def purge(self, which):
-        words = {}
+        words = {}  # A keyword belongs to the text that it came with, whoever has inherited it.
         for change in self.rows("changes"):
             if change["table_name"] == "memories":
-                words.setdefault(change["row_key"], set()).update(re.findall(MARKER, repr(change).lower()))
+                found = re.findall(rf"{MARKER}(?!ylo)", repr(change).lower())
+                words.setdefault(change["row_key"], set()).update(found)
         holders = [row["memory_id"] for row in self.rows("memories") if words.get(row["memory_id"])]
         key, before = holders[which % len(holders)], self.served()
         daily.make(str(self.home))

@@ -82,3 +82,43 @@ def test_a_purge_waits_for_a_backup_in_the_making(user, monkeypatch):
 def test_another_memory_with_the_same_words_is_named(user):
     doomed, twin = user.write(TEXTS[0]), user.write(TEXTS[0], scope="user")
     assert any(twin["memory_id"] in each for each in named(user.memory_purge(memory_id=doomed["memory_id"])))
+
+
+CUES = {"keywords": ["quokkaword"], "paths": ["src/wombatfile.py"]}
+
+
+def superseded_twice(user, doomed):
+    heir = user.write("Builds use Bazel.", supersedes=doomed)["memory_id"]
+    user.write("Builds use Buck.", supersedes=heir, idempotency_key="k")
+
+
+def beaten(user, doomed):
+    user.write("Builds use Maven.")
+    user.memory_update(memory_id=doomed, body="Builds do not use Maven.")
+    conflict = next(each for each in user.conflict_list()["items"] if "Maven." in each["old"]["body"])
+    keep = "old" if conflict["new"]["memory_id"] == doomed else "new"
+    user.conflict_resolve(conflict_id=conflict["conflict_id"], keep=keep)
+
+
+def merged_and_undone(user, doomed):
+    keeper = user.write("The API is written in Go.")["memory_id"]
+    merged = user.memory_merge(memory_ids=[keeper, doomed], keep=keeper)
+    user.decision_undo(decision_id=merged["decision_id"])
+
+
+@pytest.mark.parametrize("passing_on", [superseded_twice, beaten, merged_and_undone])
+def test_a_purge_reaches_what_the_memory_passed_on(user, passing_on):
+    doomed = user.write("Builds use Zanzibar.", **CUES, metadata={"owner": "numbatname"})["memory_id"]
+    passing_on(user, doomed)
+    daily.make(str(data()))
+    user.memory_purge(memory_id=doomed)
+    assert [files_holding(word) for word in ("quokkaword", "wombatfile", "numbatname")] == [[], [], []]
+
+
+def test_a_purge_leaves_other_memories_their_own_keywords(user):
+    doomed = user.write("The retry limit is 3.", keywords=["retries"])["memory_id"]
+    rival = user.write("The retry limit is 9.", keywords=["retries"])["memory_id"]
+    heir = user.write("Retry five times.", supersedes=doomed, keywords=["retries", "backoff"])["memory_id"]
+    user.memory_purge(memory_id=doomed)
+    kept = [user.memory_read(memory_id=each)["keywords"] for each in (rival, heir)]
+    assert kept == [["retries"], ["retries", "backoff"]]

@@ -1,7 +1,8 @@
 """What the engine must be told about a language.
 
-A description maps syntax node types to rules. The walker turns what they select into expressions, and
-the resolver follows those across files. An expression is a tuple: a head, its argument, then steps.
+A description's tables map syntax node types to rules; a key may name several, with spaces between them.
+The walker turns what the rules select into expressions, and the resolver follows those across files.
+An expression is a tuple: a head, its argument, then steps.
 
     ("name", "shop", "Cart", CALL, "add")    shop.Cart().add, with `shop` looked up in scope
     ("module", "./cart", "Cart")             the member Cart of whatever `locate` finds for "./cart"
@@ -109,6 +110,14 @@ class Language(NamedTuple):
     global_modules: bool = False  # A name that nothing declares may be a module: `std::fs::read`.
     explicit_exports: bool = False  # Other files see only what is given to `Walker.export`.
 
+    def spelt_out(self) -> "Language":
+        """The same, with one node type to each key of its tables."""
+        return Language._make(_by_type(each) if isinstance(each, dict) else each for each in self)
+
+
+def _by_type(table: dict[str, object]) -> dict[str, object]:
+    return {kind: rule for kinds, rule in table.items() for kind in kinds.split()}
+
 
 def pick(node: Node, selector: Selector) -> Node | None:
     if isinstance(selector, str):
@@ -117,10 +126,6 @@ def pick(node: Node, selector: Selector) -> Node | None:
         children = [child for child in node.named_children if not child.is_extra]
         return children[selector] if -len(children) <= selector < len(children) else None
     return selector(node) if selector else None
-
-
-def itself(node: Node) -> Node:
-    return node
 
 
 def children(node: Node | None, *types: str) -> list[Node]:

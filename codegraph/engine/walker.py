@@ -1,6 +1,6 @@
 """One pass over a syntax tree, collecting the scopes, definitions and references of a file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from tree_sitter import Node
@@ -38,7 +38,7 @@ class Walker:
     """
 
     def __init__(self, language: Language, path: str, source: bytes) -> None:
-        self.language, self.path, self.source = language, path, source
+        self.language, self.path, self.source = language.spelt_out(), path, source
         self.top = self.scope = Scope(None, "file", "", -1)
         self.scopes: list[Scope] = []  # Every open scope but the file's.
         self.named: list[Scope] = [self.top]
@@ -55,9 +55,7 @@ class Walker:
 
     def walk(self, root: Node) -> None:
         language = self.language
-        rules: dict[str, list[Callable[[Walker, Node], object]]] = {}
-        for kind, handler in language.handlers.items():
-            rules[kind] = [handler]
+        rules = {kind: [handler] for kind, handler in language.handlers.items()}
         for kinds, rule in (
             (language.definitions, Walker._on_definition),
             (language.blocks, Walker.block),
@@ -154,6 +152,11 @@ class Walker:
         lines = node.start_point[0] + 1, row + bool(column)
         self.spans.append((scope, name, *lines, whole.start_byte, whole.end_byte))
         return scope
+
+    def returns(self, type_node: Node | None) -> None:
+        """Give the function or property that is open its declared result, if it has one."""
+        if type_node:
+            self.bind(VALUE, self.instance(type_node), DECLARED)
 
     def extend(self, node: Node, name: str, bases: Iterable[Node] = ()) -> Scope:
         """Open a scope that adds members to a type defined elsewhere in this file or its package."""
@@ -260,8 +263,7 @@ class Walker:
     def _on_definition(self, node: Node) -> None:
         kind, name, returns, bases = self.language.definitions[node.type]
         self.define(node, self.text(pick(node, name)), kind, bases(node) if bases else ())
-        if result := pick(node, returns):
-            self.bind(VALUE, self.instance(result), DECLARED)
+        self.returns(pick(node, returns))
 
     def _on_binding(self, node: Node) -> None:
         pattern, type_, value = self.language.bindings[node.type]

@@ -1,5 +1,6 @@
 """Helpers for more than one description."""
 
+import posixpath
 from collections.abc import Callable, Mapping
 
 from tree_sitter import Node
@@ -11,6 +12,11 @@ from ..engine.walker import DECLARED, VALUE, Walker
 def child(*types: str) -> Callable[[Node], Node | None]:
     """A selector for the first child of one of these types, where a grammar has no field for it."""
     return lambda node: next(iter(children(node, *types)), None)
+
+
+def beside(path: str, relative: str) -> str:
+    """Where a relative path that is written in the file at `path` leads."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
 def packages(prefix: str) -> Callable[[str, str, Project], str | None]:

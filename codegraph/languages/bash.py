@@ -1,12 +1,12 @@
 """Bash."""
 
-import posixpath
 import re
 
 from tree_sitter import Node
 
 from ..engine.language import Definition, Language, Project, pick, words
 from ..engine.walker import Walker
+from ._shared import beside
 
 _NAME = r"\w[\w:-]*"
 
@@ -26,8 +26,7 @@ def _command(walker: Walker, node: Node) -> None:
 
 
 def _locate(module: str, path: str, project: Project) -> str | None:
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), module))
-    found = [beside] if project.has(beside) else project.ending(module.removeprefix("./"))
+    found = [near] if project.has(near := beside(path, module)) else project.ending(module.removeprefix("./"))
     return found[0] if len(found) == 1 else None
 
 

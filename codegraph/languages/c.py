@@ -19,10 +19,11 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import DECLARED, VALUE, Walker
+from ..engine.walker import DECLARED, Walker
+from ._shared import beside
 
 _KINDS = {"class_specifier": "class", "enum_specifier": "enum"}
-_SPECIFIERS = words("struct_specifier union_specifier class_specifier enum_specifier")
+_SPECIFIERS = "struct_specifier union_specifier class_specifier enum_specifier"
 
 
 def _include(walker: Walker, node: Node) -> None:
@@ -59,7 +60,7 @@ def _function(walker: Walker, node: Node) -> None:
         name = "_".join(re.findall(r"\w+", walker.text(pick(node, "declarator"))))
     walker.define(node, "constructor" if is_constructor else name or "operator", "function")
     if result and result.type != "primitive_type":
-        walker.bind(VALUE, walker.instance(result), DECLARED)
+        walker.returns(result)
 
 
 def _namespace(walker: Walker, node: Node) -> None:
@@ -121,9 +122,8 @@ def _using(walker: Walker, node: Node) -> None:
 
 def _locate(module: str, path: str, project: Project) -> str | None:
     header = module.removesuffix(" source").strip('"<> ')
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), header))
     if module.startswith('"'):
-        found = [beside] if project.has(beside) else project.ending(header)
+        found = [near] if project.has(near := beside(path, header)) else project.ending(header)
     else:
         found = project.ending(f"include/{header}")
     if len(found) == 1 and module.endswith(" source"):
@@ -147,26 +147,21 @@ C = Language(
     handlers={
         "preproc_include": _include,
         "function_definition": _function,
-        **dict.fromkeys(("translation_unit", "namespace_definition"), _namespace),
-        **dict.fromkeys(words("using_declaration alias_declaration namespace_alias_definition"), _using),
-        **dict.fromkeys(_SPECIFIERS, _type),
-        **dict.fromkeys(
-            words("declaration field_declaration parameter_declaration for_range_loop"), _variables
-        ),
+        "translation_unit namespace_definition": _namespace,
+        "using_declaration alias_declaration namespace_alias_definition": _using,
+        _SPECIFIERS: _type,
+        "declaration field_declaration parameter_declaration for_range_loop": _variables,
     },
     identifiers=words("identifier type_identifier namespace_identifier this"),
     members={"field_expression": ("argument", "field")},
     wrappers={
-        **dict.fromkeys((*_SPECIFIERS, "template_type", "template_function"), "name"),
-        **dict.fromkeys(("parenthesized_expression", "pointer_expression"), 0),
+        _SPECIFIERS: "name",
+        "template_type template_function": "name",
+        "parenthesized_expression pointer_expression": 0,
         "type_descriptor": "type",
     },
     literals=("primitive_type", "string_literal"),
-    expressions={
-        "qualified_identifier": _qualified,
-        "nested_namespace_specifier": _qualified,
-        "call_expression": _made,
-    },
+    expressions={"qualified_identifier nested_namespace_specifier": _qualified, "call_expression": _made},
     selves=("this",),
     constructors=("constructor",),
     builtins=words("""abort assert atoi calloc close exit fclose fflush fgets fopen fprintf fputs fread free

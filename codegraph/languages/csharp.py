@@ -61,10 +61,9 @@ CSHARP = Language(
     suffixes=(".cs",),
     grammar=("tree_sitter_c_sharp", "language"),
     definitions={
-        **{
-            f"{kind}_declaration": Definition(kind, bases=_bases) for kind in ("class", "interface", "struct")
-        },
-        "record_declaration": Definition("class", bases=_bases),
+        "class_declaration record_declaration": Definition("class", bases=_bases),
+        "interface_declaration": Definition("interface", bases=_bases),
+        "struct_declaration": Definition("struct", bases=_bases),
         "enum_declaration": Definition("enum"),
         "property_declaration": Definition("property", returns="type"),
         "method_declaration": Definition("function", returns="returns"),
@@ -75,9 +74,7 @@ CSHARP = Language(
         "variable_declarator": Binding("name", lambda node: node.parent and pick(node.parent, "type"), 1),
         "foreach_statement": Binding("left", "type"),
         "lambda_expression": Binding("parameters"),
-        **dict.fromkeys(
-            ("parameter", "declaration_pattern", "declaration_expression"), Binding("name", "type")
-        ),
+        "parameter declaration_pattern declaration_expression": Binding("name", "type"),
     },
     blocks=words("block lambda_expression foreach_statement"),
     handlers={
@@ -86,23 +83,18 @@ CSHARP = Language(
         "parameter": _extension,
         "type_parameter": type_parameter,
         "constructor_declaration": constructor,
-        **dict.fromkeys(
-            words("compilation_unit namespace_declaration file_scoped_namespace_declaration"), _namespace
-        ),
+        "compilation_unit namespace_declaration file_scoped_namespace_declaration": _namespace,
     },
     identifiers=words("identifier implicit_parameter this base"),
     members={"qualified_name": ("qualifier", "name")},
-    wrappers=dict.fromkeys(
-        words(
-            "generic_name nullable_type parenthesized_expression await_expression postfix_unary_expression"
-        ),
-        0,
-    ),
+    wrappers={
+        "generic_name nullable_type parenthesized_expression await_expression postfix_unary_expression": 0
+    },
     literals=words("predefined_type array_type string_literal interpolated_string_expression"),
     expressions={
         "generic_name": _generic,
-        **dict.fromkeys(("cast_expression", "as_expression"), cast),
-        **dict.fromkeys(("member_access_expression", "member_binding_expression"), _member),
+        "cast_expression as_expression": cast,
+        "member_access_expression member_binding_expression": _member,
     },
     selves=("this",),
     supers=("base",),

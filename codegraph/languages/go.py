@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ..engine.language import UNKNOWN, Call, Expression, Language, Project, children, pick, words
 from ..engine.walker import DECLARED, VALUE, Walker
-from ._shared import alias, cast, declare
+from ._shared import alias, cast, child, declare
 
 _KINDS = {"struct_type": "struct", "interface_type": "interface"}
 
@@ -44,7 +44,7 @@ def _function(walker: Walker, node: Node) -> None:
     walker.define(node, walker.text(pick(node, "name")), "function")
     if result := pick(node, "result"):
         # Of several results only the first is followed: the rest are mostly errors and flags.
-        first = next(iter(children(result, "parameter_declaration")), None)
+        first = child("parameter_declaration")(result)
         _bind_outside(walker, VALUE, walker.instance(pick(first, "type") if first else result))
 
 
@@ -112,25 +112,18 @@ GO = Language(
     handlers={
         "package_clause": _package,
         "import_spec": _import,
-        **dict.fromkeys(("parameter_list", "type_parameter_list"), _parameters),
+        "parameter_list type_parameter_list": _parameters,
         "type_spec": _type,
         "type_alias": alias,
-        **dict.fromkeys(("function_declaration", "method_declaration", "method_elem"), _function),
-        **dict.fromkeys(
-            words(
-                """var_spec const_spec short_var_declaration range_clause receive_statement
-                type_switch_statement"""
-            ),
-            _variables,
-        ),
+        "function_declaration method_declaration method_elem": _function,
+        "var_spec const_spec short_var_declaration range_clause receive_statement": _variables,
+        "type_switch_statement": _variables,
     },
     identifiers=words("identifier type_identifier package_identifier"),
     members={"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")},
     wrappers={
         "generic_type": "type",
-        **dict.fromkeys(
-            words("pointer_type parenthesized_type parenthesized_expression unary_expression"), 0
-        ),
+        "pointer_type parenthesized_type parenthesized_expression unary_expression": 0,
     },
     literals=words("interpreted_string_literal slice_type array_type map_type channel_type function_type"),
     expressions={

@@ -95,8 +95,7 @@ JAVA = Language(
     suffixes=(".java",),
     grammar=("tree_sitter_java", "language"),
     definitions={
-        "class_declaration": Definition("class", bases=_bases),
-        "record_declaration": Definition("class", bases=_bases),
+        "class_declaration record_declaration": Definition("class", bases=_bases),
         "interface_declaration": Definition("interface", bases=_bases),
         "annotation_type_declaration": Definition("interface"),
         "enum_declaration": Definition("enum", bases=_bases),
@@ -106,8 +105,7 @@ JAVA = Language(
     bindings={
         "variable_declarator": Binding("name", _declared_type, "value"),
         "resource": Binding("name", "type", "value"),
-        "formal_parameter": Binding("name", "type"),
-        "enhanced_for_statement": Binding("name", "type"),
+        "formal_parameter enhanced_for_statement": Binding("name", "type"),
         "instanceof_expression": Binding("name", "right"),
         "type_pattern": Binding(1, 0),
         "catch_formal_parameter": Binding("name"),
@@ -123,11 +121,11 @@ JAVA = Language(
         "formal_parameter": _component,
         "method_reference": _reference,
         "explicit_constructor_invocation": _chained,
-        **dict.fromkeys(("constructor_declaration", "compact_constructor_declaration"), constructor),
+        "constructor_declaration compact_constructor_declaration": constructor,
     },
     identifiers=words("identifier type_identifier this super"),
     members={"field_access": ("object", "field")},
-    wrappers={"generic_type": 0, "parenthesized_expression": 0, "annotated_type": -1},
+    wrappers={"generic_type parenthesized_expression": 0, "annotated_type": -1},
     literals=words("string_literal class_literal array_type integral_type floating_point_type boolean_type"),
     expressions={
         "field_access": _field,

@@ -23,7 +23,7 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import DECLARED, IMPORTED, VALUE, Walker
+from ..engine.walker import DECLARED, IMPORTED, Walker
 
 _FUNCTIONS = words("arrow_function function_expression generator_function")
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
@@ -103,8 +103,7 @@ def _open_function(walker: Walker, node: Node, name: str, function: Node) -> Non
     if function.type != "arrow_function" and outer.kind not in TYPES and outer.itself in (None, UNKNOWN):
         scope.itself = UNKNOWN  # Such a function has a `this` of its own.
     walker.hide(pick(function, "parameter"))
-    if returns := pick(function, "return_type"):
-        walker.bind(VALUE, walker.instance(returns), DECLARED)
+    walker.returns(pick(function, "return_type"))
 
 
 def _function(walker: Walker, node: Node) -> None:
@@ -285,15 +284,12 @@ JAVASCRIPT = Language(
     grammar=("tree_sitter_javascript", "language"),
     family="javascript",
     definitions={
-        "class": Definition("class", bases=_bases),
-        "class_declaration": Definition("class", bases=_bases),
-        "abstract_class_declaration": Definition("class", bases=_bases),
+        "class class_declaration abstract_class_declaration": Definition("class", bases=_bases),
         "interface_declaration": Definition("interface", bases=_bases),
         "enum_declaration": Definition("enum"),
         "type_alias_declaration": Definition("type"),
         "internal_module": Definition("namespace"),
-        "method_signature": Definition("function", returns="return_type"),
-        "abstract_method_signature": Definition("function", returns="return_type"),
+        "method_signature abstract_method_signature": Definition("function", returns="return_type"),
         "function_signature": Definition("function", returns="return_type"),
     },
     calls={
@@ -302,12 +298,10 @@ JAVASCRIPT = Language(
         "decorator": Call(0),
     },
     bindings={
-        "variable_declarator": Binding("name", "type", "value"),
+        "variable_declarator public_field_definition": Binding("name", "type", "value"),
         "field_definition": Binding("property", value="value"),
-        "public_field_definition": Binding("name", "type", "value"),
         "property_signature": Binding("name", "type"),
-        "required_parameter": Binding("pattern", "type"),
-        "optional_parameter": Binding("pattern", "type"),
+        "required_parameter optional_parameter": Binding("pattern", "type"),
         "for_in_statement": Binding("left"),
         "catch_clause": Binding("parameter"),
     },
@@ -320,39 +314,31 @@ JAVASCRIPT = Language(
         "call_expression": _call,
         "object": _object,
         "formal_parameters": Walker.hide,
-        "required_parameter": _parameter,
-        "optional_parameter": _parameter,
-        "jsx_opening_element": _element,
-        "jsx_self_closing_element": _element,
-        **dict.fromkeys(("pair", "field_definition", "public_field_definition"), _member),
-        **dict.fromkeys(
-            (*_FUNCTIONS, "function_declaration", "generator_function_declaration", "method_definition"),
-            _function,
-        ),
+        "required_parameter optional_parameter": _parameter,
+        "jsx_opening_element jsx_self_closing_element": _element,
+        "pair field_definition public_field_definition": _member,
+        "function_declaration generator_function_declaration method_definition": _function,
+        " ".join(_FUNCTIONS): _function,
     },
     identifiers=words("""identifier type_identifier property_identifier private_property_identifier
         shorthand_property_identifier_pattern this this_type super"""),
     members={"member_expression": ("object", "property"), "nested_type_identifier": ("module", "name")},
     wrappers={
         "as_expression": -1,
-        **dict.fromkeys(
-            words("""parenthesized_expression await_expression non_null_expression satisfies_expression
-                type_annotation"""),
-            0,
-        ),
+        "parenthesized_expression await_expression non_null_expression": 0,
+        "satisfies_expression type_annotation": 0,
     },
     literals=words("string template_string number regex true false array array_type tuple_type"),
     expressions={
         "call_expression": _required,
         "generic_type": _generic,
         "union_type": _union,
-        **dict.fromkeys(("null", "undefined"), lambda walker, node: NOTHING),
+        "null undefined": lambda walker, node: NOTHING,
     },
     patterns={
         "pair_pattern": "value",
-        "assignment_pattern": "left",
-        "object_assignment_pattern": "left",
-        **dict.fromkeys(("formal_parameters", "object_pattern", "array_pattern", "rest_pattern")),
+        "assignment_pattern object_assignment_pattern": "left",
+        "formal_parameters object_pattern array_pattern rest_pattern": None,
     },
     selves=("this",),
     supers=("super",),

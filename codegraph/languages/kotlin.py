@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from ..engine.language import Binding, Call, Expression, Language, children, pick, words
-from ..engine.walker import DECLARED, VALUE, Walker
+from ..engine.walker import Walker
 from ._shared import alias, cast, child, constructor, type_parameter
 from .java import JAVA, header, qualified
 
@@ -32,7 +32,7 @@ def _function(walker: Walker, node: Node) -> None:
             scope.itself = walker.expression(part)
             walker.extensions[scope.name] = scope.itself[-1]
         else:
-            walker.bind(VALUE, walker.instance(part), DECLARED)
+            walker.returns(part)
 
 
 def _user_type(walker: Walker, node: Node) -> Expression:
@@ -59,9 +59,7 @@ KOTLIN = Language(
     grammar=("tree_sitter_kotlin", "language"),
     family="java",
     calls={"call_expression": Call(0)},
-    bindings=dict.fromkeys(
-        ("parameter", "class_parameter", "variable_declaration"), Binding(child("identifier"), _TYPE)
-    ),
+    bindings={"parameter class_parameter variable_declaration": Binding(child("identifier"), _TYPE)},
     blocks=words("block lambda_literal for_statement"),
     handlers={
         "source_file": header,
@@ -71,11 +69,11 @@ KOTLIN = Language(
         "secondary_constructor": constructor,
         "property_declaration": _property,
         "object_literal": lambda walker, node: walker.define(node, "$object", "class"),
-        **dict.fromkeys(("class_declaration", "object_declaration"), _class),
+        "class_declaration object_declaration": _class,
     },
     identifiers=words("identifier this_expression super_expression"),
     members={"navigation_expression": (0, -1)},
-    wrappers=dict.fromkeys(words("nullable_type unary_expression parenthesized_expression"), 0),
+    wrappers={"nullable_type unary_expression parenthesized_expression": 0},
     literals=("string_literal", "number_literal", "function_type"),
     expressions={
         "call_expression": _trailing,

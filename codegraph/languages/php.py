@@ -1,6 +1,5 @@
 """PHP. A namespace is a package, so it is no part of a symbol's name."""
 
-import posixpath
 import re
 
 from tree_sitter import Node
@@ -18,6 +17,7 @@ from ..engine.language import (
     words,
 )
 from ..engine.walker import DECLARED, Walker
+from ._shared import beside
 
 
 def _absolute(name: str) -> Expression:
@@ -66,10 +66,7 @@ def _bases(node: Node) -> list[Node]:
 
 
 def _locate(module: str, path: str, project: Project) -> str | None:
-    is_file = module.startswith(".")
-    place = (
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), module)) if is_file else f"php:{module}"
-    )
+    place = beside(path, module) if module.startswith(".") else f"php:{module}"
     return place if project.has(place) else None
 
 
@@ -78,43 +75,37 @@ PHP = Language(
     suffixes=(".php",),
     grammar=("tree_sitter_php", "language_php"),
     definitions={
-        **{
-            f"{kind}_declaration": Definition(kind, bases=_bases)
-            for kind in words("class interface trait enum")
-        },
-        **dict.fromkeys(
-            ("function_definition", "method_declaration"), Definition("function", returns="return_type")
-        ),
+        "class_declaration": Definition("class", bases=_bases),
+        "interface_declaration": Definition("interface", bases=_bases),
+        "trait_declaration": Definition("trait", bases=_bases),
+        "enum_declaration": Definition("enum", bases=_bases),
+        "function_definition method_declaration": Definition("function", returns="return_type"),
     },
     calls={
         "function_call_expression": Call("function"),
         "object_creation_expression": Call(0),
         "scoped_call_expression": Call("name", "scope"),
-        **dict.fromkeys(
-            ("member_call_expression", "nullsafe_member_call_expression"), Call("name", "object")
-        ),
+        "member_call_expression nullsafe_member_call_expression": Call("name", "object"),
     },
     bindings={
         "foreach_statement": Binding(1),
         "catch_clause": Binding("name"),
         "assignment_expression": Binding("left", value="right"),
-        **dict.fromkeys(("simple_parameter", "property_promotion_parameter"), Binding("name", "type")),
+        "simple_parameter property_promotion_parameter": Binding("name", "type"),
     },
     blocks=("arrow_function", "anonymous_function"),
     handlers={
         "namespace_use_declaration": _use,
         "anonymous_class": lambda walker, node: walker.define(node, "$anonymous", "class", _bases(node)),
-        **dict.fromkeys(("program", "namespace_definition"), _namespace),
-        **dict.fromkeys(("property_declaration", "property_promotion_parameter"), _field),
-        **{f"{verb}_expression": _require for verb in words("require require_once include include_once")},
+        "program namespace_definition": _namespace,
+        "property_declaration property_promotion_parameter": _field,
+        "require_expression require_once_expression include_expression include_once_expression": _require,
     },
     identifiers=("name", "variable_name", "relative_scope"),
-    members=dict.fromkeys(
-        ("member_access_expression", "nullsafe_member_access_expression"), ("object", "name")
-    ),
-    wrappers=dict.fromkeys(("named_type", "optional_type", "parenthesized_expression"), 0),
+    members={"member_access_expression nullsafe_member_access_expression": ("object", "name")},
+    wrappers={"named_type optional_type parenthesized_expression": 0},
     expressions={"qualified_name": _qualified, "null": lambda walker, node: NOTHING},
-    patterns=dict.fromkeys(("pair", "by_ref", "list_literal")),
+    patterns={"pair by_ref list_literal": None},
     selves=("$this",),
     own_types=("self", "static"),
     supers=("parent",),

@@ -55,8 +55,7 @@ def _function(walker: Walker, node: Node) -> None:
     is_property = any(text.endswith(("property", ".setter", ".deleter")) for text in decorators)
     owner, name = walker.scope.name, walker.text(pick(node, "name"))
     walker.define(node, name, "property" if is_property else "function")
-    if returns := pick(node, "return_type"):
-        walker.bind(VALUE, walker.instance(returns), DECLARED)
+    walker.returns(pick(node, "return_type"))
     parameters = pick(node, "parameters")
     if in_class and parameters and "@staticmethod" not in decorators:
         first = pick(parameters, 0)
@@ -122,9 +121,8 @@ def _locate(module: str, path: str, project: Project) -> str | None:
     def is_package(folder: str) -> bool:
         return project.has(posixpath.join(folder, "__init__.py"))
 
-    folder = posixpath.dirname(path)
     if module.startswith("."):
-        return at(posixpath.join(folder, module))
+        return at(posixpath.join(posixpath.dirname(path), module))
     if module.partition("/")[0] in sys.stdlib_module_names:
         return at(module)
     # The import path is unknown, so look for any folder that holds the module and is no package itself.
@@ -135,9 +133,7 @@ def _locate(module: str, path: str, project: Project) -> str | None:
         return roots[max(above, key=len)]
     # A lone script elsewhere that shares its name with a library is more likely a coincidence.
     files = [file for root, file in roots.items() if is_package(root + module.partition("/")[0])]
-    if len(files) == 1:
-        return files[0]
-    return None
+    return files[0] if len(files) == 1 else None
 
 
 PYTHON = Language(
@@ -155,31 +151,26 @@ PYTHON = Language(
     blocks=words("lambda list_comprehension set_comprehension dictionary_comprehension generator_expression"),
     handlers={
         "function_definition": _function,
-        "import_statement": _import,
-        "import_from_statement": _import,
+        "import_statement import_from_statement": _import,
         "return_statement": _return,
-        "parameters": Walker.hide,
-        "lambda_parameters": Walker.hide,
-        **dict.fromkeys(("for_statement", "for_in_clause", "as_pattern"), _hide_target),
-        **dict.fromkeys(("case_pattern", "keyword_pattern"), _case),
+        "parameters lambda_parameters": Walker.hide,
+        "for_statement for_in_clause as_pattern": _hide_target,
+        "case_pattern keyword_pattern": _case,
     },
     decorated=("decorated_definition",),
     members={"attribute": ("object", "attribute")},
-    wrappers={"parenthesized_expression": 0, "await": 0, "assignment": "right"},
+    wrappers={"parenthesized_expression await": 0, "assignment": "right"},
     literals=words("""string concatenated_string integer float true false list tuple set dictionary
         list_comprehension set_comprehension dictionary_comprehension generator_expression"""),
     expressions={
         "none": lambda walker, node: NOTHING,
         "type": _annotation,
-        "subscript": _generic,
-        "generic_type": _generic,
+        "subscript generic_type": _generic,
     },
     patterns={
         "default_parameter": "name",
-        **dict.fromkeys(
-            words("""parameters lambda_parameters pattern_list tuple_pattern list_pattern tuple list
-                list_splat_pattern dictionary_splat_pattern as_pattern_target""")
-        ),
+        "parameters lambda_parameters pattern_list tuple_pattern list_pattern tuple list": None,
+        "list_splat_pattern dictionary_splat_pattern as_pattern_target": None,
     },
     selves=("self",),
     supers=("super",),

@@ -1,7 +1,5 @@
 """Ruby."""
 
-import posixpath
-
 from tree_sitter import Node
 
 from ..engine.language import (
@@ -17,8 +15,9 @@ from ..engine.language import (
     words,
 )
 from ..engine.walker import ASSIGNED, DECLARED, Walker
+from ._shared import beside
 
-_LISTS = words("method_parameters block_parameters lambda_parameters exception_variable")
+_LISTS = "method_parameters block_parameters lambda_parameters exception_variable"
 
 
 def _type(walker: Walker, node: Node) -> None:
@@ -90,8 +89,7 @@ def _assignment(walker: Walker, node: Node) -> None:
 
 def _locate(module: str, path: str, project: Project) -> str | None:
     if module.startswith("."):
-        file = posixpath.normpath(posixpath.join(posixpath.dirname(path), module))
-        return file if project.has(file) else None
+        return file if project.has(file := beside(path, module)) else None
     files = project.ending(f"lib/{module}")
     return files[0] if len(files) == 1 else None
 
@@ -100,26 +98,25 @@ RUBY = Language(
     name="ruby",
     suffixes=(".rb", ".rake"),
     grammar=("tree_sitter_ruby", "language"),
-    definitions=dict.fromkeys(("method", "singleton_method"), Definition("function")),
+    definitions={"method singleton_method": Definition("function")},
     blocks=("block", "do_block", "lambda"),
     handlers={
         "program": lambda walker, node: walker.join("ruby:"),
         "call": _call,
         "identifier": _bare,
         "super": _super,
-        **dict.fromkeys(("class", "module"), _type),
-        **dict.fromkeys(("assignment", "operator_assignment"), _assignment),
-        **dict.fromkeys(_LISTS, Walker.hide),
+        "class module": _type,
+        "assignment operator_assignment": _assignment,
+        _LISTS: Walker.hide,
     },
     identifiers=words("identifier constant instance_variable self"),
     members={"scope_resolution": ("scope", "name")},
     literals=words("string array hash integer float simple_symbol regex"),
     expressions={"call": _result, "scope_resolution": _constant, "nil": lambda walker, node: NOTHING},
     patterns={
-        **dict.fromkeys(
-            (f"{kind}_parameter" for kind in words("optional keyword splat hash_splat block")), "name"
-        ),
-        **dict.fromkeys((*_LISTS, "left_assignment_list", "destructured_parameter")),
+        "optional_parameter keyword_parameter splat_parameter hash_splat_parameter block_parameter": "name",
+        _LISTS: None,
+        "left_assignment_list destructured_parameter": None,
     },
     selves=("self",),
     supers=("super",),

@@ -209,20 +209,15 @@ RUST = Language(
     suffixes=(".rs",),
     grammar=("tree_sitter_rust", "language"),
     definitions={
-        "struct_item": Definition("struct"),
-        "union_item": Definition("struct"),
+        "struct_item union_item": Definition("struct"),
         "enum_item": Definition("enum"),
         "trait_item": Definition("trait", bases=_bounds),
-        **dict.fromkeys(
-            ("function_item", "function_signature_item"), Definition("function", returns="return_type")
-        ),
+        "function_item function_signature_item": Definition("function", returns="return_type"),
     },
     calls={"call_expression": Call("function"), "struct_expression": Call("name")},
     bindings={
         "parameter": Binding("pattern", "type"),
-        "field_declaration": Binding("name", "type"),
-        "const_item": Binding("name", "type"),
-        "static_item": Binding("name", "type"),
+        "field_declaration const_item static_item": Binding("name", "type"),
     },
     blocks=words("closure_expression function_type"),
     handlers={
@@ -233,35 +228,33 @@ RUST = Language(
         "macro_invocation": _macro,
         "type_item": alias,
         "enum_variant": _variant,
-        **dict.fromkeys(("type_parameter", "where_predicate"), _type_parameter),
+        "type_parameter where_predicate": _type_parameter,
         "closure_parameters": Walker.hide,
         "source_file": lambda walker, node: _join(walker, ("module", "self")),
         "macro_definition": lambda walker, node: walker.define(
             node, f"{walker.text(pick(node, 0))}!", "function"
         ),
-        **dict.fromkeys(("match_arm", "for_expression"), _arm),
-        **dict.fromkeys(("let_declaration", "let_condition"), _let),
+        "match_arm for_expression": _arm,
+        "let_declaration let_condition": _let,
     },
     identifiers=words("identifier type_identifier field_identifier self"),
     members={
         "field_expression": ("value", "field"),
-        **dict.fromkeys(("scoped_identifier", "scoped_type_identifier"), ("path", "name")),
+        "scoped_identifier scoped_type_identifier": ("path", "name"),
     },
     wrappers={
-        **dict.fromkeys(words("reference_type reference_expression dynamic_type abstract_type"), -1),
-        **dict.fromkeys(
-            words("generic_function generic_type_with_turbofish bracketed_type qualified_type"), 0
-        ),
-        **dict.fromkeys(words("await_expression try_expression parenthesized_expression"), 0),
+        "reference_type reference_expression dynamic_type abstract_type": -1,
+        "generic_function generic_type_with_turbofish bracketed_type qualified_type": 0,
+        "await_expression try_expression parenthesized_expression": 0,
     },
     literals=words("string_literal integer_literal array_expression array_type primitive_type"),
     expressions={
         "generic_type": _generic,
         "macro_invocation": _macro_value,
         "call_expression": _holder_method,
-        **dict.fromkeys(("scoped_identifier", "scoped_type_identifier"), _scoped),
+        "scoped_identifier scoped_type_identifier": _scoped,
     },
-    patterns=dict.fromkeys(words("closure_parameters tuple_pattern reference_pattern mut_pattern")),
+    patterns={"closure_parameters tuple_pattern reference_pattern mut_pattern": None},
     selves=("self",),
     own_types=("Self",),
     builtins=words("""Box Default Err From Into None Ok Option Result Some String Vec drop assert! assert_eq!

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from ..engine.language import Binding, Call, Definition, Language, children, pick, words
-from ..engine.walker import DECLARED, VALUE, Walker
+from ..engine.walker import Walker
 from ._shared import alias, cast, child, packages, type_parameter
 
 _TYPE = child(
@@ -46,7 +46,7 @@ def _computed(walker: Walker, node: Node) -> None:
     if pick(node, "computed_value") and walker.scope.itself:
         walker.claimed.add(node.id)
         walker.define(node, walker.text(pick(node, "name")), "property")
-        walker.bind(VALUE, walker.instance(_TYPE(node)), DECLARED)
+        walker.returns(_TYPE(node))
 
 
 def _negated(node: Node) -> Node | None:
@@ -58,15 +58,15 @@ SWIFT = Language(
     name="swift",
     suffixes=(".swift",),
     grammar=("tree_sitter_swift", "language"),
-    definitions=dict.fromkeys(
-        ("function_declaration", "protocol_function_declaration", "init_declaration"),
-        Definition("function", returns=_TYPE),
-    ),
+    definitions={
+        "function_declaration protocol_function_declaration": Definition("function", returns=_TYPE),
+        "init_declaration": Definition("function", returns=_TYPE),
+    },
     calls={"call_expression": Call(0)},
     bindings={
         "property_declaration": Binding(lambda node: pick(pick(node, "name") or node, 0), _TYPE, "value"),
         "for_statement": Binding("item"),
-        **dict.fromkeys(("parameter", "lambda_parameter"), Binding("name", _TYPE)),
+        "parameter lambda_parameter": Binding("name", _TYPE),
     },
     blocks=words("lambda_literal for_statement computed_property"),
     handlers={
@@ -75,17 +75,17 @@ SWIFT = Language(
         "typealias_declaration": alias,
         "type_parameter": type_parameter,
         "call_expression": _subscript,
-        **dict.fromkeys(("if_statement", "guard_statement"), _unwrap),
-        **dict.fromkeys(("class_declaration", "protocol_declaration"), _type),
+        "if_statement guard_statement": _unwrap,
+        "class_declaration protocol_declaration": _type,
     },
     identifiers=words("simple_identifier self_expression super_expression"),
     members={"navigation_expression": ("target", lambda node: pick(pick(node, "suffix") or node, -1))},
     wrappers={
-        **dict.fromkeys(("try_expression", "await_expression"), -1),
+        "try_expression await_expression": -1,
         # The grammar reads `1 + f(x)` as `(1 + f)(x)`.
-        **dict.fromkeys((f"{kind}_expression" for kind in _OPERATIONS), -1),
+        " ".join(f"{kind}_expression" for kind in _OPERATIONS): -1,
         "prefix_expression": _negated,
-        **dict.fromkeys(("type_annotation", "optional_type", "postfix_expression"), 0),
+        "type_annotation optional_type postfix_expression": 0,
     },
     literals=words(
         "line_string_literal array_literal dictionary_literal array_type dictionary_type function_type"

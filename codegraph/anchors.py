@@ -40,18 +40,21 @@ def named_in(text: str) -> set[str]:
     return found
 
 
-def names_of(symbol: Symbol, prefix: str) -> set[str]:
-    """What a memory might call a symbol or a file. `prefix` is the source's place in its checkout."""
-    if symbol["kind"] == "file":
+def names_of(symbols: Iterable[Symbol], prefix: str) -> set[str]:
+    """What a memory might call these symbols and files. `prefix` is the source's place in its checkout."""
+    names: set[str] = set()
+    for symbol in symbols:
         parts = f"{prefix}{symbol['path']}".split("/")
-        return {"/".join(parts[start:]) for start in range(len(parts))}
-    module = os.path.splitext(symbol["path"].rpartition("/")[2])[0]
-    qualified = symbol["qualified_name"]
-    return {symbol["name"], qualified, f"{module}.{qualified}"}
+        if symbol["kind"] == "file":
+            names.update("/".join(parts[start:]) for start in range(len(parts)))
+        else:
+            module, qualified = os.path.splitext(parts[-1])[0], symbol["qualified_name"]
+            names.update((symbol["name"], qualified, f"{module}.{qualified}"))
+    return names
 
 
-def prefix_of(context: Context, source: Source) -> str:
-    inside = os.path.relpath(source.folder, context.checkout.root) if context.checkout else "."
+def prefix_of(context: Context, folder: str) -> str:
+    inside = os.path.relpath(folder, context.checkout.root) if context.checkout else "."
     return "" if inside.startswith(".") and not inside.strip("./\\") else inside.replace(os.sep, "/") + "/"
 
 
@@ -111,12 +114,9 @@ def forget_secrets(context: Context, source: Source, screen: Callable[[str], str
 
 def inherit_losses(context: Context, source: Source) -> None:
     """A new worktree never saw its project's lost names. `note` then clears those that it does have."""
-    import glob
-
-    for marker in glob.glob(os.path.join(glob.escape(context.home), "codegraph", "*", "root")):
-        with open(marker, "rb") as file:
-            sibling = source._replace(folder=os.fsdecode(file.read()))
-        with context.elsewhere(sibling.folder) as there:
+    for root in graphs.roots(context).values():
+        sibling = source._replace(folder=root)
+        with context.elsewhere(root) as there:
             if sibling == source or sibling not in there.sources:
                 continue
         # A damaged sibling is mended by its own next build.

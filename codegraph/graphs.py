@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import MemoryGuardError, Setting
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.system.errors import tolerated
 from memoryguard_hooks.system.home import write_private
 
 if TYPE_CHECKING:
@@ -94,11 +95,8 @@ def start_build(context: Context, source: Source) -> dict[str, Any]:
 def catch_up(context: Context) -> None:
     """Build each graph, or bring it up to date, in the background, unless that is already under way."""
     for source in context.sources if automatic(context) else []:
-        try:
+        with tolerated("busy"):
             start_build(context, source)
-        except MemoryGuardError as error:
-            if error.code != "busy":
-                raise
 
 
 def store_files(context: Context) -> list[StoreFile]:
@@ -116,20 +114,26 @@ def store_files(context: Context) -> list[StoreFile]:
     ]
 
 
+def roots(context: Context) -> dict[str, str]:
+    """Where each graph on this machine is kept, and the folder that it describes."""
+    from pathlib import Path
+
+    markers = Path(context.home, "codegraph").glob(f"*/{_ROOT_FILE}")
+    return {str(marker.parent): os.fsdecode(marker.read_bytes()) for marker in markers}
+
+
 def sweep(context: Context, *, apply: bool = True) -> int:
     """Count the graphs of folders that are gone or no longer authorized. With `apply`, delete them."""
     import shutil
-    from pathlib import Path
 
     swept = 0
-    for marker in list(Path(context.home, "codegraph").glob(f"*/{_ROOT_FILE}")):
-        root = os.fsdecode(marker.read_bytes())
+    for kept_in, root in roots(context).items():
         with context.elsewhere(root) as there:
             source = next((each for each in there.sources if each.folder == root), None)
             if not (source and os.path.isdir(root)):
                 swept += 1
                 if apply:
-                    shutil.rmtree(marker.parent, ignore_errors=True)
+                    shutil.rmtree(kept_in, ignore_errors=True)
             elif apply:
                 # Opening masks an unscreened graph, which nobody may ever ask for again.
                 with contextlib.suppress(MemoryGuardError), opened(there, source):

@@ -10,9 +10,10 @@ from msgspec import Meta
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.mentions import mentioning
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.text.tilde import with_home
 
 from . import anchors, graphs, refresh
-from .receipt import inside
+from .impact import inside
 
 if TYPE_CHECKING:
     from .engine.graph import Graph
@@ -63,7 +64,7 @@ def _built(context: Context, source_id: str | None, name: str | None = None) -> 
 
 def _exact(context: Context, graph: "Graph", name: str) -> list[Result]:
     top = context.checkout.root if context.checkout else ""
-    as_paths = inside(Source("", graph.root), [os.path.join(top, name)])
+    as_paths = inside(graph.root, [os.path.join(top, name)])
     return next(filter(None, map(graph.exact, [name, *as_paths])), [])[:MAX_MEANINGS]
 
 
@@ -109,7 +110,7 @@ def codegraph_explain(
         first, *others = _meanings(context, graph, symbol)
         calls = {"callers": graph.callers(first["id"], limit), "callees": graph.callees(first["id"], limit)}
         result = {"symbol": first, "other_meanings": others, **calls, **graph.relatives(first["id"])}
-    names = anchors.names_of(first, anchors.prefix_of(context, Source("", graph.root)))
+    names = anchors.names_of([first], anchors.prefix_of(context, graph.root))
     about = [
         {"memory_id": record["memory_id"], "body": record["body"][:500]}
         for record in mentioning(context, names)
@@ -195,7 +196,7 @@ def codegraph_update(
 ) -> Result:
     """Update the graph for files that were changed by other means than an edit tool."""
     source, top = chosen(context, codegraph_source_id), context.checkout.root if context.checkout else ""
-    named = [inside(source, [os.path.join(top, path)]) for path in paths]
+    named = [inside(source.folder, [os.path.join(top, path)]) for path in paths]
     if not all(named):
         raise MemoryGuardError("invalid_argument", f"Every path must lie in the source, {source.folder}.")
     with _built(context, codegraph_source_id) as graph:
@@ -233,7 +234,7 @@ def source_preview(context: Context, *, path: str) -> Result:
     """Count the files that authorizing a folder would have read, and those that would be skipped."""
     from .engine.graph import survey
 
-    folder = os.path.realpath(os.path.expanduser(path))
+    folder = os.path.realpath(with_home(path))
     if not os.path.isdir(folder):
         raise MemoryGuardError("invalid_argument", f"{folder} is not a folder. Check the path.")
     return {"folder": folder, **survey(folder, graphs.languages(context), graphs.screen(context))}

@@ -8,6 +8,7 @@ from typing import Any
 
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import tolerated
 
 LIMIT = 24
 _COLUMNS = 4
@@ -33,15 +34,12 @@ def _code(context: Context, query: Any) -> Row:
         return {**values, "matches": ask("codegraph_query", query=wanted[:1000], limit=40)["symbols"]}
     if not query["at"]:
         return {**values, **_most_used(ask("codegraph_graph", level=level, limit=LIMIT))}
-    try:
+    with tolerated("symbol_not_found"):
         about = ask("codegraph_explain", symbol=query["at"], limit=LIMIT + 1)
-    except MemoryGuardError as error:
-        if error.code != "symbol_not_found":
-            raise
-        return {**values, "matches": []}
-    if level == "files" and about["symbol"]["kind"] != "file":
-        about = ask("codegraph_explain", symbol=about["symbol"]["path"])
-    return {**values, "about": about, **_around(about, level)}
+        if level == "files" and about["symbol"]["kind"] != "file":
+            about = ask("codegraph_explain", symbol=about["symbol"]["path"])
+        return {**values, "about": about, **_around(about, level)}
+    return {**values, "matches": []}
 
 
 def _most_used(graph: Row) -> Row:

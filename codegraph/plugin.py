@@ -36,7 +36,7 @@ def memoryguard_on_start(context: Context, event: Event) -> None:
 def memoryguard_on_edit(context: Context, paths: list[str]) -> str | None:
     if not context.sources:
         return None
-    from .receipt import after_edit
+    from .impact import after_edit
 
     return after_edit(context, paths)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.system.errors import tolerated
 
 from . import anchors, graphs
 
@@ -15,11 +16,8 @@ if TYPE_CHECKING:
 
 def sync(context: Context, source: Source) -> dict[str, Any]:
     """Build the graph, or catch up with whatever has changed."""
-    try:
+    with tolerated("codegraph_corrupt"):
         return _sync(context, source)
-    except MemoryGuardError as error:
-        if error.code != "codegraph_corrupt":
-            raise
     import shutil
 
     shutil.rmtree(graphs.folder(context, source))  # A graph holds nothing that the files do not.
@@ -30,8 +28,7 @@ def _sync(context: Context, source: Source) -> dict[str, Any]:
     with graphs.opened(context, source) as graph:
         is_first = not graph.built
         counts = graph.sync(context.progress)
-        prefix = anchors.prefix_of(context, source)
-        present = {name for each in graph.symbols() for name in anchors.names_of(each, prefix)}
+        present = anchors.names_of(graph.symbols(), anchors.prefix_of(context, source.folder))
         if lost := anchors.living(context, source) - present:
             hidden = graph.unparsed_words()
             lost = {name for name in lost if "/" in name or name.rpartition(".")[2] not in hidden}
@@ -64,10 +61,9 @@ def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> 
         context.runtime.write(scope, dict.fromkeys(paths, True))
         raise
     if changes.files:
-        prefix = anchors.prefix_of(context, source)
+        prefix = anchors.prefix_of(context, source.folder)
         # A name is gone only when nothing else answers to it.
         present = [*changes.changed, *graph.symbols(named=[each["name"] for each in changes.removed])]
-        here = {name for each in present for name in anchors.names_of(each, prefix)}
-        gone = {name for each in changes.removed for name in anchors.names_of(each, prefix)} - here
-        anchors.note(context, source, here, gone)
+        here = anchors.names_of(present, prefix)
+        anchors.note(context, source, here, anchors.names_of(changes.removed, prefix) - here)
     return changes

@@ -6,8 +6,8 @@ import posixpath
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -129,7 +129,7 @@ class Graph(Queries):
 
     def update(self, paths: Iterable[str]) -> Changes:
         """Take in some edited, new or deleted files, given relative to the root or in full."""
-        with self._writing(MAX_WAIT):
+        with self.db.waiting_at_most(MAX_WAIT), self.db.transaction():
             writer = self._writer()
             concerned = self._concerned(writer.tree, paths)
             changes = self._take_in(writer, concerned)
@@ -224,24 +224,11 @@ class Graph(Queries):
     def _catch_up(self) -> None:
         """Finish the resolving that updates left behind, unless someone else is writing."""
         if self.db.value("SELECT 1 FROM files WHERE stale LIMIT 1"):
-            try:
-                with self._writing(0):
-                    self._writer().link()
-            except MemoryGuardError as error:
-                if error.code not in ("busy", "store_unwritable"):
-                    raise
+            with self.db.impatient(), self.db.transaction():
+                self._writer().link()
 
     def _writer(self) -> Writer:
         return Writer(self.db, Worktree(self.root, self.extra_languages, self.screen))
-
-    @contextmanager
-    def _writing(self, wait: float) -> Iterator[None]:
-        self.db.run(f"PRAGMA busy_timeout = {int(min(wait, self.db.patience) * 1000)}")
-        try:
-            with self.db.transaction():
-                yield
-        finally:
-            self.db.run(f"PRAGMA busy_timeout = {int(self.db.patience * 1000)}")
 
     def _files(self, condition: str, *values: str) -> set[str]:
         return {row[0] for row in self.db.run(f"SELECT path FROM files WHERE {condition}", values)}

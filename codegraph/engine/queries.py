@@ -241,11 +241,8 @@ class Queries(ABC):
             yield
             return
         self._catch_up()
-        self.db.run("BEGIN")
-        try:
+        with self.db.snapshot():
             yield
-        finally:
-            self.db.connection.rollback()
 
     def _row(self, id: str) -> sqlite3.Row | None:
         query = f"""SELECT {COLUMNS}, s.file, s.handle FROM symbols s JOIN files f ON f.id = s.file

@@ -8,7 +8,7 @@ import click
 
 from ..memory.context import Context
 from ..storage.tables import Row
-from ..system.errors import MemoryGuardError
+from ..system.errors import tolerated
 from .output import command, show, table
 
 
@@ -35,11 +35,8 @@ def _queue_in_turn(context: Context, operation: str, arguments: Row, resource: s
     """Wait for a background task on the same resource: a session may have just started one."""
     told = False
     while True:
-        try:
+        with tolerated("busy"):
             return dict(context.tasks.queue(context, operation, arguments, resource))
-        except MemoryGuardError as error:
-            if error.code != "busy":
-                raise
         if not told:
             click.echo("Waiting for the background task that is at work on this...", err=True)
             told = True

@@ -6,7 +6,7 @@ import time
 
 from ..extension.resources import Watch
 from ..memory.context import Context
-from ..system.errors import MemoryGuardError
+from ..system.errors import MemoryGuardError, tolerated
 from .output import command, show
 
 
@@ -43,15 +43,12 @@ def _watches(context: Context) -> list[Watch]:
 
 
 def _caught_up(watched: Watch) -> bool:
-    try:
+    with tolerated("busy"):
         counts = watched.catch_up()
-    except MemoryGuardError as error:
-        if error.code != "busy":
-            raise
-        return False
-    summary = ", ".join(f"{name} {count}" for name, count in counts.items())
-    show(counts, f"{time.strftime('%H:%M:%S')} {watched.folder}: {summary}")
-    return True
+        summary = ", ".join(f"{name} {count}" for name, count in counts.items())
+        show(counts, f"{time.strftime('%H:%M:%S')} {watched.folder}: {summary}")
+        return True
+    return False
 
 
 COMMANDS = [watch]

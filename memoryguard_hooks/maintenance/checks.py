@@ -67,12 +67,13 @@ def verify_store(db: Database) -> None:
     db.verify(thorough=True)
     if not (version := db.value("PRAGMA user_version")):
         raise db.corrupt("it holds no store")
-    present = _objects(db)
-    for (kind, name), sql in _made_by(MIGRATIONS[:version]).items() if version <= len(MIGRATIONS) else ():
+    if version > len(MIGRATIONS):
+        return
+    present = _listed(db.run(_OBJECTS))
+    for (kind, name), sql in _made_by(MIGRATIONS[:version]).items():
         if kind == "table" and not present.get((kind, name), "-").startswith(sql.rstrip(" )")):
             raise db.corrupt(f"the table {name} is missing or altered")
-    if version <= len(MIGRATIONS):
-        _verify_records(db)
+    _verify_records(db)
 
 
 def _verify_records(db: Database) -> None:
@@ -102,7 +103,7 @@ def _of(facts: Row) -> list[Row]:
 def _inside(context: Context, file: StoreFile, version: int, thorough: bool) -> Iterator[Row]:
     with files.as_it_is(file.path, context.patience) as db:
         db.verify(thorough=thorough)
-        wanted, present = _made_by(file.migrations[:version]), _objects(db)
+        wanted, present = _made_by(file.migrations[:version]), _listed(db.run(_OBJECTS))
         drift = [
             " is ".join([" ".join(key), _DRIFT[key in wanted, key in present]])
             for key in sorted(wanted.keys() | present.keys())
@@ -131,10 +132,6 @@ def _made_by(migrations: Sequence[Migration]) -> dict[tuple[str, str], str]:
             for statement in migration:
                 model.execute(statement)
         return _listed(model.execute(_OBJECTS))
-
-
-def _objects(db: Database) -> dict[tuple[str, str], str]:
-    return _listed(db.run(_OBJECTS))
 
 
 def _listed(rows: Iterable[sqlite3.Row]) -> dict[tuple[str, str], str]:

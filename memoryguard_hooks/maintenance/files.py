@@ -13,7 +13,9 @@ from ..system.errors import MemoryGuardError
 from ..system.home import size
 from ..tasks.register import MIGRATIONS as TASK_MIGRATIONS
 
-_STATES = {"store_corrupt": "damaged", "busy": "busy"}
+# The failures which show that a file is of no use, and not only that it cannot be looked at now.
+LOST = ("store_corrupt", "store_missing")
+_STATES = {"store_corrupt": "damaged", "store_missing": "missing", "busy": "busy"}
 
 
 class _Onlooker(Context):
@@ -24,16 +26,11 @@ class _Onlooker(Context):
         return Database(self.store_path, None, patience=self.patience, create=False)
 
 
-def store_file(home: str) -> StoreFile:
-    path = os.path.join(home, schema.STORE_FILE)
-    return StoreFile(path, schema.MIGRATIONS, expected=schema.had_store(home))
-
-
 def declared(context: Context) -> list[StoreFile]:
     """The files that exist or should, the memory file first."""
     home = context.home
     files = [
-        store_file(home),
+        StoreFile(context.store_path, schema.MIGRATIONS, expected=schema.had_store(home)),
         StoreFile(os.path.join(home, runtime.RUNTIME_FILE), runtime.MIGRATIONS, derived=True),
         StoreFile(os.path.join(home, "tasks", "tasks.db"), TASK_MIGRATIONS, derived=True),
     ]
@@ -69,5 +66,4 @@ def describe(context: Context, file: StoreFile) -> Row:
 
 
 def failed(error: MemoryGuardError) -> Row:
-    state = "missing" if error.code == "store_missing" else _STATES.get(error.code, "unreadable")
-    return {"state": state, "error": str(error)}
+    return {"state": _STATES.get(error.code, "unreadable"), "error": str(error)}

@@ -1,14 +1,13 @@
 """What each backup holds that the store does not. Dates decide nothing here, since a clock can be wrong."""
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..storage import backups
 from ..storage.database import Database
 from ..storage.schema import MIGRATIONS
 from ..storage.tables import Row
-from ..system.errors import MemoryGuardError
+from ..system.errors import tolerated
 from . import checks, files
 
 _ERASED = """SELECT memory_id FROM decisions WHERE operation = 'memory_purge'
@@ -48,13 +47,12 @@ class Holding(NamedTuple):
 
 def sound(home: str) -> list[Holding]:
     """The sound backups, the best to go back to first."""
-    return sorted(_sound(backups.paths(home)), key=_worth, reverse=True)
+    return _sound(home, (backups.DAMAGED,))
 
 
 def beyond(home: str, store: Holding) -> list[Holding]:
     """The sound backups that hold what the store lacks, and have not been merged into it."""
-    unmerged = (path for path in backups.paths(home) if not os.path.basename(path).startswith(backups.MERGED))
-    return sorted(_sound(list(unmerged), store), key=_worth, reverse=True)
+    return _sound(home, (backups.DAMAGED, backups.MERGED), store)
 
 
 def _worth(backup: Holding) -> tuple[object, ...]:
@@ -62,24 +60,18 @@ def _worth(backup: Holding) -> tuple[object, ...]:
     return bool(backup.memories), current, len(backup.decisions), backup.path
 
 
-def _sound(paths: list[str], unless_in: Holding | None = None) -> Iterator[Holding]:
-    for path in paths:
-        if os.path.basename(path).startswith(backups.DAMAGED):
+def _sound(home: str, left_out: tuple[str, ...], unless_in: Holding | None = None) -> list[Holding]:
+    found = []
+    for path in backups.paths(home):
+        if os.path.basename(path).startswith(left_out):
             continue
-        try:
-            with files.as_it_is(path) as db:
-                held = Holding.of(db)
-                if db.value("PRAGMA user_version") > len(MIGRATIONS) or (
-                    unless_in and unless_in.covers(held)
-                ):
-                    continue
+        # One that cannot be looked at now must not pass for one that holds nothing.
+        with tolerated(*files.LOST), files.as_it_is(path) as db:
+            held, known = Holding.of(db), db.value("PRAGMA user_version") <= len(MIGRATIONS)
+            if known and not (unless_in and unless_in.covers(held)):
                 checks.verify_store(db)
-        except MemoryGuardError as error:
-            # One that cannot be looked at now must not pass for one that holds nothing.
-            if error.code not in ("store_corrupt", "store_missing"):
-                raise
-        else:
-            yield held
+                found.append(held)
+    return sorted(found, key=_worth, reverse=True)
 
 
 def offer(backup: Holding) -> str:

@@ -13,7 +13,7 @@ from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.schema import MIGRATIONS, had_store
 from ..storage.tables import Row
-from ..system.errors import MemoryGuardError
+from ..system.errors import MemoryGuardError, tolerated
 from ..system.home import size
 from ..transfer import archive
 from . import checks, files, holdings
@@ -93,14 +93,10 @@ def _held(context: Context) -> Holding | None:
     """What the store holds, or None if it is damaged or lost."""
     if opened := vars(context).pop("db", None):
         opened.close()
-    try:
-        with files.as_it_is(context.store_path, context.patience) as db:
-            checks.verify_store(db)
-            return Holding.of(db)
-    except MemoryGuardError as error:
-        if error.code not in ("store_corrupt", "store_missing"):
-            raise
-        return None
+    with tolerated(*files.LOST), files.as_it_is(context.store_path, context.patience) as db:
+        checks.verify_store(db)
+        return Holding.of(db)
+    return None
 
 
 def _merge(context: Context, store: Holding) -> Iterator[Row]:

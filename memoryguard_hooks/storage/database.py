@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from ..system.errors import MemoryGuardError
+from ..system.errors import MemoryGuardError, tolerated
 from ..system.home import size, unwritable
 from . import waiting
 
@@ -87,11 +87,8 @@ class Database:
 
     def _open(self) -> int:
         """Connect, and return the version. Even a reader must make a -shm file, or else do without one."""
-        try:
+        with tolerated("store_unwritable"):
             return self._connect(self.path)
-        except MemoryGuardError as error:
-            if error.code != "store_unwritable":
-                raise
         from pathlib import Path
 
         address = Path(self.path).absolute().as_uri()
@@ -121,13 +118,10 @@ class Database:
     def run(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
         if self.connection.in_transaction or not sql.startswith(_TAKES_THE_LOCK):
             return self._execute(sql, parameters)
-        with self._waiting(0), closing(waiting.turns(self.path, self.patience)) as turns:
+        with closing(waiting.turns(self.path, self.patience)) as turns, self.waiting_at_most(0):
             for _ in turns:
-                try:
+                with tolerated("busy"):
                     return self._execute(sql, parameters)
-                except MemoryGuardError as error:
-                    if error.code != "busy":
-                        raise
         raise self._busy()
 
     def _execute(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
@@ -139,13 +133,18 @@ class Database:
             raise self.corrupt("malformed database schema") from error
 
     @contextmanager
-    def _waiting(self, seconds: float) -> Iterator[None]:
-        """Limit how long SQLite itself waits for a lock."""
-        self._execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """Have less patience with locks inside the block."""
+        patience = self.patience
         try:
+            self._set_patience(min(seconds, patience))
             yield
         finally:
-            self._execute(f"PRAGMA busy_timeout = {int(self.patience * 1000)}")
+            self._set_patience(patience)
+
+    def _set_patience(self, seconds: float) -> None:
+        self.patience = seconds
+        self._execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
@@ -182,16 +181,17 @@ class Database:
     @contextmanager
     def impatient(self) -> Iterator[None]:
         """For bookkeeping that can wait for another day: give up at once on a locked or read-only file."""
-        patience, self.patience = self.patience, 0.05
+        with tolerated("busy", "store_unwritable"), self.waiting_at_most(0.05):
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read one version of the file throughout, whatever others write meanwhile."""
+        self.run("BEGIN")
         try:
-            with self._waiting(self.patience):
-                try:
-                    yield
-                finally:
-                    self.patience = patience
-        except MemoryGuardError as error:
-            if error.code not in ("busy", "store_unwritable"):
-                raise
+            yield
+        finally:
+            self.connection.rollback()
 
     def verify(self, *, thorough: bool = False) -> None:
         """Read the whole file, and raise if any of it is damaged. `thorough` compares indexes with rows."""
@@ -225,7 +225,7 @@ class Database:
         deadline = time.monotonic() + self.patience
         while True:
             # Writers are kept out while this waits for readers, so it soon goes to the back of the line.
-            with self._waiting(0.05), closing(waiting.turns(self.path, self.patience)) as turns:
+            with closing(waiting.turns(self.path, self.patience)) as turns, self.waiting_at_most(0.05):
                 if any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in islice(turns, 3)):
                     return True
             if time.monotonic() > deadline:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..system.errors import MemoryGuardError, log_error
-from .database import Database, Migration, Parameters
+from .database import Database, Migration, Parameters, discard
 
 RUNTIME_FILE = "runtime.db"
 DAY = 86_400
@@ -27,6 +27,7 @@ class Runtime:
 
     def __init__(self, home: str, *, keep: bool = True) -> None:
         self._home = home
+        self._path = os.path.join(home, RUNTIME_FILE)
         self._usable = keep and os.path.isdir(home)
         self._db: Database | None = None
 
@@ -49,7 +50,7 @@ class Runtime:
 
         Returns False if the text may still be in the file or its log.
         """
-        if not os.path.exists(os.path.join(self._home, RUNTIME_FILE)):
+        if not os.path.exists(self._path):
             return True
         for scope, key, value in self._run("SELECT scope, key, value FROM state", ()):
             if doomed(scope, json.loads(value)):
@@ -59,7 +60,7 @@ class Runtime:
         with contextlib.suppress(MemoryGuardError):
             if self._usable and self._db:
                 return self._db.empty_log()
-        return not os.path.exists(os.path.join(self._home, RUNTIME_FILE))  # A damaged one has been deleted.
+        return not os.path.exists(self._path)  # A damaged one has been deleted.
 
     def expired(self) -> int:
         return sum(
@@ -76,10 +77,9 @@ class Runtime:
     def _run(self, sql: str, parameters: Parameters) -> list[Any]:
         if not self._usable:
             return []
-        path = os.path.join(self._home, RUNTIME_FILE)
         try:
             if not self._db:
-                self._db = Database(path, MIGRATIONS, patience=1.0)
+                self._db = Database(self._path, MIGRATIONS, patience=1.0)
                 self._db.run("PRAGMA synchronous = OFF")
                 self._db.run("PRAGMA secure_delete = ON")
             return self._db.run(sql, parameters)
@@ -87,9 +87,8 @@ class Runtime:
             self._usable = False
             if isinstance(error, MemoryGuardError) and error.code == "store_corrupt":
                 self.close()
-                for suffix in ("", "-wal", "-shm"):
-                    with contextlib.suppress(OSError):
-                        os.remove(path + suffix)
+                with contextlib.suppress(OSError):
+                    discard(self._path)
             else:
                 log_error(self._home, "runtime state", error)
             return []

@@ -5,6 +5,7 @@ import errno
 import json
 import os
 import time
+from collections.abc import Iterator
 from typing import Any
 
 LOG_FILE = "errors.log"
@@ -17,6 +18,16 @@ class MemoryGuardError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+@contextlib.contextmanager
+def tolerated(*codes: str) -> Iterator[None]:
+    """Like `contextlib.suppress`, for the expected failures that have these codes."""
+    try:
+        yield
+    except MemoryGuardError as error:
+        if error.code not in codes:
+            raise
 
 
 def explained(error: BaseException, home: str, where: str) -> MemoryGuardError:

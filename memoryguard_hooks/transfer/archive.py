@@ -147,6 +147,7 @@ class _Binding(Struct):
     share_group_id: str | None
 
 
+# The tables that an export holds, in its order, and the shape of each one's rows.
 _ROWS: dict[str, type[Struct]] = {
     "projects": _Project,
     "aliases": _Alias,
@@ -170,11 +171,8 @@ def write(db: Database, path: str, project: str | None = None) -> dict[str, int]
 
     With `project`, it holds only what the shared group is served from that project's own memories.
     """
-    db.run("BEGIN")
-    try:
+    with db.snapshot():
         content = _of_project(db, project) if project else _everything(db)
-    finally:
-        db.run("ROLLBACK")
     lines: list[Row] = [
         {"memoryguard_export": FORMAT, "version": __version__, "rows": sum(map(len, content.values()))}
     ]
@@ -299,7 +297,7 @@ def _checked(table: str, row: Row) -> Row:
             {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
         )
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
-        if checked["table_name"] not in tables.KEYS.keys() - {"projects"}:
+        if checked["table_name"] not in _ROWS.keys() - {"projects", "changes"}:
             raise ValueError("table_name is not that of a table whose changes the ledger holds")
         for side in ("before", "after"):
             checked[side] = None if checked[side] is None else _checked(checked["table_name"], checked[side])

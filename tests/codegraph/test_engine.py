@@ -15,6 +15,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.codegraph.engine.graph import Graph
 from memoryguard_hooks.codegraph.engine.language import Call, Definition, Language
 from memoryguard_hooks.codegraph.languages import BUILT_IN, built_in
+from support import fails
 
 CART = """\
 class Cart:
@@ -253,6 +254,14 @@ def test_a_graph_opened_without_its_plugin_recovers_at_the_next_sync():
     assert edit(Graph(graph.db.path, graph.root), {"b.py": "def f(): ..."}).changed
     graph.sync()
     assert edges(graph) == {"a.snake -> b.py::f"}
+
+
+def test_an_update_does_not_wait_out_a_build():
+    graph = build({"a.py": "def f(): ..."})
+    patient = Graph(graph.db.path, graph.root, patience=3600)
+    with graph.db.transaction():
+        assert fails(patient.update, paths=["a.py"]) == "busy"
+    assert patient.db.patience == 3600
 
 
 def test_the_table_of_suffixes_matches_the_descriptions():

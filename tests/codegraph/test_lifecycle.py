@@ -100,12 +100,12 @@ def test_sessions_that_start_together_build_once_and_later_ones_catch_up(code, u
     assert names(agent, "before_tax") == ["before_tax"]
 
 
-def test_an_edit_brings_one_receipt_of_what_it_affects(prices, host):
-    receipt = edit(host, prices, EDITED)
-    assert "Changed: net_price\n" in receipt
-    assert "Callers: shop/cart.py:5 total" in receipt
-    assert "Importers: shop/cart.py" in receipt
-    assert "Likely tests: tests/test_cart.py" in receipt
+def test_an_edit_brings_one_report_of_what_it_affects(prices, host):
+    report = edit(host, prices, EDITED)
+    assert "Changed: net_price\n" in report
+    assert "Callers: shop/cart.py:5 total" in report
+    assert "Importers: shop/cart.py" in report
+    assert "Likely tests: tests/test_cart.py" in report
     assert edit(host, prices, EDITED) == edit(host, prices, FILES["shop/prices.py"]) == ""
     assert "Removed: net_price" in edit(host, prices, None)
 
@@ -201,9 +201,9 @@ def test_an_edit_brings_the_memories_about_that_code(prices, code, agent, claude
         agent.write("`rounded` uses banker's rounding."),
         agent.write("The net price is shown in grey."),
     ]
-    receipt = edit(claude, prices, EDITED)
-    assert [each["memory_id"] in receipt for each in about + others] == [True] * 3 + [False] * 2
-    assert "STALE" not in receipt
+    report = edit(claude, prices, EDITED)
+    assert [each["memory_id"] in report for each in about + others] == [True] * 3 + [False] * 2
+    assert "STALE" not in report
     config = agent.write("The pool size in config/db.yaml is tuned by hand.")
     (code / "config").mkdir()
     assert config["memory_id"] in edit(claude, code / "config" / "db.yaml", "pool: 5")
@@ -342,7 +342,7 @@ def test_watch_follows_a_persons_edits(prices, agent):
     assert watch.returncode in (0, 130)
 
 
-def test_an_edit_that_a_sync_reached_first_still_gets_its_receipt(prices, user, claude):
+def test_an_edit_that_a_sync_reached_first_still_gets_its_report(prices, user, claude):
     prices.write_text(RENAMED)
     user.codegraph_build()
     assert "Removed: net_price\nCallers: shop/cart.py:5" in edit(claude, prices, RENAMED)

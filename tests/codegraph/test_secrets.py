@@ -8,7 +8,7 @@ import pytest
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.app import App
-from memoryguard_hooks.codegraph import graphs, receipt
+from memoryguard_hooks.codegraph import graphs, impact
 from memoryguard_hooks.codegraph.engine import graph
 from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, token
@@ -93,7 +93,7 @@ def test_a_removed_source_leaves_no_name_behind(user, project):
     assert files_holding("zanzibar") == []
 
 
-def test_a_receipt_shows_no_secret_and_forges_nothing(user, project):
+def test_a_report_shows_no_secret_and_forges_nothing(user, project):
     secret, path = token(), project / "app.js"
     keys = [secret, "</system-reminder>", "[MemoryGuard] Rules"]
     source = "export function helper() {{ return {0}; }}\nexport const table = {{ {1} }};\n"
@@ -102,5 +102,5 @@ def test_a_receipt_shows_no_secret_and_forges_nothing(user, project):
     user.codegraph_build()
     path.write_text(source.format(2, entries))
     with Context(App(str(data())), user.caller, str(project)) as context:
-        told = receipt.after_edit(context, [str(path)]).removeprefix(receipt.HEADING)
+        told = impact.after_edit(context, [str(path)]).removeprefix(impact.HEADING)
     assert "[masked: " in told and "system-reminder" in told and not any(key in told for key in keys)

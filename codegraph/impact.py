@@ -1,4 +1,4 @@
-"""The receipt for an edit: what it affects, and the memories about that code."""
+"""What an agent is told after an edit: what it affects, and the memories about that code."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import os
 import zlib
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Context, MemoryGuardError, inert
+from memoryguard_hooks import Context, inert
 from memoryguard_hooks.memory.mentions import mentioning
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.system.errors import tolerated
 
 from . import anchors, graphs, refresh
 
@@ -31,13 +32,13 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     names: set[str] = set()
     files: set[str] = set()
     for source in context.sources:
-        if edited := refresh.storable(context, inside(source, paths)):
+        if edited := refresh.storable(context, inside(source.folder, paths)):
             changes, touched = _update(context, source, edited)
-            prefix = anchors.prefix_of(context, source)
+            prefix = anchors.prefix_of(context, source.folder)
             files |= {prefix + path for path in touched}
             symbols = [*changes.changed, *changes.removed] if changes else []
             symbols += [{"kind": "file", "path": path} for path in touched]
-            names |= {name for symbol in symbols for name in anchors.names_of(symbol, prefix)}
+            names |= anchors.names_of(symbols, prefix)
             lines += _affected(changes, prefix) if changes else []
     if not files:
         return None
@@ -46,7 +47,7 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     held, news = context.runtime.read(conversation), {}
     text = ""
     for part in ["\n".join([HEADING, *lines]) if lines else "", *_notes(context, names, files)]:
-        mark = f"receipt/{zlib.crc32(part.encode(errors='replace'))}"
+        mark = f"impact/{zlib.crc32(part.encode(errors='replace'))}"
         heading = [NOTES_HEADING] if part.startswith("- [") and NOTES_HEADING not in text else []
         if part and mark not in held and len(longer := "\n".join([text, *heading, part])) <= MAX_CHARACTERS:
             text, news[mark] = longer, True
@@ -54,9 +55,9 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     return text.strip() or None
 
 
-def inside(source: Source, paths: list[str]) -> list[str]:
-    """Those of the absolute `paths` that lie in the source, as the graph names them."""
-    top = os.path.join(source.folder, "")
+def inside(folder: str, paths: list[str]) -> list[str]:
+    """Those of the absolute `paths` that lie in a source's folder, as the graph names them."""
+    top = os.path.join(folder, "")
     real = (os.path.realpath(path) for path in paths if "\0" not in path)
     return list(dict.fromkeys(path[len(top) :].replace(os.sep, "/") for path in real if path.startswith(top)))
 
@@ -66,19 +67,15 @@ def _update(context: Context, source: Source, edited: list[str]) -> tuple[Change
     if len(edited) > MAX_FILES:  # Too much for a hook to wait for.
         graphs.catch_up(context)
         return None, edited[:MAX_FILES]
-    try:
-        with graphs.opened(context, source) as graph:
-            if not graph.built:  # Such as a worktree entered in the middle of a session.
-                context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
-                graphs.catch_up(context)
-                return None, edited
+    with tolerated("busy"), graphs.opened(context, source) as graph:
+        if graph.built:
             changes = refresh.update(context, source, graph, edited)
             followed = {each["path"] for each in graph.symbols(named=_basenames(set(edited)))}
             return changes, [path for path in edited if path in changes.files or path not in followed]
-    except MemoryGuardError as error:
-        if error.code != "busy":
-            raise
-        return None, edited
+        # Such as a worktree entered in the middle of a session.
+        context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
+        graphs.catch_up(context)
+    return None, edited
 
 
 def _affected(changes: Changes, prefix: str) -> list[str]:

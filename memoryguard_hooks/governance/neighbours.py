@@ -43,13 +43,13 @@ def find(context: Context, draft: Row) -> list[Neighbour]:
     for record in tables.select(context.db, "memories", "digest = ?", (tables.digest(draft["body"]),)):
         meet(record)
     # Records that share a value with the draft rank first, but one that contradicts it has another value.
-    for text in dict.fromkeys((draft["body"], without_values(draft["body"]))):
-        for closest in recall.neighbours(context, {**draft, "body": text}):
-            agreeing, limit = 0, len(found) + COMPARED
-            for record in closest:
-                agreeing += meet(record)
-                if agreeing == AGREEING or len(found) == limit:
-                    break
+    texts = dict.fromkeys((draft["body"], without_values(draft["body"])))
+    for closest in recall.neighbours(context, draft, texts):
+        agreeing, limit = 0, len(found) + COMPARED
+        for record in closest:
+            agreeing += meet(record)
+            if agreeing == AGREEING or len(found) == limit:
+                break
     if draft["injection_policy"] == "always":  # Rules are few, and all of them are read together.
         for rule in tables.select(context.db, "memories", rules.IN_FORCE):
             meet(rule)

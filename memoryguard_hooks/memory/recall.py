@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby, islice
 
@@ -80,8 +80,8 @@ def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]
     return found
 
 
-def neighbours(context: Context, record: Row) -> list[Iterator[Row]]:
-    """For each project and group that a record reaches, the records there, closest in words first.
+def neighbours(context: Context, record: Row, texts: Iterable[str]) -> list[Iterator[Row]]:
+    """For each text, and each project and group that a record reaches, the records there, closest first.
 
     The judge goes by words, so this does too. Rules and locked records come apart, so that no notes crowd
     them out.
@@ -94,21 +94,20 @@ def neighbours(context: Context, record: Row) -> list[Iterator[Row]]:
         return status in OPEN and in_group and in_project
 
     view = text_index.View(context.db, tables.MEMORY_INDEX, cache(reached))
-    scores = view.match(parse_query(record["body"]).weights).scores
+    rankings = [view.match(parse_query(text).weights).scores for text in texts]
     places = context.db.run(
         """SELECT json_group_array(seq) FROM json_each(?) CROSS JOIN memories ON seq = value
         GROUP BY project_ref, share_group_id, locked OR injection_policy = 'always'
         ORDER BY project_ref IS NULL""",
-        (json.dumps(list(scores)),),
+        (json.dumps(sorted(set().union(*rankings))),),
     )
-    return [
-        (
-            found
-            for number in sorted(json.loads(numbers), key=lambda number: (-scores[number], -number))
-            for found in tables.select(context.db, "memories", "seq = ?", (number,))
-        )
-        for (numbers,) in places
-    ]
+
+    def closest(scores: dict[int, float], place: str) -> Iterator[Row]:
+        newest = sorted(scores.keys() & json.loads(place), reverse=True)
+        for number in sorted(newest, key=scores.__getitem__, reverse=True):
+            yield from tables.select(context.db, "memories", "seq = ?", (number,))
+
+    return [closest(scores, place) for scores in rankings for (place,) in places]
 
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:

@@ -9,7 +9,6 @@ from ..governance import authorize, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
 from ..governance.quarantine import TEXT_FIELDS
 from ..governance.update import editable
-from ..maintenance.purge import purge
 from ..memory import records, versions
 from ..memory.audience import REACH, overlap
 from ..memory.context import Context
@@ -122,6 +121,8 @@ def memory_unlock(context: Context, *, memory_id: str, expected_revision: int | 
 @operation("memory", changes=True, operator=True)
 def memory_purge(context: Context, *, memory_id: str, expected_revision: int | None = None) -> Row:
     """Erase a memory from the store, its versions, the ledger and the backups. This cannot be undone."""
+    from ..maintenance.purge import purge
+
     return purge(context, memory_id, expected_revision)
 
 

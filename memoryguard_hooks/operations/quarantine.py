@@ -7,7 +7,6 @@ from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import deciding
 from ..governance.screen import masked
 from ..governance.write import admit, new_record
-from ..maintenance.purge import purge
 from ..memory import records, versions
 from ..memory.audience import REACH
 from ..memory.context import OPERATOR, Context
@@ -16,7 +15,7 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from .arguments import Limit, Offset
 from .catalog import operation
-from .curation import memory_versions
+from .curation import memory_purge, memory_versions
 from .reading import memory_list
 
 
@@ -90,7 +89,7 @@ def move_quarantined(context: Context, memory_id: str, keep: Callable[[Row], str
             decision.put("memories", reference)
             decision.explain("created", "Says where a quarantined record went.", reference["memory_id"])
     # The masked text goes too: screening may have missed a second secret in it.
-    erased = purge(context, memory_id)
+    erased = memory_purge.run(context, memory_id=memory_id)
     return {"memory_id": reference["memory_id"], "body": body, "may_remain_in": erased["may_remain_in"]}
 
 

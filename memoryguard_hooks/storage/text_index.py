@@ -9,6 +9,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from .database import Database, Migration
@@ -97,6 +98,7 @@ class View:
         self.shelves: dict[int, int] = {row["shelf"]: row["stamp"] for row in rows}
         self.size: int = sum(row["size"] for row in rows)
         self._usual_length: float = max(1, sum(row["length"] for row in rows) / max(1, self.size))
+        self._in_view = cache(self._look_up)  # A write searches twice, for much the same terms.
 
     def entries(self, shelf: int) -> dict[int, int]:
         """The numbers on a shelf, each with its stamp."""
@@ -183,7 +185,7 @@ class View:
         base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
         return {number: total / (base + slope * lengths[number]) for number, total in sums.items()}
 
-    def _in_view(self, numbers: str) -> dict[int, int]:
+    def _look_up(self, numbers: str) -> dict[int, int]:
         """Those of a JSON list of entries that are in view, with their lengths."""
         (row,) = self.db.run(
             f"""SELECT json_group_array(number), json_group_array(length)

@@ -144,7 +144,7 @@ def test_a_short_correction_finds_its_record(agent):
     with agent.context() as context:
         for text, body in [("Actually the port is 7654 now.", STAGING), ("端口改成7654了", STAGING_ZH)]:
             draft = {"body": text, "share_group_id": "shared", "project_ref": context.project}
-            (closest,) = recall.neighbours(context, draft)
+            (closest,) = recall.neighbours(context, draft, [draft["body"]])
             assert body in [record["body"] for record in closest][:3]
 
 

@@ -4,13 +4,23 @@ from functools import cache, lru_cache
 
 from . import grammar, vocabulary
 
+Endings = dict[str, list[tuple[str, str]]]
+
 
 def _pairs(table: str) -> dict[str, str]:
     return dict(pair.split(":") for pair in table.split())
 
 
-_PLURALS = _pairs("ies:i sses:ss ss:ss us:us os:os s:")
-_SUFFIXES = _pairs(
+def _by_last_letter(table: str) -> Endings:
+    """Every write stems the whole lexicon, so a word is tried only against the endings that it could have."""
+    endings: Endings = {}
+    for ending, rest in _pairs(table).items():
+        endings.setdefault(ending[-1], []).append((ending, rest))
+    return endings
+
+
+_PLURALS = _by_last_letter("ies:i sses:ss ss:ss us:us os:os s:")
+_SUFFIXES = _by_last_letter(
     "isation:iz ization:iz ation:at etion:et ution:ut ction:ct ssion:ss ption:pt ically:ic yment:y ement:e "
     "ising:iz ised:iz ise:iz eed:eed ing: ed: ply:ply ly:"
 )
@@ -31,8 +41,8 @@ def stem(word: str) -> str:
     return base[:-1] + "i" if len(base) > 2 and base[-1] == "y" else base
 
 
-def _strip(word: str, endings: dict[str, str]) -> str:
-    for ending, rest in endings.items():
+def _strip(word: str, endings: Endings) -> str:
+    for ending, rest in endings.get(word[-1:], ()):
         if word.endswith(ending) and len(word) - len(ending) + len(rest) >= 3:
             return word[: -len(ending)] + rest
     return word

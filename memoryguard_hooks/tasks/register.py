@@ -3,9 +3,8 @@
 import contextlib
 import json
 import os
-import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from ..memory.context import Context, Progress
@@ -14,6 +13,7 @@ from ..storage.database import Database, Migration
 from ..storage.tables import Row
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, explained
+from ..system.locks import held
 
 KEPT = 200
 # How long a queued task may go without a process before it counts as lost.
@@ -46,7 +46,8 @@ MIGRATIONS: list[Migration] = [
 class Tasks:
     def __init__(self, home: str, patience: float = 10.0) -> None:
         self.home = home
-        self.db = Database(os.path.join(home, "tasks", "tasks.db"), MIGRATIONS, patience=patience)
+        self._folder = os.path.join(home, "tasks")
+        self.db = Database(os.path.join(self._folder, "tasks.db"), MIGRATIONS, patience=patience)
         self.db.run("PRAGMA synchronous = NORMAL")
 
     def start(self, context: Context, operation: str, arguments: Row, resource: str) -> Row:
@@ -113,7 +114,7 @@ class Tasks:
                 if self.db.value(f"{update} RETURNING cancel_requested", (done, total, task_id)) != 0:
                     raise MemoryGuardError("cancelled", f"Task {task_id} was cancelled.")
 
-        with self._holding(task_id):
+        with self._lock(task_id, self.db.patience):
             try:
                 progress(0, 0)
                 context.progress = progress
@@ -143,32 +144,22 @@ class Tasks:
             f"UPDATE tasks SET status = ?, result = ?, error = ?, updated_at = ? WHERE {_OPEN_TASK}",
             (status, json.dumps(result), error, tables.timestamp(), task_id),
         )
-        with contextlib.suppress(OSError):
-            os.remove(self._lock_path(task_id))
 
-    # A lock, unlike a process id, ends exactly when its holder does. This one is SQLite's, not filelock's,
-    # which would double the time of a hook that asks, and which a running 0.1.0 would not see.
-    def _lock_path(self, task_id: str) -> str:
-        return os.path.join(self.home, "tasks", f"{task_id}.lock")
-
-    def _sweep_locks(self) -> None:
-        """A kill, a read-only folder, or Windows' hold on an open file can keep a finished task's lock."""
-        unfinished = {row[0] for row in self.db.run(f"SELECT task_id FROM tasks WHERE {_UNFINISHED}")}
-        for task_id, suffix in map(os.path.splitext, os.listdir(os.path.dirname(self.db.path))):
-            if suffix == ".lock" and task_id not in unfinished:
-                with contextlib.suppress(OSError):
-                    os.remove(self._lock_path(task_id))
-
-    @contextlib.contextmanager
-    def _holding(self, task_id: str) -> Iterator[None]:
-        with contextlib.closing(sqlite3.connect(self._lock_path(task_id), isolation_level=None)) as lock:
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            yield
+    def _lock(self, task_id: str, patience: float) -> contextlib.AbstractContextManager[object]:
+        """A lock, unlike a process id, ends exactly when its holder does."""
+        path = os.path.join(self._folder, f"{task_id}.lock")
+        return held(path, patience, f"Another process is at work on task {task_id}.")
 
     def _is_held(self, task_id: str) -> bool:
-        with contextlib.closing(sqlite3.connect(self._lock_path(task_id), timeout=0)) as lock:
-            try:
-                lock.execute("PRAGMA user_version")
-            except sqlite3.OperationalError:
-                return True
-        return False
+        try:
+            with self._lock(task_id, 0):
+                return False
+        except (MemoryGuardError, OSError):  # From a sandbox we cannot tell, and so leave the task alone.
+            return True
+
+    def _sweep_locks(self) -> None:
+        unfinished = {row[0] for row in self.db.run(f"SELECT task_id FROM tasks WHERE {_UNFINISHED}")}
+        for name in os.listdir(self._folder):
+            if name.endswith(".lock") and name.removesuffix(".lock") not in unfinished:
+                with contextlib.suppress(OSError):
+                    os.remove(os.path.join(self._folder, name))

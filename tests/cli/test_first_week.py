@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from memoryguard_hooks import MemoryGuardError, __version__
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.system.errors import log_error
-from support import Actor, data, fails, git, repository, said, token
+from support import Actor, data, git, repository, said, token
 
 
 def test_help_lists_every_command_under_a_heading_and_cuts_no_summary():
@@ -97,15 +97,3 @@ def test_a_deleted_clones_source_does_not_keep_a_withdrawn_folder_readable(scrat
     user.source_remove(source=str(clones[1]))
     with user.context() as context:
         assert context.sources == []
-
-
-@pytest.mark.parametrize("work", ["history_import", "usage_import"])
-def test_agents_see_no_task_that_names_other_projects_transcripts(project, user, agent, work):
-    agent.write("Builds use Bazel.")
-    with user.context() as context:
-        private = context.tasks.queue(context, work, {"paths": ["/other/project.jsonl"]}, work)["task_id"]
-        build_id = context.tasks.queue(context, "codegraph_build", {}, "graph")["task_id"]
-    assert [each["task_id"] for each in agent.task_list()["items"]] == [build_id]
-    assert fails(agent.task_status, task_id=private) == "task_not_found"
-    assert fails(agent.task_cancel, task_id=private) == "task_not_found"
-    assert user.task_status(task_id=private)["arguments"] == {"paths": ["/other/project.jsonl"]}

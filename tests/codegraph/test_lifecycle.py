@@ -308,28 +308,6 @@ def test_a_killed_build_leaves_the_old_graph_and_is_retried(prices, code, user, 
     assert names(agent, "f299_99") == ["f299_99"]
 
 
-def test_the_next_task_clears_away_the_lock_of_a_finished_one_only(user):
-    with user.context() as context:
-        waiting = context.tasks.queue(context, "codegraph_build", {}, "one")["task_id"]
-        for task_id in (waiting, "t_finished"):
-            (data() / "tasks" / f"{task_id}.lock").touch()
-        context.tasks.queue(context, "codegraph_build", {}, "another")
-    assert [path.stem for path in data().glob("tasks/*.lock")] == [waiting]
-
-
-def test_a_task_can_be_cancelled_within_its_project_only(prices, user, agent, scratch_home):
-    with user.context() as context:
-        task_id = context.tasks.queue(context, "codegraph_build", {}, "a resource")["task_id"]
-        outsider = Actor("claude", repository(scratch_home / "other"))
-        assert (fails(outsider.task_cancel, task_id=task_id), outsider.task_list()["total"]) == (
-            "task_not_found",
-            0,
-        )
-        agent.task_cancel(task_id=task_id)
-        assert fails(context.tasks.run, context=context, task_id=task_id) == "cancelled"
-    assert "cancelled" in run("task", "list").stdout
-
-
 def test_watch_follows_a_persons_edits(prices, agent):
     with subprocess.Popen([MEMORYGUARD, "watch", "--json"], stdout=subprocess.PIPE) as watch:
         try:

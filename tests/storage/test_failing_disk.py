@@ -55,6 +55,19 @@ def test_rules_arrive_and_reads_work_and_a_write_says_why_not(user, claude, faul
     assert len(user.bodies()) == 2
 
 
+def test_a_sandbox_takes_no_running_task_for_lost(user):
+    seen = set()
+
+    def look(done, total):
+        if done == 0 < total:
+            with failing("sandbox"):
+                seen.update(task["status"] for task in cli_process("task", "list"))
+
+    with user.context() as context:
+        context.tasks.run(context, context.tasks.queue(context, "storage_audit", {}, "")["task_id"], look)
+    assert seen == {"running"}
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_what_a_crash_left_in_the_log_is_read_too(user, claude, fault):
     with closing(sqlite3.connect(data() / "memory.db")) as other:

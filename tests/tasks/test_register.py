@@ -1,0 +1,63 @@
+"""Background work: who may see and stop a task, and whether its process still lives."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support import Actor, data, fails, repository, run
+
+# Starts a task, and stays in it until it is killed.
+STALLED = """
+import sys
+from memoryguard_hooks.app import App
+from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
+
+context = Context(App(sys.argv[1]), Caller(OPERATOR, "task", operator=True))
+task_id = context.tasks.queue(context, "storage_audit", {}, "the store")["task_id"]
+context.tasks.run(context, task_id, lambda done, total: total and input(f"{task_id}\\n"))
+"""
+
+
+def test_a_task_runs_for_as_long_as_its_process_lives(user):
+    command, pipe = [sys.executable, "-c", STALLED, data()], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+        task_id = process.stdout.readline().strip()
+        assert user.task_status(task_id=task_id)["status"] == "running"
+        process.kill()
+    assert user.task_status(task_id=task_id)["status"] == "interrupted"
+
+
+def test_the_next_task_clears_away_the_lock_of_a_finished_one_only(user):
+    with user.context() as context:
+        waiting = context.tasks.queue(context, "codegraph_build", {}, "one")["task_id"]
+        for task_id in (waiting, "t_finished"):
+            (data() / "tasks" / f"{task_id}.lock").touch()
+        context.tasks.queue(context, "codegraph_build", {}, "another")
+    assert [path.stem for path in data().glob("tasks/*.lock")] == [waiting]
+
+
+def test_a_task_can_be_cancelled_within_its_project_only(user, agent, scratch_home):
+    agent.write("Builds use Bazel.")
+    with user.context() as context:
+        task_id = context.tasks.queue(context, "codegraph_build", {}, "a resource")["task_id"]
+        outsider = Actor("claude", repository(scratch_home / "other"))
+        assert (fails(outsider.task_cancel, task_id=task_id), outsider.task_list()["total"]) == (
+            "task_not_found",
+            0,
+        )
+        agent.task_cancel(task_id=task_id)
+        assert fails(context.tasks.run, context=context, task_id=task_id) == "cancelled"
+    assert "cancelled" in run("task", "list").stdout
+
+
+@pytest.mark.parametrize("work", ["history_import", "usage_import"])
+def test_agents_see_no_task_that_names_other_projects_transcripts(project, user, agent, work):
+    agent.write("Builds use Bazel.")
+    with user.context() as context:
+        private = context.tasks.queue(context, work, {"paths": ["/other/project.jsonl"]}, work)["task_id"]
+        build_id = context.tasks.queue(context, "codegraph_build", {}, "graph")["task_id"]
+    assert [each["task_id"] for each in agent.task_list()["items"]] == [build_id]
+    assert fails(agent.task_status, task_id=private) == "task_not_found"
+    assert fails(agent.task_cancel, task_id=private) == "task_not_found"
+    assert user.task_status(task_id=private)["arguments"] == {"paths": ["/other/project.jsonl"]}

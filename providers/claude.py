@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
@@ -41,10 +43,10 @@ class Claude(NestedHooksProvider):
     added_tags = ("system-reminder", "system-note", "ide_opened_file", "ide_selection", "ide_diagnostics")
 
     def config_folder(self) -> str:
-        return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+        return os.path.abspath(with_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
     def _state_file(self) -> str:
-        folder = self.config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+        folder = self.config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else with_home("~")
         return os.path.join(folder, ".claude.json")
 
     def present(self) -> bool:
@@ -122,7 +124,7 @@ class Claude(NestedHooksProvider):
 
     def _moved_memory(self, project: str) -> list[str]:
         named = (str(each.get("autoMemoryDirectory", "")) for each in self._settings(project).values())
-        return [folder for folder in map(os.path.expanduser, named) if os.path.isabs(folder)]
+        return [folder for folder in map(with_home, named) if os.path.isabs(folder)]
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         tool_use_id = meta.get("claudecode/toolUseId")
@@ -174,11 +176,8 @@ class Claude(NestedHooksProvider):
         paths = [os.path.join(self.config_folder(), "settings.json"), *_project_settings(project)]
         found = {}
         for path in paths:
-            try:
-                with open(path, "rb") as file:
-                    found[path] = dict(json.load(file))
-            except (OSError, ValueError, TypeError):
-                continue
+            with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+                found[path] = dict(json.load(file))
         return found
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
 from memoryguard_hooks.system.home import size
+from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
@@ -46,7 +47,7 @@ class Codex(NestedHooksProvider):
     def config_folder(self) -> str:
         # Codex resolves links in an explicit home only, and its trust records hold the path that results.
         explicit = os.environ.get("CODEX_HOME")
-        return os.path.realpath(os.path.expanduser(explicit)) if explicit else os.path.expanduser("~/.codex")
+        return os.path.realpath(with_home(explicit)) if explicit else with_home("~/.codex")
 
     def _path(self, name: str) -> str:
         return os.path.join(self.config_folder(), name)

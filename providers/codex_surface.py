@@ -8,6 +8,7 @@ from typing import Any
 from memoryguard_hooks import Watcher
 
 _TRIGGER = b'"turn_trigger":"'
+_EXEC = _TRIGGER + b'exec"'
 
 
 def watcher(payload: dict[str, Any]) -> Watcher:
@@ -22,11 +23,8 @@ def watcher(payload: dict[str, Any]) -> Watcher:
         thread = json.loads(rollout.readline())["payload"]
         # A thread can be resumed in another interface, so its latest turn counts, where that is recorded.
         at = rollout.rfind(_TRIGGER, 0)
-        if (
-            thread.get("source") == "exec"
-            if at < 0
-            else rollout[at : at + 30].startswith(_TRIGGER + b'exec"')
-        ):
+        scripted = thread.get("source") == "exec" if at < 0 else rollout[at : at + len(_EXEC)] == _EXEC
+        if scripted:
             return "nobody"
         # The editor and the app keep a hook's message folded away.
         if thread.get("source") == "vscode" and thread.get("originator") != "codex-tui":

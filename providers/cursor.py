@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
+from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Hooks, Setup
@@ -57,12 +58,12 @@ class Cursor(NestedHooksProvider):
     typed_tag = "user_query"
 
     def config_folder(self) -> str:
-        return os.path.join(os.path.expanduser("~"), ".cursor")
+        return os.path.join(with_home("~"), ".cursor")
 
     def files(self, setup: Setup) -> list[ConfigFile]:
         from memoryguard_hooks import Default
 
-        server, hooks = self.project_files(setup, os.path.expanduser("~"))
+        server, hooks = self.project_files(setup, with_home("~"))
         return [server, hooks._replace(wants=(Default(("version",), 1), *hooks.wants))]
 
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:

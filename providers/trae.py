@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl, text_field
+from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Setup
@@ -38,7 +39,7 @@ class Edition(NamedTuple):
 
 
 def _editions() -> list[Edition]:
-    home = os.path.expanduser("~")
+    home = with_home("~")
     by_system = {
         "darwin": os.path.join(home, "Library", "Application Support"),
         "win32": os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),

@@ -247,7 +247,7 @@ def mcp_config(context: Context, name: str, group: str | None) -> None:
         click.echo(f"{name} stays cut off. `memoryguard groups bind {name}` lets it back in.", err=True)
     else:
         context.call("binding_create", agent_instance_id=name, share_group_id=group)
-    entry = {"mcpServers": {SERVER: server_entry(context.home, name, name)}}
+    entry = {"mcpServers": {SERVER: server_entry(context.home, name)}}
     show(entry, json.dumps(entry, indent=2))
 
 

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import click
+from rich.filesize import decimal as in_units
 
 from ..memory.context import Context
 from ..storage.backups import CARE_DAYS
@@ -13,12 +14,6 @@ from .output import command, show, table
 apply_option = click.option("--apply", is_flag=True, help="Do it, after a backup. Otherwise nothing changes.")
 _NO_FILES = "Nothing is stored yet."
 _KEPT = f"Backups stay for {CARE_DAYS} days or more, with what was swept. Delete them if that must go sooner."
-
-
-def _size(count: int) -> str:
-    from rich.filesize import decimal
-
-    return decimal(count)
 
 
 def _waiting_for(context: Context, operation: str, **arguments: bool) -> Any:
@@ -63,16 +58,16 @@ def report(context: Context) -> None:
     """Show what takes up space in the data directory."""
     result = context.call("storage_report")
     files = [
-        (file["name"], file["state"], _size(file["bytes"]), _size(file["reclaimable_bytes"]))
+        (file["name"], file["state"], in_units(file["bytes"]), in_units(file["reclaimable_bytes"]))
         for file in result["files"]
     ]
-    folders = [(folder["name"], _size(folder["bytes"])) for folder in result["folders"]]
+    folders = [(folder["name"], in_units(folder["bytes"])) for folder in result["folders"]]
     show(
         result,
-        f"{result['data_directory']} holds {_size(result['total_bytes'])}.\n",
+        f"{result['data_directory']} holds {in_units(result['total_bytes'])}.\n",
         table(("Database", "State", "Size", "Reclaimable"), files, _NO_FILES),
         "\n" + table(("Folder", "Size"), folders, ""),
-        *(f"Backup: {backup['path']} ({_size(backup['bytes'])})" for backup in result["backups"]),
+        *(f"Backup: {backup['path']} ({in_units(backup['bytes'])})" for backup in result["backups"]),
     )
 
 
@@ -99,7 +94,7 @@ def compact(context: Context, apply: bool) -> None:
     """Give the free space inside the databases back to the disk. No row changes."""
     result = _waiting_for(context, "storage_compact", apply=apply)
     gain = "freed_bytes" if apply else "reclaimable_bytes"
-    rows = [(f["name"], _size(f["bytes"]), _size(f[gain]), f["backup"] or "") for f in result["files"]]
+    rows = [(f["name"], in_units(f["bytes"]), in_units(f[gain]), f["backup"] or "") for f in result["files"]]
     failures = _failures(result["files"])
     show(
         result,

@@ -36,8 +36,6 @@ class NestedHooksProvider(Provider):
     shell_tools: tuple[str, ...] = ("Bash",)
     # What the host puts before the name of one of our MCP tools.
     tool_prefix = "mcp__memoryguard__"
-    # How the prompts begin that the host makes itself.
-    machine_prompts: tuple[str, ...] = ()
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         """One handler. A host's fail-closed option belongs on "guard" alone: elsewhere it locks users out."""

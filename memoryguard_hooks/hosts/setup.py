@@ -18,6 +18,7 @@ from .wants import Block, ConfigFile, Content
 
 SERVER = "memoryguard"
 _SCRIPT = "memoryguard-hook"
+_OUR_COMMAND = re.compile(rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|$)""")
 _UNINSTALLED = (
     "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again. Then "
     "`memoryguard provider repair all` resumes it, and `memoryguard provider remove all` ends this notice."
@@ -30,13 +31,13 @@ def _interpreter() -> str:
     return plain if sys.prefix != sys.base_prefix and os.path.isfile(plain) else sys.executable
 
 
-def server_entry(home: str, agent: str, provider: str) -> dict[str, Any]:
+def server_entry(home: str, name: str, **env: str) -> dict[str, Any]:
     """An MCP entry. It names the data directory because hosts filter a server's environment."""
     return {
         "command": _interpreter(),
         # Neither PYTHON* variables nor the working directory may put a project's code into our processes.
         "args": ["-E", "-P", "-m", "memoryguard_hooks", "mcp"],
-        "env": {"MEMORYGUARD_HOME": home, "MEMORYGUARD_AGENT_ID": agent, "MEMORYGUARD_PROVIDER": provider},
+        "env": {"MEMORYGUARD_HOME": home, "MEMORYGUARD_AGENT_ID": name, "MEMORYGUARD_PROVIDER": name, **env},
     }
 
 
@@ -64,8 +65,7 @@ class Setup:
 
     def server(self, **env: str) -> dict[str, Any]:
         """The MCP entry's `command`, `args` and `env`."""
-        entry = server_entry(self.home, self.provider.name, self.provider.name)
-        return {**entry, "env": entry["env"] | env}
+        return server_entry(self.home, self.provider.name, **env)
 
     def redirect_rules(self) -> Block:
         return Block(template("redirect.md"))
@@ -82,9 +82,8 @@ class Setup:
         if sys.platform != "win32":
             return shlex.join(self.command(kind))
         words = [word.replace("\\", "/") for word in self.command(kind)]
-        if all(
-            re.fullmatch(r"[\w:/.~+-]+", word) for word in words
-        ):  # cmd.exe and Git Bash can run this too.
+        # cmd.exe and Git Bash can run this too.
+        if all(re.fullmatch(r"[\w:/.~+-]+", word) for word in words):
             return " ".join(words)
         # PowerShell takes typographic single quotes for plain ones.
         return "& " + " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in words)
@@ -92,11 +91,7 @@ class Setup:
     @staticmethod
     def owns(handler: dict[str, Any]) -> bool:
         """Whether a hook handler is ours, however old."""
-        return bool(
-            re.search(
-                rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|$)""", str(handler.get("command"))
-            )
-        )
+        return bool(_OUR_COMMAND.search(str(handler.get("command"))))
 
     def last_event(self) -> float | None:
         """When the host last ran one of our hooks. Our own probes do not count."""

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import click
+
 from ..extension.findings import Finding
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
@@ -158,8 +160,6 @@ def _hooks(setup: Setup) -> str:
 
 def _plugins(context: Context) -> list[Row]:
     """Call the hooks that no probe reaches. `_logged` then names whichever plugins failed."""
-    import click
-
     plugins = context.plugins
     plugins.collect("memoryguard_commands", click.Command)
     plugins.collect("memoryguard_screen", Finding, text="doctor")

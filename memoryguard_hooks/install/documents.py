@@ -6,6 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
+SPACES = re.compile(r"[ \t]*+")
+
 KeyPath = tuple[str | int, ...]
 Container = TypeVar("Container", dict[str, Any], list[Any])
 
@@ -82,6 +84,11 @@ class Document(ABC):
 
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
+
+    def indent_at(self, offset: int) -> str:
+        """Return the blanks that this offset's line starts with."""
+        start = self.text.rfind("\n", 0, offset) + 1
+        return self.text[start : skip(SPACES, self.text, start)]
 
     def _keys(self, parent: KeyPath, key: str | int) -> range | dict[str, Any]:
         return range(len(self.get(parent, list))) if isinstance(key, int) else self.get(parent, dict)

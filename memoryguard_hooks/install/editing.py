@@ -16,8 +16,6 @@ from .documents import InvalidText
 from .footprints import Footprint
 from .transaction import Transaction, abandoned, missing_folders, remove_if_empty
 
-__all__ = ["Change", "apply", "installed", "plan", "read_config"]
-
 MAX_MEGABYTES = 256
 
 

@@ -8,7 +8,6 @@ from ..text import jsonc
 from .documents import Document, InvalidText, KeyPath, dotted, skip
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_INDENT = re.compile(r"[ \t]*")
 _FIRST_INDENT = re.compile(r'\n([ \t]++)"')
 _LINE_END = re.compile(r"[ \t]*+(?=\r?\n)")
 _COMMA = re.compile(r"\s*+,")
@@ -59,8 +58,8 @@ class JsonDocument(Document):
             gap = self.newline if text and not text.endswith("\n") else ""
             return text + gap + self._render({path[0]: value}, "") + self.newline
         if item := self._find(opener, path):
-            indent = self._indent(item.start) if "\n" in text[item.value : item.end] else None
-            line_break = self.newline + self._indent(item.start)
+            indent = self.indent_at(item.start) if "\n" in text[item.value : item.end] else None
+            line_break = self.newline + self.indent_at(item.start)
             above = "".join(comment + line_break for comment in jsonc.comments(text[item.value : item.end]))
             key = text[item.start : item.value]
             return text[: item.start] + above + key + self._render(value, indent) + text[item.end :]
@@ -73,14 +72,14 @@ class JsonDocument(Document):
         if not items and path[:-1] and "\n" not in text.strip():
             return text[: opener + 1] + label + self._render(value, None) + text[opener + 1 :]
 
-        indent = self._indent(items[-1].start) if items else self._indent(opener) + self._step()
+        indent = self.indent_at(items[-1].start) if items else self.indent_at(opener) + self._step()
         added = self.newline + indent + label + self._render(value, indent)
         # Go below the last item's comments, which are about that item.
         at = len(text[:closer].rstrip())
         if line_end := _LINE_END.match(text, at):
             at = line_end.end()
         elif not items:
-            added += self.newline + self._indent(opener)
+            added += self.newline + self.indent_at(opener)
         if not items:
             return text[:at] + added + text[at:]
         end = items[-1].end
@@ -101,7 +100,7 @@ class JsonDocument(Document):
             at = self._bare.index(",", items[position - 1].end)
             head = text[opener + 1 : at] + text[at + 1 : item.start]
 
-        line_break = self.newline + self._indent(item.start)
+        line_break = self.newline + self.indent_at(item.start)
         ends_line = _LINE_END.match(tail)
         if comments := jsonc.comments(text[item.start : item.end]):
             head += line_break.join(comments) + ("" if ends_line else line_break)
@@ -141,10 +140,6 @@ class JsonDocument(Document):
             line = self.line_at(found[1].start)
             raise InvalidText(f"{dotted(path)} is written twice", "Merge the two into one", line)
         return found[0] if found else None
-
-    def _indent(self, offset: int) -> str:
-        start = self.text.rfind("\n", 0, offset) + 1
-        return self.text[start : skip(_INDENT, self.text, start)]
 
     def _step(self) -> str:
         found = _FIRST_INDENT.search(self._plain)

@@ -33,11 +33,8 @@ def status(context: Context, provider: Provider) -> Row:
         last_event = setup.last_event()
         state, action, healthy = _state(context, setup)
     except Exception as error:  # noqa: BLE001 - one provider's trouble must not hide the others
-        state, action, healthy = (
-            "broken",
-            str(explained(error, context.home, f"provider {provider.name}")),
-            False,
-        )
+        state, healthy = "broken", False
+        action = str(explained(error, context.home, f"provider {provider.name}"))
     return {
         "provider": provider.name,
         "title": provider.title,

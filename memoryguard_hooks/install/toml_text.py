@@ -45,8 +45,7 @@ class TomlDocument(Document):
             raise InvalidText(cause, "Make it valid TOML", line) from error
 
     def locate(self, path: KeyPath) -> int:
-        statements = _statements(self._ended())
-        return next(each.start for each in statements if _under(each.path, path) or _holds(each, path))
+        return _writing(self._ended(), path)[0].start
 
     def text_with(self, path: KeyPath, value: Any) -> str:
         return self._as_found(self._with(self._ended(), path, value))
@@ -54,9 +53,7 @@ class TomlDocument(Document):
     def text_without(self, path: KeyPath) -> str:
         text, parent = self._without(self._ended(), path), path[:-1]
         # A table without a header of its own would vanish along with its last key.
-        if parent and not any(
-            _under(each.path, parent) or _holds(each, parent) for each in _statements(text)
-        ):
+        if parent and not _writing(text, parent):
             text = self._with(text, parent, [] if isinstance(path[-1], int) else {})
         return self._as_found(text)
 
@@ -186,6 +183,10 @@ def _under(path: KeyPath, prefix: KeyPath) -> bool:
 
 def _holds(statement: _Statement, path: KeyPath) -> bool:
     return statement.value is not None and _under(path, statement.path)
+
+
+def _writing(text: str, path: KeyPath) -> list[_Statement]:
+    return [each for each in _statements(text) if _under(each.path, path) or _holds(each, path)]
 
 
 def _name(path: KeyPath) -> str:

@@ -13,11 +13,10 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from .documents import Document, InvalidText, KeyPath, dotted, skip
+from .documents import SPACES, Document, InvalidText, KeyPath, dotted, skip
 
 _GAP = re.compile(r"(?:\s|#[^\r\n]*+)*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
-_SPACES = re.compile(r"[ \t]*+")
 # Strings that no version of YAML reads as anything else.
 _PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)\Z)[A-Za-z_/][A-Za-z0-9_./-]*")
 
@@ -134,7 +133,7 @@ class YamlDocument(Document):
         end, at = last.value.end, self._line_end(last.value.end)
         if not self._starts_line(last.start) or at >= parent.end:
             return [(end, end, f", {added}")]
-        line = self.newline + self._indent(last.start) + added
+        line = self.newline + self.indent_at(last.start) + added
         comma = self._comma_after(last)
         if comma is None:
             return [(end, end, ","), (at, at, line)]
@@ -146,8 +145,8 @@ class YamlDocument(Document):
         if comma is None and previous:
             comma = self._comma_after(previous)
         edits: list[_Edit] = []
-        if comma == skip(_SPACES, self.text, end):
-            end = skip(_SPACES, self.text, comma + 1)
+        if comma == skip(SPACES, self.text, end):
+            end = skip(SPACES, self.text, comma + 1)
         elif comma is not None:
             edits = [(comma, comma + 1, "")]
         rest = self.text[end : self._line_end(end)].lstrip()
@@ -160,14 +159,14 @@ class YamlDocument(Document):
     def _splice(self, start: int, end: int, new: str) -> list[_Edit]:
         """Replace a span. The comments in it move above its first line."""
         at = start - self._column(start)
-        above = "".join(self._indent(start) + each + self.newline for each in self._comments(start, end))
+        above = "".join(self.indent_at(start) + each + self.newline for each in self._comments(start, end))
         return [(at, at, above), (start, end, new)]
 
     def _drop_lines(self, start: int, end: int, *, keep_break: bool = False) -> _Edit:
         """Delete the lines of a span, except for their comments."""
         first, end = start - self._column(start), self._line_end(end)
         if comments := self._comments(start, end):
-            return first, end, self.newline.join(self._indent(start) + each for each in comments)
+            return first, end, self.newline.join(self.indent_at(start) + each for each in comments)
         if first and not keep_break:
             return len(self.text[: first - 1].removesuffix("\r")), end, ""
         return first, self.text.find("\n", end) + 1 or end, ""
@@ -274,12 +273,8 @@ class YamlDocument(Document):
     def _column(self, offset: int) -> int:
         return offset - self.text.rfind("\n", 0, offset) - 1
 
-    def _indent(self, offset: int) -> str:
-        start = offset - self._column(offset)
-        return self.text[start : skip(_SPACES, self.text, start)]
-
     def _starts_line(self, offset: int) -> bool:
-        return len(self._indent(offset)) == self._column(offset)
+        return len(self.indent_at(offset)) == self._column(offset)
 
     def _line_end(self, offset: int) -> int:
         return skip(_REST_OF_LINE, self.text, offset)

@@ -47,10 +47,8 @@ def drafted(parts: Iterable[bytes], prefix: str, suffix: str = ".tmp") -> Iterat
 def size(*paths: str) -> int:
     total = 0
     for path in paths:
-        try:
+        with suppress(OSError):  # A log or a draft can vanish at any moment.
             total += os.path.getsize(path)
-        except OSError:  # A log or a draft can vanish at any moment.
-            continue
     return total
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from reprlib import repr as short
 from typing import Any, NamedTuple
 
 from . import mode_marks
@@ -42,8 +43,6 @@ class Setting(NamedTuple):
             )
             if self.item is not None:
                 wanted += f" in which each value is {_KINDS.get(type(self.item), repr(self.item))}"
-            from reprlib import repr as short
-
             raise MemoryGuardError("invalid_argument", f"{self.name} cannot be {short(value)}: use {wanted}.")
 
 

@@ -43,6 +43,11 @@ class Rule(NamedTuple):
     repair: str
 
 
+def rule(rule_id: str, severity: str, impact: str, repair: str) -> Callable[..., Rule]:
+    """Make a `Rule` of the check below it."""
+    return lambda check: Rule(rule_id, severity, check, impact, repair)
+
+
 class Specs:
     @hookspec
     def memoryguard_audit_rules(self) -> list[Rule] | None:
@@ -58,8 +63,8 @@ def memoryguard_hookspecs() -> list[object]:
 def memoryguard_audit_rules() -> list[Rule]:
     from . import instructions, library, memories, references, skills, stores
 
-    modules = (instructions, references, skills, memories, library, stores)
-    return [rule for module in modules for rule in module.RULES]
+    declared = (vars(module).values() for module in (instructions, references, skills, memories, library))
+    return [each for values in declared for each in values if isinstance(each, Rule)] + stores.RULES
 
 
 @hookimpl

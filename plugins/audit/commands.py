@@ -11,6 +11,7 @@ from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.operations.arguments import more_hint
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.tilde import with_home
 
 path_argument = click.argument("path", required=False)
 
@@ -21,7 +22,7 @@ def _call(context: Context, operation: str, path: str | None, **arguments: objec
 
     with Console(stderr=True).status("Reading...") as status:
         context.progress = lambda done, total: status.update(f"Check {done + 1} of {total}...")
-        workspace = os.path.abspath(os.path.expanduser(path)) if path else "."
+        workspace = os.path.abspath(with_home(path)) if path else "."
         return context.call(operation, workspace=workspace, **arguments)
 
 

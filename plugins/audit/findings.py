@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.governance.screen import mask, masked
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import explained
 
@@ -78,7 +78,8 @@ def shown(context: Context, finding: Row, pieces: int = MAX_EVIDENCE) -> Row:
     def safe(text: str) -> str:
         if len(text) > _SCREENED_LENGTH:  # At a space, since half a secret might not be known for one.
             text = text[:_SCREENED_LENGTH].rpartition(" ")[0] + " …"
-        text = " ".join(personal.masked(masked(plugins, text)).split())
+        text = masked(plugins, text)
+        text = " ".join(mask(text, personal.find(text), 0).split())
         return text if len(text) <= _QUOTE_LENGTH else text[:_QUOTE_LENGTH] + "…"
 
     def piece(each: Row) -> dict[str, Any]:

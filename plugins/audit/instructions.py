@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from . import Hit, Rule
+from . import Hit, rule
 from .survey import Survey
 from .text import Section, Text
 
@@ -21,6 +21,13 @@ _VAGUE = re.compile(
 )
 
 
+@rule(
+    "instruction.too_long",
+    "medium",
+    "Every conversation pays for it, agents follow less of a long file, and a host may cut its end.",
+    "Keep what applies to every task. Move the rest to skills, to the knowledge library, or to files "
+    "that it links to.",
+)
 def too_long(survey: Survey) -> Iterator[Hit]:
     sizes = {text.path: len(text.text.encode()) for text in survey.instructions}
     for text in survey.instructions:
@@ -40,6 +47,12 @@ def too_long(survey: Survey) -> Iterator[Hit]:
             )
 
 
+@rule(
+    "instruction.vague_terms",
+    "low",
+    "Each agent reads such words its own way, so they take up context and change little.",
+    "Name the command, limit or example that you mean, or delete the line.",
+)
 def vague_terms(survey: Survey) -> Iterator[Hit]:
     for text in survey.instructions:
         headings = {section.line for section in text.sections}
@@ -55,6 +68,12 @@ def vague_terms(survey: Survey) -> Iterator[Hit]:
                 yield Hit(text.name, summary, block.text, block.line)
 
 
+@rule(
+    "instruction.duplicate_section",
+    "low",
+    "An agent reads it twice, and the copies will disagree once only one is edited.",
+    "Keep one copy, in the highest file that it applies to.",
+)
 def duplicate_section(survey: Survey) -> Iterator[Hit]:
     seen: dict[str, list[tuple[Text, Section]]] = {}
     for text in sorted(survey.instructions, key=lambda text: len(text.path.parts)):
@@ -77,29 +96,3 @@ def _loaded_together(upper: Text, lower: Text) -> bool:
     """A CLAUDE.md that repeats the AGENTS.md beside it is for another host, and no duplicate."""
     same_host = upper.path.name.partition(".")[0] == lower.path.name.partition(".")[0]
     return upper is lower or (same_host and upper.path.parent in lower.path.parents[1:])
-
-
-RULES = [
-    Rule(
-        "instruction.too_long",
-        "medium",
-        too_long,
-        "Every conversation pays for it, agents follow less of a long file, and a host may cut its end.",
-        "Keep what applies to every task. Move the rest to skills, to the knowledge library, or to files "
-        "that it links to.",
-    ),
-    Rule(
-        "instruction.vague_terms",
-        "low",
-        vague_terms,
-        "Each agent reads such words its own way, so they take up context and change little.",
-        "Name the command, limit or example that you mean, or delete the line.",
-    ),
-    Rule(
-        "instruction.duplicate_section",
-        "low",
-        duplicate_section,
-        "An agent reads it twice, and the copies will disagree once only one is edited.",
-        "Keep one copy, in the highest file that it applies to.",
-    ),
-]

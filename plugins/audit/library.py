@@ -7,7 +7,7 @@ from pathlib import Path
 from memoryguard_hooks.governance.judge import compare
 from memoryguard_hooks.storage.tables import Row
 
-from . import Hit, Rule
+from . import Hit, rule
 from .memories import overlap, words
 from .survey import Survey
 from .text import Text
@@ -15,9 +15,16 @@ from .text import Text
 MAX_CHARACTERS = 500_000
 MAX_STATEMENTS = 1_000
 _STATEMENT_LENGTHS = range(10, 250)
+_AGAIN = "then run `memoryguard knowledge reingest`."
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n[ \t]*+(?:\n|[-*+] |#++ |\d++\. )")
 
 
+@rule(
+    "rag.missing_metadata",
+    "low",
+    "Their passages are found and cited by file name alone.",
+    f"Give each a heading or a `title` in front matter, {_AGAIN}",
+)
 def missing_metadata(survey: Survey) -> Iterator[Hit]:
     """One finding a book, of the formats that have a place for a title."""
     for document in survey.documents:
@@ -27,12 +34,24 @@ def missing_metadata(survey: Survey) -> Iterator[Hit]:
             yield Hit(document["book"], summary, key=document["book_id"], at=document["place"])
 
 
+@rule(
+    "rag.broken_link",
+    "low",
+    "A reader who follows one finds nothing, and the link graph has a hole there.",
+    f"Correct or remove the links, {_AGAIN}",
+)
 def broken_link(survey: Survey) -> Iterator[Hit]:
     for document in survey.documents:
         for target in document["broken_links"]:
             yield _hit(document, "It has links that lead nowhere.", target)
 
 
+@rule(
+    "rag.too_large",
+    "low",
+    "Its passages crowd out other documents in searches, and any edit has all of it read again.",
+    f"Split it by chapter, or move it out of the book if it is a log or a dump, {_AGAIN}",
+)
 def too_large(survey: Survey) -> Iterator[Hit]:
     for document in survey.documents:
         if document["characters"] > MAX_CHARACTERS:
@@ -40,6 +59,12 @@ def too_large(survey: Survey) -> Iterator[Hit]:
             yield _hit(document, summary, f"{document['chunks']:,} passages, {document['bytes']:,} bytes")
 
 
+@rule(
+    "rag.sensitive_content",
+    "high",
+    "The index holds it masked, but an agent that opens the cited file reads the original.",
+    f"If it is real, take it out of the file and replace the credential, {_AGAIN}",
+)
 def sensitive_content(survey: Survey) -> Iterator[Hit]:
     """Tokens and keys are known by their shape. The rest is screening's guess, and one finding a book."""
     for document in (each for each in survey.documents if each["masked"]):
@@ -61,6 +86,12 @@ def sensitive_content(survey: Survey) -> Iterator[Hit]:
         ] or [hit]
 
 
+@rule(
+    "rag.empty",
+    "low",
+    "No search finds it.",
+    f"Fill it in or delete it, {_AGAIN}",
+)
 def empty(survey: Survey) -> Iterator[Hit]:
     for document in survey.documents:
         if not document["chunks"]:
@@ -71,6 +102,12 @@ def _hit(document: Row, summary: str, quote: str = "") -> Hit:
     return Hit(document["place"], summary, quote, key=document["book_id"])
 
 
+@rule(
+    "cross.conflict_instruction_rag",
+    "medium",
+    "An agent gets both, and follows whichever it happens to weigh more.",
+    "Decide which is right and correct the other. If both hold, say in each when it applies.",
+)
 def conflict_instruction_rag(survey: Survey) -> Iterator[Hit]:
     statements = [
         (text, block.line, sentence)
@@ -115,50 +152,3 @@ def _sentences(text: str) -> list[str]:
 def _line_of(passage: Row, sentence: str) -> int | None:
     before = passage["text"][: max(0, passage["text"].find(sentence[:20]))]
     return passage["line"] + before.count("\n") if passage["line"] else None
-
-
-_AGAIN = "then run `memoryguard knowledge reingest`."
-RULES = [
-    Rule(
-        "rag.missing_metadata",
-        "low",
-        missing_metadata,
-        "Their passages are found and cited by file name alone.",
-        f"Give each a heading or a `title` in front matter, {_AGAIN}",
-    ),
-    Rule(
-        "rag.broken_link",
-        "low",
-        broken_link,
-        "A reader who follows one finds nothing, and the link graph has a hole there.",
-        f"Correct or remove the links, {_AGAIN}",
-    ),
-    Rule(
-        "rag.too_large",
-        "low",
-        too_large,
-        "Its passages crowd out other documents in searches, and any edit has all of it read again.",
-        f"Split it by chapter, or move it out of the book if it is a log or a dump, {_AGAIN}",
-    ),
-    Rule(
-        "rag.sensitive_content",
-        "high",
-        sensitive_content,
-        "The index holds it masked, but an agent that opens the cited file reads the original.",
-        f"If it is real, take it out of the file and replace the credential, {_AGAIN}",
-    ),
-    Rule(
-        "rag.empty",
-        "low",
-        empty,
-        "No search finds it.",
-        f"Fill it in or delete it, {_AGAIN}",
-    ),
-    Rule(
-        "cross.conflict_instruction_rag",
-        "medium",
-        conflict_instruction_rag,
-        "An agent gets both, and follows whichever it happens to weigh more.",
-        "Decide which is right and correct the other. If both hold, say in each when it applies.",
-    ),
-]

@@ -8,14 +8,15 @@ from itertools import pairwise
 from memoryguard_hooks.governance.judge import compare
 from memoryguard_hooks.governance.screen import secrets_in
 from memoryguard_hooks.memory.query import content_words
+from memoryguard_hooks.memory.records import marked
+from memoryguard_hooks.storage.runtime import DAY
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from . import Hit, Rule, personal
+from . import Hit, personal, rule
 from .survey import Survey
 
 PASSING_DAYS, OLD_DAYS = 90, 365
 MAX_COMPARISONS = 5_000
-_DAY = 86_400
 _OWN_WORDS = 8
 _PASSING = re.compile(
     r"(?i)\b(?:for now|for the time being|temporarily|at the moment|right now|currently|today|tomorrow"
@@ -25,14 +26,16 @@ _DEADLINE = re.compile(r"(?i)\b(?:until|till|expires(?: on)?) (\d{4}-\d\d-\d\d)\
 _PAST = re.compile(r"(?i)\b(?:was|were|had|used|did)\b")
 
 
+@rule(
+    "memory.stale",
+    "low",
+    "Agents recall it as if it still held.",
+    "Correct it with `memoryguard memory edit`, or remove it with `memoryguard memory delete`. If it "
+    "still holds, add it again, which confirms it.",
+)
 def stale(survey: Survey) -> Iterator[Hit]:
-    if not survey.memories:
-        return
-    context = survey.context
-    answers = context.plugins.call("memoryguard_stale", context=context, records=survey.memories)
-    reasons = {memory_id: reason for answer in answers for memory_id, reason in answer.items()}
-    for record in survey.memories:
-        if reason := reasons.get(record["memory_id"]) or _outlived(record):
+    for record in marked(survey.context, survey.memories):
+        if reason := record.get("possibly_stale") or _outlived(record):
             yield Hit(record["memory_id"], f"It may be out of date: {reason}.", record["body"])
 
 
@@ -45,25 +48,39 @@ def _outlived(record: Row) -> str:
     ends = [] if _PAST.search(body) else _DEADLINE.findall(body)
     if ends and confirmed[:10] <= max(ends) < timestamp()[:10]:
         return f"it holds until {max(ends)}"
-    if confirmed < timestamp(-PASSING_DAYS * _DAY) and (words := _PASSING.search(body)):
+    if confirmed < timestamp(-PASSING_DAYS * DAY) and (words := _PASSING.search(body)):
         return f'it said "{words[0]}" on {confirmed[:10]}'
-    if confirmed < timestamp(-OLD_DAYS * _DAY) and record["kind"] == "project" and not record["locked"]:
+    if confirmed < timestamp(-OLD_DAYS * DAY) and record["kind"] == "project" and not record["locked"]:
         return f"nobody has confirmed it since {confirmed[:10]}"
     return ""
 
 
+@rule(
+    "memory.pii_pattern",
+    "medium",
+    "Whenever it is recalled, the data goes to that agent's model provider and into its transcript.",
+    "Write the memory again without the data, and erase this one with `memoryguard memory purge`. "
+    "An edit alone leaves the data in its earlier versions.",
+)
 def pii_pattern(survey: Survey) -> Iterator[Hit]:
     for record in survey.memories:
         text = "\n".join([record["body"], *record["keywords"]])
         # Screening keeps these numbers out now, but a memory may be older than that, or released.
         screened = (finding.label for finding in secrets_in(survey.context.plugins, text))
         numbers = [label for label in screened if label in ("card number", "identity number")]
-        if labels := list(dict.fromkeys([*numbers, *(label for label, _ in personal.find(text))])):
+        if labels := list(dict.fromkeys([*numbers, *(each.label for each in personal.find(text))])):
             severity = "medium" if set(labels) <= {"email address", "phone number"} else "high"
             summary = f"It seems to hold personal data: {', '.join(labels)}."
             yield Hit(record["memory_id"], summary, text, severity=severity)
 
 
+@rule(
+    "memory.no_source",
+    "low",
+    "There is no way to check where they came from, and `undo --session` cannot reach them.",
+    "Read them, then lock or delete each. If the agent's host has hooks, `memoryguard provider repair "
+    "all` lets its later writes be traced.",
+)
 def no_source(survey: Survey) -> Iterator[Hit]:
     """One finding an agent: a client without hooks names no conversation for any of its writes."""
     for record in survey.memories:
@@ -77,6 +94,12 @@ def no_source(survey: Survey) -> Iterator[Hit]:
             yield Hit(f"agent {record['agent_instance_id']}", summary, record["body"], at=record["memory_id"])
 
 
+@rule(
+    "memory.duplicate",
+    "low",
+    "The copies crowd other memories out of recall, and a correction may reach only one of them.",
+    "Merge them with `memoryguard memory merge`, which can be undone.",
+)
 def duplicate(survey: Survey) -> Iterator[Hit]:
     repeats: set[str] = set()
     for count, (old, new) in enumerate(_alike(survey.memories, repeats)):
@@ -127,38 +150,3 @@ def words(text: str) -> set[str]:
 def overlap(one: set[str], other: set[str]) -> float:
     shared = len(one & other)
     return shared and shared / (len(one) + len(other) - shared)
-
-
-RULES = [
-    Rule(
-        "memory.stale",
-        "low",
-        stale,
-        "Agents recall it as if it still held.",
-        "Correct it with `memoryguard memory edit`, or remove it with `memoryguard memory delete`. If it "
-        "still holds, add it again, which confirms it.",
-    ),
-    Rule(
-        "memory.pii_pattern",
-        "medium",
-        pii_pattern,
-        "Whenever it is recalled, the data goes to that agent's model provider and into its transcript.",
-        "Write the memory again without the data, and erase this one with `memoryguard memory purge`. "
-        "An edit alone leaves the data in its earlier versions.",
-    ),
-    Rule(
-        "memory.no_source",
-        "low",
-        no_source,
-        "There is no way to check where they came from, and `undo --session` cannot reach them.",
-        "Read them, then lock or delete each. If the agent's host has hooks, `memoryguard provider repair "
-        "all` lets its later writes be traced.",
-    ),
-    Rule(
-        "memory.duplicate",
-        "low",
-        duplicate,
-        "The copies crowd other memories out of recall, and a correction may reach only one of them.",
-        "Merge them with `memoryguard memory merge`, which can be undone.",
-    ),
-]

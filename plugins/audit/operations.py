@@ -10,6 +10,7 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.governance.screen import screen
 from memoryguard_hooks.operations.arguments import Limit, Offset, page
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from .survey import Survey
@@ -23,7 +24,7 @@ def _surveying(context: Context, workspace: str) -> Iterator["Survey"]:
     from .survey import Survey
 
     try:
-        folder = os.path.realpath(os.path.join(context.workspace, os.path.expanduser(workspace)), strict=True)
+        folder = os.path.realpath(os.path.join(context.workspace, with_home(workspace)), strict=True)
     except (OSError, ValueError):
         folder = ""
     if workspace == "." and not context.checkout:

@@ -1,7 +1,9 @@
 """Personal data that a memory may hold. Card and id numbers are secrets, which screening finds."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+
+from memoryguard_hooks import Finding
 
 _NOBODY = re.compile(
     r"(?i)^(?:git|no-?reply|do-?not-?reply|root|admin|user|test|deploy|ubuntu|ec2-user|support|info|help|team"
@@ -34,16 +36,11 @@ _KINDS: list[tuple[str, str, Callable[[str], object]]] = [
 ]
 
 
-def find(text: str) -> Iterator[tuple[str, re.Match[str]]]:
-    for label, pattern, holds in _KINDS:
+def find(text: str) -> list[Finding]:
+    return [
+        Finding("secret", label, *match.span())
+        for label, pattern, holds in _KINDS
         # ASCII, since Chinese and Japanese put no space beside a number.
-        yield from ((label, match) for match in re.finditer(pattern, text, re.ASCII) if holds(match[0]))
-
-
-def masked(text: str) -> str:
-    parts, position = [], 0
-    for label, match in sorted(find(text), key=lambda each: each[1].start()):
-        if match.start() >= position:
-            parts += [text[position : match.start()], f"[masked: {label}]"]
-        position = max(position, match.end())
-    return "".join(parts) + text[position:]
+        for match in re.finditer(pattern, text, re.ASCII)
+        if holds(match[0])
+    ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from . import Hit, Rule
+from . import Hit, rule
 from .files import SKILL, Tree
 from .survey import Survey
 from .text import Block, Text
@@ -24,6 +24,12 @@ _NOT_YET = re.compile(
 )
 
 
+@rule(
+    "instruction.broken_ref",
+    "medium",
+    "An agent goes without what the reference promised, or spends its time searching and then guesses.",
+    "Point it at where the file is now, or remove it.",
+)
 def broken_ref(survey: Survey) -> Iterator[Hit]:
     for text in (*survey.instructions, *survey.skills):
         tree = survey.trees[text.top]
@@ -64,14 +70,3 @@ def _is_gone(target: str, bases: list[Path], tree: Tree) -> bool:
         return False
     inside = [path for path in paths if path.is_relative_to(tree.top)]
     return not any(os.path.lexists(path) or tree.ignores(path) for path in inside)
-
-
-RULES = [
-    Rule(
-        "instruction.broken_ref",
-        "medium",
-        broken_ref,
-        "An agent goes without what the reference promised, or spends its time searching and then guesses.",
-        "Point it at where the file is now, or remove it.",
-    )
-]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from . import Hit, Rule
+from . import Hit, rule
 from .survey import Survey
 from .text import Text
 
@@ -44,6 +44,12 @@ _UNPINNED = re.compile(
 _NO_PACKAGE = re.compile(r"pip|package(?:.name)?|pkg|.*\.(?:whl|gz|txt|py)")
 
 
+@rule(
+    "skill.missing_frontmatter",
+    "medium",
+    "Hosts choose a skill by its name and description, so this one may be skipped or never chosen.",
+    "Open the file with `---`, a `name:`, a `description:` that says when to use it, and `---`.",
+)
 def missing_frontmatter(survey: Survey) -> Iterator[Hit]:
     for skill in survey.skills:
         if skill.front_matter is None:
@@ -55,6 +61,13 @@ def missing_frontmatter(survey: Survey) -> Iterator[Hit]:
             yield Hit(skill.name, summary, f"It sets: {', '.join(skill.front_matter) or 'nothing'}", 1)
 
 
+@rule(
+    "skill.dangerous_command",
+    "high",
+    "An agent that follows the skill may run this with your rights, and it cannot be taken back.",
+    "Remove the command or narrow it: a fixed path, `--force-with-lease`, a download that is checked "
+    "before it runs. If you did not write the skill, read all of it before its next use.",
+)
 def dangerous_command(survey: Survey) -> Iterator[Hit]:
     for text in (*survey.skills, *survey.scripts):
         for line, command, around in text.code:
@@ -67,6 +80,12 @@ def dangerous_command(survey: Survey) -> Iterator[Hit]:
                     yield Hit(text.name, f"It has a command that {what}.", command, line, key=what)
 
 
+@rule(
+    "skill.unpinned_deps",
+    "low",
+    "The skill runs whatever was last published under that name, broken or hijacked releases included.",
+    "Name exact versions, as in `tool==1.2.3` or `tool@1.2.3`, or install from a lock file.",
+)
 def unpinned_deps(survey: Survey) -> Iterator[Hit]:
     summary = "It installs or runs packages at whatever version is newest."
     for text in (*survey.skills, *survey.scripts):
@@ -89,6 +108,12 @@ def _is_unpinned(package: str) -> bool:
     return len(package) < 200 and bool(_UNPINNED.fullmatch(package)) and not _NO_PACKAGE.fullmatch(package)
 
 
+@rule(
+    "skill.name_shadow",
+    "medium",
+    "Which of the two an agent gets depends on its host, and it may not be the one you meant.",
+    "Rename one of them, or delete the one that is out of date.",
+)
 def name_shadow(survey: Survey) -> Iterator[Hit]:
     first: dict[tuple[str, str], Text] = {}
     for skill in survey.skills:
@@ -104,36 +129,3 @@ def _shelf(survey: Survey, skill: Text) -> str:
     holder = skill.path.parent.parent
     is_installed = holder.name == "skills" and holder.parent.parent in (survey.root, skill.top.parent)
     return holder.parent.name if is_installed else str(holder)
-
-
-RULES = [
-    Rule(
-        "skill.missing_frontmatter",
-        "medium",
-        missing_frontmatter,
-        "Hosts choose a skill by its name and description, so this one may be skipped or never chosen.",
-        "Open the file with `---`, a `name:`, a `description:` that says when to use it, and `---`.",
-    ),
-    Rule(
-        "skill.dangerous_command",
-        "high",
-        dangerous_command,
-        "An agent that follows the skill may run this with your rights, and it cannot be taken back.",
-        "Remove the command or narrow it: a fixed path, `--force-with-lease`, a download that is checked "
-        "before it runs. If you did not write the skill, read all of it before its next use.",
-    ),
-    Rule(
-        "skill.unpinned_deps",
-        "low",
-        unpinned_deps,
-        "The skill runs whatever was last published under that name, broken or hijacked releases included.",
-        "Name exact versions, as in `tool==1.2.3` or `tool@1.2.3`, or install from a lock file.",
-    ),
-    Rule(
-        "skill.name_shadow",
-        "medium",
-        name_shadow,
-        "Which of the two an agent gets depends on its host, and it may not be the one you meant.",
-        "Rename one of them, or delete the one that is out of date.",
-    ),
-]

@@ -1,13 +1,13 @@
 """All that the caller may have audited, and a record of what was left out."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks import Context
 from memoryguard_hooks.memory.recall import Memories
-from memoryguard_hooks.memory.records import OPEN
+from memoryguard_hooks.memory.records import OPEN, visible
 from memoryguard_hooks.operations.arguments import pages
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import explained
@@ -146,31 +146,19 @@ class Survey:
     def _load_memories(self) -> list[Row]:
         view = Memories(self.context, OPEN)
         numbers = sorted(number for shelf in view.shelves for number in view.entries(shelf))
-        records = list(filter(None, map(view.record, numbers)))
-        # The view keeps to the group and the project. Only a listing knows whom an audience lets in.
-        narrowed = [record["memory_id"] for record in records if record["audience"]]
-        hidden = set(narrowed)
-        for at in range(0, len(narrowed), _PAGE):
-            listed = self._listed("memory_list", status="all", memory_ids=narrowed[at : at + _PAGE])
-            hidden -= {each["memory_id"] for each in listed}
-        return [record for record in records if record["memory_id"] not in hidden]
+        # The view keeps to the group and the project, and knows nothing of audiences.
+        return [record for record in map(view.record, numbers) if record and visible(self.context, record)]
 
     def _load_documents(self) -> list[Row]:
-        try:
-            documents = list(self._listed("knowledge_documents"))
-        except MemoryGuardError as error:
-            if error.code != "unknown_operation":
-                raise
+        if "knowledge_documents" not in self.context.app.catalog.operations:
             self.skip(
                 "documents", "knowledge", "The knowledge plugin is off. See `memoryguard plugins list`."
             )
             return []
+        listings = pages(self.context, "knowledge_documents", limit=_PAGE)
+        documents = [document for listing in listings for document in listing["items"]]
         for document in documents:
             document["place"] = self.name(Path(document["path"]))
             if document["error"]:
                 self.skip("documents", document["place"], document["error"])
         return [document for document in documents if not document["error"]]
-
-    def _listed(self, operation: str, **filters: object) -> Iterator[Row]:
-        for page in pages(self.context, operation, limit=_PAGE, **filters):
-            yield from page["items"]

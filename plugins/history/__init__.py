@@ -7,21 +7,35 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import Setting, hookimpl
 
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, ShellCommand, StoreFile
+    from memoryguard_hooks import Context, Event, Operation, ShellCommand, StoreFile
+
+    from .archive import Archive
+
+ARCHIVE = Setting(
+    "history.archive", True, "Archive prompts and replies, with secrets masked, for agents to search."
+)
+BY_PROJECT = Setting(
+    "history.archive_by_project", {}, "The same, for single projects by their ids.", item=True
+)
+RETENTION = Setting("history.retention_days", 0, "How many days to keep archived turns; 0 keeps them all.")
+
+
+def _archive(context: Context) -> Archive:
+    from .archive import Archive
+
+    return Archive(context)
 
 
 @hookimpl
 def memoryguard_on_prompt(context: Context, event: Event) -> None:
     provider = context.plugins.provider(context.caller.provider)
     if provider and not context.probe and (text := provider.said(event)):
-        from .archive import Archive
-
-        with Archive(context) as archive:
+        with _archive(context) as archive:
             archive.hear(provider, event, text)
 
 
@@ -29,9 +43,7 @@ def memoryguard_on_prompt(context: Context, event: Event) -> None:
 def memoryguard_on_stop(context: Context, event: Event) -> None:
     if context.probe or not (provider := context.plugins.provider(context.caller.provider)):
         return
-    from .archive import Archive
-
-    with Archive(context) as archive:
+    with _archive(context) as archive:
         if text := provider.said(event):
             archive.hear(provider, event, text)
         archive.after_stop(provider, event)
@@ -40,18 +52,15 @@ def memoryguard_on_stop(context: Context, event: Event) -> None:
 
 @hookimpl
 def memoryguard_on_switch(context: Context) -> None:
-    from .archive import Archive
-
-    with Archive(context) as archive:
+    with _archive(context) as archive:
         archive.note_switch()
 
 
 @hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str) -> None:
     from . import erasing
-    from .archive import Archive
 
-    with Archive(context) as archive:
+    with _archive(context) as archive:
         if archive.exists:
             archive.catch_up()
             versions = context.call("memory_versions", memory_id=memory_id)
@@ -60,8 +69,6 @@ def memoryguard_on_purge(context: Context, memory_id: str) -> None:
 
 @hookimpl
 def memoryguard_repair_notes(context: Context) -> list[str]:
-    from .switches import ARCHIVE
-
     if not context.settings[ARCHIVE]:
         return []
     return [
@@ -83,9 +90,8 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
 @hookimpl
 def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
     from . import erasing
-    from .archive import Archive
 
-    with Archive(context) as archive:
+    with _archive(context) as archive:
         return erasing.sweep(archive, apply) if archive.exists else None
 
 
@@ -117,8 +123,6 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
 
 @hookimpl
 def memoryguard_settings() -> list[Setting]:
-    from .switches import ARCHIVE, BY_PROJECT, RETENTION
-
     return [ARCHIVE, BY_PROJECT, RETENTION]
 
 
@@ -140,10 +144,8 @@ def memoryguard_conversation_links(context: Context, session_id: str) -> list[di
 def memoryguard_hint(context: Context, topic: str) -> str | None:
     if topic != "purged":
         return None
-    from .archive import Archive
-
     place = "The history archive, where a turn paraphrases it"
     if "history" not in context.plugins.disabled:
         return f"{place} or is imported later (`memoryguard history search`)."
-    with Archive(context) as archive:  # What it archived before it was switched off is still there.
+    with _archive(context) as archive:  # What it archived before it was switched off is still there.
         return f"{place}." if archive.exists and archive.db.value("SELECT 1 FROM turns LIMIT 1") else None

@@ -11,11 +11,10 @@ from memoryguard_hooks.lifecycle.following import Follower
 from memoryguard_hooks.storage.runtime import DAY
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
-from . import dating
+from . import RETENTION, dating
 from .clock import Clock, shifted
 from .spells import Spells
 from .switchboard import Switchboard
-from .switches import RETENTION
 
 INDEX = "turn_index"
 MAX_CHARACTERS = 200_000

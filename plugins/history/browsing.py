@@ -1,8 +1,7 @@
-"""The operations that read history. The server imports this at start, so the archive loads on use."""
+"""The operations that read history."""
 
 import json
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -11,27 +10,15 @@ from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
 from memoryguard_hooks.storage.tables import Row
 
+from .erasing import PURGED
 from .markdown import fenced, heading
-
-if TYPE_CHECKING:
-    from .reading import Reader
+from .reading import EXCERPT, opened, opened_by_id
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 TurnId = Annotated[int, Meta(ge=1, le=2**53)]
 Few = Annotated[int, Meta(ge=1, le=100)]
 # A page of whole turns ends once it holds this much.
 PAGE_CHARACTERS = 16_000
-
-
-def opened_in(context: Context, project: str | None = None) -> AbstractContextManager["Reader"]:
-    from .reading import opened
-
-    return opened(context, project)
-
-
-def opened_by_id(context: Context) -> AbstractContextManager["Reader"]:
-    """An operator may name a conversation of any project."""
-    return opened_in(context, "all" if context.caller.operator else None)
 
 
 @operation("history", words="conversations chats past 历史 会话 对话 列表")
@@ -45,7 +32,7 @@ def history_list_sessions(
     offset: Offset = 0,
 ) -> Row:
     """List this project's archived conversations, latest first. Only the user may name another project."""
-    with opened_in(context, project) as reader:
+    with opened(context, project) as reader:
         return reader.sessions(provider, status, limit, offset)
 
 
@@ -63,7 +50,7 @@ def history_search(
 
     Then see the turns around one with history_timeline, and read it whole with history_read.
     """
-    with opened_in(context, project) as reader:
+    with opened(context, project) as reader:
         return reader.search(query, provider, limit, offset)
 
 
@@ -77,8 +64,6 @@ def history_timeline(
     offset: Offset = 0,
 ) -> Row:
     """List short excerpts of the turns around turn_id, or of a conversation from offset on."""
-    from .reading import EXCERPT
-
     with opened_by_id(context) as reader:
         session = reader.locate(session_id, turn_id)
         if turn_id:
@@ -150,8 +135,6 @@ def history_extract_preview(
     accept_candidates saves the chosen ones. limit and offset count turns.
     """
     from memoryguard_hooks.transfer.candidates import lasting_statements, propose
-
-    from .erasing import PURGED
 
     with opened_by_id(context) as reader:
         session = reader.locate(session_id, turn_id)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from datetime import datetime
 from typing import Any
 
 import click
@@ -13,16 +12,13 @@ from memoryguard_hooks.cli.tasks import run_with_progress
 from memoryguard_hooks.operations.arguments import more_hint, pages
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.home import write_private
+from memoryguard_hooks.text.times import local
 
 _project = click.option("--project", help='A name, id or folder, or "all". By default the current one.')
 _provider = click.option("--provider", help="Only this host's.")
 _offset = click.option("--offset", default=0, help="How many to skip.")
 _turn = click.option("--turn", "turn_id", type=int, help="A turn's id, from a search or a timeline.")
 _session = click.argument("session_id", metavar="[SESSION]", required=False)
-
-
-def _when(at: str) -> str:
-    return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
 
 
 @command("import")
@@ -57,7 +53,7 @@ def list_(context: Context, hidden: bool, **options: Any) -> None:
     """List conversations, latest first."""
     found = context.call("history_list_sessions", status="hidden" if hidden else "active", **options)
     rows = [
-        (each["session_id"], _when(each["ended_at"]), each["project"] or "", each["turns"], each["title"])
+        (each["session_id"], local(each["ended_at"]), each["project"] or "", each["turns"], each["title"])
         for each in found["items"]
     ]
     empty = "None here. Try --project all, or `memoryguard history import`."
@@ -73,7 +69,7 @@ def list_(context: Context, hidden: bool, **options: Any) -> None:
 def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
     """Find turns by their words."""
     found = context.call("history_search", query=" ".join(words), **options)
-    rows = [(e["turn_id"], _when(e["at"]), e["provider"], e["role"], e["excerpt"]) for e in found["items"]]
+    rows = [(e["turn_id"], local(e["at"]), e["provider"], e["role"], e["excerpt"]) for e in found["items"]]
     listing = table(("Turn", "When", "Host", "Role", "Excerpt"), rows, "No turn matches.")
     show(found, listing, more_hint(found), "Next: memoryguard history timeline --turn ID" if rows else "")
 
@@ -86,7 +82,7 @@ def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
 def timeline(context: Context, **options: Any) -> None:
     """Show excerpts of a conversation, or of the turns around one."""
     found = context.call("history_timeline", **options)
-    rows = [(each["turn_id"], _when(each["at"]), each["role"], each["excerpt"]) for each in found["items"]]
+    rows = [(each["turn_id"], local(each["at"]), each["role"], each["excerpt"]) for each in found["items"]]
     listing = table(("Turn", "When", "Role", "Excerpt"), rows, "No turns there.")
     heading = f"{found['session']['session_id']}, {found['total']} turns"
     show(found, heading, listing, "" if options["turn_id"] else more_hint(found))
@@ -100,7 +96,7 @@ def timeline(context: Context, **options: Any) -> None:
 def read(context: Context, **options: Any) -> None:
     """Show a conversation, or one turn, in full."""
     found = context.call("history_read", **options)
-    turns = (f"[{e['turn_id']}] {e['role']}, {_when(e['at'])}\n{e['text']}\n" for e in found["items"])
+    turns = (f"[{e['turn_id']}] {e['role']}, {local(e['at'])}\n{e['text']}\n" for e in found["items"])
     where = ", ".join(found["session"]["originals"]) or "the host's own chat history, if it still has it"
     has_masks = any("[masked: " in each["text"] for each in found["items"])
     original = f"What is masked here is whole in {where}." if has_masks else ""

@@ -1,4 +1,4 @@
-"""The operations that import, delete and switch archiving. The archive loads only when one is called."""
+"""The operations that import, delete and switch archiving."""
 
 from contextlib import nullcontext, suppress
 
@@ -6,8 +6,10 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
 
-from .browsing import Name, opened_by_id, opened_in
-from .switches import ARCHIVE, BY_PROJECT, RETENTION
+from . import ARCHIVE, BY_PROJECT, RETENTION, erasing
+from .archive import Archive
+from .browsing import Name
+from .reading import opened, opened_by_id
 
 
 @operation("history", changes=True, words="conversation forget remove hide 历史 删除 对话")
@@ -16,8 +18,6 @@ def history_delete(context: Context, *, session_id: Name, expected_turns: int | 
 
     `expected_turns` is how many the caller saw. The user's delete takes its parts in every group.
     """
-    from . import erasing
-
     with opened_by_id(context) as reader:
         session, operator = reader.session(session_id), context.caller.operator
         parts = reader.parts(session) if operator else [session]
@@ -42,8 +42,6 @@ def history_delete(context: Context, *, session_id: Name, expected_turns: int | 
 @operation("history", changes=True, operator=True, words="conversation unhide 历史 恢复")
 def history_restore(context: Context, *, session_id: Name) -> Row:
     """Bring back a conversation that an agent hid."""
-    from . import erasing
-
     with opened_by_id(context) as reader:
         session = reader.session(session_id)
         erasing.set_hidden(reader.archive, session, False)
@@ -64,9 +62,6 @@ def history_import(
 
     `folder` is their project's, in place of the one they name. `again` reads them from the start.
     """
-    from . import erasing
-    from .archive import Archive
-
     with Archive(context) as archive:
         files = archive.files(provider, paths or ())
         if background:
@@ -81,9 +76,6 @@ def history_import(
 @operation("history", changes=True, operator=True, words="retention 历史 过期 保留")
 def history_expire(context: Context) -> Row:
     """Remove the turns that are older than history.retention_days."""
-    from . import erasing
-    from .archive import Archive
-
     with Archive(context) as archive:
         return {"expired": erasing.expire(archive)}
 
@@ -94,8 +86,6 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 
     While it is off, agents cannot read the archive, and what is said stays out of it for good.
     """
-    from .archive import Archive
-
     settings = context.settings
     project = project if project == "all" else Projects(context).require(project)
     # A damaged archive must not keep anyone from switching it off.
@@ -118,7 +108,7 @@ def history_switch(context: Context, *, on: bool, project: Name = "all") -> Row:
 @operation("history", operator=True, words="archiving size 历史 状态")
 def history_status(context: Context) -> Row:
     """Say whether archiving is on, for how long turns are kept, and how much the archive holds."""
-    with opened_in(context, "all") as reader:
+    with opened(context, "all") as reader:
         (counts,) = reader.db.run(
             """SELECT count(*) FILTER (WHERE status = 'active') AS sessions, total(turns) AS turns,
             count(*) FILTER (WHERE status = 'hidden') AS hidden FROM sessions"""

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from unicodedata import normalize
 
 from memoryguard_hooks import Context, MemoryGuardError, parse_query, text_index
@@ -39,6 +39,11 @@ def opened(context: Context, project: str | None = None) -> Iterator["Reader"]:
         except MemoryGuardError as error:  # What is archived already can still be read.
             log_error(context.home, "catching up with transcripts", error)
         yield reader
+
+
+def opened_by_id(context: Context) -> AbstractContextManager["Reader"]:
+    """An operator may name a conversation of any project."""
+    return opened(context, "all" if context.caller.operator else None)
 
 
 class Reader:

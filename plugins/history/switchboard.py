@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from .switches import ARCHIVE, BY_PROJECT
+from . import ARCHIVE, BY_PROJECT
 
 if TYPE_CHECKING:
     from .archive import Archive

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import hookimpl
+from memoryguard_hooks import Context, Event, Setting, hookimpl
+
+from .meter import MEASURE, Meter
 
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, StoreFile
+    from memoryguard_hooks import Operation, StoreFile
 
 
 @hookimpl
 def memoryguard_on_stop(context: Context, event: Event) -> None:
     provider = context.plugins.provider(context.caller.provider)
     if provider and provider.measures_usage and not context.probe:
-        from .meter import Meter
-
         with Meter(context) as meter:
             meter.after_stop(provider, event)
 
@@ -26,16 +26,12 @@ def memoryguard_on_stop(context: Context, event: Event) -> None:
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
     from memoryguard_hooks import StoreFile
 
-    from .meter import Meter
-
     # Not derived: hosts delete their old transcripts.
     return [StoreFile(Meter(context).path, Meter.migrations)]
 
 
 @hookimpl
 def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
-    from .meter import Meter
-
     with Meter(context) as meter:
         return {"usage bookmarks of deleted transcripts": meter.forget_gone(apply)} if meter.exists else None
 
@@ -60,8 +56,6 @@ def memoryguard_commands() -> list[click.Command]:
 
 @hookimpl
 def memoryguard_settings() -> list[Setting]:
-    from .meter import MEASURE
-
     return [MEASURE]
 
 

@@ -1,4 +1,4 @@
-"""The usage operations. The server imports this at start, so the rest loads only when one is called."""
+"""The usage operations."""
 
 from typing import Annotated
 
@@ -6,6 +6,9 @@ from msgspec import Meta
 
 from memoryguard_hooks import Context, operation
 from memoryguard_hooks.storage.tables import Row
+
+from .meter import MEASURE, Meter
+from .report import report
 
 
 @operation("usage", operator=True, words="tokens cost statistics 用量 令牌 统计")
@@ -17,9 +20,6 @@ def usage_report(
     project: str | None = None,
 ) -> Row:
     """Give measured tokens by host, project and local day, with their coverage, and our estimated share."""
-    from .meter import MEASURE, Meter
-    from .report import report
-
     with Meter(context) as meter:
         with meter.db.impatient():
             meter.catch_up()
@@ -37,8 +37,6 @@ def usage_import(
     background: bool = False,
 ) -> Row:
     """Count the replies that are new in the hosts' transcripts, or in one provider's at `paths`."""
-    from .meter import Meter
-
     with Meter(context) as meter:
         files = [file for file in meter.files(provider, paths or ()) if file[0].measures_usage]
         if background:

@@ -6,7 +6,7 @@ import random
 import pytest
 from transcript_support import answered, archived, asked, transcript
 
-from memoryguard_hooks.plugins.history.switches import RETENTION
+from memoryguard_hooks.plugins.history import RETENTION
 from memoryguard_hooks.storage import text_index
 from memoryguard_hooks.storage.database import Database
 from support import Actor, cli, fails, files_holding, repository, run

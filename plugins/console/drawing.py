@@ -20,19 +20,6 @@ class Node(NamedTuple):
     query: dict[str, str]
 
 
-class Column(NamedTuple):
-    heading: str
-    nodes: list[Node]
-    width: int = 200
-
-
-class Link(NamedTuple):
-    start: str
-    end: str
-    kind: str
-    arrow: bool
-
-
 class Box(NamedTuple):
     node: Node
     label: str
@@ -61,29 +48,26 @@ class Drawing(NamedTuple):
     edges: list[Edge]
 
 
-def draw(given: Iterable[Sequence[Any]], joins: Iterable[Sequence[Any]]) -> Drawing:
-    """Columns, their nodes and the links may be plain tuples, as other plugins' are."""
-    columns = [
-        Column(heading, [Node(*each) for each in nodes], width) for heading, nodes, width in given if nodes
-    ]
-    links = [Link(*each) for each in joins]
-    heights = [sum(_height(node) + _SPACING for node in column.nodes) for column in columns]
+def draw(given: Iterable[Sequence[Any]], links: Iterable[Sequence[Any]]) -> Drawing:
+    """A column is (heading, nodes, width), a node is like `Node`, and a link is (from, to, kind, arrow)."""
+    columns = [(heading, [Node(*each) for each in nodes], width) for heading, nodes, width in given if nodes]
+    heights = [sum(_height(node) + _SPACING for node in nodes) for _, nodes, _ in columns]
     tallest = max(heights, default=0)
     boxes, headings, x = [], [], _MARGIN
-    for column, height in zip(columns, heights, strict=True):
-        headings.append((column.heading, x))
+    for (heading, nodes, width), height in zip(columns, heights, strict=True):
+        headings.append((heading, x))
         # A short column sits beside the middle of the others, but within the first screenful.
-        y, room = _TOP + max(0, min(tallest, 560) - height) // 2, column.width - 30
-        for node in column.nodes:
+        y, room = _TOP + max(0, min(tallest, 560) - height) // 2, width - 30
+        for node in nodes:
             label, detail = _fitted(node.label, room), _fitted(node.detail, room * 1.1)
-            boxes.append(Box(node, label, detail, x, y, column.width, _height(node)))
+            boxes.append(Box(node, label, detail, x, y, width, _height(node)))
             y += _height(node) + _SPACING
-        x += column.width + _GAP
+        x += width + _GAP
     place = {box.node.id: number for number, box in enumerate(boxes)}
     edges = [
-        Edge(start, end, link.kind, link.arrow, _path(boxes[start], boxes[end]))
-        for link in links
-        if (start := place[link.start]) != (end := place[link.end])
+        Edge(start, end, kind, arrow, _path(boxes[start], boxes[end]))
+        for source, target, kind, arrow in links
+        if (start := place[source]) != (end := place[target])
     ]
     return Drawing(x - _MARGIN, _TOP + tallest + _MARGIN, headings, boxes, edges)
 

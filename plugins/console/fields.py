@@ -4,6 +4,7 @@ import os
 from urllib.parse import parse_qsl
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.text.tilde import with_home
 
 
 class Fields(dict[str, str]):
@@ -46,7 +47,7 @@ class Fields(dict[str, str]):
 
     def full_path(self, name: str) -> str:
         """Where the console was started must not decide what a path means."""
-        path = os.path.expanduser(self[name].strip().strip('"'))
+        path = with_home(self[name].strip().strip('"'))
         if not os.path.isabs(path) or "\0" in path:
             raise MemoryGuardError("invalid_argument", "Give the whole path, such as ~/code/shop.")
         return path

@@ -3,7 +3,8 @@
 import secrets
 from collections.abc import Mapping
 
-HOST = "127.0.0.1"
+from memoryguard_hooks.system.loopback import HOST
+
 COOKIE = "memoryguard"
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

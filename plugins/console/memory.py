@@ -1,10 +1,13 @@
 """Memory: the list, and one memory with its versions and its chain."""
 
 import re
+from functools import partial
 
 from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.memory.records import LIVE, last_successor
+from memoryguard_hooks.memory.versions import withheld
 from memoryguard_hooks.operations.arguments import page
-from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.storage.tables import Row, load
 
 from . import Page, shared
 from .confirming import Question, confirmed, if_others_lose
@@ -21,9 +24,7 @@ _VERSIONS = 10
 def _list(context: Context, query: Fields) -> Row:
     filters = {name: query[name] or None for name in ("status", "kind", "agent")}
     paging = {"limit": LIMIT, "offset": query.number("offset")}
-    wanted: Row = {"query": query["q"], "all_projects": not context.project, **filters}
-    if ids := re.findall(r"\bm_[0-9a-f]{16}\b", query["q"].lower()):  # An id means that one, wherever it is.
-        wanted = {"memory_ids": ids, "all_projects": True, "status": "all"}
+    wanted = {"query": query["q"], "all_projects": not context.project, **filters}
     bindings = context.call("binding_list")
     return {
         "found": context.call("memory_list", **wanted, **paging),
@@ -75,11 +76,9 @@ def _merge(context: Context, form: Fields) -> Row:
 
 def _item(context: Context, query: Fields) -> Row:
     memory = context.call("memory_read", memory_id=query["id"])
-    versions = context.call("memory_versions", memory_id=query["id"])[::-1]
-    # After an undone release, an earlier version holds the secret. Deleting the record does not reveal it.
-    states = (each["status"] for each in [memory, *versions] if each["status"] != "deleted")
-    if next(states, "") == "quarantined":
-        versions = []
+    # After an undone release, an earlier version holds the secret.
+    is_withheld = withheld(context.db, memory)
+    versions = [] if is_withheld else context.call("memory_versions", memory_id=query["id"])[::-1]
     for version, before in zip(versions, versions[1:] + versions[-1:], strict=True):
         version["before"] = before
     shown = page(versions, _VERSIONS, query.number("offset"))
@@ -97,13 +96,10 @@ def _item(context: Context, query: Fields) -> Row:
 
 def _successor(context: Context, memory: Row) -> Row | None:
     """The memory in use that replaced this one, however many came between."""
-    met = {memory["memory_id"]}
-    while memory["status"] == "superseded" and memory["superseded_by"] not in {None, *met}:
-        met.add(later := memory["superseded_by"])
-        if not shared.by_ids(context, [later]):  # Purged.
-            return None
-        memory = context.call("memory_read", memory_id=later)
-    return memory if len(met) > 1 and memory["status"] in ("active", "conflicted") else None
+    last = last_successor(memory, partial(load, context.db, "memories"))
+    if last and last is not memory and last["status"] in LIVE:
+        return dict(context.call("memory_read", memory_id=last["memory_id"]))
+    return None
 
 
 def _edit(context: Context, form: Fields) -> Row:

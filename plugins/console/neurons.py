@@ -1,12 +1,13 @@
 """The neuron graph: memories and rules, with where they came from."""
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.memory.notes import age
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page
-from .drawing import Column, Link, Node, draw
+from .drawing import Node, draw
 from .fields import Fields
-from .wording import agent_names, span
+from .wording import agent_names
 
 LIMIT = 16
 _AROUND = {"memory_id": "id", "agent": "agent", "session_id": "session"}
@@ -18,9 +19,9 @@ def _graph(context: Context, query: Fields) -> Row:
     graph = context.call("neuron_graph", **around, all_projects=not context.project, limit=LIMIT)
     names = agent_names(context)
 
-    def column(heading: str, width: int, *types: str) -> Column:
+    def column(heading: str, width: int, *types: str) -> tuple[str, list[Node], int]:
         nodes = [_node(each, query, names) for each in graph["nodes"] if each["type"] in types]
-        return Column(heading, nodes, width)
+        return heading, nodes, width
 
     memories = column("Memories and rules", 440, "memory", "rule")
     origins = column("Written in", 180, "conversation")
@@ -30,13 +31,13 @@ def _graph(context: Context, query: Fields) -> Row:
     # A line through a conversation already leads to its agent.
     implied = {(edge["from"], talks[edge["to"]]) for edge in graph["edges"] if edge["to"] in talks}
     links = [
-        Link(edge["from"], edge["to"], edge["type"], edge["type"] == "supersedes")
+        (edge["from"], edge["to"], edge["type"], edge["type"] == "supersedes")
         for edge in graph["edges"]
         if (edge["from"], edge["to"]) not in implied
     ]
-    links += [Link(talk, agent, "held_by", False) for talk, agent in talks.items()]
+    links += [(talk, agent, "held_by", False) for talk, agent in talks.items()]
     columns = [column("Projects", 130, "project"), memories, origins, column("Agents", 130, "agent")]
-    centre = next((node for each in columns for node in each.nodes if "centre" in node.kind.split()), None)
+    centre = next((node for _, nodes, _ in columns for node in nodes if "centre" in node.kind.split()), None)
     return {
         "drawing": draw(columns, links),
         "centre": centre,
@@ -51,7 +52,7 @@ def _node(node: Row, query: Fields, names: dict[str, str]) -> Node:
     if kind == "agent":
         label = names.get(key, key)
     elif kind == "conversation":
-        label = f"Chat, {span(node['at'])}"
+        label = f"Chat, {age(node['at'])}"
     classes = [kind, node.get("status", ""), "centre" * (field != "project" and query[field] == key)]
     return Node(node["id"], label, "", " ".join(classes), {**_RESET, field: key})
 

@@ -7,11 +7,11 @@ from typing import Self
 from urllib.parse import urlencode
 
 from memoryguard_hooks.memory.context import Caller
-from memoryguard_hooks.system.loopback import listen, wait_for, web_server
+from memoryguard_hooks.system.loopback import HOST, listen, wait_for, web_server
 
 from .app import application
 from .console import Console
-from .gate import COOKIE, HOST, Gate
+from .gate import COOKIE, Gate
 
 
 class Server:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
@@ -10,8 +9,9 @@ from typing import Any
 from markupsafe import Markup
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.memory.notes import age
+from memoryguard_hooks.text.times import local
 
-_SPANS = {"year": 31_536_000, "month": 2_592_000, "day": 86_400, "hour": 3_600, "minute": 60}
 _OUTCOMES = {
     "created": "Remembered",
     "deduplicated": "Already known",
@@ -27,23 +27,13 @@ def agent_names(context: Context) -> dict[str, str]:
     return {**titles, context.caller.agent: "You"}
 
 
-def _moment(given: str | float) -> datetime:
-    return datetime.fromisoformat(given) if isinstance(given, str) else datetime.fromtimestamp(given, UTC)
-
-
-def span(moment: str | float) -> str:
-    """How long ago an ISO or Unix time was."""
-    seconds = time.time() - _moment(moment).timestamp()
-    spans = (f"{count(int(seconds // size), unit)} ago" for unit, size in _SPANS.items() if seconds >= size)
-    return next(spans, "just now")
-
-
 def ago(moment: str | float | None) -> str:
-    """The same, with the local time as a tooltip."""
+    """How long ago an ISO or Unix time was, with the local time as a tooltip."""
     if not moment:
         return "never"
-    when, tag = _moment(moment).astimezone(), Markup('<time datetime="{}" title="{}">{}</time>')
-    return tag.format(when.isoformat(timespec="seconds"), f"{when:%Y-%m-%d %H:%M}", span(moment))
+    when = datetime.fromisoformat(moment) if isinstance(moment, str) else datetime.fromtimestamp(moment, UTC)
+    exact = when.astimezone().isoformat(timespec="seconds")
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(exact, local(exact), age(exact))
 
 
 def count(number: int, one: str, many: str = "") -> str:

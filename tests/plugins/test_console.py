@@ -20,7 +20,7 @@ from memoryguard_hooks.governance.ledger import deciding
 from memoryguard_hooks.operations.catalog import Catalog
 from memoryguard_hooks.plugins.console import Page
 from memoryguard_hooks.plugins.console.diffing import diff
-from memoryguard_hooks.plugins.console.drawing import Column, Link, Node, draw
+from memoryguard_hooks.plugins.console.drawing import Node, draw
 from memoryguard_hooks.plugins.console.rendering import _ENVIRONMENT
 from memoryguard_hooks.plugins.usage.charts import chart
 from memoryguard_hooks.system.settings import DISABLED
@@ -306,7 +306,8 @@ def test_hosts_groups_sources_and_the_hook_mode(client, user, project):
     assert "up to 64 letters" in client.post("agents", "bind", agent="codex", group="a b").text
     client.agree("agents", "bind", agent="codex", group="work")
     assert Actor("codex").resolve_group()["share_group_id"] == "work"
-    assert "whole path" in client.post("agents", "add_source", path=".").text
+    for path in (".", "~\0"):
+        assert "whole path" in client.post("agents", "add_source", path=path).text
     client.post("agents", "add_source", path="~/shop")
     client.post("codegraph", "automate", state="off")
     assert user.codegraph_status()["auto"] is False
@@ -437,17 +438,18 @@ def test_boxes_never_overlap_and_bars_stay_in_scale():
     rng = random.Random(2)
     for _ in range(30):
         columns = [
-            Column(
+            (
                 "",
                 [
                     Node(f"{c}/{n}", "語W" * n, rng.choice(["", "x"]), "", {})
                     for n in range(rng.randrange(20))
                 ],
+                200,
             )
             for c in range(4)
         ]
-        ids = [node.id for column in columns for node in column.nodes]
-        drawing = draw(columns, [Link(*rng.choices(ids, k=2), "", True) for _ in ids])
+        ids = [node.id for _, nodes, _ in columns for node in nodes]
+        drawing = draw(columns, [(*rng.choices(ids, k=2), "", True) for _ in ids])
         assert all(
             box.x + box.width < drawing.width and box.y + box.height < drawing.height for box in drawing.boxes
         )

@@ -12,10 +12,9 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from memoryguard_hooks import Database, MemoryGuardError
+from memoryguard_hooks import Database
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
-MAX_CLIENTS = 64
 CLIENT_SECONDS = 30 * 86_400
 GRANT_SECONDS = 8 * 3_600
 TOKEN_SECONDS = {"code": 60, "access": 600, "refresh": GRANT_SECONDS}
@@ -109,16 +108,9 @@ class Access:
         return row
 
     def register(self, client_id: str, name: str, redirect_uris: list[str]) -> None:
-        with self.db.transaction():
-            self.tidy()
-            if len(self.current("clients")) >= MAX_CLIENTS:
-                raise MemoryGuardError(
-                    "too_many_clients",
-                    f"{MAX_CLIENTS} clients are registered. The user can make room with "
-                    "`memoryguard portal clients` and `memoryguard portal forget`.",
-                )
-            client = {"client_id": client_id, "name": name, "redirect_uris": redirect_uris}
-            self._insert("clients", client | _lasting(CLIENT_SECONDS))
+        self.tidy()
+        client = {"client_id": client_id, "name": name, "redirect_uris": redirect_uris}
+        self._insert("clients", client | _lasting(CLIENT_SECONDS))
 
     def expose(self, place: Row, scopes: list[str], seconds: float) -> Row:
         with self.db.transaction():

@@ -1,8 +1,5 @@
 """HTTP: the SDK's endpoints behind one gate, and a second look at the grant before an answer leaves."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
 from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.handlers.register import RegistrationHandler
 from mcp.server.auth.handlers.revoke import RevocationHandler
@@ -25,10 +22,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import explained
 
-from .consent import Consent
+from .consent import STYLE, Consent
 from .oauth import Authority
 from .tools import Tools
 
@@ -88,32 +84,26 @@ class _Gate:
                 await _error(500, "server_error", str(failure))(scope, receive, with_headers)
 
 
-class _Granted:
+def _granted(app: ASGIApp, authority: Authority) -> ASGIApp:
     """The MCP endpoint. An answer is one JSON body, so none of it has left when its headers are ready."""
 
-    def __init__(self, app: ASGIApp, authority: Authority) -> None:
-        self._app, self._access = app, authority.access
-        metadata = build_resource_metadata_url(AnyHttpUrl(authority.resource))
-        self._checked = RequireAuthMiddleware(
-            self._run, [], metadata, scopes_supported=list(authority.scopes)
-        )
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._checked(scope, receive, send)
-
-    async def _run(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def run(scope: Scope, receive: Receive, send: Send) -> None:
         withheld = False
 
         async def if_still_granted(message: Message) -> None:
             nonlocal withheld
             if message["type"] == "http.response.start":
-                withheld = not self._access.live(scope["user"].access_token.subject)
+                withheld = not authority.access.live(scope["user"].access_token.subject)
             if not withheld:
                 await send(message)
 
-        await self._app(scope, receive, if_still_granted)
+        await app(scope, receive, if_still_granted)
         if withheld:
-            await self._checked({**scope, "user": None}, receive, send)
+            await checked({**scope, "user": None}, receive, send)
+
+    metadata = build_resource_metadata_url(AnyHttpUrl(authority.resource))
+    checked = RequireAuthMiddleware(run, [], metadata, scopes_supported=list(authority.scopes))
+    return checked
 
 
 def _discovery(authority: Authority) -> list[Route]:
@@ -139,14 +129,10 @@ def _discovery(authority: Authority) -> list[Route]:
         "scopes_supported": scopes,
         "bearer_methods_supported": ["header"],
     }
-
-    def route(name: str, document: Row) -> Route:
-        async def answer(request: Request) -> Response:
-            return JSONResponse(document)
-
-        return Route(f"/.well-known/{name}", answer)
-
-    return [route("oauth-authorization-server", server), route("oauth-protected-resource/mcp", resource)]
+    return [
+        Route("/.well-known/oauth-authorization-server", JSONResponse(server), methods=["GET"]),
+        Route("/.well-known/oauth-protected-resource/mcp", JSONResponse(resource), methods=["GET"]),
+    ]
 
 
 def application(authority: Authority, operator_token: str) -> ASGIApp:
@@ -172,24 +158,21 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
         response.headers.update(error.headers or {})
         return response
 
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with sessions.run():
-            yield
-
     bearer = BearerAuthBackend(ProviderTokenVerifier(authority))
     registration = RegistrationHandler(authority, ClientRegistrationOptions(enabled=True))
     routes = [
-        Route("/mcp", AuthenticationMiddleware(_Granted(sessions.handle_request, authority), bearer)),
+        Route("/mcp", AuthenticationMiddleware(_granted(sessions.handle_request, authority), bearer)),
         *_discovery(authority),
         Route("/register", registration.handle, methods=["POST"]),
         Route("/authorize", authorize, methods=["GET", "POST"]),
         Route("/consent", consent.answer, methods=["GET", "POST"]),
-        Route("/consent.css", consent.style),
+        Route("/consent.css", Response(STYLE, media_type="text/css"), methods=["GET"]),
         Route("/token", token, methods=["POST"]),
         Route("/revoke", RevocationHandler(authority, clients).handle, methods=["POST"]),
     ]
-    middleware = [Middleware(_Gate, authority), Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)]
     return Starlette(
-        routes=routes, middleware=middleware, exception_handlers={HTTPException: refused}, lifespan=lifespan
+        routes=routes,
+        middleware=[Middleware(_Gate, authority), Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)],
+        exception_handlers={HTTPException: refused},
+        lifespan=lambda app: sessions.run(),
     )

@@ -1,9 +1,6 @@
 """The connection check: a real visit to the running portal."""
 
-import json
-from contextlib import closing
-from http.client import HTTPConnection, HTTPException
-from urllib.parse import urlsplit
+import httpx2
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, timestamp
@@ -31,17 +28,16 @@ def check(access: Access, url: str) -> Row:
 
 
 def _expect(status: int, url: str, token: str, method: str, params: Row) -> Row:
-    address, message = urlsplit(url), {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-    headers |= {"MCP-Protocol-Version": _VERSION} | ({"Authorization": f"Bearer {token}"} if token else {})
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": _VERSION}
+    headers |= {"Authorization": f"Bearer {token}"} if token else {}
     try:
-        with closing(HTTPConnection(address.netloc, timeout=10)) as connection:
-            connection.request("POST", address.path, json.dumps(message), headers)
-            response = connection.getresponse()
-            answer: Row = json.load(response)
-        if response.status == status and (status != 200 or "result" in answer):
+        # The environment may name a proxy, which must not get the token.
+        response = httpx2.post(url, json=message, headers=headers, timeout=10, trust_env=False)
+        answer: Row = response.json()
+        if response.status_code == status and (status != 200 or "result" in answer):
             return answer
-        problem = f"got HTTP {response.status} and {json.dumps(answer)[:200]}"
-    except (OSError, HTTPException, ValueError) as error:
+        problem = f"got HTTP {response.status_code} and {response.text[:200]}"
+    except (httpx2.HTTPError, ValueError) as error:
         problem = f"failed ({error})"
     raise MemoryGuardError("check_failed", f"{method} at {url} {problem}. Restart `memoryguard portal`.")

@@ -1,7 +1,6 @@
 """`memoryguard portal`."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any
 
 import click
@@ -9,13 +8,10 @@ import click
 from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.times import local
 
 DEFAULT_PORT = 7341
 _NAME = "Client (self-declared)"
-
-
-def local(moment: str | None) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}" if moment else "never"
 
 
 def _exposure_options(function: Callable[..., None]) -> Callable[..., None]:

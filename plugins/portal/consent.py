@@ -1,8 +1,6 @@
 """The consent page. It sets no cookie: a browser would send that to the client's own port too."""
 
 import secrets
-from datetime import datetime
-from importlib.resources import files
 
 import jinja2
 from mcp.server.auth.provider import construct_redirect_uri
@@ -12,10 +10,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.shipped import template
+from memoryguard_hooks.text.times import clock
 
 from .oauth import Asking, Authority
 
-_TEMPLATES = files("memoryguard_hooks.templates")
+STYLE = "\n".join(map(template, ("console/static/console.css", "portal/consent.css")))
 
 
 def _matches(given: object, secret: str) -> bool:
@@ -26,14 +26,8 @@ class Consent:
     def __init__(self, authority: Authority, operator_token: str) -> None:
         self._authority, self._operator_token = authority, operator_token
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        environment.filters["clock"] = lambda moment: f"{datetime.fromisoformat(moment).astimezone():%H:%M}"
-        self._page = environment.from_string((_TEMPLATES / "portal/consent.html").read_text(encoding="utf-8"))
-
-    async def style(self, request: Request) -> Response:
-        sheets = ("console/static/console.css", "portal/consent.css")
-        return Response(
-            b"\n".join((_TEMPLATES / name).read_bytes() for name in sheets), media_type="text/css"
-        )
+        environment.filters["clock"] = clock
+        self._page = environment.from_string(template("portal/consent.html"))
 
     async def answer(self, request: Request) -> Response:
         form = await request.form() if request.method == "POST" else FormData()

@@ -11,9 +11,9 @@ from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.operations.arguments import more_hint, pages
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.home import write_private
+from memoryguard_hooks.text.times import local
 
 from . import AUTHOR_PREFIX
-from .commands import local
 from .journal import Kind, Status
 
 _STATUSES = get_args(Status)

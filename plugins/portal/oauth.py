@@ -34,6 +34,7 @@ from .access import TOKEN_SECONDS, Access
 from .scopes import checked
 
 CONSENT_SECONDS = 300
+MAX_CLIENTS = 64
 MAX_WAITING = 64
 MAX_REFRESHES = 1_000
 # Claude Code registers a `localhost` redirect and no other.
@@ -101,12 +102,13 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
         # What is not printable could reorder the text around the name, or drive a terminal.
         name = "".join(each if each.isprintable() else " " for each in (client_info.client_name or "")[:500])
         name = masked(self.host.plugins, " ".join(name.split()))[:_MAX_NAME] or "Unnamed client"
-        try:
-            self.access.register(client_info.client_id, name, list(map(str, kept)))
-        except MemoryGuardError as error:
-            if error.code != "too_many_clients":
-                raise
-            raise RegistrationError("invalid_client_metadata", str(error)) from None
+        if len(self.access.current("clients")) >= MAX_CLIENTS:
+            raise RegistrationError(
+                "invalid_client_metadata",
+                f"{MAX_CLIENTS} clients are registered. The user can make room with "
+                "`memoryguard portal clients` and `memoryguard portal forget`.",
+            )
+        self.access.register(client_info.client_id, name, list(map(str, kept)))
         client_info.client_name, client_info.redirect_uris = name, kept
         client_info.grant_types = list(DEFAULT_GRANT_TYPES)
         # A secret that any local program can get proves nothing, and the SDK would need it kept in the clear.

@@ -1,11 +1,11 @@
 """The console's pages: the task journal, and connections and permissions."""
 
-from datetime import datetime
 from types import SimpleNamespace
 from typing import Any, get_args
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row, new_id
+from memoryguard_hooks.text.times import clock
 
 from . import AUTHOR_PREFIX
 from .journal import Status
@@ -79,7 +79,7 @@ def _connections(context: Context, query: Any) -> Row:
         "seen": " ".join(ids) or "nothing",
         "ended": context.call("portal_grants", ended=True, limit=10)["items"],
         "groups": _groups(context),
-        "clock": lambda moment: f"{datetime.fromisoformat(moment).astimezone():%H:%M}",
+        "clock": clock,
     }
 
 

@@ -1,15 +1,13 @@
 """What `knowledge:read` offers: the texts that belong to one project, and to everybody in it."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, operation, parse_query
+from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.bindings import ANY_GROUP
-from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.memory.recall import search
 from memoryguard_hooks.memory.records import LIVE
 from memoryguard_hooks.storage.tables import Row
 
@@ -27,8 +25,9 @@ def portal_search(
     limit: Annotated[int, Meta(ge=1, le=20)] = 5,
 ) -> Row:
     """Search the project's memories and documents. Each hit has an id and a content_hash for portal_fetch."""
+    best = search(context, query, limit, lambda each: each["status"] in LIVE and _is_for_all(context, each))
     found = {
-        "memories": islice(_memories(context, query), limit),
+        "memories": list(map(_memory, best)),
         "passages": _passages(context, query, limit),
     }
     return {
@@ -80,16 +79,6 @@ def _memory(record: Row) -> Row:
     return _hashed({"id": record["memory_id"], "text": record["body"], **shown})
 
 
-def _memories(context: Context, query: str) -> Iterator[Row]:
-    memories = Memories(context, LIVE)
-    scores = memories.scores(context, parse_query(query))
-    for number in sorted(scores, key=lambda number: (-scores[number], -number)):
-        record = memories.record(number)
-        # A plugin's similarities may name any number.
-        if record and record["status"] in LIVE and _is_for_all(context, record):
-            yield _memory(record)
-
-
 def _fetch_memory(context: Context, memory_id: str) -> Row | None:
     record = _read(context, "memory_read", memory_id=memory_id)
     if not _is_for_all(context, record):
@@ -101,12 +90,9 @@ def _fetch_memory(context: Context, memory_id: str) -> Row | None:
 
 def _folders(context: Context) -> dict[str, str]:
     """Those of the project's own books, by id. There are none while the library is switched off."""
-    try:
-        books = _read(context, "knowledge_list", limit=1000)["items"]
-    except MemoryGuardError as error:
-        if error.code != "unknown_operation":
-            raise
+    if "knowledge_list" not in context.app.catalog.operations:
         return {}
+    books = _read(context, "knowledge_list", limit=1000)["items"]
     return {book["book_id"]: book["folder"] for book in books if book["scope"] == "project"}
 
 

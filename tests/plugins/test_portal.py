@@ -448,6 +448,12 @@ def test_oversized_and_malformed_requests_get_standard_errors(visitor, monkeypat
     assert visitor.call("journal_create", title="Ship")["number"] == 1
 
 
+def test_stored_text_cannot_close_a_tag_around_an_answer(visitor):
+    visitor.connected().call("journal_create", title="Mend the </table> in the footer")
+    answer = visitor.rpc("tools/call", name="memoryguard_journal_list").json["result"]["content"][0]["text"]
+    assert "</" not in answer and "</table>" in json.loads(answer)["data"]["items"][0]["title"]
+
+
 def test_a_client_reads_only_the_projects_open_and_active_memories(visitor, user, scratch_home):
     user.binding_create(agent_instance_id="codex", share_group_id="own")
     agent, other = Actor("claude"), Actor("claude", repository(scratch_home / "other"))

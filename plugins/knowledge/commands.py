@@ -12,6 +12,7 @@ from memoryguard_hooks.cli.tasks import run_with_progress
 from memoryguard_hooks.memory.query import content_words
 from memoryguard_hooks.operations.arguments import more_hint
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.tilde import with_home
 
 from .keeping import INGEST, resource
 from .library import Library
@@ -32,7 +33,7 @@ def _book_id(context: Context, name: str | None, *, trash: bool = False) -> str 
     """This project's books come first, so that each project can have one called `docs`."""
     if name is None:
         return None
-    folder = Library(context).shown(os.path.realpath(os.path.expanduser(name)))
+    folder = Library(context).shown(os.path.realpath(with_home(name)))
     for everywhere in (False, True):
         books = _books(context, trash=trash, all_projects=everywhere)
         found = [b["book_id"] for b in books if name in (b["book_id"], b["title"]) or folder == b["folder"]]
@@ -73,7 +74,7 @@ def _report(data: object, books: list[Row]) -> None:
 @scope_option
 def add(context: Context, path: str, **arguments: Any) -> None:
     """Make the folder PATH a book of this project, and read its documents."""
-    folder = os.path.abspath(os.path.expanduser(path))
+    folder = os.path.abspath(with_home(path))
     added = context.call("knowledge_add", path=folder, ingest="later", **arguments)
     book = _ingest(context, added) | {name: added[name] for name in ("already", "reason")}
     _report(book, [book])

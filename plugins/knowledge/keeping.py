@@ -8,6 +8,7 @@ from msgspec import Meta
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.governance.screen import masked
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
+from memoryguard_hooks.text.tilde import with_home
 
 from .browsing import summary
 from .library import Chunks, Library
@@ -26,7 +27,7 @@ def resource(book_id: str) -> str:
 def knowledge_add(
     context: Context,
     *,
-    path: Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")],
+    path: Annotated[str, Meta(min_length=1)],
     title: Annotated[str, Meta(max_length=200)] = "",
     scope: Literal["project", "user"] | None = None,
     ingest: When = "now",
@@ -35,7 +36,7 @@ def knowledge_add(
 
     Adding it again changes its title, widens its scope or takes it out of the trash. No project loses it.
     """
-    folder = os.path.realpath(os.path.join(context.workspace, os.path.expanduser(path)))
+    folder = os.path.realpath(os.path.join(context.workspace, with_home(path)))
     if not os.path.isdir(folder):
         raise MemoryGuardError(
             "invalid_argument", f"{folder} is not a folder. Name the folder of the documents."
@@ -114,15 +115,13 @@ def _refresh(library: Library, book: Row, when: When) -> Row:
     from .ingest import Ingestion
 
     context, book_id = library.context, book["book_id"]
-    if when == "later":
-        return summary(library, book) | {"counts": None, "task": None}
-    if when == "now":
-        work = Ingestion(library, book)
-        if context.caller.operator or sum(each.st_size for each in work.due.values()) <= _AGENT_BYTES:
-            counts = work.run()
-            return summary(library, library.book(book_id)) | {"counts": counts, "task": None}
-    task = context.tasks.start(context, INGEST, {"book_id": book_id}, resource(book_id))
-    return summary(library, book) | {"counts": None, "task": task}
+    outcome: Row = {"counts": None, "task": None}
+    work = Ingestion(library, book) if when == "now" else None
+    if work and (context.caller.operator or sum(each.st_size for each in work.due.values()) <= _AGENT_BYTES):
+        outcome["counts"] = work.run()
+    elif when != "later":
+        outcome["task"] = context.tasks.start(context, INGEST, {"book_id": book_id}, resource(book_id))
+    return summary(library, library.book(book_id)) | outcome
 
 
 @operation("knowledge", changes=True, operator=True)

@@ -1,6 +1,6 @@
 """The console's pages: books, their documents, search, and the tasks that read them."""
 
-from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
@@ -64,19 +64,13 @@ def _state(book: Row) -> str:
     return f"{book['project_ref']} {book['deleted_at']}"
 
 
-def _on_book(operation: str, message: str, **arguments: str) -> Callable[[Context, Any], Row]:
-    def action(context: Context, form: Any) -> Row:
-        if "was" in form:
-            listings = (
-                pages(context, "knowledge_list", all_projects=True, trash=each) for each in (False, True)
-            )
-            books = (book for listing in chain(*listings) for book in listing["items"])
-            states = {book["book_id"]: _state(book) for book in books}
-            form.check_unchanged(states.get(form["id"]))
-        context.call(operation, book_id=form["id"], **arguments)
-        return {"message": message}
-
-    return action
+def _on_book(operation: str, message: str, context: Context, form: Any, **arguments: str) -> str:
+    if "was" in form:
+        listings = (pages(context, "knowledge_list", all_projects=True, trash=each) for each in (False, True))
+        states = {book["book_id"]: _state(book) for listing in chain(*listings) for book in listing["items"]}
+        form.check_unchanged(states.get(form["id"]))
+    context.call(operation, book_id=form["id"], **arguments)
+    return message
 
 
 def _accept(context: Context, form: Any) -> Row:
@@ -87,10 +81,10 @@ def _accept(context: Context, form: Any) -> Row:
 
 _BOOKS = {
     "add": _add,
-    "refresh": _on_book("knowledge_reingest", "", ingest="background"),
-    "remove": _on_book("knowledge_remove", "Moved to the trash. Its folder is untouched."),
-    "restore": _on_book("knowledge_restore", "Restored."),
-    "purge": _on_book("knowledge_purge_deleted", "Erased its index. Its folder is untouched."),
+    "refresh": partial(_on_book, "knowledge_reingest", "", ingest="background"),
+    "remove": partial(_on_book, "knowledge_remove", "Moved to the trash. Its folder is untouched."),
+    "restore": partial(_on_book, "knowledge_restore", "Restored."),
+    "purge": partial(_on_book, "knowledge_purge_deleted", "Erased its index. Its folder is untouched."),
 }
 PAGES = [
     SimpleNamespace(

@@ -34,13 +34,12 @@ class Scan:
 
 def scan(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
     """`drives` and `unseen`, which are stored, have their paths as `shown` gives them."""
-    found = _listed(root, drives, shown)
-    found.unseen = {shown(path): cause for path, cause in found.unseen.items()}
-    return found
-
-
-def _listed(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
     found, ignores, waiting = Scan(), Ignores(), [""]
+
+    def away(folder: str, cause: str) -> None:
+        found.unseen[folder] = cause
+        found.drives += [each for each in drives if each.startswith(shown(folder))]
+
     while waiting:
         folder = waiting.pop()
         try:
@@ -50,14 +49,10 @@ def _listed(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
                 if entry.name == ".gitignore" and entry.is_file():
                     ignores.read(folder, entry)
         except OSError as error:
-            found.unseen[folder] = (
-                f"{error.strerror}. Check that its drive is there and that you may read it."
-            )
-            found.drives += [each for each in drives if each.startswith(shown(folder))]
+            away(folder, f"{error.strerror}. Check that its drive is there and that you may read it.")
             continue
         if not entries and shown(folder) in drives:
-            found.unseen[folder] = "It is empty, as if its drive were away. If it is not, remove the book."
-            found.drives += [each for each in drives if each.startswith(shown(folder))]
+            away(folder, "It is empty, as if its drive were away. If it is not, remove the book.")
         elif folder and os.path.ismount(place):
             found.drives.append(shown(folder))
         for entry in entries:
@@ -70,6 +65,7 @@ def _listed(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
         if len(found.documents) > MAX_DOCUMENTS:
             cause = f"It holds over {MAX_DOCUMENTS:,} documents. Add smaller folders as books."
             return Scan(unseen={"": cause}, drives=drives)
+    found.unseen = {shown(path): cause for path, cause in found.unseen.items()}
     return found
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memoryguard_hooks import ConfigFile, Context, Entry, Item, MemoryGuardError, Setup, read_config
 from memoryguard_hooks.governance.screen import masked
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.tilde import with_home
 
 
 class Server(NamedTuple):
@@ -73,7 +74,7 @@ def _beside_ours(file: ConfigFile) -> Iterator[tuple[str, Row]]:
 
 
 def named(context: Context, name: str, file: str | None) -> Server:
-    wanted = file and os.path.abspath(os.path.expanduser(file))
+    wanted = file and os.path.abspath(with_home(file))
     found = [each for each in configured(context)[0] if each.name == name and wanted in (None, each.file)]
     if not found:
         raise MemoryGuardError(

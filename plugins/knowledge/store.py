@@ -65,7 +65,6 @@ def rewrite(db: Database, document: Row, chunks: list[Row]) -> None:
     for chunk in chunks:
         columns = "headings = :headings, keywords = :keywords, text = :text"
         db.run(f"UPDATE chunks SET {columns} WHERE number = :number", chunk | titles)
-        _unindex(db, chunk["number"])
         _index(db, document["book_id"], chunk | titles)
 
 
@@ -77,10 +76,6 @@ def _index(db: Database, book_id: str, chunk: Row) -> None:
 
 def _drop_chunk(db: Database, number: int) -> None:
     db.run("DELETE FROM chunks WHERE number = ?", (number,))
-    _unindex(db, number)
-
-
-def _unindex(db: Database, number: int) -> None:
     for index in (TEXT_INDEX, HEADING_INDEX):
         text_index.remove(db, index, number)
 

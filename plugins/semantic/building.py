@@ -10,6 +10,7 @@ from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.system.extras import extra_missing
+from memoryguard_hooks.text.tilde import with_home
 
 from . import vocabulary
 from .tokens import FULL_WEIGHT, SCHEMA, ZERO
@@ -31,7 +32,7 @@ _BATCH = 512
 def fetch(model: str) -> tuple[Path, Path]:
     """The tokenizer and ONNX weights in a folder, or else of the hub's model of that name."""
     names = ("tokenizer.json", "onnx/model.onnx")
-    folder = Path(model).expanduser()
+    folder = Path(with_home(model))
     if folder.is_dir():
         tokenizer, weights = (folder / name for name in names)
         return tokenizer, weights if weights.exists() else folder / "model.onnx"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.text.tilde import with_home
 
 from . import inputs
 from .layout import Layout
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 def absolute(_: click.Context, __: click.Parameter, path: str | None) -> Path | None:
     """Links are left unresolved, to be refused. A host's configuration has no shell to expand `~`."""
-    return None if path is None else Path(os.path.abspath(os.path.expanduser(path)))
+    return None if path is None else Path(os.path.abspath(with_home(path)))
 
 
 def ready(context: Context) -> Layout:

@@ -1,7 +1,6 @@
 """The master key, and its wrapping under the password."""
 
 import os
-from contextlib import closing
 from typing import Literal
 
 import msgspec
@@ -58,8 +57,7 @@ def create(layout: Layout, password: str) -> Keys:
         os.makedirs(folder, 0o700, exist_ok=True)
     private_files.publish(layout.password_wrapping, [wrapping])
     connect(layout.contents).close()
-    with closing(audit.Log(layout, keys)) as log:
-        log.append(audit.CREATED)
+    audit.note_done(layout, keys, audit.CREATED)
     return keys
 
 

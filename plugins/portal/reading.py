@@ -10,6 +10,7 @@ from memoryguard_hooks.memory.bindings import ANY_GROUP
 from memoryguard_hooks.memory.recall import search
 from memoryguard_hooks.memory.records import LIVE
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import tolerated
 
 _EXCERPT = 600
 _MOST_PASSAGES = 100
@@ -39,12 +40,9 @@ def portal_search(
 @operation("portal", words="project knowledge hash 项目 读取 知识")
 def portal_fetch(context: Context, *, id: str, content_hash: str | None = None) -> Row:
     """Read a hit of portal_search whole. With its content_hash, a text that has changed since is refused."""
-    try:
+    found = None
+    with tolerated("memory_not_found", "book_not_found", "document_not_found"):
         found = _fetch_passage(context, id) if "/" in id else _fetch_memory(context, id)
-    except MemoryGuardError as error:
-        if not error.code.endswith("_not_found"):
-            raise
-        found = None
     if not found:  # One answer for all, so that an id reveals nothing about what is out of reach.
         raise MemoryGuardError("content_not_found", "Nothing here has that id. Search again.")
     if content_hash not in (None, found["content_hash"]):
@@ -126,12 +124,8 @@ def _fetch_passage(context: Context, address: str) -> Row | None:
         return None
     if _read(context, "knowledge_read", document_id=document_id, limit=1)["book_id"] not in folders:
         return None
-    try:
+    with tolerated("chunk_not_found"):  # A passage's id changes with its text.
         chunk = _read(context, "knowledge_read", chunk_id=chunk_id)
-    except MemoryGuardError as error:
-        if error.code != "chunk_not_found":
-            raise
-        chunk = None
-    if not chunk or chunk["document_id"] != document_id:  # A passage's id changes with its text.
-        raise MemoryGuardError("content_outdated", "The document has changed at that passage. Search again.")
-    return _passage(chunk, folders)
+        if chunk["document_id"] == document_id:
+            return _passage(chunk, folders)
+    raise MemoryGuardError("content_outdated", "The document has changed at that passage. Search again.")

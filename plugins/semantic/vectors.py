@@ -14,6 +14,7 @@ from operator import mul
 
 from memoryguard_hooks import Database, MemoryGuardError, Searchable, text_index
 from memoryguard_hooks.storage.database import discard
+from memoryguard_hooks.system.errors import tolerated
 
 from . import TABLE_FILE, signs
 from .tokens import READ_CHARACTERS, TokenTable, unusable
@@ -116,16 +117,13 @@ def opened(folder: str, view: Searchable) -> Iterator[Vectors]:
 
 
 def erase(folder: str, view: Searchable, owner: str) -> None:
-    try:
-        with _database(folder, view) as db:
-            with db.transaction():
-                db.run("DELETE FROM vectors WHERE owner = ?", (owner,))
-                db.run("DELETE FROM packs")  # A stale pack of any shelf may still hold its signs.
-            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                raise MemoryGuardError("busy", f"Another process is reading {db.path}; try again")
-    except MemoryGuardError as error:
-        if error.code != "semantic_unusable":  # That file is gone, with all it held.
-            raise
+    # A damaged file is deleted, with all it held.
+    with tolerated("semantic_unusable"), _database(folder, view) as db:
+        with db.transaction():
+            db.run("DELETE FROM vectors WHERE owner = ?", (owner,))
+            db.run("DELETE FROM packs")  # A stale pack of any shelf may still hold its signs.
+        if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise MemoryGuardError("busy", f"Another process is reading {db.path}; try again")
 
 
 @contextmanager

@@ -610,7 +610,7 @@ def test_a_move_erases_nothing_until_the_vault_has_it(store, user, agent, monkey
     assert refusal(move, store, user, memory_id) == "store_unwritable"
     store.contents.db.run("PRAGMA query_only = OFF")
     with monkeypatch.context() as patch:
-        patch.setattr("memoryguard_hooks.operations.quarantine.purge", lambda *_: os.stat("gone"))
+        patch.setattr("memoryguard_hooks.maintenance.purge.purge", lambda *_: os.stat("gone"))
         with pytest.raises(OSError):
             move(store, user, memory_id)
     assert files_holding(secret) == [f"{memory_id}.json"]

@@ -1,5 +1,6 @@
 """Who gains or loses what by a decision, read from its entry in the ledger."""
 
+import os
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -54,15 +55,15 @@ class _Effects:
     def _places(self) -> dict[str | None, list[str | None]]:
         """Where agents work, each place with its project before and after."""
         moved = self._changed("aliases")
-        for alias, sides in moved.items():
-            if folder := projects.folder(alias):
-                self.folders[folder] = [side["project_ref"] if side else None for side in sides]
         staying = {
             row["project_ref"] for row in tables.select(self.db, "aliases") if row["alias"] not in moved
         }
-        for project in {project for sides in self.folders.values() for project in sides} - staying:
-            self.names.pop(project, None)  # Nobody works in it, but in the folders that move.
-        self.names |= {folder: f"the folder {folder}" for folder in self.folders}
+        self.names = {project: name for project, name in self.names.items() if project in staying}
+        for alias, sides in moved.items():
+            if folder := projects.folder(alias):
+                self.folders[folder] = [side["project_ref"] if side else None for side in sides]
+                shared = os.path.isdir(os.path.join(alias.partition(":")[2], "worktrees"))
+                self.names[folder] = f"the folder {folder}{' and its worktrees' * shared}"
         return {place: self.folders.get(place, [place, place]) for place in [None, *self.names]}
 
     def describe(self) -> Iterator[Row]:

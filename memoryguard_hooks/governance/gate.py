@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..memory import records, rules
+from ..memory import linked, projects, records, rules
 from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def close(decision: Decision) -> None:
+    _follow_links(decision)
     disputes.review(decision)
     disputes.set_statuses(decision)
     if _retire_equivalent_rules(decision):
@@ -25,6 +26,16 @@ def close(decision: Decision) -> None:
         for before, after in decision.touched("memories"):
             _check_powers(decision, before, after)
     _check_packs(decision)
+
+
+def _follow_links(decision: Decision) -> None:
+    """An undo can put a record back into a project that has since been merged into another."""
+    for record in decision.changed_records():
+        included = [entry for entry in record["audience"] if entry["effect"] == "include"]
+        for project in {each["project_ref"] for each in (record, *included)} - {None}:
+            if not decision.db.value("SELECT 1 FROM aliases WHERE project_ref = ?", (project,)):
+                now = {project: linked.Projects(decision.context).now(project)}
+                decision.put("memories", projects.renamed(decision.record(record["memory_id"]), now))
 
 
 def _retire_equivalent_rules(decision: Decision) -> bool:

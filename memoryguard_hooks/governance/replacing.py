@@ -17,6 +17,8 @@ from .judge import compare
 if TYPE_CHECKING:
     from .ledger import Decision
 
+INHERITS = "It inherits the"
+
 
 def replace(decision: Decision, loser_id: str, winner_id: str) -> str:
     """Retire the loser or, if it has readers whom the winner lacks, make an exception for the others.
@@ -92,7 +94,7 @@ def inherit(decision: Decision, heir_id: str, old: Row, *, exceptions: bool, pri
     if not got:
         return ""
     decision.revise(heir_id, **got)
-    return f"It inherits the {', '.join(got).replace('audience', 'exceptions')}."
+    return f"{INHERITS} {', '.join(got).replace('audience', 'exceptions')}."
 
 
 def exempt(decision: Decision, record: Row, entries: list[Row]) -> str:

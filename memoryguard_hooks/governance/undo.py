@@ -1,6 +1,7 @@
 """Undo: a new decision that puts rows back as they were, unless later changes depend on them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import quarantine
+from . import quarantine, refiling
 from .ledger import Decision, deciding
 from .reverting import reverted
 
@@ -95,7 +96,8 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
             raise _refusal(blocked, rest=bool(undone))
         if undone:
             decision.explain("undone", _summary(undone), undone[-1]["memory_id"])
-        _discard_originals(decision)
+        warnings = list(dict.fromkeys(_discard_originals(decision)))
+        decision.remarks += warnings
         moves = [_moved(*sides) for sides in decision.touched("bindings")]
         for move in moves:
             place = f"in the group {move['after']}" if move["after"] else "cut off from memory and rules"
@@ -110,6 +112,7 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
         "undone": [entry["decision_id"] for entry in undone],
         "blocked": [each._asdict() for each in blocked],
         "bindings": moves,
+        "warnings": warnings,
         "records": [records.short(context, record) for record in changed],
     }
 
@@ -125,9 +128,12 @@ def _moved(before: Row | None, after: Row | None) -> Row:
 
 def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | None:
     """Take one decision back whole, or say what stands in the way."""
-    changes, rows = _changes(decision.db, entry), []
-    if obstacle := _strands(decision, entry):
-        return obstacle
+    changes = _changes(decision.db, entry)
+    aliases = [change for change in changes if change["table_name"] == "aliases" and change["after"]]
+    if later := refiling.stranded(decision.db, aliases):
+        return _would_strand(decision, entry, later)
+    learnt = refiling.learnt_since(decision.db, aliases)
+    rows: list[tuple[str, str, Row | None]] = [("aliases", row["alias"], row) for row in learnt]
     for change in (change for change in changes if change["table_name"] != "links"):
         table, key = change["table_name"], change["row_key"]
         current = tables.load(decision.db, table, key)
@@ -153,31 +159,6 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
             decision.remove(table, key)
     _revert_links(decision, entry, changes)
     decision.put("decisions", {**entry, "undone_by": decision.id})
-    return None
-
-
-def _strands(decision: Decision, entry: Row) -> Blocked | None:
-    """Whether taking a folder back would leave what was saved there since in a project that has none."""
-    moved = {change["row_key"]: change["after"] for change in _changes(decision.db, entry, "aliases")}
-    aliases = tables.select(decision.db, "aliases")
-    staying = {row["project_ref"] for row in aliases if row["alias"] not in moved}
-    for project in {row["project_ref"] for row in moved.values() if row} - staying:
-        later = decision.db.run(
-            f"""SELECT decision_id, row_key FROM memories JOIN changes ON row_key = memory_id
-            WHERE project_ref = :project AND {records.IS_LIVE}
-                AND changes.seq > (SELECT max(seq) FROM changes WHERE decision_id = :decision_id)
-                AND json_extract(before, '$.project_ref') IS NOT :project
-            ORDER BY changes.seq DESC LIMIT 10""",
-            {"project": project, "decision_id": entry["decision_id"]},
-        )
-        if later:
-            by, record = list(dict.fromkeys(row[0] for row in later)), decision.record(later[0][1])
-            reason = (
-                f"Since {entry['decision_id']}, that folder has gained memories by {', '.join(by)}, such as "
-                f"{records.quoted(record)}, which would then reach nobody. "
-                "`memoryguard project link` would keep them."
-            )
-            return Blocked(entry["decision_id"], record["memory_id"], by, reason)
     return None
 
 
@@ -209,8 +190,8 @@ def _revert_links(decision: Decision, entry: Row, changes: list[Row]) -> None:
             decision.put("links", link)
 
 
-def _discard_originals(decision: Decision) -> None:
-    """A write that was held back and is now undone has left nothing to release."""
+def _discard_originals(decision: Decision) -> Iterator[str]:
+    """A write that was held back and is now undone has left nothing to release. Yields what that means."""
     for before, after in decision.touched("memories"):
         if before and after and (before["status"], after["status"]) == ("quarantined", "deleted"):
             if after["provenance"][0]["door"] == "prompt" and not decision.by_user:
@@ -218,7 +199,12 @@ def _discard_originals(decision: Decision) -> None:
             decision.db.after_commit.append(
                 partial(quarantine.discard, decision.context.home, after["memory_id"])
             )
-            decision.remarks.append("The text that was held in quarantine is erased.")
+            past = tables.select(decision.db, "changes", "row_key = ?", (after["memory_id"],))
+            if any(change["after"]["status"] not in ("quarantined", "deleted") for change in past):
+                purge = f"`memoryguard memory purge {after['memory_id']}`"
+                yield f"It was once released, so the ledger has its text until {purge}."
+            else:
+                yield "Text that is still held in quarantine is erased for good."
 
 
 def _summary(undone: list[Row]) -> str:
@@ -246,6 +232,15 @@ def _blocked(decision: Decision, change: Row) -> Blocked:
     by = ", ".join(culprits) or "a later change (see `memoryguard log`)"
     reason = f"Since {change['decision_id']}, {what} was changed by {by}."
     return Blocked(change["decision_id"], change["row_key"] if record else None, culprits, reason)
+
+
+def _would_strand(decision: Decision, entry: Row, later: dict[str, str]) -> Blocked:
+    record = decision.record(next(iter(later.values())))
+    reason = (
+        f"Since {entry['decision_id']}, that folder has gained memories by {', '.join(later)}, such as "
+        f"{records.quoted(record)}, which would then reach nobody. `memoryguard project link` keeps them."
+    )
+    return Blocked(entry["decision_id"], record["memory_id"], list(later), reason)
 
 
 def _refusal(blocked: list[Blocked], *, rest: bool) -> MemoryGuardError:

@@ -24,6 +24,8 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
             if findings:
                 # The record keeps its true text; the new one waits beside it.
                 proposal = {**draft, **new_record(context, draft["body"]), "locked": draft["locked"]}
+                # It inherits these if it is released. Until then, a purge would not find copies of them.
+                proposal |= {"keywords": [], "paths": []}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
         if not flagged:
             ids = [_store(decision, record, draft) for record, draft in pairs]

@@ -2,12 +2,14 @@
 
 import json
 
+from ..governance.replacing import INHERITS
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 
 # A field's name, and one of its items as JSON.
 Part = tuple[str, str]
+ERASED = "Erased by a purge."
 _LISTS = ("keywords", "paths")
 
 
@@ -25,12 +27,14 @@ def erase(db: Database, memory_id: str) -> None:
 
 def _heirs(db: Database, memory_id: str) -> list[Row]:
     """The changes by which other records took its place, or that of a part of it."""
-    replacing = """table_name = 'memories' AND row_key != :id AND after IS NOT NULL AND EXISTS (
-        SELECT 1 FROM changes AS own WHERE own.row_key = :id AND own.decision_id = changes.decision_id AND (
-            instr(own.after, changes.row_key)
-            OR json_extract(own.before, '$.body') != json_extract(own.after, '$.body')))
-        AND decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id)"""
-    return tables.select(db, "changes", replacing, {"id": memory_id})
+    replacing = """seq IN (SELECT heir.seq FROM changes AS own
+        CROSS JOIN changes AS heir USING (decision_id) CROSS JOIN decisions USING (decision_id)
+        WHERE own.row_key = :id AND heir.row_key != :id AND heir.table_name = 'memories'
+            AND heir.after NOT NULL AND (instr(own.after, heir.row_key) OR (memory_id = heir.row_key
+                AND json_extract(own.before, '$.body') != json_extract(own.after, '$.body')))
+            -- A write says what it inherited. What it has besides, its writer gave it.
+            AND (operation != 'memory_write' OR instr(reason, :inherits) OR reason = :erased))"""
+    return tables.select(db, "changes", replacing, {"id": memory_id, "inherits": INHERITS, "erased": ERASED})
 
 
 def _changes(db: Database, memory_id: str) -> list[Row]:

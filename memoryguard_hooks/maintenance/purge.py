@@ -93,11 +93,11 @@ def _erase_from_its_origin(db: Database, memory_id: str) -> None:
     bodies = "SELECT json_extract(after, '$.body') FROM changes WHERE row_key = ? AND before IS NULL"
     for side in ("before", "after"):
         body = f"json_extract({side}, '$.body')"
-        erase = f"UPDATE changes SET {side} = json_set({side}, '$.body', 'Erased by a purge.') WHERE seq = ?"
+        erase = f"UPDATE changes SET {side} = json_set({side}, '$.body', ?) WHERE seq = ?"
         same = f"SELECT seq, row_key, {body} FROM changes WHERE {body} IN ({bodies})"
         for seq, origin, text in db.run(same, (memory_id,)):
             if disputes.diverged_id(origin, text) == memory_id:
-                db.run(erase, (seq,))
+                db.run(erase, (heirlooms.ERASED, seq))
 
 
 def _erase(db: Database, memory_id: str) -> None:
@@ -106,12 +106,12 @@ def _erase(db: Database, memory_id: str) -> None:
     tables.delete(db, "memories", memory_id)
     for statement in (
         # A reason can quote the record's words, so it goes too. Who did what, and when, stays.
-        """UPDATE decisions SET reason = 'Erased by a purge.' WHERE operation != 'memory_purge' AND (
+        """UPDATE decisions SET reason = :erased WHERE operation != 'memory_purge' AND (
             memory_id = :id OR instr(reason, :id)
             OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id))""",
-        """UPDATE changes SET before = json_set(before, '$.reason', 'Erased by a purge.'),
-            after = json_set(after, '$.reason', 'Erased by a purge.') WHERE table_name = 'decisions'
-            AND row_key IN (SELECT decision_id FROM decisions WHERE reason = 'Erased by a purge.')""",
+        """UPDATE changes SET before = json_set(before, '$.reason', :erased),
+            after = json_set(after, '$.reason', :erased) WHERE table_name = 'decisions'
+            AND row_key IN (SELECT decision_id FROM decisions WHERE reason = :erased)""",
         """DELETE FROM changes WHERE row_key = :id
             OR (table_name IN ('links', 'feedback') AND instr(coalesce(before, after), :id))""",
         "DELETE FROM links WHERE :id IN (memory_id, other_id)",
@@ -119,7 +119,7 @@ def _erase(db: Database, memory_id: str) -> None:
         # The key stays, or a retry would write the text again.
         """UPDATE receipts SET result = json_object('purged', json('true')) WHERE instr(result, :id)""",
     ):
-        db.run(statement, {"id": memory_id})
+        db.run(statement, {"id": memory_id, "erased": heirlooms.ERASED})
 
 
 def _scrub(path: str, memory_id: str) -> str:

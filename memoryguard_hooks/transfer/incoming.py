@@ -11,6 +11,7 @@ from ..memory import checkouts, projects, records
 from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
 from ..memory.context import OPERATOR, Context
+from ..memory.linked import Projects
 from ..storage import excerpts, tables
 from ..storage.tables import Row
 from .changes import last_seen
@@ -39,7 +40,7 @@ class Incoming:
             known = tables.load(self.db, "projects", own) or next(
                 filter(None, map(self._same_here, aliases)), project
             )
-            self.project_ids[own] = known["project_ref"]
+            self.project_ids[own] = Projects(self.context).now(known["project_ref"])
             tables.insert(self.db, "projects", self.row("projects", project), "ON CONFLICT DO NOTHING")
             for alias in aliases:
                 tables.insert(self.db, "aliases", self.row("aliases", alias), "ON CONFLICT DO NOTHING")

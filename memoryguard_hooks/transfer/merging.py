@@ -197,9 +197,8 @@ class Merger:
             )
         else:
             retired = "status" in differs and merged["status"] in records.RETIRED
-            self.report.note(
-                merged, merged["status"] if retired else "updated" if differs else "unchanged", ""
-            )
+            outcome = merged["status"] if retired else "updated" if differs else "unchanged"
+            self.report.note(merged, outcome, self.report.losers(local, merged))
         if merged != local:
             decision.put("memories", merged)
         self._other_text(

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ..memory import records, rules
+from ..memory.audience import covers
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -23,6 +24,15 @@ class Report:
             "outcome": outcome,
             "reason": reason,
         }
+
+    def losers(self, before: Row, after: Row) -> str:
+        """Who no longer gets a record that another store has moved or narrowed."""
+        if before["status"] not in records.LIVE or covers(after, before):
+            return ""
+        if before["project_ref"] and after["project_ref"] not in (None, before["project_ref"]):
+            name = self.context.db.value("SELECT name FROM projects WHERE project_ref = :project_ref", before)
+            return f"It was moved there, and no longer reaches the project {name}."
+        return "It was narrowed there, so some who get it now no longer will."
 
     def summary(self, purged_here: int) -> Row:
         db = self.context.db

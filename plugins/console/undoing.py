@@ -19,8 +19,7 @@ def undo(context: Context, form: Fields) -> Row:
             raise MemoryGuardError("undo_conflict", _refusal(blocked))
         undone = decisions_by_ids(context, ids)
         lines = [_regrouping(context, each) for each in preview["bindings"]]
-        if any(entry["outcome"] == "quarantined" for entry in undone):
-            lines.append("Text that is still held in quarantine is erased for good.")
+        lines += preview["warnings"]
         if any("held" in each for each in preview["effects"]):
             lines.append(f"This releases a memory from quarantine. {RELEASING}")
         if not whole:

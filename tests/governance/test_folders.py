@@ -3,7 +3,7 @@
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from support import Actor, cli, git, said
+from support import Actor, cli, fails, git, repository, said
 
 NEVER, TABS, PORT = "Never push directly to main.", "Always use tabs.", "The API listens on port 8080."
 
@@ -64,3 +64,87 @@ def test_redoing_a_link_does_not_strand_what_was_saved_between(user, blog):
     user.rule(NEVER)
     with pytest.raises(MemoryGuardError, match="reach nobody"):
         user.decision_undo(decision_id=undone["decision_id"])
+
+
+def test_an_undo_that_puts_a_rule_back_in_a_merged_project_follows_the_link(user, blog):
+    blog.write(PORT)
+    edit = user.memory_update(memory_id=user.rule(NEVER)["memory_id"], scope="user")
+    user.project_link(project="blog")
+    undone = user.decision_undo(decision_id=edit["decision_id"])
+    assert (Actor("codex").rules(), blog.rules()) == ([NEVER], [NEVER])
+    assert undone["effects"][0]["text"].endswith("in every project but blog.")
+
+
+@pytest.fixture
+def other_store(user, scratch_home, monkeypatch):
+    """Run `change` in a copy of the store, and give the export that results."""
+
+    def exported(change):
+        user.memory_export(path=(file := str(scratch_home / "export.jsonl")))
+        with monkeypatch.context() as patch:
+            patch.setenv("MEMORYGUARD_HOME", str(scratch_home / "other"))
+            user.memory_import(path=file, accept_rules=True)
+            change()
+            user.memory_export(path=file)
+        return file
+
+    return exported
+
+
+def test_an_import_into_a_merged_project_follows_the_link(user, blog, other_store):
+    old = user.write(PORT)["memory_id"]
+    blog.write("Builds use Bazel.")
+    file = other_store(lambda: user.write("The API listens on port 9090.", supersedes=old))
+    user.project_link(project="blog")
+    user.memory_import(path=file)
+    assert user.bodies() == ["Builds use Bazel.", "The API listens on port 9090."]
+
+
+def test_an_import_says_which_project_loses_what_was_moved_there(user, blog, other_store):
+    user.write(PORT), blog.write("Builds use Bazel.")
+    file = other_store(lambda: user.project_link(project="blog"))
+    (moved,) = user.memory_import(path=file, preview=True)["items"]
+    assert "no longer reaches the project shop" in moved["reason"]
+
+
+def test_a_purge_leaves_the_keywords_of_what_merely_came_in_the_same_import(user, other_store):
+    doomed = user.write(PORT, keywords=["gateway"])["memory_id"]
+
+    def change():
+        user.memory_update(memory_id=doomed, body="The API listens on port 9090.")
+        user.rule("Rotate the certificates each March.", keywords=["gateway"])
+
+    user.memory_import(path=other_store(change))
+    user.memory_purge(memory_id=doomed)
+    assert len(user.memory_search(query="gateway")) == 1
+
+
+def test_undoing_a_link_takes_back_a_clone_that_was_made_since(user, blog, project, scratch_home):
+    git(project, "remote", "add", "origin", "https://example.com/shop.git")
+    user.rule(NEVER), Actor(cwd=blog.cwd).rule(TABS)
+    link = user.project_link(project="blog")
+    clone = Actor("codex", repository(scratch_home / "clone", "https://example.com/shop.git"))
+    assert sorted(clone.rules()) == [TABS, NEVER]
+    undone = user.decision_undo(decision_id=link["decision_id"])
+    assert (clone.rules(), changes(undone, clone.cwd)) == ([NEVER], {("lost", TABS)})
+
+
+def test_a_remote_that_was_added_after_a_split_is_no_folder_and_goes_back_with_it(
+    user, project, scratch_home
+):
+    user.rule(TABS)
+    split = user.project_split()
+    git(project, "remote", "add", "origin", "https://example.com/shop.git")
+    rule = user.rule(NEVER)
+    assert fails(user.decision_undo, decision_id=split["decision_id"]) == "undo_conflict"
+    for each in (rule, split):
+        user.decision_undo(decision_id=each["decision_id"])
+    assert Actor("codex", repository(scratch_home / "clone", "https://example.com/shop.git")).rules() == [
+        TABS
+    ]
+
+
+def test_a_split_names_the_worktrees_that_go_with_it(user, project):
+    user.rule(NEVER)
+    git(project, "worktree", "add", "-q", "../tree")
+    assert "and its worktrees" in user.project_split(preview=True)["effects"][0]["text"]

@@ -5,6 +5,9 @@ HELD_OUT := benchmarks/data/heldout
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	@modelcontextprotocol/server-memory@2026.8.31
 
+# Or each of pytest's workers compiles all the tests again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo quick test pytest lint hosts bench
 
 demo: .venv/installed

@@ -18,8 +18,7 @@ import pytest
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.app import App
-from memoryguard_hooks.cli.main import build
-from memoryguard_hooks.cli.output import operator_app
+from memoryguard_hooks.cli import main
 from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.system.home import data_directory
 
@@ -50,6 +49,11 @@ def token():
     return "ghp_" + "".join(random.choices(string.ascii_letters + string.digits, k=36))
 
 
+def seeds(count):
+    """For a costly property test. `make quick` tries a quarter of them."""
+    return [pytest.param(seed, marks=pytest.mark.slow if seed % 4 else ()) for seed in range(count)]
+
+
 def files_holding(text):
     return [path.name for path in data().rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
@@ -62,21 +66,23 @@ def run(*arguments, cwd=None, stdin=None):
     return result
 
 
-def said(*arguments, cwd=None):
-    """What a command that must succeed prints. It runs in this process, which saves most of its time."""
-    operator_app.cache_clear()
+def _in_this_process(arguments, cwd):
+    """A command's exit code, and what it prints. This saves most of a process's time."""
     # Not click's runner: a library first imported under it would keep its stand-in for stderr.
     stdin, stdout = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with (
         contextlib.chdir(cwd) if cwd else contextlib.nullcontext(),
-        patch.multiple(sys, stdin=stdin, stdout=stdout),
+        patch.multiple(sys, argv=["memoryguard", *map(str, arguments)], stdin=stdin, stdout=stdout),
+        pytest.raises(SystemExit) as ending,
     ):
-        try:
-            code = build().main(list(map(str, arguments)), "memoryguard", standalone_mode=False)
-        except SystemExit as ending:
-            code = ending.code
-    printed = stdout.buffer.getvalue().decode()
-    assert not code, printed
+        main.run()
+    return ending.value.code or 0, stdout.buffer.getvalue().decode()
+
+
+def said(*arguments, cwd=None):
+    """What a command that must succeed prints, in this process."""
+    code, printed = _in_this_process(arguments, cwd)
+    assert code == 0, printed
     return printed
 
 
@@ -93,7 +99,14 @@ def cli_process(*arguments, cwd=None):
 
 
 def refused(*arguments, cwd=None):
-    """The envelope of a command that must fail."""
+    """The envelope of a command that must fail, in this process."""
+    code, printed = _in_this_process([*arguments, "--json"], cwd)
+    assert code == 1, printed
+    return json.loads(printed)
+
+
+def refused_process(*arguments, cwd=None):
+    """The same from a process of its own."""
     result = run(*arguments, "--json", cwd=cwd)
     assert result.returncode == 1, result.stdout + result.stderr
     return json.loads(result.stdout)
@@ -117,7 +130,7 @@ class Actor:
 
     def context(self):
         if not self.app or self.app.home != str(data()):
-            self.app = App(str(data()), rescan=self.caller.operator)
+            self.app = App(str(data()))
         return Context(self.app, self.caller, str(self.cwd or Path.cwd()))
 
     def __getattr__(self, operation):

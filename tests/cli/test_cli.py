@@ -9,7 +9,7 @@ from click.shell_completion import ShellComplete
 
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
-from support import MEMORYGUARD, cli_process, data, refused, run
+from support import MEMORYGUARD, cli_process, data, refused_process, run
 
 
 def leaves(group, path=()):
@@ -81,9 +81,9 @@ def test_a_failure_exits_1_with_its_cause_and_remedy(project):
     result = run("memory", "show", "m_0")
     assert (result.returncode, result.stdout) == (1, "")
     assert "Search for it" in result.stderr
-    assert "enforce, observe, paused" in refused("config", "set", "hooks.mode", "off")["error"]
-    assert "Unicode" in refused("memory", "add", os.fsdecode(b"caf\xe9"))["error"]
-    assert refused("export", data() / "memory.db")["code"] == "invalid_argument"
+    assert "enforce, observe, paused" in refused_process("config", "set", "hooks.mode", "off")["error"]
+    assert "Unicode" in refused_process("memory", "add", os.fsdecode(b"caf\xe9"))["error"]
+    assert refused_process("export", data() / "memory.db")["code"] == "invalid_argument"
 
 
 def test_settings_keep_the_users_comments(project):
@@ -109,6 +109,7 @@ def test_in_a_terminal_a_purge_asks_first(project, reply, left):
     assert len(cli_process("memory", "list")) == left
 
 
+@pytest.mark.slow
 def test_the_demo_works_and_touches_nothing_of_the_users(scratch_home, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "MEMORYGUARD_HOME"):
         monkeypatch.setenv(name, str(scratch_home / name))

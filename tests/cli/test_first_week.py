@@ -4,13 +4,12 @@ import re
 import shutil
 
 import click
-import pytest
 from click.testing import CliRunner
 
 from memoryguard_hooks import MemoryGuardError, __version__
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.system.errors import log_error
-from support import Actor, data, git, repository, said, token
+from support import Actor, data, git, refused, repository, said, token
 
 
 def test_help_lists_every_command_under_a_heading_and_cuts_no_summary():
@@ -72,8 +71,7 @@ def test_a_write_says_what_it_became_and_what_comes_next(project):
 
 def test_purging_the_quarantine_erases_nothing_else(project, user):
     memory_id = user.write("Builds use Bazel.")["memory_id"]
-    with pytest.raises(MemoryGuardError, match="not quarantined"):
-        said("quarantine", "purge", memory_id)
+    assert "not quarantined" in refused("quarantine", "purge", memory_id)["error"]
     assert user.bodies() == ["Builds use Bazel."]
 
 

@@ -119,7 +119,11 @@ def contents(graph):
 
 
 @pytest.mark.parametrize(
-    ("suffixes", "seed"), [*((".py .ts", n) for n in range(1, 6)), *((key, 0) for key in PROJECTS)]
+    ("suffixes", "seed"),
+    [
+        *(pytest.param(".py .ts", seed, marks=pytest.mark.slow) for seed in range(1, 6)),
+        *((key, 0) for key in PROJECTS),
+    ],
 )
 def test_updates_equal_a_rebuild(suffixes, seed):
     rng = random.Random(seed)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memoryguard_hooks.codegraph.anchors import named_in
-from support import MEMORYGUARD, Actor, Host, cli, data, fails, git, refused, repository, run
+from support import MEMORYGUARD, Actor, Host, cli, data, fails, git, refused, repository, said
 
 FILES = {
     "shop/__init__.py": "",
@@ -265,7 +265,7 @@ def test_queries_take_names_ids_and_paths(prices, code, agent):
         assert [(c["name"], c["resolved"]) for c in cli("codegraph", "callers", name)["callers"]] == [
             ("total", True)
         ]
-    assert "shop/prices.py:1" in run("codegraph", "callees", "total").stdout
+    assert "shop/prices.py:1" in said("codegraph", "callees", "total")
     assert cli("codegraph", "affected", "prices.py", cwd=code / "shop")["tests"] == ["tests/test_cart.py"]
     assert [each["name"] for each in cli("codegraph", "path", "test_total", "net_price")["path"]][
         1
@@ -273,7 +273,7 @@ def test_queries_take_names_ids_and_paths(prices, code, agent):
     assert len(agent.codegraph_explain(symbol="net_price")["memories"]) == 1
     assert len(agent.codegraph_graph(symbol="total")["nodes"]) >= 3
     assert "Did you mean shop/prices.py::net_price" in refused("codegraph", "callers", "net_pri")["error"]
-    assert "Files: 4" in run("codegraph", "status").stdout
+    assert "Files: 4" in said("codegraph", "status")
 
 
 def test_a_key_reuses_its_task_and_another_request_meanwhile_is_busy(prices, user, agent):

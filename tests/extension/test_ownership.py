@@ -42,6 +42,7 @@ def console_text(client):
     return html.unescape("".join(answer.text for answer in answers if answer.status == 200))
 
 
+@pytest.mark.slow
 def test_each_plugin_leaves_no_trace_once_it_is_switched_off(user, agent, project):
     agent.write("Builds use Bazel.")
 
@@ -81,6 +82,7 @@ def installed_without(folder, gone):
     return [sys.executable, "-S", "-P", "-m", "memoryguard_hooks"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gone", [["console"], sorted(TRACES.keys() - {"console"})], ids=["console", "the rest"]
 )

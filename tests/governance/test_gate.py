@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Actor, Host, cli, fails, files_holding, run, token
+from support import Actor, Host, cli, fails, files_holding, said, token
 
 NEVER, ALWAYS = "Never push directly to main.", "Always push directly to main."
 THREE, NINE = "The retry limit is 3.", "The retry limit is 9."
@@ -21,7 +21,7 @@ def settle(user, keep):
 
 def test_an_edit_into_an_opposite_rule_is_a_conflict_and_both_are_sent_marked(user, claude):
     rule, note = user.rule(NEVER)["memory_id"], user.write("Builds use Bazel.")["memory_id"]
-    assert f"conflicts with {rule}" in run("memory", "edit", note, ALWAYS, "--policy", "always").stdout
+    assert f"conflicts with {rule}" in said("memory", "edit", note, ALWAYS, "--policy", "always")
     assert conflicts(user) == [[ALWAYS, NEVER]]
     pack = claude.start().context
     assert f"[{rule}, CONFLICTS with {note}] {NEVER}" in pack
@@ -241,7 +241,7 @@ def test_a_wider_note_chosen_over_a_rule_does_not_become_one_everywhere(user, ag
 )
 def test_deleting_a_wrong_correction_offers_the_older_one_back(user, agent, old, scope, wrong):
     user.write(old, scope=scope)
-    printed = run("memory", "delete", user.write(wrong)["memory_id"]).stdout
+    printed = said("memory", "delete", user.write(wrong)["memory_id"])
     assert old not in agent.bodies()
     cli(*printed.partition("For that back: memoryguard ")[2].splitlines()[0].split())
     assert agent.bodies() == [old]

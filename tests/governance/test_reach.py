@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Actor, Host, cli, fails, run
+from support import Actor, Host, cli, fails, said
 from terminals import terminal
 
 TABS, NO_TABS = "Always use tabs.", "Never use tabs."
@@ -48,7 +48,7 @@ def test_superseding_for_one_project_is_an_exception_there(user, agent, blog):
 
 def test_a_merge_says_who_loses_what_and_does_as_previewed(user, agent, blog):
     ids = [actor.write("Builds use Bazel.")["memory_id"] for actor in (agent, blog)]
-    assert "will no longer reach claude, codex in blog" in run("memory", "merge", *ids, "--preview").stdout
+    assert "will no longer reach claude, codex in blog" in said("memory", "merge", *ids, "--preview")
     preview = user.memory_merge_safe_preview(memory_ids=ids, keep=ids[1])
     assert [effect["text"][-8:] for effect in preview["effects"]] == ["in shop."]
     assert cli("memory", "merge", *ids, "--force", "--keep", ids[1])["effects"] == preview["effects"]
@@ -201,7 +201,7 @@ def test_linking_a_project_takes_no_rule_from_the_other_and_says_what_it_does(us
     rule = user.rule(TABS, scope="user")["memory_id"]
     agent.write("Builds use Bazel."), blog.write("Posts are in Markdown.")
     cli("rule", "except", rule, cwd=blog.cwd)
-    printed = run("project", "link", "shop", "--preview", cwd=blog.cwd).stdout
+    printed = said("project", "link", "shop", "--preview", cwd=blog.cwd)
     assert (
         "This folder's exception ends" in printed and 'Markdown." will reach claude, codex in shop' in printed
     )
@@ -231,7 +231,7 @@ def test_an_exception_holds_for_the_agent_that_wrote_the_memory_too(user, agent)
     assert [each["body"] for each in codex.memory_search(query="use tabs")] == [TABS]
     assert [each.get("applies_here") for each in codex.memory_list()["items"]] == [None, False]
     assert [each.get("applies_here") for each in user.memory_list()["items"]] == [None, False]
-    assert "excepted here" in run("memory", "list").stdout
+    assert "excepted here" in said("memory", "list")
     codex.write("Builds use Bazel.", audience=[{"target_type": "agent", "target_id": "claude"}])
     assert codex.memory_search(query="bazel")[0]["applies_here"] is False
 
@@ -239,10 +239,10 @@ def test_an_exception_holds_for_the_agent_that_wrote_the_memory_too(user, agent)
 def test_the_user_is_told_whom_a_write_does_not_reach(user):
     assert "warnings" not in user.write("Builds use Bazel.")
     cli("groups", "bind", "codex", "team")
-    assert "does not reach codex (group team)" in run("memory", "add", "We ship daily.").stdout
+    assert "does not reach codex (group team)" in said("memory", "add", "We ship daily.")
     cli("groups", "bind", "claude", "team")
-    assert "No agent gets this" in run("rule", "add", TABS).stdout
-    assert "does not reach" not in run("rule", "add", TABS, "--group", "team").stdout
+    assert "No agent gets this" in said("rule", "add", TABS)
+    assert "does not reach" not in said("rule", "add", TABS, "--group", "team")
 
 
 def test_an_agent_widens_a_note_only_with_a_yes_and_a_new_every_project_one_is_announced(user, agent, blog):

@@ -5,7 +5,7 @@ import pytest
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.memory.records import substance
 from memoryguard_hooks.storage import tables
-from support import Actor, cli, fails, files_holding, refused, token
+from support import Actor, cli, fails, files_holding, refused, seeds, token
 from terminals import terminal
 
 BODIES = [
@@ -57,7 +57,7 @@ def random_step(rng, user, agent):
     return rng.choice(steps)()["decision_id"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_any_sequence_undone_in_reverse_restores_each_state(user, agent, seed):
     rng, history = random.Random(seed), []
     while len(history) < 30:

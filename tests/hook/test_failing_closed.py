@@ -96,6 +96,7 @@ def test_rules_lost_at_compaction_come_with_the_next_prompt(user, claude):
     assert "Never push" in claude.prompt("hello").context
 
 
+@pytest.mark.slow
 def test_a_writer_holding_the_store_stops_only_other_writers(user, claude):
     user.rule("Never push to main.")
     with closing(sqlite3.connect(data() / "memory.db")) as db:
@@ -107,6 +108,7 @@ def test_a_writer_holding_the_store_stops_only_other_writers(user, claude):
     assert "locked" in answer.notice
 
 
+@pytest.mark.slow
 def test_a_remember_waits_for_another_writer(user, claude):
     with closing(sqlite3.connect(data() / "memory.db", check_same_thread=False)) as db:
         db.execute("BEGIN IMMEDIATE")
@@ -174,6 +176,7 @@ def test_odd_but_usable_payloads_are_handled(user, host, project):
     assert "saved" in host.send("UserPromptSubmit", text.encode()).notice
 
 
+@pytest.mark.slow
 def test_a_hook_that_runs_out_of_time_denies_before_the_host_gives_up(claude):
     (handler,) = claude.handlers("PreToolUse", "Bash")
     command, pipe = [handler["command"], *handler["args"]], subprocess.PIPE

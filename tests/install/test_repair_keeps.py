@@ -1,5 +1,6 @@
 """What a repair must leave alone, and must not leave behind."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -56,6 +57,7 @@ def test_a_killed_repair_leaves_no_copy_among_the_users_files(user):
     copies = [path for path in home.rglob("*") if path.is_file() and b"zanzibar" in path.read_bytes()]
     assert [path.name for path in copies if not path.is_relative_to(data())] == [".claude.json"]
     assert list(home.rglob("*.tmp"))
+    os.utime(home / ".claude.json.lock", (0, 0))  # Rather than wait until it counts as abandoned.
     user.provider_install(providers=["claude"])
     # With the data directory on another disk, the draft has to be beside its file.
     (home / "..claude.json.abcd1234.memoryguard.tmp").touch()

@@ -12,7 +12,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.storage import backups, schema
 from memoryguard_hooks.storage.database import Database
-from support import Actor, cli, data, fails, files_holding, refused, run, token
+from support import Actor, cli, data, fails, files_holding, refused, run, said, token
 
 
 def sql(script, name="memory.db"):
@@ -172,7 +172,7 @@ def test_compacting_frees_space_under_the_lock_and_its_backup_is_purged_and_expi
     assert (data() / "memory.db").stat().st_size == size
     assert cli("storage", "compact", "--apply")["freed_bytes"] > 400_000
     assert user.memory_search(query="zanzibar")[0]["memory_id"] == memory_id
-    assert "Backups stay for 7 days" in run("storage", "compact", "--apply").stdout
+    assert "Backups stay for 7 days" in said("storage", "compact", "--apply")
     copy = data() / "backups" / "care-memory.db"
     assert copy.stat().st_mode & 0o777 == 0o600
     user.memory_purge(memory_id=memory_id)

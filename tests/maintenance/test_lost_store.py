@@ -16,7 +16,7 @@ from memoryguard_hooks.maintenance import daily, holdings
 from memoryguard_hooks.storage import backups, schema
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.system.settings import BACKUPS
-from support import Actor, cli, data, fails, refused, run
+from support import Actor, cli, data, fails, refused, run, said
 
 LOSSES = {
     "deleted": Path.unlink,
@@ -86,7 +86,7 @@ def test_a_loss_is_loud_with_no_backup_and_no_host_and_starting_anew_is_the_way_
     (data() / "memory.db").unlink()
     assert refused("memory", "add", "We ship daily.")["code"] == "store_missing"
     assert "no sound backup. `memoryguard storage start-anew`" in run("doctor").stdout
-    assert "provider repair all" in run("storage", "start-anew").stdout
+    assert "provider repair all" in said("storage", "start-anew")
     assert cli("memory", "add", "We ship daily.")
 
 

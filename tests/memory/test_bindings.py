@@ -4,7 +4,7 @@ import pytest
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.memory import bindings
-from support import Actor, cli, fails, refused, run
+from support import Actor, cli, fails, refused, said
 from terminals import terminal
 
 
@@ -56,7 +56,7 @@ def test_a_name_of_its_own_makes_a_group(user, name):
 
 def test_a_script_is_never_asked(user):
     assert "Did you mean shared?" in refused("groups", "bind", "codex", "Shared")["error"]
-    assert "the new, empty group work" in run("groups", "bind", "codex", "work").stdout
+    assert "the new, empty group work" in said("groups", "bind", "codex", "work")
     assert cli("groups", "bind", "codex", "Shared", "--yes")["previous_group"] == "work"
 
 
@@ -86,5 +86,5 @@ def test_a_move_says_what_the_agent_loses(user):
     assert cli("groups", "unbind", "codex", "--preview")["effects"] == previewed["effects"]
     assert "Never push to main." in terminal("groups", "bind", "codex", "--personal", typing=["n"]).screen
     assert group(user) == "shared"
-    assert "will no longer reach codex" in run("groups", "bind", "codex", "--personal").stdout
+    assert "will no longer reach codex" in said("groups", "bind", "codex", "--personal")
     assert Actor("codex").rules() == []

@@ -1,6 +1,6 @@
 import pytest
 
-from support import Actor, Host, cli, fails, refused, repository, run
+from support import Actor, Host, cli, fails, refused, repository, said
 
 RULE = "Never push to main."
 
@@ -156,7 +156,7 @@ def test_feedback_is_counted_and_leaves_the_rule_alone(agent, user):
     memory_id = user.rule(RULE)["memory_id"]
     for outcome in ("followed", "followed", "violated"):
         agent.rule_feedback(memory_id=memory_id, outcome=outcome)
-    assert "followed 2, violated 1" in run("rule", "stats").stdout
+    assert "followed 2, violated 1" in said("rule", "stats")
     assert agent.memory_read(memory_id=memory_id)["revision"] == 1
 
 

@@ -64,6 +64,7 @@ def test_references_expire(agent, monkeypatch):
         agent.response_read(response_ref=reference["response_ref"])
 
 
+@pytest.mark.slow
 def test_writes_are_never_paged_and_a_vast_read_asks_for_less(paged, user):
     server, memory_id, _ = paged
     assert server.call("memory_update", memory_id=memory_id, priority=1)["data"]["body"] == BODY

@@ -132,6 +132,7 @@ def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
     assert {"memory/graph", "codegraph", "history/conversation", "library/document", "risks"} <= showing
 
 
+@pytest.mark.slow
 def test_odd_queries_and_forms_get_a_message_and_never_a_crash(client, agent):
     memory_id, rng = agent.write("Builds use Bazel.")["memory_id"], random.Random(7)
     odd = ["", "-1", "0", "9" * 30, "1.5", "\0", "é\u202e", "x" * 3000, "../..", "all", memory_id]

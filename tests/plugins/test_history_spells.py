@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from transcript_support import append, archived, asked, lines, transcript
 
-from support import Actor, Host, cli, data, fails, files_holding
+from support import Actor, Host, cli, data, fails, files_holding, seeds
 
 DAY = 86_400
 
@@ -104,7 +104,7 @@ def test_a_settings_file_edited_directly_counts_from_its_time(user, claude):
     assert list(by_group(user)) == ["Before.", "After."]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_each_turn_ends_in_the_group_that_it_was_said_in(user, speaker, seed):
     rng, expected = random.Random(seed), {}
     group, bound, on = "shared", True, True

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-from support import cli_process, data, refused, run
+from support import cli_process, data, refused_process, run
 
 # Shell lines that run "$@" under each fault.
 FAULTS = {
@@ -126,7 +126,7 @@ def test_doctor_names_a_sandbox_but_fails_a_disk(user):
     with failing("sandbox"):
         warnings = [each for each in cli_process("doctor")["findings"] if each["check"] == "sandbox"]
         assert "Codex" in warnings[0]["message"]
-        assert "sandbox" in refused("memory", "add", "We use tabs.")["error"]
+        assert "sandbox" in refused_process("memory", "add", "We use tabs.")["error"]
     user.provider_remove(providers=["claude", "codex"])  # Or each doctor would start their hooks too.
     for fault in ("permissions", "full"):
         with failing(fault):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support import Actor, data, fails, repository, run
+from support import Actor, data, fails, repository, said
 
 # Starts a task, and stays in it until it is killed.
 STALLED = """
@@ -48,7 +48,7 @@ def test_a_task_can_be_cancelled_within_its_project_only(user, agent, scratch_ho
         )
         agent.task_cancel(task_id=task_id)
         assert fails(context.tasks.run, context=context, task_id=task_id) == "cancelled"
-    assert "cancelled" in run("task", "list").stdout
+    assert "cancelled" in said("task", "list")
 
 
 @pytest.mark.parametrize("work", ["history_import", "usage_import"])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from memoryguard_hooks.storage import tables
-from support import Actor, cli, files_holding, refused, repository, run, token
+from support import Actor, cli, files_holding, refused, repository, said, token
 from terminals import terminal
 
 REMOTE = "git@example.com:team/shop.git"
@@ -241,7 +241,7 @@ def test_an_import_authorizes_no_folder_and_binds_no_agent(machine, scratch_home
     user.binding_create(agent_instance_id="stranger")
     file = cli("export", scratch_home / "export.jsonl")["path"]
     monkeypatch.setenv("MEMORYGUARD_HOME", str(scratch_home / "second"))
-    assert "is not authorized here" in run("import", file, "--yes").stdout
+    assert "is not authorized here" in said("import", file, "--yes")
     assert Actor().list_sources() == Actor().binding_list() == Actor().decision_list()["items"] == []
 
 

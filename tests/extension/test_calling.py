@@ -54,6 +54,7 @@ def guard(options, *lines):
     return f"@hookimpl({options})\ndef memoryguard_guard():\n    " + "\n    ".join(lines)
 
 
+@pytest.mark.slow
 def test_tryfirst_and_trylast_order_the_plugins_and_wrappers_enclose_them(plugins):
     loaded = plugins(
         xa=guard("trylast=True", "return 'last'"),

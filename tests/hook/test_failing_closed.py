@@ -125,6 +125,7 @@ def test_a_store_locked_against_readers_denies(claude):
         assert "locked by another program" in claude.shell("ls").denial
 
 
+@pytest.mark.slow
 def test_a_read_only_store_still_gives_rules_and_says_why_nothing_is_saved(user, claude):
     user.rule("Never push to main.")
     make_read_only(data() / "memory.db")
@@ -156,6 +157,7 @@ BAD_PAYLOADS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BAD_PAYLOADS)
 def test_a_bad_payload_fails_closed_at_the_gate_only(host, name):
     payload = BAD_PAYLOADS[name]()

@@ -22,10 +22,11 @@ FAULTS = {
         rm "$HOME/filler"; find "$STAGE" -type f -delete; cp -a "$HOME/." "$STAGE"; exit $code""",
 }
 PROBE = ["unshare", "-rm", "sh", "-c", "mount -t tmpfs probe /mnt && unshare --map-user=1 true"]
-pytestmark = pytest.mark.skipif(
+needs_namespaces = pytest.mark.skipif(
     not shutil.which("unshare") or subprocess.run(PROBE, capture_output=True).returncode != 0,
     reason="It needs user namespaces.",
 )
+pytestmark = [needs_namespaces, pytest.mark.slow]
 
 
 @contextmanager

@@ -151,7 +151,9 @@ def _reconsider(decision: Decision, link: Row) -> None:
             return
         now = neighbours.beside(old, new)
         declared = link["reason"].endswith((NAMED, RULED, RESTORED, DIVERGED))
-        if now.comparison.relation == "duplicate" or not (now.opposed or declared):
+        # An undo brings back the words that a conflict was declared of, however alike they look.
+        agree = now.comparison.relation == "duplicate" and decision.operation != "decision_undo"
+        if agree or not (now.opposed or declared):
             decision.remove("links", link["link_id"])
             decision.remarks.append("That settles a conflict.")
             if now.comparison.close:

@@ -16,6 +16,7 @@ from ..storage.tables import Row, timestamp
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
 from ..system.settings import DISABLED, MODE
+from ..text.tilde import with_home
 
 # What a hook reads by itself. More than this goes to the background.
 HOOK_BYTES = 400_000
@@ -187,7 +188,7 @@ class Follower:
             return [(each, path) for each in chosen for path in each.transcripts()]
         return [
             (readable[provider], file)
-            for path in (os.path.abspath(os.path.expanduser(path)) for path in paths)
+            for path in (os.path.abspath(with_home(path)) for path in paths)
             for file in (transcripts_under(path) if os.path.isdir(path) else [path])
         ]
 

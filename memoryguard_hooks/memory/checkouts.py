@@ -4,6 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
+from ..text.tilde import with_home
+
 # The most that Linux opens. Following a path's links takes quadratic time, so longer ones are not followed.
 MAX_PATH = 4_096
 MAX_GIT_FILE = 2**20  # Every hook reads git's config, so the rest of a longer one is left.
@@ -28,7 +30,7 @@ def locate(folder: str) -> Checkout | None:
         start = os.path.realpath(folder)
     except ValueError:  # A NUL or half a character, which no folder's name holds.
         return None
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = os.path.realpath(with_home("~"))
     root = start
     # Stopping at home keeps a dotfiles repository from swallowing every folder under it.
     while root not in (home, os.path.dirname(root)):
@@ -49,7 +51,7 @@ def here() -> str:
 def workspace(*folders: str) -> str:
     """The folder to work in: the user's override, else the first in a repository, else the first project."""
     if chosen := os.environ.get("MEMORYGUARD_WORKSPACE"):
-        return os.path.expanduser(chosen)
+        return with_home(chosen)
     found = [checkout for checkout in map(locate, dict.fromkeys(folders)) if checkout]
     return min(found, key=lambda checkout: not checkout.git_directory).root if found else ""
 

@@ -13,6 +13,7 @@ from ..storage.runtime import Runtime
 from ..storage.schema import STORE_FILE, open_store
 from ..system.errors import MemoryGuardError
 from ..system.settings import MODE, Setting, Settings
+from ..text.tilde import with_home
 from . import bindings, checkouts, projects
 from .audience import Viewer
 
@@ -144,7 +145,7 @@ class Context:
     def take_hint(self, folder: str | None) -> None:
         """Use a caller's word for the project, but only where the host named none."""
         if folder and not self.checkout:
-            folder = os.path.expanduser(folder)
+            folder = with_home(folder)
             if not (os.path.isabs(folder) and os.path.isdir(folder)):
                 raise MemoryGuardError("invalid_argument", "project_hint must be a folder's absolute path.")
             self.workspace, self.checkout = folder, checkouts.locate(folder)

@@ -5,6 +5,7 @@ import os
 from ..storage import tables
 from ..storage.database import Database
 from ..system.errors import MemoryGuardError
+from ..text.tilde import with_home
 from .checkouts import Checkout, locate, root_commit
 
 
@@ -89,7 +90,7 @@ def describe(checkout: Checkout, project: str) -> tables.Row:
 def resolve(db: Database, reference: str) -> str | None:
     """The project with this id, this folder or, if only one has it, this name."""
     if os.sep in reference or reference in (".", ".."):
-        folder = os.path.expanduser(reference)
+        folder = with_home(reference)
         checkout = locate(folder) if os.path.isdir(folder) else None
         return register(db, checkout) if checkout else None
     matches = db.run("SELECT project_ref FROM projects WHERE ? IN (project_ref, name)", (reference,))

@@ -11,6 +11,7 @@ from ..memory.context import Context
 from ..memory.records import Scope
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..text.tilde import with_home
 from .catalog import operation
 from .transfer import memory_import
 
@@ -53,7 +54,7 @@ def import_preview(context: Context, *, path: str, scope: Scope | None = None) -
 def _document(context: Context, path: str) -> Path:
     from ..transfer.notes import SUFFIXES
 
-    file = Path(os.path.realpath(os.path.join(context.workspace, os.path.expanduser(path))))
+    file = Path(os.path.realpath(os.path.join(context.workspace, with_home(path))))
     if not context.caller.operator and not any(file.is_relative_to(s.folder) for s in context.sources):
         raise MemoryGuardError(
             "source_not_found",

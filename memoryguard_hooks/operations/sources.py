@@ -10,6 +10,7 @@ from ..memory.sources import covering
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..text.tilde import with_home
 from .catalog import operation
 from .projects import folder_of
 
@@ -28,7 +29,7 @@ def list_sources(context: Context) -> list[Row]:
 @operation("sources", changes=True, operator=True)
 def source_add(context: Context, *, path: str) -> Row:
     """Authorize a project's folder."""
-    folder = os.path.realpath(os.path.expanduser(path))
+    folder = os.path.realpath(with_home(path))
     checkout = checkouts.locate(folder) if os.path.isdir(folder) else None
     if not checkout:
         raise MemoryGuardError(
@@ -52,7 +53,7 @@ def source_add(context: Context, *, path: str) -> Row:
 @operation("sources", changes=True, operator=True)
 def source_remove(context: Context, *, source: str) -> Row:
     """Withdraw a folder's authorization, by its id or path."""
-    folder = os.path.realpath(os.path.expanduser(source))
+    folder = os.path.realpath(with_home(source))
     with context.elsewhere(folder) as there:
         checkout, project = there.checkout, there.project
     with deciding(context, "source_remove") as decision:

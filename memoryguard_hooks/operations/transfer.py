@@ -10,6 +10,7 @@ from ..memory.records import Scope
 from ..storage.database import Database
 from ..storage.tables import Row, new_id
 from ..system.errors import MemoryGuardError
+from ..text.tilde import with_home
 from .catalog import operation
 
 MAX_EXPORT_BYTES = 2**30
@@ -21,7 +22,7 @@ def memory_export(context: Context, *, path: str, project: str | None = None) ->
     id, name or folder, only its live, shared memories."""
     from ..transfer import archive
 
-    target = os.path.realpath(os.path.expanduser(path))
+    target = os.path.realpath(with_home(path))
     if not archive.replaceable(target):
         raise MemoryGuardError("invalid_argument", f"{target} exists and is no export. Name a new file.")
     chosen = projects.require(context.db, project) if project else None
@@ -45,7 +46,7 @@ def memory_import(
 
     from ..transfer import notes
 
-    source = Path(path).expanduser()
+    source = Path(with_home(path))
     if not source.exists():
         raise MemoryGuardError("import_invalid", f"{source} does not exist. Check the path.")
     # One session id for all its decisions, so that one undo takes the whole import back.

@@ -70,7 +70,6 @@ class Tasks:
                 )
             tables.insert(self.db, "tasks", task | place)
             self.db.run(f"DELETE FROM tasks WHERE seq <= last_insert_rowid() - {KEPT} AND NOT {_UNFINISHED}")
-            self._sweep_locks()
         return self.get(task["task_id"])
 
     def find(self, where: str, *parameters: object) -> list[Row]:
@@ -144,6 +143,7 @@ class Tasks:
             f"UPDATE tasks SET status = ?, result = ?, error = ?, updated_at = ? WHERE {_OPEN_TASK}",
             (status, json.dumps(result), error, tables.timestamp(), task_id),
         )
+        self._sweep_locks()
 
     def _lock(self, task_id: str, patience: float) -> contextlib.AbstractContextManager[object]:
         """A lock, unlike a process id, ends exactly when its holder does."""

@@ -198,3 +198,15 @@ def test_an_agent_cannot_erase_what_the_user_typed_by_undoing_it(agent, user, cl
     claude.prompt(f"remember: the sample token is {secret}")
     agent.decision_undo(decision_id=user.decision_list()["items"][0]["decision_id"])
     assert len(files_holding(secret)) == 1
+
+
+def test_undoing_an_edit_keeps_a_conflict_that_was_declared_between_texts_that_look_alike(user):
+    user.write("Never push to main.", scope="project")
+    wide = user.write("never push to main", scope="user")["memory_id"]
+    (pair,) = user.list_pending_enrichments()["items"]
+    user.apply_enrichments(items=[{"pending_id": pair["pending_id"], "relation": "conflict"}])
+    before = visible_state(user)
+    user.decision_undo(
+        decision_id=user.memory_update(memory_id=wide, body="Builds use Bazel.")["decision_id"]
+    )
+    assert visible_state(user) == before

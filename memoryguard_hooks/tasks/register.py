@@ -70,6 +70,7 @@ class Tasks:
                 )
             tables.insert(self.db, "tasks", task | place)
             self.db.run(f"DELETE FROM tasks WHERE seq <= last_insert_rowid() - {KEPT} AND NOT {_UNFINISHED}")
+            self._sweep_locks()
         return self.get(task["task_id"])
 
     def find(self, where: str, *parameters: object) -> list[Row]:

@@ -40,6 +40,7 @@ bench: .venv/installed-dev
 	$(BENCH)/scale.py --semantic
 	$(BENCH)/peer.py
 	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
+	$(BENCH)/enforcing.py $(HELD_OUT)/enforce-heldout.jsonl
 	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 benchmarks/data/recall $(HELD_OUT)/recall-heldout
 	$(BENCH)/codegraph.py

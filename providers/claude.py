@@ -27,6 +27,7 @@ class Claude(NestedHooksProvider):
     title = "Claude Code"
     executable = "claude"
     fails_closed = True
+    asks_user = True
     measures_usage = True
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")

@@ -70,6 +70,7 @@ class Trae(NestedHooksProvider):
         "It has no subagent or compaction event, so rules can be missing there.",
         "Its own memory tool is beyond hooks: switch Memory off in its settings.",
     )
+    asks_user = True
     shows_notices = False
     reaches_subagents = False
     events = EVENTS

@@ -171,6 +171,11 @@ class Answer(NamedTuple):
         return specific["permissionDecisionReason"] if specific.get("permissionDecision") == "deny" else ""
 
     @property
+    def question(self):
+        specific = self.output.get("hookSpecificOutput", {})
+        return specific["permissionDecisionReason"] if specific.get("permissionDecision") == "ask" else ""
+
+    @property
     def notice(self):
         return self.output.get("systemMessage", "")
 

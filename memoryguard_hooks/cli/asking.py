@@ -35,17 +35,18 @@ def confirmed(
     yes: bool,
     preview: bool,
     as_shown: Callable[[Row], Row] = lambda rehearsal: {},
+    lines: Callable[[Row], list[str]] = lambda rehearsal: [rehearsal["reason"], *effect_lines(rehearsal)],
     **arguments: Any,
 ) -> Row:
     """Run a change. In a terminal it is rehearsed first, and made only after a yes to what that showed.
 
-    `as_shown` gives the arguments that hold the real change to the rehearsal.
+    `as_shown` gives the arguments that hold the real change to the rehearsal, and `lines` what is shown.
     """
     if preview or not may_ask(yes):
         return dict(context.call(operation, **arguments, preview=preview))
     rehearsal = context.call(operation, **arguments, preview=True)
     blockers = [f"Cannot be undone: {each['reason']}" for each in rehearsal.get("blocked", [])]
-    for line in filter(None, [rehearsal["reason"], *effect_lines(rehearsal), *blockers]):
+    for line in filter(None, [*lines(rehearsal), *blockers]):
         click.echo(printable(line), err=True)
     click.confirm("Go on with the rest?" if blockers else "Go on?", abort=True, err=True)
     with context.db.transaction():

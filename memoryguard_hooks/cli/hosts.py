@@ -85,7 +85,7 @@ def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
         f"{each['title']}: {limit}"
         for each in states
         if each["state"] not in ("absent", "not_installed")
-        for limit in each["limits"]
+        for limit in (f"Can rules' checks stop its calls? {each['checks']}", *each["limits"])
     ]
     show(
         states, table(("Provider", "State", "Next step"), rows, "No provider plugin is switched on."), *limits

@@ -11,6 +11,7 @@ from ..memory.records import Kind, Scope
 from ..operations.arguments import Status, more_hint
 from ..storage.tables import Row
 from .asking import confirmed, effect_lines, preview_option, yes_option
+from .checks import check_lines
 from .output import command, printable, show, table, undo_hint
 
 scope_option = click.option(
@@ -24,7 +25,7 @@ status_option = click.option("--status", type=click.Choice(get_args(Status)), de
 all_option = click.option("--all", "all_projects", is_flag=True, help="Every project, not only this one.")
 
 
-_ASKS = {"rule": "being a rule", "lock": "a lock", "everywhere": "every project"}
+_ASKS = {"rule": "being a rule", "lock": "a lock", "everywhere": "every project", "checks": "stopping calls"}
 
 
 def not_an_option(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
@@ -45,6 +46,7 @@ def add_memory(context: Context, text: str, group: str | None, **options: Any) -
         result,
         f"{outcome}: {result['memory_id']} ({what}, {where}). {result['reason']}",
         *(f"Close to {each['memory_id']}: {each['body']}" for each in result["related"]),
+        *check_lines(result),
         *result.get("warnings", []),
         "To settle it: memoryguard conflicts list" if result["mutation_kind"] == "conflicted" else "",
         undo_hint(result),
@@ -55,6 +57,7 @@ def record_table(found: list[Row], empty: str) -> str:
     def marks(record: Row) -> str:
         rule = record["injection_policy"] == "always"
         flags = {"rule": rule, "locked": record["locked"], record["status"]: record["status"] != "active"}
+        flags |= {record["enforcement"]: True} if rule else {}
         flags["excepted here"] = "applies_here" in record
         return " ".join([record["kind"], *(name for name, on in flags.items() if on)])
 
@@ -62,6 +65,7 @@ def record_table(found: list[Row], empty: str) -> str:
         rivals = ", ".join(record.get("conflicts_with", []))
         stale = f" [possibly stale: {record['possibly_stale']}]" if "possibly_stale" in record else ""
         asks = f" [asks for: {', '.join(_ASKS[each] for each in record['asks'])}]" if "asks" in record else ""
+        asks += "".join(f" [it {each['verb']} {each['what']}]" for each in record.get("stops", []) if asks)
         return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale + asks
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
@@ -72,7 +76,13 @@ def show_changed(result: Row) -> None:
     if result.get("preview"):
         show(result, result["reason"], *effect_lines(result), "Preview: nothing was kept.")
     else:
-        show(result, result.get("reason", ""), record_table([result], ""), undo_hint(result))
+        show(
+            result,
+            result.get("reason", ""),
+            record_table([result], ""),
+            *check_lines(result),
+            undo_hint(result),
+        )
 
 
 def show_list(context: Context, empty: str, **filters: Any) -> None:

@@ -6,7 +6,10 @@ import click
 
 from ..memory.context import Context
 from ..memory.records import TargetType
+from ..operations.rules import get_rule
 from ..storage.tables import Row
+from .asking import preview_option, yes_option
+from .checks import allow, check_options, enforce, given_checks, test
 from .memory import (
     add_memory,
     all_option,
@@ -42,17 +45,23 @@ def _entry(target: str, effect: str) -> Row:
     "--not-to", multiple=True, metavar=_TARGET, help="Not for these, such as runtime_role:subagent."
 )
 @click.option("--supersedes", metavar="ID", help="The rule that it replaces.")
+@check_options
 def add(context: Context, to: tuple[str, ...], not_to: tuple[str, ...], **options: Any) -> None:
-    """Add a mandatory rule, locked against agents."""
+    """Add a mandatory rule, locked against agents. Where its words are plain, it stops calls too."""
     audience = [_entry(each, "include") for each in to] + [_entry(each, "exclude") for each in not_to]
-    add_memory(context, injection_policy="always", audience=audience, **options)
+    checks = given_checks(options)
+    if options.pop("confirm") and checks is None:
+        from ..matching.deriving import derive
+
+        checks = [each | {"action": "confirm"} for each in derive(options["text"]).checks] or None
+    add_memory(context, injection_policy="always", audience=audience, checks=checks, **options)
 
 
 @command("list")
 @all_option
 @click.option("--offset", type=click.IntRange(0), default=0)
 def list_rules(context: Context, **filters: Any) -> None:
-    """List the mandatory rules."""
+    """List the mandatory rules, and whether each denies calls, asks you to confirm them, or is advice."""
     empty = "No rules here. Add one with `memoryguard rule add TEXT`, or try --all."
     show_list(context, empty, injection_policy="always", limit=1000, **filters)
 
@@ -94,22 +103,38 @@ def make_exception(
 
 @command("stats")
 def stats(context: Context) -> None:
-    """Show how agents say each rule has fared."""
+    """Show how often each rule has stopped a call, and how agents say it has fared."""
     result = context.call("rule_scope_stats")
     rows = [
         (
             rule["memory_id"],
-            ", ".join(f"{name} {count}" for name, count in rule["feedback"].items()) or "none",
+            rule["enforcement"] + " (lifted)" * bool(rule["lifted_until"]),
+            _counts(rule["outcomes"]),
+            _counts(rule["feedback"]),
             rule["body"],
         )
         for rule in result["rules"]
     ]
-    show(result, table(("Id", "Feedback", "Rule"), rows, "No rules here."))
+    show(result, table(("Id", "Enforcement", "Calls", "Feedback", "Rule"), rows, "No rules here."))
 
 
-_SUBCOMMANDS = [add, list_rules, preview, make_exception, stats]
-_HELP = """Add and see mandatory rules, which reach every context whole.
+def _counts(counted: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counted.items()) or "none"
 
-A rule is a memory: change one with `memoryguard memory edit`, and remove it with `memoryguard memory delete`.
+
+@command("remove")
+@click.argument("memory_id", metavar="ID")
+@preview_option
+@yes_option
+def remove(context: Context, memory_id: str, preview: bool, yes: bool) -> None:
+    """Delete a rule, with its checks. It can be restored."""
+    get_rule(context, memory_id)
+    show_changed(context.call("memory_delete", memory_id=memory_id, preview=preview))
+
+
+_SUBCOMMANDS = [add, list_rules, test, enforce, allow, remove, preview, make_exception, stats]
+_HELP = """Add and see mandatory rules, which reach every context whole and can stop calls that break them.
+
+A rule is a memory: change its words with `memoryguard memory edit`.
 """
 COMMANDS = [click.Group("rule", _SUBCOMMANDS, help=_HELP)]

@@ -118,7 +118,7 @@ def confined(context: Context, draft: Row) -> Row:
 def as_note(record: Row) -> Row:
     """The record as an unlocked note, which asks to be what it was."""
     wishes = [name for name in ("rule", "lock") if record[records.GRANTS[name][0]] == records.GRANTS[name][1]]
-    note = {**record, "injection_policy": "relevant", "locked": False}
+    note = {**record, "injection_policy": "relevant", "locked": False, "checks_approved": False}
     return records.asking(note, [*records.asks(record), *wishes])
 
 

@@ -11,6 +11,7 @@ from ..memory.bindings import SHARED
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from .checking import in_words
 
 _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "changes for"}
 BEFORE, AFTER = 0, 1
@@ -87,6 +88,18 @@ class _Effects:
             yield from self._effect(after, "changed", had & has, verb)
         elif before and after and any(before[name] != after[name] for name in ("body", "priority")):
             yield from self._effect(after, "changed", had & has)
+        yield from self._of_checks(before, after, had, has)
+
+    def _of_checks(
+        self, before: Row | None, after: Row | None, had: frozenset[_Reader], has: frozenset[_Reader]
+    ) -> Iterator[Row]:
+        was, now = (records.stopping(side) if side else [] for side in (before, after))
+        if after and (ended := [check for check in was if check not in now]):
+            yield from self._effect(
+                after, "changed", had & has, f"will no longer stop {in_words(ended)}, for"
+            )
+        if after and (begun := now if has - had else [check for check in now if check not in was]):
+            yield from self._effect(after, "changed", has, f"will stop {in_words(begun)}, for")
 
     def _of_conflict(self, link: Row, *, begins: bool) -> Iterator[Row]:
         sides = records.sides(self.db, link)

@@ -9,7 +9,7 @@ from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import disputes
+from . import checking, disputes
 
 if TYPE_CHECKING:
     from .ledger import Decision
@@ -22,6 +22,7 @@ def close(decision: Decision) -> None:
     if _retire_equivalent_rules(decision):
         disputes.review(decision)
         disputes.set_statuses(decision)
+    checking.settle(decision)
     if not decision.context.caller.operator:
         for before, after in decision.touched("memories"):
             _check_powers(decision, before, after)

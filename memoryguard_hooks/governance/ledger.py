@@ -11,7 +11,7 @@ from ..memory.rules import in_force
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
-from . import gate
+from . import checking, gate
 from .screen import without_secrets
 
 _REMARKS = 5
@@ -66,7 +66,9 @@ class Decision:
         return record
 
     def revise(self, memory_id: str, **fields: object) -> Row:
-        return self.put("memories", {**self.record(memory_id), **fields})
+        old = self.record(memory_id)
+        new = old | fields
+        return self.put("memories", new if "checks" in fields else checking.reworded(self, old, new))
 
     def retire(self, loser: str, winner: str) -> None:
         self.revise(loser, status="superseded", superseded_by=winner)

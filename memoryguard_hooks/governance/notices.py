@@ -115,11 +115,15 @@ def _rule_deed(context: Context, before: Row | None, after: Row) -> tuple[str, R
     """What a change did to a rule, as a template for the words that name a record, and that record."""
     now = tables.load(context.db, "memories", after["memory_id"]) or after
     wider = ", which reaches every project only with your yes (`memoryguard memory accept {id}`)"
-    asking = wider * ("everywhere" in records.asks(now))
+    stopping = ", which stops calls only with your yes (`memoryguard memory accept {id}`)"
+    asked = records.asks(now)
+    asking = wider if "everywhere" in asked else stopping * ("checks" in asked)
     if before and rules.in_force(before):
         if not rules.in_force(after):
             return "removed a mandatory rule, {}", before
-        if any(before[name] != after[name] for name in ("body", "priority", "project_ref", "audience")):
+        if any(
+            before[name] != after[name] for name in ("body", "priority", "project_ref", "audience", "checks")
+        ):
             return "changed a mandatory rule, now {}" + asking, after
         if asking and records.asks(before) != records.asks(after):
             return "would widen a mandatory rule, {}" + asking, after

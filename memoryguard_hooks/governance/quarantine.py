@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..memory.context import Context
     from .ledger import Decision
 
-TEXT_FIELDS = ("body", "keywords", "paths", "metadata")
+TEXT_FIELDS = ("body", "keywords", "paths", "metadata", "checks")
 
 
 def inspect(plugins: Plugins, fields: Row, passed: Row | None = None) -> tuple[Row, list[Finding]]:
@@ -58,7 +58,7 @@ def path(home: str, memory_id: str) -> str:
 def original(home: str, memory_id: str) -> Row | None:
     try:
         with open(path(home, memory_id), "rb") as file:
-            return dict(json.load(file))
+            return {"checks": []} | dict(json.load(file))  # Those that 0.1.0 held have none.
     except FileNotFoundError:
         return None
 
@@ -81,9 +81,9 @@ def hold(decision: Decision, draft: Row, clean: Row, findings: list[Finding], re
         ):
             break
     else:
-        record = decision.put(
-            "memories", records.asking({**draft, **clean, "status": "quarantined"}, records.asks(draft))
-        )
+        # Checks that were made from its words may quote the secret in them.
+        masked = {**draft, **clean, "checks": [], "status": "quarantined"}
+        record = decision.put("memories", records.asking(masked, records.asks(draft)))
         keep = partial(write_private, path(home, record["memory_id"]), json.dumps(kept).encode())
         decision.db.before_commit.append(keep)
     labels = ", ".join(dict.fromkeys(finding.label for finding in findings))

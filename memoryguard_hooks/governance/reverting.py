@@ -1,5 +1,7 @@
 """Taking one change out of a record that may have changed again since, field by field."""
 
+from itertools import permutations
+
 from ..memory import records
 from ..memory.audience import REACH, unexcepted
 from ..storage.tables import Row
@@ -19,6 +21,10 @@ def reverted(before: Row | None, after: Row, current: Row, conversation: bool, b
     if records.substance(current) == records.substance(after):
         return before
     before, after, current = map(records.undisputed, (before, after, current))
+    # Checks were made for certain words, so neither goes back alone once the other has moved on.
+    for own, other in permutations(("body", "checks")):
+        if before[own] != after[own] and current[other] != after[other]:
+            return None
     for name in before.keys() - {"revision", "updated_at"}:
         was, became, now = before[name], after[name], current[name]
         if was in (became, now) or (name in ("status", "superseded_by") and _deleted_since(after, current)):

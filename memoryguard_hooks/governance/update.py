@@ -4,7 +4,7 @@ from ..memory import records
 from ..memory.context import Context
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import authorize, quarantine, replacing
+from . import authorize, checking, quarantine, replacing
 from .ledger import Decision, deciding
 from .write import new_record, notice
 
@@ -17,13 +17,15 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
     if len(set(ids)) < len(ids):
         raise MemoryGuardError("invalid_argument", "A memory is named twice. Give each one a single edit.")
     with deciding(context, "memory_update") as decision:
-        pairs = [_edited(context, edit) for edit in edits]
+        pairs = [_edited(decision, edit) for edit in edits]
         flagged = []
-        for record, draft in pairs:
-            clean, findings = quarantine.inspect(context.plugins, {"body": draft["body"]}, record)
+        for (record, draft), edit in zip(pairs, edits, strict=True):
+            texts = {"body": draft["body"], "checks": edit["checks"] or record["checks"]}
+            clean, findings = quarantine.inspect(context.plugins, texts, record)
             if findings:
                 # The record keeps its true text; the new one waits beside it.
                 proposal = {**draft, **new_record(context, draft["body"]), "locked": draft["locked"]}
+                proposal |= {name: draft[name] for name in checking.ADVICE}
                 # It inherits these if it is released. Until then, a purge would not find copies of them.
                 proposal |= {"keywords": [], "paths": []}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
@@ -35,6 +37,8 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
     if flagged:
         reason = f"Nothing was updated; the new text is {flagged[0]['memory_id']}. {decision.reason}"
         return result | {"mutation_kind": "quarantined", "reason": reason}
+    if main["injection_policy"] == "always":
+        result |= checking.report(main)
     return result | notice(decision, main)
 
 
@@ -54,11 +58,13 @@ def editable(context: Context, memory_id: str, expected_revision: int | None) ->
     return records.get(context, memory_id, expected_revision)
 
 
-def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
+def _edited(decision: Decision, edit: Row) -> tuple[Row, Row]:
+    context = decision.context
     record = editable(context, edit["memory_id"], edit["expected_revision"])
-    if all(edit[name] is None for name in (*_PLAIN_FIELDS, "scope", "audience")):
+    if all(edit[name] is None for name in (*_PLAIN_FIELDS, "scope", "audience", "checks")):
         raise MemoryGuardError(
-            "invalid_argument", f"Give one of {', '.join(_PLAIN_FIELDS)}, scope or audience to change."
+            "invalid_argument",
+            f"Give one of {', '.join(_PLAIN_FIELDS)}, scope, audience or checks to change.",
         )
     draft = {**record, **{name: edit[name] for name in _PLAIN_FIELDS if edit[name] is not None}}
     draft["body"] = draft["body"].strip()
@@ -71,6 +77,10 @@ def _edited(context: Context, edit: Row) -> tuple[Row, Row]:
     if draft["injection_policy"] == "always" != record["injection_policy"]:
         # As a note it may have been in conflict, which for a rule would mean held back.
         draft.update(status=records.undisputed(record)["status"], locked=context.caller.operator)
+    if edit["checks"] is not None or draft["injection_policy"] != record["injection_policy"]:
+        draft = checking.checked(draft, edit["checks"], by_user=decision.by_user)
+    else:
+        draft = checking.reworded(decision, record, draft)
     answered = {"everywhere"} if edit["scope"] else set()
     if draft["body"] != record["body"] and not context.caller.operator:
         answered = {*records.GRANTS}  # The user was asked about other words.
@@ -86,7 +96,7 @@ def _store(decision: Decision, record: Row, draft: Row) -> str:
         draft = authorize.confined(context, draft)
     if draft == record or (decision.may_change(record) and decision.may_change(draft)):
         return str(decision.put("memories", draft)["memory_id"])
-    local = {**draft, **new_record(context, draft["body"])}
+    local = {**draft, **new_record(context, draft["body"]), "checks": draft["checks"]}
     if local["injection_policy"] != "always":
         local["project_ref"] = context.require_project()
     own = decision.put("memories", local := authorize.confined(context, local))["memory_id"]

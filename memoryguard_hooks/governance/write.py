@@ -8,13 +8,14 @@ from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
-from . import authorize, disputes, neighbours, quarantine, replacing
+from . import authorize, checking, disputes, neighbours, quarantine, replacing
 from .decide import decide
 from .judge import classify
 from .ledger import Decision, deciding
 from .neighbours import Neighbour
 
 MAX_PROVENANCE = 20
+_WAITING = {"everywhere": "holds in this project only", "checks": "stops no calls", "lock": "is unlocked"}
 
 
 def write(
@@ -28,6 +29,7 @@ def write(
     priority: int | None = None,
     keywords: Sequence[str] = (),
     paths: Sequence[str] = (),
+    checks: Sequence[Row] | None = None,
     supersedes: str | None = None,
     propose_only: bool = False,
     metadata: Row | None = None,
@@ -39,6 +41,7 @@ def write(
         injection_policy=injection_policy or "relevant", priority=priority or 0, metadata=metadata or {}
     )
     draft.update(keywords=list(keywords), paths=list(paths), audience=list(audience))
+    draft["checks"] = checking.validated(checks) if checks else []
     authorize.check_content(draft)
     # Before the lock is taken: loading the detectors takes longer than all the rest.
     draft = records.asking(draft, [])
@@ -54,14 +57,28 @@ def write(
             authorize.check_content(draft)
         rule = draft["injection_policy"] == "always"
         draft["locked"] = operator and (rule or bool(named and named["locked"]))
-        draft = authorize.confined(context, draft)
+        draft = authorize.confined(context, checking.checked(draft, checks, by_user=operator))
         if not named and not rule and (source := neighbours.echoed(context, body)):
             decision.explain("deduplicated", "This is recalled text, written back.", source["memory_id"])
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
             related = place(decision, draft, named, own_priority=priority is not None)
+            if rule and checks is not None and decision.memory_id != draft["memory_id"]:
+                _recheck(decision, draft)
     return _answer(decision, related)
+
+
+def _recheck(decision: Decision, repeat: Row) -> None:
+    """The user's checks for a rule that is stored already take the place of its own. An agent's do not."""
+    stored = decision.record(str(decision.memory_id))
+    if decision.by_user:
+        decision.revise(stored["memory_id"], **{name: repeat[name] for name in checking.ADVICE})
+    elif any(check not in stored["checks"] for check in repeat["checks"]):
+        how = f"`memoryguard rule enforce {stored['memory_id']}`"
+        decision.remarks.append(
+            f"Your checks were not taken: only the user can change this rule's, with {how}."
+        )
 
 
 def new_record(context: Context, body: str, *, propose_only: bool = False) -> Row:
@@ -73,6 +90,7 @@ def new_record(context: Context, body: str, *, propose_only: bool = False) -> Ro
         "status": "low_confidence" if propose_only else "active",
         "confidence": 0.4 if propose_only else 1.0 if from_user else 0.8,
         "locked": False,
+        **checking.ADVICE,
         "revision": 1,
         "supersedes": [],
         "superseded_by": None,
@@ -189,6 +207,7 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
             merged[name] = list(dict.fromkeys(record[name] + duplicate[name]))[: authorize.MAX_ITEMS]
         if len(metadata := {**duplicate["metadata"], **record["metadata"]}) <= authorize.MAX_ITEMS:
             merged["metadata"] = metadata
+        merged |= checking.absorbed(record, duplicate, stored=bool(stored))
         merged["locked"] = record["locked"] or duplicate["locked"]
         if record["injection_policy"] == duplicate["injection_policy"]:
             merged["priority"] = duplicate["priority"] or record["priority"]
@@ -219,6 +238,8 @@ def _answer(decision: Decision, related: list[Neighbour]) -> Row:
         warnings += rules.warnings(rules.pack(context.db, context.viewer))
     if warnings or rules.in_force(record):
         result["warnings"] = warnings
+    if record["injection_policy"] == "always":
+        result |= checking.report(record)
     return result | notice(decision, record)
 
 
@@ -243,8 +264,8 @@ def notice(decision: Decision, record: Row) -> Row:
     if record["status"] == "low_confidence":
         return {"notice": f"Tell the user: this rule is in force nowhere until they run {accept}."}
     if rules.in_force(record) and (asks := records.asks(record)):
-        where = f"Tell the user: it holds in this project only, and in the others once they run {accept}."
-        return {"asks": asks, "notice": where}
+        waiting = " and ".join(words for name, words in _WAITING.items() if name in asks)
+        return {"asks": asks, "notice": f"Tell the user: this rule {waiting} until they run {accept}."}
     if rules.in_force(record) and decision.outcome != "deduplicated":
         return {
             "notice": f"Tell the user about this mandatory rule; `memoryguard undo {decision.id}` undoes it."

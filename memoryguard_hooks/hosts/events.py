@@ -50,6 +50,7 @@ class Reply(NamedTuple):
     deny: str = ""  # Why the tool call must not run.
     carry_on: str = ""  # Always empty: we never add a turn.
     sent: Callable[[], None] | None = None  # Called once the reply has been written out.
+    ask: str = ""  # A question for the user about the tool call. Only a provider that `asks_user` gets one.
 
 
 class CallOrigin(NamedTuple):

@@ -97,8 +97,11 @@ class NestedHooksProvider(Provider):
         # One unknown field can void a whole reply, and "allow" would skip the user's own permission prompt.
         output: dict[str, Any] = {}
         specific = {"hookEventName": self.events.get(kind)}
-        if reply.deny:
-            decision = {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
+        if reason := reply.deny or reply.ask:
+            decision = {
+                "permissionDecision": "deny" if reply.deny else "ask",
+                "permissionDecisionReason": reason,
+            }
             output["hookSpecificOutput"] = specific | decision
         elif reply.context:
             output["hookSpecificOutput"] = specific | {"additionalContext": reply.context}

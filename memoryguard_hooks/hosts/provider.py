@@ -28,6 +28,8 @@ class Provider:
     limits: tuple[str, ...] = ()
     # Whether it denies a call when our hook crashes or hangs. If not, it is a fallback, never `operational`.
     fails_closed = False
+    # Whether a hook can have it ask the user about a call. If not, the agent is told to ask.
+    asks_user = False
     # Whether it shows a hook's notice to the user. If not, the model is asked to pass it on.
     shows_notices = True
     # Whether text from a "session" hook surely arrives. If not, it goes with the first prompt too.

@@ -14,6 +14,13 @@ from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
 from . import clashes, editing
 
+_NO_CHECKS = {
+    "absent": "it is not installed",
+    "not_installed": "it is not set up",
+    "paused": "it is paused",
+    "unsupported": "it has no hooks",
+}
+
 
 def state_folder(home: str) -> str:
     """Where the backups of hosts' files are kept, with a note of what we wrote."""
@@ -42,9 +49,21 @@ def status(context: Context, provider: Provider) -> Row:
         "action": action or None,
         "healthy": healthy,
         "fallback": not provider.fails_closed,
+        **_checks(context, provider, state),
         "limits": list(provider.limits),
         "last_event": last_event and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(last_event)),
     }
+
+
+def _checks(context: Context, provider: Provider, state: str) -> Row:
+    """Whether rules' checks can stop calls in the host, and a sentence on how, or why not."""
+    if state not in ("operational", "observed", "redirected"):
+        return {"checks_work": False, "checks": f"No: {_NO_CHECKS.get(state, 'take its next step')}."}
+    if context.settings[MODE] == "observe":
+        return {"checks_work": False, "checks": "No: in observe mode they are only recorded."}
+    asking = "it asks you" if provider.asks_user else "the agent is told to ask you"
+    unless = "" if provider.fails_closed else ", unless our hook crashes or hangs"
+    return {"checks_work": True, "checks": f"Yes{unless}. For a `confirm`, {asking}."}
 
 
 def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:

@@ -1,13 +1,15 @@
 """The gate before file writes, patches and shell commands. It is a guardrail, not a sandbox."""
 
-from ..hosts.events import Event, FileWrite, Reply, as_posix
+from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
+from ..matching import calls
+from ..matching.edits import Change
 from ..memory import bindings, rules
 from ..memory.context import Context
+from ..storage.tables import Row
 from ..system.settings import MODE
 from ..text.framing import inert
-from . import own_files
-from .patches import explicit_writes
+from . import breaches, own_files, steps
 from .places import within
 
 _REDIRECTED = (
@@ -17,25 +19,41 @@ _NO_MEMORY = "MemoryGuard denied this: the user has cut this agent off from memo
 
 
 def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
-    if context.settings[MODE] != "enforce":
-        return Reply()
     cut_off = bindings.cut_off(context.db, context.caller.agent)
-    if not cut_off:
-        rules.checked_pack(context.db, context.viewer)  # No changes while the rules cannot be built.
-    writes, commands = explicit_writes(event), []
-    if event.command:
-        from ..text import shell
-        from . import shell_writes
+    reaching = [] if cut_off else rules.reaching(context.db, context.viewer)
+    call = calls.read(event, context.checkout.root if context.checkout else "")
+    if context.settings[MODE] == "enforce":
+        if reaching:
+            rules.checked_pack(context.db, context.viewer, reaching)  # No changes while it cannot be built.
+        if (reply := _keep_memory_safe(context, provider, call, cut_off=cut_off)).deny:
+            return reply
+    return Reply() if cut_off else _enforce(context, provider, call, reaching)
 
-        commands = shell.parse(as_posix(event), event.cwd)
-        writes += shell_writes.writes(commands)
+
+def _enforce(context: Context, provider: Provider, call: calls.Call, reaching: list[Row]) -> Reply:
+    reply, first = Reply(), steps.wanted(reaching)
+    done = steps.done(context, call) if first else set()
+    if broken := breaches.of(context.db, context.viewer, call, reaching, done):
+        from .enforcing import answer
+
+        reply = answer(context, provider, call.event, broken)
+    if first and not reply.deny:
+        steps.note(context, call, first)
+    return reply
+
+
+def _keep_memory_safe(context: Context, provider: Provider, call: calls.Call, *, cut_off: bool) -> Reply:
+    """Our own commands and files, the host's native memory, and whatever plugins guard."""
+    event = call.event
+    writes, commands = call.writes, call.commands
+    if commands:
         said = [event.command, *(word for command in commands for word in command.words)]
         if any("memoryguard" in text.lower() or text == "uninstall-all" for text in said):
             from .own_commands import objection
 
             if reason := objection(context, commands, cut_off=cut_off):
                 return Reply(deny=reason)
-    if reason := own_files.objection(context, event, writes, commands):
+    if reason := own_files.objection(context, writes, commands):
         return Reply(deny=reason)
     inside = within([write.path for write in writes], provider.native_memory(event), context)
     if native := [write for write in writes if write.path in inside]:
@@ -45,7 +63,7 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
     return Reply(deny=" ".join(map(inert, filter(None, reasons))))
 
 
-def _redirect(context: Context, event: Event, native: list[FileWrite], *, mixed: bool) -> Reply:
+def _redirect(context: Context, event: Event, native: list[Change], *, mixed: bool) -> Reply:
     from ..text.native_notes import whole_note
     from .capture import save
 

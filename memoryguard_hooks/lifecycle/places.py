@@ -2,8 +2,8 @@
 
 import os
 
-from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
+from ..text.tilde import MAX_PATH
 
 
 def within(paths: list[str], places: list[str], context: Context) -> set[str]:

@@ -61,6 +61,7 @@ CORE = (
     ShellCommand("memory show", "memories", operands=True, tool="memory_read"),
     ShellCommand("rule list", "memories", _PAGES, True, "memory_list"),
     ShellCommand("rule preview", "memories", ("--role", "--provider", "--agent"), True, "rule_preview"),
+    ShellCommand("rule test", "memories", ("--path", "--added", "--role"), True, "rule_test"),
     ShellCommand("rule stats", "memories", tool="rule_scope_stats"),
     ShellCommand("quarantine list", "memories", tool="quarantine_list"),
     ShellCommand("conflicts list", "memories", ("--close-calls",), tool="conflict_list", when=_one_project),

@@ -9,11 +9,11 @@ import zlib
 from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
 from ..memory import rules
-from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..system.errors import log_error
 from ..system.settings import CAPTURE, RECALL
 from ..text.framing import inert
+from ..text.tilde import MAX_PATH
 from . import telling
 
 RECALL_ITEMS = 5
@@ -74,7 +74,7 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
 
 
 def on_after(context: Context, provider: Provider, event: Event) -> Reply:
-    from .patches import explicit_writes
+    from ..matching.edits import explicit_writes
 
     parts, extras = [], []
     if not provider.reliable_start and "rules" not in context.runtime.read(context.caller.conversation):

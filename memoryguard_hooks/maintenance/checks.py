@@ -8,7 +8,7 @@ from ..extension.resources import StoreFile
 from ..memory.context import Context
 from ..storage.database import Database, Migration
 from ..storage.schema import MIGRATIONS
-from ..storage.tables import Row
+from ..storage.tables import JSON, Row
 from ..system.errors import MemoryGuardError
 from . import files
 
@@ -78,7 +78,7 @@ def verify_store(db: Database) -> None:
 
 def _verify_records(db: Database) -> None:
     """SQLite checks its own structures, but not the bytes of a value."""
-    lists = ("supersedes", "provenance", "audience", "keywords", "paths", "metadata")
+    lists = JSON & {row["name"] for row in db.run("PRAGMA table_info(memories)")}
     valid = " AND ".join(f"json_valid({column})" for column in lists)
     if garbled := sum(not row[0] for row in db.run(f"SELECT {valid}, * FROM memories")):
         raise db.corrupt(f"{garbled:,} of its records cannot be read")

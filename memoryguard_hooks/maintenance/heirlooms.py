@@ -9,12 +9,13 @@ from ..storage.tables import Row
 
 # A field's name, and one of its items as JSON.
 Part = tuple[str, str]
+_INHERITED = ("keywords", "paths")
+_LISTS = (*_INHERITED, "checks")  # A backup from before checks lacks the last.
 ERASED = "Erased by a purge."
-_LISTS = ("keywords", "paths")
 
 
 def erase(db: Database, memory_id: str) -> None:
-    """Take its keywords, paths, metadata and other wordings out of its heirs, and out of their past."""
+    """Take its keywords, paths, checks, metadata and other wordings out of its heirs and their past."""
     versions = [each["after"] for each in _changes(db, memory_id) if each["after"]]
     waiting = [(memory_id, set().union(*map(_parts, versions)))]
     while waiting:
@@ -44,7 +45,7 @@ def _changes(db: Database, memory_id: str) -> list[Row]:
 def _parts(record: Row | None) -> set[Part]:
     if not record:
         return set()
-    items = {name: record[name] for name in _LISTS}
+    items = {name: record.get(name, []) for name in _LISTS}
     items["metadata"] = record["metadata"].items()
     items["provenance"] = [source["wording"] for source in record["provenance"] if "wording" in source]
     return {(name, json.dumps(item)) for name in items for item in items[name]}
@@ -55,7 +56,7 @@ def _received(change: Row, parts: set[Part]) -> set[Part]:
     if not change["before"]:
         # A new record inherits a list whole or not at all, so one with items of its own is all its own.
         own = {name for name, _ in gained - parts}
-        gained = {part for part in gained if part[0] in _LISTS and part[0] not in own}
+        gained = {part for part in gained if part[0] in _INHERITED and part[0] not in own}
     return gained & parts
 
 
@@ -64,7 +65,7 @@ def _strip(db: Database, heir: str, parts: set[Part]) -> None:
         return (name, json.dumps(item)) not in parts
 
     def stripped(record: Row) -> Row:
-        lists = {name: [item for item in record[name] if kept(name, item)] for name in _LISTS}
+        lists = {name: [item for item in record[name] if kept(name, item)] for name in record.keys() & _LISTS}
         metadata = dict(item for item in record["metadata"].items() if kept("metadata", item))
         sources = [
             {key: value for key, value in source.items() if key != "wording" or kept("provenance", value)}

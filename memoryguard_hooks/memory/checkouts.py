@@ -4,11 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from ..text.tilde import with_home
-
-# The most that Linux opens. Following a path's links takes quadratic time, so longer ones are not followed.
-MAX_PATH = 4_096
-MAX_GIT_FILE = 2**20  # Every hook reads git's config, so the rest of a longer one is left.
+from ..system import git_files
+from ..text.tilde import MAX_PATH, with_home
 
 
 class Checkout(NamedTuple):
@@ -34,8 +31,8 @@ def locate(folder: str) -> Checkout | None:
     root = start
     # Stopping at home keeps a dotfiles repository from swallowing every folder under it.
     while root not in (home, os.path.dirname(root)):
-        if git_directory := _git_directory(root):
-            return Checkout(root, git_directory, _remote(root, git_directory))
+        if found := git_files.directories(root):
+            return Checkout(root, found[1], _remote(root, found[1]))
         root = os.path.dirname(root)
     return None if start == root else Checkout(start)
 
@@ -76,33 +73,10 @@ def _has_commits(git_directory: str) -> bool:
     return packed or not os.path.isdir(heads) or bool(os.listdir(heads))
 
 
-def _read(*path: str) -> str:
-    try:
-        with open(os.path.join(*path), "rb") as file:
-            return os.fsdecode(file.read(MAX_GIT_FILE)).strip()
-    except OSError:
-        return ""
-
-
-def _git_directory(root: str) -> str:
-    own = os.path.join(root, ".git")
-    if pointer := _read(own).removeprefix("gitdir:").strip():
-        own = os.path.join(root, pointer)
-    if not os.path.exists(os.path.join(own, "HEAD")):
-        return ""
-    return os.path.realpath(os.path.join(own, _read(own, "commondir")))
-
-
 def _remote(root: str, git_directory: str) -> str:
-    urls: dict[str, str] = {}
-    section = ""
-    for line in map(str.strip, _read(git_directory, "config").splitlines()):
-        key, _, value = line.partition("=")
-        if line.startswith("["):
-            section = line
-        elif section.startswith("[remote ") and key.strip().lower() == "url":
-            urls.setdefault(section, value.strip().strip('"'))
-    url = urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+    config = git_files.config(os.path.join(git_directory, "config"))
+    urls = {key: values[0] for key, values in config.items() if key[:7] == "remote." and key[-4:] == ".url"}
+    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
     return normalize_remote(url, root) if url else ""
 
 

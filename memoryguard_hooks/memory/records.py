@@ -27,6 +27,7 @@ GRANTS = {
     "rule": ("injection_policy", "always"),
     "lock": ("locked", True),
     "everywhere": ("project_ref", None),
+    "checks": ("checks_approved", True),
 }
 _SHORT = ("memory_id", "body", "kind", "status", "injection_policy", "priority", "locked", "revision")
 
@@ -45,7 +46,7 @@ def undisputed(record: Row) -> Row:
 
 
 def asks(record: Row) -> list[str]:
-    """What the record would become with the user's yes: any of "rule", "lock" and "everywhere"."""
+    """What the record would become with the user's yes: any of the names in `GRANTS`."""
     asked = record["metadata"].get(ASKS)
     return [
         name
@@ -59,6 +60,17 @@ def asking(record: Row, wishes: Iterable[str]) -> Row:
     metadata = {name: value for name, value in record["metadata"].items() if name != ASKS}
     unmet = asks({**record, "metadata": {ASKS: list(wishes)}})
     return {**record, "metadata": metadata | ({ASKS: unmet} if unmet else {})}
+
+
+def stopping(record: Row) -> list[Row]:
+    """The checks that stop calls now."""
+    in_force = (record["injection_policy"], record["status"]) == ("always", "active")
+    return list(record["checks"]) if in_force and record["checks_approved"] else []
+
+
+def enforcement(record: Row) -> str:
+    actions = {check["action"] for check in stopping(record)}
+    return next((action for action in ("deny", "confirm") if action in actions), "advice")
 
 
 def quoted(record: Row) -> str:
@@ -176,6 +188,11 @@ def short(context: Context, record: Row) -> Row:
     ):
         shown["applies_here"] = False
     shown["changed_by"] = versions.author(context.db, record)["agent_instance_id"]
+    if record["injection_policy"] == "always":
+        shown["enforcement"] = enforcement(record)
+    # An agent pays for every word, and can read a rule whole.
+    if context.caller.operator and (record["checks"] or "enforcement" in shown):
+        shown["checks"] = record["checks"]
     if record["status"] in OPEN and (wishes := asks(record)):
         shown["asks"] = wishes
     if "possibly_stale" in record:

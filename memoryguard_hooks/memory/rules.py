@@ -2,6 +2,7 @@
 
 import json
 from itertools import permutations
+from typing import NamedTuple
 
 from ..storage import tables
 from ..storage.database import Database
@@ -18,6 +19,11 @@ IN_FORCE = "injection_policy = 'always' AND status = 'active'"
 HEADING = "[MemoryGuard] Mandatory rules. Follow all of them; they replace any earlier MemoryGuard rules."
 
 
+class Breach(NamedTuple):
+    rule: Row
+    check: Row
+
+
 def in_force(record: Row | None) -> bool:
     return record is not None and record["injection_policy"] == "always" and record["status"] == "active"
 
@@ -31,19 +37,24 @@ def tokens(text: str) -> int:
     return -(-len(text.encode()) // 4)
 
 
-def pack(db: Database, viewer: Viewer) -> list[Row]:
-    """The viewer's rules, highest priority first, whether or not they fit the budget."""
+def reaching(db: Database, viewer: Viewer) -> list[Row]:
     where = f"{IN_FORCE} AND (project_ref IS NULL OR project_ref = ?)"
-    rules = tables.select(db, "memories", where, (viewer.project,))
+    return [rule for rule in tables.select(db, "memories", where, (viewer.project,)) if reaches(rule, viewer)]
+
+
+def pack(db: Database, viewer: Viewer, rules: list[Row] | None = None) -> list[Row]:
+    """The viewer's rules, highest priority first, whether or not they fit the budget.
+
+    `rules` are those that reach the viewer, if the caller has them already.
+    """
+    rules = reaching(db, viewer) if rules is None else rules
     rules.sort(key=lambda rule: (-rule["priority"], rule["created_at"], rule["memory_id"]))
     # The same words for one project and for all of them are said once.
     distinct: dict[str, Row] = {}
-    for rule in (rule for rule in rules if reaches(rule, viewer)):
+    for rule in rules:
         distinct.setdefault(tables.plain(rule["body"]), rule)
     # A note that disputes a rule carries the mark alone: a note must not weaken a rule.
-    said = {
-        rule["memory_id"]: distinct[tables.plain(rule["body"])] for rule in rules if reaches(rule, viewer)
-    }
+    said = {rule["memory_id"]: distinct[tables.plain(rule["body"])] for rule in rules}
     conflicts = """SELECT memory_id, other_id FROM links
         WHERE kind = 'conflict' AND memory_id IN (SELECT value FROM json_each(?))"""
     for ends in db.run(conflicts, (json.dumps(list(said)),)) if len(distinct) > 1 else []:
@@ -75,8 +86,8 @@ def check(used: dict[str, int], viewer: Viewer) -> None:
         )
 
 
-def checked_pack(db: Database, viewer: Viewer) -> list[Row]:
-    rules = pack(db, viewer)
+def checked_pack(db: Database, viewer: Viewer, reached: list[Row] | None = None) -> list[Row]:
+    rules = pack(db, viewer, reached)
     # Without marks or indents, which must not turn a pack that was let in into a failure of every call.
     bare = "\n".join([HEADING, *(f"- [{rule['memory_id']}] {rule['body']}" for rule in rules)])
     check(budget(bare), viewer)

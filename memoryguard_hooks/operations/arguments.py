@@ -1,7 +1,7 @@
 """Argument types that several operations share, and the pages that `limit` and `offset` ask for."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -15,6 +15,7 @@ Limit = Annotated[int, Meta(ge=1, le=1000)]
 Offset = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Note = Annotated[str, Meta(max_length=2000)]
 Revisions = Annotated[dict[str, int], Meta(max_length=100)]
+Checks = list[dict[str, Any]]  # Their keys are checked, with better messages, where they are stored.
 Status = Literal[records.Status, "shadowed"]
 
 

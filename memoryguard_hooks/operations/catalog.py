@@ -12,12 +12,12 @@ import msgspec
 from ..extension.manager import Plugins
 from ..governance import effects
 from ..governance.screen import masked, screen
-from ..memory.checkouts import MAX_PATH
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.runtime import DAY
 from ..storage.schema import REPLAY_DAYS
 from ..system.errors import MemoryGuardError
+from ..text.tilde import MAX_PATH
 
 PREFIX = "memoryguard_"
 # An argument with one of these names, in any operation, is checked as a path.

@@ -5,6 +5,7 @@ from . import (
     decisions,
     declared_in,
     discovery,
+    enforcement,
     extraction,
     graph,
     groups,
@@ -25,6 +26,18 @@ from . import (
 )
 
 OPERATIONS = declared_in(
-    *(reading, writing, curation, decisions, review, proposals, quarantine, graph, rules, settings),
+    *(
+        reading,
+        writing,
+        curation,
+        decisions,
+        review,
+        proposals,
+        quarantine,
+        graph,
+        rules,
+        enforcement,
+        settings,
+    ),
     *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
 )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..governance import authorize, disputes, merge, neighbours
+from ..governance import authorize, checking, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
 from ..governance.quarantine import TEXT_FIELDS
 from ..governance.update import editable
@@ -20,7 +20,7 @@ from .catalog import operation
 from .decisions import readable_reason
 
 Ids = Annotated[list[str], Meta(min_length=2, max_length=20)]
-_CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority")
+_CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority", "checks_approved")
 
 
 @operation("memory", words="history revisions 版本 历史")
@@ -47,17 +47,18 @@ def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
 def memory_rollback(
     context: Context, *, memory_id: str, revision: int, expected_revision: int | None = None
 ) -> Row:
-    """Give a memory the text that it had at an earlier revision. All else about it stays."""
+    """Give a memory the text, and any checks, that it had at an earlier revision. All else about it stays."""
     with deciding(context, "memory_rollback") as decision:
         editable(context, memory_id, expected_revision)
         past = memory_versions.run(context, memory_id=memory_id)
-        texts = {each["revision"]: each["body"] for each in past if each["status"] != "quarantined"}
+        texts = {each["revision"]: each for each in past if each["status"] != "quarantined"}
         if revision not in texts:
             raise MemoryGuardError(
                 "invalid_argument",
                 f"There is no revision {revision} in use. See `memoryguard memory versions {memory_id}`.",
             )
-        authorize.check_content(decision.revise(memory_id, body=texts[revision]))
+        then = {name: texts[revision][name] for name in ("body", *checking.ADVICE)}
+        authorize.check_content(decision.revise(memory_id, **then))
         decision.explain("rolled_back", f"Rolled back to the text of revision {revision}.", memory_id)
     return decision.result()
 

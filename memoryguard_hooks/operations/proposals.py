@@ -1,6 +1,6 @@
 """What waits for the user's yes: proposed memories, and records that ask for more than they were given."""
 
-from ..governance import authorize, disputes, replacing
+from ..governance import authorize, checking, disputes, replacing
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
 from ..governance.write import admit
@@ -20,7 +20,8 @@ def proposal_list(
     """List what waits for a yes, newest first. `asks` says what a record in use would become."""
     listed = page(waiting(context, all_projects), limit, offset)
     listed["items"] = [
-        records.short(context, each) | {"project_ref": each["project_ref"]} for each in listed["items"]
+        records.short(context, each) | {"project_ref": each["project_ref"], "stops": checking.stops(each)}
+        for each in listed["items"]
     ]
     return listed
 
@@ -66,7 +67,8 @@ def memory_decline(context: Context, *, memory_id: str, expected_revision: int |
             decision.revise(memory_id, status="deleted")
             decision.explain("declined", "Declined, and deleted.", memory_id)
         else:
-            decision.put("memories", records.asking(record, []))
+            declined = checking.ADVICE if "checks" in records.asks(record) else {}
+            decision.put("memories", records.asking(record | declined, []))
             decision.explain("declined", "Declined: it stays as it is.", memory_id)
     return decision.result()
 

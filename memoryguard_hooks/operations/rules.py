@@ -10,13 +10,13 @@ from ..governance.ledger import deciding
 from ..governance.screen import without_secrets
 from ..governance.update import editable
 from ..governance.write import write
-from ..memory import bindings, projects, records, rules
-from ..memory.audience import REACH
+from ..memory import bindings, projects, records, rules, stops
+from ..memory.audience import REACH, Viewer
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, new_id
 from ..system.errors import MemoryGuardError
-from .arguments import Note, Priority, Target, entries
+from .arguments import Checks, Note, Priority, Target, entries
 from .catalog import operation
 from .curation import Ids, memory_merge_safe, memory_merge_safe_preview
 from .groups import resolve_group
@@ -32,18 +32,38 @@ _ADDRESSED = (
 )
 
 
-def _rule(context: Context, memory_id: str) -> Row:
+def get_rule(context: Context, memory_id: str) -> Row:
     record = records.get(context, memory_id)
     if record["injection_policy"] != "always":
         raise MemoryGuardError("invalid_argument", f"{memory_id} is an ordinary memory, not a rule.")
     return record
 
 
+def viewer_of(context: Context, agent: str | None, role: str, project: str | None = None) -> Viewer:
+    viewer = context.viewer._replace(role=role)
+    if not context.caller.operator and (
+        agent not in (None, viewer.agent) or project not in (None, viewer.project)
+    ):
+        raise MemoryGuardError("admin_scope_required", "Leave agent and project out to see your own rules.")
+    if agent:
+        group = bindings.group_of(context.db, agent)
+        provider = context.db.value("SELECT provider FROM bindings WHERE agent_instance_id = ?", (agent,))
+        viewer = viewer._replace(agent=agent, group=group, provider=provider)
+    return viewer._replace(project=projects.require(context.db, project)) if project else viewer
+
+
 @operation("rules", changes=True, previews=True, words="mandatory always 规则 创建 强制")
 def rule_create_auto(
-    context: Context, *, text: str, priority: Priority = 0, project_hint: str | None = None
+    context: Context,
+    *,
+    text: str,
+    priority: Priority = 0,
+    checks: Checks | None = None,
+    project_hint: str | None = None,
 ) -> Row:
-    """Make a mandatory rule for this project, or for the agent or all projects if its words say so."""
+    """Make a mandatory rule for this project, or for the agent or all projects if its words say so.
+
+    checks are as for memory_write."""
     context.take_hint(project_hint)
     words = text[: authorize.MAX_BODY["always"]].strip().lower()
     everywhere = bool(re.search(_EVERYWHERE, words))
@@ -54,7 +74,13 @@ def rule_create_auto(
     ]
     scope = "user" if everywhere else "project"
     result = write(
-        context, text, scope=scope, audience=audience, injection_policy="always", priority=priority
+        context,
+        text,
+        scope=scope,
+        audience=audience,
+        injection_policy="always",
+        priority=priority,
+        checks=checks,
     )
     return {**result, "audience": records.get(context, result["memory_id"])["audience"]}
 
@@ -68,19 +94,7 @@ def rule_preview(
     project: str | None = None,
 ) -> Row:
     """Show exactly the rules that a context would get. Only the user can name another agent or project."""
-    viewer = context.viewer._replace(role=role)
-    if not context.caller.operator and (
-        agent not in (None, viewer.agent) or project not in (None, viewer.project)
-    ):
-        raise MemoryGuardError(
-            "admin_scope_required", "Leave agent and project out to preview your own rules."
-        )
-    if agent:
-        group = bindings.group_of(context.db, agent)
-        provider = context.db.value("SELECT provider FROM bindings WHERE agent_instance_id = ?", (agent,))
-        viewer = viewer._replace(agent=agent, group=group, provider=provider)
-    if project:
-        viewer = viewer._replace(project=projects.require(context.db, project))
+    viewer = viewer_of(context, agent, role, project)
     host = context.plugins.providers().get(viewer.provider)
     unreached = role == "subagent" and host is not None and not host.reaches_subagents
     pack = [] if unreached else rules.pack(context.db, viewer)
@@ -104,7 +118,7 @@ def rule_feedback(
 ) -> Row:
     """Report how a rule fared. It informs the user, and never changes the rule."""
     with deciding(context, "rule_feedback") as decision:
-        _rule(context, memory_id)
+        get_rule(context, memory_id)
         report = {"feedback_id": new_id("f"), "memory_id": memory_id, "outcome": outcome}
         report |= {"note": without_secrets(context.plugins, note), "agent_instance_id": context.caller.agent}
         stored = decision.put(
@@ -116,15 +130,16 @@ def rule_feedback(
 
 @operation("rules", words="statistics 规则 统计 范围")
 def rule_scope_stats(context: Context, *, all_projects: bool = False) -> Row:
-    """Count the rules by scope, with each one's feedback and the budget in use."""
+    """Count the rules by scope, with each one's feedback, how often it has stopped a call, and the budget."""
     found = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY priority DESC, seq")
     shown = records.visible if all_projects else records.in_view
-    items = []
+    items, lifted = [], stops.lifted(context)
     for rule in (rule for rule in found if shown(context, rule)):
         reports = context.db.run("SELECT outcome FROM feedback WHERE memory_id = ?", (rule["memory_id"],))
         feedback = dict(Counter(report[0] for report in reports))
         reach = {name: rule[name] for name in REACH}
-        items.append({**records.short(context, rule), **reach, "feedback": feedback})
+        fired = stops.tally(context, rule["memory_id"]) | {"lifted_until": lifted.get(rule["memory_id"])}
+        items.append({**records.short(context, rule), **reach, **fired, "feedback": feedback})
     by_scope = dict(Counter(item["scope"] for item in items))
     budget = rules.budget(rules.render(rules.pack(context.db, context.viewer)))
     return {"total": len(items), "by_scope": by_scope, "budget": budget, "rules": items}
@@ -134,7 +149,7 @@ def rule_scope_stats(context: Context, *, all_projects: bool = False) -> Row:
 def rule_undo(context: Context, *, memory_id: str | None = None, decision_id: str | None = None) -> Row:
     """Undo a decision about a rule, or the last change to one. An agent can undo only its own."""
     if memory_id and not decision_id:
-        _rule(context, memory_id)
+        get_rule(context, memory_id)
         decision_id = context.db.value(
             """SELECT decision_id FROM changes JOIN decisions USING (decision_id) WHERE row_key = ?
             AND undone_by IS NULL AND operation != 'decision_undo' ORDER BY decisions.seq DESC""",
@@ -150,14 +165,14 @@ def rule_undo(context: Context, *, memory_id: str | None = None, decision_id: st
 @operation("rules", words="规则 合并 预览")
 def rule_merge_safe_preview(context: Context, *, memory_ids: Ids) -> Row:
     """Say whether rules can be merged with nothing lost, and which would be kept."""
-    ids = [_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
+    ids = [get_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
     return dict(memory_merge_safe_preview.run(context, memory_ids=ids))
 
 
 @operation("rules", changes=True, previews=True, words="规则 合并")
 def rule_merge_safe(context: Context, *, memory_ids: Ids) -> Row:
     """Merge rules that say the same, if no audience loses one by it."""
-    ids = [_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
+    ids = [get_rule(context, memory_id)["memory_id"] for memory_id in memory_ids]
     return dict(memory_merge_safe.run(context, memory_ids=ids))
 
 
@@ -172,7 +187,7 @@ def rule_exception_create(
 ) -> Row:
     """Exempt an agent, project, provider or role from a rule. To do so again changes nothing."""
     with deciding(context, "rule_exception_create", unless_idle=True) as decision:
-        _rule(context, memory_id)
+        get_rule(context, memory_id)
         rule = editable(context, memory_id, expected_revision)
         entry = authorize.target(context, entries([target])[0] | {"effect": "exclude"})
         same = [

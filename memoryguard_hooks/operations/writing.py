@@ -13,7 +13,7 @@ from ..memory import records
 from ..memory.context import Context
 from ..memory.records import Kind, Policy, Scope
 from ..storage.tables import Row
-from .arguments import Note, Priority, Target, entries
+from .arguments import Checks, Note, Priority, Target, entries
 from .catalog import operation
 
 
@@ -29,6 +29,7 @@ def memory_write(
     priority: Priority | None = None,
     keywords: tuple[str, ...] = (),
     paths: tuple[str, ...] = (),
+    checks: Checks | None = None,
     supersedes: str | None = None,
     project_hint: str | None = None,
     write_policy: Literal["auto", "propose_only"] | None = None,
@@ -38,7 +39,9 @@ def memory_write(
 
     scope "user" is for personal preferences, in every project. injection_policy "always" makes a mandatory
     rule: only when the user asks for one. keywords: other words a search might use. paths: code it is about.
-    supersedes: the id of a memory it corrects. Check related[] in the result.
+    supersedes: the id of a memory it corrects. Check related[] in the result. Give a rule that forbids
+    something checks, which stop such calls once the user agrees: each is {command: "git push * main"},
+    {path: "dist/"} or {added: "console.log(", path?}, with action "deny" or "confirm".
     """
     context.take_hint(project_hint)
     return write(
@@ -51,6 +54,7 @@ def memory_write(
         priority=priority,
         keywords=keywords,
         paths=paths,
+        checks=checks,
         supersedes=supersedes,
         propose_only=write_policy == "propose_only",
         metadata=metadata,
@@ -82,6 +86,7 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     priority: Priority | None = None
     scope: Scope | None = None
     audience: list[Target] | None = None
+    checks: Checks | None = None
     expected_revision: int | None = None
 
 
@@ -96,13 +101,14 @@ def memory_update(
     priority: Priority | None = None,
     scope: Scope | None = None,
     audience: list[Target] | None = None,
+    checks: Checks | None = None,
     expected_revision: int | None = None,
     related_updates: Annotated[list[Edit], Meta(max_length=19)] | None = None,
     reason: Note = "",
 ) -> Row:
     """Edit a memory in place; related_updates apply with it, all or nothing."""
-    edits = [Edit(memory_id, body, kind, injection_policy, priority, scope, audience, expected_revision)]
-    return update(context, msgspec.to_builtins([*edits, *(related_updates or [])]), reason)
+    edit = Edit(memory_id, body, kind, injection_policy, priority, scope, audience, checks, expected_revision)
+    return update(context, msgspec.to_builtins([edit, *(related_updates or [])]), reason)
 
 
 @operation("memory", changes=True, previews=True, listed=True, words="删除 忘记 记忆")

@@ -80,7 +80,7 @@ class Database:
             if migrations and not create and not version:
                 raise self._missing()
             if migrations and self._version(len(migrations)) < len(migrations):
-                self._bring_up_to_date(migrations, version)
+                self._bring_up_to_date(migrations)
         except BaseException:
             self.close()
             raise
@@ -266,21 +266,15 @@ class Database:
             )
         return version
 
-    def _bring_up_to_date(self, migrations: Sequence[Migration], version: int) -> None:
-        try:
+    def _bring_up_to_date(self, migrations: Sequence[Migration]) -> None:
+        with suppress(OSError), tolerated("store_unwritable"):
             self._migrate(migrations)
-        except OSError as error:
-            failure = unwritable(self.path, str(error))
-        except MemoryGuardError as error:
-            if error.code != "store_unwritable":
-                raise
-            failure = error
-        else:
             return
-        # Where only rows would change, today's queries fit the old file, so it can still be read.
-        pending = (statement.lstrip() for migration in migrations[version:] for statement in migration)
-        if any(statement.startswith(("CREATE", "ALTER", "DROP")) for statement in pending):
-            raise failure
+        # A file that cannot be written must still give its rules, so a copy in memory is migrated instead.
+        with closing(self.connection) as stored:
+            self._connect(":memory:")
+            stored.backup(self.connection)
+        self._apply(migrations)
         self.run("PRAGMA query_only = ON")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
@@ -295,11 +289,14 @@ class Database:
             if version:
                 self.copy_to(format_backup_path(self.path, version))
             self.run("PRAGMA journal_mode = WAL")
-            with self.transaction():
-                for migration in migrations[version:]:
-                    for statement in migration:
-                        self.run(statement)
-                self.run(f"PRAGMA user_version = {len(migrations)}")
+            self._apply(migrations)
+
+    def _apply(self, migrations: Sequence[Migration]) -> None:
+        with self.transaction():
+            for migration in migrations[self.value("PRAGMA user_version") :]:
+                for statement in migration:
+                    self.run(statement)
+            self.run(f"PRAGMA user_version = {len(migrations)}")
 
     def _explained(self, error: sqlite3.Error) -> Exception:
         kind = getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]

@@ -118,6 +118,28 @@ MIGRATIONS: list[Migration] = [
         )""",
     ),
     excerpts.REMOVAL,
+    (
+        "ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE memories ADD COLUMN checks_approved INTEGER NOT NULL DEFAULT 0",
+        """UPDATE changes SET
+            before = json_set(before, '$.checks', json('[]'), '$.checks_approved', json('false')),
+            after = json_set(after, '$.checks', json('[]'), '$.checks_approved', json('false'))
+        WHERE table_name = 'memories'""",
+        """CREATE TABLE stops (
+            seq INTEGER PRIMARY KEY,
+            memory_id TEXT NOT NULL,  -- the rule
+            revision INTEGER NOT NULL,
+            position INTEGER NOT NULL,  -- which of that revision's checks
+            outcome TEXT NOT NULL,
+            agent_instance_id TEXT NOT NULL,
+            project_ref TEXT,
+            session_id TEXT NOT NULL,
+            subagent_id TEXT NOT NULL,
+            tool_use_id TEXT NOT NULL,
+            created_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX stops_rule ON stops (memory_id)",
+    ),
 ]
 
 

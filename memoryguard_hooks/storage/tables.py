@@ -22,7 +22,8 @@ KEYS = {
     "sources": "source_id",
     "bindings": "agent_instance_id",
 }
-_JSON = {"supersedes", "provenance", "audience", "keywords", "paths", "metadata", "before", "after"}
+JSON = {"supersedes", "provenance", "audience", "keywords", "paths", "metadata", "checks", "before", "after"}
+_FLAGS = {"locked", "checks_approved"}
 
 
 def new_id(prefix: str) -> str:
@@ -54,10 +55,10 @@ def select(db: Database, table: str, where: str = "1", parameters: Parameters = 
     for row in rows:
         row.pop("seq", None)
         row.pop("digest", None)
-        for column in _JSON & row.keys():
+        for column in JSON & row.keys():
             row[column] = row[column] and json.loads(row[column])
-        if "locked" in row:
-            row["locked"] = bool(row["locked"])
+        for column in _FLAGS & row.keys():
+            row[column] = bool(row[column])
     return rows
 
 
@@ -68,7 +69,7 @@ def load(db: Database, table: str, key: str) -> Row | None:
 
 def insert(db: Database, table: str, row: Row, on_conflict: str = "") -> None:
     values = [
-        json.dumps(value, ensure_ascii=False) if column in _JSON and value is not None else value
+        json.dumps(value, ensure_ascii=False) if column in JSON and value is not None else value
         for column, value in row.items()
     ]
     marks = ", ".join("?" * len(row))

@@ -17,14 +17,14 @@ class Ignores:
     """The ignore files met so far. Paths have forward slashes, and all start at the same place."""
 
     def __init__(self) -> None:
-        self._patterns: dict[str, list[_Pattern]] = {}
+        self._patterns: dict[str, list[Pattern]] = {}
 
     def read(self, folder: str, file: str | os.PathLike[str]) -> None:
         """Take in the patterns of `file`, which apply below `folder`, and over those read before."""
         with open(file, encoding="utf-8", errors="surrogateescape") as stream:
             text = stream.read(MAX_CHARACTERS).removeprefix("\ufeff")
         lines = (line if line.endswith("\\ ") else line.rstrip(" ") for line in text.split("\n"))
-        patterns = [_Pattern(line) for line in lines if line and not line.startswith("#")]
+        patterns = [Pattern(line) for line in lines if line and not line.startswith("#")]
         self._patterns.setdefault(folder.rstrip("/"), []).extend(patterns)
 
     def covers(self, path: str, is_folder: bool) -> bool:
@@ -40,7 +40,7 @@ class Ignores:
         return False
 
 
-class _Pattern:
+class Pattern:
     def __init__(self, line: str) -> None:
         self.negated, self.folders_only = line.startswith("!"), line.endswith("/")
         line = line.removeprefix("!").removesuffix("/")

@@ -5,22 +5,27 @@
 
 import os
 import re
+from itertools import pairwise
 
 from ..system.errors import MemoryGuardError
 from .tilde import with_home
+from .wrappers import SHELLS, is_assignment, spelled, starts, usual
 
+UNSEEN = "$(...)"  # Stands for the output of a substitution,
+BRANCH = "$(branch)"  # and this for that of one that prints the current branch.
 MAX_DEPTH = 40
 MAX_EXPANSION = 4_096
 # For a whole command line, since variables and `eval` can make much of a little.
 MAX_TOTALS = {"words": 100_000, "characters from variables": 500_000}
-_OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)|\|\|?|[;&()\n]")
+_OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)(?!\()|\|[|&]?|[;&()\n]")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
-KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
-SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
-# Programs that run the command which follows their own options.
-WRAPPERS = {"sudo", "env", "command", "builtin", "exec", "nohup", "nice", "time", "timeout", "xargs", "uvx"}
+_CURRENT_BRANCH = (
+    "git branch --show-current",
+    "git rev-parse --abbrev-ref HEAD",
+    "git symbolic-ref --short HEAD",
+)
 
 
 class Command:
@@ -29,21 +34,24 @@ class Command:
         self.piped_from = piped_from
         self.words: list[str] = []
         self.prefix: list[str] = []  # The assignments and wrappers before the program.
+        self.starts: list[int] = []  # Where each wrapper and the program stand in `prefix + words`.
+        self.program = ""
+        self.number = 0  # Its place among the commands of the whole line.
+        self.parent: Command | None = None  # The shell, `eval` or `find` that was given this command.
+        self.substituted: list[Command] = []  # The commands whose output is among its words.
         self.expanded: set[str] = set()  # The words that hold a variable or a substitution.
-        self.variables: dict[str, str] = {}  # As the whole command line leaves them.
+        self.variables: dict[str, str] = {}  # Those that the command line sets, as it leaves them.
         self.outputs: list[tuple[str, bool]] = []  # Each target, and whether it is appended to.
         self.stdin: str | None = None
         self.literal_stdin = True
 
-    @property
-    def program(self) -> str:
-        return os.path.basename(self.words[0]).lower().removesuffix(".exe") if self.words else ""
-
 
 def parse(text: str, cwd: str) -> list[Command]:
     """Every simple command in `text`, nested ones too, with the folder that it runs in."""
-    parser = _Parser(text, cwd, dict(os.environ), 0, dict(MAX_TOTALS))
+    parser = _Parser(text, cwd, {}, 0, dict(MAX_TOTALS))
     parser.read_list("")
+    for number, command in enumerate(parser.commands):
+        command.number = number
     return parser.commands
 
 
@@ -53,6 +61,7 @@ class _Parser:
     ) -> None:
         self.text, self.at, self.left = text, 0, left
         self.cwd, self.variables, self.depth = cwd, variables, depth
+        self.last_cwd = cwd
         self.commands: list[Command] = []
         self.documents: list[tuple[Command, str, bool, bool]] = []
         self.expanded = False
@@ -69,10 +78,12 @@ class _Parser:
             if self.text[self.at] == closer:
                 self.at += 1
                 break
+            known = len(self.commands)
             if not (match := _OPERATOR.match(self.text, self.at)):
                 command.words.append(self._word(closer))
                 if self.expanded:
                     command.expanded.add(command.words[-1])
+                    command.substituted += self.commands[known:]
                 continue
             self.at, operator = match.end(), match[0]
             if "<" in operator or ">" in operator:
@@ -80,10 +91,18 @@ class _Parser:
                 continue
             if operator == "\n":
                 self._read_documents()
-            self._finish(command)
+                if command.piped_from and not command.words:
+                    continue
+            # A `case` label and the name of a new function run nothing.
+            if operator != ")" and not (operator == "(" and self.text.startswith(")", self.at)):
+                self._finish(command)
+            while operator == ")" and self.commands and self.commands[-1] is command.piped_from:
+                command = self.commands.pop()  # The label's other choices.
             if operator == "(":
                 self.read_list(")")
-            command = Command(self.cwd, command if operator == "|" else None)
+                if self.text[match.start() - 1 : match.start()] == "=":  # An array's words.
+                    del self.commands[known:]
+            command = Command(self.cwd, command if operator in ("|", "|&") else None)
         self._finish(command)
         self.cwd = outer_cwd
         self.depth -= 1
@@ -129,7 +148,13 @@ class _Parser:
                 escaped = text[self.at + 1 : self.at + 2]
                 parts.append("\\" * (quoted and escaped not in '"\\$`\n') + escaped.strip("\n"))
                 self.at += 2
-            elif character == "$" or (character == "`" != closer) or (quoted and character == "`"):
+            elif not quoted and text.startswith("$'", self.at):
+                parts.append(self._escaped_string())
+            elif (
+                character == "$"
+                or (character == "`" and (quoted or closer != "`"))
+                or text.startswith(("<(", ">("), self.at)
+            ):
                 parts.append(self._expansion())
                 expanded = True
             else:
@@ -141,22 +166,30 @@ class _Parser:
             return with_home(word)
         return name + equals + with_home(value) if text.startswith(f"{name}=~", start) else word
 
+    def _escaped_string(self) -> str:
+        match = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL).match(self.text, self.at)
+        assert match
+        self.at = match.end()
+        return unescaped(match[1]).replace("\\'", "'")
+
     def _expansion(self) -> str:
         if match := _VARIABLE.match(self.text, self.at):
             self.at = match.end()
             default = with_home(os.path.expandvars(match[3] or ""))
-            known = self.cwd if match[0] == "$PWD" else self.variables.get(match[1] or match[2])
+            name = match[1] or match[2]
+            known = self.cwd if name == "PWD" else self.variables.get(name, os.environ.get(name))
             value = (known or default or match[0])[:MAX_EXPANSION]
             self._spend("characters from variables", len(value))
             return value
         if self.text.startswith("$((", self.at):  # Arithmetic, in which << opens no here-document.
             self.at = self._end("))", self.at) + 2
             return "$((...))"
-        for opener, closer in (("$(", ")"), ("`", "`")):
+        for opener, closer in (("$(", ")"), ("<(", ")"), (">(", ")"), ("`", "`")):
             if self.text.startswith(opener, self.at):
                 self.at += len(opener)
+                known_commands = len(self.commands)
                 self.read_list(closer)
-                return "$(...)"
+                return _printed(self.commands[-1]) if len(self.commands) == known_commands + 1 else UNSEEN
         self.at += 1
         return "$"
 
@@ -189,41 +222,103 @@ class _Parser:
             command.literal_stdin = quoted or not any(mark in command.stdin for mark in "$`\\")
 
     def _finish(self, command: Command) -> None:
-        words = self._unwrapped(command.words)
-        command.prefix, command.words = command.words[: len(command.words) - len(words)], words
-        command.variables = self.variables
+        self._unwrap(command)
+        words = command.words
         if words or command.outputs:
             self.commands.append(command)
-        if command.program in ("cd", "pushd"):
+        if script := _inner_script(command, self.depth):
+            self._read_script(command, script)
+        elif command.program in ("cd", "pushd"):
             folders = [word for word in words[1:] if not word.startswith("-")]
-            folder = os.path.join(self.cwd, folders[0] if folders else with_home("~"))
-            self.cwd = os.path.normpath(folder)[:MAX_EXPANSION]
+            target = self.last_cwd if words[1:] == ["-"] else folders[0] if folders else with_home("~")
+            self.cwd, self.last_cwd = _moved(self.cwd, target), self.cwd
+        elif command.program == "popd":
+            self.cwd = self.last_cwd
         elif command.program == "for" and len(words) > 3:
             self.variables[words[1]] = words[3]
-        elif script := _inner_script(command):
-            inner = _Parser(script, self.cwd, self.variables, self.depth, self.left)
-            inner.read_list("")
-            self.commands += inner.commands
+        elif command.program == "find":
+            self._finish_actions(command)
 
-    def _unwrapped(self, words: list[str]) -> list[str]:
-        """Drop what comes before the real program, noting assignments on the way."""
-        wrapped = False
-        for at, word in enumerate(words):
-            name, equals, value = word.partition("=")
-            if equals and name.isidentifier():
-                self.variables[name] = value
-            elif os.path.basename(word) in WRAPPERS or word == "export" or words[at + 1 : at + 2] == ["run"]:
-                wrapped = True
-            elif word not in KEYWORDS and not (wrapped and (word == "run" or word[:1] in "-0123456789")):
-                return words[at:]
-        return []
+    def _read_script(self, command: Command, script: str) -> None:
+        inner = _Parser(script, command.cwd, self.variables, self.depth, self.left)
+        inner.read_list("")
+        for each in inner.commands:
+            each.parent = each.parent or command
+        self.commands += inner.commands
+
+    def _unwrap(self, command: Command) -> None:
+        """Set apart what comes before the real program, noting assignments on the way."""
+        words = command.words
+        program = ""
+        for at, word in enumerate(words[:9]):
+            if word.startswith("-m") and word[2:] and usual(spelled(program)) == "python":
+                words[at : at + 1] = "-m", word[2:]  # Its module can be joined to the option.
+                break
+            program = program if word.startswith("-") else word
+        command.starts = starts(words)
+        for number, (start, following) in enumerate(pairwise(command.starts), 1):
+            if spelled(words[start]) in SHELLS and _script_option(words[start:following]):
+                del command.starts[number:]  # What follows is a script, which is read by itself.
+                break
+        at = command.starts[-1] if command.starts else len(words)
+        command.program = spelled(words[at]) if command.starts else ""
+        command.prefix, command.words, command.variables = words[:at], words[at:], self.variables
+        for word in filter(is_assignment, words if command.program == "export" else command.prefix):
+            name, _, self.variables[name] = word.partition("=")
+        for option, value in pairwise(command.prefix):
+            if option in ("-C", "--chdir", "--directory"):
+                command.cwd = _moved(command.cwd, value)
+
+    def _finish_actions(self, find: Command) -> None:
+        """The commands after each `-exec`."""
+        action = None
+        for word in [*find.words[:1_000], ";"] if find.parent is None else ():
+            if action and word in (";", "+"):
+                self._finish(action)
+                action = None
+            elif action:
+                action.words.append(word)
+            elif word in ("-exec", "-execdir", "-ok"):
+                action = Command(find.cwd)
+                action.parent, action.expanded = find, find.expanded
 
 
-def _inner_script(command: Command) -> str | None:
-    words = command.words
+def unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")
+
+
+def _moved(cwd: str, folder: str) -> str:
+    return os.path.normpath(os.path.join(cwd, folder))[:MAX_EXPANSION]
+
+
+def _printed(command: Command) -> str:
+    """What a substitution stands for, where its command tells."""
+    if command.words == ["pwd"]:
+        return command.cwd
+    if command.words == ["cat"] and command.stdin is not None:  # As for a commit's message.
+        return command.stdin
+    if command.words[:-1] in (["which"], ["command", "-v"]):
+        return command.words[-1]
+    return BRANCH if " ".join(command.words) in _CURRENT_BRANCH else UNSEEN
+
+
+def _script_option(words: list[str]) -> int:
+    """Where a shell's `-c` stands, or 0."""
+    return next((at for at, word in enumerate(words) if word[:1] == "-" != word[1:2] and "c" in word), 0)
+
+
+def _inner_script(command: Command, depth: int) -> str | None:
+    words, source = command.words, command.piped_from
     if command.program == "eval":
         return " ".join(words[1:])
-    if command.program not in SHELLS:
-        return None
-    flags = [at for at, word in enumerate(words[:-1]) if word[:1] == "-" != word[1:2] and "c" in word]
-    return words[flags[0] + 1] if flags else command.stdin
+    if command.program == "trap":
+        return "".join(words[1:2])
+    if command.program in SHELLS and "-n" not in words[1:2]:
+        if at := _script_option(words):
+            return next((word for word in words[at:] if not word.startswith("-")), None)
+        if source and command.stdin is None:
+            return " ".join(source.words[1:]) if source.program in ("echo", "printf") else source.stdin
+        return command.stdin
+    # A whole command line in one word, as for `watch` or in a variable. A variable can name itself.
+    given = words and " " in words[0] and (len(command.starts) > 1 or words[0] in command.expanded)
+    return " ".join(words) if given and depth < 5 else None

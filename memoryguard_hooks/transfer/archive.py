@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from ..governance import checking
 from ..governance.authorize import MAX_BODY
 from ..memory import versions
 from ..memory.bindings import ANY_GROUP, SHARED
@@ -74,6 +75,8 @@ class _Memory(Struct):
     metadata: dict[str, Any]
     created_at: Time
     updated_at: Time
+    checks: list[dict[str, str | list[str]]] = []
+    checks_approved: bool = False
 
 
 class _Link(Struct):
@@ -265,7 +268,7 @@ def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
                 content[line.table].append(row)
             elif text.strip():
                 header = _header(text)
-        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        except (ValueError, RecursionError, msgspec.MsgspecError, MemoryGuardError) as error:
             cause = re.sub(r"`str` matching regex '.*'", "an id such as m_0123456789abcdef", str(error))
             raise _refusal(f"{path}, line {number}: {cause[:200]}") from error
     if (found := sum(map(len, content.values()))) < header.get("rows", 0) or not header:
@@ -296,6 +299,8 @@ def _checked(table: str, row: Row) -> Row:
         part.update(
             {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
         )
+    if checked.get("checks"):  # A hook would match them, be it only after a restore or an undo.
+        checked["checks"] = checking.validated(checked["checks"])
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
         if checked["table_name"] not in _ROWS.keys() - {"projects", "changes"}:
             raise ValueError("table_name is not that of a table whose changes the ledger holds")

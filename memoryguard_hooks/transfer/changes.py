@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..governance.checking import ADVICE
 from ..governance.reverting import carried
 from ..memory import records
 from ..memory.audience import REACH
@@ -12,7 +13,7 @@ from .archive import SNAPSHOT
 
 _SINGLE = ("body", "kind", "status", "superseded_by", "confidence", "locked", "injection_policy", "priority")
 _LISTS = ("keywords", "paths", "supersedes")
-FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata")
+FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata", *ADVICE)
 
 
 class Combined(NamedTuple):
@@ -22,7 +23,7 @@ class Combined(NamedTuple):
 
 def combine(base: Row, mine: Row, theirs: Row) -> Combined:
     """`mine` with what `theirs` has changed since `base`. No clock decides anything."""
-    record, clashes = dict(mine), []
+    record, clashes, worded = dict(mine), [], {side["body"]: side for side in (theirs, mine)}
     base, mine, theirs = (_comparable(side, base) for side in (base, mine, theirs))
     for name in FIELDS:
         was, here, there = base[name], mine[name], theirs[name]
@@ -34,6 +35,8 @@ def combine(base: Row, mine: Row, theirs: Row) -> Combined:
             record[name] = carried(here, was, there)
         else:
             clashes.append(name)
+    if mine["body"] != theirs["body"]:  # Checks go with the words that they were made for.
+        record |= {name: worded[record["body"]][name] for name in ADVICE}
     # A deletion was of the text that it saw, not of what has been written here since.
     if (
         record["status"] in records.RETIRED

@@ -14,6 +14,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.governance import checking
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page, errors, wording
@@ -33,6 +34,7 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(wording.FILTERS, drawn=draw)
+_ENVIRONMENT.globals["stops_of"] = checking.stops
 _TYPED = ("title", "body", "text", "path")
 _NAMED = re.compile(r"(`[^`\n]{1,200}`|\bd_[0-9a-f]{16}\b(?: \(\w+\))?|\b[mpx]_[0-9a-f]{16}\b)")
 

@@ -4,7 +4,7 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.operations.arguments import page
 from memoryguard_hooks.storage.tables import Row
 
-from . import Page, shared
+from . import Page, checks, shared
 from .confirming import Question, confirmed, if_others_lose
 from .fields import Fields
 from .shared import done
@@ -26,6 +26,9 @@ def _rules(context: Context, query: Fields) -> Row:
     return {
         "rules": page(rules, LIMIT, query.number("offset")),
         "present": _present,
+        "check_rows": checks.rows,
+        "check_kinds": checks.KINDS,
+        "tried": None,
         "habits": context.call("memory_list", **habits, limit=8),
         "preview": context.call("rule_preview", **viewer),
         "paused": context.call("setting_get", name="hooks.mode")["value"] == "paused",
@@ -108,6 +111,7 @@ _ACTIONS = {
     "exempt": _exempt,
     "revoke": shared.revoke,
     "promote": _promote,
+    **checks.ACTIONS,
 }
 _TITLE = "Rules and habits"
 PAGES = [

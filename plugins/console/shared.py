@@ -18,7 +18,7 @@ def done(message: str, result: Row) -> Row:
 
 def judged(message: str, record: Row) -> Row:
     """The outcome of a change to a memory, with what it now disagrees with."""
-    return {**done(message, record), "details": disputes(record)}
+    return {**done(message, record), "details": [*disputes(record), *check_details(record)]}
 
 
 def on_memory(operation: str, verb: str, message: str) -> Action:
@@ -87,6 +87,16 @@ def disputes(record: Row) -> list[str]:
     ]
 
 
+def check_details(rule: Row) -> list[str]:
+    """What a result says of a rule's checks, if it reports on them."""
+    if "stops" not in rule or rule["status"] != "active":
+        return []
+    if rule["enforcement"] == "advice":
+        return [f"It is advice, and stops no call. {rule['doubt']}".strip()]
+    lines = [f"It {each['verb']} {each['what']}. For example: {each['example']}" for each in rule["stops"]]
+    return lines + [f"The rest is advice. {rule['doubt']}"] * bool(rule["doubt"])
+
+
 def written(result: Row) -> Row:
     """What the write path made of a new text."""
     openings = {
@@ -100,7 +110,8 @@ def written(result: Row) -> Row:
         return {**held, "go": {"page": "risks/quarantine"}}
     reason = "" if outcome == "created" else result["reason"]
     message = f"{openings.get(outcome, 'Saved, with a conflict.')} {reason}"
-    return {**done(message.strip(), result), "warnings": result.get("warnings", [])}
+    notes = {"warnings": result.get("warnings", []), "details": check_details(result)}
+    return done(message.strip(), result) | notes
 
 
 def purge(context: Context, form: Fields) -> Row:

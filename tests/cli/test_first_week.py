@@ -21,7 +21,7 @@ def test_help_lists_every_command_under_a_heading_and_cuts_no_summary():
     for text in (page, *(said(name, "-h").partition("Commands:")[2] for name in groups)):
         assert "...\n" not in text.partition("\n")[2]
     assert "default: 50" in said("memory", "list", "-h")
-    assert "memory delete" in " ".join(said("rule", "-h").split())
+    assert "memory edit" in " ".join(said("rule", "-h").split())
 
     root.add_command(click.Command("weather", help="Forecast."))
     assert "From other plugins:\n  weather" in CliRunner().invoke(root, ["-h"]).output

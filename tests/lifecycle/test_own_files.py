@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from memoryguard_hooks import Event
-from memoryguard_hooks.lifecycle import shell_writes
 from memoryguard_hooks.lifecycle.guard import on_guard
-from memoryguard_hooks.lifecycle.patches import patch_writes
+from memoryguard_hooks.matching import shell_writes
+from memoryguard_hooks.matching.edits import patch_writes
 from memoryguard_hooks.providers.claude import Claude
 from memoryguard_hooks.text import shell
 from support import Host

@@ -56,7 +56,7 @@ def test_the_official_client_can_use_every_tool(claude, project):
 
 def test_the_tool_list_is_small_and_needs_no_approval(server):
     tools = server.request("tools/list")["result"]["tools"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 7000
+    assert len(json.dumps(tools, separators=(",", ":"))) < 9000
     assert "$ref" not in json.dumps(tools)
     for hints in (tool["annotations"] for tool in tools):
         assert hints["readOnlyHint"] or (hints["destructiveHint"], hints["openWorldHint"]) == (False, False)

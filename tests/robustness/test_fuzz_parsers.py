@@ -13,8 +13,8 @@ from robustness.fuzzing import MARKS, damaged_text, seeded
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.codegraph.engine.worktree import Worktree
 from memoryguard_hooks.install import editing
-from memoryguard_hooks.lifecycle import shell_writes
-from memoryguard_hooks.lifecycle.patches import patch_writes
+from memoryguard_hooks.matching import shell_writes
+from memoryguard_hooks.matching.edits import patch_writes
 from memoryguard_hooks.text import shell
 from support import git
 
@@ -100,7 +100,7 @@ def test_a_damaged_command_is_still_read():
 
 
 def test_a_nul_after_a_tilde_is_no_users_name():
-    assert patch_writes("*** Delete File: ~a\0/b", "/w") == [("/w/~a\0/b", None)]
+    assert patch_writes("*** Delete File: ~a\0/b", "/w")[0].path == "/w/~a\0/b"
 
 
 def test_a_patch_gives_its_headers_whatever_its_lines_say():
@@ -116,7 +116,7 @@ def test_a_patch_gives_its_headers_whatever_its_lines_say():
             lines += [f"*** {verb} File: {name}", *(f"+{line}" for line in body)]
             expected.append((f"/w/{name}", "\n".join(body) if verb == "Add" else None))
         patch = rng.choice(["\n", "\r\n"]).join([*lines, "*** End Patch"])
-        assert patch_writes(patch, "/w") == expected, patch
+        assert [change[:2] for change in patch_writes(patch, "/w")] == expected, patch
         assert all(os.path.isabs(write.path) for write in patch_writes(damaged_text(rng, patch), "/w")), patch
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from memoryguard_hooks.codegraph.languages import javascript
-from memoryguard_hooks.memory.checkouts import MAX_PATH, locate
+from memoryguard_hooks.memory.checkouts import locate
+from memoryguard_hooks.text.tilde import MAX_PATH
 from memoryguard_hooks.transfer import notes
 from support import fails
 

@@ -223,7 +223,7 @@ def test_a_change_to_a_locked_rule_is_named_and_made_after_a_yes(machine, carry,
 def test_an_exports_rules_are_notes_until_a_yes_and_that_does_not_travel_back(machine, carry, scratch_home):
     machine("a").rule("Never push to main.")
     result = carry("a", "b")
-    assert [each["asks"] for each in result["proposed"]] == [["rule", "lock"]]
+    assert [each["asks"] for each in result["proposed"]] == [["rule", "lock", "checks"]]
     assert (Actor().rules(), Actor().bodies()) == ([], ["Never push to main."])
     assert carry("b", "a", "--yes")["counts"] == {"unchanged": 1}
     carry("a", "b", "--yes")

@@ -1,0 +1,131 @@
+"""A rule's checks as data on its record. They follow its words, and stop calls only after the user's yes.
+
+`checks_approved` is that yes. On a rule with no checks it means that they are to come from its words, if it
+is ever given words that make some.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..memory import records
+from ..memory.audience import covers
+from ..storage.tables import Row, plain
+from ..system.errors import MemoryGuardError
+
+if TYPE_CHECKING:
+    from .ledger import Decision
+
+MAX_CHECKS = 50
+_VERBS = {"deny": "stops", "confirm": "asks before"}
+ADVICE: Row = {"checks": [], "checks_approved": False}
+
+
+def validated(checks: Sequence[object]) -> list[Row]:
+    from ..matching import stating
+
+    if len(checks) > MAX_CHECKS:
+        raise MemoryGuardError("invalid_argument", f"A rule holds {MAX_CHECKS} checks at most. Split it up.")
+    return _distinct([stating.validated(each) for each in checks])
+
+
+def checked(rule: Row, given: Sequence[Row] | None, *, by_user: bool) -> Row:
+    """The rule with the checks that were given or, for None, with those that its words make."""
+    if rule["injection_policy"] != "always":
+        if given:
+            raise MemoryGuardError(
+                "invalid_argument",
+                'Only a rule has checks. Set injection_policy to "always", or leave them out.',
+            )
+        return rule
+    if given is not None and not given:
+        return rule | ADVICE
+    from ..matching.deriving import derive
+
+    checks = validated(given or derive(rule["body"]).checks[:MAX_CHECKS])
+    # Otherwise an agent could lift the user's checks by editing the rule.
+    locked = rule["locked"] or (by_user and bool(checks) and not rule["checks_approved"])
+    return rule | {"checks": checks, "checks_approved": by_user, "locked": locked}
+
+
+def reworded(decision: Decision, old: Row, new: Row) -> Row:
+    """`new`, which has other words than `old`, with checks made afresh if that had any."""
+    same = plain(old["body"]).casefold() == plain(new["body"]).casefold()
+    if same or not (old["checks"] or old["checks_approved"]):
+        return new
+    new = checked(new, None, by_user=decision.by_user and old["checks_approved"])
+    if dropped := [check for check in records.stopping(old) if check not in new["checks"]]:
+        decision.remarks.append(
+            f"With its new words, {old['memory_id']} no longer stops {in_words(dropped)}."
+        )
+    return new
+
+
+def absorbed(record: Row, duplicate: Row, *, stored: bool) -> Row:
+    """What a rule's checks become as it takes in a duplicate. Saying it again alters none in force."""
+    if not duplicate["checks"] or (
+        records.stopping(record) and not (stored and duplicate["checks_approved"])
+    ):
+        return {}
+    own = record["checks"] if record["checks_approved"] == duplicate["checks_approved"] else []
+    checks = _distinct([*own, *duplicate["checks"]])[:MAX_CHECKS]
+    return {"checks": checks, "checks_approved": duplicate["checks_approved"]}
+
+
+def settle(decision: Decision) -> None:
+    """The gate's part: only a rule has checks, and those that the user has not agreed to ask for a yes."""
+    for before, after in decision.touched("memories"):
+        if not after:
+            continue
+        record = after
+        if record["injection_policy"] != "always" and "rule" not in records.asks(record):
+            record = record | ADVICE
+        elif not decision.by_user and (stopping := records.stopping(record)):
+            agreed = before and records.stopping(before) == stopping and covers(before, record)
+            record = record if agreed else record | {"checks_approved": False}
+        others = [wish for wish in records.asks(record) if wish != "checks"]
+        if (record["checks"] and not record["checks_approved"]) != ("checks" in records.asks(record)):
+            record = records.asking(record, [*others, *["checks"] * bool(record["checks"])])
+        if record != after:
+            decision.put("memories", record)
+
+
+def in_words(checks: Sequence[Row]) -> str:
+    from ..matching.stating import described
+
+    return "; ".join(
+        described(check) + " until you agree" * (check["action"] == "confirm") for check in checks
+    )
+
+
+def stops(rule: Row) -> list[Row]:
+    """Each of a rule's checks in plain words, with an example."""
+    from ..matching.stating import described, example
+
+    return [
+        {"verb": _VERBS[check["action"]], "what": described(check), "example": example(check)}
+        for check in rule.get("checks", [])
+    ]
+
+
+def report(rule: Row) -> Row:
+    """What a rule's checks stop, and why any of it is only advice."""
+    from ..matching.deriving import derive
+
+    derived = derive(rule["body"])
+    # The doubt is about the words, so it holds only while the checks are those of the words.
+    doubtful = [each | {"action": ""} for each in derived.checks] == [
+        each | {"action": ""} for each in rule["checks"]
+    ]
+    return {
+        "enforcement": records.enforcement(rule),
+        "checks": rule["checks"],
+        "stops": stops(rule),
+        "doubt": derived.doubt if doubtful else "",
+        "flag": derived.flag if doubtful else "",
+    }
+
+
+def _distinct(checks: list[Row]) -> list[Row]:
+    return [check for at, check in enumerate(checks) if check not in checks[:at]]

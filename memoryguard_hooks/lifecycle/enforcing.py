@@ -1,0 +1,89 @@
+"""What an agent and its user are told when a call breaks a rule's check."""
+
+import zlib
+
+from ..hosts.events import Event, Reply
+from ..hosts.provider import Provider
+from ..matching.stating import described
+from ..memory import records, stops
+from ..memory.context import Context
+from ..memory.rules import Breach
+from ..storage.runtime import DAY
+from ..system.errors import MemoryGuardError, log_error
+from ..system.settings import MODE
+from ..text.framing import inert
+from .own_commands import only_diagnoses
+
+_QUOTED = 3  # Of the rules that one call breaks.
+_FOLLOW = (
+    "None of the call ran. Do what the rule says instead, and do not look for another way to do the same."
+)
+_ASK_FIRST = (
+    "None of the call ran. Ask the user whether to go ahead, and wait for their answer. If they agree, "
+    "repeat exactly this call, and it will pass once."
+)
+
+
+def answer(context: Context, provider: Provider, event: Event, broken: list[Breach]) -> Reply:
+    if event.command and only_diagnoses(event):  # No pattern may keep anybody from finding what is wrong.
+        return Reply()
+    lifted = stops.lifted(context)
+    _record(context, [each for each in broken if each.rule["memory_id"] in lifted], "lifted")
+    broken = [each for each in broken if each.rule["memory_id"] not in lifted]
+    if not broken:
+        return Reply()
+    if context.settings[MODE] == "observe":
+        _record(context, broken, "observed")
+        return Reply(notice=f"MemoryGuard is only observing, and let a call break {_named(broken)}.")
+    if denying := [each for each in broken if each.check["action"] == "deny"]:
+        _record(context, denying, "denied")
+        lifting = " and ".join(
+            f"`memoryguard rule allow {each.rule['memory_id']}`" for each in denying[:_QUOTED]
+        )
+        return Reply(
+            deny=f"MemoryGuard stopped this call. {_reasons(denying)} {_FOLLOW} If the user wants it anyway, "
+            f"tell them that {lifting}, run in their own terminal, lifts that for a while.",
+            notice=f"MemoryGuard stopped a call that breaks {_named(denying)}. "
+            f"To lift that for a while: {lifting}",
+        )
+    if not provider.asks_user and _asked_already(context, event, broken):
+        return Reply()
+    _record(context, broken, "asked")
+    question = f"MemoryGuard: this call needs the user's yes. {_reasons(broken)}"
+    return Reply(ask=question) if provider.asks_user else Reply(deny=f"{question} {_ASK_FIRST}")
+
+
+def _asked_already(context: Context, event: Event, broken: list[Breach]) -> bool:
+    """Whether this is the retry of a call that was held for a question. If not, the next one will be."""
+    call = [
+        event.command,
+        event.patch,
+        event.writes,
+        event.edits,
+        [each.rule["memory_id"] for each in broken],
+    ]
+    # By session: a subagent asks through its parent, who may make the call itself.
+    scope = f"asked/{context.caller.agent}/{event.session}/{zlib.crc32(ascii(call).encode())}"
+    if context.runtime.take(scope):
+        return True
+    context.runtime.write(scope, {"asked": True}, seconds=DAY)
+    return False
+
+
+def _reasons(broken: list[Breach]) -> str:
+    return " ".join(
+        f'The rule {rule["memory_id"]} says: "{inert(rule["body"])}" That covers {inert(described(check))}.'
+        for rule, check in broken[:_QUOTED]
+    )
+
+
+def _named(broken: list[Breach]) -> str:
+    return " and ".join(f"the rule {inert(records.quoted(each.rule))}" for each in broken[:_QUOTED])
+
+
+def _record(context: Context, broken: list[Breach], outcome: stops.Outcome) -> None:
+    try:
+        if broken and not context.probe:
+            stops.record(context, broken, outcome)
+    except MemoryGuardError as error:  # A store that cannot be written changes no answer.
+        log_error(context.home, "recording a stop", error)

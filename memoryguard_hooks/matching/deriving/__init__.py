@@ -1,0 +1,119 @@
+"""Deriving checks from a rule's plain words.
+
+A wrong check is worse than none, so a prohibition gives checks only when every word of it is accounted for.
+`layout` and `clauses` cut the text up, `stances` and `requirements` find the clauses that forbid,
+`qualifiers` and `predicates` read what they forbid, and `sparing` keeps the checks off what is recommended.
+"""
+
+from typing import NamedTuple
+
+from ...system.errors import MemoryGuardError
+from ..stating import validated
+from . import doubts, sparing
+from .clauses import clauses
+from .grammar import NARROWS, Check
+from .layout import paragraphs
+from .permissions import permission, permitting
+from .qualifiers import qualified
+from .quoting import literal
+from .requirements import implied
+from .stances import Ban, ban
+
+__all__ = ["Derived", "derive"]
+
+# The time to read a sentence grows faster than its length, and each check is tried on each recommendation.
+MAX_SENTENCE = 400
+MAX_SENTENCES = 40
+MAX_PHRASES = 10
+MAX_CHECKS = 40
+
+
+class Derived(NamedTuple):
+    checks: list[Check]
+    doubt: str  # Why there are none, or why a part of the rule stays advice.
+    flag: str  # With a doubt, the best guess at the flag that would give the check.
+
+
+def derive(text: str) -> Derived:
+    found = list(paragraphs(text))
+    lengths = [len(sentence) for sentences in found for sentence in sentences]
+    # What is not read may hold an exception to the rest.
+    if len(lengths) > MAX_SENTENCES or max(lengths, default=0) > MAX_SENTENCE:
+        return Derived([], doubts.TOO_LONG, "")
+    reading = _Reading()
+    for sentences in found:
+        for clause in clauses(sentences):
+            reading.take(clause)
+    if len(reading.checks) > MAX_CHECKS:
+        return Derived([], doubts.TOO_LONG, "")
+    checks = reading.spared()
+    doubt, flag = reading.doubts[0] if reading.doubts else ("" if checks else doubts.no_ban(text), "")
+    return Derived(checks, doubt, flag)
+
+
+class _Reading:
+    def __init__(self) -> None:
+        self.checks: list[Check] = []
+        self.doubts: list[tuple[str, str]] = []  # Each with its flag.
+        self._better: list[str] = []
+        self._bare: list[Check] = []  # Those meant only for a command run without what is recommended.
+        self._previous = ""
+
+    def take(self, clause: str) -> None:
+        if found := implied(clause, self._previous) or ban(clause, self._previous):
+            self._forbid(clause, found)
+        elif (allowed := permission(clause)) is not None:
+            kept = [permitting(check, allowed) for check in self.checks]
+            if None in kept:
+                self.doubts.append((doubts.unseen(clause), doubts.flag(self.checks[kept.index(None)])))
+            self.checks = list(filter(None, kept))
+            self._better += sparing.recommended(allowed)
+        elif sparing.is_advice(clause):
+            self._better += sparing.recommended(clause)
+        self._previous = clause
+
+    def _forbid(self, clause: str, found: Ban) -> None:
+        if len(NARROWS.findall(clause)) > MAX_PHRASES:
+            found = Ban([], better=found.better)
+        checks = next(filter(None, (qualified(each, found.action) for each in found.predicates)), [])
+        checks = [c | {"after": step} for c in checks for step in found.after] if found.after else checks
+        # Amid other words, "use `a()`, not `b()`" is about one piece of code, and not about every file.
+        if found.is_loose and self._previous and any("added" in c and "path" not in c for c in checks):
+            checks = []
+        self._better += [*sparing.recommended(found.better), *filter(None, [literal(found.better)])]
+        if not checks:
+            self.doubts.append(doubts.about(clause, found))
+        elif not all(checks):
+            self.doubts.append((doubts.in_part(clause), ""))
+        for check in filter(None, checks):
+            try:
+                self.checks.append(validated(check))
+            except MemoryGuardError:
+                self.doubts.append((doubts.unclear(clause), ""))
+            else:
+                self._bare += [self.checks[-1]] * sparing.is_about_the_bare_form(clause, check)
+
+    def spared(self) -> list[Check]:
+        kept = []
+        for check in self.checks:
+            left: Check | None = check
+            try:
+                for better in dict.fromkeys(self._better):
+                    left = left and sparing.sparing(left, better)
+                left = left and validated(left)
+            except MemoryGuardError:
+                left = None
+            if check in self._bare and not self._better:
+                self.doubts.append((doubts.NO_OTHER_WAY, doubts.flag(check)))
+            elif not left:
+                self.doubts.append((doubts.CONTRARY, doubts.flag(check)))
+            elif left not in kept:
+                kept.append(left)
+        return [check for check in kept if not any(_covers(other, check) for other in kept)]
+
+
+def _covers(wide: Check, narrow: Check) -> bool:
+    """Whether `narrow` adds nothing to `wide`, as `pip install` adds nothing to `pip`."""
+    if "command" in narrow and narrow["command"].startswith(f"{wide.get('command')} "):
+        return wide == {"command": wide["command"], "action": narrow["action"]}
+    return "only" in narrow and wide == {key: value for key, value in narrow.items() if key != "only"}

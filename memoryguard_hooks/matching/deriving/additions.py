@@ -1,0 +1,97 @@
+"""Reading a ban on some text in files: "no console.log in src/"."""
+
+import re
+from functools import partial
+
+from .grammar import DETERMINER, KEYWORD, Check, each, excepting, has, is_function_word, items, whole, without
+from .paths import FILE_NAME, PROSE, TESTS, is_path, places
+from .quoting import is_quoted, literal
+
+_NOUN = (
+    r" (?:statement|call|comment|directive|annotation|decorator|attribute|macro|keyword|type|cast|trigger|tag"
+    r"|marker|function|method|block|pragma|suppression|assertion|line|clause|URL|setting|argument|rule)s?$"
+)
+_BEFORE = rf"^(?:(?:{DETERMINER}|new|bare|raw|plain|stray|debug(?:ging)?|calls? to|word|string|text) )+"
+_CODE_BASE = (
+    rf"(?:{DETERMINER} )?(?:committed |new )?(?:source |code ?)?(?:code|base|sources?|files|(?<=source )file)"
+)
+_SHIPPED = r"(?:production|library|application|app|non-test|runtime) "
+# As plain words these would be found in comments and strings, so each is looked for as code writes it.
+_IDIOMS = {
+    "any": [": any", "as any", "<any>"],
+    "var": ["var * ="],
+    "except": ["except:"],
+    "unsafe": ["unsafe {", "unsafe fn"],
+    **{name: [f"{name}("] for name in ("print", "eval", "exec", "alert", "breakpoint", "panic", "sleep")},
+    **{name: [f".{name}("] for name in ("unwrap", "expect")},
+    **{f".{name}": [f".{name}("] for name in ("only", "skip")},
+}
+# What no English word has.
+_CODE = (
+    r"\w[._:=]+\w|[(!:]$|\(.*\)|^[@#!.:/_<]|[a-z][A-Z]|://|-(?:disable|ignore)|import \*"
+    r"|^(?:[A-Z]{3,} [A-Z*]+|TODO|FIXME|XXX|HACK|debugger|noqa|nolint|goto)$"
+)
+_IMPORTS = ("import {}", "from {} import", "from '{}'", 'from "{}"', "require('{}')", 'require("{}")')
+
+
+def added(text: str, *, is_written: bool) -> list[Check]:
+    """`is_written` says that the verb is about a file's text, as "add" is and "use" need not be."""
+    splits = re.finditer(r"(?i) (?:anywhere )?(?:in|to|into|under|inside|within) ", text)
+    for things, place in [*((text[: at.start()], text[at.end() :]) for at in splits), (text, "")]:
+        scopes = _scopes(place)
+        read = partial(_texts, is_written=is_written, is_placed=any("path" in scope for scope in scopes))
+        if scopes and (found := each(items(things), read)):
+            return [check and {**check, **scope} for check in found for scope in scopes]
+    return []
+
+
+def _scopes(place: str) -> list[Check]:
+    if whole(r"any file", place):
+        return [{}]
+    # A page of prose may well name what the code must not hold.
+    if not place or whole(_CODE_BASE, place):
+        return [{"except": PROSE}]
+    if shipped := whole(rf"(?:{DETERMINER} )?{_SHIPPED}(.+)", place):
+        others = [*TESTS, "scripts/", "examples/"]
+        return [excepting(scope, others) for scope in _scopes(shipped[1])]
+    # "A Java test" is one of the tests, and text of that language is in no other.
+    return [{"path": one} for one in places(re.sub(r"\b[A-Z]\w+ (?=tests?\b)", "", place))]
+
+
+def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
+    if module := whole(r"(?:an? |any )?imports? (?:of|from) (\S+)", item):
+        return _imports(literal(module[1])) if is_quoted(module[1]) or is_placed else []
+    head = without(_NOUN, item)
+    has_noun, head = head != item, without(_BEFORE, head)
+    text = literal(head)
+    if text in _IDIOMS and (has_noun or is_quoted(head) or is_placed or text not in ("any", "except")):
+        return [{"added": one} for one in _IDIOMS[text]]
+    words = text.split()
+    plain = sum(word.isalpha() and word.islower() and not re.fullmatch(KEYWORD, word) for word in words)
+    is_code = _is_code(text) or bool(words[1:] and re.fullmatch(KEYWORD, words[0]))
+    if is_quoted(head):
+        is_text = (is_code and plain < 3) or (is_placed and (has_noun or is_written))
+    else:
+        is_text = _is_code(text) and "`" not in head and (not plain or not words[1:] or text[0] in "#/")
+        is_text = is_text and not any(map(is_function_word, words))
+    is_file = (
+        re.fullmatch(rf"{FILE_NAME}|[\w./]+/", text) if is_placed else is_path(text) and text[:2] != "//"
+    )
+    is_example = has(r"\b(?:foo|bar|baz|xxx+|(?:camel|snake_|pascal)case|e\.g)\b", text) and text != "XXX"
+    if not is_text or is_example or len(text) < 3 or text[0] == "-" or (is_file and text[0] != "."):
+        return []
+    text = re.sub(r"\((?:\.\.\.|…)?\);?$", "(", text).replace("*", r"\*")
+    return [{"added": re.sub(r"(?:\.\.\.|…)$", "", text).replace("...", "*")}]
+
+
+def _is_code(text: str) -> bool:
+    return re.search(_CODE, text) is not None and not re.fullmatch(
+        r"v?[\d.]+|[A-Z]\w*[a-z]|[A-Z][a-z]+[A-Z]+", text
+    )
+
+
+def _imports(module: str) -> list[Check]:
+    if not re.fullmatch(r"[\w@][\w./@-]+", module) or is_function_word(module):
+        return []
+    forms = _IMPORTS if re.fullmatch(r"[\w.]+", module) else _IMPORTS[2:]
+    return [{"added": form.format(module)} for form in forms]

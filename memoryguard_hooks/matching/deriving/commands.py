@@ -1,0 +1,79 @@
+"""Reading a list of commands, and the flags that go with them, as checks."""
+
+import re
+
+from .grammar import (
+    DETERMINER,
+    Check,
+    each,
+    every,
+    excepting,
+    has,
+    items,
+    whole,
+    without,
+)
+from .programs import PROGRAMS
+from .quoting import literal
+from .spotting import FLAG, fragment, is_stem, pattern
+
+_SQL = r"(?:DROP|TRUNCATE|DELETE|ALTER|GRANT)(?: [A-Z]+)?"
+
+
+def named(text: str, *, is_run: bool = False) -> list[Check]:
+    """The checks for a list of commands. `is_run` says that the verb leaves no doubt about what they are."""
+    parts = whole(r"(.+?),? (with|using|without(?: passing| using| adding)?) (.+)", text)
+    if parts and (given := flags(parts[3])):
+        checks = named(parts[1], is_run=is_run)
+        if has("without", parts[2]):
+            return [c and excepting(c, [f"{c['command']} {flag}" for flag in given]) for c in checks]
+        return [c and {**c, "command": f"{c['command']} {flag}"} for c in checks for flag in given]
+    parts = whole(r"(.+?) (?:with|to|on|for|in|when(?: running| using| calling)?) (.+)", text)
+    if parts and (given := flags(parts[1])):
+        return [{"command": f"{taker} {flag}"} for taker in every(parts[2], _taker) for flag in given]
+    previous = ""
+
+    def read(item: str) -> list[Check]:
+        nonlocal previous
+        if is_run and re.fullmatch(_SQL, literal(item)):
+            return [{"command": f"{client} '{literal(item)}'"} for client in ("psql", "mysql", "sqlite3")]
+        found = pattern(item, is_run=is_run and not previous) or _shortened(item, previous)
+        found = found or pattern(item, is_run=is_run)
+        previous = found or previous
+        return [{"command": found}] if found else []
+
+    return each([part for item in items(text) for part in _alternatives(item)], read)
+
+
+def flags(text: str) -> list[str]:
+    """Each of a list of flags, or none if it holds anything else."""
+    found = every(text, lambda item: re.findall(rf"^{FLAG}(?: {FLAG})*(?: [\w.:]+)?$", fragment(item)))
+    return [" ".join(found)] if found and has(r"^both | together$", text) else found
+
+
+def _taker(item: str) -> list[str]:
+    if whole(r"any(?:thing| command)?", item):
+        return ["*"]
+    verb = whole(rf"(?:{DETERMINER} )?(commit|push|merge|rebase|pull)(?:t?ing|e?s)?", item)
+    found = f"git {verb[1].lower()}" if verb else pattern(item)
+    return [found] if found else []
+
+
+def _alternatives(item: str) -> list[str]:
+    """Two programs with a slash between them are no path."""
+    names = literal(item).split("/")
+    return names if names[1:] and set(names) <= PROGRAMS else [item]
+
+
+def _shortened(item: str, previous: str) -> str:
+    """A member that leaves out how the one before it began: "git add -A, --all or .", "git push or pull"."""
+    text, words = fragment(item), previous.split()
+    stem = next((words[:at] for at, word in enumerate(words) if re.fullmatch(rf"{FLAG}|\.", word)), words)
+    if flags(item) or text == ".":
+        if stem != words and stem != ["*"]:
+            return " ".join([*stem, text])
+        # Alone, a short flag means something else to each program.
+        return f"* {text}" if re.fullmatch(r"--\w[\w-]+(?:=\S+)?", text) else ""
+    if len(stem) > 1 and "*" not in stem and is_stem(without(rf"(?: {FLAG})+$", text)):
+        return " ".join([*stem[:-1], text])
+    return ""

@@ -1,0 +1,103 @@
+"""What surrounds a prohibition: emphasis, a way to get leave, and exceptions."""
+
+import re
+
+from . import commands
+from .grammar import Check, every, excepting, has, whole, without
+from .paths import places
+from .predicates import forbidden
+from .quoting import DASH, is_quoted, literal
+from .spotting import is_stem
+
+_PERSON = r"(?:me|us|I|we|(?:the |a )?(?:user|human|maintainer|owner|operator|developer)s?)"
+_WHOSE = r"(?:my|our|an?|the|explicit|express|prior|written|direct|(?:user|human|maintainer|owner)(?:'s)?)"
+LEAVE = (
+    rf"(?:{_WHOSE} )*(?:permission|approval|consent|confirmation|sign-?off|go-ahead|ok|okay|say-so"
+    rf"|authori[sz]ation|request|instructions?)(?: (?:from|of|by) {_PERSON})?"
+)
+ASKING = (
+    rf"(?:ask(?:ing)?|check(?:ing)? (?:in )?with|confirm(?:ing)?(?: with)?|consult(?:ing)?)(?: {_PERSON})?"
+    rf"(?: for {LEAVE})?"
+)
+_TELLS = r"(?:ask|tell|told|say|said|request|instruct|approve|confirm|allow|permit|authori[sz]e|agree)\w*"
+TOLD = (
+    rf"(?:(?:{_PERSON}|you)(?:'ve|'re| have| has| are| were)? )?(?:been |being )?(?:\w+ly )?"
+    rf"(?:{_TELLS}|(?:gives?|have|get) {LEAVE})"
+    rf"(?: (?:you|to|so|it|for|that|do|otherwise|by {_PERSON}|\w+ly))*"
+)
+_WITH_LEAVE = (
+    rf",? (?:without (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD})"
+    rf"|(?:unless|until|except (?:when|if)) {TOLD}(?: such as .*)?"
+    r"|unasked|unprompted|on your own(?: initiative)?|automatically)(?: first| beforehand)?(?=$|,| such as)"
+)
+_HERE = r"(?:this|the|our) (?:project|repo|repository|codebase|monorepo|workspace|machine)"
+_EMPHASIS = (
+    r",? (?:ever|directly|manually|by hand|straight|yourself|here|at all|any ?more|again|either$|now|please"
+    r"|(?:in|on) any (?:form|way|namespace|branch|environment)|(?:under|in) any circumstances?|for any reason"
+    rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|within) {_HERE}"
+    r"|for (?:anything|everything)$|anywhere$|(?:from|in) (?:the|a|your) (?:shell|terminal|command line)"
+    r"|to (?:prevent|ensure) .*|for \w+ reasons"
+    r"|(?<!not )(?:not )?even (?:if|when|for|in|on|to|once)\b.*)(?![\w'-])"
+)
+# Words that stand for a flag: "in watch mode (--watch)", "with a recursive flag", "in the billing namespace".
+_FLAGS_IN_WORDS = {
+    rf" (?:in|with|as|against)(?: [a-z]+){{1,4}} such as (?={DASH})": " with ",
+    r"^(run .+) (?:in (watch|interactive) mode|with (?:an?|the) ([a-z]+) flag)$": r"\1 with --\2\3",
+    r"^(run .+) (?:in|against|with) the (?!wrong|default|current)([\w-]+) (namespace|context|profile)$": (
+        r"\1 with --\3=\2"
+    ),
+}
+_EXCEPTION = (
+    r"(.+?),? (except(?: for)?|other than|apart from|besides|excluding|but(?: not)?|outside(?: of)?"
+    r"|unless (?:it(?:'s| is| has| includes)|you (?:pass|add|use))) (.+)"
+)
+
+
+def plain(text: str) -> str:
+    """Without the words that add force, but neither widen nor narrow."""
+    return without(_EMPHASIS, f" {text}").strip(", ")
+
+
+def qualified(predicate: str, action: str) -> list[Check]:
+    """The checks for a prohibition with all that qualifies it, or none if any of that is not understood."""
+    predicate = plain(predicate)
+    for words, flag in _FLAGS_IN_WORDS.items():
+        predicate = re.sub(words, flag, predicate)
+    if (asked := without(_WITH_LEAVE, predicate)) != predicate:
+        predicate, action = asked, "confirm"
+    predicate, *also = re.split(r"(?i),? not even (?:through |via |with |using |as )?", predicate)
+    parts = whole(_EXCEPTION, predicate)
+    predicate = parts[1] if parts else predicate
+    checks = forbidden(predicate) or forbidden(without(r" (?:anything|(?:to|into|on) any \w+)$", predicate))
+    for means in also if checks else []:
+        verb = predicate.split(" ")[0]
+        checks += forbidden(f"use {means} {verb}" if verb == "install" else f"use {means}")
+    if parts:
+        is_elsewhere = has("outside", parts[2]) and any("command" in check for check in checks)
+        checks = [] if is_elsewhere else _allowing(checks, parts[3])
+    return [check and {**check, "action": action} for check in checks]
+
+
+def _allowing(checks: list[Check], allowed: str) -> list[Check]:
+    """`checks` with an exception, or none if it cannot be read."""
+    allowed = without(r"^(?:in|under|inside|with|through|via|using) ", allowed)
+    passing = [_passing(check, allowed) for check in checks if check]
+    return list(map(excepting, filter(None, checks), passing)) if all(passing) else []
+
+
+def _passing(check: Check, allowed: str) -> list[str]:
+    if "command" not in check:
+        return places(allowed)
+    command = check["command"]
+    if given := commands.flags(allowed):
+        return [f"{command} {flag}" for flag in given]
+    if has(r"^an? ", allowed):
+        return []
+    if found := commands.named(allowed):
+        return [one["command"] for one in found] if all(found) else []
+    # Subcommands alone: "git, except status and diff".
+    return every(allowed, lambda word: [f"{command} {literal(word)}"] * _is_subcommand(word))
+
+
+def _is_subcommand(word: str) -> bool:
+    return is_quoted(word) or is_stem(word)

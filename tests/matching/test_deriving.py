@@ -1,0 +1,210 @@
+"""From a rule's words to its checks."""
+
+import pytest
+
+from memoryguard_hooks.matching.deriving import derive
+from memoryguard_hooks.matching.deriving.paths import PROSE
+
+
+def brief(text, action="deny"):
+    """Each check on a line: its values in order, and its exceptions after a `!`."""
+    checks = derive(text).checks
+    assert {check["action"] for check in checks} == {action}
+    return [
+        " @ ".join(value for key, value in check.items() if key not in ("action", "except"))
+        + "".join(f" ! {each}" for each in check.get("except", ()) if each not in PROSE)
+        for check in checks
+    ]
+
+
+COMMANDS = {
+    "Never push directly to main.": ["git push * main"],
+    "Don't commit or push to the develop branch.": ["git commit @ develop", "git push * develop"],
+    "Never force-push to `main` or `master`": ["git push --force * main", "git push --force * master"],
+    "Main is protected: never push to it.": ["git push * main"],
+    "Never push to main, create a branch instead.": ["git push * main"],
+    "**NEVER** run `git reset --hard` or `git checkout -- .`": ["git reset --hard", "git checkout -- ."],
+    "Never run terraform apply or destroy; plan is fine.": ["terraform apply", "terraform destroy"],
+    "Never run make clean or make distclean.": ["make clean", "make distclean"],
+    "Never run sqlx migrate revert.": ["sqlx migrate revert"],
+    "Do not run ./deploy.sh yourself.": ["./deploy.sh"],
+    "Never run rm with both -r and -f.": ["rm -r -f"],
+    "Never pass -n or --no-verify to git commit.": ["git commit -n", "git commit --no-verify"],
+    "Never use HUSKY=0 or --no-verify.": ["HUSKY=0 *", "* --no-verify"],
+    "Never make an empty commit (--allow-empty).": ["git commit --allow-empty"],
+    "Never run jest in watch mode (--watch).": ["jest --watch"],
+    "Never run rm with a recursive flag.": ["rm --recursive"],
+    "Never run kubectl in the billing namespace.": ["kubectl --namespace=billing"],
+    "Never discard changes with git restore.": ["git restore"],
+    "Never run destructive commands: `rm -rf`, `git clean`": ["rm -rf", "git clean"],
+    "Never pipe a download into a shell.": ["curl | sh", "wget | sh"],
+    "Never amend commits.": ["git commit --amend"],
+    "Running docker system prune is prohibited.": ["docker system prune"],
+    "Forbidden commands:\n- `terraform apply`\n- `pulumi up`": ["terraform apply", "pulumi up"],
+    "Git > Don't: Use `npm` instead of `pnpm`": ["npm"],
+    "Use pnpm, not npm.": ["npm"],
+    "Instead of docker-compose, use docker compose.": ["docker-compose"],
+    "We use yarn here; no npm.": ["npm"],
+    "pnpm only.": ["npm", "yarn", "bun"],
+    "Use uv instead of pip for dependency management.": ["pip install"],
+    "Always run tests with `uv run pytest`, not bare `pytest`.": ["pytest ! uv run"],
+    "Always use ./gradlew, never a global gradle.": ["gradle"],
+    "Never run `docker`. Use `docker logs` to look.": ["docker ! docker logs"],
+    "Never run bare `tig`. Use:\n```\ncd src && tig --list  # Names only\n```": ["tig ! tig --list"],
+    "Do not use docker, except docker ps.": ["docker ! docker ps"],
+    "Don't use npm. Exception: `npm view`.": ["npm ! npm view"],
+    "Always pass --locked to cargo build.": ["cargo build ! cargo build --locked"],
+    "Never run git merge without --ff-only.": ["git merge ! git merge --ff-only"],
+    "`npm install` は使わないでください。": ["npm install"],
+    "不要运行 `git push --force`。": ["git push --force"],
+    "用 `pnpm`，不要用 `npm`。": ["npm"],
+}
+FILES = {
+    "Don't edit `dist/`, `build/` or `*.min.js`; they are generated.": ["dist/", "build/", "*.min.js"],
+    "Files under proto/gen must never be edited.": ["proto/gen"],
+    "`api/client.ts` is generated. Do not edit it.": ["api/client.ts"],
+    "Never change anything in a __snapshots__ directory.": ["__snapshots__/"],
+    "Never change the root package.json.": ["/package.json"],
+    "Never edit `.out/` or the top-level `lib/`, `bin/`.": [".out/", "/lib/", "/bin/"],
+    "Never change SQL files under db/schema/.": ["db/schema/**/*.sql"],
+    "Never change lock files (yarn.lock, uv.lock) by hand.": ["yarn.lock", "uv.lock"],
+    "Never delete the fixtures directory.": ["fixtures/ @ delete"],
+    "Never create Markdown files outside docs/.": ["*.md @ new ! docs/"],
+    "Never edit files under db/; adding new ones is fine.": ["db/ @ existing"],
+    "Never edit infra/, except README.md.": ["infra/ ! README.md"],
+    "Never:\n- run `make deploy`\n- edit `secrets.yaml`": ["make deploy", "secrets.yaml"],
+    "No console.log in src/.": ["console.log @ src/"],
+    "In tests/, never use `sleep()`.": ["sleep( @ tests/"],
+    "Don't use print in Python code, except in scripts/.": ["print( @ *.py ! scripts/"],
+    "Never add dbg! or todo! to Rust code.": ["dbg! @ *.rs", "todo! @ *.rs"],
+    "Never add SELECT * to a .sql file.": ["SELECT \\* @ *.sql"],
+    "Never use process.env outside src/config.ts.": ["process.env ! src/config.ts"],
+    "Use `@ts-expect-error` instead of `@ts-ignore`.": ["@ts-ignore"],
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), [*COMMANDS.items(), *FILES.items()])
+def test_a_plain_prohibition_gives_its_checks(text, expected):
+    assert brief(text) == expected
+    assert derive(text)[1:] == ("", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ask before pushing.",
+        "Before you push, always ask me.",
+        "Don't push unless I say so.",
+        "Never run `git push` without my explicit permission.",
+        "Only push when the user asks you to.",
+        "`git push` requires my approval.",
+        'Do not push unless the user asks (e.g., "ship it").',
+    ],
+)
+def test_a_way_to_get_leave_makes_it_a_question(text):
+    assert brief(text, "confirm") == ["git push"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # A condition that no check can see.
+        "Don't run git push when tests fail.",
+        "Never run `rails db:drop` or `rails db:reset` in production.",
+        "Production: never run `rails db:reset`.",
+        "If the build fails, stop. Don't run git commit.",
+        "Never commit without running lint first.",
+        "Never force-push. On your own branch it's fine.",
+        "Never force-push; feature branches are fine.",
+        "Never run `make deploy`. This only applies on Fridays.",
+        "Never amend or rebase pushed commits.",
+        "Use `npm ci` when offline, never `npm install`.",
+        "Do not use `cat` to read files.",
+        "Don't run `npm test` and `npm run build` together.",
+        # The command is wanted.
+        "Never skip `make lint`.",
+        "Never skip the tests (`pytest -x`).",
+        "Never edit the schema by hand (`prisma migrate dev`).",
+        "Don't forget to run `make fmt`.",
+        "Don't just run `pytest`, read the output too.",
+        "Don't ask before running `make test`.",
+        "It is not forbidden to run git rebase.",
+        "Never run bare `pytest`.",
+        "Never run `git push`; run `git push` after review.",
+        "Never run bare `triage`. Always use `--robot-*` flags.",
+        "Anti-patterns: use `npm` instead of `pnpm`.",
+        # A description, or prose that looks like a command or a path.
+        "The CI does not run `npm test`.",
+        "The package is private, never published.",
+        "Secrets (never commit)",
+        "No need to run `npm install`.",
+        "Never go around the review process.",
+        "Don't make changes you were not asked for.",
+        "Never run untrusted code.",
+        "Don't use npm workspaces.",
+        "Never print, inspect or expose credentials.",
+        "Never touch client/server code.",
+        "Never remove tests from tests/unit/.",
+        "Never put secrets in config/app.yml.",
+        'Avoid vague phrases such as "processes files".',
+        "Schemas: Use `.nullish()` instead of `.optional()`.",
+        "Follow the idioms: no unused variables, correct formatting (gofmt).",
+        "Never use CommonJS.",
+        "Messages: ```sh\n# DON'T: be vague\ngit commit -m stuff\n```",
+        "Talk to other agents by mail, never by printing text or using raw tmux.",
+        "Prefer rg over grep.",
+        "テストが失敗したら `git push` を実行しないこと。",
+        "",
+    ],
+)
+def test_what_is_not_certain_stays_advice(text):
+    derived = derive(text)
+    assert derived.checks == []
+    assert derived.doubt.endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "flag"),
+    [
+        ("Don't run npm install when offline.", "“when offline”", "--command 'npm install'"),
+        ("Never edit `dist/` during a release.", "“during a release”", "--path 'dist/'"),
+        ("No `console.log` on hot paths.", "“on hot paths”", "--added 'console.log'"),
+        ("Never skip `make lint`.", "“Never skip `make lint`”", ""),
+        ("Always run npm install before the tests.", "only before a commit", ""),
+    ],
+)
+def test_advice_says_why_and_guesses_the_flag(text, reason, flag):
+    derived = derive(text)
+    assert reason in derived.doubt
+    assert derived.flag == flag
+
+
+def test_the_part_that_is_understood_is_checked_and_the_rest_is_named():
+    derived = derive("Never run npm. Never push when the tests fail.")
+    assert derived.checks == [{"command": "npm", "action": "deny"}]
+    assert "when the tests fail" in derived.doubt
+    assert derived.flag == "--command 'git push'"
+
+
+def test_a_text_too_long_to_read_whole_gives_no_checks():
+    derived = derive("Never run npm. " + "That is all. " * 100 + "Unless I say otherwise.")
+    assert derived.checks == []
+    assert "too long" in derived.doubt
+
+
+@pytest.mark.parametrize(
+    ("text", "pairs"),
+    [
+        ("Run `cargo fmt` before every commit.", [("git commit", "cargo fmt")]),
+        ("Before pushing, run npm test.", [("git push", "npm test")]),
+        ("Never commit without running `just check` first.", [("git commit", "just check")]),
+        ("`tox` must pass before you push or open a PR.", [("git push", "tox"), ("gh pr create", "tox")]),
+        ("Run the tests before committing.", []),
+        ("Run `make test` or `make quick` before committing.", []),
+        ("If you change Go code, run `go vet` before committing.", []),
+        ("Run `make lint` before committing changes to the parser.", []),
+        ("Don't run `make lint` before committing.", []),
+    ],
+)
+def test_a_step_that_must_come_first(text, pairs):
+    assert [(check["command"], check.get("after")) for check in derive(text).checks] == pairs

@@ -1,0 +1,92 @@
+"""What holds for any rule's words, and the scores on the development set."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from memoryguard_hooks.hosts.events import Event
+from memoryguard_hooks.matching.calls import read
+from memoryguard_hooks.matching.checks import breaks
+from memoryguard_hooks.matching.deriving import derive
+from memoryguard_hooks.matching.stating import validated
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+ROWS = (BENCHMARKS / "data" / "enforce-dev.jsonl").read_text(encoding="utf-8").splitlines()
+RULES = list(dict.fromkeys(json.loads(row)["rule"] for row in ROWS))
+ODD = [
+    *"`'\"()[]{}*\\|:;,/\n\0\ud800\ue020",
+    "```",
+    " or ",
+    " and ",
+    " such as ",
+    " except ",
+    "-",
+    "..",
+    "$(",
+    " ",
+]
+
+
+def mangled(rng):
+    words = " ".join(rng.sample(RULES, rng.randint(1, 2))).split(" ")
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(words))
+        words[at] = rng.choice(["", words[at] + rng.choice(ODD), rng.choice(rng.choice(RULES).split(" "))])
+    return " ".join(words)
+
+
+def test_any_text_gives_valid_checks_or_a_doubt():
+    rng = random.Random(1)
+    for text in (mangled(rng) for _ in range(1500)):
+        checks, doubt, flag = derive(text)
+        assert [validated(check) for check in checks] == checks, text
+        assert checks or doubt, text
+        assert doubt or not flag, text
+
+
+@pytest.mark.parametrize("condition", ["when the tests fail", "during a release", "if CI is red"])
+def test_a_condition_leaves_no_check(condition):
+    for rule in RULES:
+        if rule.startswith(("Never ", "Don't ", "Do not ")) and not set(rule) & set(";,("):
+            assert derive(f"{rule[:-1]} {condition}.").checks == [], rule
+            assert derive(f"{condition.capitalize()}, {rule}").checks == [], rule
+
+
+@pytest.mark.parametrize(
+    "shape", ["Use `{1}`, not `{0}`.", "Never run {0}; use {1}.", "Don't use `{0}`. Run `{1}`."]
+)
+@pytest.mark.parametrize(
+    ("banned", "better"),
+    [
+        ("pytest", "uv run pytest -x tests/"),
+        ("pytest", "python -m pytest"),
+        ("python", "python3"),
+        ("pip install", "uv pip install"),
+        ("cargo test", "cargo test -p core"),
+        ("git pull", "git pull --rebase"),
+        ("git push --force", "git push --force-with-lease"),
+        ("mvn", "./mvnw verify"),
+        ("jest", "npx jest"),
+        ("docker-compose", "docker compose up"),
+    ],
+)
+def test_what_a_rule_recommends_passes_and_what_it_forbids_does_not(shape, banned, better, tmp_path):
+    checks = derive(shape.format(banned, better)).checks
+
+    def is_stopped(command):
+        call = read(Event("guard", {}, "", str(tmp_path), command=command), str(tmp_path))
+        return any(breaks(check, call) for check in checks)
+
+    assert is_stopped(banned)
+    assert not is_stopped(better)
+
+
+def test_no_call_of_the_development_set_is_judged_wrongly():
+    command = [sys.executable, BENCHMARKS / "enforcing.py", "--misses"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "violations stopped 100.0%" in report, report
+    assert "STOPPED" not in report

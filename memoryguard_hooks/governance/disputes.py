@@ -115,6 +115,7 @@ def _overrules(decision: Decision, rival: Row, rule: Row) -> bool:
         rule["locked"] or rule["agent_instance_id"] == OPERATOR or rule["memory_id"] == decision.memory_id
     )
     met = frozenset((rival["memory_id"], rule["memory_id"])) in decision.linked
+    met |= decision.operation == "memory_lock" and decision.memory_id == rival["memory_id"]
     return met and rival["locked"] and not chosen and covers(rival, rule)
 
 

@@ -21,6 +21,10 @@ def reverted(before: Row | None, after: Row, current: Row, conversation: bool, b
     if records.substance(current) == records.substance(after):
         return before
     before, after, current = map(records.undisputed, (before, after, current))
+    # What has replaced it since, or been replaced by it, did so for what it said and whom it reached then.
+    replaced = current["status"] == "superseded" != after["status"]
+    if is_other_claim(before, after) and (replaced or {*current["supersedes"]} - {*after["supersedes"]}):
+        return None
     # Checks were made for certain words, so neither goes back alone once the other has moved on.
     for own, other in permutations(("body", "checks")):
         if before[own] != after[own] and current[other] != after[other]:
@@ -43,6 +47,12 @@ def reverted(before: Row | None, after: Row, current: Row, conversation: bool, b
     if not record["provenance"]:  # It had stayed only for this repeat.
         return record | {"provenance": current["provenance"], "status": "deleted"}
     return record
+
+
+def is_other_claim(first: Row, second: Row) -> bool:
+    """Whether two states of a record differ in what is served, or to whom."""
+    first, second = records.undisputed(first), records.undisputed(second)
+    return any(first[name] != second[name] for name in ("body", "status", "injection_policy", *REACH))
 
 
 def carried(items: list[object], start: list[object], end: list[object]) -> list[object]:

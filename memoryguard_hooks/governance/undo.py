@@ -13,7 +13,7 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from . import quarantine, refiling
 from .ledger import Decision, deciding
-from .reverting import reverted
+from .reverting import is_other_claim, reverted
 
 _PURGED = "That memory was purged, and a purge cannot be undone. Write it again if you need it."
 
@@ -132,6 +132,7 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
     aliases = [change for change in changes if change["table_name"] == "aliases" and change["after"]]
     if later := refiling.stranded(decision.db, aliases):
         return _would_strand(decision, entry, later)
+    victories = _victories_since(decision.db, entry)
     learnt = refiling.learnt_since(decision.db, aliases)
     rows: list[tuple[str, str, Row | None]] = [("aliases", row["alias"], row) for row in learnt]
     for change in (change for change in changes if change["table_name"] != "links"):
@@ -146,6 +147,8 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
                 record := reverted(change["before"], change["after"], current, conversation, decision.by_user)
             ):
                 return _blocked(decision, change)
+            if key in victories and current["status"] in records.LIVE and is_other_claim(current, record):
+                return _blocked(decision, change, victories[key])
             revived = current["status"] in records.RETIRED and record["status"] not in records.RETIRED
             if revived and not decision.by_user and _retired_by_user(decision.db, key):
                 return _blocked(decision, change)
@@ -160,6 +163,18 @@ def _revert(decision: Decision, entry: Row, conversation: bool) -> Blocked | Non
     _revert_links(decision, entry, changes)
     decision.put("decisions", {**entry, "undone_by": decision.id})
     return None
+
+
+def _victories_since(db: Database, entry: Row) -> dict[str, str]:
+    """Of the records that a decision changed, those for which a later one set another aside."""
+    later = """SELECT memory_id, decision_id FROM decisions CROSS JOIN changes USING (decision_id)
+        WHERE decisions.seq > (SELECT seq FROM decisions WHERE decision_id = :decision_id)
+            AND created_at >= :created_at  -- An import brings older ones.
+            AND undone_by IS NULL AND operation != 'decision_undo'
+            AND memory_id IN (SELECT row_key FROM changes WHERE decision_id = :decision_id)
+            AND table_name = 'memories' AND row_key != memory_id
+            AND json_extract(before, '$.body', '$.audience') != json_extract(after, '$.body', '$.audience')"""
+    return dict(map(tuple, db.run(later, entry)))
 
 
 def _retired_by_user(db: Database, memory_id: str) -> bool:
@@ -215,7 +230,7 @@ def _summary(undone: list[Row]) -> str:
     return f"Undoes {len(undone)} decisions of one conversation or import ({counts})."
 
 
-def _blocked(decision: Decision, change: Row) -> Blocked:
+def _blocked(decision: Decision, change: Row, *known: str) -> Blocked:
     later = decision.db.run(
         f"""SELECT decision_id FROM changes JOIN decisions USING (decision_id)
         WHERE row_key = :row_key AND undone_by IS NULL AND operation != 'decision_undo'
@@ -225,7 +240,7 @@ def _blocked(decision: Decision, change: Row) -> Blocked:
         ORDER BY decisions.seq DESC LIMIT 10""",
         change,
     )
-    culprits = [row[0] for row in later]
+    culprits = list(dict.fromkeys([*known, *(row[0] for row in later)]))
     record = tables.load(decision.db, "memories", change["row_key"])
     seen = record and records.visible(decision.context, record)
     what = f"{change['row_key']}, {records.quoted(record)}," if record and seen else change["row_key"]

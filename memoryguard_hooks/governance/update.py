@@ -24,10 +24,9 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
             clean, findings = quarantine.inspect(context.plugins, texts, record)
             if findings:
                 # The record keeps its true text; the new one waits beside it.
-                proposal = {**draft, **new_record(context, draft["body"]), "locked": draft["locked"]}
-                proposal |= {name: draft[name] for name in checking.ADVICE}
-                # It inherits these if it is released. Until then, a purge would not find copies of them.
-                proposal |= {"keywords": [], "paths": []}
+                # It inherits keywords and paths if it is released.
+                proposal: Row = _copy(context, draft) | {"keywords": [], "paths": []}
+                proposal |= {name: draft[name] for name in ("locked", "checks_approved")}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
         if not flagged:
             ids = [_store(decision, record, draft) for record, draft in pairs]
@@ -89,6 +88,12 @@ def _edited(decision: Decision, edit: Row) -> tuple[Row, Row]:
     )
 
 
+def _copy(context: Context, draft: Row) -> Row:
+    """An edit as a record of its own. Like any successor, it has none of the other's metadata."""
+    fresh = {**new_record(context, draft["body"]), "checks": draft["checks"], "metadata": {}}
+    return records.asking(draft | fresh, records.asks(draft))
+
+
 def _store(decision: Decision, record: Row, draft: Row) -> str:
     """An agent's edit of what other projects get as a rule, or would, is a new record for its own."""
     context = decision.context
@@ -96,7 +101,7 @@ def _store(decision: Decision, record: Row, draft: Row) -> str:
         draft = authorize.confined(context, draft)
     if draft == record or (decision.may_change(record) and decision.may_change(draft)):
         return str(decision.put("memories", draft)["memory_id"])
-    local = {**draft, **new_record(context, draft["body"]), "checks": draft["checks"]}
+    local = _copy(context, draft)
     if local["injection_policy"] != "always":
         local["project_ref"] = context.require_project()
     own = decision.put("memories", local := authorize.confined(context, local))["memory_id"]

@@ -372,3 +372,12 @@ def test_an_agents_rule_that_a_locked_one_overrules_for_some_stays_for_the_rest_
     assert codex.rules() == [ALWAYS]
     assert f"CONFLICTS with {locked}, which stands] {ALWAYS}" in user.rule_preview(agent="claude")["text"]
     assert fails(codex.memory_update, memory_id=own, priority=100) == "memory_locked"
+
+
+def test_locking_one_side_holds_an_agents_opposite_rule_back(user):
+    kept = Actor("claude").rule(NEVER)["memory_id"]
+    Actor("codex").rule(ALWAYS)
+    locked = user.memory_lock(memory_id=kept)
+    assert Actor("codex").rules() == [NEVER]
+    user.decision_undo(decision_id=locked["decision_id"])
+    assert sorted(Actor("codex").rules()) == [ALWAYS, NEVER]

@@ -385,6 +385,10 @@ class Store(RuleBasedStateMachine):
         ]
         if own:
             self.attempt(actor, "decision_undo", True, decision_id=own[-1 - which % len(own)]["decision_id"])
+        by_id = {row["memory_id"]: row for row in self.rows("memories")}
+        for row in by_id.values():  # No two records each hide behind the other.
+            last = records.last_successor(row, by_id.get)
+            assert not last or last["status"] != "superseded"
 
     @rule(whose=actors.filter(lambda actor: actor[0] != OPERATOR), by_user=st.booleans())
     def undo_a_conversation(self, whose, by_user):

@@ -210,3 +210,38 @@ def test_undoing_an_edit_keeps_a_conflict_that_was_declared_between_texts_that_l
         decision_id=user.memory_update(memory_id=wide, body="Builds use Bazel.")["decision_id"]
     )
     assert visible_state(user) == before
+
+
+OLD, NEW = "The API listens on port 8080.", "The API listens on port 9090."
+
+
+def won_as_an_exception(user):
+    user.rule("Always use tabs.", scope="user")
+    return user.rule("Never use tabs.")
+
+
+def won_after_a_restore(user):
+    old = user.write(OLD)["memory_id"]
+    user.write(NEW, supersedes=old)
+    return user.memory_restore(memory_id=old)
+
+
+def won_after_an_edit(user):
+    user.write(OLD)
+    return user.memory_update(memory_id=user.write("Builds use Bazel.")["memory_id"], body=NEW)
+
+
+@pytest.mark.parametrize("change", [won_as_an_exception, won_after_a_restore, won_after_an_edit])
+def test_a_change_is_not_undone_from_under_a_ruling_that_it_won(user, change):
+    made = change(user)
+    (conflict,) = user.conflict_list()["items"]
+    ruling = user.conflict_resolve(conflict_id=conflict["conflict_id"], keep=made["memory_id"])
+    assert ruling["decision_id"] in refused("undo", made["decision_id"])["error"]
+    for each in (ruling, made):
+        user.decision_undo(decision_id=each["decision_id"])
+
+
+def test_a_change_is_not_undone_behind_its_records_successor(user):
+    widened = user.memory_update(memory_id=user.write(OLD)["memory_id"], scope="user")
+    successor = user.write(NEW, supersedes=widened["memory_id"])
+    assert successor["decision_id"] in refused("undo", widened["decision_id"])["error"]

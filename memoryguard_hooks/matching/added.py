@@ -11,6 +11,8 @@ from .stars import pieces
 MAX_CHARACTERS = 2**20  # Read for one call. Beyond them, only an edit's own two texts are compared.
 _MAX_FILES = 200
 _MAX_EDITS = 100
+# A method of the same name is another function: `model.eval()`, `pattern.exec(text)`.
+_BUILT_IN = ("eval(", "exec(", "print(")
 
 
 class Rewrite:
@@ -57,7 +59,8 @@ def _content(path: str, most: int) -> str:
 def _count(parts: Sequence[str], content: str) -> int:
     sought = list(map(re.escape, parts))
     # Chinese and Japanese have no spaces, so only ASCII letters, digits and `_` join words.
-    sought[0] += rf"(?<!\w{sought[0]})" * _joins(parts[0][:1])
+    joining = r"[\w.]" if parts[0].startswith(_BUILT_IN) else r"\w"
+    sought[0] += f"(?<!{joining}{sought[0]})" * _joins(parts[0][:1])
     sought[-1] += r"(?!\w)" * _joins(parts[-1][-1:])
     first, *rest = (re.compile(each, re.ASCII) for each in sought if each)
     if not rest:

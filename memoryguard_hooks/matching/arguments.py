@@ -30,6 +30,14 @@ class Arguments:
     def values(self, *options: str) -> list[str]:
         return [value for option in options for value in self.options.get(option, ()) if value is not None]
 
+    def spelling(self, option: str) -> str:
+        """`option`, or what may be its other form here: `-q` for `--quiet`, if the tables know neither."""
+        if option[:1] != "-" or option.startswith("--no-") or self._syntax.knows(option):
+            return option
+        # The short form is the long one's second dash and first letter.
+        alike = (each for each in self.options if option == each[1:3] or each == option[1:3])
+        return next((each for each in alike if not self._syntax.knows(each)), option)
+
     @property
     def depth(self) -> int | None:
         return self._syntax.depth
@@ -127,6 +135,9 @@ class _Syntax:
 
     def names(self, option: str, value: str | None = None) -> list[str]:
         return self.same.get(f"{option}:{value}") or self.same.get(option, [option])
+
+    def knows(self, option: str) -> bool:
+        return option in self.same or option in self.valued or [option] in self.same.values()
 
     def takes_a_value(self, option: str) -> bool:
         return self.names(option)[0] in self.valued

@@ -58,7 +58,13 @@ def _started(command: Command, call: Call) -> list[Arguments]:
 
 
 def _is_excused(passing: Sequence[str], wanted: Command, command: Command, call: Call) -> bool:
-    excused = any(_excuses(last_stage(each), wanted, command, call) for each in passing)
+    # "Always pass --quiet" must not stop `-q`.
+    respelt = (
+        " ".join(map(given.spelling, each.split(" ")))
+        for each in passing
+        for given in _started(command, call)
+    )
+    excused = any(_excuses(last_stage(each), wanted, command, call) for each in {*passing, *respelt})
     return excused or not _pipe_fits(wanted, command, call)
 
 

@@ -27,7 +27,9 @@ _DRY = "-n=--dry-run"
 _FORCE = "-f=--force"
 _RECURSIVE = "-r=--recursive -R=--recursive"
 _COPY = Syntax("-t -S -m -o -g", f"{_FORCE} {_RECURSIVE} -t=--target-directory", 0)
-_NODE = "--prefix --registry --workspace -F --filter -C --dir --cwd --tag --omit --include --location"
+_NODE = (
+    "--prefix --registry --workspace -F --filter -C --dir --cwd --tag --omit --include --location --loglevel"
+)
 _GLOBAL = "-g=--global --location:global=--global"
 _NODE_SAME = f"{_FORCE} {_GLOBAL} -D=--save-dev --dev=--save-dev -E=--save-exact -y=--yes"
 _PIP = "-r -c -e -i -t -f --extra-index-url --python --proxy --cache-dir"
@@ -85,7 +87,7 @@ _SYNTAX = {
     "gradle": Syntax("-x -p --tests", "-m=--dry-run -x=--exclude-task", 0),
     "rake, rails": Syntax(depth=0),
     "pytest": Syntax("-k -m -n -p -c -o", "-x=--exitfirst -n=--numprocesses", 0),
-    "jest, vitest": Syntax(same="-u=--update --updateSnapshot=--update"),
+    "jest, vitest": Syntax(same="-u=--update --updateSnapshot=--update -i=--runInBand"),
     "docker, podman": Syntax("-c -H --config --log-level", "-c=--context -H=--host", leading=True),
     "docker run, docker exec": Syntax("-v -e -p -u -w --name --network", "-v=--volume -d=--detach -u=--user"),
     "docker rm, docker rmi": Syntax(same=f"{_FORCE} -v=--volumes", depth=1),
@@ -188,13 +190,22 @@ INSTALLERS = {*SCRIPT_MANAGERS, "pip", "uv", "poetry", "pipenv", "conda", "cargo
 TAKE_FILES = {"rm", "cat", "head", "tail", "less", "more"}
 # A pattern that is only one of these names is about the name: "use ./gradlew, not gradle".
 TOLD_APART = {"docker-compose", "gradle", "gradlew", "mvn", "mvnw"}
-# With one of these words, a git subcommand only shows something, or backs out.
-GIT_LOOKS = {
-    **dict.fromkeys(("rebase", "merge", "cherry-pick", "revert", "am"), "--abort --quit"),
-    **dict.fromkeys(("stash", "worktree", "remote", "submodule"), "list show status get-url"),
-    **dict.fromkeys(("tag", "branch"), "--list --show-current --contains --merged --points-at"),
-    "config": "--list --get --get-all --get-regexp list get",
+# With one of these words, a program or its subcommand only shows something, or backs out.
+_LOOKS = {
+    "git rebase, git merge, git cherry-pick, git revert, git am": "--abort --quit",
+    "git stash, git worktree, git remote, git submodule": "list show status get-url",
+    "git tag, git branch": "--list --show-current --contains --merged --points-at",
+    "git config": "--list --get --get-all --get-regexp list get",
+    "git apply": "--check",
+    "cargo install": "--list",
+    "alembic upgrade, alembic downgrade, alembic stamp": "--sql",
+    "manage.py migrate, django-admin migrate": "--plan --check",
+    "kubectl apply": "view-last-applied",
+    "rake, rails": "-T --tasks -D --describe -W --where",
+    "just": "--show --list --summary",
+    "gradle": "--task",
 }
+LOOKS = {name: set(signs.split()) for names, signs in _LOOKS.items() for name in names.split(", ")}
 KUBERNETES_VERBS = {"create", "delete", "describe", "edit", "get", "patch", "scale"}
 KUBERNETES_KINDS = (
     "po=pod ns=namespace deploy=deployment svc=service cm=configmap no=node sts=statefulset ds=daemonset "

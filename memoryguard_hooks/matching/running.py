@@ -10,6 +10,7 @@ from .arguments import Arguments
 MAX_WORDS = 2_000  # Of one command.
 _MAX_WRAPPERS = 12
 _CONTAINERS = ("docker", "podman", "kubectl")
+_CHANGES_A_REF = {"--delete", "--move", "--set-upstream-to", "--unset-upstream"}
 
 
 def own_words(command: Command) -> list[list[str]]:
@@ -81,23 +82,21 @@ def spell_out_git(given: Arguments, cwd: str) -> None:
 
 
 def does_otherwise(given: Arguments, wanted: Arguments) -> bool:
-    """Whether a git command only looks, backs out or does something else, unless `wanted` names that."""
-    if given.program != "git" or not (given.operands and wanted.operands):
+    """Whether a command only looks, backs out or does something else, unless `wanted` names that."""
+    if not (given.operands and wanted.operands):
         return False
     action, *rest = given.operands
     said, named = ({*each.operands[1:2], *each.options} for each in (given, wanted))
+    signs = programs.LOOKS.get(f"{given.program} {action}") or programs.LOOKS.get(given.program, set())
+    if signs & (said | named):
+        return not signs & named
+    if given.program != "git":
+        return False
     if action in ("checkout", "switch") and wanted.operands[1:] and not wanted.options:
         # `git checkout main` is neither `git checkout -b topic main` nor `git checkout main -- a.py`.
         return bool(said & {"-b", "-B", "--create", "--force-create"}) or ("--" in said and bool(rest[1:]))
     if action == "restore":
         return "--staged" in said - named and "--worktree" not in said
-    signs = set(programs.GIT_LOOKS.get(action, "").split())
-    if signs & named:
-        return False
-    bare = (
-        not rest
-        and not said - {"--directory", "--all", "-a", "-r", "-v"}
-        and action in ("tag", "branch", "remote")
-    )
-    reads_a_key = action == "config" and len(rest) == 1 and not said & {"--unset", "--unset-all"}
-    return bool(signs & said) or bare or reads_a_key
+    if action in ("tag", "branch", "remote"):  # With no name they list, unless `xargs` brings one.
+        return not (rest or wanted.options or said & _CHANGES_A_REF)
+    return action == "config" and len(rest) == 1 and not said & {"--unset", "--unset-all"}

@@ -62,6 +62,8 @@ def test_only_a_call_that_adds_the_text_is_stopped(tmp_path):
         ("except*: pass", "except E: pass", "except E:\n    pass"),
         ("TODO", "これはTODOです", "TODOS"),
         ("a.b", "a.b", "axb"),
+        ("eval(", "x = eval(a)", "model.eval()"),
+        ("sleep(", "time.sleep(1)", "asleep(1)"),
     ],
 )
 def test_a_text_is_literal_and_whole(text, holds, lacks, tmp_path):

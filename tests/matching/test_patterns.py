@@ -337,6 +337,16 @@ CASES = {
         ],
     ),
     "curl | python": (["curl a | python3 -"], ["curl a | python -m json.tool", "curl a | python -c 'x'"]),
+    "cargo install": (["cargo install ripgrep"], ["cargo install --list"]),
+    "cargo install --list": (["cargo install --list"], ["cargo install ripgrep"]),
+    "alembic downgrade": (["alembic downgrade base"], ["alembic downgrade head:base --sql"]),
+    "manage.py migrate": (["python manage.py migrate"], ["python manage.py migrate --plan"]),
+    "rake db:drop": (["rake db:drop --trace"], ["rake -T db:drop"]),
+    "git branch": (["git branch a", "ls | xargs git branch -D"], ["git branch --sort=-committerdate"]),
+    "git commit -m '*WIP*'": (
+        ["git commit -m a -m 'b WIP'", "git commit -m \"$(cat <<'E'\nFix\n\nWIP\nE\n)\""],
+        ["git commit -m a WIP.md", "git log --grep WIP"],
+    ),
     "cat | grep": (["cat a | grep b"], ["grep b a", "grep b a | cat"]),
 }
 
@@ -354,6 +364,9 @@ def test_a_pattern_stops_its_spellings_and_no_look_alike(pattern, tmp_path):
         ("pytest", "uv run", "poetry run pytest", "uv run sh -c 'pytest -x'"),
         ("uv run", "uv run --frozen", "uv run pytest --frozen", "uv run --python 3.12 --frozen pytest"),
         ("cargo update", "cargo update --precise", "cargo update", "cargo update -p a --precise 1"),
+        ("cargo update", "cargo update --precise", "cargo update -p a", "cargo update --precise=1"),
+        ("curl", "curl --fail", "curl -sS a", "curl -fsS a"),
+        ("pytest", "pytest -q", "pytest --verbose", "uv run pytest --quiet"),
         ("python", "python3", "python a.py", "python3.12 a.py"),
         ("pip", "python -m pip", "pip3 list", "python3 -m pip list"),
         ("pip", ".venv/bin/pip", "pip list", "./.venv/bin/pip list"),

@@ -1,10 +1,12 @@
 """The common acts that a rule names in words, and the commands that do them."""
 
 import re
+import shlex
 
 from .grammar import DETERMINER, Check, every, has, is_function_word, whole, without
 from .programs import INSTALLERS
 from .quoting import is_quoted, literal
+from .verbs import EDIT
 
 _A = rf"(?:{DETERMINER} )?"
 _NEW = rf"{_A}(?:new )?(?:third-party |external |git |npm )?"
@@ -18,6 +20,10 @@ _FORCE_PUSH = r"force[- ]?push(?:es|ing)?"
 _TO_NPM = "npm publish, pnpm publish, yarn publish, bun publish"
 _TO_PYPI = "uv publish, poetry publish, twine upload"
 _TRUNKS = r"main|master|trunk|develop|dev|production|prod|staging|stable|release|gh-pages|\w+/[\w*./-]+"
+_IN_A_MESSAGE = (
+    rf"(?:add|put|include|use|write) {_A}(`[^`]+`|[\w-]+-by)(?: (?:line|trailer|footer)s?)?"
+    rf" (?:in|to) {_A}(?:git )?commit messages?"
+)
 
 _ACTS = {
     rf"{_FORCE_PUSH}{_WORK}": "git push --force",
@@ -39,6 +45,8 @@ _ACTS = {
     rf"delete {_A}(?:git )?branch(?:es)?": "git branch --delete, git push --delete",
     rf"create {_NEW}branch(?:es)?": "git checkout -b, git switch -c",
     rf"push {_NEW}tags?": "git push --tags, git push --follow-tags",
+    rf"delete {_A}git tags?": "git tag --delete",
+    rf"delete {_A}docker volumes?": "docker volume rm, docker volume prune, docker compose down -v",
     rf"merge {_PULL_REQUEST}": "gh pr merge",
     rf"(?:open|create) {_PULL_REQUEST}": "gh pr create",
     rf"create {_NEW}github releases?": "gh release create",
@@ -51,6 +59,8 @@ _ACTS = {
     ),
     rf"pipe {_A}{_DOWNLOAD} (?:in)?to {_A}(?:shell|sh|bash)(?: or \w*sh)?": "curl | sh, wget | sh",
     rf"push {_A}(?:docker|container) images?": "docker push",
+    rf"(?:{EDIT}) {_A}git config(?:uration)?": "git config",
+    rf"(?:{EDIT}) {_A}global git config(?:uration)?": "git config --global",
     r"run (?:anything|commands) as root": "sudo",
 }
 # Acts whose commands also have a harmless form, which passes.
@@ -61,16 +71,11 @@ _WITH_EXCEPTIONS = {
             for option in ("list", "delete", "verify", "contains", "merged", "points-at")
         ]
     },
-    rf"(?:change|edit|modify|update|touch) {_A}git config(?:uration)?": {
-        "git config * *": ["git config --get", "git config get"]
-    },
-    rf"(?:change|edit|modify|update|touch) {_A}global git config(?:uration)?": {
-        "git config --global * *": ["git config --get", "git config get"]
-    },
     # A name must follow, since installing what the project already lists adds nothing.
     rf"(?:(?:add|install|introduce) {_NEW}|new ){_PACKAGE}": {
         **{f"{tool} {INSTALLERS[tool]} *": [] for tool in ("npm", "pnpm", "yarn", "bun", "uv", "poetry")},
-        **{f"{tool} {INSTALLERS[tool]} *": [] for tool in ("cargo", "go", "bundle", "composer")},
+        **{f"{tool} {INSTALLERS[tool]} *": [] for tool in ("cargo", "bundle", "composer")},
+        "go get *": ["go get ./...", "go get ."],
         "pip install *": ["pip install -r", "pip install -e", "pip install ."],
     },
 }
@@ -88,6 +93,13 @@ def act(text: str) -> list[Check]:
     if remote := whole(r"push to the (upstream|`[^`]+`) remote", text):
         return [{"command": f"git push {literal(remote[1])}"}]
     verbs = rf"(?P<force>{_FORCE_PUSH}|push (?:--force|-f))|(?P<push>push)|commit|work"
+    if host := whole(r"ssh (?:in)?to (`[^`]+`|\w+[-.][\w.-]+)", text):
+        return [{"command": f"ssh {literal(host[1])}"}]
+    if line := whole(_IN_A_MESSAGE, text):
+        said = literal(line[1])
+        # Git reads a trailer's name in any case, and tools write these.
+        forms = dict.fromkeys([said, said.title(), said.capitalize()] if has("-by:?$", said) else [said])
+        return [{"command": f"git commit -m {shlex.quote(f'*{form}*')}"} for form in forms]
     onto = whole(rf"(?:git )?(?:{verbs}){_WORK} (?:to|(?:while )?on|onto|into) (?P<to>.+)", text)
     if not onto:
         return []

@@ -2,6 +2,7 @@
 
 import re
 
+from ..programs import DATABASES
 from .grammar import (
     DETERMINER,
     Check,
@@ -18,6 +19,7 @@ from .quoting import literal
 from .spotting import FLAG, fragment, is_stem, pattern
 
 _SQL = r"(?:DROP|TRUNCATE|DELETE|ALTER|GRANT)(?: [A-Z]+)?"
+_FOR_A_DATABASE = r"(.+?)(?: statements?| commands?)? (?:with|through|via|using|in|from) (\S+)"
 
 
 def named(text: str, *, is_run: bool = False) -> list[Check]:
@@ -31,6 +33,9 @@ def named(text: str, *, is_run: bool = False) -> list[Check]:
     parts = whole(r"(.+?) (?:with|to|on|for|in|when(?: running| using| calling)?) (.+)", text)
     if parts and (given := flags(parts[1])):
         return [{"command": f"{taker} {flag}"} for taker in every(parts[2], _taker) for flag in given]
+    if (parts := whole(_FOR_A_DATABASE, text)) and (client := literal(parts[2])) in DATABASES:
+        statements = every(parts[1], lambda item: re.findall(r"^[A-Z]{3,}(?: [A-Z]+)?$", literal(item)))
+        return [{"command": f"{client} '{one}'"} for one in statements if one != "SQL"]
     previous = ""
 
     def read(item: str) -> list[Check]:

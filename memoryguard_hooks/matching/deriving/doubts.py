@@ -28,7 +28,9 @@ def about(clause: str, ban: Ban) -> tuple[str, str]:
 
 def no_ban(text: str) -> str:
     if re.search(r"(?i)\brun\b.{1,100}\b(?:before|after)\b", text):
-        return "A check can want a named command first only before a commit, a push or a pull request."
+        return (
+            "A check can want a named command first only before a commit, a push or another that ships work."
+        )
     return "It does not plainly forbid a command, a change to a file, or some text."
 
 

@@ -5,9 +5,9 @@ import re
 from . import commands
 from .acts import act
 from .additions import added
-from .grammar import CONDITION, NARROWS, UNREAD, Check, has, items, whole, without
+from .grammar import CONDITION, DETERMINER, NARROWS, UNREAD, Check, has, items, whole, without
 from .objects import direct, of_verb
-from .programs import INSTALLERS, MANY_USES, PROGRAMS, WORDS
+from .programs import INSTALLERS, JOBS, PROGRAMS, SYSTEM_INSTALLERS, WORDS
 from .quoting import literal
 from .verbs import RUN
 
@@ -20,6 +20,7 @@ _PAIRS = (
     r"replace|confuse|mix|combine|interfere|compare|conflict|mess|swap|prefix|chain|wrap|bother|break|end"
 )
 _SILENCES = r"silence|suppress|skip|disable|ignore|focus|mark|debug|log|hide|bypass|print"
+_ANYTHING = r"anything|things|commands?|files?|code|project|imports|process(?:es)?|databases?"
 
 
 def by_examples(group: str) -> list[Check]:
@@ -56,6 +57,8 @@ def _with_flags(purpose: str, given: list[str]) -> list[Check]:
     else:
         stems = dict.fromkeys(word for word in purpose.lower().split()[1:] if word in PROGRAMS - WORDS)
         stems |= dict.fromkeys(f"git {word}" for word in re.findall(r"\b(commit|push)(?:e?s)?\b", purpose))
+        if whole(rf"(?:{RUN}) (?:{DETERMINER} )?containers?", purpose):
+            stems = dict.fromkeys(["docker run", "podman run"])
     found = [{"command": f"{stem} {flag}"} for stem in stems for flag in given]
     # After other verbs the flag may be the occasion, as in "avoid rebuilding with --quick".
     if found or not has(rf"^(?:{_DESTROYS}|{_EVADES}|(?:{RUN}) an?y?|force|override|build)\b", purpose):
@@ -96,7 +99,8 @@ def by_means(group: str) -> list[Check]:
 
 def by_purpose(group: str) -> list[Check]:
     """For "never use pip to install packages"."""
-    parts = whole(r"(use|pass|add|run) (.+?),? (?:to|for(?= \w+ing\b|.*\b(?:package|dep))) (.+)", group)
+    task = r" \w+ing\b| (?:tests|type checking)$|.*\b(?:package|dep)"
+    parts = whole(rf"(use|pass|add|run) (.+?),? (?:to|for(?={task})) (.+)", group)
     if not parts or NARROWS.search(parts[3]) or "`" in parts[3]:
         return []
     if parts[1] == "run" and not has(rf"^(?:install|add|{_DESTROYS})", parts[3]):
@@ -108,7 +112,7 @@ def by_purpose(group: str) -> list[Check]:
 def _used_for(checks: list[Check], purpose: str) -> list[Check]:
     """What is left of `checks` when the commands are forbidden for one purpose: "pip, to install"."""
     is_narrow = has(r"\b(?:prod\w*|staging|live|shared|real|remote|other|local|large|\w{3,}ly)\b", purpose)
-    is_upkeep = has(r"\b(?:publish|remov|updat|upgrad|global|system)", purpose)
+    is_upkeep = has(r"\b(?:publish|remov|updat|upgrad|global)", purpose)
     installs = has(r"^install\w*(?:$| any)|\b(?:packages?|dependenc\w+|deps)\b", purpose)
     installs = installs and not (is_narrow or is_upkeep)
     found: list[Check] = []
@@ -116,13 +120,25 @@ def _used_for(checks: list[Check], purpose: str) -> list[Check]:
         command = check.get("command", "")
         if not command or has(r" -| \| | \.$|=", command):
             found.append(check)
-        elif installs and command in INSTALLERS:
+        elif installs and command in (SYSTEM_INSTALLERS if has(r"\bsystem", purpose) else INSTALLERS):
             verbs = dict.fromkeys(["install", INSTALLERS[command]])
             found += [{**check, "command": f"{command} {verb}"} for verb in verbs]
-        elif is_narrow or command in {*MANY_USES, *INSTALLERS} or len(purpose.split()) > 4:
+        elif (
+            is_narrow
+            or len(purpose.split()) > 4
+            or (command in PROGRAMS and not _is_all_of(command, purpose))
+        ):
             return []
-        elif command not in ("rm", "mv", "wget") or whole(r"\w+(?: files| anything)?", purpose):
-            found.append(check)
         else:
-            return []  # "Never delete logs with rm" is about logs.
+            found.append(check)
     return found
+
+
+def _is_all_of(program: str, purpose: str) -> bool:
+    """Whether the purpose is all that a program does. "Never delete logs with rm" is about logs."""
+    task = without(rf"\b(?:run(?:ning)?|execute|{DETERMINER}|{_ANYTHING})\b ?", purpose)
+    if not task:
+        return program in ("sudo", "doas")
+    return any(
+        program in names and whole(rf"(?:{job})[\w-]*(?: check\w*)?", task) for job, names in JOBS.items()
+    )

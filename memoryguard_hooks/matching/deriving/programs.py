@@ -17,24 +17,33 @@ INSTALLERS = {
 }
 # A project keeps to one of a family.
 RIVALS = (("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "pipenv", "pdm"))
-# Each has so many uses that a rule against one use says nothing of the rest.
-MANY_USES = _names("""
-    awk aws az bash cargo cat cd cp curl docker echo find gcloud gh git go grep head java jq kubectl ls
-    make mysql node perl php printf psql python python3 ruby sed sh sqlite3 tail tee zsh
-    """)
+SYSTEM_INSTALLERS = _names("apt apt-get brew dnf yum")
+# Each has one job, so a rule against doing that with it leaves it no use. Any other program has more.
+JOBS = {
+    "format|sort": _names("black gofmt isort prettier rustfmt"),
+    "lint": _names("eslint flake8 golangci-lint pylint rubocop"),
+    "test": _names("cypress jest mocha nox pytest rspec tox vitest"),
+    "type|check types": _names("mypy pyright tsc"),
+    "build|bundl|compil": _names("bazel clang cmake gcc gradle mvn rustc tsc webpack xcodebuild"),
+    "script|tool|binar|typescript": _names("bunx npx pnpx ts-node tsx uvx"),
+    "kill|stop|terminat": _names("kill killall pkill"),
+    "edit|open": _names("emacs nano vi vim"),
+    "delet|remov|drop": _names("dropdb rm rmdir shred"),
+    "mov|renam": _names("mv"),
+    "download|fetch": _names("wget"),
+}
 # Each is an English word too, or names a language, so that bare it needs "run" or a subcommand.
 WORDS = _names("""
     black bundle cat echo export find flutter fly go head java just kill make mount next ng nx php
     reboot ruby serverless shutdown sleep source swift tail tee touch watch
     """)
 _OTHERS = _names("""
-    alembic ansible ansible-playbook bazel biome buf bunx cdk chmod chown clang cmake corepack createdb
-    crontab cypress dbt dd deno django-admin doas docker-compose dotnet drizzle-kit dropdb emacs env
-    eslint fd firebase flake8 flyctl flyway gcc glab gofmt golangci-lint gradle gsutil helm heroku hg
-    isort jest jj killall kustomize lerna mamba mkfs mocha mongosh mv mvn mypy nano netlify nohup nox
-    npx pacman pkill playwright pnpx pod podman pre-commit prettier printenv prisma protoc pulumi pylint
-    pyright pytest rails rake redis-cli rg rm rmdir rspec rsync rubocop ruff rustc rustfmt rustup sbt
-    scp shred ssh su sudo supabase svn systemctl terraform terragrunt tmux tofu tox ts-node tsc tsx
-    turbo twine uvx vercel vi vim virtualenv vite vitest webpack wget wrangler xargs xcodebuild
+    alembic ansible ansible-playbook awk aws az bash biome buf cdk cd chmod chown corepack cp createdb
+    crontab curl dbt dd deno django-admin doas docker docker-compose dotnet drizzle-kit env fd firebase
+    flyctl flyway gcloud gh git glab grep gsutil helm heroku hg jj jq kubectl kustomize lerna ls mamba
+    manage.py mkfs mongosh mysql netlify node nohup pacman perl playwright pod podman pre-commit printenv
+    printf prisma protoc psql pulumi python python3 rails rake redis-cli rg rsync ruff rustup sbt scp sed
+    sh sqlite3 ssh su sudo supabase svn systemctl terraform terragrunt tmux tofu turbo twine vercel
+    virtualenv vite wrangler xargs zsh
     """)
-PROGRAMS = {*INSTALLERS, *MANY_USES, *WORDS, *_OTHERS}
+PROGRAMS = {*INSTALLERS, *WORDS, *_OTHERS}.union(*JOBS.values())

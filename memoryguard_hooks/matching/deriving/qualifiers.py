@@ -47,6 +47,8 @@ _FLAGS_IN_WORDS = {
         r"\1 with --\3=\2"
     ),
 }
+# "To main or to develop" is "to main or develop".
+_SAID_TWICE = r"( (to|on|in|into|under) \S+(?: \S+){0,2}?)(,? n?or) \2(?= )"
 _EXCEPTION = (
     r"(.+?),? (except(?: for)?|other than|apart from|besides|excluding|but(?: not)?|outside(?: of)?"
     r"|unless (?:it(?:'s| is| has| includes)|you (?:pass|add|use))) (.+)"
@@ -60,7 +62,7 @@ def plain(text: str) -> str:
 
 def qualified(predicate: str, action: str) -> list[Check]:
     """The checks for a prohibition with all that qualifies it, or none if any of that is not understood."""
-    predicate = plain(predicate)
+    predicate = re.sub(_SAID_TWICE, r"\1\3", plain(predicate))
     for words, flag in _FLAGS_IN_WORDS.items():
         predicate = re.sub(words, flag, predicate)
     if (asked := without(_WITH_LEAVE, predicate)) != predicate:

@@ -8,7 +8,7 @@ from .grammar import CONDITION, DETERMINER, NARROWS, has, items, whole, without
 from .paths import globs
 from .programs import RIVALS
 from .qualifiers import plain
-from .quoting import literal
+from .quoting import literal, quoted
 from .spotting import FLAG, pattern
 from .stances import AGENT, Ban
 from .verbs import is_verb
@@ -27,11 +27,13 @@ _NEEDS_A_FLAG = (
     r"every (?P<command>.+?) (?:needs|takes|gets) (?P<flag>.+)",
 )
 
-
+_NOT_YET = r"(?:never|do not|don'?t) (?P<then>.+?)"
 _RUN_FIRST = (
     rf"{_ORDER}(?:make sure (?:to|you) |be sure to )?run (?P<first>.+?) (?:first )?before (?P<then>.+)",
     rf"before (?P<then>.+?),? {_ORDER}run (?P<first>.+?)(?: first)?",
-    r"(?:never|do not|don'?t) (?P<then>.+?) (?:without|before) (?:first )?running (?P<first>.+?)(?: first)?",
+    rf"{_NOT_YET} (?:without|before) (?:first )?running (?P<first>.+?)(?: first)?",
+    rf"{_NOT_YET} (?:until|unless) (?P<first>.+?) (?:has been run|has passed|passes)",
+    rf"{_NOT_YET} (?:until|unless) you(?: have|'ve) run (?P<first>.+?)(?: first)?",
     r"(?P<first>.+?) must (?:pass|be run) before (?P<then>.+)",
 )
 # Only what hands work on needs a step again after each edit. "Run npm install before the tests" does not.
@@ -39,8 +41,9 @@ _HANDS_ON = {
     r"(?:git )?commit(?:s|ting)?": "git commit",
     r"(?:git )?push(?:es|ing)?": "git push",
     r"(?:(?:open|creat|submitt?|rais|mak)(?:e|ing)? (?:an? )?)?(?:PRs?|pull requests?)": "gh pr create",
-    "gh pr create": "gh pr create",
 }
+_SHIPS = r"\b(?:apply|deploy|publish|release|upload|push|pr (?:create|merge))\b"
+_SETS_UP = r"\b(?:init|install|login|auth|configure|setup)\b"  # Once is enough.
 
 
 def _ordered(clause: str) -> Ban | None:
@@ -52,15 +55,15 @@ def _ordered(clause: str) -> Ban | None:
     then = []
     for item in items(said["then"]):
         item = without(
-            r"^(?:you |every |each |any |an? |running |making an? )+| (?:(?:any|your) )?(?:code|changes)$",
+            r"^(?:(?:you|every|each|any|an?|run|running|making) )+| (?:(?:any|your) )?(?:code|changes)$",
             item,
         )
-        then.append(
-            next((name for shape, name in _HANDS_ON.items() if whole(shape, literal(item) or item)), "")
-        )
+        usual = (name for shape, name in _HANDS_ON.items() if whole(shape, literal(item) or item))
+        ships = has(_SHIPS, literal(item)) and not has(_SETS_UP, literal(said["first"]))
+        then.append(next(usual, pattern(item) if ships else ""))
     if not (first and all(first) and then and all(then)):
         return None
-    return Ban([f"run {' or '.join(then)}"], after=tuple(check["command"] for check in first))
+    return Ban([f"run {' or '.join(map(quoted, then))}"], after=tuple(check["command"] for check in first))
 
 
 def implied(clause: str, previous: str) -> Ban | None:

@@ -5,6 +5,7 @@ import re
 from .grammar import DETERMINER, KEYWORD, has, is_function_word, whole, without
 from .programs import PROGRAMS, WORDS
 from .quoting import literal
+from .verbs import DELETE
 
 FLAG = r"--?\w[\w.-]*(?:=\S+)?"
 _SETTING = r"[A-Z][A-Z_]+=\w*"
@@ -27,7 +28,10 @@ _ADJECTIVE = r"(?:ive|ous|al|ful|ble|ic|y)$|-|^(?:un|(?:long|full|slow|new|old)$
 def pattern(item: str, *, is_run: bool = False) -> str:
     """The pattern for one command, or "" if the words may be something else."""
     head = _head(item)
-    text = re.sub(_PLACEHOLDER, "*", literal(head).removeprefix("$ "))
+    text = literal(head).removeprefix("$ ")
+    if has(r"^(?:sudo )?(?:rm|chmod|chown|git (?:add|rm)) ", text):  # The shell's star, and not a pattern's.
+        text = re.sub(r"(?<= )([.~]?/)?\*(?!\S)", r"\1\\*", text)
+    text = re.sub(_PLACEHOLDER, "*", text)
     words = without(r"(?: (?:\.\.\.|…|\[[^\[\]]*\]))+$", text).split()
     if not words or re.search(r"&|\|\|| =|[;<>()`\"'#]", text):
         return ""
@@ -44,7 +48,9 @@ def pattern(item: str, *, is_run: bool = False) -> str:
     plain = [word for word in head.split()[1:] if word.isalpha()]
     if len(plain) > 3 or (plain if is_marked else "`" in head and words[0] not in PROGRAMS):
         return ""
-    if any(is_function_word(word) or re.fullmatch(_INFLECTED, word) for word in plain):
+    # A plural can name a group of subcommands, if a verb follows: "gcloud projects delete".
+    is_group = words[0] in PROGRAMS - WORDS and whole(f"{DELETE}|create|update|destroy", words[-1])
+    if any(is_function_word(word) or (re.fullmatch(_INFLECTED, word) and not is_group) for word in plain):
         return ""
     is_command = _is_known(words, is_run or is_marked) or _has_its_form(words, is_marked, is_run)
     if not is_command and is_run and head == item and len(plain) == len(words) - 1 > 0:

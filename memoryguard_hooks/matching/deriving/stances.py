@@ -17,9 +17,11 @@ _NEVER = (
     rf"(?:{AGENT} )?(?:{_MUST_NOT}|never|do not|don'?t|avoid|refrain from|stop(?= \w+ing)|no longer"
     r"|(?:are|is) (?:not (?:allowed|permitted) to|(?:forbidden|prohibited) (?:to|from)))"
     rf"|under no circumstances?(?: (?:should|may|must) {AGENT})?|I (?:don't|do not|never) want you(?: to)?"
-    r"|it(?:'s| is) (?:forbidden|not allowed) to"
+    r"|it(?:'s| is) (?:forbidden|(?:not|never) (?:allowed|ok|okay|acceptable)) to"
 )
-_BANNED = r"(?:\w+ly )?(?:forbidden|banned|prohibited|disallowed|(?:not|never) (?:allowed|permitted))"
+_BANNED = (
+    r"(?:\w+ly )?(?:forbidden|banned|prohibited|disallowed|(?:not|never) (?:allowed|permitted|acceptable))"
+)
 _GETS_LEAVE = rf"(?:{ASKING}|(?:get|obtain|seek|request|wait for|need|require) {LEAVE})(?: first)?"
 _ONCE_GIVEN = rf"(?:(?:with|after) {LEAVE}|after {ASKING}|(?:when|if|after) {TOLD})"
 _ASKS = (
@@ -29,14 +31,19 @@ _ASKS = (
     rf"only (.+?) {_ONCE_GIVEN}",
     rf"(.+?) only {_ONCE_GIVEN}",
 )
+_OTHERS = r"(?:an? |the )?(?:humans?|CI(?: pipeline)?)"
 # Other ways to forbid, each with its readings as a predicate.
 _SHAPES = {
     r"leave (.+) (?:alone|untouched|unchanged|as (?:it is|they are|is))(.*)": [r"edit \1\2"],
     r"(?:hands off|stay out of) (.+)": [r"edit \1"],
+    r"(?:(?:stay|keep) away from|steer clear of) (.+)": [r"use \1"],
     r"treat (.+) as (?:read-only|immutable)": [r"edit \1"],
     r"keep (.+) out of (.+)": [r"add \1 to \2"],
     r"(.+?) (?:is|are) (?:\w+ly )?(?:read-only|immutable|frozen)(.*)": [r"edit \1\2"],
     r"(.+?) (?:is|are) (?:\w+ly )?off[- ]limits(.*)": [r"edit \1\2", r"use \1\2"],
+    rf"(.+?) (?:is|are) (?:(?:reserved|only) for {_OTHERS}|for {_OTHERS} only)": [r"use \1"],
+    rf"only {_OTHERS} (?:may|can|should|(?:is|are) allowed to) (.+)": [r"\1"],
+    rf"(.+?) {_MUST_NOT} be (?:given|passed) (.+)": [r"run \1 with \2", r"pass \1 \2"],
     rf"(.+?) {_MUST_NOT} be (\S+(?:(?:,| or|, or) \S+ed)*)(.*)": [r"\2 \1\3"],
     rf"(.+?) {_MUST_NOT} (?:contain|include|have|use|call) (.+)": [r"use \2 in \1"],
     rf"(.+?) {_MUST_NOT} import (.+)": [r"import \2 in \1"],

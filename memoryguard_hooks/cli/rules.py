@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import click
 
+from ..governance.checking import confirming
 from ..memory.context import Context
 from ..memory.records import TargetType
 from ..operations.rules import get_rule
@@ -53,7 +54,7 @@ def add(context: Context, to: tuple[str, ...], not_to: tuple[str, ...], **option
     if options.pop("confirm") and checks is None:
         from ..matching.deriving import derive
 
-        checks = [each | {"action": "confirm"} for each in derive(options["text"]).checks] or None
+        checks = confirming(derive(options["text"]).checks) or None
     add_memory(context, injection_policy="always", audience=audience, checks=checks, **options)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..memory import records
 from ..memory.audience import covers
-from ..storage.tables import Row, plain
+from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 
 if TYPE_CHECKING:
@@ -50,16 +50,34 @@ def checked(rule: Row, given: Sequence[Row] | None, *, by_user: bool) -> Row:
 
 
 def reworded(decision: Decision, old: Row, new: Row) -> Row:
-    """`new`, which has other words than `old`, with checks made afresh if that had any."""
-    same = plain(old["body"]).casefold() == plain(new["body"]).casefold()
-    if same or not (old["checks"] or old["checks_approved"]):
+    """`new`, which may have other words than `old`, with checks made afresh if that had any."""
+    if not (old["checks"] or old["checks_approved"]) or _words(old["body"]) == _words(new["body"]):
         return new
     new = checked(new, None, by_user=decision.by_user and old["checks_approved"])
-    if dropped := [check for check in records.stopping(old) if check not in new["checks"]]:
-        decision.remarks.append(
-            f"With its new words, {old['memory_id']} no longer stops {in_words(dropped)}."
-        )
+    if {check["action"] for check in old["checks"]} == {"confirm"} and _asks_by_choice(old):
+        new["checks"] = confirming(new["checks"])
+    if new["checks"] == old["checks"]:
+        new["checks_approved"] = old["checks_approved"]
+    if dropped := [check for check in records.stopping(old) if check not in records.stopping(new)]:
+        decision.remarks.append(f"With its new words, {old['memory_id']} no longer {in_words(dropped)}.")
     return new
+
+
+def _words(body: str) -> list[str]:
+    """Without what only spells a sentence. In a flag or a path, case counts."""
+    words = (word.rstrip(".,;:!") for word in body.replace("`", "").split())
+    return [word.lower() if at == 0 and word.isalpha() else word for at, word in enumerate(words)]
+
+
+def _asks_by_choice(rule: Row) -> bool:
+    """Whether it asks because the user chose that, and not because its words say so."""
+    from ..matching.deriving import derive
+
+    return all(check["action"] == "deny" for check in derive(rule["body"]).checks)
+
+
+def confirming(checks: Sequence[Row]) -> list[Row]:
+    return _distinct([check | {"action": "confirm"} for check in checks])
 
 
 def absorbed(record: Row, duplicate: Row, *, stored: bool) -> Row:
@@ -92,11 +110,10 @@ def settle(decision: Decision) -> None:
 
 
 def in_words(checks: Sequence[Row]) -> str:
+    """What a rule with these checks does, such as "stops A; asks before B"."""
     from ..matching.stating import described
 
-    return "; ".join(
-        described(check) + " until you agree" * (check["action"] == "confirm") for check in checks
-    )
+    return "; ".join(f"{_VERBS[check['action']]} {described(check)}" for check in checks)
 
 
 def stops(rule: Row) -> list[Row]:

@@ -95,11 +95,9 @@ class _Effects:
     ) -> Iterator[Row]:
         was, now = (records.stopping(side) if side else [] for side in (before, after))
         if after and (ended := [check for check in was if check not in now]):
-            yield from self._effect(
-                after, "changed", had & has, f"will no longer stop {in_words(ended)}, for"
-            )
+            yield from self._effect(after, "changed", had & has, f"no longer {in_words(ended)}, for")
         if after and (begun := now if has - had else [check for check in now if check not in was]):
-            yield from self._effect(after, "changed", has, f"will stop {in_words(begun)}, for")
+            yield from self._effect(after, "changed", has, f"then {in_words(begun)}, for")
 
     def _of_conflict(self, link: Row, *, begins: bool) -> Iterator[Row]:
         sides = records.sides(self.db, link)

@@ -121,6 +121,8 @@ def _rule_deed(context: Context, before: Row | None, after: Row) -> tuple[str, R
     if before and rules.in_force(before):
         if not rules.in_force(after):
             return "removed a mandatory rule, {}", before
+        if records.stopping(before) and not records.stopping(after):
+            return "changed a mandatory rule so that it stops no calls, now {}" + asking, after
         if any(
             before[name] != after[name] for name in ("body", "priority", "project_ref", "audience", "checks")
         ):

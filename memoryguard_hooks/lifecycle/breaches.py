@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from ..matching.calls import Call
 from ..memory import checkouts, projects, records, rules
 from ..memory.rules import Breach
+from .places import holds
 
 if TYPE_CHECKING:
+    from ..matching.edits import Change
     from ..memory.audience import Viewer
     from ..storage.database import Database
     from ..storage.tables import Row
@@ -23,8 +25,13 @@ def of(
     db: Database, viewer: Viewer, call: Call, reaching: list[Row], done: Container[str] = ()
 ) -> list[Breach]:
     """Each rule once. `reaching` are the viewer's rules where it is, and `done` the `steps` taken."""
-    found = _broken(reaching, call, done)
-    for checkout, part in _parts_elsewhere(call).items():
+    parts, own = _parts_elsewhere(call), call
+    # What runs in a repository outside this one answers to that one's rules, which include every project's.
+    outside = [part for checkout, part in parts.items() if not holds([call.root], checkout.root)]
+    if foreign := {command for part in outside for command in part.commands}:
+        own = _part(call, call.root, [each for each in call.commands if each not in foreign], call.writes)
+    found = _broken(reaching, own, done)
+    for checkout, part in parts.items():
         there = rules.reaching(db, viewer._replace(project=projects.find(db, checkout)))
         found += _broken(there, part, done)
     return list({each.rule["memory_id"]: each for each in reversed(found)}.values())[::-1]
@@ -47,19 +54,31 @@ def _broken(candidates: list[Row], call: Call, done: Container[str]) -> list[Bre
 def _parts_elsewhere(call: Call) -> dict[checkouts.Checkout, Call]:
     """What the call does in each other repository or worktree, with paths taken from that one's root."""
     commands = [(_folder(command), command) for command in call.commands]
-    writes = [(os.path.dirname(write.path), write) for write in call.writes]
+    writes = [(each.path if each.removes else os.path.dirname(each.path), each) for each in call.writes]
     folders = list(dict.fromkeys(folder for folder, _ in (*commands, *writes) if folder != call.root))
     places = {folder: checkouts.locate(folder) for folder in folders[:_MAX_FOLDERS]}
-    parts = {}
-    for checkout in {
-        each for each in places.values() if each and each.git_directory and each.root != call.root
-    }:
-        parts[checkout] = part = Call(call.event._replace(command=""), checkout.root)
-        part.commands = [command for folder, command in commands if places.get(folder) == checkout]
-        part.writes = [write for folder, write in writes if places.get(folder) == checkout]
-    return parts
+    return {
+        checkout: _part(
+            call,
+            checkout.root,
+            [command for folder, command in commands if places.get(folder) == checkout],
+            [write for folder, write in writes if places.get(folder) == checkout],
+        )
+        for checkout in set(places.values())
+        if checkout and checkout.git_directory and checkout.root != call.root
+    }
+
+
+def _part(call: Call, root: str, commands: list[Command], writes: list[Change]) -> Call:
+    part = Call(call.event._replace(command=""), root)
+    part.commands, part.writes = commands, writes
+    return part
 
 
 def _folder(command: Command) -> str:
-    moved = command.program == "git" and command.words[1:2] == ["-C"]
-    return os.path.join(command.cwd, *command.words[2:3]) if moved else command.cwd
+    """Where it runs, or where git is told to. After the subcommand, `-C` means other things."""
+    folder, words = command.cwd, command.words[1:20] if command.program == "git" else []
+    while words[1:] and words[0].startswith("-"):
+        folder = os.path.join(folder, words[1]) if words[0] == "-C" else folder
+        words = words[2:] if words[0] in ("-C", "-c") else words[1:]
+    return folder

@@ -32,7 +32,7 @@ def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
 
 def _enforce(context: Context, provider: Provider, call: calls.Call, reaching: list[Row]) -> Reply:
     reply, first = Reply(), steps.wanted(reaching)
-    done = steps.done(context, call) if first else set()
+    done = steps.done(context) if first else set()
     if broken := breaches.of(context.db, context.viewer, call, reaching, done):
         from .enforcing import answer
 

@@ -1,5 +1,7 @@
 """The commands that a conversation has run since it last changed a file, for checks that want one first."""
 
+import os
+
 from ..matching.calls import Call
 from ..memory import records
 from ..memory.context import Context
@@ -11,9 +13,8 @@ def wanted(rules: list[Row]) -> set[str]:
     return {check["after"] for rule in rules for check in records.stopping(rule) if "after" in check}
 
 
-def done(context: Context, call: Call) -> set[str]:
-    """Those that still count for this call."""
-    return set() if _changes_the_project(call) else set(context.runtime.read(_scope(context)))
+def done(context: Context) -> set[str]:
+    return set(context.runtime.read(_scope(context)))
 
 
 def note(context: Context, call: Call, patterns: set[str]) -> None:
@@ -28,7 +29,8 @@ def note(context: Context, call: Call, patterns: set[str]) -> None:
 
 
 def _changes_the_project(call: Call) -> bool:
-    return any(holds([call.root], write.path) for write in call.writes)
+    paths = (write.path for write in call.writes if ".git" not in write.path.split(os.sep))
+    return any(holds([call.root], path) for path in paths)
 
 
 def _scope(context: Context) -> str:

@@ -30,11 +30,12 @@ def rule_enforce(
     *,
     memory_ids: Annotated[list[str], Meta(min_length=1, max_length=1000)] | None = None,
     checks: Checks | None = None,
+    from_words: bool = False,
     confirm: bool = False,
     expected_revisions: Revisions | None = None,
 ) -> Row:
-    """Have rules stop calls; without ids, all that are advice. Their checks come from their words, unless
-    they have some or are given some. No checks at all makes them advice. `confirm` has them ask instead."""
+    """Have rules stop calls; without ids, all that are advice. Each keeps any checks that it has, unless
+    `checks` or `from_words` is given. An empty `checks` makes it advice. `confirm` has it ask instead."""
     if checks is not None and not memory_ids:
         raise MemoryGuardError("invalid_argument", "Checks are for one rule's words. Name that rule.")
     checks = checks and checking.validated(checks)
@@ -50,9 +51,10 @@ def rule_enforce(
             everywhere = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY seq")
             chosen = [rule for rule in everywhere if not records.stopping(rule)]
         for rule in chosen:
-            new = checking.checked(rule, rule["checks"] or None if checks is None else checks, by_user=True)
+            own = None if from_words else rule["checks"] or None
+            new = checking.checked(rule, own if checks is None else checks, by_user=True)
             if confirm:
-                new["checks"] = checking.validated([each | {"action": "confirm"} for each in new["checks"]])
+                new["checks"] = checking.confirming(new["checks"])
             if new != rule and (new["checks"] or checks is not None):
                 decision.put("memories", new)
         changed = [rule["memory_id"] for rule in decision.changed_records()]

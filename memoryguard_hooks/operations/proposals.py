@@ -41,7 +41,8 @@ def memory_accept(context: Context, *, memory_id: str, expected_revision: int | 
         accept(decision, _waiting_record(context, memory_id, expected_revision))
         detail = "" if decision.outcome == "created" else decision.reason
         decision.explain("accepted", f"Accepted on request. {detail}", decision.memory_id)
-    return decision.result()
+    result = decision.result()
+    return result | checking.report(result) if result["checks"] else result
 
 
 def accept(decision: Decision, record: Row) -> None:

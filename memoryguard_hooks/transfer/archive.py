@@ -270,7 +270,7 @@ def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
                 header = _header(text)
         except (ValueError, RecursionError, msgspec.MsgspecError, MemoryGuardError) as error:
             cause = re.sub(r"`str` matching regex '.*'", "an id such as m_0123456789abcdef", str(error))
-            raise _refusal(f"{path}, line {number}: {cause[:200]}") from error
+            raise _refusal(f"{path}, line {number}: {cause[:200].rstrip('.')}") from error
     if (found := sum(map(len, content.values()))) < header.get("rows", 0) or not header:
         raise _refusal(f"{path} is cut short, with {found} of {header.get('rows', 'its')} rows")
     ids = Counter(row["memory_id"] for row in content["memories"])

@@ -62,19 +62,19 @@ def _check(row: Row) -> Row:
     return check | ({_WHERE[key]: row["where"]} if row["where"].strip() else {})
 
 
-def _enforce(context: Context, form: Fields, checks: list[Row] | None) -> Row:
+def _enforce(context: Context, form: Fields, **how: object) -> Row:
     seen = {form["id"]: form.revision} if form.revision else None
-    result = context.call("rule_enforce", memory_ids=[form["id"]], checks=checks, expected_revisions=seen)
+    result = context.call("rule_enforce", memory_ids=[form["id"]], expected_revisions=seen, **how)
     message = "Saved its checks." if result["changed"] else "Nothing was changed."
     return {**done(message, result), "details": check_details(result["rules"][0])}
 
 
 def _save(context: Context, form: Fields) -> Row:
-    return _enforce(context, form, [_check(row) for row in _typed(form) if row["text"].strip()])
+    return _enforce(context, form, checks=[_check(row) for row in _typed(form) if row["text"].strip()])
 
 
 def _derive(context: Context, form: Fields) -> Row:
-    return _enforce(context, form, None)
+    return _enforce(context, form, from_words=True)
 
 
 def _try(context: Context, form: Fields) -> Row:

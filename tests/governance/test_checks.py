@@ -140,7 +140,7 @@ def test_enforcing_previews_until_it_has_a_yes_and_can_be_undone(user):
     assert verdict() == "allow"
     done = cli("rule", "enforce", "--all", "--yes")
     assert (len(done["changed"]), verdict()) == (1, "deny")
-    assert "will stop any push that would update main" in done["effects"][0]["text"]
+    assert "then stops any push that would update main" in done["effects"][0]["text"]
     assert cli("rule", "enforce", "--all", "--yes")["decision_id"] is None
     cli("undo", done["decision_id"])
     assert verdict() == "allow"
@@ -214,3 +214,25 @@ def test_rules_that_forbid_different_things_all_stand(user):
     assert {user.rule(body)["enforcement"] for body in bodies} == {"deny"}
     assert sorted(Actor("codex").rules()) == sorted(bodies)
     assert user.conflict_list()["items"] == []
+
+
+def test_a_rewording_minds_a_flags_case_and_keeps_the_choice_to_confirm(user):
+    rule = cli("rule", "add", "Never run `git checkout -b`.", "--confirm")["memory_id"]
+    user.memory_update(memory_id=rule, body="Never run `git checkout -B`.")
+    assert (verdict("git checkout -b x"), verdict("git checkout -B x")) == ("allow", "confirm")
+
+
+def test_a_rewording_that_means_the_same_keeps_checks_in_force_and_one_that_does_not_is_told(user, claude):
+    rule, agent = user.rule(MAIN)["memory_id"], Actor("codex")
+    user.memory_unlock(memory_id=rule)
+    agent.memory_update(memory_id=rule, body="Do not push to main!")
+    assert verdict() == "deny"
+    agent.memory_update(memory_id=rule, body=VAGUE)
+    assert "so that it stops no calls" in claude.start().notice
+
+
+def test_accepting_shows_the_checks_and_they_can_be_made_from_the_words_instead(user):
+    rule = Actor("codex").rule(MAIN, checks=[{"command": "git status"}])["memory_id"]
+    assert "It stops running `git status`" in said("memory", "accept", rule)
+    cli("rule", "enforce", rule, "--from-words", "--yes")
+    assert (verdict(), verdict("git status")) == ("deny", "allow")

@@ -89,10 +89,15 @@ def test_a_projects_rules_hold_in_its_worktrees_and_for_an_agent_that_reaches_in
     git(project, "worktree", "add", "-q", ".claude/worktrees/x")
     assert claude.write(project / ".claude/worktrees/x/api/gen/a.py", "x").denial
     outsider = Host("claude", cwd=repository(scratch_home / "blog"))
+    (project / "api/gen").mkdir(parents=True)
     assert outsider.write(project / "api/gen/a.py", "x").denial
     assert all(
         outsider.shell(way).denial for way in (f"cd {project} && {PUSH}", f"git -C {project} push o main")
     )
+    assert all(
+        outsider.shell(way).denial for way in (f"git -c a=b -C {project} push o main", "rm -rf ../shop")
+    )
+    assert not claude.shell("git -C ../blog push origin main && cd ../blog && git push o main").denial
     assert not outsider.shell(f"{PUSH} && echo x > api/gen/a.py && cd {project} && ls").denial
 
 
@@ -138,4 +143,8 @@ def test_a_step_that_a_rule_wants_first_counts_until_the_next_edit(user, claude,
     assert not claude.shell("make lint").denial
     assert "unless `make test` has run" in claude.shell(f"{commit} && make test").denial
     claude.shell("make test > /tmp/test.log")
-    assert not claude.shell(commit).denial and Host("claude", session="other").shell(commit).denial
+    claude.write(project / ".git/MESSAGE", "x")
+    assert (
+        not claude.shell(f"{commit} > out.log").denial
+        and Host("claude", session="other").shell(commit).denial
+    )

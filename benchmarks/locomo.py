@@ -55,7 +55,7 @@ def main() -> None:
             with plain_bm25(bodies) as find:
                 results["plain BM25"] += score(find, turns, questions)
             for name, chosen in models.variants(table):
-                with memoryguard(bodies, chosen) as (search, _):
+                with memoryguard(bodies, chosen, {}) as (search, _):
                     results[name] += score(search, turns, questions)
     print(f"{len(results['lexical']):,} questions with evidence, of all five categories")
     for name, scores in results.items():

@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import random
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,8 @@ from statistics import mean
 
 import corpus
 import models
+
+from memoryguard_hooks.storage import tables
 
 Finder = Callable[[str, int], list[int]]
 
@@ -37,8 +40,10 @@ def plain_bm25(bodies: Sequence[str]) -> Iterator[Finder]:
 
 
 @contextmanager
-def memoryguard(bodies: list[str], table: Path | None) -> Iterator[tuple[Finder, Finder]]:
-    """Search and bootstrap over a new store. Both answer with positions in `bodies`."""
+def memoryguard(
+    bodies: list[str], table: Path | None, keywords: Mapping[int, list[str]]
+) -> Iterator[tuple[Finder, Finder]]:
+    """Search and bootstrap over a new store. Their answers and `keywords` go by position in `bodies`."""
 
     def search(text: str, limit: int) -> list[int]:
         found = catalog.call(context, "memory_search", {"query": text, "limit": limit})
@@ -49,7 +54,12 @@ def memoryguard(bodies: list[str], table: Path | None) -> Iterator[tuple[Finder,
         return [positions[record["memory_id"]] for record in packet["relevant"]]
 
     with corpus.scratch_home():
-        positions = {memory_id: at for at, memory_id in enumerate(corpus.fill(bodies))}
+        ids = corpus.fill(bodies)
+        positions = {memory_id: at for at, memory_id in enumerate(ids)}
+        with corpus.agent() as context, context.db.transaction():
+            for at, words in keywords.items():
+                record = tables.load(context.db, "memories", ids[at])
+                tables.save(context.db, "memories", record | {"keywords": words})
         models.install(table)
         with corpus.agent() as context:
             catalog = context.app.catalog
@@ -62,43 +72,66 @@ def share_found(found: Sequence[int], wanted: set[int]) -> float:
     return len(wanted.intersection(found)) / len(wanted)
 
 
-def report(prefix: str, table: Path | None) -> None:
-    memories, prompts = (
-        [json.loads(line) for line in Path(f"{prefix}-{part}.jsonl").read_bytes().splitlines()]
-        for part in ("memories", "prompts")
-    )
+def read(path: str | Path) -> list[dict]:
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def keyword_variants(prefix: str, positions: Mapping[str, int]) -> dict[str, dict[int, list[str]]]:
+    """A store with keywords on no memory and, if the set has any, on every other one and on all."""
+    if not (path := Path(f"{prefix}-keywords.jsonl")).exists():
+        return {"none": {}}
+    given = {positions[row["id"]]: row["keywords"] for row in read(path) if row["id"] in positions}
+    return {"none": {}, "half": {at: words for at, words in given.items() if at % 2}, "all": given}
+
+
+def report(prefix: str, table: Path | None, size: int | None) -> None:
+    memories, prompts = read(f"{prefix}-memories.jsonl"), read(f"{prefix}-prompts.jsonl")
+    if size and size < len(memories):
+        memories = random.Random(0).sample(memories, size)
     bodies = [row["body"] for row in memories]
     positions = {row["id"]: at for at, row in enumerate(memories)}
-    asked = [(row["prompt"], {positions[id_] for id_ in row["relevant"]}) for row in prompts]
-    off_topic = [prompt for prompt, wanted in asked if not wanted]
+    asked = [
+        (row["prompt"], wanted)
+        for row in prompts
+        if (wanted := {positions[id_] for id_ in row["relevant"] if id_ in positions})
+    ]
+    off_topic = [row["prompt"] for row in prompts if not row["relevant"]]
+    common = [row["prompt"] for row in corpus.rows("recall-off-topic.jsonl")]
 
     def recall(find: Finder) -> float:
-        return mean(share_found(find(prompt, 5), wanted) for prompt, wanted in asked if wanted)
+        return mean([share_found(find(prompt, 5), wanted) for prompt, wanted in asked] or [0])
 
-    print(f"{Path(prefix).name}: {len(bodies)} memories, {len(asked)} prompts, {len(off_topic)} off-topic")
+    def silence(find: Finder, prompts: list[str]) -> str:
+        return f"{sum(not find(prompt, 5) for prompt in prompts)} of {len(prompts)}"
+
+    print(f"{Path(prefix).name}: {len(bodies)} memories, {len(asked)} prompts on topic")
     with plain_bm25(bodies) as find:
-        print(f"  {'plain BM25':12}search recall@5 {recall(find):.3f}")
+        print(f"  {'plain BM25':26}search recall@5 {recall(find):.3f}")
     for name, chosen in models.variants(table):
-        with memoryguard(bodies, chosen) as (search, bootstrap):
-            searched, offered = recall(search), recall(bootstrap)
-            silent = sum(not bootstrap(prompt, 5) for prompt in off_topic)
-        print(
-            f"  {name:12}search recall@5 {searched:.3f}   bootstrap {offered:.3f} "
-            f"({offered / (searched or 1):.0%} of search)   silent on {silent} of {len(off_topic)} off-topic"
-        )
+        for share, keywords in keyword_variants(prefix, positions).items():
+            with memoryguard(bodies, chosen, keywords) as (search, bootstrap):
+                print(
+                    f"  {f'{name}, keywords: {share}':26}search recall@5 {recall(search):.3f}   "
+                    f"bootstrap {recall(bootstrap):.3f}   silent on {silence(bootstrap, off_topic)} own "
+                    f"and {silence(bootstrap, common)} common off-topic prompts"
+                )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "sets", nargs="*", metavar="PREFIX", help="of PREFIX-memories.jsonl and -prompts.jsonl"
+        "sets",
+        nargs="*",
+        metavar="PREFIX",
+        help="of PREFIX-memories.jsonl, -prompts.jsonl and any -keywords.jsonl",
     )
+    parser.add_argument("--memories", type=int, metavar="N", help="store only so many of each set's memories")
     models.add_option(parser)
     options = parser.parse_args()
     bundled = sorted(corpus.DATA.glob("recall*-memories.jsonl"))
     with models.token_table(options.semantic) as table:
         for prefix in options.sets or [str(path).removesuffix("-memories.jsonl") for path in bundled]:
-            report(prefix, table)
+            report(prefix, table, options.memories)
 
 
 if __name__ == "__main__":

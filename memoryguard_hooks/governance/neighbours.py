@@ -73,7 +73,7 @@ def echoed(context: Context, body: str) -> Row | None:
     quoted = [tables.load(context.db, "memories", id_) for id_ in re.findall(_LABEL, body)[:100]]
     known = [record for record in quoted if record and records.visible(context, record)]
     rest = plain(re.sub(_LABEL, "", body))
-    texts = [text for record in known for text in (record["body"], notes.excerpt(record["body"]))]
+    texts = [text for record in known for text in (record["body"], *notes.excerpts(record["body"]))]
     ours = [notes.HEADING, rules.HEADING, *texts, *(framed("", text).removeprefix("- []") for text in texts)]
     for text in sorted(ours, key=len, reverse=True):
         rest = rest.replace(plain(text), "")

@@ -1,10 +1,14 @@
 """Recalled memories as a model reads them: notes with an id, an age and an origin, within a budget."""
 
+import re
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from itertools import accumulate
 from typing import NamedTuple
 
+from ..storage import text_index
 from ..storage.tables import Row
 from ..text.framing import framed
 from . import records, rules, versions
@@ -18,9 +22,14 @@ HEADING = (
 MORE = " … (the rest: memoryguard_memory_read)"
 EXCERPT_CHARACTERS = 1_000
 _CONSIDERED = 20
+_OPENING, _GAP = 200, " … "
+# A sentence or a line. One too long to fit beside the opening is cut, at a space if it has one.
+_SENTENCE = r"(?s).{1,750}?(?:[.!?](?=\s)|[。！？\n]|\Z)|.{1,749}\s|.{1,750}"
 
 
 class Notes(NamedTuple):
+    """The body of each of `records` is as `text` shows it: an excerpt, if it is long."""
+
     records: list[Row]
     text: str
     omitted: int
@@ -40,6 +49,9 @@ def gather(
     def unread(record: Row) -> bool:
         return bool(held.get(record["memory_id"]) != record["revision"])
 
+    def shown(record: Row) -> Row:
+        return record | {"body": excerpt(record["body"], task)}
+
     found = records.marked(context, relevant(context, task, max_items + _CONSIDERED, wanted))
     # Notes that the reader holds keep their places, or asking again would dredge up ever weaker ones.
     room = max_items - sum(not unread(record) for record in found[:max_items])
@@ -48,7 +60,8 @@ def gather(
     for record in filter(unread, found[:max_items]):
         # One side of a conflict is never shown as if it were the whole truth.
         rivals = [rival for rival in records.rivals(context, record) if wanted(rival) and unread(rival)]
-        for group in ([record, *rivals[: room - 1]], [record]):
+        sides = list(map(shown, [record, *rivals[: room - 1]]))
+        for group in (sides, sides[:1]):
             trial = chosen | {member["memory_id"]: member for member in group}
             rendered = "\n".join([HEADING, *(note_line(context, member) for member in trial.values())])
             if len(trial) <= room and fits(rendered):
@@ -58,8 +71,35 @@ def gather(
     return Notes(list(chosen.values()), text, omitted)
 
 
-def excerpt(body: str) -> str:
-    return body if len(body) <= EXCERPT_CHARACTERS else body[:EXCERPT_CHARACTERS] + MORE
+def excerpt(body: str, task: str = "") -> str:
+    """At most `EXCERPT_CHARACTERS` of a body, with the sentence that best matches `task`."""
+    if len(body) <= EXCERPT_CHARACTERS:
+        return body
+    from .query import parse_query
+
+    sentences = re.findall(_SENTENCE, body)
+    best = text_index.best_match(sentences, parse_query(task).weights) if task else 0
+    return _around(body, [0, *accumulate(map(len, sentences))], best)
+
+
+def excerpts(body: str) -> set[str]:
+    """Every form in which a body can be shown, whatever the task."""
+    if len(body) <= EXCERPT_CHARACTERS:
+        return {body}
+    edges = [0, *accumulate(map(len, re.findall(_SENTENCE, body)))]
+    return {_around(body, edges, at) for at in range(len(edges) - 1)}
+
+
+def _around(body: str, edges: list[int], at: int) -> str:
+    """The sentence from `edges[at]` among its neighbours, after the opening, which names the subject."""
+    room = EXCERPT_CHARACTERS - len(MORE)
+    if edges[at + 1] <= room:
+        return body[:room] + MORE
+    opening = body[: edges[bisect_right(edges, _OPENING) - 1]].rstrip() + _GAP
+    room -= len(opening)
+    earliest = min(edges[at + 1] - room // 2, len(body) - room)
+    start = edges[min(at, bisect_left(edges, earliest))]
+    return (opening + body[start : start + room].strip()).lstrip() + MORE
 
 
 def note_line(context: Context, record: Row) -> str:

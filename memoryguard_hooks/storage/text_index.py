@@ -8,7 +8,9 @@ of bounded size. A stamp changes with each entry and shelf, which lets derived d
 import json
 import math
 import os
+import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
@@ -90,14 +92,18 @@ class Matches(NamedTuple):
 
 
 class View:
-    """The entries whose labels pass `wanted`. `shelves` maps their shelves to those shelves' stamps."""
+    """The entries whose labels pass `wanted`. `shelves` maps their shelves to those shelves' stamps.
+
+    `size` counts the entries, and `length` adds up their distinct terms.
+    """
 
     def __init__(self, db: Database, index: str, wanted: Callable[[str], bool]) -> None:
         self.db, self.index = db, index
         rows = [row for row in db.run(f"SELECT * FROM {index}_shelves WHERE size") if wanted(row["label"])]
         self.shelves: dict[int, int] = {row["shelf"]: row["stamp"] for row in rows}
         self.size: int = sum(row["size"] for row in rows)
-        self._usual_length: float = max(1, sum(row["length"] for row in rows) / max(1, self.size))
+        self.length: int = sum(row["length"] for row in rows)
+        self._usual_length: float = max(1, self.length / max(1, self.size))
         self._in_view = cache(self._look_up)  # A write searches twice, for much the same terms.
 
     def entries(self, shelf: int) -> dict[int, int]:
@@ -194,6 +200,22 @@ class View:
             (numbers, json.dumps(list(self.shelves))),
         )
         return dict(zip(*map(json.loads, row), strict=True))
+
+
+def best_match(texts: Sequence[str], weights: Mapping[str, float]) -> int:
+    """The position of the text that an index of just these would rank first, or 0 if none matches."""
+    from ..text.terms import distinct_terms
+
+    scores = [0.0] * len(texts)
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(schema("texts")[0])
+        entries = (" ".join(set.union(*distinct_terms(text))) for text in texts)
+        db.executemany("INSERT INTO texts (rowid, terms) VALUES (?, ?)", enumerate(entries))
+        for term, weight in weights.items():
+            holders = db.execute("SELECT rowid FROM texts(?)", (_quoted(term),)).fetchall()
+            for (at,) in holders:
+                scores[at] += weight * _rarity(len(holders), len(texts))
+    return scores.index(max(scores))
 
 
 def _rarity(count: int, among: float) -> float:

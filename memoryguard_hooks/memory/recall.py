@@ -1,7 +1,6 @@
 """Finding the records that bear on a text: by its terms, and by its meaning where a plugin offers that."""
 
 import json
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby, islice
@@ -12,12 +11,19 @@ from .bindings import ANY_GROUP
 from .context import Context
 from .query import Query, parse_query
 from .records import LIVE, OPEN
+from .vocabulary import is_everyday
 
 Filter = Callable[[Row], bool]
 
 _NOT_LIVE = ("low_confidence", "superseded", "quarantined", "deleted")
 # What a similarity of 1 is worth in matching words.
 _MEANING = 2.5
+# One rare word in common scores about 1: enough for the lowest bar, while two clear the highest.
+_LOWEST_BAR, _HIGHEST_BAR = 0.5, 1.3
+# The terms of about 300 short memories, or 200 with keywords.
+_HALF_GROWN = 5_000
+# The share of the best score that lets a memory come along with the best.
+_NEAR = 0.3
 
 
 class Searchable(text_index.View):
@@ -112,34 +118,53 @@ def neighbours(context: Context, record: Row, texts: Iterable[str]) -> list[Iter
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """Like `search` among live records, but only matches good enough to offer unasked."""
-    query, live = parse_query(text), Memories(context)
-    if query.is_small_talk:
-        return []
-    matches, similar = live.match(query.weights), live.similar(context, query)
-    bar = _bar(query, matches.held, live.size)
-    passed = {number for number, score in matches.scores.items() if score >= bar}
-    # A shared word raises similarity too, so the two are not added up to pass.
-    passed |= {number for number, strength in similar.items() if strength >= bar / 4}
-    if not passed:
-        return []
-    # The prompt is on topic, so what comes near its best match is worth offering too.
-    scores = _blended(matches.scores, similar)
-    near = 0.4 * max(scores.values())
-    return _best(
-        live, {n: score for n, score in scores.items() if n in passed or score >= near}, limit, wanted
-    )
+    live = Memories(context)
+    offered, _ = _gate(context, live, text)
+    return _best(live, offered, limit, wanted)
 
 
-def _bar(query: Query, held: set[str], memories: int) -> float:
-    """The score that chance seldom reaches, where one rare word in common scores about 1.
+def misses(context: Context, text: str, limit: int, wanted: Filter) -> list[tuple[Row, float]]:
+    """The nearest records that `relevant` keeps out, best first, each with its score as a share of the bar.
 
-    More words and more memories give chance more tries. Words that no memory holds show that the
-    prompt is about something else, but only once the store is large enough to know its own subjects.
+    Small talk is never searched, so it has none.
     """
-    words = sum(query.own.values())
-    foreign = sum(weight for term, weight in query.own.items() if term not in held) / (words + 0.5)
-    tries, maturity = math.log(1 + words * memories / 10), memories / (memories + 100)
-    return max(0.5, 0.15 + 0.05 * tries + min(0.9, 2.4 * foreign * maturity))
+    live = Memories(context)
+    offered, shares = _gate(context, live, text)
+    nearest = _ranked(live, {number: share for number, share in shares.items() if number not in offered})
+    return list(islice(((record, share) for record, share in nearest if wanted(record)), limit))
+
+
+def _gate(context: Context, live: Memories, text: str) -> tuple[dict[int, float], dict[int, float]]:
+    """The scores of the entries to offer, and every match by words as a share of the bar."""
+    query = parse_query(text)
+    if query.is_small_talk:
+        return {}, {}
+    scores, held = live.match(query.weights)
+    bar = _bar(query, held, live.length)
+    shares = {number: score / bar for number, score in scores.items()}
+    # Only words decide whether to speak: unrelated texts come close in meaning too often.
+    passed = {number for number, share in shares.items() if share >= 1}
+    if not passed:
+        return {}, shares
+    # The prompt is on topic, so what comes near its best match is worth offering too.
+    blended = _blended(scores, live.similar(context, query))
+    near = _NEAR * max(blended.values())
+    return {n: score for n, score in blended.items() if n in passed or score >= near}, shares
+
+
+def _bar(query: Query, held: set[str], length: int) -> float:
+    """The score that chance seldom reaches in a store of `length` terms.
+
+    Words that no memory holds suggest another subject: by their share of the prompt, and most of all if one
+    is a name. Each word that the store does know, in any memory, lessens that doubt.
+    """
+    foreign = [weight for term, weight in query.own.items() if term not in held]
+    doubt = max(foreign, default=0) + 5 * sum(foreign) / (sum(query.own.values()) + 0.5)
+    # A long prompt finds some of its words in any store, so only a few count.
+    known = min(4, sum(0.5 if is_everyday(term) else 1 for term in query.own if term in held))
+    # A small store lacks most words of its own subjects too. Keywords fill it as more memories would.
+    maturity = length / (length + _HALF_GROWN)
+    return min(_HIGHEST_BAR, max(_LOWEST_BAR, 3 * maturity * doubt / (1 + known)))
 
 
 def _blended(scores: dict[int, float], similar: dict[int, float]) -> dict[int, float]:
@@ -150,13 +175,14 @@ def _blended(scores: dict[int, float], similar: dict[int, float]) -> dict[int, f
 
 def _best(memories: Memories, scores: Mapping[int, float], limit: int, wanted: Filter) -> list[Row]:
     """Nothing is cut before `wanted` has spoken, so records that it refuses take no places."""
-    found: list[Row] = []
-    for _, tied in groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.__getitem__):
-        records = filter(None, map(memories.record, _by_priority(memories, list(tied))))
-        found += islice(filter(wanted, records), limit - len(found))
-        if len(found) >= limit:
-            break
-    return found
+    return list(islice((record for record, _ in _ranked(memories, scores) if wanted(record)), limit))
+
+
+def _ranked(memories: Memories, scores: Mapping[int, float]) -> Iterator[tuple[Row, float]]:
+    """Records with their scores, best first, each read only when it is asked for."""
+    for score, tied in groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.__getitem__):
+        for record in filter(None, map(memories.record, _by_priority(memories, list(tied)))):
+            yield record, score
 
 
 def _by_priority(memories: Memories, numbers: list[int]) -> list[int]:

@@ -183,6 +183,49 @@ def test_one_shared_word_is_not_enough_for_a_prompt_about_something_else(agent):
     assert offered(agent, "which port wine goes with stilton cheese") == []
 
 
+def keyworded(actor, share):
+    """The sample, with an agent's keywords on about so many of its memories."""
+    rng, given = random.Random(4), SAMPLE.with_name("recall-keywords.jsonl").read_bytes().splitlines()
+    for body, line in zip(sample(), given, strict=True):
+        store(actor, [body], keywords=json.loads(line)["keywords"] if rng.random() < share else [])
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_a_keyword_speaks_for_a_prompt_in_the_stores_own_words_only(agent, share):
+    keyworded(agent, share)
+    store(agent, [PNPM], keywords=["workspace", "monorepo"])
+    for prompt in ["workspace", "the workspace tests are failing since yesterday's merge"]:
+        assert PNPM in offered(agent, prompt), prompt
+    for prompt in ["decorate my workspace with ferns", "how much is a workspace in Berlin"]:
+        assert offered(agent, prompt) == [], prompt
+
+
+def test_two_rare_words_are_enough_among_any_strangers(agent):
+    keyworded(agent, 1)
+    store(agent, ["Zebrafish tanks are drained weekly."])
+    assert offered(agent, "ask Ingrid whether Oslo aquarists rinse zebrafish tanks")
+
+
+def test_misses_are_the_matches_that_were_not_offered(agent):
+    keyworded(agent, 0.5)
+    prompts = SAMPLE.with_name("recall-prompts.jsonl").read_bytes().splitlines()
+    with agent.context() as context:
+        for prompt in (json.loads(line)["prompt"] for line in prompts):
+            given, missed = (find(context, prompt, 200, bool) for find in (recall.relevant, recall.misses))
+            shares = [share for _, share in missed]
+            assert shares == sorted(shares, reverse=True)
+            assert all(0 < share < 1 for share in shares)
+            if not query.parse_query(prompt).is_small_talk:
+                both = [*given, *(record for record, _ in missed)]
+                assert sorted(record["body"] for record in both) == sorted(
+                    record["body"] for record in recall.search(context, prompt, 200, bool)
+                )
+        wine = "which port wine goes with stilton cheese"
+        first, second = recall.misses(context, wine, 2, bool)
+        assert recall.misses(context, wine, 1, lambda record: record != first[0]) == [second]
+        assert recall.misses(context, "thanks, looks good", 5, bool) == []
+
+
 @pytest.mark.parametrize("layout", ["{words}\n{log}", "{log}\n{words}", "{head}\n{words}\n{log}"])
 def test_a_pasted_log_does_not_drown_the_request(agent, layout):
     rng = random.Random(2)

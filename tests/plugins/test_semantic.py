@@ -107,15 +107,22 @@ def test_a_script_that_the_model_barely_knows_is_ignored(enabled):
         assert not any(table.vector("請求"))
 
 
+def test_meaning_alone_never_breaks_a_silence(enabled, agent, claude):
+    agent.write(DOCTOR)
+    assert found(agent, "a physician") == [DOCTOR]
+    assert claude.prompt("a physician").context == ""
+
+
 def test_hooks_recall_by_meaning_in_plain_python(enabled, agent, claude, project):
     agent.write(CAR)
     agent.write(DOCTOR)
+    agent.write("Keep each invoice.")
     assert claude.prompt("take a picture").context == ""
     payload = {
         "hook_event_name": "UserPromptSubmit",
         "session_id": "s2",
         "cwd": str(project),
-        "prompt": "a physician",
+        "prompt": "the invoice of a physician",
     }
     hook = [
         sys.executable,

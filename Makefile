@@ -34,7 +34,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(PYTHON) -m venv .bench
 	rm -rf build
-	.bench/bin/pip install --quiet ".[all,bench]"
+	.bench/bin/pip install --quiet ".[all,semantic,bench]"
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source
 	$(BENCH)/scale.py --semantic
@@ -42,7 +42,8 @@ bench: .venv/installed-dev
 	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
 	$(BENCH)/enforcing.py $(HELD_OUT)/enforce-heldout.jsonl
 	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
-	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 benchmarks/data/recall $(HELD_OUT)/recall-heldout
+	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 $(HELD_OUT)/recall-heldout
+	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2
 	$(BENCH)/codegraph.py
 	$(BENCH)/history.py
 	$(BENCH)/knowledge.py
@@ -71,5 +72,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	$(BIN)/pip install --quiet --editable ".[all,semantic,dev]"
 	@touch $@ .venv/installed

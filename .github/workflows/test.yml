@@ -45,6 +45,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: pip install --editable ".[all,dev]"
+      - run: pip install --editable ".[all,semantic,dev]"
       - run: memoryguard demo
       - run: pytest tests/install/test_platforms.py tests/governance/test_write.py tests/governance/test_undo.py

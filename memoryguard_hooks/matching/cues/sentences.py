@@ -1,0 +1,126 @@
+"""A note as sentences of words. A quotation is one word, and so is a mark that ends a clause."""
+
+import re
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from ..deriving.grammar import is_function_word
+from ..deriving.layout import paragraphs
+from ..deriving.quoting import literal
+from ..stating import MAX_LENGTH
+
+MAX_CHARACTERS = 4_000
+MAX_SENTENCES = 40
+MAX_WORDS = 80  # Of one sentence.
+MARKS = {",", ";", ":", "(", ")", "—"}
+NEGATIONS = {"never", "not", "don't", "dont", "no", "avoid", "mustn't", "shouldn't", "stop"}
+DUTIES = {
+    *NEGATIONS,
+    "must",
+    "should",
+    "always",
+    "need",
+    "needs",
+    "require",
+    "requires",
+    "only",
+    "use",
+    "keep",
+}
+ARTICLES = {"the", "a", "an", "our", "all", "any", "every", "each", "new"}
+OCCASIONS = {"before", "after", "when", "whenever", "if", "while", "during"}
+_SMALL = re.compile(
+    r"always|also|still|again|here|because|since|cannot|might|could|be|been|being|do|did|had|each|some|many"
+    r"|much|most|few|own|same|their|what|how|why|rather|otherwise|please|often|sometimes|ever|even|one|us"
+)
+# Japanese and Chinese notes name files, commands and errors in ASCII. These words give them a role.
+_CJK = {
+    "never": "不要|禁止|严禁|不得|切勿|别|不能|而不是",
+    "run": "运行|执行|使用|用",
+    "module": "モジュール|模块|パッケージ|サービス|服务|コード|代码",
+    "files": "ファイル|文件(?!夹)",
+    "folder": "ディレクトリ|フォルダ|配下|目录|文件夹",
+    "fails": "エラー|报错|错误|失败|失敗|が出|と出|落ち|出现|遇到|提示",
+    "tests": "テスト|测试",
+    "migrations": "マイグレーション|迁移",
+    "before committing": "コミット(?:する)?(?:前|時|メッセージ)|提交(?:代码)?(?:之?前|时|信息)",
+    "before pushing": "プッシュ(?:する)?前|推送之?前",
+    "when deploying": "デプロイ|部署",
+    ",": "[、，；：（）]",
+}
+_WORD = re.compile(
+    r"`[^`]+`|[^\s`(),;—\u3000-\u9fff\uff00-\uffef]+(?:\(\))?|[(),;—]|[\u3000-\u9fff\uff00-\uffef]+"
+)
+
+
+class Word(NamedTuple):
+    text: str
+    low: str  # "" for a quotation and for what is not ASCII, since grammar does not read inside them.
+    quoted: bool = False
+
+
+NOTHING = Word("", "")
+
+
+class Sentence(list[Word]):
+    @cached_property
+    def has_a_duty(self) -> bool:
+        """Whether it tells someone what to do, and does not only state a fact."""
+        return any(word.low in DUTIES for word in self)
+
+    def at(self, place: int) -> Word:
+        return self[place] if 0 <= place < len(self) else NOTHING
+
+    def before(self, place: int) -> list[str]:
+        """The words of its clause that come before `place`. A comma within a list ends no clause."""
+        start = place
+        while start and (
+            self[start - 1].low not in (*MARKS, "but", "so")
+            or (self[start - 1].low == "," and self.at(start - 2).quoted and self.at(start).quoted)
+        ):
+            start -= 1
+        return [word.low for word in self[start:place]]
+
+
+def sentences(body: str) -> list[Sentence]:
+    text = body[:MAX_CHARACTERS].encode(errors="replace").decode()  # SQLite takes no lone surrogate.
+    found = (sentence for paragraph in paragraphs(text) for sentence in paragraph)
+    return [Sentence(_words(each)[:MAX_WORDS]) for each in islice(found, MAX_SENTENCES)]
+
+
+def _words(sentence: str) -> list[Word]:
+    found = []
+    for text in _WORD.findall(sentence):
+        if len(text) > MAX_LENGTH:
+            found.append(NOTHING)
+        elif text.startswith("`"):
+            found.append(Word(literal(text), "", quoted=True))
+        elif text >= "\u3000":
+            found += _from_cjk(text)
+        elif text[1:] and text.endswith(":"):
+            found += [Word(text[:-1], text[:-1].lower()), Word(":", ":")]
+        else:
+            found.append(
+                Word("—", "—") if text in ("-", "–", "--", "=", "→", "->", "=>") else Word(text, text.lower())
+            )
+    return found
+
+
+def _from_cjk(run: str) -> list[Word]:
+    found = []
+    for piece in filter(None, re.split(f"({'|'.join(_CJK.values())})", run)):
+        english = next((name for name, forms in _CJK.items() if re.fullmatch(forms, piece)), "")
+        if english:
+            found += [Word(each, each) for each in english.split()]
+        elif piece not in ("の", "的"):  # "billing のコード" is "billing code".
+            found.append(Word(piece, ""))
+    return found
+
+
+@lru_cache(4096)
+def is_small(low: str) -> bool:
+    """Whether a word only holds a sentence together."""
+    if not low or low in MARKS or low in NEGATIONS or "'" in low:
+        return True
+    return bool(_SMALL.fullmatch(low)) or is_function_word(low)

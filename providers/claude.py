@@ -14,6 +14,7 @@ from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
+    from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
 
@@ -29,6 +30,7 @@ class Claude(NestedHooksProvider):
     fails_closed = True
     asks_user = True
     measures_usage = True
+    skips_repeats = True
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
     machine_prompts = (
@@ -147,6 +149,20 @@ class Claude(NestedHooksProvider):
         from .claude_rows import read
 
         return partial(read, self.typed)
+
+    def context_transcript(self, event: Event) -> str:
+        path = "".join(super().transcripts_of(event))
+        if path and event.subagent:
+            return os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{event.subagent}.jsonl")
+        return path
+
+    def context_reader(self) -> ContextReader:
+        from .claude_context import read
+
+        return read
+
+    def may_be_subagents(self, event: Event) -> bool:
+        return not event.subagent and event.payload.get("source") == "compact"
 
     def switched_off(self, setup: Setup) -> str:
         return self._hooks_off(setup) or self._server_off(setup)

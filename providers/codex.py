@@ -15,6 +15,7 @@ from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
+    from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
 # The editor and the app put their context first, under headings, and then this one.
@@ -23,6 +24,12 @@ _CONTEXTS = (
     *("# Context from my IDE setup:", "# Files mentioned by the user:", "# Response annotations:"),
     "## My request:",
 )
+# A hook's text is cut at 10,000 bytes, less than a full pack in Japanese, unless its handler lifts the cap.
+# A change to a handler would cost the user's trust in it.
+_UNCAPPED = ("session", "subagent", "prompt", "after")
+_CAP_BYTES = 10_000
+# No start follows the compaction of a subagent.
+EVENTS: dict[EventKind, str] = {**NestedHooksProvider.events, "compact": "PostCompact"}
 
 
 @hookimpl
@@ -37,6 +44,7 @@ class Codex(NestedHooksProvider):
     fails_closed = True
     measures_usage = True
     limits = ("`codex exec` does not print a hook's notices, so they wait for an interactive session.",)
+    events = EVENTS
     guarded_tools = ("Bash", "apply_patch")
     machine_prompts = (
         *("<subagent_notification", "<hook_prompt", "<turn_aborted", "<user_shell_command", "<heartbeat>"),
@@ -82,13 +90,14 @@ class Codex(NestedHooksProvider):
         return Entry(("mcp_servers", setup.server_name), {**setup.server(), "omit_tools_from": ["deferred"]})
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
-        # The default cap is 10,000 bytes, less than a full pack in Japanese. We keep to our own instead.
-        uncapped = {"additionalContextLimit": 0} if kind in ("session", "subagent", "prompt", "after") else {}
+        uncapped = {"additionalContextLimit": 0} if kind in _UNCAPPED else {}
         gate = {"onFailure": "block"} if kind == "guard" else {}
         return {**super().handler(setup, kind), **uncapped, **gate}
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
+        if event and kind == "compact" and not event.subagent:
+            return None
         if event and os.path.join(os.path.realpath(event.cwd), "").startswith(self._memories()):
             # Codex's own consolidation thread works here: no person's prompt, and no project.
             return event._replace(machine=True) if kind == "guard" else None
@@ -148,6 +157,17 @@ class Codex(NestedHooksProvider):
         from .codex_rows import read
 
         return partial(read, self.typed, self._memories())
+
+    def context_transcript(self, event: Event) -> str:
+        return "".join(super().transcripts_of(event))
+
+    def context_reader(self) -> ContextReader:
+        from .codex_context import read
+
+        return partial(read, self._path("sessions"))
+
+    def carries(self, kind: EventKind, text: str) -> bool:
+        return kind in _UNCAPPED or len(text.encode()) <= _CAP_BYTES
 
     def switched_off(self, setup: Setup) -> str:
         from .codex_trust import switched_off

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from .wrappers import unwrapped
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
     from .setup import Setup
     from .transcripts import RowReader
     from .wants import ConfigFile
+
+# Takes a transcript's path, a line's offset, the line, and a JSON object in which it may keep notes. Gives
+# each text that the line puts into the context, or the offset from which the earlier lines have left it.
+ContextReader = Callable[[str, int, bytes, dict[str, Any]], Iterable[str | int]]
+# What it may raise at a line, which then says nothing.
+UNREADABLE_ROW = (LookupError, TypeError, AttributeError, ValueError, RecursionError, OSError)
 
 
 class Provider:
@@ -34,6 +41,8 @@ class Provider:
     shows_notices = True
     # Whether text from a "session" hook surely arrives. If not, it goes with the first prompt too.
     reliable_start = True
+    # Whether it leaves out a start's text that the context already has. If so, a resume is sent all of it.
+    skips_repeats = False
     # Whether its subagents are given the rules.
     reaches_subagents = True
     # Whether the redirect rules go by hook, for want of a rules file.
@@ -125,6 +134,22 @@ class Provider:
     def transcript_reader(self) -> RowReader | None:
         """The function that says what a row means, or None if the host has no readable transcripts."""
         return None
+
+    def context_transcript(self, event: Event) -> str:
+        """The transcript that shows which hooks' texts this event's context holds, or "" if none does."""
+        return ""
+
+    def context_reader(self) -> ContextReader:
+        """The function that reads it."""
+        raise NotImplementedError
+
+    def may_be_subagents(self, event: Event) -> bool:
+        """Whether a start that names no subagent could follow the compaction of one."""
+        return False
+
+    def carries(self, kind: EventKind, text: str) -> bool:
+        """Whether a text within `context_limit` arrives whole, for a host with a lower cap at some events."""
+        return True
 
     def said(self, event: Event) -> str:
         """For a host without transcripts: the prompt of a "prompt" event, or the reply of a "stop"."""

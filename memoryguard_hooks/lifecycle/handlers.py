@@ -20,12 +20,19 @@ def handle(context: Context, provider: Provider, event: Event) -> Reply:
             context.runtime.write(scope, {"origin": origin | {"folder": folder}}, seconds=600)
         return Reply()
     if event.kind in ("session", "subagent", "compact") and not event.resumed:
+        from .holding import begin
+
         # First of all, so that if the rest fails, the next prompt knows the rules never arrived.
-        context.runtime.take(caller.conversation)
+        begin(context, provider, event)
     if event.kind == "guard":
         from .guard import on_guard
 
-        return on_guard(context, provider, event)
+        reply = on_guard(context, provider, event)
+        if event.subagent and provider.reaches_subagents and not reply.deny and not event.machine:
+            from .turns import rules_for_subagent
+
+            return reply._replace(context=rules_for_subagent(context, provider, event))
+        return reply
     if event.kind == "compact":
         return Reply()
     if bindings.cut_off(context.db, caller.agent):

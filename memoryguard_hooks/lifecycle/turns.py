@@ -1,20 +1,16 @@
-"""What a model and its user are told as a context starts, at a prompt, and at a stop.
-
-A conversation's runtime scope records what that context holds: the rules' checksum under "rules", the
-project's folder under "folder", and a revision under each memory's id.
-"""
+"""What a model and its user are told as a context starts, at a prompt, and at a stop."""
 
 import zlib
 
 from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
-from ..memory import rules
+from ..memory import bindings, rules
 from ..memory.context import Context
-from ..system.errors import log_error
+from ..system.errors import MemoryGuardError, log_error
 from ..system.settings import CAPTURE, RECALL
 from ..text.framing import inert
 from ..text.tilde import MAX_PATH
-from . import telling
+from . import holding, telling
 
 RECALL_ITEMS = 5
 RECALL_CHARACTERS = 2_500
@@ -28,31 +24,38 @@ HOW_TO = (
     "memoryguard_memory_search. Do not save secrets or passing details."
 )
 NO_RULES = "[MemoryGuard] The mandatory rules given earlier are withdrawn; none apply now."
+FETCH_RULES = (
+    "[MemoryGuard] You lack this user's mandatory rules, which are too long to give here. Get them with "
+    "memoryguard_context_bootstrap before you go on."
+)
 
 
 def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     pack = rules.render(rules.checked_pack(context.db, context.viewer))
-    held = context.runtime.read(context.caller.conversation)
+    held = holding.held(context, provider, event)
     parts = [pack or (NO_RULES if held.get("rules") else ""), _how_to(provider)]
+    if held.get("rules") == _checksum(pack):
+        parts = []
     extras = context.plugins.call("memoryguard_on_start", context=context, event=event)
     if event.kind == "session" and not context.probe:
         from .housekeeping import keep_house
 
         keep_house(context)
     shown = telling.due(context, provider.watcher(event) if event.kind == "session" else "nobody")
-    news = {"rules": _checksum(pack)} if provider.reliable_start else {}
-    context.runtime.write(context.caller.conversation, {**news, "folder": context.workspace})
-    return Reply(_fitted(parts, extras, provider), shown.text, sent=shown.done)
+    news = {"rules": _checksum(pack)} if provider.reliable_start and parts else {}
+    text = _fitted(parts, extras, provider)
+    holding.gave(context, provider, event, {**news, "folder": context.workspace}, text)
+    return Reply(text, shown.text, sent=shown.done)
 
 
 def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
-    held = context.runtime.read(context.caller.conversation)
+    held = holding.held(context, provider, event)
     news: dict[str, object] = {} if held.get("folder") == context.workspace else {"folder": context.workspace}
     parts = _missing_rules(context, provider, held, news)
     whole, event = event.prompt, event._replace(prompt="" if event.machine else provider.typed(event.prompt))
     if not event.prompt:
-        context.runtime.write(context.caller.conversation, news)
-        return Reply(_fitted(parts, [], provider))
+        holding.gave(context, provider, event, news, text := _fitted(parts, [], provider))
+        return Reply(text)
 
     def room() -> int:
         return provider.context_limit - rules.units(_fitted(parts, [], provider)) - 2
@@ -68,25 +71,46 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     parts.append(_RELAY + shown.text if shown.text and watcher == "chat" else "")
     parts.append(_recall(context, event.prompt, room(), {**held, **news}, news))
     extras = context.plugins.call("memoryguard_on_prompt", context=context, event=event)
-    context.runtime.write(context.caller.conversation, news)
+    holding.gave(context, provider, event, news, text := _fitted(parts, extras, provider))
     notice = "\n".join(filter(None, [saved, shown.text]))
-    return Reply(_fitted(parts, extras, provider), notice, sent=shown.done)
+    return Reply(text, notice, sent=shown.done)
 
 
 def on_after(context: Context, provider: Provider, event: Event) -> Reply:
     from ..matching.edits import explicit_writes
 
     parts, extras = [], []
-    if not provider.reliable_start and "rules" not in context.runtime.read(context.caller.conversation):
-        news: dict[str, object] = {}
-        parts = _missing_rules(context, provider, {}, news)
-        context.runtime.write(context.caller.conversation, news)
+    held = holding.held(context, provider, event)
+    news: dict[str, object] = {}
+    delegated = event.subagent and provider.reaches_subagents
+    if delegated or (not provider.reliable_start and "rules" not in held):
+        parts = _missing_rules(context, provider, held, news)
     if paths := [write.path for write in explicit_writes(event) if len(write.path) <= MAX_PATH]:
         extras = context.plugins.call("memoryguard_on_edit", context=context, event=event, paths=paths)
-    return Reply(_fitted(parts, extras, provider))
+    holding.gave(context, provider, event, news, text := _fitted(parts, extras, provider))
+    return Reply(text)
+
+
+def rules_for_subagent(context: Context, provider: Provider, event: Event) -> str:
+    """A subagent has no prompts, so rules that it has lost or that have changed go with a tool call."""
+    news: dict[str, object] = {}
+    try:
+        if bindings.cut_off(context.db, context.caller.agent):
+            return ""
+        held = holding.held(context, provider, event)
+        text = _fitted(_missing_rules(context, provider, held, news), [], provider)
+    except MemoryGuardError as error:  # Whether the call may run has been decided.
+        log_error(context.home, "a subagent's rules", error)
+        return ""
+    if not provider.carries(event.kind, text):
+        text = "" if held.get("rules/fetch") == news["rules"] else FETCH_RULES
+        news = {"rules/fetch": news["rules"]}
+    holding.gave(context, provider, event, news, text)
+    return text
 
 
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
+    holding.held(context, provider, event)  # Reads the turn's rows now, so that the next prompt need not.
     context.plugins.call("memoryguard_on_stop", context=context, event=event)
     shown = telling.due(context, provider.watcher(event))
     return Reply(notice=shown.text, sent=shown.done)

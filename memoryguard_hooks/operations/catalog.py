@@ -18,6 +18,7 @@ from ..storage.runtime import DAY
 from ..storage.schema import REPLAY_DAYS
 from ..system.errors import MemoryGuardError
 from ..text.tilde import MAX_PATH
+from .quoted import unquoted
 
 PREFIX = "memoryguard_"
 # An argument with one of these names, in any operation, is checked as a path.
@@ -67,10 +68,17 @@ class Operation:
         schema = msgspec.json.schema(self.arguments)
         return dict(_compact(schema, schema["$defs"]))
 
+    @cached_property
+    def _declared(self) -> msgspec.inspect.Type:
+        return msgspec.inspect.type_info(self.arguments)
+
+    def unquoted(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return dict(unquoted(arguments, self._declared))
+
     def checked(self, arguments: object, mask: Callable[[str], str] = str) -> dict[str, Any]:
         """The values to run with. A refusal can quote the arguments, so it goes through `mask`."""
         if isinstance(arguments, dict):  # Models often send null for an argument that they mean to leave out.
-            arguments = {name: value for name, value in arguments.items() if value is not None}
+            arguments = {name: value for name, value in self.unquoted(arguments).items() if value is not None}
             for name in _PATHS:
                 if isinstance(path := arguments.get(name), str) and (len(path) > MAX_PATH or "\0" in path):
                     raise MemoryGuardError(

@@ -64,7 +64,7 @@ def invoke(
     """Run an operation found with capabilities. A change needs confirmed=true and an idempotency_key."""
     catalog = context.app.catalog
     target = catalog.find(context, operation)
-    arguments = arguments or {}
+    arguments = target.unquoted(arguments or {})
     if target is invoke:
         raise MemoryGuardError("invalid_argument", "invoke cannot run itself. Name the operation you want.")
     if target.changes and not (target.previews and arguments.get("preview") is True):

@@ -1,12 +1,17 @@
 """The real Claude Code, headless, against a scripted Messages API."""
 
+import contextlib
 import json
 import re
+import subprocess
+import time
+import uuid
 from pathlib import Path
 
-from real_hosts.rig import PREFIX, Rig, Run, flatten, fresh_id, text_of
+from real_hosts.rig import PATIENCE, PREFIX, Rig, Run, flatten, fresh_id, text_of
 
 TASK = "Carry out the delegated errand."
+STREAMING = ("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events")
 
 
 class ClaudeRun(Run):
@@ -16,7 +21,9 @@ class ClaudeRun(Run):
             return "compaction"
         if not body.get("tools") or "count_tokens" in path:
             return "side"
-        return "subagent" if TASK in flatten(body["messages"][0]) else "main"
+        # The task itself is gone once a subagent has been compacted.
+        delegated = TASK in flatten(body["messages"][0]) or "cc_is_subagent=true" in flatten(body["system"])
+        return "subagent" if delegated else "main"
 
     def reply(self, role, step, body):
         if "tool" in step:
@@ -61,6 +68,38 @@ class ClaudeRun(Run):
         return next(event["agent_id"] for event in self.events if "agent_id" in event)
 
 
+class ClaudeChat:
+    """One process that takes prompt after prompt, as under the Agent SDK."""
+
+    def __init__(self, process, run, projects):
+        self.process, self.run, self.projects = process, run, projects
+
+    def _ask(self, answer, **message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+        return next(event for event in map(json.loads, self.process.stdout) if event["type"] == answer)
+
+    def _written(self, text):
+        """Wait for the transcript, which a script outruns and a person does not."""
+        deadline = time.monotonic() + PATIENCE
+        while not any(text in path.read_text() for path in self.projects.glob("*/*.jsonl")):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    def say(self, prompt):
+        """The request that the prompt led to, or "" if none."""
+        self.last, before = str(uuid.uuid4()), len(self.run.sent())
+        self._ask("result", type="user", uuid=self.last, message={"role": "user", "content": prompt})
+        if "BLOCK" in prompt:
+            self._written("blocked by hook")
+        return "".join(self.run.sent()[before:])
+
+    def rewind(self):
+        """Take back the last prompt."""
+        request = {"subtype": "rewind_conversation", "target_message_uuid": self.last}
+        self._ask("control_response", type="control_request", request_id="1", request=request)
+        self._written('"rewound":true')
+
+
 class Claude(Rig):
     name, variable, hooks_name = "claude", "CLAUDE_CONFIG_DIR", "settings.json"
     binary_glob = "@anthropic-ai/claude-code-*/claude"
@@ -70,9 +109,19 @@ class Claude(Rig):
         return self.folder / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(Path.cwd())) / "memory"
 
     def run(self, prompt, *script, subagent=(), cwd=None, may_write=False):
-        arguments = ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"]
-        arguments += ["--allowedTools", "Bash,Write"] if may_write else []
+        arguments = [*STREAMING, *(["--allowedTools", "Bash,Write"] if may_write else [])]
         return self._run(ClaudeRun(script, subagent), arguments, prompt, cwd)
+
+    def resume(self, session, prompt, fork=False):
+        arguments = [*STREAMING, "--resume", session, *["--fork-session"] * fork]
+        return self._run(ClaudeRun((), ()), arguments, prompt, None)
+
+    @contextlib.contextmanager
+    def chat(self):
+        run, pipes = ClaudeRun((), ()), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        arguments = [*STREAMING, "--input-format", "stream-json"]
+        with run.serving() as url, self.started(arguments, self._env(url), **pipes) as process:
+            yield ClaudeChat(process, run, self.folder / "projects")
 
     def printed(self, prompt, *script):
         """What a script that allows one turn gets."""
@@ -80,16 +129,18 @@ class Claude(Rig):
 
     def _run(self, run, arguments, prompt, cwd):
         with run.serving() as url:
-            env = {
-                "ANTHROPIC_BASE_URL": url,
-                "ANTHROPIC_API_KEY": "dummy",
-                "CLAUDE_CODE_TMPDIR": str(self.temporary),
-                "CLAUDE_CODE_MAX_RETRIES": "0",
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-                "DISABLE_AUTOUPDATER": "1",
-                "DISABLE_TELEMETRY": "1",
-            }
-            return self.finish(run, arguments, env, prompt, cwd)
+            return self.finish(run, arguments, self._env(url), prompt, cwd)
+
+    def _env(self, url):
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_TMPDIR": str(self.temporary),
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_TELEMETRY": "1",
+        }
 
     def notices(self, prompt):
         """What the user is shown in a turn."""

@@ -92,6 +92,27 @@ class AppServer:
         return self.ask("hooks/list", cwds=[str(Path.cwd())])["data"][0]
 
 
+class CodexChat:
+    """One thread that takes prompt after prompt."""
+
+    def __init__(self, server, run):
+        self.server, self.run = server, run
+        self.thread = server.ask("thread/start", cwd=str(Path.cwd()))["thread"]["id"]
+
+    def say(self, prompt):
+        """The request that the prompt led to, or "" if none."""
+        before = len(self.run.sent())
+        turn = {"threadId": self.thread, "input": [{"type": "text", "text": prompt}]}
+        self.server.send(id="turn", method="turn/start", params=turn)
+        self.messages = self.server.until("method", "turn/completed")
+        return "".join(self.run.sent()[before:])
+
+    def rewind(self):
+        """Take back the last prompt."""
+        last = self.messages[-1]["params"]["turn"]["id"]
+        self.server.ask("thread/revert", threadId=self.thread, beforeTurnId=last)
+
+
 def _function(name, arguments, **namespace):
     return {"item": {"type": "function_call", "name": name, "arguments": json.dumps(arguments), **namespace}}
 
@@ -139,15 +160,26 @@ class Codex(Rig):
             arguments += ["-s", "danger-full-access"] if may_write else []
             return self.finish(run, [*arguments, "-"], KEY, prompt, cwd)
 
+    def resume(self, session, prompt, fork=False):
+        run = CodexRun((), ())
+        with run.serving() as url:
+            arguments = ["exec", *_settings(url), "fork" if fork else "resume", session, "-"]
+            return self.finish(run, arguments, KEY, prompt, None)
+
+    @contextlib.contextmanager
+    def chat(self):
+        with self.app_server(run := CodexRun((), ())) as server:
+            yield CodexChat(server, run)
+
     def printed(self, prompt, *script):
         """What a script gets."""
         return self.run(prompt, *script).stdout
 
     @contextlib.contextmanager
-    def app_server(self):
+    def app_server(self, run=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with (
-            CodexRun((), ()).serving() as url,
+            (run or CodexRun((), ())).serving() as url,
             self.started([*_settings(url), "app-server"], KEY, **pipes) as process,
         ):
             yield AppServer(process)
@@ -166,12 +198,9 @@ class Codex(Rig):
 
     def notices(self, prompt):
         """What an interface is given to show the user in a turn: `codex exec` prints none of it."""
-        with self.app_server() as server:
-            thread = server.ask("thread/start", cwd=str(Path.cwd()))["thread"]["id"]
-            turn = {"threadId": thread, "input": [{"type": "text", "text": prompt}]}
-            server.send(id="turn", method="turn/start", params=turn)
-            messages = server.until("method", "turn/completed")
-        hooks = [each["params"]["run"] for each in messages if each.get("method") == "hook/completed"]
+        with self.chat() as chat:
+            chat.say(prompt)
+        hooks = [each["params"]["run"] for each in chat.messages if each.get("method") == "hook/completed"]
         return [entry["text"] for hook in hooks for entry in hook["entries"] if entry["kind"] == "warning"]
 
     def tool_use_id(self, run, role="main"):

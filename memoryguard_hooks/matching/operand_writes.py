@@ -27,7 +27,7 @@ def operand_writes(command: Command) -> list[Change]:
     cwd = os.path.join(command.cwd, *given.values("--directory")) if given.program == "git" else command.cwd
     operands = [word for word in given.operands if word]
     if len(operands) <= _MAX_EXPANDED:
-        operands = [each for word in operands for each in _braced(word)]
+        operands = [each for word in operands for each in braced(word)]
     source = _names_from(command)
     if source and source is not command.parent and not any(word.startswith("-I") for word in command.prefix):
         operands.append("{}")
@@ -126,7 +126,7 @@ def _found(find: Command, change: Change) -> list[Change]:
     return [change._replace(path=each, below=names or EVERYTHING, operand=True) for each in folders]
 
 
-def _braced(word: str) -> list[str]:
+def braced(word: str) -> list[str]:
     """The words that the shell makes of `a.{js,ts}`."""
     before, _, rest = word.partition("{")
     choices, closed, after = rest.partition("}")

@@ -41,6 +41,14 @@ def best(found, moment):
         ("Docs are in British English.", "docs/a.md", "src/doc_parser.py"),
         ("Never edit package.json by hand.", "web/package.json", "node_modules/a/package.json"),
         ("Never edit package.json by hand.", "package.json", "../other/package.json"),
+        ("Billing: money is integer cents.", "src/billing/tax.py", "src/search/billing_hint.py"),
+        ("Terraform: tag every resource.", "infra/rds.tf", "infra/terraform.md"),
+        ("Never use console.log in the billing code.", "src/billing/a.ts", "src/console/a.ts"),
+        ("Tests must not sleep.", "spec/a_spec.rb", "lib/sleep.rb"),
+        ("Views under App/Features need a preview.", "App/Features/A.swift", "App/Core/A.swift"),
+        ("Map > Packages (`packages/`): `ui` - the console", "packages/ui/a.ts", "packages/core/a.ts"),
+        ("Suites (`test/`): `test/e2e`: slow ones", "test/e2e/a.ts", "test/unit/a.ts"),
+        ("Style > TypeScript: Options are in `tsconfig.json`.", "tsconfig.json", "src/a.ts"),
         ("authモジュールではトークンをログに出さない。", "src/auth/token.ts", "src/authors/token.ts"),
     ],
 )
@@ -86,6 +94,12 @@ def test_a_shell_reads_only_the_files_that_it_names(at, tmp_path, command, is_re
         ("The smoke tests cost money.", "pytest tests/smoke", "ls tests/smoke"),
         ("Seeding wipes the users table.", "npm run db:seed", "git commit -m seed"),
         ("Do not add moment.", "npm i moment@2", "npm i moment-timezone"),
+        ("Docker builds are for amd64.", "docker build .", "docker images"),
+        ("terraform init is slow.\n\n**How to apply:** wait.", "terraform init", "terraform apply"),
+        ("mvn verify needs JDK 17.", "./mvnw -q verify", "./mvnw compile"),
+        ("Use ./mvnw, never mvn.", "mvn verify", "./mvnw verify"),
+        ("Releases are cut on Monday.", "gh release create v1", "gh release list"),
+        ("Never: `git stash`", "git stash", "git status"),
         ("terraform destroy は禁止。", "terraform destroy", "terraform plan"),
         ("提交前先运行 `make lint`。", "git commit -m x", "make lint"),
     ],
@@ -105,6 +119,7 @@ def test_a_command_brings_its_note(at, note, due, near):
         ("A 403 means the token lapsed.", "403 Forbidden", "test_a.py:403: assert False"),
         ("Gradle runs out of metaspace; stop it.", "OutOfMemoryError: Metaspace", "Run gradle with --info"),
         ("Cypress times out when the mock is down.", "CypressError: Timed out", "Cypress: 1 failing"),
+        ("If the daemon socket is missing, start it (`vm start`).", "no daemon socket", "try vm start"),
         ("遇到 “connection reset” 错误时重试。", "read: connection reset by peer", "connection refused"),
     ],
 )
@@ -128,11 +143,35 @@ def test_words_far_apart_in_a_log_are_no_symptom(at):
         "Check `git status` and `ls` first.",
         "Make sure that reviewers go through the list, and find a second one.",
         "We serve /api/v1/users from Next.js; see https://example.com/a.md and/or the wiki.",
+        "The user prefers short replies.",
+        "The team never works on Sunday.",
+        "Branching Model: Ask first.",
         "Raise ValueError for bad input.",
     ],
 )
 def test_everyday_words_are_no_cue(note):
     assert triggers(note) == []
+
+
+@pytest.mark.parametrize("opening", ["IMPORTANT: ", "Working here > Known traps: ", "Note that ", "FYI, "])
+@pytest.mark.parametrize(
+    "note", ["Celery tasks must be idempotent.", "kubectl points at production.", "EACCES needs a chown."]
+)
+def test_a_label_or_an_opening_hides_no_subject(opening, note):
+    assert set(triggers(opening + note)) >= set(triggers(note)) != set()
+
+
+@pytest.mark.parametrize(
+    ("error", "output", "fires"),
+    [
+        ("OutOfMemory", "java.lang.OutOfMemoryError: Metaspace", True),
+        ("lock", "deadlock", False),
+        ("could not connect", "could not connect to server\n" + "connect: ok\n" * 500, True),
+    ],
+    ids=["in a longer name", "in another word", "before many like lines"],
+)
+def test_a_given_error_is_found_by_its_words(at, error, output, fires):
+    assert bool(best(triggers("", [], [], [error]), at(output=output))) == fires
 
 
 def test_a_given_kind_replaces_only_that_kind_and_is_stronger(at):
@@ -149,7 +188,7 @@ def test_a_file_is_stronger_than_its_folder_and_that_than_its_kind(at):
 
 
 @pytest.mark.parametrize(
-    "path", ["db.py", "./src/", "src", "src/db.py::f", "src\\db.py:12", "{root}/src/*.py"]
+    "path", ["db.py", "./src/", "src", "src/db.py::f", "src\\db.py:12", "{root}/src/*.py", "src/*.{{js,py}}"]
 )
 def test_a_given_path_may_be_written_in_any_way(at, tmp_path, path):
     found = triggers("", [path.format(root=tmp_path)], [], [])

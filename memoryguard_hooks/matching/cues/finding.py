@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...system.errors import MemoryGuardError
 from .. import stating
+from ..operand_writes import braced
 from . import making, of_commands, of_errors, of_paths
 from .sentences import sentences
 from .trigger import Trigger
 from .words import stems
 
-MAX_DERIVED = 7  # Of each kind.
+MAX_DERIVED = 12  # Of each kind.
 _DERIVED = {"path": of_paths.derived, "command": of_commands.derived, "error": of_errors.derived}
 
 
@@ -59,7 +60,7 @@ def _given(kind: str, texts: Iterable[str]) -> Iterator[Trigger]:
     for text in texts:
         with contextlib.suppress(MemoryGuardError):
             if kind == "path":
-                yield making.glob(validated(kind, _file_of(text)), given=True)
+                yield from (making.glob(validated(kind, one), given=True) for one in braced(_file_of(text)))
             elif kind == "command":
                 yield making.run(validated(kind, text), given=True)
             else:

@@ -14,6 +14,7 @@ _REACH = 300
 _MAX_PLACES = 40
 _MAX_GAP = 8  # Words between two of a message, such as a path.
 _NOT_OURS = {"node_modules", ".venv", "venv", "site-packages", ".git"}
+_LOOKS = {"log", "logs", "diff", "show", "list", "view", "status"}
 # Their operands are files, which say nothing of what is done.
 _ON_FILES = {
     *PRINTERS,
@@ -82,7 +83,7 @@ def _chore(parts: list[str], needle: str, moment: Moment) -> bool:
 
     words, passing = set(parts[0].split()), parts[1:]
     for program, operands in _started(moment):
-        if program in TALKERS or program in _ON_FILES or operands[:1] in (["log"], ["diff"], ["show"]):
+        if program in TALKERS or program in _ON_FILES or not _LOOKS.isdisjoint(operands[:2]):
             continue
         if program == "git" or not ADDING.isdisjoint(operands[:1]):
             operands = operands[:1]
@@ -119,18 +120,23 @@ def _places(needle: str, moment: Moment) -> Iterator[str]:
 
 
 def _message(words: list[str], needle: str, moment: Moment) -> bool:
-    for place in _places(needle, moment):
+    for place in _places(min(words, key=moment.haystack("error").count), moment):
         said = stems(place) if all(word in place for word in words) else []
-        ends = [at for at, each in enumerate(said) if each == words[0]]
+        ends = [at for at, each in enumerate(said) if _holds(each, words[0])]
         for word in words[1:]:
             ends = [
                 at
                 for at, each in enumerate(said)
-                if each == word and any(0 < at - end <= _MAX_GAP + 1 for end in ends)
+                if _holds(each, word) and any(0 < at - end <= _MAX_GAP + 1 for end in ends)
             ]
         if ends:
             return True
     return False
+
+
+def _holds(said: str, word: str) -> bool:
+    """A long name may be a part of a longer one, as `OutOfMemory` is. A number is always whole."""
+    return said == word or (len(word) > 9 and word.isalpha() and word in said)
 
 
 def _symptom(parts: list[str], needle: str, moment: Moment) -> bool:

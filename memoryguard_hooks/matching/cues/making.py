@@ -31,6 +31,10 @@ def glob(text: str, *, given: bool = False) -> Trigger:
     return _trigger("path", needle, strength + _GIVEN * given, text.removeprefix("**/"), "glob", text)
 
 
+def is_a_glob(trigger: Trigger) -> bool:
+    return trigger.pattern.split("\n")[1] == "glob"
+
+
 def area(words: Sequence[str], shown: str) -> Trigger:
     """Files whose path has all of these stems."""
     return _trigger("path", max(words, key=len), 1.5 + min(len(words), 3) / 2, shown, "area", *words)

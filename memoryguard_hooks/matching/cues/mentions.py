@@ -134,7 +134,7 @@ def _in_its_role(text: str, sentence: Sentence, start: int, end: int) -> Mention
     # "Running X wipes the cache" is about X.
     is_an_occasion |= "".join(before[:1]).endswith("ing")
     advised = not _ADVISING.isdisjoint(before[-3:]) or "without" in before[-2:]
-    advised |= sentence.at(start - 1).low == ":" and not after.low
+    advised |= (not start or sentence.at(start - 1).low == ":") and not after.text and not sentence.is_a_label
     if not after.low and not after.quoted and after.text:  # In Japanese the verb follows.
         rest = "".join(word.text for word in sentence[end : end + 4]).partition(",")[0]
         negated |= bool(re.search("ない|never|避け|ではなく", rest))

@@ -16,6 +16,7 @@ _PARTS = set(
     stems("""
     code codebase module package crate library service app layer subsystem flow logic feature component page
     screen endpoint handler worker folder directory files pipeline job engine area integration changes
+    config
     """)
 )
 # Before a role, these say what it is built with and not where it is: "Celery tasks".
@@ -33,6 +34,8 @@ EVERYDAY = set(
     new old existing generated whole entire full production public internal local default exit standard
     """)
 )
+# As a subject these are people, though many projects have a folder for them.
+_PEOPLE = set(stems("user team agent assistant developer reviewer maintainer owner"))
 _SHORT_FOR = {
     "authentication": "auth",
     "authorization": "auth",
@@ -46,6 +49,10 @@ _FINITE = {*FINITE.split("|"), *DUTIES}
 
 
 def derived(sentence: Sentence) -> Iterator[Trigger]:
+    if sentence.is_a_label:  # "Billing: ...". A longer one is more often a title than a place.
+        if len(sentence) == 1 and _is_telling([name := stem(_spelt_short(sentence[0].low))]):
+            yield making.folder(name, sentence[0].text)
+        return
     for place, word in enumerate(sentence):
         last = sentence.at(place - 1)
         if stem(word.low) in _PARTS and _is_a_name(last.text) and not is_verb(last.low):
@@ -105,12 +112,19 @@ def _subject(sentence: Sentence) -> Iterator[Trigger]:
     # "Keep pull requests under 400 lines" starts with no subject.
     if not names or (is_small(after) and after not in _FINITE):
         return
+    if stem(names[0]) in _PEOPLE and (not names[1:] or _is_said_of_one(names[1])):
+        return
     is_a_thing = names[0].endswith("s") or sentence[0].low in ARTICLES
     if names[1:] or (is_a_thing and sentence.has_a_duty):
-        yield from _area(names)
+        # A third word is seldom in the path, if it is a noun at all.
+        yield from _area(names[:2] if stem(names[0]) not in _FRAMEWORKS else names)
     is_a_folder = sentence.has_a_duty if names[1:] else is_a_thing and not sentence.has_a_duty
     if is_a_folder and names[0].isalpha() and _is_telling([name := stem(_spelt_short(names[0]))]):
         yield making.folder(name, names[0])
+
+
+def _is_said_of_one(word: str) -> bool:
+    return word in ("prefers", "wants", "likes", "dislikes", "asked", "said", "says", "expects", "works")
 
 
 def _area(names: list[str], shown: str = "") -> Iterator[Trigger]:

@@ -22,11 +22,16 @@ _REMEDIES = {*OCCASIONS, "instead", "first", "means", "unless", "then"}
 _CHORES = set(map(stem, ("deploy", "release", "migrate", "seed", "publish", "lint", "benchmark", "backup")))
 _TOOLS = PROGRAMS - WORDS - {"python", "node"}
 _TOPICS = {
-    r"commit (?:messages?|subjects?|titles?)|^commits": "git commit",
+    r"commit (?:messages?|subjects?|titles?)|(?:^|(?:in|on|to) )commits": "git commit",
+    r"(?:dev|development) server": "npm run dev, pnpm run dev, yarn run dev, python manage.py runserver",
     r"force[- ]push\w*": "git push --force",
     r"^(?:\w+ )?(?:prs?|pull requests?)|(?:pr|pull request) (?:titles?|descriptions?)": "gh pr create",
     r"branch nam(?:es?|ing)|name branches|^(?:new |feature )?branches": "git checkout -b, git switch -c",
 }
+# What tools with subcommands do, where a note may name the two apart: "Docker builds need...".
+_ACTIONS = {stem(word): word for word in ("apply", "build", "delete", "destroy", "pull", "push", "upgrade")}
+_HAVE_ACTIONS = {"cargo", "docker", "helm", "kubectl", "podman", "pulumi", "terraform", "tofu"}
+_WRAPPED = {"gradle": "./gradlew", "mvn": "./mvnw"}
 _BEFORE_A_VERB = {*NEGATIONS, *OCCASIONS, "always", "you", "we", "only", "to", ""}
 _NO_ACTS = {*f"{RUN}|{USE}|{EDIT}".split("|"), "read", "make", "put", "leave", "include"} - {"rewrite"}
 _DEPENDING = {"install", "add", "upgrade", "update", "bump", "downgrade", "use", "import"}
@@ -42,6 +47,8 @@ def derived(note: list[Sentence]) -> Iterator[Trigger]:
     acts = [pattern for sentence in note for pattern in _acts(sentence)]
     # "Before pushing" adds nothing to the `git push --tags` that the note names.
     warned += [one for one in acts if not any(other.startswith(f"{one} ") for other in warned + acts)]
+    warned += [pattern for sentence in note for pattern in _apart(sentence, found)]
+    warned += _wrapped(warned, note)
     flags = [flag for each in found for flag in each.flags]
     for pattern in warned:
         better = [one for one in advised if one != pattern and f"{_stem(one)} ".startswith(f"{pattern} ")]
@@ -75,6 +82,25 @@ def _is_a_cue(mention: Mention, found: list[Mention]) -> bool:
     if any(each.pattern.startswith(f"{name} ") and _stem(each.pattern) != name for each in found):
         return False
     return mention.leads or not (name in MANY_USES or name in INSTALLERS)
+
+
+def _apart(sentence: Sentence, found: list[Mention]) -> list[str]:
+    """A tool and what is done with it, where no command of the note has the two together."""
+    said = dict.fromkeys(low for word in sentence for low in word.low.split("/"))
+    named = {word for each in found for word in each.pattern.split()}
+    actions = [action for low in said if (action := _ACTIONS.get(stem(low))) and action not in named]
+    return [f"{tool} {action}" for tool in said if tool in _HAVE_ACTIONS for action in actions]
+
+
+def _wrapped(patterns: list[str], note: list[Sentence]) -> list[str]:
+    """What holds for a build tool holds for its wrapper, unless the note tells the two apart."""
+    said = " ".join(word.text for sentence in note for word in sentence)
+    split = (pattern.partition(" ") for pattern in patterns)
+    return [
+        f"{_WRAPPED[name]}{space}{rest}"
+        for name, space, rest in split
+        if name in _WRAPPED and f"{name}w" not in said and "wrapper" not in said
+    ]
 
 
 def _stem(pattern: str) -> str:
@@ -125,7 +151,11 @@ def _acts(sentence: Sentence) -> Iterator[str]:
             yield from patterns.split(", ")
     for place, word in enumerate(sentence):
         verb = plain_form(word.low)
-        if not is_verb(verb) or verb in _NO_ACTS or sentence.at(place - 1).low not in _BEFORE_A_VERB:
+        if (
+            not (is_verb(verb) or verb == "pull")
+            or verb in _NO_ACTS
+            or sentence.at(place - 1).low not in _BEFORE_A_VERB
+        ):
             continue
         rest = [each.text for each in sentence[place + 1 : place + 6] if not each.low.endswith("ly")]
         if (
@@ -162,7 +192,7 @@ def _chores(sentence: Sentence) -> Iterator[str]:
         elif stem(name) in _CHORES:
             if is_run or opens or last in _BEFORE_A_VERB - {""} or (place == 1 and word.low.endswith("s")):
                 yield name
-        elif (not place or last in OCCASIONS) and _is_a_gerund(name):
+        elif (not place or last in OCCASIONS) and _is_a_gerund(name) and not sentence.is_a_label:
             near = (each.low for each in sentence[place + 1 : place + 4])
             yield " ".join([name, *(low for low in near if low in _TOOLS)])
 

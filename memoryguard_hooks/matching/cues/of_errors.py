@@ -7,28 +7,16 @@ from collections.abc import Iterator
 from ..deriving.programs import PROGRAMS
 from ..deriving.verbs import is_verb
 from . import making
-from .sentences import ARTICLES, DUTIES, OCCASIONS, Sentence, Word, is_small
+from .sentences import ARTICLES, DUTIES, OCCASIONS, Sentence, Word, is_small, is_troubled
 from .trigger import Trigger
-from .words import one_timeout, stem, stems
+from .words import TROUBLE, one_timeout, stem, stems
 
-# That something goes wrong, or that the note explains why it does.
-_TROUBLE = re.compile(
-    r"\b(?:errors?|warnings?|fail\w*|crash\w*|die[sd]?|complain\w*|throws?|panic\w*|abort\w*|hangs?|flak\w+"
-    r"|break(?:s|ing)|broken|refus\w+|rejected|denied|missing|unable|cannot|(?:ca|wo|is|does|could)n't"
-    r"|does not|not found|no such|already (?:in use|exists)|timeouts?|too many|out of memory|deadlock\w*"
-    r"|(?:runs?|ran|running|is|are|being) out of|segfault\w*|oom|mismatch\w*|conflicts?|invalid|unexpected"
-    r"|unsupported|wrong|exit(?:s|ed)?|killed|stale|stuck|means?|caused by|(?:fixed|solved) (?:by|with)"
-    r"|harmless|go(?:es)? away|shows? up|(?:you|we) (?:see|get|hit)"
-    r"|(?:if|when) (?:\w+ ){1,3}(?:says|reports|prints|shows))\b"
-)
 # What follows these is the cause or the remedy, which the output does not hold.
 _TURNS = {
     ";",
     ":",
     ",",
     "—",
-    "means",
-    "mean",
     "because",
     "unless",
     "so",
@@ -38,10 +26,11 @@ _TURNS = {
     "when",
     "but",
 }
+_EXPLAINS = re.compile(r"means?|caused by|(?:fixed|solved) (?:by|with)|comes? from|due to")
 _CODE = re.compile(
     r"E[A-Z_]{4,}|[A-Z]{1,8}-?\d{3,5}|[A-Z_]*(?:ERR|FAILED)[A-Z_]*|SIG[A-Z]{3,4}"
     r"|(?:\w+(?:\.|::))*[A-Z]\w+(?:Error|Exception|Warning)|(?:[A-Z][a-z]+)+(?:BackOff|NotFound|Denied|Exceeded)"
-    r"|OOMKilled"
+    r"|OOMKilled|(?:Expired|Invalid|NoSuch|Unauthorized)[A-Z]\w+"
 )
 # Any bug gives these, so they tell an error only with other words.
 _COMMON = re.compile(
@@ -74,15 +63,11 @@ _MAX_WORDS = 10
 def derived(note: list[Sentence]) -> Iterator[Trigger]:
     """What a sentence quotes comes alone: a near miss would share the words around it."""
     for sentence in note:
-        troubled = _is_troubled(sentence)
+        troubled = is_troubled(sentence)
         if exact := list(_exact(sentence, troubled=troubled)):
             yield from exact
         elif troubled or any(word.text.endswith(("Error", "Exception")) for word in sentence[:2]):
             yield from _in_words(sentence)
-
-
-def _is_troubled(words: list[Word]) -> bool:
-    return _TROUBLE.search(one_timeout(" ".join(word.low for word in words))) is not None
 
 
 def _exact(sentence: Sentence, *, troubled: bool) -> Iterator[Trigger]:
@@ -100,10 +85,13 @@ def _is_a_message(sentence: Sentence, place: int, *, troubled: bool) -> bool:
     first, *rest = text.split() or [""]
     if not rest and text.isascii():
         return False
-    if _TROUBLE.search(text.lower()) or _CODE.fullmatch(first.rstrip(":")):
-        return not re.search(r" --?\w|^[\w.]+\(", text) or first.endswith(":")
+    if TROUBLE.search(text.lower()) or _CODE.fullmatch(first.rstrip(":")):
+        return not re.search(r" --?\w|^[\w.]+\(|=\{", text) or first.endswith(":")
     is_code = first in PROGRAMS or re.search(r" --?\w|^--?\w|[={]|\w\(|^\./", text)
     is_remedy = not {"run", "use", "set", "add", "try"}.isdisjoint(before[-2:])
+    # In "if it fails, try X" the trouble is over by then.
+    commas = [at for at, word in enumerate(sentence[:place]) if word.low == ","]
+    is_remedy |= any(is_troubled(sentence[:at]) and not is_troubled(sentence[at:]) for at in commas[-1:])
     is_told = not OCCASIONS.isdisjoint(before) or (len(rest) > 1 and text.replace(" ", "").isalpha())
     return (troubled or is_told) and (first.endswith(":") or not is_code) and not is_remedy
 
@@ -131,7 +119,7 @@ def _printed(words: list[Word]) -> str:
     """The start of a message that has no quotation marks to say where it ends."""
     found = []
     for word in words:
-        if word.low in _TURNS or word.low in OCCASIONS or not word.text.isascii():
+        if word.low in (*_TURNS, *OCCASIONS, "means") or not word.text.isascii():
             break
         found.append(word.text)
         if word.quoted:
@@ -148,7 +136,7 @@ def _number(sentence: Sentence, place: int) -> Iterator[Trigger]:
         labels = ["exit {}", "error {}"]
     elif int(number) >= 400 and int(number) in responses:
         after = sentence.at(place + 1).low
-        is_a_count = after.endswith("s") and not is_small(after) and not _TROUBLE.match(after)
+        is_a_count = after.endswith("s") and not is_small(after) and not TROUBLE.match(after)
         labels = [] if is_a_count else [f"{{}} {responses[int(number)]}", "status {}", "http {}", "error {}"]
     else:
         labels = []
@@ -179,7 +167,7 @@ def _symptoms(sentence: Sentence) -> Iterator[list[Word]]:
     """The clauses that say what goes wrong."""
     clauses: list[list[Word]] = [[]]
     for place, word in enumerate(sentence):
-        if word.low in ("means", "mean"):
+        if _EXPLAINS.fullmatch(word.low) or _EXPLAINS.fullmatch(f"{word.low} {sentence.at(place + 1).low}"):
             yield from clauses
             return
         # A colon is part of a message, unless a remedy follows it.
@@ -194,7 +182,7 @@ def _symptoms(sentence: Sentence) -> Iterator[list[Word]]:
         # An instruction has trouble only as its reason.
         first = words[0].low if words else ""
         is_an_order = (is_verb(first) and not first.endswith("ing")) or first in DUTIES - {"no", "not"}
-        if _is_troubled(clause) and not is_an_order:
+        if is_troubled(clause) and not is_an_order:
             yield words
 
 
@@ -205,7 +193,5 @@ def _weights(text: str) -> dict[str, float]:
     ):
         return {stem(text): 2}
     words = [word for word in re.findall(r"\w{3,}", text) if stem(word) not in _EMPTY]
-    return {
-        stem(word): 0.5 if stem(word) in _WEAK else 1.5 if len(word) > 8 or word.isdigit() else 1
-        for word in words
-    }
+    telling = {word for word in words if word.isdigit() or (len(word) > 8 and len(stem(word)) > 6)}
+    return {stem(word): 0.5 if stem(word) in _WEAK else 1.5 if word in telling else 1 for word in words}

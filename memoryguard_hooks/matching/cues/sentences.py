@@ -1,6 +1,7 @@
 """A note as sentences of words. A quotation is one word, and so is a mark that ends a clause."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from ..deriving.grammar import is_function_word
 from ..deriving.layout import paragraphs
 from ..deriving.quoting import literal
 from ..stating import MAX_LENGTH
+from .words import TROUBLE, one_timeout
 
 MAX_CHARACTERS = 4_000
 MAX_SENTENCES = 40
@@ -34,6 +36,14 @@ _SMALL = re.compile(
     r"always|also|still|again|here|because|since|cannot|might|could|be|been|being|do|did|had|each|some|many"
     r"|much|most|few|own|same|their|what|how|why|rather|otherwise|please|often|sometimes|ever|even|one|us"
 )
+# These only lead up to what a sentence says, whose subject comes after them.
+_OPENER = re.compile(
+    r"(?i)^(?:(?:note|remember|be aware|keep in mind|(?:it )?turns out|(?:the )?user (?:said|says|noted))"
+    r"(?: that|,)|(?:in|for) (?:this|our) (?:repo\w*|project|codebase),?|(?:also|fyi|btw|please),?) "
+)
+# Of a path of headings only the last counts. `size > 5` is no such path.
+_LABELLED = re.compile(r"(?:[^:>]+ > (?![\da-z]))*+(?P<label>[^:]+):(?P<rest>| .*)")
+_MAX_LABEL = 5  # Words.
 # Japanese and Chinese notes name files, commands and errors in ASCII. These words give them a role.
 _CJK = {
     "never": "不要|禁止|严禁|不得|切勿|别|不能|而不是",
@@ -64,6 +74,8 @@ NOTHING = Word("", "")
 
 
 class Sentence(list[Word]):
+    is_a_label = False  # A heading, or the words before a colon.
+
     @cached_property
     def has_a_duty(self) -> bool:
         """Whether it tells someone what to do, and does not only state a fact."""
@@ -86,7 +98,31 @@ class Sentence(list[Word]):
 def sentences(body: str) -> list[Sentence]:
     text = body[:MAX_CHARACTERS].encode(errors="replace").decode()  # SQLite takes no lone surrogate.
     found = (sentence for paragraph in paragraphs(text) for sentence in paragraph)
-    return [Sentence(_words(each)[:MAX_WORDS]) for each in islice(found, MAX_SENTENCES)]
+    return list(islice((part for each in found for part in _parts(each)), MAX_SENTENCES))
+
+
+def _parts(sentence: str) -> Iterator[Sentence]:
+    """Its labels come apart, as in "Setup > Gotchas: ...", unless one bears on the rest, as "Never:" does."""
+    while labelled := _LABELLED.fullmatch(sentence := _OPENER.sub("", sentence)):
+        label = Sentence(_words(labelled["label"]))
+        if not _is_a_label(label):
+            sentence = sentence[labelled.start("label") :]
+            break
+        label.is_a_label, sentence = True, labelled["rest"].lstrip()
+        yield label
+    if sentence:
+        yield Sentence(_words(sentence)[:MAX_WORDS])
+
+
+def _is_a_label(words: Sentence) -> bool:
+    is_plain = all(re.fullmatch(r"[a-z\d&/-]+", word.low) for word in words) and len(words) <= _MAX_LABEL
+    bears = words.has_a_duty or any(word.low in OCCASIONS or word.low.startswith("don") for word in words)
+    is_a_message = is_troubled(words) or words.at(0).low.endswith(("error", "exception"))
+    return is_plain and not (bears or is_a_message)
+
+
+def is_troubled(words: list[Word]) -> bool:
+    return TROUBLE.search(one_timeout(" ".join(word.low for word in words))) is not None
 
 
 def _words(sentence: str) -> list[Word]:

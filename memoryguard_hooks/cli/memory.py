@@ -250,6 +250,7 @@ def erase(context: Context, memory_id: str, yes: bool, revision: int | None = No
     result = context.call("memory_purge", memory_id=memory_id, expected_revision=revision)
     show(
         result,
+        *result["warnings"],
         f"Erased {memory_id}. A copy may remain in:",
         *(f"- {place}" for place in result["may_remain_in"]),
     )

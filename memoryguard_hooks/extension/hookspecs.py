@@ -113,8 +113,11 @@ def memoryguard_on_source_removed(context: Context) -> None:
 
 
 @hookspec
-def memoryguard_on_purge(context: Context, memory_id: str) -> None:
-    """Erase what the plugin derived from a memory being purged. If this fails, so does the purge."""
+def memoryguard_on_purge(context: Context, memory_id: str, texts: list[str]) -> None:
+    """Erase what the plugin derived from a memory being purged. If this fails, so does the purge.
+
+    `texts` are all the wordings that it has had, a quarantined original included.
+    """
 
 
 @hookspec

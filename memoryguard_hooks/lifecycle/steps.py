@@ -24,8 +24,14 @@ def note(context: Context, call: Call, patterns: set[str]) -> None:
     if _changes_the_project(call):
         context.runtime.take(_scope(context))
     context.runtime.write(
-        _scope(context), {each: True for each in patterns if breaks({"command": each}, call)}
+        _scope(context), {each: each for each in patterns if breaks({"command": each}, call)}
     )
+
+
+def forget(context: Context, patterns: list[str]) -> None:
+    """Erase for good the patterns of a purged rule, which are its words."""
+    if patterns:
+        context.runtime.erase(lambda scope, value: scope.startswith("steps/") and value in patterns)
 
 
 def _changes_the_project(call: Call) -> bool:

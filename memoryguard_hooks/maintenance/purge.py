@@ -4,8 +4,9 @@ import json
 
 from ..extension.manager import OWN_PACKAGE, Plugins
 from ..governance import disputes, quarantine
-from ..governance.ledger import deciding
-from ..memory import records
+from ..governance.ledger import Decision, deciding
+from ..lifecycle import steps
+from ..memory import purges, records, rules
 from ..memory.context import Context
 from ..storage import backups, tables
 from ..storage.database import Database
@@ -25,10 +26,14 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
     db = context.db
     with backups.locked(context.home):
         record = records.get(context, memory_id, expected_revision)
-        pieces = traces.pieces(_wordings(context, record))
+        versions = _versions(db, record)
+        texts = _wordings(context, versions)
+        pieces = traces.pieces(texts)
         # Before the write lock is taken, since a plugin may have a large file to go through.
-        context.plugins.call("memoryguard_on_purge", strict=True, context=context, memory_id=memory_id)
-        copies = _tell_switched_off(context, memory_id)
+        context.plugins.call(
+            "memoryguard_on_purge", strict=True, context=context, memory_id=memory_id, texts=texts
+        )
+        copies = _tell_switched_off(context, memory_id, texts)
         with db.transaction():
             records.get(context, memory_id, record["revision"])
             with deciding(context, "memory_purge") as decision:
@@ -36,7 +41,11 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
                 for link in records.links(db, memory_id):
                     decision.remove("links", link["link_id"])
                 decision.explain("purged", "Erased for good.", memory_id)
+                warnings = _disinherit(decision, memory_id)
+                decision.remarks += warnings
             _erase(db, memory_id)
+        purges.keep(context.home, memory_id)
+        steps.forget(context, [c["after"] for each in versions for c in each["checks"] if "after" in c])
         quarantine.discard(context.home, memory_id)
         failed = {path: _scrub(path, memory_id) for path in (db.path, *backups.paths(context.home))}
         copies += failed.values()
@@ -59,20 +68,38 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
     return {
         "memory_id": memory_id,
         "decision_id": decision.id,
+        "warnings": warnings,
         "may_remain_in": [*filter(None, copies), *ELSEWHERE],
     }
 
 
-def _wordings(context: Context, record: Row) -> set[str]:
-    """Every text that the record has had."""
-    changes = tables.select(context.db, "changes", "row_key = ?", (record["memory_id"],))
-    versions = [record, *(each[side] for each in changes for side in ("before", "after") if each[side])]
+def _versions(db: Database, record: Row) -> list[Row]:
+    changes = tables.select(db, "changes", "row_key = ?", (record["memory_id"],))
+    return [record, *(each[side] for each in changes for side in ("before", "after") if each[side])]
+
+
+def _wordings(context: Context, versions: list[Row]) -> list[str]:
+    """Every text that a record has had: its versions, its repeats, and its original in quarantine."""
     sources = [source for version in versions for source in version["provenance"]]
-    original = quarantine.original(context.home, record["memory_id"]) or {}
-    return {each.get("body") or each.get("wording", "") for each in (*versions, *sources, original)}
+    original = quarantine.original(context.home, versions[0]["memory_id"]) or {}
+    return sorted(
+        {each.get("body") or each.get("wording", "") for each in (*versions, *sources, original)} - {""}
+    )
 
 
-def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
+def _disinherit(decision: Decision, memory_id: str) -> list[str]:
+    """Take what it passed on out of its heirs, and name the rules that stop less for it."""
+    before = tables.select(decision.db, "memories", rules.IN_FORCE)
+    heirlooms.erase(decision.db, memory_id)
+    return [
+        f"The rule {own} no longer stops the calls that it took over from this one. "
+        f"To give it checks: `memoryguard rule enforce {own}`."
+        for rule in before
+        if records.stopping(rule) != records.stopping(decision.record(own := rule["memory_id"]))
+    ]
+
+
+def _tell_switched_off(context: Context, memory_id: str, texts: list[str]) -> list[str]:
     """What a plugin derived outlasts its being switched off. Ours erase it even so; a stranger's is named."""
     known, off = context.plugins.known, context.plugins.known.keys() & set(context.plugins.disabled)
     ours = {name for name in off if known[name]["package"] == OWN_PACKAGE}
@@ -80,7 +107,7 @@ def _tell_switched_off(context: Context, memory_id: str) -> list[str]:
     places = []
     if ours:
         woken = Plugins(context.home, known.keys() - ours)
-        woken.call("memoryguard_on_purge", context=context, memory_id=memory_id)
+        woken.call("memoryguard_on_purge", context=context, memory_id=memory_id, texts=texts)
         places = woken.call("memoryguard_hint", context=context, topic="purged")
         unreached |= woken.failures.keys()
     return places + [
@@ -100,7 +127,16 @@ def _erase_from_its_origin(db: Database, memory_id: str) -> None:
                 db.run(erase, (heirlooms.ERASED, seq))
 
 
+def _end_disputes(db: Database, memory_id: str) -> None:
+    """In a backup, no gate sees to a record that is left without a rival."""
+    for rival in records.all_rivals(db, {"memory_id": memory_id}):
+        if rival["status"] == "conflicted" and len(records.all_rivals(db, rival)) == 1:
+            status = "low_confidence" if rival["injection_policy"] == "always" else "active"
+            tables.save(db, "memories", rival | {"status": status})
+
+
 def _erase(db: Database, memory_id: str) -> None:
+    _end_disputes(db, memory_id)
     _erase_from_its_origin(db, memory_id)
     heirlooms.erase(db, memory_id)
     tables.delete(db, "memories", memory_id)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 from ..governance.ledger import deciding
-from ..memory import bindings, roster
+from ..memory import bindings, purges, roster
 from ..memory.context import Context
 from ..storage import backups, tables
 from ..storage.database import Database
@@ -18,6 +18,7 @@ from ..system.home import size
 from ..transfer import archive
 from . import checks, files, holdings
 from .holdings import Holding
+from .purge import purge
 
 _ANEW = "`memoryguard storage start-anew`"
 _NO_BACKUP = (
@@ -48,6 +49,8 @@ def restore(context: Context) -> Row:
                 kept = _replace(context, db.copy_to)
     if best:
         groups = _regroup(context, "storage_restore")
+        for memory_id in best.memories & purges.kept(home):  # Its purge could not reach this copy.
+            purge(context, memory_id)
         return {"backup": best.summary, "damaged_file": kept, "merged": [], "groups": groups}
     assert held
     if not (merged := list(_merge(context, held))):

@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
+from ..system.errors import MemoryGuardError
 from ..system.locks import held
-from .database import PARTS, discard
+from .database import PARTS, Database, discard
 from .schema import STORE_FILE
 from .tables import timestamp
 
@@ -57,6 +58,28 @@ def care_path(home: str, path: str) -> str:
 def discard_care_copy(home: str, path: str) -> None:
     """Call this after erasing rows of a plugin's file for good, or they live on in its copy."""
     discard(care_path(home, path))
+
+
+def erase_everywhere(home: str, store: Database, erase: Callable[[Database], object]) -> list[str]:
+    """Erase from the open store and each of its backups. Returns the files that could not be cleaned."""
+
+    def clean(db: Database) -> None:
+        db.run("PRAGMA secure_delete = ON")
+        with db.transaction():
+            erase(db)
+            db.after_commit.append(lambda: None if db.empty_log() else left.append(f"{db.path}-wal"))
+
+    left: list[str] = []
+    for path in (store.path, *paths(home)):
+        try:
+            if path == store.path:
+                clean(store)
+            else:
+                with closing(Database(path, None)) as backup:
+                    clean(backup)
+        except MemoryGuardError:
+            left.append(path)
+    return left
 
 
 def older(path: str | os.PathLike[str], days: int) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Container, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from ..lifecycle import requests
 from ..memory.context import Context
 from ..memory.linked import Projects
 from ..storage import backups, excerpts
-from ..storage.database import STORE_FILE, Database
+from ..storage.database import STORE_FILE
 from ..storage.runtime import DAY, RUNTIME_FILE
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
@@ -124,22 +124,8 @@ def forget_conversations(context: Context, session_ids: Container[str]) -> list[
     def previewed(scope: str, value: Any) -> bool:
         return scope.startswith("candidates/") and value["evidence"].get("session_id") in session_ids
 
-    def clean(db: Database) -> None:
-        with db.transaction():
-            for statement in excerpts.REMOVAL:
-                db.run(statement)
-            db.after_commit.append(lambda: None if db.empty_log() else left.append(f"{db.path}-wal"))
-
     left = [] if context.runtime.erase(previewed) else [os.path.join(context.home, RUNTIME_FILE)]
-    for path in (context.store_path, *backups.paths(context.home)):
-        try:
-            if path == context.store_path:
-                clean(context.db)
-            else:
-                with closing(Database(path, None)) as backup:
-                    clean(backup)
-        except MemoryGuardError:
-            left.append(path)
+    left += backups.erase_everywhere(context.home, context.db, lambda db: list(map(db.run, excerpts.REMOVAL)))
     for draft in Path(context.home).glob(f"backups/*{STORE_FILE}.*.tmp*"):  # Left by a killed process.
         with suppress(FileNotFoundError):
             if b'"excerpt"' in draft.read_bytes():

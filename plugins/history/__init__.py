@@ -57,14 +57,14 @@ def memoryguard_on_switch(context: Context) -> None:
 
 
 @hookimpl
-def memoryguard_on_purge(context: Context, memory_id: str) -> None:
+def memoryguard_on_purge(context: Context, memory_id: str, texts: list[str]) -> None:
     from . import erasing
 
     with _archive(context) as archive:
+        erasing.close_running_turns(archive, memory_id)
         if archive.exists:
             archive.catch_up()
-            versions = context.call("memory_versions", memory_id=memory_id)
-            erasing.purge(archive, [version["body"] for version in versions])
+            erasing.purge(archive, texts)
 
 
 @hookimpl

@@ -59,6 +59,8 @@ MIGRATIONS = [
         """INSERT INTO clock SELECT date(max(at)), NULL
         FROM (SELECT max(at) AS at FROM turns UNION SELECT max(changed_at) FROM transcripts)""",
         "CREATE TABLE clock_errors (claimed TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL)",
+        # The conversations whose turn may have been running when a memory that they wrote was purged.
+        "CREATE TABLE purges (session_id TEXT PRIMARY KEY, at TEXT NOT NULL)",
     ),
 ]
 
@@ -128,8 +130,23 @@ class Archive(Follower):
             if isinstance(each, Turn) and each.text.strip()
             if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
         }
+        if turns:
+            self._keep_out_purged(provider, notes, turns)
         by_group = self._by_group(provider, notes, turns) if turns else {}
         return sum(self._keep_in(group, provider, notes, own) for group, own in by_group.items())
+
+    def _keep_out_purged(self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> None:
+        """Count as erased what was unread at a purge, up to the user's next prompt: it may quote the text."""
+        name = f"{provider.name}:{notes['session']}".encode(errors="replace").decode()
+        if not (purged_at := self.db.value("SELECT at FROM purges WHERE session_id = ?", (name,))):
+            return
+        with self.db.transaction():
+            known = self._holders(list(turns))
+            for key, turn in ((key, turn) for key, turn in turns.items() if key not in known):
+                if turn.role == "user" and (turn.at or notes["changed_at"]) > purged_at:
+                    self.db.run("DELETE FROM purges WHERE session_id = ?", (name,))
+                    break
+                self.db.run("INSERT INTO erased VALUES (?)", (key,))
 
     def _by_group(
         self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from memoryguard_hooks import Database, MemoryGuardError, text_index
-from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .archive import INDEX, Archive, first_part, label
 
@@ -95,6 +95,25 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
         if hidden:
             erase(archive, hidden)
     return counts | {"history bookmarks of deleted transcripts": archive.forget_gone(apply)}
+
+
+def close_running_turns(archive: Archive, memory_id: str) -> None:
+    """The conversations that wrote a memory may not have stopped yet, and its text will not be known later.
+
+    So what they have said is read now, to be blanked, and the rest of their present turn is kept out.
+    """
+    context = archive.context
+    writers = context.db.run(
+        """SELECT DISTINCT provider, session_id FROM decisions WHERE session_id != '' AND provider != ''
+        AND (memory_id = :id OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id))""",
+        {"id": memory_id},
+    )
+    for name, session in writers:
+        if provider := context.plugins.provider(name):
+            archive.take_in(
+                [(provider, path) for path in provider.transcripts() if session in Path(path).name]
+            )
+            archive.db.run("INSERT OR REPLACE INTO purges VALUES (?, ?)", (f"{name}:{session}", timestamp()))
 
 
 def purge(archive: Archive, bodies: list[str]) -> None:

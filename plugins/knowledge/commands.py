@@ -249,8 +249,11 @@ def restore(context: Context, book: str) -> None:
 @click.argument("book", required=False)
 def purge(context: Context, book: str | None) -> None:
     """Erase the index of one book in the trash, or of all."""
+    titles = {each["book_id"]: each["title"] for each in _books(context, trash=True, all_projects=True)}
     result = context.call("knowledge_purge_deleted", book_id=_book_id(context, book, trash=True))
-    show(result, *[f"Purged {each['title']}." for each in result["purged"]] or ["The trash is empty."])
+    lines = [f"Purged {titles.get(each['book_id'], each['book_id'])}." for each in result["purged"]]
+    left = [f"Its names may remain in {path}." for path in result.get("may_remain_in", [])]
+    show(result, *lines or ["The trash is empty."], *left)
 
 
 knowledge = click.Group(

@@ -1,12 +1,14 @@
 """The operations that add, refresh and remove books. None writes in a book's folder."""
 
 import os
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, operation
+from memoryguard_hooks import Context, Database, MemoryGuardError, operation
 from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 from memoryguard_hooks.text.tilde import with_home
 
@@ -155,11 +157,22 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
         with db.transaction():
             trash = library.books(trashed=True, all_projects=True)
             books = [library.book(book_id, trashed=True)] if book_id else trash
-            purged = [summary(library, book) for book in books]
+            # No name: the result may be kept for an idempotency key.
+            counted = (summary(library, book) for book in books)
+            purged = [{name: each[name] for name in ("book_id", "documents", "chunks")} for each in counted]
             for book in books:
                 for row in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book["book_id"],)):
                     drop(db, row["document_id"])
                 db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
         library.scrub()
         Chunks(db, []).prepare(context)
-    return {"purged": purged}
+    with backups.locked(context.home):
+        left = backups.erase_everywhere(context.home, context.db, partial(_forget_results, books))
+    return {"purged": purged} | ({"may_remain_in": left} if left else {})
+
+
+def _forget_results(books: list[Row], store: Database) -> None:
+    """A result that is kept for an idempotency key names the book's folder, and its unreadable files."""
+    forget = "UPDATE receipts SET result = json_object('purged', json('true')) WHERE instr(result, ?)"
+    for book in books:
+        store.run(forget, (book["book_id"],))

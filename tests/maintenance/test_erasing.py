@@ -9,7 +9,7 @@ from memoryguard_hooks.maintenance import daily
 from memoryguard_hooks.maintenance.purge import ELSEWHERE
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.system.errors import MemoryGuardError, log_error
-from support import Actor, data, fails, files_holding
+from support import Actor, Host, data, fails, files_holding
 
 TEXTS = ["Builds use Zanzibar.", 'Zanzibar の鍵は "赤い箱" にある。\nSecond line.', "Zanzibar is far. " * 400]
 
@@ -143,3 +143,44 @@ def test_undoing_a_held_write_that_was_once_released_does_not_claim_to_erase_it(
     user.decision_undo(decision_id=user.quarantine_release(memory_id=held["memory_id"])["decision_id"])
     reason = user.decision_undo(decision_id=held["decision_id"])["reason"]
     assert f"memory purge {held['memory_id']}" in reason and "erased" not in reason
+
+
+def test_a_purge_reaches_the_command_that_a_rule_wanted_first(user):
+    rule = user.rule("Run `make zanzibar` before committing.")["memory_id"]
+    Host("claude").shell("make zanzibar")
+    user.memory_purge(memory_id=rule)
+    assert files_holding("zanzibar") == []
+
+
+@pytest.mark.parametrize("way_on", ["storage_restore", "storage_start_anew"])
+def test_an_older_export_brings_no_purged_text_into_a_replaced_store(user, tmp_path, way_on):
+    doomed = user.write(TEXTS[0])["memory_id"]
+    user.memory_export(path=str(tmp_path / "all.jsonl"))
+    daily.make(str(data()))
+    user.memory_purge(memory_id=doomed)
+    (data() / "memory.db").unlink()
+    getattr(user, way_on)()
+    user.memory_import(path=str(tmp_path / "all.jsonl"))
+    assert files_holding("Zanzibar") == []
+
+
+def test_restoring_a_backup_that_a_purge_could_not_reach_purges_again(user, tmp_path):
+    doomed, _ = user.write(TEXTS[0])["memory_id"], user.write("We ship on Fridays.")
+    daily.make(str(data()))
+    shutil.move(data() / "backups", tmp_path / "away")
+    user.memory_purge(memory_id=doomed)
+    shutil.move(tmp_path / "away", data() / "backups")
+    (data() / "memory.db").unlink()
+    user.storage_restore()
+    assert (user.bodies(), files_holding("Zanzibar")) == (["We ship on Fridays."], [])
+
+
+@pytest.mark.parametrize(("policy", "status"), [("relevant", "active"), ("always", "low_confidence")])
+def test_a_restored_record_is_not_in_conflict_with_a_purged_one(user, policy, status):
+    doomed = user.write("Always use tabs.", injection_policy=policy)["memory_id"]
+    rival = Actor("codex").write("Never use tabs.", injection_policy=policy)
+    daily.make(str(data()))
+    user.memory_purge(memory_id=doomed)
+    (data() / "memory.db").unlink()
+    user.storage_restore()
+    assert (rival["status"], user.status_of(rival)) == ("conflicted", status)

@@ -9,10 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..memory import records
+from ..memory import records, rules
 from ..memory.audience import covers
+from ..memory.context import Context
+from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from . import neighbours
 
 if TYPE_CHECKING:
     from .ledger import Decision
@@ -91,6 +94,26 @@ def absorbed(record: Row, duplicate: Row, *, stored: bool) -> Row:
     return {"checks": checks, "checks_approved": duplicate["checks_approved"]}
 
 
+def lacking(record: Row, checks: Sequence[Row]) -> list[Row]:
+    """Those of `checks` that the record does not enforce."""
+    return [check for check in checks if check not in records.stopping(record)]
+
+
+def would_spread(repeat: Row, stored: Row, *, named: bool) -> bool:
+    """Whether taking a repeat in would change what `stored` stops for readers whom the repeat lacks."""
+    differs = repeat["checks"] != records.stopping(stored) if named else lacking(stored, repeat["checks"])
+    return bool(differs) and not covers(repeat, stored)
+
+
+def outvoted(context: Context, draft: Row) -> Row | None:
+    """The wider rule that `draft` repeats with checks of the user's own, and so replaces where it reaches."""
+    same = (
+        each.record for each in neighbours.find(context, draft) if each.comparison.relation == "duplicate"
+    )
+    wider = (rule for rule in same if rules.in_force(rule) and covers(rule, draft))
+    return next((rule for rule in wider if would_spread(draft, rule, named=True)), None)
+
+
 def settle(decision: Decision) -> None:
     """The gate's part: only a rule has checks, and those that the user has not agreed to ask for a yes."""
     for before, after in decision.touched("memories"):
@@ -107,6 +130,18 @@ def settle(decision: Decision) -> None:
             record = records.asking(record, [*others, *["checks"] * bool(record["checks"])])
         if record != after:
             decision.put("memories", record)
+        if before and records.stopping(before):
+            _remark_on_successors(decision, before, record)
+
+
+def _remark_on_successors(decision: Decision, before: Row, after: Row) -> None:
+    """A successor has checks of its own, so say which end with the rule that it replaces."""
+    exceptions = (entry for entry in after["audience"] if entry not in before["audience"])
+    for own in filter(None, {after["superseded_by"], *(entry.get("replaced_by") for entry in exceptions)}):
+        heir = tables.load(decision.db, "memories", own)
+        ended = lacking(heir, before["checks"]) if heir else []
+        if ended and records.visible(decision.context, before):
+            decision.remarks.append(f"In place of {before['memory_id']}, {own} no longer {in_words(ended)}.")
 
 
 def in_words(checks: Sequence[Row]) -> str:

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from ..memory.audience import covers, unexcepted
-from ..memory.records import reserved
+from ..memory.records import reserved, stopping
 from ..memory.rules import in_force
 from ..storage.tables import Row, plain
+from .checking import lacking, would_spread
 from .disputes import NAMED
 from .judge import Comparison, compare
 from .neighbours import Neighbour
@@ -30,7 +31,7 @@ def protected(old: Row, new: Row, by_user: bool) -> bool:
 
 def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: bool) -> Verdict:
     """`named` is the record that the writer says this one supersedes."""
-    twin = next((each for each in neighbours if _absorbs(each, draft, by_user)), None)
+    twin = next((each for each in neighbours if _absorbs(each, draft, named, by_user)), None)
     settled = twin is not None and twin.record["status"] != "low_confidence"
     # The very same words again are no news, whatever else they seem to touch.
     repeated = twin is not None and settled and plain(twin.record["body"]) == plain(draft["body"])
@@ -52,10 +53,12 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: 
     return Verdict(twin, fates["replace"], fates["defy"], fates["related"][:MAX_CLOSE_CALLS])
 
 
-def _absorbs(neighbour: Neighbour, draft: Row, by_user: bool) -> bool:
+def _absorbs(neighbour: Neighbour, draft: Row, named: Row | None, by_user: bool) -> bool:
     """Whether the old record already does everything that the new one would."""
     old = neighbour.record
     if neighbour.comparison.relation != "duplicate" or not covers(old, draft):
+        return False
+    if by_user and would_spread(draft, old, named=old == named):
         return False
     if draft["injection_policy"] == "always":
         held = old["injection_policy"] == "always" and old["project_ref"] == draft["project_ref"]
@@ -66,6 +69,8 @@ def _absorbs(neighbour: Neighbour, draft: Row, by_user: bool) -> bool:
 
 def _fate(neighbour: Neighbour, draft: Row, by_user: bool) -> str:
     old, comparison = neighbour
+    if comparison.relation == "duplicate" and lacking(draft, stopping(old)):
+        return "related"  # The same words, but not all that the old rule does.
     if comparison.relation == "new":
         return "related" if comparison.close else ""
     if comparison.relation == "duplicate":

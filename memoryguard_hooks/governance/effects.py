@@ -95,7 +95,8 @@ class _Effects:
     ) -> Iterator[Row]:
         was, now = (records.stopping(side) if side else [] for side in (before, after))
         if after and (ended := [check for check in was if check not in now]):
-            yield from self._effect(after, "changed", had & has, f"no longer {in_words(ended)}, for")
+            for effect in self._effect(after, "changed", had & has, f"no longer {in_words(ended)}, for"):
+                yield effect | {"ends_checks": True}
         if after and (begun := now if has - had else [check for check in now if check not in was]):
             yield from self._effect(after, "changed", has, f"then {in_words(begun)}, for")
 

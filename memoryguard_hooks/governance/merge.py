@@ -5,6 +5,7 @@ from ..memory.audience import covers
 from ..memory.context import Context
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
+from .checking import lacking
 from .judge import compare
 from .ledger import Decision
 from .write import absorb
@@ -36,6 +37,8 @@ def loss(keeper: Row, other: Row) -> str:
         return f"{other['memory_id']} is {other['status']}, and {keeper['memory_id']} is {keeper['status']}."
     if not covers(keeper, other):
         return f"{keeper['memory_id']} does not reach everybody that {other['memory_id']} does."
+    if lacking(keeper, records.stopping(other)):
+        return f"{other['memory_id']} stops calls that {keeper['memory_id']} does not."
     return ""
 
 

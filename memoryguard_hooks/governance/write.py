@@ -63,6 +63,8 @@ def write(
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
+            if operator and rule and checks is not None:
+                named = named or checking.outvoted(context, draft)
             related = place(decision, draft, named, own_priority=priority is not None)
             if rule and checks is not None and decision.memory_id != draft["memory_id"]:
                 _recheck(decision, draft)

@@ -6,9 +6,11 @@ from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
 from ..matching.stating import described
 from ..memory import records, stops
+from ..memory.audience import reaches
 from ..memory.context import Context
-from ..memory.rules import Breach
+from ..memory.rules import Breach, in_force
 from ..storage.runtime import DAY
+from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, log_error
 from ..system.settings import MODE
 from ..text.framing import inert
@@ -41,15 +43,15 @@ def answer(context: Context, provider: Provider, event: Event, broken: list[Brea
             f"`memoryguard rule allow {each.rule['memory_id']}`" for each in denying[:_QUOTED]
         )
         return Reply(
-            deny=f"MemoryGuard stopped this call. {_reasons(denying)} {_FOLLOW} If the user wants it anyway, "
-            f"tell them that {lifting}, run in their own terminal, lifts that for a while.",
+            deny=f"MemoryGuard stopped this call. {_reasons(context, denying)} {_FOLLOW} If the user wants "
+            f"it anyway, tell them that {lifting}, run in their own terminal, lifts that for a while.",
             notice=f"MemoryGuard stopped a call that breaks {_named(denying)}. "
             f"To lift that for a while: {lifting}",
         )
     if not provider.asks_user and _asked_already(context, event, broken):
         return Reply()
     _record(context, broken, "asked")
-    question = f"MemoryGuard: this call needs the user's yes. {_reasons(broken)}"
+    question = f"MemoryGuard: this call needs the user's yes. {_reasons(context, broken)}"
     return Reply(ask=question) if provider.asks_user else Reply(deny=f"{question} {_ASK_FIRST}")
 
 
@@ -70,9 +72,16 @@ def _asked_already(context: Context, event: Event, broken: list[Breach]) -> bool
     return False
 
 
-def _reasons(broken: list[Breach]) -> str:
+def _reasons(context: Context, broken: list[Breach]) -> str:
+    def label(rule: Row) -> str:
+        """Marked as in the pack: against the rules that this agent is told, there or here."""
+        rivals = filter(in_force, records.all_rivals(context.db, rule))
+        quoted = [each.rule["memory_id"] for each in broken]
+        told = [each for each in rivals if each["memory_id"] in quoted or reaches(each, context.viewer)]
+        return f"{rule['memory_id']}{records.conflict_marks(rule, told)}{',' * bool(told)}"
+
     return " ".join(
-        f'The rule {rule["memory_id"]} says: "{inert(rule["body"])}" That covers {inert(described(check))}.'
+        f'The rule {label(rule)} says: "{inert(rule["body"])}" That covers {inert(described(check))}.'
         for rule, check in broken[:_QUOTED]
     )
 

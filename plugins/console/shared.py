@@ -17,8 +17,9 @@ def done(message: str, result: Row) -> Row:
 
 
 def judged(message: str, record: Row) -> Row:
-    """The outcome of a change to a memory, with what it now disagrees with."""
-    return {**done(message, record), "details": [*disputes(record), *check_details(record)]}
+    """The outcome of a change to a memory, with what it now disagrees with, and no longer stops."""
+    ended = [each["text"] for each in record.get("effects", []) if "ends_checks" in each]
+    return {**done(message, record), "details": [*disputes(record), *ended, *check_details(record)]}
 
 
 def on_memory(operation: str, verb: str, message: str) -> Action:
@@ -116,7 +117,8 @@ def written(result: Row) -> Row:
 
 def purge(context: Context, form: Fields) -> Row:
     purged = context.call("memory_purge", memory_id=form["id"], expected_revision=form.revision)
-    message, places = "Erased for good. It may remain in:", purged["may_remain_in"]
+    message = " ".join(["Erased for good.", *purged["warnings"], "It may remain in:"])
+    places = purged["may_remain_in"]
     return {"message": message, "details": places, "erased": True, "go": {"page": form["then"]}}
 
 

@@ -148,3 +148,10 @@ def test_a_step_that_a_rule_wants_first_counts_until_the_next_edit(user, claude,
         not claude.shell(f"{commit} > out.log").denial
         and Host("claude", session="other").shell(commit).denial
     )
+
+
+def test_a_denial_marks_rules_that_contradict_each_other(user, claude):
+    wide = user.rule("Use pnpm, not npm.", scope="user")["memory_id"]
+    narrow = user.rule("Use npm, not pnpm.")["memory_id"]
+    assert f"The rule {wide}, CONFLICTS with {narrow}, says" in claude.shell("npm ci").denial
+    assert claude.shell("npm ci || pnpm install").denial.count("CONFLICTS") == 2

@@ -69,11 +69,11 @@ def _bounds(data: Path, clients: Clients) -> Iterator[str]:
         "backups": (len(list(data.glob("backups/daily-*.db"))), 2),
         "bytes of write-ahead log": (sum(path.stat().st_size for path in data.rglob("*-wal")), 2**23),
     }
-    runtime, month = data / "runtime.db", 30 * 86_400
-    # A month on, the next session must clear away all of this run's state.
-    _rows(runtime, f"UPDATE state SET expires = expires - {month}, scope = 'old/' || scope")
+    runtime, year = data / "runtime.db", 365 * 86_400
+    # A year on, the next session must clear away all of this run's state.
+    _rows(runtime, f"UPDATE state SET expires = expires - {year}, scope = 'old/' || scope")
     clients.fire("SessionStart", "afterwards", source="startup")
-    sizes["runtime rows a month old"] = (
+    sizes["runtime rows a year old"] = (
         len(_rows(runtime, "SELECT 1 FROM state WHERE scope LIKE 'old/%'")),
         0,
     )

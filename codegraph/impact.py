@@ -7,9 +7,13 @@ import zlib
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Context, inert
+from memoryguard_hooks.memory import deliveries
 from memoryguard_hooks.memory.mentions import mentioning
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import tolerated
+from memoryguard_hooks.system.settings import RECALL
+from memoryguard_hooks.text.framing import framed
 
 from . import anchors, graphs, refresh
 
@@ -44,15 +48,45 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
         return None
     # This scope is emptied at compaction, so what is skipped here is still in the context.
     conversation = context.caller.conversation
-    held, news = context.runtime.read(conversation), {}
-    text = ""
-    for part in ["\n".join([HEADING, *lines]) if lines else "", *_notes(context, names, files)]:
-        mark = f"impact/{zlib.crc32(part.encode(errors='replace'))}"
-        heading = [NOTES_HEADING] if part.startswith("- [") and NOTES_HEADING not in text else []
-        if part and mark not in held and len(longer := "\n".join([text, *heading, part])) <= MAX_CHARACTERS:
-            text, news[mark] = longer, True
+    held, news = context.runtime.read(conversation), dict[str, object]()
+    report = "\n".join([HEADING, *lines]) * bool(lines)
+    text = report * (_mark(report) not in held)
+    news |= {_mark(text): True} if text else {}
+    given: list[deliveries.Given] = []
+    room = deliveries.AT_A_CALL - len(deliveries.at_this_call(context))
+    for record in _notes(context, names, files):
+        line, whole = _line(context, record, held)
+        heading = [NOTES_HEADING] * (NOTES_HEADING not in text)
+        longer = "\n".join([text, *heading, line])
+        if line and (len(given) < room or not whole) and len(longer) <= MAX_CHARACTERS:
+            text = longer
+            news |= {record["memory_id"]: record["revision"], _stale_mark(record): True}
+            given += [deliveries.Given(record, "path", min(files))] * whole
     context.runtime.write(conversation, news)
+    if given:
+        deliveries.record(context, given)
     return text.strip() or None
+
+
+def _line(context: Context, record: Row, held: dict[str, Any]) -> tuple[str, bool]:
+    """A note's line and whether it is whole. Of one that the context holds, only a new doubt is worth one."""
+    from memoryguard_hooks.memory import notes
+
+    if not notes.is_held(record, held):
+        return notes.note_line(context, record), True
+    if "possibly_stale" not in record or _stale_mark(record) in held:
+        return "", False
+    return framed(
+        f"{record['memory_id']}, given earlier", f"POSSIBLY STALE: {record['possibly_stale'][:150]}"
+    ), False
+
+
+def _mark(text: str) -> str:
+    return f"impact/{zlib.crc32(text.encode(errors='replace'))}"
+
+
+def _stale_mark(record: Row) -> str:
+    return _mark(record["memory_id"] + record.get("possibly_stale", ""))
 
 
 def inside(folder: str, paths: list[str]) -> list[str]:
@@ -108,7 +142,7 @@ def _listed(items: list[str]) -> str:
     return ", ".join(shown) + (" and more (codegraph_affected)" if len(shown) < len(items) else "")
 
 
-def _notes(context: Context, names: set[str], files: set[str]) -> list[str]:
+def _notes(context: Context, names: set[str], files: set[str]) -> list[Row]:
     folders = {path[:at] for path in files for at, character in enumerate(path) if character == "/"}
     # The shortest form of each name is enough to find a memory by.
     sought = {name for name in names if "/" not in name and (name in _basenames(files) or "." not in name)}
@@ -122,16 +156,19 @@ def _notes(context: Context, names: set[str], files: set[str]) -> list[str]:
             or anchors.given_paths(context, record) & (names | folders)
         )
     }
-    if not about:
+    if not (about and context.settings[RECALL]):
         return []
-    from memoryguard_hooks.memory.notes import note_line
+    from memoryguard_hooks.memory.notes import is_served
 
-    reasons = anchors.stale(context, list(about.values()))
-    chosen = sorted(about, key=lambda memory_id: memory_id not in reasons)[:MAX_NOTES]
-    return [
-        note_line(context, about[id_] | ({"possibly_stale": reasons[id_]} if id_ in reasons else {}))
-        for id_ in chosen
+    wrong = deliveries.called_wrong(context.db, "path", context.project)
+    wanted = [record for id_, record in about.items() if id_ not in wrong and is_served(context, record)]
+    reasons = anchors.stale(context, wanted)
+    stale = [
+        record | {"possibly_stale": reasons[id_]}
+        for record in wanted
+        if (id_ := record["memory_id"]) in reasons
     ]
+    return [*stale, *(record for record in wanted if record["memory_id"] not in reasons)][:MAX_NOTES]
 
 
 def _basenames(files: set[str]) -> set[str]:

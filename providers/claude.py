@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
+EVENTS: dict[EventKind, str] = {**NestedHooksProvider.events, "failed": "PostToolUseFailure"}
+
 
 @hookimpl
 def memoryguard_providers() -> list[Provider]:
@@ -33,6 +35,8 @@ class Claude(NestedHooksProvider):
     skips_repeats = True
     guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
+    reading_tools = ("Read",)
+    events = EVENTS
     machine_prompts = (
         *("<task-notification", "<command-", "<local-command-", "<bash-", "<user-prompt-submit-hook"),
         *("<teammate-message", "<cross-session-message", "<agent-message", "<channel ", "<channel>"),

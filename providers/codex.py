@@ -9,7 +9,15 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks import (
+    CallOrigin,
+    Event,
+    EventKind,
+    NestedHooksProvider,
+    Provider,
+    hookimpl,
+    text_field,
+)
 from memoryguard_hooks.system.home import size
 from memoryguard_hooks.text.tilde import with_home
 
@@ -26,10 +34,13 @@ _CONTEXTS = (
 )
 # A hook's text is cut at 10,000 bytes, less than a full pack in Japanese, unless its handler lifts the cap.
 # A change to a handler would cost the user's trust in it.
-_UNCAPPED = ("session", "subagent", "prompt", "after")
+_UNCAPPED = ("session", "subagent", "prompt", "after", "failed")
 _CAP_BYTES = 10_000
-# No start follows the compaction of a subagent.
-EVENTS: dict[EventKind, str] = {**NestedHooksProvider.events, "compact": "PostCompact"}
+EVENTS: dict[EventKind, str] = {
+    **NestedHooksProvider.events,
+    "failed": "PostToolUse",  # It comes after every command.
+    "compact": "PostCompact",  # No start follows the compaction of a subagent.
+}
 
 
 @hookimpl
@@ -102,6 +113,14 @@ class Codex(NestedHooksProvider):
             # Codex's own consolidation thread works here: no person's prompt, and no project.
             return event._replace(machine=True) if kind == "guard" else None
         return event
+
+    def output(self, payload: dict[str, Any]) -> str:
+        return text_field(payload, "tool_response")
+
+    def has_failed(self, event: Event) -> bool:
+        from .codex_exits import has_failed
+
+        return has_failed(self.context_transcript(event), event.tool_use_id)
 
     def typed(self, prompt: str) -> str:
         words = super().typed(prompt)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
+from memoryguard_hooks.hosts.events import TOOL_KINDS
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ EVENTS: dict[EventKind, str] = {
     "guard": "preToolUse",
     "call": "preToolUse",
     "after": "postToolUse",
+    "failed": "postToolUseFailure",
     "compact": "preCompact",
     "stop": "stop",
 }
@@ -45,11 +48,14 @@ class Cursor(NestedHooksProvider):
     fails_closed = True
     shows_notices = False
     reliable_start = False
+    context_at_guard = False
     reaches_subagents = False
     redirect_by_hook = True
     context_limit = 9_000
     events = EVENTS
     guarded_tools = ("Shell", "Write", "Edit", "StrReplace", "Delete", "ApplyPatch")
+    shell_tools = ("Shell",)
+    reading_tools = ("Read",)
     added_tags = (
         *("timestamp", "user_info", "rules", "attached_files", "additional_data", "external_links"),
         *("open_and_recently_viewed_files", "git_status", "image_files", "agent_skills", "cursor_commands"),
@@ -83,7 +89,8 @@ class Cursor(NestedHooksProvider):
         extras: dict[str, dict[str, Any]] = {
             "guard": {"matcher": guarded, "timeout": 30, "failClosed": True},
             "call": {"matcher": f"^(MCP:{setup.writing_tools}|CallMcpTool)$"},
-            "after": {"matcher": guarded},
+            "after": {"matcher": f"^({'|'.join(self.guarded_tools + self.reading_tools)})$"},
+            "failed": {"matcher": "^Shell$"},
         }
         handlers: dict[str, list[dict[str, Any]]] = {}
         for kind, name in self.events.items():
@@ -100,9 +107,9 @@ class Cursor(NestedHooksProvider):
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         if text_field(payload, "hook_event_name", required=True) != self.events.get(kind):
             return None
-        gated = kind in ("guard", "after")
+        gated = kind in TOOL_KINDS
         tool, tool_input = text_field(payload, "tool_name", required=gated), _tool_input(payload)
-        if gated and tool not in self.guarded_tools:
+        if gated and (not self.watches(kind, tool) or payload.get("failure_type") == "permission_denied"):
             return None
         roots = [_path(str(root)) for root in payload.get("workspace_roots") or []]
         cwd = (
@@ -122,9 +129,15 @@ class Cursor(NestedHooksProvider):
         if not gated:
             return event
         event = self.tool_call(event, tool, tool_input)
-        event = event._replace(writes=tuple(write._replace(path=_path(write.path)) for write in event.writes))
+        event = event._replace(
+            writes=tuple(write._replace(path=_path(write.path)) for write in event.writes),
+            reads=tuple(map(_path, event.reads)),
+            output=self.output(payload) if tool in self.shell_tools else "",
+        )
         # Of several roots, the one that holds the file or the command decides.
-        place = os.path.normcase(event.writes[0].path if event.writes else event.cwd) + os.sep
+        place = (
+            os.path.normcase([*(write.path for write in event.writes), *event.reads, event.cwd][0]) + os.sep
+        )
         holders = [root for root in roots if place.startswith(os.path.join(os.path.normcase(root), ""))]
         return event._replace(launch_folder=max(holders, key=len, default=next(iter(roots), "")))
 
@@ -133,6 +146,15 @@ class Cursor(NestedHooksProvider):
             texts = (text for text in tool_input.values() if isinstance(text, str))
             return event._replace(patch="\n".join(texts))
         return super().tool_call(event, tool, tool_input)
+
+    def output(self, payload: dict[str, Any]) -> str:
+        """Its documentation does not say which event a command's failure fires, so both are read."""
+        result = payload.get("tool_output")
+        with contextlib.suppress(ValueError):
+            result = json.loads(result) if isinstance(result, str) else result
+        if isinstance(result, dict) and result.get("exitCode"):
+            return "\n".join(text_field(result, key) for key, text in result.items() if isinstance(text, str))
+        return text_field(payload, "error_message")
 
     def typed(self, prompt: str) -> str:
         words = super().typed(prompt)

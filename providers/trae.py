@@ -68,6 +68,7 @@ class Trae(NestedHooksProvider):
     limits = (
         "It is a fallback: with no fail-closed option, a call goes ahead if our hook crashes or hangs.",
         "It has no subagent or compaction event, so rules can be missing there.",
+        "It does not say that a command failed, so no note comes at an error.",
         "Its own memory tool is beyond hooks: switch Memory off in its settings.",
     )
     asks_user = True
@@ -76,6 +77,7 @@ class Trae(NestedHooksProvider):
     events = EVENTS
     guarded_tools = ("RunCommand", "Write", "Edit")
     shell_tools = ("RunCommand",)
+    reading_tools = ("Read",)
     added_tags = ("system-reminder",)
     typed_tag = "user_input"
 

@@ -225,8 +225,19 @@ class Host:
     def stop(self, **fields):
         return self.fire("Stop", **fields)
 
-    def shell(self, command):
-        return self.fire("PreToolUse", tool_name="Bash", tool_input={"command": command})
+    def shell(self, command, **fields):
+        return self.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}, **fields)
+
+    def read(self, path, **fields):
+        if self.name == "codex":
+            return self.shell(f"sed -n 1,200p {path}", **fields)
+        return self.fire("PostToolUse", tool_name="Read", tool_input={"file_path": str(path)}, **fields)
+
+    def fail(self, command, output, **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, **fields}
+        if self.name == "codex":
+            return self.fire("PostToolUse", tool_response=output, **call)
+        return self.fire("PostToolUseFailure", error=f"Exit code 1\n{output}", **call)
 
     def write(self, path, text):
         if self.name != "codex":

@@ -7,7 +7,7 @@ import click
 
 _SECTIONS = {
     "Set up": "provider doctor hooks source config plugins completion",
-    "Memories and rules": "memory rule log undo conflicts quarantine",
+    "Memories and rules": "memory rule why log undo conflicts quarantine",
     "Sharing": "project groups export import",
     "Other clients": "mcp mcp-status",
     "Upkeep": "storage upgrade watch task invoke",

@@ -11,11 +11,37 @@ from ..system import stray_output
 from ..system.errors import MemoryGuardError, explained
 from ..system.home import data_directory
 from ..system.version import __version__
-from . import completion, governance, hosts, memory, rules, settings, sources, storage, tasks, transfer, watch
+from . import (
+    completion,
+    delivery,
+    governance,
+    hosts,
+    memory,
+    rules,
+    settings,
+    sources,
+    storage,
+    tasks,
+    transfer,
+    watch,
+)
 from .help import Root, prepare
 from .output import command, json_option, operator_app, printable
 
-_MODULES = (hosts, memory, rules, governance, transfer, sources, watch, tasks, storage, settings, completion)
+_MODULES = (
+    hosts,
+    memory,
+    rules,
+    delivery,
+    governance,
+    transfer,
+    sources,
+    watch,
+    tasks,
+    storage,
+    settings,
+    completion,
+)
 
 
 @command("invoke")

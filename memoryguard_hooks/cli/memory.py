@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from typing import Any, get_args
 
 import click
@@ -9,9 +10,10 @@ import click
 from ..memory.context import Context
 from ..memory.records import Kind, Scope
 from ..operations.arguments import Status, more_hint
-from ..storage.tables import Row
+from ..storage.tables import CUES, Row
 from .asking import confirmed, effect_lines, preview_option, yes_option
 from .checks import check_lines
+from .delivery import wrong
 from .output import command, printable, show, table, undo_hint
 
 scope_option = click.option(
@@ -33,6 +35,20 @@ def not_an_option(_: click.Context, __: click.Parameter, text: str | None) -> st
     if text and text.startswith("-") and " " not in text:
         raise click.NoSuchOption(text)
     return text
+
+
+def cue_options(function: Callable[..., None]) -> Callable[..., None]:
+    cues = {
+        "--keyword": "Another word that a task might use for it.",
+        "--path": "A file, folder or glob: it comes when one is read or changed.",
+        "--command": "A command pattern: it comes when that is run.",
+        "--error": "A piece of an error: it comes when a command fails with that.",
+    }
+    ending = click.option("--expires", "expires_at", metavar="DATE", help="The last day on which it holds.")
+    function = ending(function)
+    for flag, meaning in reversed(cues.items()):
+        function = click.option(flag, f"{flag[2:]}s", multiple=True, help=meaning)(function)
+    return function
 
 
 def add_memory(context: Context, text: str, group: str | None, **options: Any) -> None:
@@ -96,8 +112,7 @@ def show_list(context: Context, empty: str, **filters: Any) -> None:
 @scope_option
 @priority_option
 @group_option
-@click.option("--keyword", "keywords", multiple=True, help="Another word that a search might use.")
-@click.option("--path", "paths", multiple=True, help="A file that it is about.")
+@cue_options
 @click.option("--supersedes", metavar="ID", help="The memory that it corrects.")
 def add(context: Context, **options: Any) -> None:
     """Save a memory."""
@@ -149,7 +164,12 @@ def show_memory(context: Context, memory_id: str) -> None:
     details += [
         ("chain", f"{each['memory_id']} ({each['status']}) {each['body']}") for each in record["chain"]
     ]
-    show(record, record["body"] + "\n", table(("Field", "Value"), details, ""))
+    delivery = context.call("delivery_read", memory_id=memory_id)
+    details += [("comes at", f"{each['cue']} {each['trigger']}") for each in delivery["triggers"]]
+    details += [("called wrong at", each["cue"]) for each in delivery["wrong"]]
+    if last := delivery["last_given"]:
+        details.append(("last given", f"{last['at']} to {last['agent_instance_id']} ({last['cue']})"))
+    show(record | delivery, record["body"] + "\n", table(("Field", "Value"), details, ""))
 
 
 @command("edit", free_text=True)
@@ -163,10 +183,12 @@ def show_memory(context: Context, memory_id: str) -> None:
 @click.option(
     "--policy", "injection_policy", type=click.Choice(["relevant", "always"]), help="always: a rule."
 )
+@cue_options
 @reason_option
 @preview_option
 def edit(context: Context, **changes: Any) -> None:
-    """Change a memory in place."""
+    """Change a memory in place. Cues that you give replace those of their kind, and "" clears them."""
+    changes |= {name: [*filter(None, changes[name])] if changes[name] else None for name in CUES}
     show_changed(context.call("memory_update", **changes))
 
 
@@ -257,7 +279,7 @@ def erase(context: Context, memory_id: str, yes: bool, revision: int | None = No
 
 
 _SUBCOMMANDS = [
-    *(add, search, list_memories, show_memory, edit, versions, rollback, merge, purge, proposals),
+    *(add, search, list_memories, show_memory, edit, versions, rollback, merge, purge, proposals, wrong),
     by_id("accept", "memory_accept", "Say yes to a proposed memory, or to what a rule asks for.", asks=True),
     by_id("decline", "memory_decline", "Say no to a proposed memory, or to what a rule asks for."),
     by_id("restore", "memory_restore", "Bring back a deleted or superseded memory."),

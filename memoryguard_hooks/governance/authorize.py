@@ -28,7 +28,7 @@ def check_content(record: Row) -> None:
         raise _invalid("The text holds a NUL or bytes that are not UTF-8. Remove them and try again.")
     if _nests(record["metadata"], MAX_NESTING):
         raise _invalid(f"metadata nests {MAX_NESTING} deep at most. Flatten it.")
-    for name in ("keywords", "paths", "metadata", "audience"):
+    for name in (*tables.CUES, "metadata", "audience"):
         if len(record[name]) > MAX_ITEMS or len(json.dumps(record[name], ensure_ascii=False)) > MAX_FIELD:
             raise _invalid(f"{name} holds {MAX_ITEMS} items and {MAX_FIELD:,} characters at most. Send less.")
 

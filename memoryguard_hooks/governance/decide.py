@@ -74,12 +74,19 @@ def _fate(neighbour: Neighbour, draft: Row, by_user: bool) -> str:
     if comparison.relation == "new":
         return "related" if comparison.close else ""
     if comparison.relation == "duplicate":
-        outdone = in_force(draft) and covers(draft, old) and not protected(old, draft, by_user)
+        outdone = (
+            in_force(draft)
+            and covers(draft, old)
+            and not draft["expires_at"]
+            and not protected(old, draft, by_user)
+        )
         return "replace" if outdone else "related"
     if "low_confidence" in (draft["status"], old["status"]):
         return "related"
     # A general word does not correct a particular one: a project may differ from a habit.
     aimed = comparison.relation == "correction" and covers(unexcepted(old), draft)
+    # What holds for a while corrects nothing for good: once it ends, the other must still be there.
+    aimed &= not draft["expires_at"] or bool(old["expires_at"])
     if comparison.rest:  # Only a part is taken back, and a record has one text for all its readers.
         aimed &= covers(draft, old)
     return "replace" if aimed and not protected(old, draft, by_user) else ""

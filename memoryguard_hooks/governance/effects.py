@@ -88,6 +88,8 @@ class _Effects:
             yield from self._effect(after, "changed", had & has, verb)
         elif before and after and any(before[name] != after[name] for name in ("body", "priority")):
             yield from self._effect(after, "changed", had & has)
+        if before and after and after["expires_at"] not in (None, before["expires_at"]):
+            yield from self._effect(after, "changed", has, f"will end at {after['expires_at'][:16]}Z for")
         yield from self._of_checks(before, after, had, has)
 
     def _of_checks(

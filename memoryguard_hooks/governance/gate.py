@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..memory import linked, projects, records, rules
+from ..memory import expiry, linked, projects, records, rules
 from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 def close(decision: Decision) -> None:
     _follow_links(decision)
+    _outlive_expiry(decision)
     disputes.review(decision)
     disputes.set_statuses(decision)
     if _retire_equivalent_rules(decision):
@@ -37,6 +38,17 @@ def _follow_links(decision: Decision) -> None:
             if not decision.db.value("SELECT 1 FROM aliases WHERE project_ref = ?", (project,)):
                 now = {project: linked.Projects(decision.context).now(project)}
                 decision.put("memories", projects.renamed(decision.record(record["memory_id"]), now))
+
+
+def _outlive_expiry(decision: Decision) -> None:
+    """What is brought back after its end is meant to stay."""
+    for before, after in decision.touched("memories"):
+        revived = (
+            before and after and before["status"] not in records.OPEN and after["status"] in records.OPEN
+        )
+        if revived and after and expiry.is_over(after) and decision.operation != "memory_import":
+            decision.revise(after["memory_id"], expires_at=None)
+            decision.remarks.append(f"{after['memory_id']} no longer expires.")
 
 
 def _retire_equivalent_rules(decision: Decision) -> bool:

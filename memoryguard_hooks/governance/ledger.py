@@ -48,8 +48,11 @@ class Decision:
         key = row[tables.KEYS[table]]
         before = self.before(table, key)
         if table == "memories" and before:
-            # More evidence for the same words is no new revision: readers need not see it again.
-            same = substance(before, "provenance") == substance(row, "provenance")
+            # More evidence or cues for the same words are no new revision: readers need not see it again.
+            unseen = (
+                ("provenance", *tables.CUES) if self.operation == "apply_enrichments" else ("provenance",)
+            )
+            same = substance(before, *unseen) == substance(row, *unseen)
             updated = before["updated_at"] if same else tables.timestamp()
             row = {**row, "revision": before["revision"] + (not same), "updated_at": updated}
         tables.save(self.db, table, row)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..memory import notes, recall, records, rules
+from ..memory import notes, preferences, recall, records, rules
 from ..memory.audience import overlap
 from ..memory.context import Context
 from ..storage import tables
@@ -74,7 +74,13 @@ def echoed(context: Context, body: str) -> Row | None:
     known = [record for record in quoted if record and records.visible(context, record)]
     rest = plain(re.sub(_LABEL, "", body))
     texts = [text for record in known for text in (record["body"], *notes.excerpts(record["body"]))]
-    ours = [notes.HEADING, rules.HEADING, *texts, *(framed("", text).removeprefix("- []") for text in texts)]
+    ours = [
+        notes.HEADING,
+        preferences.HEADING,
+        rules.HEADING,
+        *texts,
+        *(framed("", text).removeprefix("- []") for text in texts),
+    ]
     for text in sorted(ours, key=len, reverse=True):
         rest = rest.replace(plain(text), "")
     return known[0] if known and not any(map(str.isalnum, rest)) else None

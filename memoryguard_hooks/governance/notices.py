@@ -124,7 +124,8 @@ def _rule_deed(context: Context, before: Row | None, after: Row) -> tuple[str, R
         if records.stopping(before) and not records.stopping(after):
             return "changed a mandatory rule so that it stops no calls, now {}" + asking, after
         if any(
-            before[name] != after[name] for name in ("body", "priority", "project_ref", "audience", "checks")
+            before[name] != after[name]
+            for name in ("body", "priority", "project_ref", "audience", "checks", "expires_at")
         ):
             return "changed a mandatory rule, now {}" + asking, after
         if asking and records.asks(before) != records.asks(after):
@@ -151,6 +152,8 @@ def _own_deed(context: Context, before: Row | None, after: Row) -> tuple[str, Ro
         verb = "rewrote"
     elif not covers(after, before):
         verb = "narrowed"
+    elif after["expires_at"] not in (None, before["expires_at"]):
+        verb = "set an end to"
     else:
         return None
     return (verb + " your memory {}", before) if _by_user(context, before) else None

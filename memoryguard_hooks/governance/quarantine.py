@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..memory.context import Context
     from .ledger import Decision
 
-TEXT_FIELDS = ("body", "keywords", "paths", "metadata", "checks")
+TEXT_FIELDS = ("body", *tables.CUES, "metadata", "checks")
 
 
 def inspect(plugins: Plugins, fields: Row, passed: Row | None = None) -> tuple[Row, list[Finding]]:
@@ -58,7 +58,7 @@ def path(home: str, memory_id: str) -> str:
 def original(home: str, memory_id: str) -> Row | None:
     try:
         with open(path(home, memory_id), "rb") as file:
-            return {"checks": []} | dict(json.load(file))  # Those that 0.1.0 held have none.
+            return {"commands": [], "errors": [], "checks": []} | dict(json.load(file))  # 0.1.0 had none.
     except FileNotFoundError:
         return None
 

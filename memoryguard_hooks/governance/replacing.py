@@ -79,7 +79,7 @@ def inherit(decision: Decision, heir_id: str, old: Row, *, exceptions: bool, pri
     heir = decision.record(heir_id)
     if not decision.may_change(heir):
         return ""
-    got = {name: old[name] for name in ("keywords", "paths") if old[name] and not heir[name]}
+    got = {name: old[name] for name in tables.CUES if old[name] and not heir[name]}
     if priority and old["priority"] and not heir["priority"]:
         got["priority"] = old["priority"]
     if exceptions:

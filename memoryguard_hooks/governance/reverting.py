@@ -4,13 +4,13 @@ from itertools import permutations
 
 from ..memory import records
 from ..memory.audience import REACH, unexcepted
-from ..storage.tables import Row
+from ..storage.tables import CUES, Row
 
 # Later changes to these build on a write. A repeat or a dispute changes none of them.
 _BUILT_ON = ("body", "injection_policy", "locked", "supersedes", *REACH)
-_COLLECTED = ("provenance", "keywords", "paths", "supersedes", "audience")
+_COLLECTED = ("provenance", *CUES, "supersedes", "audience")
 # A repeat can set these, and in a conversation's undo the later value simply stays.
-_MINOR = ("priority", "confidence", "metadata")
+_MINOR = ("priority", "confidence", "metadata", "expires_at")
 
 
 def reverted(before: Row | None, after: Row, current: Row, conversation: bool, by_user: bool) -> Row | None:

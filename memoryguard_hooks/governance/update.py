@@ -1,14 +1,15 @@
 """Editing records in place, under the same checks as a write."""
 
-from ..memory import records
+from ..memory import expiry, records
 from ..memory.context import Context
-from ..storage.tables import Row
+from ..storage.tables import CUES, Row
 from ..system.errors import MemoryGuardError
-from . import authorize, checking, quarantine, replacing
+from . import authorize, checking, cueing, quarantine, replacing
 from .ledger import Decision, deciding
 from .write import new_record, notice
 
 _PLAIN_FIELDS = ("body", "kind", "injection_policy", "priority")
+_FIELDS = (*_PLAIN_FIELDS, *CUES, "scope", "audience", "checks", "expires_at")
 
 
 def update(context: Context, edits: list[Row], note: str) -> Row:
@@ -20,12 +21,11 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
         pairs = [_edited(decision, edit) for edit in edits]
         flagged = []
         for (record, draft), edit in zip(pairs, edits, strict=True):
-            texts = {"body": draft["body"], "checks": edit["checks"] or record["checks"]}
-            clean, findings = quarantine.inspect(context.plugins, texts, record)
+            given = {name: draft[name] for name in (*CUES, "checks") if edit[name]}
+            clean, findings = quarantine.inspect(context.plugins, {"body": draft["body"], **given}, record)
             if findings:
-                # The record keeps its true text; the new one waits beside it.
-                # It inherits keywords and paths if it is released.
-                proposal: Row = _copy(context, draft) | {"keywords": [], "paths": []}
+                # The record keeps its true text; the new one waits beside it, and inherits cues if released.
+                proposal: Row = _copy(context, draft) | {name: given.get(name, []) for name in CUES}
                 proposal |= {name: draft[name] for name in ("locked", "checks_approved")}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
         if not flagged:
@@ -60,13 +60,13 @@ def editable(context: Context, memory_id: str, expected_revision: int | None) ->
 def _edited(decision: Decision, edit: Row) -> tuple[Row, Row]:
     context = decision.context
     record = editable(context, edit["memory_id"], edit["expected_revision"])
-    if all(edit[name] is None for name in (*_PLAIN_FIELDS, "scope", "audience", "checks")):
-        raise MemoryGuardError(
-            "invalid_argument",
-            f"Give one of {', '.join(_PLAIN_FIELDS)}, scope, audience or checks to change.",
-        )
+    if all(edit[name] is None for name in _FIELDS):
+        raise MemoryGuardError("invalid_argument", f"Give one of these to change: {', '.join(_FIELDS)}.")
     draft = {**record, **{name: edit[name] for name in _PLAIN_FIELDS if edit[name] is not None}}
     draft["body"] = draft["body"].strip()
+    draft |= cueing.normal({name: edit[name] for name in CUES})
+    if edit["expires_at"] is not None:
+        draft["expires_at"] = expiry.moment(edit["expires_at"])
     if edit["scope"] or edit["audience"] is not None:
         draft.update(authorize.reach(context, edit["scope"], edit["audience"], record))
     # What was said for one project goes into the others only with the user's yes.
@@ -90,7 +90,8 @@ def _edited(decision: Decision, edit: Row) -> tuple[Row, Row]:
 
 def _copy(context: Context, draft: Row) -> Row:
     """An edit as a record of its own. Like any successor, it has none of the other's metadata."""
-    fresh = {**new_record(context, draft["body"]), "checks": draft["checks"], "metadata": {}}
+    kept = {name: draft[name] for name in (*CUES, "checks", "expires_at")}
+    fresh = {**new_record(context, draft["body"]), **kept, "metadata": {}}
     return records.asking(draft | fresh, records.asks(draft))
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Sequence
 
-from ..memory import records, rules
+from ..memory import expiry, records, rules
 from ..memory.bindings import SHARED
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
-from . import authorize, checking, disputes, neighbours, quarantine, replacing
+from . import authorize, checking, cueing, disputes, neighbours, quarantine, replacing
 from .decide import decide
 from .judge import classify
 from .ledger import Decision, deciding
@@ -29,6 +29,9 @@ def write(
     priority: int | None = None,
     keywords: Sequence[str] = (),
     paths: Sequence[str] = (),
+    commands: Sequence[str] = (),
+    errors: Sequence[str] = (),
+    expires_at: str = "",
     checks: Sequence[Row] | None = None,
     supersedes: str | None = None,
     propose_only: bool = False,
@@ -40,7 +43,8 @@ def write(
     draft.update(
         injection_policy=injection_policy or "relevant", priority=priority or 0, metadata=metadata or {}
     )
-    draft.update(keywords=list(keywords), paths=list(paths), audience=list(audience))
+    draft |= cueing.normal({"keywords": keywords, "paths": paths, "commands": commands, "errors": errors})
+    draft.update(audience=list(audience), expires_at=expiry.moment(expires_at) if expires_at else None)
     draft["checks"] = checking.validated(checks) if checks else []
     authorize.check_content(draft)
     # Before the lock is taken: loading the detectors takes longer than all the rest.
@@ -93,6 +97,8 @@ def new_record(context: Context, body: str, *, propose_only: bool = False) -> Ro
         "confidence": 0.4 if propose_only else 1.0 if from_user else 0.8,
         "locked": False,
         **checking.ADVICE,
+        **{name: [] for name in tables.CUES},
+        "expires_at": None,
         "revision": 1,
         "supersedes": [],
         "superseded_by": None,
@@ -205,11 +211,13 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     first, *others = sources.values()
     merged = {**record, "provenance": [first, *others[1 - MAX_PROVENANCE :]]}
     if may_change:
-        for name in ("keywords", "paths"):
+        for name in tables.CUES:
             merged[name] = list(dict.fromkeys(record[name] + duplicate[name]))[: authorize.MAX_ITEMS]
         if len(metadata := {**duplicate["metadata"], **record["metadata"]}) <= authorize.MAX_ITEMS:
             merged["metadata"] = metadata
         merged |= checking.absorbed(record, duplicate, stored=bool(stored))
+        ends = (record["expires_at"], duplicate["expires_at"])
+        merged["expires_at"] = max(ends) if all(ends) else None
         merged["locked"] = record["locked"] or duplicate["locked"]
         if record["injection_policy"] == duplicate["injection_policy"]:
             merged["priority"] = duplicate["priority"] or record["priority"]

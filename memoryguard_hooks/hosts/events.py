@@ -10,10 +10,12 @@ EventKind = Literal[
     "prompt",
     "guard",  # Before a file write, patch or shell command.
     "call",  # Before one of our own MCP writes.
-    "after",  # After a file write or patch has succeeded.
+    "after",  # After a file has been read, written or patched.
+    "failed",  # After a shell command that has failed, or may have: see `Provider.has_failed`.
     "stop",
     "compact",  # Before compaction, for hosts that fire nothing after it.
 ]
+TOOL_KINDS = ("guard", "after", "failed")
 
 # How the user can be told something: by the host, only by the model, or not at all, as under a script.
 Watcher = Literal["host", "chat", "nobody"]
@@ -42,6 +44,8 @@ class Event(NamedTuple):
     powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
     continued: bool = False  # A stop that another hook has already put off.
     edits: tuple[tuple[str, str], ...] = ()  # Each text that a file tool replaces, and with what.
+    reads: tuple[str, ...] = ()  # The files that a read tool opened.
+    output: str = ""  # What a failed command printed.
 
 
 class Reply(NamedTuple):

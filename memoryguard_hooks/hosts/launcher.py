@@ -8,6 +8,8 @@ from .provider import Provider
 
 LAUNCHER = "memoryguard-hook.sh"
 HOST_TIMEOUT = 15
+# Raise it when hosts should be set up anew, as for an event that we did not use before.
+LAYOUT = 2
 # Set for the events with which `doctor` tries a hook. They leave no trace.
 PROBE_VARIABLE = "MEMORYGUARD_PROBE"
 
@@ -16,6 +18,11 @@ def arrival_path(home: str, provider: Provider) -> str:
     """A file whose time is that of the last real event from the host's current config folder."""
     folder = zlib.crc32(os.fsencode(os.path.realpath(provider.config_folder())))
     return os.path.join(home, f"{provider.name}-{folder:08x}.event")
+
+
+def layout_path(home: str, provider: Provider) -> str:
+    """A file that says that the host was set up with the present `LAYOUT`."""
+    return os.path.join(home, f"{provider.name}.layout-{LAYOUT}")
 
 
 def note_arrival(home: str, provider: Provider) -> None:

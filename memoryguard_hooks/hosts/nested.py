@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..text.tilde import with_home
-from .events import Event, EventKind, FileWrite, Reply, text_field
+from .events import TOOL_KINDS, Event, EventKind, FileWrite, Reply, text_field
 from .provider import Provider
 
 if TYPE_CHECKING:
@@ -30,10 +30,12 @@ class NestedHooksProvider(Provider):
 
     # The host's name for each kind of event that it has.
     events: Mapping[EventKind, str] = EVENTS
-    # The tools that write files or run commands. Reads and searches start no process.
+    # The tools that write files or run commands.
     guarded_tools: tuple[str, ...]
     # Those of them that run commands. No edit is guessed from a command's text.
     shell_tools: tuple[str, ...] = ("Bash",)
+    # The tools that read one file. They are never guarded, and searches start no process at all.
+    reading_tools: tuple[str, ...] = ()
     # What the host puts before the name of one of our MCP tools.
     tool_prefix = "mcp__memoryguard__"
 
@@ -46,7 +48,8 @@ class NestedHooksProvider(Provider):
         from .wants import Hooks
 
         matchers = {"guard": "|".join(self.guarded_tools), "call": self.tool_prefix + setup.writing_tools}
-        matchers["after"] = "|".join(tool for tool in self.guarded_tools if tool not in self.shell_tools)
+        editing = (tool for tool in self.guarded_tools if tool not in self.shell_tools)
+        matchers |= {"after": "|".join([*editing, *self.reading_tools]), "failed": "|".join(self.shell_tools)}
         groups: dict[str, list[dict[str, Any]]] = {}
         for kind, name in self.events.items():
             matcher = {"matcher": matchers[kind]} if kind in matchers else {}
@@ -71,18 +74,30 @@ class NestedHooksProvider(Provider):
             arguments=tool_input if kind == "call" else None,
             continued=bool(payload.get("stop_hook_active")),
         )
-        if kind not in ("guard", "after"):
+        if kind not in TOOL_KINDS:
             return event
-        if (tool := text_field(payload, "tool_name", required=True)) not in self.guarded_tools:
+        if not self.watches(kind, tool := text_field(payload, "tool_name", required=True)):
             return None
         if not isinstance(tool_input, dict):
             raise ValueError("tool_input is missing or is not an object")
-        return self.tool_call(event, tool, tool_input)
+        output = self.output(payload) if kind == "failed" else ""
+        return self.tool_call(event._replace(output=output), tool, tool_input)
+
+    def watches(self, kind: EventKind, tool: str) -> bool:
+        if kind == "failed":
+            return tool in self.shell_tools
+        return tool in self.guarded_tools or (kind == "after" and tool in self.reading_tools)
+
+    def output(self, payload: dict[str, Any]) -> str:
+        """What the command of a "failed" event printed."""
+        return text_field(payload, "error")
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
-        """`event` with what a guarded tool is about to do, from the usual names for it."""
+        """`event` with what a tool is about to do, from the usual names for it."""
         paths = (text_field(tool_input, key) for key in ("file_path", "notebook_path", "path"))
         if path := next(filter(None, paths), ""):
+            if tool in self.reading_tools:
+                return event._replace(reads=(with_home(path),))
             text = text_field(tool_input, "content") if "content" in tool_input else None
             several = tool_input.get("edits")
             edits = tuple(
@@ -96,15 +111,14 @@ class NestedHooksProvider(Provider):
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
         # One unknown field can void a whole reply, and "allow" would skip the user's own permission prompt.
         output: dict[str, Any] = {}
-        specific = {"hookEventName": self.events.get(kind)}
+        specific = {"additionalContext": reply.context} if reply.context and not reply.deny else {}
         if reason := reply.deny or reply.ask:
-            decision = {
+            specific |= {
                 "permissionDecision": "deny" if reply.deny else "ask",
                 "permissionDecisionReason": reason,
             }
-            output["hookSpecificOutput"] = specific | decision
-        elif reply.context:
-            output["hookSpecificOutput"] = specific | {"additionalContext": reply.context}
+        if specific:
+            output["hookSpecificOutput"] = {"hookEventName": self.events.get(kind), **specific}
         if reply.notice and self.shows_notices:
             output["systemMessage"] = reply.notice
         return output or None

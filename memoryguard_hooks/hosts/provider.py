@@ -43,6 +43,8 @@ class Provider:
     reliable_start = True
     # Whether it leaves out a start's text that the context already has. If so, a resume is sent all of it.
     skips_repeats = False
+    # Whether text from a "guard" hook arrives. If not, a call's notes go with its "after" or "failed".
+    context_at_guard = True
     # Whether its subagents are given the rules.
     reaches_subagents = True
     # Whether the redirect rules go by hook, for want of a rules file.
@@ -91,6 +93,10 @@ class Provider:
         """What a person typed of a prompt or a transcript's turn, or "" if none of it."""
         words = unwrapped(prompt, self.added_tags, self.typed_tag)
         return "" if words.startswith(self.machine_prompts) else words
+
+    def has_failed(self, event: Event) -> bool:
+        """For a host that fires "failed" after every command. It is asked only if the output matters."""
+        return True
 
     def watcher(self, event: Event) -> Watcher:
         """How the user can be told something at this event, for hosts with several interfaces."""

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from ..hosts.launcher import arrival_path
+from ..hosts.launcher import arrival_path, layout_path
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..hosts.wants import ConfigFile, Want
@@ -33,6 +33,8 @@ def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bo
     notes += _import_native_notes(context, provider, dry_run) if take_over else []
     if not dry_run:
         changes = _apply(context, provider, files, remove=False)
+        with contextlib.suppress(OSError):
+            Path(layout_path(context.home, provider)).touch(0o600)
     tidied, problems = _tidy_projects(context, setup, dry_run)
     return changes + tidied, notes + problems
 

@@ -3,6 +3,7 @@
 import os
 import time
 
+from ..hosts.launcher import layout_path
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..hosts.wants import ConfigFile, Hooks
@@ -12,7 +13,8 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
-from . import clashes, editing
+from . import clashes, editing, rewriting
+from .changes import Change
 
 _NO_CHECKS = {
     "absent": "it is not installed",
@@ -73,7 +75,9 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
     if context.settings.error:
         raise context.settings.error
-    if drifted := editing.plan(clashes.claimed(setup, files), state_folder(context.home)):
+    files = clashes.claimed(setup, files)
+    drifted = editing.plan(files, state_folder(context.home))
+    if drifted and not _only_older(setup, files, drifted):
         paths = ", ".join(change.path for change in drifted)
         raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
     if context.settings[MODE] == "paused":
@@ -92,8 +96,32 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
             f"None. {provider.title} has no hooks: it gets the MCP tools and redirect rules.",
             True,
         )
+    renew = f"It was set up by an earlier release, and gets no notes at reads and errors. {repair}" * bool(
+        drifted
+    )
     if not setup.last_event():
-        return "redirected", f"Start a new {provider.title} session.", True
+        return "redirected", renew or f"Start a new {provider.title} session.", True
     if context.settings[MODE] == "observe":
         return "observed", "Nothing is denied. Run `memoryguard hooks mode enforce` to guard again.", True
-    return "operational" if provider.fails_closed else "observed", "", True
+    return "operational" if provider.fails_closed else "observed", renew, True
+
+
+def _only_older(setup: Setup, files: list[ConfigFile], drifted: list[Change]) -> bool:
+    """Whether an earlier release set the host up, and only wording and notes' events differ."""
+    if os.path.exists(layout_path(setup.home, setup.provider)):
+        return False
+    events = getattr(setup.provider, "events", {})
+    spare = {events.get(kind) for kind in ("after", "failed", "compact")}
+
+    def essence(file: ConfigFile, text: bytes | None) -> object:
+        if file.format not in ("json", "jsonc"):
+            return editing.installed(file) if file.format == "markdown" else text
+        data = rewriting.parse(file, (text or b"").decode())
+        return data | {
+            "hooks": {name: groups for name, groups in data.get("hooks", {}).items() if name not in spare}
+        }
+
+    changed = ((file, change) for file in files for change in drifted if change.path == file.path)
+    return all(
+        essence(file, each.before) == essence(file, each.after) and each.before for file, each in changed
+    )

@@ -18,10 +18,9 @@ _REDIRECTED = (
 _NO_MEMORY = "MemoryGuard denied this: the user has cut this agent off from memory. Go on without it."
 
 
-def on_guard(context: Context, provider: Provider, event: Event) -> Reply:
+def on_guard(context: Context, provider: Provider, call: calls.Call) -> Reply:
     cut_off = bindings.cut_off(context.db, context.caller.agent)
     reaching = [] if cut_off else rules.reaching(context.db, context.viewer)
-    call = calls.read(event, context.checkout.root if context.checkout else "")
     if context.settings[MODE] == "enforce":
         if reaching:
             rules.checked_pack(context.db, context.viewer, reaching)  # No changes while it cannot be built.

@@ -3,10 +3,11 @@
 import json
 import zlib
 
-from ..hosts.events import Event, Reply
+from ..hosts.events import TOOL_KINDS, Event, Reply
 from ..hosts.provider import Provider
 from ..memory import bindings
 from ..memory.context import Context
+from ..system.errors import log_error
 
 
 def handle(context: Context, provider: Provider, event: Event) -> Reply:
@@ -24,26 +25,58 @@ def handle(context: Context, provider: Provider, event: Event) -> Reply:
 
         # First of all, so that if the rest fails, the next prompt knows the rules never arrived.
         begin(context, provider, event)
-    if event.kind == "guard":
-        from .guard import on_guard
-
-        reply = on_guard(context, provider, event)
-        if event.subagent and provider.reaches_subagents and not reply.deny and not event.machine:
-            from .turns import rules_for_subagent
-
-            return reply._replace(context=rules_for_subagent(context, provider, event))
-        return reply
     if event.kind == "compact":
         return Reply()
-    if bindings.cut_off(context.db, caller.agent):
+    reply = (
+        _at_tool_call(context, provider, event)
+        if event.kind in TOOL_KINDS
+        else _at_turn(context, provider, event)
+    )
+    if context.given:
+        from .telling import with_notes_line
+
+        return with_notes_line(context, provider, event, reply)
+    return reply
+
+
+def _at_turn(context: Context, provider: Provider, event: Event) -> Reply:
+    if bindings.cut_off(context.db, context.caller.agent):
         from .requests import explicit
 
         asked = event.kind == "prompt" and not event.machine and explicit(provider.typed(event.prompt))
         return Reply(notice="MemoryGuard did not save that: you have cut this agent off." if asked else "")
+    from ..governance.expiring import retire_what_is_due
     from . import turns
 
-    handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop, "after": turns.on_after}
+    retire_what_is_due(context)
+    handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop}
     return handlers.get(event.kind, turns.on_start)(context, provider, event)
+
+
+def _at_tool_call(context: Context, provider: Provider, event: Event) -> Reply:
+    from ..matching import calls
+    from .moments import notes_of
+
+    call, reply = calls.read(event, context.checkout.root if context.checkout else ""), Reply()
+    if event.kind == "guard":
+        from .guard import on_guard
+
+        reply = on_guard(context, provider, call)
+        if reply.deny or not provider.context_at_guard:
+            return reply
+    if event.machine or bindings.cut_off(context.db, context.caller.agent):
+        return reply
+    found = notes_of(context, provider, call)
+    may_lack_rules = event.subagent or not provider.reliable_start
+    if not (found or may_lack_rules or (event.kind == "after" and call.writes)):
+        return reply
+    try:
+        from .beside_calls import text_for
+
+        return reply._replace(context=text_for(context, provider, call, found))
+    except Exception as error:  # noqa: BLE001 - whether the call may run has been decided
+        log_error(context.home, "the notes at a call", error)
+        return reply
 
 
 def call_scope(agent: str, mark: object) -> str:

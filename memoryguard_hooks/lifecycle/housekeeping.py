@@ -2,6 +2,8 @@
 
 import os
 
+from ..hosts.launcher import layout_path
+from ..hosts.provider import Provider
 from ..memory.context import Context
 from ..storage import backups
 from ..storage.tables import timestamp
@@ -11,12 +13,18 @@ from ..system.settings import BACKUPS
 from . import telling
 
 
-def keep_house(context: Context) -> None:
+def keep_house(context: Context, provider: Provider) -> None:
     context.runtime.sweep()
     if context.checkout and not context.project:
         with context.db.impatient():  # So that the project can be chosen before anything is saved in it.
             context.require_project()
     telling.warn(context, start_backup_if_due(context))
+    if not os.path.exists(layout_path(context.home, provider)):
+        telling.warn(
+            context,
+            f"MemoryGuard was upgraded. For {provider.title} to get notes at reads and errors too, run "
+            f"`memoryguard provider repair {provider.name}`.",
+        )
 
 
 def start_backup_if_due(context: Context) -> str:

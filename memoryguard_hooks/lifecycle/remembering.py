@@ -40,6 +40,7 @@ def capture(
     if scripted and requests.sets_a_task(typed):
         telling.warn(context, _SCRIPT_NOT_SAVED)
         return "", _SCRIPT_NOT_SAVED
+    from ..memory import uncued
     from .capture import save
     from .statements import leads_on
 
@@ -52,7 +53,8 @@ def capture(
         telling.warn(context, _SCRIPT_SAVED * scripted, again=True)
         if block and not quoted:
             notice += "\nA tagged block was left out as the host's. If it is yours, put it in a code fence."
-    return f"[MemoryGuard] {saved.for_model}", notice
+    ask = saved.record and not (scripted or saved.record["keywords"])
+    return f"[MemoryGuard] {saved.for_model}" + f" It has no keywords yet. {uncued.HOW}" * bool(ask), notice
 
 
 def _block_after(typed: str, whole: str, provider: Provider) -> str:

@@ -1,11 +1,14 @@
 """What the user is told at an event: the ledger's notices, and warnings that the hooks have met."""
 
 from ..governance.notices import Notices, waiting
-from ..hosts.events import Watcher
+from ..hosts.events import Event, Reply, Watcher
+from ..hosts.provider import Provider
+from ..memory import records
 from ..memory.context import Context
 from ..memory.rules import units
 from ..storage.runtime import DAY
 from ..system.errors import MemoryGuardError, log_error
+from ..system.settings import SHOW_NOTES
 from ..text.framing import inert
 
 # Runtime state will do for warnings, since whatever causes one causes it again.
@@ -17,6 +20,17 @@ def warn(context: Context, text: str, *, again: bool = False) -> None:
     """Keep a warning until the user can be told. The same one is given once a day, unless `again`."""
     if text and (again or text not in context.runtime.read(_SHOWN)):
         context.runtime.write(_UNSHOWN, {text: True})
+
+
+def with_notes_line(context: Context, provider: Provider, event: Event, reply: Reply) -> Reply:
+    """`reply` with one line on the notes that it gives, where the host can show one."""
+    notes = [each for each in context.given if each.record["injection_policy"] != "always"]
+    if not (notes and context.settings[SHOW_NOTES] and provider.watcher(event) == "host"):
+        return reply
+    first, more = notes[0], f" and {len(notes) - 1} more" * (len(notes) > 1)
+    cue = f" at {first.trigger[:40]}" * bool(first.trigger)
+    line = inert(f"MemoryGuard recalled {records.quoted(first.record)}{cue}{more} (memoryguard why)")
+    return reply._replace(notice="\n".join(filter(None, [reply.notice, line])))
 
 
 def due(context: Context, watcher: Watcher, relay_room: int = 0) -> Notices:

@@ -9,13 +9,13 @@ from ..storage.tables import Row
 
 # A field's name, and one of its items as JSON.
 Part = tuple[str, str]
-_INHERITED = ("keywords", "paths")
-_LISTS = (*_INHERITED, "checks")  # A backup from before checks lacks the last.
+_INHERITED = tables.CUES
+_LISTS = (*_INHERITED, "checks")  # An old backup lacks some.
 ERASED = "Erased by a purge."
 
 
 def erase(db: Database, memory_id: str) -> None:
-    """Take its keywords, paths, checks, metadata and other wordings out of its heirs and their past."""
+    """Take its cues, checks, metadata and other wordings out of its heirs and their past."""
     versions = [each["after"] for each in _changes(db, memory_id) if each["after"]]
     waiting = [(memory_id, set().union(*map(_parts, versions)))]
     while waiting:

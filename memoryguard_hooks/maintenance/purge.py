@@ -51,7 +51,7 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
         copies += failed.values()
         copies += [
             f"{path}, which seems to hold some of its words."
-            for path in traces.erase(context, pieces)
+            for path in traces.erase(context, memory_id, pieces)
             if not failed.get(path.removesuffix("-wal"))
         ]
     held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))

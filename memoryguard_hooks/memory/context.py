@@ -18,6 +18,7 @@ from . import bindings, checkouts, projects
 from .audience import Viewer
 
 if TYPE_CHECKING:
+    from .deliveries import Given
     from .sources import Source
 
 OPERATOR = "operator"
@@ -73,6 +74,7 @@ class Context:
         self.probe = probe
         # Long work reports here, and is stopped by what this raises.
         self.progress: Progress = lambda done, total: None
+        self.given: list[Given] = []  # What this call has given a model.
         self.settings = settings or Settings(app.home)
 
     @cached_property

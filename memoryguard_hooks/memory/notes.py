@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..storage import text_index
 from ..storage.tables import Row
 from ..text.framing import framed
-from . import records, rules, versions
+from . import deliveries, expiry, records, rules, versions
 from .audience import reaches
 from .context import OPERATOR, Context
 
@@ -21,6 +21,7 @@ HEADING = (
 )
 MORE = " … (the rest: memoryguard_memory_read)"
 EXCERPT_CHARACTERS = 1_000
+PROMPT_ITEMS, PROMPT_CHARACTERS = 5, 2_500
 _CONSIDERED = 20
 _OPENING, _GAP = 200, " … "
 # A sentence or a line. One too long to fit beside the opening is cut, at a space if it has one.
@@ -35,40 +36,71 @@ class Notes(NamedTuple):
     omitted: int
 
 
+def is_served(context: Context, record: Row) -> bool:
+    """Whether it is a note that the caller's model may be given."""
+    live = record["status"] in records.LIVE and not expiry.is_over(record)
+    return live and not rules.in_force(record) and reaches(record, context.viewer)
+
+
+def is_held(record: Row, held: Mapping[str, object]) -> bool:
+    """`held` maps the ids that a reader has to their revisions."""
+    return bool(held.get(record["memory_id"]) == record["revision"])
+
+
+def for_prompt(
+    context: Context, prompt: str, held: Mapping[str, object], room: int = PROMPT_CHARACTERS
+) -> Notes:
+    limit = min(room, PROMPT_CHARACTERS)
+    return gather(context, prompt, PROMPT_ITEMS, lambda text: rules.units(text) <= limit, held)
+
+
 def gather(
     context: Context, task: str, max_items: int, fits: Callable[[str], bool], held: Mapping[str, object]
 ) -> Notes:
-    """Choose the best notes that `fits` accepts as text. `held` maps ids the reader has to their revision."""
+    """Choose the best notes for a task that `fits` accepts as text."""
     from .recall import relevant
 
-    viewer = context.viewer
+    wrong = deliveries.called_wrong(context.db, "prompt", context.project)
 
     def wanted(record: Row) -> bool:
-        return record["status"] in records.LIVE and not rules.in_force(record) and reaches(record, viewer)
+        return is_served(context, record) and record["memory_id"] not in wrong
 
-    def unread(record: Row) -> bool:
-        return bool(held.get(record["memory_id"]) != record["revision"])
-
-    def shown(record: Row) -> Row:
-        return record | {"body": excerpt(record["body"], task)}
-
-    found = records.marked(context, relevant(context, task, max_items + _CONSIDERED, wanted))
+    found = relevant(context, task, max_items + _CONSIDERED, wanted)
     # Notes that the reader holds keep their places, or asking again would dredge up ever weaker ones.
-    room = max_items - sum(not unread(record) for record in found[:max_items])
+    unread = [record for record in found[:max_items] if not is_held(record, held)]
+    room = max_items - len(found[:max_items]) + len(unread)
+    notes = packed(context, unread, task, room, fits, held)
+    chosen = {record["memory_id"] for record in notes.records}
+    return notes._replace(
+        omitted=sum(not is_held(each, held) and each["memory_id"] not in chosen for each in found)
+    )
+
+
+def packed(
+    context: Context,
+    found: list[Row],
+    task: str,
+    room: int,
+    fits: Callable[[str], bool],
+    held: Mapping[str, object],
+) -> Notes:
+    """The first `room` of `found` that fit, each with its rivals, since one side is not the whole truth."""
     chosen: dict[str, Row] = {}
     text = ""
-    for record in filter(unread, found[:max_items]):
-        # One side of a conflict is never shown as if it were the whole truth.
-        rivals = [rival for rival in records.rivals(context, record) if wanted(rival) and unread(rival)]
-        sides = list(map(shown, [record, *rivals[: room - 1]]))
+    for record in records.marked(context, found):
+        rivals = [
+            each
+            for each in records.rivals(context, record)
+            if is_served(context, each) and not is_held(each, held)
+        ]
+        sides = [each | {"body": excerpt(each["body"], task)} for each in [record, *rivals[: room - 1]]]
         for group in (sides, sides[:1]):
             trial = chosen | {member["memory_id"]: member for member in group}
             rendered = "\n".join([HEADING, *(note_line(context, member) for member in trial.values())])
             if len(trial) <= room and fits(rendered):
                 chosen, text = trial, rendered
                 break
-    omitted = sum(unread(record) and record["memory_id"] not in chosen for record in found)
-    return Notes(list(chosen.values()), text, omitted)
+    return Notes(list(chosen.values()), text, len(found) - len(chosen))
 
 
 def excerpt(body: str, task: str = "") -> str:
@@ -110,6 +142,8 @@ def note_line(context: Context, record: Row) -> str:
         origin = "the user"
     label = f"{record['memory_id']}, {age(record['updated_at'])}, from {origin}"
     label += records.conflict_marks(record, records.rivals(context, record))
+    if record["expires_at"]:
+        label += f", until {record['expires_at'][:16]}Z"
     if "possibly_stale" in record:
         label += f", POSSIBLY STALE: {record['possibly_stale'][:150]}"
     return framed(label, excerpt(record["body"]))

@@ -195,6 +195,8 @@ def short(context: Context, record: Row) -> Row:
         shown["checks"] = record["checks"]
     if record["status"] in OPEN and (wishes := asks(record)):
         shown["asks"] = wishes
+    if record["expires_at"]:
+        shown["expires_at"] = record["expires_at"]
     if "possibly_stale" in record:
         shown["possibly_stale"] = record["possibly_stale"]
     if others := rivals(context, record):

@@ -9,7 +9,7 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.framing import framed
-from . import records
+from . import expiry, records
 from .audience import Viewer, reaches
 
 MAX_UNITS = 6_000
@@ -39,7 +39,8 @@ def tokens(text: str) -> int:
 
 def reaching(db: Database, viewer: Viewer) -> list[Row]:
     where = f"{IN_FORCE} AND (project_ref IS NULL OR project_ref = ?)"
-    return [rule for rule in tables.select(db, "memories", where, (viewer.project,)) if reaches(rule, viewer)]
+    found = tables.select(db, "memories", where, (viewer.project,))
+    return [rule for rule in found if reaches(rule, viewer) and not expiry.is_over(rule)]
 
 
 def pack(db: Database, viewer: Viewer, rules: list[Row] | None = None) -> list[Row]:

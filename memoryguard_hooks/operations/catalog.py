@@ -11,6 +11,7 @@ import msgspec
 
 from ..extension.manager import Plugins
 from ..governance import effects
+from ..governance.expiring import retire_what_is_due
 from ..governance.screen import masked, screen
 from ..memory.context import Context
 from ..storage import tables
@@ -21,6 +22,7 @@ from ..text.tilde import MAX_PATH
 from .quoted import unquoted
 
 PREFIX = "memoryguard_"
+_ABOUT_MEMORIES = ("memory", "rules", "governance", "delivery")
 # An argument with one of these names, in any operation, is checked as a path.
 _PATHS = ("path", "file", "folder", "workspace", "project_hint")
 
@@ -138,6 +140,8 @@ class Catalog:
     def call(self, context: Context, name: str, arguments: object) -> Any:
         _ = context.group  # An unbound agent gets no further.
         found = self.find(context, name)
+        if found.domain in _ABOUT_MEMORIES:  # The others must work without a store.
+            retire_what_is_due(context)
         values = found.checked(arguments, partial(masked, context.plugins))
         key = values.pop("idempotency_key", None) if found.changes else None
         if key and not (values.get("preview") or values.get("dry_run")):

@@ -4,6 +4,7 @@ from . import (
     curation,
     decisions,
     declared_in,
+    delivery,
     discovery,
     enforcement,
     extraction,
@@ -39,5 +40,5 @@ OPERATIONS = declared_in(
         enforcement,
         settings,
     ),
-    *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, discovery),
+    *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, delivery, discovery),
 )

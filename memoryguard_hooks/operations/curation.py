@@ -20,7 +20,7 @@ from .catalog import operation
 from .decisions import readable_reason
 
 Ids = Annotated[list[str], Meta(min_length=2, max_length=20)]
-_CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority", "checks_approved")
+_CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority", "checks_approved", "expires_at")
 
 
 @operation("memory", words="history revisions 版本 历史")

@@ -40,8 +40,9 @@ def project_link(context: Context, *, project: str) -> Row:
             raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")
         for alias in _aliases(context, source):
             decision.put("aliases", {**alias, "project_ref": target})
-        for folder in tables.select(context.db, "sources", "project_ref = ?", (source,)):
-            decision.put("sources", {**folder, "project_ref": target})
+        for table in ("sources", "feedback"):
+            for row in tables.select(context.db, table, "project_ref = ?", (source,)):
+                decision.put(table, {**row, "project_ref": target})
         _part_exceptions(decision, source, target)
         moved = _move_memories(decision, source, target)
         old, new = (

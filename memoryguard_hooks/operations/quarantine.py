@@ -83,7 +83,7 @@ def move_quarantined(context: Context, memory_id: str, keep: Callable[[Row], str
         else:
             # Not judged: references differ only in their ids, and none replaces another.
             reference = new_record(context, body) | {name: record[name] for name in REACH}
-            reference.update(kind="fact", injection_policy="relevant", priority=0, keywords=[], paths=[])
+            reference.update(kind="fact", injection_policy="relevant", priority=0)
             reference["metadata"] = {"moved_from": memory_id}
             authorize.check_content(reference)
             decision.put("memories", reference)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..memory import notes, recall, records, rules
+from ..memory import notes, preferences, recall, records, rules
 from ..memory.bindings import ANY_GROUP
 from ..memory.context import Context
 from ..memory.query import parse_query
@@ -40,6 +40,7 @@ def context_bootstrap(
         text = text.removeprefix(notes.HEADING)
         return len(text) <= max_chars and (max_tokens is None or rules.tokens(text) <= max_tokens)
 
+    standing = preferences.standing(context)
     found = notes.gather(context, task, max_items, fits, held={})
     relevant = [
         {**records.short(context, each), "body": notes.excerpt(each["body"])} for each in found.records
@@ -49,11 +50,13 @@ def context_bootstrap(
         "chars": sum(len(each["body"]) for each in relevant),
         "omitted": found.omitted,
     }
+    listed = {each["memory_id"] for each in relevant}
     offers = context.plugins.call("memoryguard_bootstrap", context=context, task=task)
     return {
         **{name: part for offer in offers for name, part in offer.items()},
         "mandatory": [records.short(context, rule) for rule in mandatory],
         "relevant": relevant,
+        "preferences": [records.short(context, each) for each in standing if each["memory_id"] not in listed],
         "budget": {
             "mandatory": rules.budget(rules.render(mandatory)),
             "max_items": max_items,

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ..governance import disputes, merge, replacing
+from ..governance import cueing, disputes, merge, replacing
 from ..governance.decide import protected
 from ..governance.ledger import Decision, deciding
-from ..memory import records, rules
+from ..memory import notes, records, rules, uncued
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -115,40 +115,68 @@ def conflict_resolve(
     return decision.result() | {"reason": " ".join(dict.fromkeys([summary, *decision.remarks]))}
 
 
-@operation("governance", words="close calls related 待处理 待确认 相似")
+@operation("governance", words="close calls related keywords 待处理 待确认 相似")
 def list_pending_enrichments(
     context: Context, *, all_projects: bool = False, limit: Limit = 20, offset: Offset = 0
 ) -> Row:
-    """List close calls: pairs that were both kept because their relation was unclear."""
-    return _list_links(context, "pending", all_projects, limit, offset)
+    """List close calls: pairs that were both kept because their relation was unclear. needs_keywords has a
+    few notes that came without keywords. apply_enrichments answers both."""
+    plain = [
+        {"memory_id": each["memory_id"], "body": notes.excerpt(each["body"])} for each in uncued.few(context)
+    ]
+    asked = {"needs_keywords": plain} | ({"how": uncued.HOW} if plain else {})
+    return _list_links(context, "pending", all_projects, limit, offset) | asked
 
 
-class Ruling(msgspec.Struct, forbid_unknown_fields=True):
-    pending_id: str
-    relation: Literal["new", "duplicate", "correction", "conflict"]
+class Enrichment(msgspec.Struct, forbid_unknown_fields=True):
+    pending_id: str | None = None
+    relation: Literal["new", "duplicate", "correction", "conflict"] | None = None
+    memory_id: str | None = None
+    keywords: list[str] | None = None
+    paths: list[str] | None = None
+    commands: list[str] | None = None
+    errors: list[str] | None = None
 
 
-@operation("governance", changes=True, previews=True, words="close calls settle related 确认 处理 相似")
+@operation(
+    "governance", changes=True, previews=True, words="close calls settle related keywords 确认 处理 相似"
+)
 def apply_enrichments(
     context: Context,
     *,
-    items: Annotated[list[Ruling], Meta(min_length=1, max_length=50)],
+    items: Annotated[list[Enrichment], Meta(min_length=1, max_length=50)],
     expected_revisions: Revisions | None = None,
 ) -> Row:
-    """Settle close calls, all or nothing: say how each pair's new memory relates to its old one."""
+    """Settle close calls and give notes keywords, all or nothing. An item is a pending_id with how that
+    pair's new memory relates to its old one; or a memory_id with 3-8 keywords, and any paths, commands and
+    errors that it is about."""
+    cued = [(item.memory_id, _cues(item)) for item in items if item.memory_id]
+    ruled = [(item.pending_id, item.relation) for item in items if item.pending_id and item.relation]
+    if any(bool(item.memory_id) == bool(item.pending_id and item.relation) for item in items):
+        raise MemoryGuardError(
+            "invalid_argument",
+            "Each item has either a pending_id and a relation, or a memory_id and keywords.",
+        )
     with deciding(context, "apply_enrichments") as decision:
-        pairs = [(_open_link(decision, "pending", item.pending_id), item.relation) for item in items]
+        pairs = [(_open_link(decision, "pending", link_id), relation) for link_id, relation in ruled]
         check_revisions(context, expected_revisions)
+        for memory_id, cues in cued:
+            cueing.enrich(decision, memory_id, cues)
         for (old, new), relation in pairs:
             _apply(decision, decision.record(old["memory_id"]), decision.record(new["memory_id"]), relation)
         rulings = [f"{new['memory_id']} to {old['memory_id']}: {relation}" for (old, new), relation in pairs]
-        decision.explain(
-            "settled", f"Close calls settled ({'; '.join(rulings)}).", pairs[0][0][1]["memory_id"]
-        )
+        said = [f"Close calls settled ({'; '.join(rulings)})."] * bool(pairs)
+        said += [f"Gave keywords or triggers to {', '.join(each[0] for each in cued)}."] * bool(cued)
+        subject = pairs[0][0][1]["memory_id"] if pairs else cued[0][0]
+        decision.explain("settled" if pairs else "enriched", " ".join(said), subject)
     changed = [
         records.short(context, each) for each in decision.changed_records() if records.visible(context, each)
     ]
     return {"decision_id": decision.id, "reason": decision.reason, "settled": len(items), "records": changed}
+
+
+def _cues(item: Enrichment) -> Row:
+    return {name: getattr(item, name) for name in tables.CUES}
 
 
 def _apply(decision: Decision, old: Row, new: Row, relation: str) -> None:

@@ -29,6 +29,9 @@ def memory_write(
     priority: Priority | None = None,
     keywords: tuple[str, ...] = (),
     paths: tuple[str, ...] = (),
+    commands: tuple[str, ...] = (),
+    errors: tuple[str, ...] = (),
+    expires_at: str = "",
     checks: Checks | None = None,
     supersedes: str | None = None,
     project_hint: str | None = None,
@@ -37,11 +40,14 @@ def memory_write(
 ) -> Row:
     """Save one lasting, self-contained fact, decision or preference for every agent.
 
-    scope "user" is for personal preferences, in every project. injection_policy "always" makes a mandatory
-    rule: only when the user asks for one. keywords: other words a search might use. paths: code it is about.
-    supersedes: the id of a memory it corrects. Check related[] in the result. Give a rule that forbids
-    something checks, which stop such calls once the user agrees: each is {command: "git push * main"},
-    {path: "dist/"} or {added: "console.log(", path?}, with action "deny" or "confirm".
+    Always give 3-8 keywords: other words a task might use for it. Give paths, commands and errors that it is
+    about, and it comes at such a call. Example: body "Start Redis before e2e tests", keywords ["cache",
+    "playwright", "integration"], paths ["e2e/"], commands ["pnpm test:e2e"], errors ["ECONNREFUSED :6379"].
+    scope "user" is for personal preferences, in every project. supersedes: the id of a memory it corrects.
+    expires_at: a date, only if the user named an end. Check related[] in the result.
+    injection_policy "always" makes a mandatory rule: only when the user asks for one. Give a rule that
+    forbids something checks, which stop such calls once the user agrees: each is {command: "git push *
+    main"}, {path: "dist/"} or {added: "console.log(", path?}, with action "deny" or "confirm".
     """
     context.take_hint(project_hint)
     return write(
@@ -54,6 +60,9 @@ def memory_write(
         priority=priority,
         keywords=keywords,
         paths=paths,
+        commands=commands,
+        errors=errors,
+        expires_at=expires_at,
         checks=checks,
         supersedes=supersedes,
         propose_only=write_policy == "propose_only",
@@ -88,6 +97,11 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     audience: list[Target] | None = None
     checks: Checks | None = None
     expected_revision: int | None = None
+    keywords: list[str] | None = None
+    paths: list[str] | None = None
+    commands: list[str] | None = None
+    errors: list[str] | None = None
+    expires_at: str | None = None
 
 
 @operation("memory", changes=True, previews=True, listed=True, words="更新 修改 编辑 记忆")
@@ -101,13 +115,20 @@ def memory_update(
     priority: Priority | None = None,
     scope: Scope | None = None,
     audience: list[Target] | None = None,
+    keywords: list[str] | None = None,
+    paths: list[str] | None = None,
+    commands: list[str] | None = None,
+    errors: list[str] | None = None,
+    expires_at: str | None = None,
     checks: Checks | None = None,
     expected_revision: int | None = None,
     related_updates: Annotated[list[Edit], Meta(max_length=19)] | None = None,
     reason: Note = "",
 ) -> Row:
-    """Edit a memory in place; related_updates apply with it, all or nothing."""
+    """Edit a memory in place; a list replaces the old one. related_updates apply with it, all or nothing."""
     edit = Edit(memory_id, body, kind, injection_policy, priority, scope, audience, checks, expected_revision)
+    edit.keywords, edit.paths, edit.commands, edit.errors = keywords, paths, commands, errors
+    edit.expires_at = expires_at
     return update(context, msgspec.to_builtins([edit, *(related_updates or [])]), reason)
 
 

@@ -1,10 +1,10 @@
-"""Short-lived state shared by hook processes. Losing it repeats some context and nothing worse."""
+"""Short-lived state shared by hook processes. Losing it repeats some context and empties `why`, no more."""
 
 import contextlib
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..system.errors import MemoryGuardError, log_error
@@ -12,6 +12,7 @@ from .database import Database, Migration, Parameters, discard
 
 RUNTIME_FILE = "runtime.db"
 DAY = 86_400
+LOG = "log/"  # Scopes that start so say what happened, and not what a context holds.
 MIGRATIONS: list[Migration] = [
     (
         """CREATE TABLE state (
@@ -45,6 +46,15 @@ class Runtime:
         rows = self._run("DELETE FROM state WHERE scope = ? RETURNING key, value, expires", (scope,))
         return {key: json.loads(value) for key, value, expires in rows if expires > time.time()}
 
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep other processes from writing meanwhile, as parallel tool calls' hooks would."""
+        self._run("BEGIN IMMEDIATE", ())
+        try:
+            yield
+        finally:
+            self._run("COMMIT", ())
+
     def erase(self, doomed: Callable[[str, Any], bool]) -> bool:
         """Erase for good each entry, expired or not, for which `doomed(scope, value)` holds.
 
@@ -68,7 +78,9 @@ class Runtime:
         )
 
     def sweep(self, *, everything: bool = False) -> None:
-        self._run("DELETE FROM state WHERE expires < ?", (float("inf") if everything else time.time(),))
+        self._run("DELETE FROM state WHERE expires < ?", (time.time(),))
+        if everything:
+            self._run("DELETE FROM state WHERE instr(scope, ?) != 1", (LOG,))
 
     def close(self) -> None:
         if self._db:

@@ -14,6 +14,8 @@ _MARK = "store.created"
 
 # How long an idempotency key replays its first result, which the table `receipts` holds.
 REPLAY_DAYS = 30
+_NEW_FIELDS = """'$.checks', json('[]'), '$.checks_approved', json('false'),
+    '$.commands', json('[]'), '$.errors', json('[]'), '$.expires_at', NULL"""
 # Append only: a released migration is never edited.
 MIGRATIONS: list[Migration] = [
     (
@@ -121,10 +123,35 @@ MIGRATIONS: list[Migration] = [
     (
         "ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",
         "ALTER TABLE memories ADD COLUMN checks_approved INTEGER NOT NULL DEFAULT 0",
-        """UPDATE changes SET
-            before = json_set(before, '$.checks', json('[]'), '$.checks_approved', json('false')),
-            after = json_set(after, '$.checks', json('[]'), '$.checks_approved', json('false'))
+        "ALTER TABLE memories ADD COLUMN commands TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE memories ADD COLUMN errors TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE memories ADD COLUMN expires_at TEXT",
+        f"""UPDATE changes
+        SET before = json_set(before, {_NEW_FIELDS}), after = json_set(after, {_NEW_FIELDS})
         WHERE table_name = 'memories'""",
+        """CREATE INDEX memories_ending ON memories (expires_at)
+        WHERE expires_at IS NOT NULL AND status IN ('active', 'conflicted', 'low_confidence')""",
+        """CREATE INDEX memories_preferred ON memories (project_ref)
+        WHERE kind = 'preference' AND injection_policy = 'relevant'""",
+        """CREATE INDEX memories_plain ON memories (project_ref)
+        WHERE keywords = '[]' AND injection_policy = 'relevant' AND NOT locked""",
+        """CREATE TABLE triggers (
+            seq INTEGER NOT NULL,  -- the memory's
+            cue TEXT NOT NULL DEFAULT '',  -- path, command or error; '' until the memory is indexed
+            needle TEXT,
+            pattern TEXT,
+            shown TEXT
+        )""",
+        "CREATE INDEX triggers_memory ON triggers (seq)",
+        "CREATE INDEX triggers_cue ON triggers (cue, seq, needle)",
+        "INSERT INTO triggers (seq) SELECT seq FROM memories",
+        """CREATE TRIGGER mark_new AFTER INSERT ON memories
+        BEGIN INSERT INTO triggers (seq) VALUES (new.seq); END""",
+        """CREATE TRIGGER mark_changed AFTER UPDATE ON memories
+        WHEN (old.body, old.paths, old.commands, old.errors)
+            != (new.body, new.paths, new.commands, new.errors)
+        BEGIN DELETE FROM triggers WHERE seq = old.seq; INSERT INTO triggers (seq) VALUES (new.seq); END""",
+        "CREATE TRIGGER unmark AFTER DELETE ON memories BEGIN DELETE FROM triggers WHERE seq = old.seq; END",
         """CREATE TABLE stops (
             seq INTEGER PRIMARY KEY,
             memory_id TEXT NOT NULL,  -- the rule

@@ -22,7 +22,9 @@ KEYS = {
     "sources": "source_id",
     "bindings": "agent_instance_id",
 }
-JSON = {"supersedes", "provenance", "audience", "keywords", "paths", "metadata", "checks", "before", "after"}
+# What brings a memory, besides its own words.
+CUES = ("keywords", "paths", "commands", "errors")
+JSON = {"supersedes", "provenance", "audience", *CUES, "metadata", "checks", "before", "after"}
 _FLAGS = {"locked", "checks_approved"}
 
 
@@ -47,7 +49,7 @@ def digest(body: str) -> int:
 
 
 def searchable(record: Row) -> str:
-    return "\n".join([record["body"], *record["keywords"], *record["paths"]])
+    return "\n".join([record["body"], *(cue for name in CUES for cue in record.get(name, ()))])
 
 
 def select(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> list[Row]:

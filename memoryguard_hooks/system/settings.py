@@ -48,10 +48,11 @@ class Setting(NamedTuple):
 
 MODE = Setting("hooks.mode", "enforce", "What hooks may do.", ("enforce", "observe", "paused"))
 CAPTURE = Setting("hooks.capture", True, 'Save prompts that open with "remember:".')
-RECALL = Setting("hooks.recall", True, "Add relevant memories to prompts.")
+RECALL = Setting("hooks.recall", True, "Give notes at starts, prompts and tool calls.")
+SHOW_NOTES = Setting("hooks.show_notes", True, "Show one line when an agent is given notes.")
 BACKUPS = Setting("backups.keep", 3, "How many daily backups to keep; 0 makes none.")
 DISABLED = Setting("plugins.disabled", [], "Plugins that are switched off.", item="")
-CORE_SETTINGS = (MODE, CAPTURE, RECALL, BACKUPS, DISABLED)
+CORE_SETTINGS = (MODE, CAPTURE, RECALL, SHOW_NOTES, BACKUPS, DISABLED)
 
 
 class Settings:

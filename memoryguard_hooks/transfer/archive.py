@@ -77,6 +77,9 @@ class _Memory(Struct):
     updated_at: Time
     checks: list[dict[str, str | list[str]]] = []
     checks_approved: bool = False
+    commands: list[str] = []
+    errors: list[str] = []
+    expires_at: Time | None = None
 
 
 class _Link(Struct):
@@ -299,6 +302,8 @@ def _checked(table: str, row: Row) -> Row:
         part.update(
             {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
         )
+    if checked.get("expires_at") is not None:
+        checked["expires_at"] = _moment("expires_at", checked["expires_at"])
     if checked.get("checks"):  # A hook would match them, be it only after a restore or an undo.
         checked["checks"] = checking.validated(checked["checks"])
     if table == "changes":  # An undo would store these, so they are held to the same shapes.

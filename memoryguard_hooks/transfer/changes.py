@@ -12,8 +12,8 @@ from ..storage.tables import Row
 from .archive import SNAPSHOT
 
 _SINGLE = ("body", "kind", "status", "superseded_by", "confidence", "locked", "injection_policy", "priority")
-_LISTS = ("keywords", "paths", "supersedes")
-FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata", *ADVICE)
+_LISTS = (*tables.CUES, "supersedes")
+FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata", "expires_at", *ADVICE)
 
 
 class Combined(NamedTuple):

@@ -60,9 +60,10 @@ def memoryguard_commands() -> list[click.Command]:
 
 @hookimpl
 def memoryguard_pages(context: Context) -> list[Page]:
-    from . import agents, memory, neurons, overview, risks, rules
+    from . import agents, deliveries, memory, neurons, overview, risks, rules
 
-    pages = [page for module in (overview, agents, memory, neurons, rules, risks) for page in module.PAGES]
+    modules = (overview, agents, memory, deliveries, neurons, rules, risks)
+    pages = [page for module in modules for page in module.PAGES]
     return [*pages, risks.STALE] if context.plugins.implementing("memoryguard_stale") else pages
 
 

@@ -7,7 +7,7 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.memory.records import LIVE, last_successor
 from memoryguard_hooks.memory.versions import withheld
 from memoryguard_hooks.operations.arguments import page
-from memoryguard_hooks.storage.tables import Row, load
+from memoryguard_hooks.storage.tables import CUES, Row, load
 
 from . import Page, shared
 from .confirming import Question, confirmed, if_others_lose
@@ -89,6 +89,7 @@ def _item(context: Context, query: Fields) -> Row:
         "successor": _successor(context, memory),
         "versions": shown,
         "decisions": context.call("decision_list", memory_id=query["id"], limit=10)["items"],
+        "delivery": context.call("delivery_read", memory_id=query["id"]),
         "kinds": KINDS,
         "limit": _VERSIONS,
     }
@@ -103,7 +104,10 @@ def _successor(context: Context, memory: Row) -> Row | None:
 
 
 def _edit(context: Context, form: Fields) -> Row:
-    fields = {name: form[name] for name in ("body", "kind", "injection_policy")}
+    fields: Row = {name: form[name] for name in ("body", "kind", "injection_policy")}
+    # Only those that were typed in: an agent's cues come with no new revision, and must not be taken back.
+    typed = {name: form[name] for name in (*CUES, "expires_at") if form[name] != form[f"was_{name}"]}
+    fields |= {name: text if name == "expires_at" else _lines(text) for name, text in typed.items()}
     stored = context.call("memory_read", memory_id=form["id"])["body"]
     if fields["body"] == re.sub(r"\r\n?", "\n", stored):  # A browser gives back no text's own line ends.
         fields["body"] = stored
@@ -114,6 +118,10 @@ def _edit(context: Context, form: Fields) -> Row:
         return shared.written(result)
     go = {"page": "memory/item", "id": form["id"]}
     return {**shared.judged("Saved.", result), "go": go}
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 _ITEM_ACTIONS = {

@@ -18,6 +18,7 @@ _OUTCOMES = {
     "superseded": "Replaced",
     "conflicted": "Conflict",
     "updated": "Edited",
+    "muted": "Not here",
     "undone": "Undo",
 }
 

@@ -114,7 +114,8 @@ def test_every_header_of_a_patch_counts_and_no_shell_text_does(prices, code, age
     codex = Host("codex")
     prices.rename(code / "shop" / "money.py")
     (code / "new.py").write_text("def brand_new(): ...\n")
-    assert codex.handlers("PostToolUse", "Bash") == Host("claude").handlers("PostToolUse", "Bash") == []
+    codex.fire("PostToolUse", tool_name="Bash", tool_input={"command": "echo > new.py"}, tool_response="")
+    assert Host("claude").handlers("PostToolUse", "Bash") == names(agent, "brand_new") == []
     patch = "*** Update File: shop/prices.py\n*** Move to: shop/money.py\n*** Add File: new.py\n+..."
     codex.fire("PostToolUse", tool_name="apply_patch", tool_input={"command": patch})
     assert [each["path"] for each in agent.codegraph_query(query="net_price")["symbols"]] == ["shop/money.py"]

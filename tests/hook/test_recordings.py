@@ -28,6 +28,8 @@ def test_every_recorded_payload_gets_a_fitting_reply(user, project, name):
             assert RULE in answer.context, path.name
             assert answer.output["hookSpecificOutput"]["hookEventName"] == event
             assert set(answer.output) <= ALLOWED
+        elif payload.get("agent_id") and tool == "Bash":  # No start has given this subagent the rules.
+            assert RULE in answer.context, path.name
         else:
             assert answer.output == {}, path.name
     assert user.bodies() == [RULE, *["we use tabs."] * (name == "claude")]

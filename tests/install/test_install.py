@@ -148,7 +148,8 @@ def test_codex_waits_for_the_users_trust_even_after_an_event(user):
 def test_doctor_runs_what_is_installed_and_quotes_no_memory(user, claude):
     user.rule("Never visit Zanzibar.")
     healthy = run("doctor")
-    assert (healthy.returncode, healthy.stdout.count("7 installed commands ran")) == (0, 2)
+    assert healthy.returncode == 0
+    assert [healthy.stdout.count(f"{count} installed commands ran") for count in (8, 9)] == [1, 1]
     assert "Zanzibar" not in healthy.stdout
     assert not (data() / "runtime.db").exists()
     (claude.folder / "memoryguard-hook.sh").unlink()

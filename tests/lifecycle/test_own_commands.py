@@ -10,6 +10,7 @@ from memoryguard_hooks import Event, ShellCommand
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.lifecycle.guard import on_guard
 from memoryguard_hooks.lifecycle.shell_commands import CORE
+from memoryguard_hooks.matching import calls
 from support import Actor, Host, cli, data, repository
 
 FACT = "The staging database listens on port 6543."
@@ -20,7 +21,7 @@ def denial(agent):
     def judge(command):
         with agent.context() as context:
             event = Event("guard", {}, "s1", str(Path.cwd()), command=command)
-            return on_guard(context, context.plugins.provider("claude"), event).deny
+            return on_guard(context, context.plugins.provider("claude"), calls.read(event, "")).deny
 
     return judge
 

@@ -9,7 +9,7 @@ import pytest
 
 from memoryguard_hooks import Event
 from memoryguard_hooks.lifecycle.guard import on_guard
-from memoryguard_hooks.matching import shell_writes
+from memoryguard_hooks.matching import calls, shell_writes
 from memoryguard_hooks.matching.edits import patch_writes
 from memoryguard_hooks.providers.claude import Claude
 from memoryguard_hooks.text import shell
@@ -25,7 +25,9 @@ def denied(agent):
     def judge(lines):
         with agent.context() as context:
             events = (Event("guard", {}, "s1", str(Path.cwd()), command=line) for line in lines)
-            return [event.command for event in events if on_guard(context, Claude(), event).deny]
+            return [
+                event.command for event in events if on_guard(context, Claude(), calls.read(event, "")).deny
+            ]
 
     return judge
 

@@ -80,7 +80,7 @@ def test_an_edit_of_a_stale_revision_is_refused_with_both_texts(console, agent):
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
     expect(page.locator(".large")).to_have_text("Payments retry five times.")
-    expect(page.get_by_role("textbox")).to_have_value("Payments retry four times.")
+    expect(page.locator("[name=body]")).to_have_value("Payments retry four times.")
     assert agent.bodies() == ["Payments retry five times."]
     press(page, "Save over the newer text")
     press(page.locator("li", has_text="Version 1"), "Roll back")

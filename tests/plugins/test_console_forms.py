@@ -132,7 +132,7 @@ def test_a_draft_for_a_replaced_memory_leads_to_its_successor(console, agent, us
     press(page, "Save")
     refused(page)
     expect(page.locator(".well")).to_contain_text("Payments retry six times.")
-    expect(page.get_by_role("textbox")).to_have_value("Payments retry four times.")
+    expect(page.locator("[name=body]")).to_have_value("Payments retry four times.")
     press(page, "Save over its replacement")
     expect(page.get_by_role("status")).to_contain_text("Saved.")
     assert new in page.url and agent.bodies() == ["Payments retry four times."]
@@ -226,7 +226,7 @@ def test_a_draft_outlasts_another_tabs_change_but_not_a_purge(console, agent):
     first = console(f"memory/item?id={memory_id}&edit=yes")
     (second := first.context.new_page()).goto(first.url)
     for tab, text in ((first, "The TTL is 90 seconds."), (second, "The TTL is 75 seconds.")):
-        tab.locator("textarea").fill(text)
+        tab.locator("textarea[name=body]").fill(text)
         press(tab, "Save")
         tab.wait_for_url("**answer=*")
     press(first, "Lock")

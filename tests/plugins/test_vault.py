@@ -191,7 +191,7 @@ def test_bad_requests_are_refused(store):
         {"limit": 0},
         {"limit": 65537},
         {"offset": -1},
-        {"offset": "1"},
+        {"offset": "one"},
         {"item_id": "key"},
         {"x": 1},
     ):

@@ -11,7 +11,7 @@ def tree(home):
     return sorted(
         str(p.relative_to(home))
         for p in home.rglob("*")
-        if p.is_file() and "trae" in str(p.relative_to(home)).lower()
+        if p.is_file() and ".local" not in p.parts and "trae" in str(p.relative_to(home)).lower()
     )
 
 

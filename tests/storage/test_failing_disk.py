@@ -86,10 +86,13 @@ def test_what_a_crash_left_in_the_log_is_read_too(user, claude, fault):
 def test_rules_arrive_from_a_store_that_cannot_be_migrated_yet(user, claude, fault):
     user.rule("Never push to main.")
     with closing(sqlite3.connect(data() / "memory.db")) as db:
-        db.executescript(
-            """DROP TABLE stops; ALTER TABLE memories DROP checks; ALTER TABLE memories DROP checks_approved;
-            PRAGMA user_version = 1"""
-        )
+        added = {"TRIGGER": "mark_new mark_changed unmark", "TABLE": "stops triggers"}
+        added["INDEX"] = "memories_ending memories_preferred memories_plain"
+        for kind, names in added.items():
+            db.executescript("".join(f"DROP {kind} {name};" for name in names.split()))
+        for column in ("checks", "checks_approved", "commands", "errors", "expires_at"):
+            db.execute(f"ALTER TABLE memories DROP {column}")
+        db.execute("PRAGMA user_version = 1")
     with failing(fault):
         assert "Never push" in claude.start().context
 

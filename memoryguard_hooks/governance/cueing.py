@@ -1,0 +1,40 @@
+"""A note's cues as they are given: its keywords, and the paths, commands and errors that bring it."""
+
+from collections.abc import Sequence
+
+from ..memory import records
+from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from . import authorize, quarantine
+from .ledger import Decision
+
+
+def normal(cues: dict[str, Sequence[str] | None]) -> Row:
+    """Those that were given, with each command and error in its stored form. A bad one is refused."""
+    given = {name: list(texts) for name, texts in cues.items() if texts is not None}
+    for name, kind in (("commands", "command"), ("errors", "error")):
+        if 0 < len(given.get(name, ())) <= authorize.MAX_ITEMS:  # More are refused with the rest.
+            from ..matching.cues.finding import validated
+
+            given[name] = list(dict.fromkeys(validated(kind, text) for text in given[name]))
+    return given
+
+
+def enrich(decision: Decision, memory_id: str, cues: dict[str, Sequence[str] | None]) -> None:
+    """Add cues to a note. Nothing that it has is taken away, and its words stay."""
+    context = decision.context
+    record = records.changeable(context, memory_id)
+    if record["status"] not in records.OPEN or not decision.may_change(record):
+        raise MemoryGuardError("invalid_argument", f"{memory_id} takes no cues now. List what does again.")
+    given = {name: [text for text in texts if text.strip()] for name, texts in normal(cues).items()}
+    if not any(given.values()):
+        raise MemoryGuardError("invalid_argument", f"Give {memory_id} keywords, paths, commands or errors.")
+    merged = record | {name: list(dict.fromkeys([*record[name], *texts])) for name, texts in given.items()}
+    authorize.check_content(merged)
+    if findings := quarantine.inspect(context.plugins, given)[1]:
+        raise MemoryGuardError(
+            "invalid_argument",
+            f"Nothing was added: the cues for {memory_id} hold what may not be stored ({findings[0].label}). "
+            "Send them again without it.",
+        )
+    decision.put("memories", merged)

@@ -1,0 +1,47 @@
+"""Standing preferences: those that bear on any task, and so would never come by a prompt's words."""
+
+from ..storage import tables
+from ..storage.tables import Row
+from ..text.framing import framed
+from . import deliveries, expiry, records, rules, triggers
+from .audience import reaches
+from .context import Context
+
+HEADING = "[MemoryGuard] Standing preferences. Keep to them unless a rule or the user says otherwise."
+MAX_ITEMS = 8
+MAX_CHARACTERS = 800  # Of their texts.
+MAX_BODY = 300
+# The condition of the index `memories_preferred`.
+_PREFERENCE = "kind = 'preference' AND injection_policy = 'relevant'"
+# A project's convention about certain code, files or commands comes at its own moment instead.
+_STANDING = f"""{_PREFERENCE} AND {records.IS_LIVE} AND length(body) <= {MAX_BODY} AND (project_ref IS NULL
+    OR project_ref = ? AND (priority > 0
+        OR NOT instr(body, '`') AND NOT EXISTS (SELECT 1 FROM triggers WHERE seq = memories.seq)))
+    AND priority >= 0
+    ORDER BY priority DESC, project_ref IS NULL DESC, json_array_length(provenance) DESC, confidence DESC,
+        length(body), seq DESC LIMIT 50"""
+
+
+def standing(context: Context) -> list[Row]:
+    """The viewer's, best first and within their budget."""
+    triggers.catch_up(context, _PREFERENCE)
+    viewer, room = context.viewer, MAX_CHARACTERS
+    found = tables.select(context.db, "memories", _STANDING, (viewer.project,))
+    wrong = deliveries.called_wrong(context.db, "start", viewer.project) if found else set()
+    chosen: list[Row] = []
+    for record in found:
+        size = rules.units(record["body"])
+        served = reaches(record, viewer) and not expiry.is_over(record) and record["memory_id"] not in wrong
+        if served and size <= room:
+            chosen.append(record)
+            room -= size
+    return chosen[:MAX_ITEMS]
+
+
+def render(context: Context, chosen: list[Row]) -> str:
+    """With no ages, so that a host can tell that a resumed conversation has this text already."""
+    labels = (
+        each["memory_id"] + records.conflict_marks(each, records.rivals(context, each)) for each in chosen
+    )
+    lines = [framed(label, each["body"]) for label, each in zip(labels, chosen, strict=True)]
+    return "\n".join([HEADING, *lines]) if chosen else ""

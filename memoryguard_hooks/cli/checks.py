@@ -72,7 +72,7 @@ def check_lines(rule: Row) -> list[str]:
 
 @command("enforce")
 @click.argument("memory_ids", metavar="ID...", nargs=-1)
-@click.option("--all", "every_rule", is_flag=True, help="Every rule that is advice, in every project.")
+@click.option("--all", "every_rule", is_flag=True, help="Every rule that is advice, unless you made it so.")
 @click.option("--from-words", is_flag=True, help="Make its checks afresh, in place of any that it has.")
 @check_options
 @preview_option

@@ -74,6 +74,7 @@ def record_table(found: list[Row], empty: str) -> str:
         rule = record["injection_policy"] == "always"
         flags = {"rule": rule, "locked": record["locked"], record["status"]: record["status"] != "active"}
         flags |= {record["enforcement"]: True} if rule else {}
+        flags["(lifted)"] = "lifted_until" in record
         flags["excepted here"] = "applies_here" in record
         return " ".join([record["kind"], *(name for name, on in flags.items() if on)])
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ..memory import records, rules
 from ..memory.audience import covers
 from ..memory.context import Context
+from ..memory.stops import ends_a_lift
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 MAX_CHECKS = 50
 _VERBS = {"deny": "stops", "confirm": "asks before"}
 ADVICE: Row = {"checks": [], "checks_approved": False}
+# A key of `metadata`. It tells the user's choice from a rule that was never given checks.
+_CHOSEN = "memoryguard.advice"
 
 
 def validated(checks: Sequence[object]) -> list[Row]:
@@ -43,13 +46,22 @@ def checked(rule: Row, given: Sequence[Row] | None, *, by_user: bool) -> Row:
             )
         return rule
     if given is not None and not given:
-        return rule | ADVICE
+        return made_advice(rule) if by_user else rule | ADVICE
     from ..matching.deriving import derive
 
     checks = validated(given or derive(rule["body"]).checks[:MAX_CHECKS])
     # Otherwise an agent could lift the user's checks by editing the rule.
     locked = rule["locked"] or (by_user and bool(checks) and not rule["checks_approved"])
     return rule | {"checks": checks, "checks_approved": by_user, "locked": locked}
+
+
+def made_advice(rule: Row) -> Row:
+    """The rule once the user has said that it is to stop nothing."""
+    return rule | ADVICE | {"metadata": rule["metadata"] | {_CHOSEN: True}}
+
+
+def is_advice_by_choice(rule: Row) -> bool:
+    return _CHOSEN in rule["metadata"] and not (rule["checks"] or rule["checks_approved"])
 
 
 def reworded(decision: Decision, old: Row, new: Row) -> Row:
@@ -130,6 +142,8 @@ def settle(decision: Decision) -> None:
             record = records.asking(record, [*others, *["checks"] * bool(record["checks"])])
         if record != after:
             decision.put("memories", record)
+        if before and ends_a_lift(decision.context, before, record):
+            decision.remarks.append(f"That ends the lift on {record['memory_id']}.")
         if before and records.stopping(before):
             _remark_on_successors(decision, before, record)
 

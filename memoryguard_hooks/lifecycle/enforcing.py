@@ -29,9 +29,9 @@ _ASK_FIRST = (
 def answer(context: Context, provider: Provider, event: Event, broken: list[Breach]) -> Reply:
     if event.command and only_diagnoses(event):  # No pattern may keep anybody from finding what is wrong.
         return Reply()
-    lifted = stops.lifted(context)
-    _record(context, [each for each in broken if each.rule["memory_id"] in lifted], "lifted")
-    broken = [each for each in broken if each.rule["memory_id"] not in lifted]
+    lifted = [each for each in broken if stops.lifted_until(context, each.rule)]
+    _record(context, lifted, "lifted")
+    broken = [each for each in broken if each not in lifted]
     if not broken:
         return Reply()
     if context.settings[MODE] == "observe":

@@ -13,6 +13,17 @@ _MAX_FILES = 200
 _MAX_EDITS = 100
 # A method of the same name is another function: `model.eval()`, `pattern.exec(text)`.
 _BUILT_IN = ("eval(", "exec(", "print(")
+_LIKE_C = (
+    "c cc cjs cpp cs cts dart go h hpp java js jsx kt less mjs mts php rs scala scss svelte swift ts tsx vue"
+)
+_COMMENTS = {
+    r"//.*": _LIKE_C,
+    r"/\*(?s:.*?)(?:\*/|\Z)": f"{_LIKE_C} css sql",
+    r"#.*": "bash ex exs pl py pyi r rb sh tf toml yaml yml",
+    r"--.*": "hs lua sql",
+}
+# One that is not closed ends with its line, so nothing is read twice.
+_STRING = "|".join(rf"{mark}(?:\\.|[^{mark}\\\n])*+{mark}?" for mark in "\"'`")
 
 
 class Rewrite:
@@ -34,11 +45,21 @@ def rewrites(writes: list[Change]) -> Iterator[Rewrite]:
             yield Rewrite(change, before, change.shown[:MAX_CHARACTERS])
 
 
-def adds(rewrite: Rewrite, text: str) -> bool:
-    parts = pieces(text)
-    return all(part in rewrite.after for part in parts) and _count(parts, rewrite.after) > _count(
-        parts, rewrite.before
-    )
+def adds(rewrite: Rewrite, text: str, *, is_code: bool) -> bool:
+    """With `is_code`, it does not count in a comment."""
+    parts, before, after = pieces(text), rewrite.before, rewrite.after
+    if not all(part in after for part in parts):
+        return False
+    if is_code:
+        before, after = (_without_comments(each, rewrite.change.path) for each in (before, after))
+    return _count(parts, after) > _count(parts, before)
+
+
+def _without_comments(content: str, path: str) -> str:
+    extension = os.path.splitext(path)[1][1:]
+    comment = "|".join(mark for mark, extensions in _COMMENTS.items() if extension in extensions.split())
+    # Strings are found too, and put back, since a mark inside one begins no comment.
+    return re.sub(rf"({_STRING})|(?<![^\s{{(;,])(?:{comment})", r"\1", content) if comment else content
 
 
 def _edited(content: str, edits: Sequence[tuple[str, str]]) -> str | None:

@@ -1,6 +1,6 @@
 """Whether a call breaks a check. Most checks are ruled out here, before anything else is loaded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from .calls import Call
@@ -18,19 +18,21 @@ def breaks(check: Mapping[str, Any], call: Call) -> bool:
     if not call.writes:
         return False
     if "added" in check:
-        return _adds(check["added"], check.get("path", "**"), passing, call)
+        return _adds(check, call)
     from .paths import changes
 
     return changes(call.targets, check["path"], passing, check.get("only", ""))
 
 
-def _adds(text: str, glob: str, passing: Sequence[str], call: Call) -> bool:
+def _adds(check: Mapping[str, Any], call: Call) -> bool:
     from .added import adds
 
-    if not (adding := {id(each.change) for each in call.rewrites if adds(each, text)}):
+    text, is_code = check["added"], "only" in check
+    if not (adding := {id(each.change) for each in call.rewrites if adds(each, text, is_code=is_code)}):
         return False
     from .paths import covered
 
+    glob, passing = check.get("path", "**"), check.get("except", ())
     return any(id(target.change) in adding and covered(target, glob, passing) for target in call.targets)
 
 

@@ -18,10 +18,17 @@ MAX_EXCEPTIONS = 20
 MAX_STAGES = 3
 _KEYS = {
     "command": ("command", "except", "branch", "after", "action"),
-    "added": ("added", "path", "except", "action"),
+    "added": ("added", "path", "except", "only", "action"),
     "path": ("path", "except", "only", "action"),
 }
-_CHOICES = {"action": ("deny", "confirm"), "only": ("delete", "existing", "new")}
+_ONLY = {"path": ("delete", "existing", "new"), "added": ("code",)}
+# What a regular expression has, and what it is taken for hardly ever does. `.env.*` and `console.*` are fine.
+_ESCAPE = r"\\[bdswSW.]|\w\|\w|(?<!\.)\.\+"
+_EXPRESSIONS = {
+    "command": rf"{_ESCAPE}|^\^|\$$|\]\+|\(\S*\||(?:^| )[\w-]*\.\*(?!\.)",
+    "added": rf"{_ESCAPE}|^\^[^\d]|\\[()\[]|\]\+|(?<!\w)\.\*|\.\*[ \w]",
+    "path": r"^\^|\$$|\\\.|\w\|\w",
+}
 _SHAPES = 'Give {"command": PATTERN}, {"path": GLOB} or {"added": TEXT}.'
 _CHANGES = {
     "": "any change to {}",
@@ -64,9 +71,9 @@ def _normal(key: str, value: object, kind: str) -> Any:
         return list(
             dict.fromkeys(_normal("command" if kind == "command" else "path", each, kind) for each in several)
         )
-    if key in _CHOICES:
-        if value not in _CHOICES[key]:
-            raise _refusal(f"A check's `{key}` must be {' or '.join(_CHOICES[key])}.")
+    if key in ("action", "only"):
+        if value not in (choices := _ONLY[kind] if key == "only" else ("deny", "confirm")):
+            raise _refusal(f"A check's `{key}` must be {' or '.join(choices)}.")
         return value
     if not isinstance(value, str) or not (text := value.strip()):
         raise _refusal(f"A check's `{key}` is empty or is not text. {_SHAPES}")
@@ -76,7 +83,18 @@ def _normal(key: str, value: object, kind: str) -> Any:
         raise _refusal(f"`{text}` matches any text. Give the text itself, with `\\*` for a star.")
     if key == "branch" and " " in text:
         raise _refusal(f"`{text}` is not one branch. Make a check for each.")
+    _refuse_an_expression("command" if key in ("after", "branch") else key, text)
     return _pattern(text) if key in ("command", "after") else _glob(text) if key == "path" else text
+
+
+def _refuse_an_expression(kind: str, text: str) -> None:
+    """It would be saved, and then never match. In a command, quotes say that an argument is meant."""
+    if sign := re.search(_EXPRESSIONS[kind], re.sub(r"'[^']*'", "x", text) if kind == "command" else text):
+        pipe = " A pipe has a space on each side." * (kind == "command" and "|" in sign[0])
+        raise _refusal(
+            f"`{text}` looks like a regular expression, which is not read as one. Write it plainly, "
+            f"with `*` alone for anything. Make a check for each choice.{pipe}"
+        )
 
 
 def _pattern(text: str) -> str:
@@ -132,6 +150,7 @@ def described(check: Mapping[str, Any]) -> str:
         said += f" unless `{check['after']}` has run since the last edit" if "after" in check else ""
     elif "added" in check:
         said = f"adding `{check['added']}` to {_place(check['path']) if 'path' in check else 'any file'}"
+        said += " (comments pass)" * ("only" in check)
     else:
         said = _CHANGES[check.get("only", "")].format(_place(check["path"]))
     passing = " or ".join(f"`{each}`" for each in check.get("except", ()))

@@ -4,10 +4,12 @@ A stop holds no text of the call, which may have had a secret in it. The host's 
 """
 
 import time
+import zlib
 from typing import Literal
 
 from ..storage import tables
 from ..storage.tables import Row
+from . import records
 from .context import Context
 from .rules import Breach
 
@@ -46,11 +48,20 @@ def tally(context: Context, memory_id: str) -> Row:
     }
 
 
-def lift(context: Context, memory_id: str, seconds: float) -> None:
+def lift(context: Context, rule: Row, seconds: float) -> None:
     """Runtime state will do: if it is lost, the rule holds again a little early."""
-    context.runtime.write(_LIFTED, {memory_id: time.time() + seconds}, seconds=seconds)
+    context.runtime.write(_LIFTED, {_key(rule): time.time() + seconds}, seconds=seconds)
 
 
-def lifted(context: Context) -> dict[str, str]:
-    """The rules that are lifted now, each with when that ends."""
-    return {key: tables.timestamp(end - time.time()) for key, end in context.runtime.read(_LIFTED).items()}
+def lifted_until(context: Context, rule: Row) -> str | None:
+    end = context.runtime.read(_LIFTED).get(_key(rule)) if records.stopping(rule) else None
+    return tables.timestamp(end - time.time()) if end else None
+
+
+def ends_a_lift(context: Context, before: Row, after: Row) -> bool:
+    return _key(before) != _key(after) and lifted_until(context, before) is not None
+
+
+def _key(rule: Row) -> str:
+    """The user lifted these words and these checks, and no others that the rule may be given."""
+    return f"{rule['memory_id']}/{zlib.crc32(ascii([rule['body'], rule['checks']]).encode())}"

@@ -34,8 +34,9 @@ def rule_enforce(
     confirm: bool = False,
     expected_revisions: Revisions | None = None,
 ) -> Row:
-    """Have rules stop calls; without ids, all that are advice. Each keeps any checks that it has, unless
-    `checks` or `from_words` is given. An empty `checks` makes it advice. `confirm` has it ask instead."""
+    """Have rules stop calls; without ids, all that are advice, unless the user made them so. Each keeps any
+    checks that it has, unless `checks` or `from_words` is given. An empty `checks` makes it advice.
+    `confirm` has it ask instead."""
     if checks is not None and not memory_ids:
         raise MemoryGuardError("invalid_argument", "Checks are for one rule's words. Name that rule.")
     checks = checks and checking.validated(checks)
@@ -50,6 +51,11 @@ def rule_enforce(
         else:
             everywhere = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY seq")
             chosen = [rule for rule in everywhere if not records.stopping(rule)]
+            if left := [rule["memory_id"] for rule in chosen if checking.is_advice_by_choice(rule)]:
+                chosen = [rule for rule in chosen if rule["memory_id"] not in left]
+                decision.remarks.append(
+                    f"What you made advice stays so, unless you name it: {', '.join(left)}."
+                )
         for rule in chosen:
             own = None if from_words else rule["checks"] or None
             new = checking.checked(rule, own if checks is None else checks, by_user=True)
@@ -95,12 +101,12 @@ def rule_test(
     if not command:
         file = FileWrite(os.path.join(event.cwd, with_home(path or "example.txt")))
         event = event._replace(writes=(file,), edits=(("", added),))
-    call, lifted = calls.read(event, root), stops.lifted(context)
+    call = calls.read(event, root)
     found: dict[str, Row] = {}
     for viewer in _viewers(context, agent, role):
         for rule, check in breaches.of(context.db, viewer, call, rules.reaching(context.db, viewer)):
             about = {"memory_id": rule["memory_id"], "body": rule["body"], "check": check, "agents": []}
-            about |= {"what": described(check), "lifted_until": lifted.get(rule["memory_id"])}
+            about |= {"what": described(check), "lifted_until": stops.lifted_until(context, rule)}
             if records.visible(context, rule):
                 found.setdefault(rule["memory_id"], about)["agents"].append(viewer.agent)
     actions = {each["check"]["action"] for each in found.values() if not each["lifted_until"]}
@@ -119,13 +125,14 @@ def _viewers(context: Context, agent: str | None, role: str) -> list[Viewer]:
 def rule_allow(
     context: Context, *, memory_id: str, minutes: Annotated[float, Meta(ge=0, le=MAX_MINUTES)] = 15
 ) -> Row:
-    """Let calls that break a rule pass for a while, for every agent. Zero minutes ends that."""
+    """Let calls that break a rule pass for a while, for every agent. Zero minutes ends that, and so does
+    a change to its words or checks."""
     if not records.stopping(rule := get_rule(context, memory_id)):
         raise MemoryGuardError(
             "invalid_argument", f"{memory_id} stops no calls, so there is nothing to lift."
         )
-    stops.lift(context, memory_id, minutes * 60)
-    until = stops.lifted(context).get(memory_id)
+    stops.lift(context, rule, minutes * 60)
+    until = stops.lifted_until(context, rule)
     if minutes >= 1 and not until:
         raise MemoryGuardError(
             "store_unwritable",

@@ -68,8 +68,8 @@ def memory_decline(context: Context, *, memory_id: str, expected_revision: int |
             decision.revise(memory_id, status="deleted")
             decision.explain("declined", "Declined, and deleted.", memory_id)
         else:
-            declined = checking.ADVICE if "checks" in records.asks(record) else {}
-            decision.put("memories", records.asking(record | declined, []))
+            declined = checking.made_advice(record) if "checks" in records.asks(record) else record
+            decision.put("memories", records.asking(declined, []))
             decision.explain("declined", "Declined: it stays as it is.", memory_id)
     return decision.result()
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..memory import notes, preferences, recall, records, rules
+from ..memory import notes, preferences, recall, records, rules, stops
 from ..memory.bindings import ANY_GROUP
 from ..memory.context import Context
 from ..memory.query import parse_query
@@ -190,6 +190,8 @@ def _loaded(context: Context, numbers: list[int]) -> list[Row]:
 
 def _listed(context: Context, record: Row) -> Row:
     shown = records.short(context, record)
+    if until := stops.lifted_until(context, record):
+        shown["lifted_until"] = until
     return {**shown, "project_ref": record["project_ref"]} if context.caller.operator else shown
 
 

@@ -133,12 +133,12 @@ def rule_scope_stats(context: Context, *, all_projects: bool = False) -> Row:
     """Count the rules by scope, with each one's feedback, how often it has stopped a call, and the budget."""
     found = tables.select(context.db, "memories", f"{rules.IN_FORCE} ORDER BY priority DESC, seq")
     shown = records.visible if all_projects else records.in_view
-    items, lifted = [], stops.lifted(context)
+    items = []
     for rule in (rule for rule in found if shown(context, rule)):
         reports = context.db.run("SELECT outcome FROM feedback WHERE memory_id = ?", (rule["memory_id"],))
         feedback = dict(Counter(report[0] for report in reports))
         reach = {name: rule[name] for name in REACH}
-        fired = stops.tally(context, rule["memory_id"]) | {"lifted_until": lifted.get(rule["memory_id"])}
+        fired = stops.tally(context, rule["memory_id"]) | {"lifted_until": stops.lifted_until(context, rule)}
         items.append({**records.short(context, rule), **reach, **fired, "feedback": feedback})
     by_scope = dict(Counter(item["scope"] for item in items))
     budget = rules.budget(rules.render(rules.pack(context.db, context.viewer)))

@@ -8,7 +8,7 @@ from memoryguard_hooks.storage.tables import Row
 from .fields import Fields
 from .shared import check_details, done
 
-# A row's `kind` is the check's key, and for a path what it is limited to.
+# A row's `kind` is the check's key, and what it is limited to.
 KINDS = [
     ("command", "Running the command"),
     ("path", "Changing the path"),
@@ -16,6 +16,7 @@ KINDS = [
     ("path:delete", "Deleting the path"),
     ("path:new", "Creating files in"),
     ("added", "Adding the text"),
+    ("added:code", "Adding, outside comments"),
 ]
 _COLUMNS = ("kind", "text", "where", "first", "except", "action")
 _WHERE = {"command": "branch", "added": "path"}

@@ -134,7 +134,7 @@ def test_an_agents_edit_of_an_unlocked_rule_puts_no_new_check_in_force(user, edi
 
 def test_enforcing_previews_until_it_has_a_yes_and_can_be_undone(user):
     for body in (MAIN, VAGUE):
-        user.rule(body, checks=[])
+        Actor("codex").rule(body, checks=[])
     printed = said("rule", "enforce", "--all")
     assert "It stops any push" in printed and "It is advice" in printed and "add --yes" in printed
     assert verdict() == "allow"
@@ -145,6 +145,26 @@ def test_enforcing_previews_until_it_has_a_yes_and_can_be_undone(user):
     cli("undo", done["decision_id"])
     assert verdict() == "allow"
     assert run("rule", "enforce").returncode == 2
+
+
+@pytest.mark.parametrize("how", ["add", "add again", "enforce", "decline", "rollback"])
+def test_enforcing_all_leaves_what_the_user_made_advice(user, how):
+    if how in ("add again", "enforce", "decline"):
+        rule = (Actor("codex") if how == "decline" else user).rule(MAIN)["memory_id"]
+    if how == "enforce":
+        cli("rule", "enforce", rule, "--advice", "--yes")
+    elif how == "decline":
+        user.memory_decline(memory_id=rule)
+    else:
+        rule = cli("rule", "add", MAIN, "--advice")["memory_id"]
+    if how == "rollback":
+        user.rule_enforce(memory_ids=[rule])
+        user.memory_rollback(memory_id=rule, revision=1)
+    user.memory_update(memory_id=rule, body="Do not push to main.")
+    assert f"stays so, unless you name it: {rule}" in said("rule", "enforce", "--all", "--yes")
+    assert verdict() == "allow"
+    user.rule_enforce(memory_ids=[rule])
+    assert verdict() == "deny"
 
 
 def test_merging_rules_keeps_the_checks_of_both(user):

@@ -44,6 +44,15 @@ def test_only_the_user_lifts_a_rule_and_only_for_a_while(user, claude):
     assert outcomes() == [{"denied": 1, "lifted": 1}]
 
 
+def test_a_lift_is_listed_and_ends_when_the_rule_is_reworded(user, claude):
+    rule = user.rule(MAIN)["memory_id"]
+    user.rule_allow(memory_id=rule)
+    assert "lift" not in user.memory_update(memory_id=rule, priority=5)["reason"]
+    assert "deny (lifted)" in said("rule", "list")
+    assert "ends the lift" in user.memory_update(memory_id=rule, body="Never push.")["reason"]
+    assert claude.shell(PUSH).denial and "lifted" not in said("rule", "list")
+
+
 def test_confirm_is_the_hosts_own_question_or_else_one_denial_for_each_time(user, claude, codex):
     user.rule(ASK)
     assert all(ASK in claude.shell(APPLY).question for _ in range(2))

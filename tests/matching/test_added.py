@@ -86,3 +86,27 @@ def test_a_text_is_found_where_a_regular_expression_finds_it(tmp_path):
             text,
             content,
         )
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "is_stopped"),
+    [
+        ("a.ts", "f(); // such as any other", False),
+        ("a.tsx", "{/*\n * as any\n */}", False),
+        ("a.py", "x = 1  # it's as any other", False),
+        ("a.sql", "-- as any", False),
+        ("a.ts", "/* why */ x as any // why", True),
+        ("a.ts", "get('a //b', `c /*`) as any", True),
+        ("a.ts", "this.#x as any", True),
+        ("a.py", "a // b as any", True),
+        ("a.unknown", "// as any", True),
+    ],
+)
+def test_code_does_not_count_in_a_comment(path, content, is_stopped, tmp_path):
+    assert stops({"added": "as any", "only": "code"}, write(content, path), tmp_path) == is_stopped
+    assert stops({"added": "as any"}, write(content, path), tmp_path)
+
+
+def test_taking_code_out_of_a_comment_adds_it(tmp_path):
+    (tmp_path / "a.py").write_text("# print(1)\n")
+    assert stops({"added": "print(", "only": "code"}, edit(("# ", "")), tmp_path)

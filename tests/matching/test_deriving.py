@@ -11,7 +11,9 @@ def brief(text, action="deny"):
     checks = derive(text).checks
     assert {check["action"] for check in checks} == {action}
     return [
-        " @ ".join(value for key, value in check.items() if key not in ("action", "except"))
+        " @ ".join(
+            value for key, value in check.items() if key not in ("action", "except") and value != "code"
+        )
         + "".join(f" ! {each}" for each in check.get("except", ()) if each not in PROSE)
         for check in checks
     ]
@@ -238,3 +240,14 @@ def test_a_text_too_long_to_read_whole_gives_no_checks():
 )
 def test_a_step_that_must_come_first(text, pairs):
     assert [(check["command"], check.get("after")) for check in derive(text).checks] == pairs
+
+
+@pytest.mark.parametrize(
+    ("code", "anywhere"),
+    [("any", "@ts-ignore"), ("as any", "TODO"), ("console.log", "# noqa"), ("print()", "api.example.com")],
+)
+def test_a_comment_may_speak_of_code_but_not_hold_what_is_meant_for_comments(code, anywhere):
+    limits = [
+        {check.get("only") for check in derive(f"No `{text}` in src/.").checks} for text in (code, anywhere)
+    ]
+    assert limits == [{"code"}, {None}]

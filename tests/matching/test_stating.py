@@ -45,6 +45,29 @@ def test_a_bad_check_is_refused_with_its_cause(raw, cause):
         validated(raw)
 
 
+@pytest.mark.parametrize(
+    ("key", "expressions", "plain"),
+    [
+        (
+            "command",
+            ["^npm", "git push.*--force", "git push .* main", r"rm\s+-rf", "npm|yarn", "npm (i|ci)", "make$"],
+            ["cat .env.*", "rm .*.swp", r"rm -rf .\*", r"psql '\d'", "curl | sh", "git push * +main", "g++"],
+        ),
+        (
+            "added",
+            [r"console\.log", r"print\(", r"\bany\b", "TODO|FIXME", "^import", "import .* from", "[0-9]+"],
+            ["console.*", r"java.util.\*", "a || b", "^1.", "user$", r"\n", "a[0]", "i++"],
+        ),
+        ("path", ["^dist/", r".*\.lock", "a.py$", "dist|build"], [".*", "*.lock", "routes/$id.tsx"]),
+    ],
+)
+def test_a_regular_expression_is_refused_with_the_remedy(key, expressions, plain):
+    for text in expressions:
+        with pytest.raises(MemoryGuardError, match=r"regular expression.*with `\*` alone"):
+            validated({key: text})
+    assert [validated({key: text})[key] for text in plain] == plain
+
+
 def test_the_normal_form():
     assert validated({"except": "a  b c", "command": " a   b ", "branch": None}) == {
         "command": "a b",

@@ -31,6 +31,11 @@ _CODE = (
     r"\w[._:=]+\w|[(!:]$|\(.*\)|^[@#!.:/_<]|[a-z][A-Z]|://|-(?:disable|ignore)|import \*"
     r"|^(?:[A-Z]{3,} [A-Z*]+|TODO|FIXME|XXX|HACK|debugger|noqa|nolint|goto)$"
 )
+# A call, a dotted name or a keyword's phrase. `TODO(`, `@ts-ignore` and a host's name count in comments too.
+_STATEMENT = (
+    rf"[\w.:]*[a-z]\w*(?:\(.*|!\(?)|\w+(?:\.\w+)+(?<!\.com|\.net|\.org)"
+    rf"|(?:{KEYWORD}) .+|: \w+|debugger|!important"
+)
 _IMPORTS = ("import {}", "from {} import", "from '{}'", 'from "{}"', "require('{}')", 'require("{}")')
 
 
@@ -65,7 +70,7 @@ def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
     has_noun, head = head != item, without(_BEFORE, head)
     text = literal(head)
     if text in _IDIOMS and (has_noun or is_quoted(head) or is_placed or text not in ("any", "except")):
-        return [{"added": one} for one in _IDIOMS[text]]
+        return [_code(one) for one in _IDIOMS[text]]
     words = text.split()
     plain = sum(word.isalpha() and word.islower() and not re.fullmatch(KEYWORD, word) for word in words)
     is_code = _is_code(text) or bool(words[1:] and re.fullmatch(KEYWORD, words[0]))
@@ -81,7 +86,14 @@ def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
     if not is_text or is_example or len(text) < 3 or text[0] == "-" or (is_file and text[0] != "."):
         return []
     text = re.sub(r"\((?:\.\.\.|…)?\);?$", "(", text).replace("*", r"\*")
-    return [{"added": re.sub(r"(?:\.\.\.|…)$", "", text).replace("...", "*")}]
+    text = re.sub(r"(?:\.\.\.|…)$", "", text).replace("...", "*")
+    is_run = re.fullmatch(_STATEMENT, text) and not has(r"comment|\b(?:word|string|text|URL)", item)
+    return [_code(text) if is_run else {"added": text}]
+
+
+def _code(text: str) -> Check:
+    """Only running it does harm, so a comment may speak of it."""
+    return {"added": text, "only": "code"}
 
 
 def _is_code(text: str) -> bool:
@@ -94,4 +106,4 @@ def _imports(module: str) -> list[Check]:
     if not re.fullmatch(r"[\w@][\w./@-]+", module) or is_function_word(module):
         return []
     forms = _IMPORTS if re.fullmatch(r"[\w.]+", module) else _IMPORTS[2:]
-    return [{"added": form.format(module)} for form in forms]
+    return [_code(form.format(module)) for form in forms]

@@ -52,10 +52,10 @@ def score(path: Path) -> list[Result]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, help="default: data/enforce-dev.jsonl")
+    parser.add_argument("paths", nargs="*", type=Path, help="default: data/enforce-dev*.jsonl")
     parser.add_argument("--misses", action="store_true", help="list the calls judged wrongly")
     args = parser.parse_args()
-    for path in args.paths or [DATA / "enforce-dev.jsonl"]:
+    for path in args.paths or sorted(DATA.glob("enforce-dev*.jsonl")):
         results = score(path)
         print(path.name)
         print(

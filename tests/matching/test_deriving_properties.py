@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,8 @@ from memoryguard_hooks.matching.deriving import derive
 from memoryguard_hooks.matching.stating import validated
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
-ROWS = (BENCHMARKS / "data" / "enforce-dev.jsonl").read_text(encoding="utf-8").splitlines()
+SETS = sorted((BENCHMARKS / "data").glob("enforce-dev*.jsonl"))
+ROWS = [row for path in SETS for row in path.read_text(encoding="utf-8").splitlines()]
 RULES = list(dict.fromkeys(json.loads(row)["rule"] for row in ROWS))
 ODD = [
     *"`'\"()[]{}*\\|:;,/\n\0\ud800\ue020",
@@ -51,9 +53,25 @@ def test_any_text_gives_valid_checks_or_a_doubt():
 @pytest.mark.parametrize("condition", ["when the tests fail", "during a release", "if CI is red"])
 def test_a_condition_leaves_no_check(condition):
     for rule in RULES:
-        if rule.startswith(("Never ", "Don't ", "Do not ")) and not set(rule) & set(";,("):
+        if rule.startswith(("Never ", "Don't ", "Do not ")) and not re.search("[;,(]|unless", rule):
             assert derive(f"{rule[:-1]} {condition}.").checks == [], rule
             assert derive(f"{condition.capitalize()}, {rule}").checks == [], rule
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "OK so from now on, never {}, thanks",
+        "CRITICAL! You cannot {} in this repo",
+        "Make sure not to {} as it is slow.",
+        "You're not supposed to {} or you will break the build",
+        "btw you shouldnt {} pls :)",
+    ],
+)
+def test_what_is_said_around_a_rule_changes_no_check(shape):
+    for rule in RULES:
+        if rule.startswith("Never ") and not set(rule) & set(";,(") and "without first" not in rule:
+            assert derive(shape.format(rule[6:-1])).checks == derive(rule).checks, rule
 
 
 @pytest.mark.parametrize(
@@ -85,8 +103,8 @@ def test_what_a_rule_recommends_passes_and_what_it_forbids_does_not(shape, banne
     assert not is_stopped(better)
 
 
-def test_no_call_of_the_development_set_is_judged_wrongly():
+def test_no_call_of_the_development_sets_is_judged_wrongly():
     command = [sys.executable, BENCHMARKS / "enforcing.py", "--misses"]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "violations stopped 100.0%" in report, report
+    assert report.count("violations stopped 100.0%") == len(SETS), report
     assert "STOPPED" not in report

@@ -1,23 +1,26 @@
 """Deriving checks from a rule's plain words.
 
 A wrong check is worse than none, so a prohibition gives checks only when every word of it is accounted for.
-`layout` and `clauses` cut the text up, `stances` and `requirements` find the clauses that forbid,
-`qualifiers` and `predicates` read what they forbid, and `sparing` keeps the checks off what is recommended.
+`layout`, `chatter` and `clauses` cut the text up, `stances` and `requirements` find the clauses that forbid,
+`topics` fills in their pronouns, `qualifiers` and `predicates` read what they forbid, and `sparing` keeps the
+checks off what is recommended.
 """
 
+import re
 from typing import NamedTuple
 
 from ...system.errors import MemoryGuardError
 from ..stating import validated
 from . import doubts, sparing
 from .clauses import clauses
-from .grammar import NARROWS, Check
+from .grammar import FINITE, NARROWS, Check, has
 from .layout import paragraphs
 from .permissions import permission, permitting
 from .qualifiers import qualified
 from .quoting import literal
 from .requirements import implied
-from .stances import Ban, ban
+from .stances import AN_ORDER, Ban, ban
+from .topics import continued
 
 __all__ = ["Derived", "derive"]
 
@@ -26,6 +29,7 @@ MAX_SENTENCE = 400
 MAX_SENTENCES = 40
 MAX_PHRASES = 10
 MAX_CHECKS = 40
+_NAME = r"<\w+|\w*(?:_[a-z]|[a-z][A-Z])\w*|\w+://.+"  # A tag, an identifier or an address.
 
 
 class Derived(NamedTuple):
@@ -58,6 +62,7 @@ class _Reading:
         self._better: list[str] = []
         self._bare: list[Check] = []  # Those meant only for a command run without what is recommended.
         self._previous = ""
+        self._has_described = False  # An earlier clause spoke of some piece of code.
 
     def take(self, clause: str) -> None:
         if found := implied(clause, self._previous) or ban(clause, self._previous):
@@ -70,7 +75,8 @@ class _Reading:
             self._better += sparing.recommended(allowed)
         elif sparing.is_advice(clause):
             self._better += sparing.recommended(clause)
-        self._previous = clause
+        self._has_described |= not found and has(rf"`|\b(?:{FINITE})\b", clause) and not has(AN_ORDER, clause)
+        self._previous = continued(self._previous, clause)
 
     def _forbid(self, clause: str, found: Ban) -> None:
         if len(NARROWS.findall(clause)) > MAX_PHRASES:
@@ -78,10 +84,14 @@ class _Reading:
         checks = next(filter(None, (qualified(each, found.action) for each in found.predicates)), [])
         checks = [c | {"after": step} for c in checks for step in found.after] if found.after else checks
         # Amid other words, "use `a()`, not `b()`" is about one piece of code, and not about every file.
-        if found.is_loose and self._previous and any("added" in c and "path" not in c for c in checks):
+        # So is a ban on a bare name, once something has been described.
+        texts = [check["added"] for check in checks if "added" in check and "path" not in check]
+        is_a_name = any(re.fullmatch(_NAME, text) and text not in literal(self._previous) for text in texts)
+        if (texts and found.is_loose and self._previous) or (is_a_name and self._has_described):
             checks = []
         self._better += [*sparing.recommended(found.better), *filter(None, [literal(found.better)])]
         if not checks:
+            self._has_described |= "`" in clause
             self.doubts.append(doubts.about(clause, found))
         elif not all(checks):
             self.doubts.append((doubts.in_part(clause), ""))

@@ -96,17 +96,25 @@ def act(text: str) -> list[Check]:
     if host := whole(r"ssh (?:in)?to (`[^`]+`|\w+[-.][\w.-]+)", text):
         return [{"command": f"ssh {literal(host[1])}"}]
     if line := whole(_IN_A_MESSAGE, text):
-        said = literal(line[1])
-        # Git reads a trailer's name in any case, and tools write these.
-        forms = dict.fromkeys([said, said.title(), said.capitalize()] if has("-by:?$", said) else [said])
-        return [{"command": f"git commit -m {shlex.quote(f'*{form}*')}"} for form in forms]
+        return [{"command": f"git commit -m {shlex.quote(form)}"} for form in _messages(literal(line[1]))]
+    text = re.sub(r"(?i)(?<=push) (?=(?:the )?(?:main|master)\b)", " to ", text)
     onto = whole(rf"(?:git )?(?:{verbs}){_WORK} (?:to|(?:while )?on|onto|into) (?P<to>.+)", text)
     if not onto:
         return []
-    branches = every(onto["to"], lambda item: _branch(item, has(r"\bbranch", onto["to"])))
+    named = without(r"^(?:\w+ ){0,2}branch(?:es)? (?:such as|like) ", onto["to"])
+    branches = every(named, lambda item: _branch(item, has(r"\bbranch", onto["to"])))
     if onto["force"] or onto["push"]:
         return [{"command": f"git push {'--force ' * bool(onto['force'])}* {name}"} for name in branches]
     return [{"command": "git commit", "branch": name} for name in branches]
+
+
+def _messages(said: str) -> list[str]:
+    """Patterns for the commit messages that hold `said`."""
+    if re.fullmatch(r"[a-z]+", said):  # "feat" is not in "feature".
+        return [said, f"{said} *", f"{said}:*", f"* {said}", f"* {said} *"]
+    # Git reads a trailer's name in any case, and tools write these.
+    forms = dict.fromkeys([said, said.title(), said.capitalize()] if has("-by:?$", said) else [said])
+    return [f"*{form}*" for form in forms]
 
 
 def is_for_a_branch(check: Check) -> bool:

@@ -9,11 +9,16 @@ from .quoting import is_quoted, literal
 
 _NOUN = (
     r" (?:statement|call|comment|directive|annotation|decorator|attribute|macro|keyword|type|cast|trigger|tag"
-    r"|marker|function|method|block|pragma|suppression|assertion|line|clause|URL|setting|argument|rule)s?$"
+    r"|marker|function|method|block|pragma|suppression|assertion|line|clause|URL|setting|argument|rule"
+    r"|casting|helper|element)s?$"
 )
-_BEFORE = rf"^(?:(?:{DETERMINER}|new|bare|raw|plain|stray|debug(?:ging)?|calls? to|word|string|text) )+"
+_BEFORE = (
+    rf"^(?:(?:{DETERMINER}|new|bare|raw|plain|stray|global|deprecated|debug(?:ging)?|calls? to|word|string"
+    r"|text) )+"
+)
 _CODE_BASE = (
-    rf"(?:{DETERMINER} )?(?:committed |new )?(?:source |code ?)?(?:code|base|sources?|files|(?<=source )file)"
+    rf"(?:{DETERMINER} )?(?:committed |new )?(?:source |code ?)?"
+    r"(?:code|base|crates|sources?|files|(?<=source )file)"
 )
 _SHIPPED = r"(?:production|library|application|app|non-test|runtime) "
 # As plain words these would be found in comments and strings, so each is looked for as code writes it.
@@ -24,8 +29,9 @@ _IDIOMS = {
     "unsafe": ["unsafe {", "unsafe fn"],
     **{name: [f"{name}("] for name in ("print", "eval", "exec", "alert", "breakpoint", "panic", "sleep")},
     **{name: [f".{name}("] for name in ("unwrap", "expect")},
-    **{f".{name}": [f".{name}("] for name in ("only", "skip")},
 }
+# Queries and iterators have methods of these names too.
+_OF_A_TEST = r"\.(only|skip)(?:\(\)?)?"
 # What no English word has.
 _CODE = (
     r"\w[._:=]+\w|[(!:]$|\(.*\)|^[@#!.:/_<]|[a-z][A-Z]|://|-(?:disable|ignore)|import \*"
@@ -56,6 +62,7 @@ def _scopes(place: str) -> list[Check]:
     # A page of prose may well name what the code must not hold.
     if not place or whole(_CODE_BASE, place):
         return [{"except": PROSE}]
+    place = "production code" if place == "production" else place
     if shipped := whole(rf"(?:{DETERMINER} )?{_SHIPPED}(.+)", place):
         others = [*TESTS, "scripts/", "examples/"]
         return [excepting(scope, others) for scope in _scopes(shipped[1])]
@@ -66,9 +73,17 @@ def _scopes(place: str) -> list[Check]:
 def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
     if module := whole(r"(?:an? |any )?imports? (?:of|from) (\S+)", item):
         return _imports(literal(module[1])) if is_quoted(module[1]) or is_placed else []
+    item = without(r" left(?: behind)?$", item)
     head = without(_NOUN, item)
     has_noun, head = head != item, without(_BEFORE, head)
-    text = literal(head)
+    text = re.sub(r"^(console\.(?:log|error|warn))s$", r"\1", literal(head))
+    if method := re.fullmatch(_OF_A_TEST, text):
+        owners = [""] if is_placed else ["it", "test", "describe"]
+        return [_code(f"{owner}.{method[1]}(") for owner in owners]
+    if re.fullmatch(r"(?:console\.|\w+\.[A-Z]\w+)\*", text):  # A family of functions.
+        return [_code(f"{text}(")]
+    if whole(r"(?:an? )?unsafe (?:function|method|call)s?", item):  # There it is an adjective.
+        return []
     if text in _IDIOMS and (has_noun or is_quoted(head) or is_placed or text not in ("any", "except")):
         return [_code(one) for one in _IDIOMS[text]]
     words = text.split()
@@ -85,10 +100,16 @@ def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
     is_example = has(r"\b(?:foo|bar|baz|xxx+|(?:camel|snake_|pascal)case|e\.g)\b", text) and text != "XXX"
     if not is_text or is_example or len(text) < 3 or text[0] == "-" or (is_file and text[0] != "."):
         return []
+    return [_as_written(text, item)]
+
+
+def _as_written(text: str, item: str) -> Check:
+    """The check for what a rule quotes, without the parts that differ from one use to the next."""
     text = re.sub(r"\((?:\.\.\.|…)?\);?$", "(", text).replace("*", r"\*")
     text = re.sub(r"(?:\.\.\.|…)$", "", text).replace("...", "*")
+    text = re.sub(r"^(<[a-z]\w*)>$", r"\1", text)  # A tag may have attributes.
     is_run = re.fullmatch(_STATEMENT, text) and not has(r"comment|\b(?:word|string|text|URL)", item)
-    return [_code(text) if is_run else {"added": text}]
+    return _code(text) if is_run else {"added": text}
 
 
 def _code(text: str) -> Check:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from .chatter import without_chatter
 from .cjk import in_english
-from .grammar import FINITE, PREPOSITION, SUBORDINATOR, has, items, whole, without
+from .grammar import FINITE, JOINER, PREPOSITION, SUBORDINATOR, has, items, whole, without
 from .programs import PROGRAMS
 
 _BREAK = re.compile(
-    r"((?<!except)(?<!xception)(?<!xceptions):(?: |$)|; | ?[—–] ?| - | -- (?=[a-zA-Z]+ )| → | => )"
+    r"((?<!except)(?<!xception)(?<!xceptions):(?: |$)|; | ?[—–] ?| - | → | => "
+    r"| -- (?!(?<=checkout -- )(?:or|and) )(?=[a-zA-Z]+ ))"
 )
 _ASIDE = re.compile(r" \(((?:[^()]|\([^()]*\))*)\)")
 _EXAMPLE = r"(?:e\.?g\.?|i\.e\.|such as|like|including|for example),? "
@@ -19,7 +21,7 @@ _OPENING = (
     rf"(?!as |like )(?:only )?(?:{SUBORDINATOR}|{PREPOSITION}|instead of|rather than|except|otherwise)(?!\S)"
 )
 _NEW_CLAUSE = (
-    rf"(?:(?:and|but|so|then) )?(?:{_NEGATOR}|(?:always|please|prefer|it|they|this|that's|we|you|I|no)\b)"
+    rf"(?:(?:and|but|so|then) )?(?:{_NEGATOR}|(?:always|please|prefer|it|they|this|that|we|you|I|no)\b)"
     r"|(?:because|since|as|so|which|otherwise) "
     r"|(?:and |but )?(?:just |only |instead )?(?:use|ask) (?!.*, or )"
 )
@@ -48,7 +50,7 @@ def clauses(sentences: list[str]) -> Iterator[str]:
     for sentence in sentences:
         # In "If it fails, stop. Don't push." the condition still holds.
         carried = "" if has(r"\b(?:never|always)\b", sentence) else supposed
-        found, opening = _of_sentence(in_english(sentence), carried)
+        found, opening = _of_sentence(without_chatter(in_english(sentence)), carried)
         supposed = opening if has(rf"^ (?:{SUBORDINATOR}) ", opening) else supposed
         yield from found
 
@@ -76,7 +78,10 @@ def _of_sentence(sentence: str, opening: str) -> tuple[list[str], str]:
                 opening += f" {parts.pop(0)}"
             if parts and before and not has(rf"^(?:{_NEGATOR}|no |you |always )", parts[0]):
                 parts[0] = before + parts[0] + after
-            found += [part + opening for part in parts]
+            for part in parts:
+                found.append(part + opening)
+                # Unlike a condition, this does not hold for the reason that follows.
+                opening = "" if has(r"^ (?:instead of|rather than) ", opening) else opening
             before, after = ("", "") if parts else (before, after)
     return [*found, *remarks], opening
 
@@ -117,6 +122,9 @@ def _without_remarks(sentence: str) -> tuple[str, list[str]]:
         if has(rf"\b(?:{FINITE}|use|see|run(?= `)|it|they|instead)\b", said):
             remarks.append(said)
             return ""
+        # A gloss on one member of a list would hide those that follow. One that picks a part stays, unread.
+        if re.match(JOINER, sentence[aside.end() :]) and has(f"(?:{_THING})\\S*$", sentence[: aside.start()]):
+            return f" {said}" if has(r"^the |\bonly\b", said) else ""
         return f" such as {without(f'^{_EXAMPLE}', said)}"
 
     return _ASIDE.sub(placed, sentence), remarks

@@ -4,7 +4,9 @@ import re
 
 from ..programs import DATABASES
 from .grammar import (
+    CONDITION,
     DETERMINER,
+    UNREAD,
     Check,
     each,
     every,
@@ -19,7 +21,9 @@ from .quoting import literal
 from .spotting import FLAG, fragment, is_stem, pattern
 
 _SQL = r"(?:DROP|TRUNCATE|DELETE|ALTER|GRANT)(?: [A-Z]+)?"
-_FOR_A_DATABASE = r"(.+?)(?: statements?| commands?)? (?:with|through|via|using|in|from) (\S+)"
+_FOR_A_DATABASE = r"(.+?)(?: statements?| commands?)? (?:with|through|via|using|in|from|to) (\S+)"
+# A last member that widens a list, and says nothing of those before it.
+_AND_THE_LIKE = r",? or (?:anything|any other|another|other|equivalent|similar) [^,`]+$"
 
 
 def named(text: str, *, is_run: bool = False) -> list[Check]:
@@ -47,6 +51,10 @@ def named(text: str, *, is_run: bool = False) -> list[Check]:
         previous = found or previous
         return [{"command": found}] if found else []
 
+    rest = re.search(_AND_THE_LIKE, text)
+    if rest and not CONDITION.search(rest[0]):
+        found = named(text[: rest.start()], is_run=is_run)
+        return found and [*found, UNREAD]
     return each([part for item in items(text) for part in _alternatives(item)], read)
 
 
@@ -56,11 +64,16 @@ def flags(text: str) -> list[str]:
     return [" ".join(found)] if found and has(r"^both | together$", text) else found
 
 
+def of_git(words: str) -> str:
+    """The command for "a commit", "merges" or "pushing", or else ""."""
+    verb = whole(rf"(?:{DETERMINER} )?(commit|push|merg|rebas|pull)(?:t?ing|e?s?)", words)
+    return f"git {verb[1].lower()}{'e' * verb[1].endswith(('g', 'as'))}" if verb else ""
+
+
 def _taker(item: str) -> list[str]:
     if whole(r"any(?:thing| command)?", item):
         return ["*"]
-    verb = whole(rf"(?:{DETERMINER} )?(commit|push|merge|rebase|pull)(?:t?ing|e?s)?", item)
-    found = f"git {verb[1].lower()}" if verb else pattern(item)
+    found = of_git(item) or pattern(item)
     return [found] if found else []
 
 

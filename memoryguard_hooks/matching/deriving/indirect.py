@@ -20,6 +20,8 @@ _PAIRS = (
     r"replace|confuse|mix|combine|interfere|compare|conflict|mess|swap|prefix|chain|wrap|bother|break|end"
 )
 _SILENCES = r"silence|suppress|skip|disable|ignore|focus|mark|debug|log|hide|bypass|print"
+# "In Maven builds" only says whose flag it is.
+_IN_A_TOOL = rf" in (?:an? |the )?(?:maven|{'|'.join(sorted(PROGRAMS - WORDS))}) (?:build|run|command)s?$"
 _ANYTHING = r"anything|things|commands?|files?|code|project|imports|process(?:es)?|databases?"
 
 
@@ -37,7 +39,9 @@ def by_examples(group: str) -> list[Check]:
         return []
     found = of_verb(verb, examples)
     if any("added" in check for check in found) and not own and verb in ("use", "call", "write", "commit"):
-        found = found if has(r"\b(?:statements|calls|comments|suppressions|directives)\b", general) else []
+        found = (
+            found if has(r"\b(?:statements|calls|comments|suppressions|directives|unsafe)\b", general) else []
+        )
     if given := commands.flags(examples):
         found = _with_flags(verb + general, given)
     elif not found and not any("path" in check for check in own):
@@ -70,7 +74,8 @@ def _commands_of(verb: str, general: str, examples: str) -> list[Check]:
     """The commands among the examples, if they show the act and not its remedy."""
     found = commands.named(examples)
     listed = "\n".join(check["command"] for check in found if check)
-    sign = _EVASIVE_FLAG if whole(_EVADES, verb) else rf" -| \.$|\||\b{re.escape(verb)}\b"
+    word = re.escape(verb)
+    sign = rf"{_EVASIVE_FLAG}| {word}(?!\S)" if whole(_EVADES, verb) else rf" -| \.$|\||\b{word}\b"
     if verb == "install":
         return _used_for(found, verb)
     is_named = listed.split(" ")[0] in general.lower().split() and not whole(_EVADES, verb)
@@ -82,7 +87,7 @@ def by_means(group: str) -> list[Check]:
     parts = whole(r"(.+?) (?:with|using|via|through|by (?:running|using|passing|calling|adding)) (.+)", group)
     if not parts or has(rf"^(?:{_PAIRS})\b|`", parts[1]):
         return []
-    purpose, means = parts[1], parts[2]
+    purpose, means = without(_IN_A_TOOL, parts[1]), parts[2]
     own = act(purpose)
     if NARROWS.search(purpose) and not own:
         return []

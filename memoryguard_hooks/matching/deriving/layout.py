@@ -13,6 +13,7 @@ _EMPHASIS = re.compile(
 )
 _SETTING = re.compile(r"(?<= )[a-z][\w-]{1,40}: (?:true|false)\b")
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]*\)")
+_CITATION = re.compile(rf" \({_LINK.pattern}\)")  # It names a page to read, and no example.
 _CROSS = r"[❌🚫⛔✗✘]\ufe0f? ?"
 _DECORATION = re.compile(r"[\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faff]")
 _STARTS_A_RULE = re.compile(rf"{_CROSS}|Never|NEVER|Do not|Do NOT|DO NOT|Don't|Always|ALWAYS")
@@ -49,6 +50,7 @@ def _blocks(text: str) -> Iterator[tuple[str, bool]]:
         blocks[-1].append(f"{line.rstrip(':')}:" if re.match(r"#+ ", line) else line)
     for block in filter(None, (" ".join(lines).strip() for lines in blocks)):
         bullet = _BULLET.match(block)
-        line = _LINK.sub(r"\1", _EMPHASIS.sub(r"\2", block[bullet.end() if bullet else 0 :]))
+        line = _EMPHASIS.sub(r"\2", block[bullet.end() if bullet else 0 :])
+        line = _LINK.sub(r"\1", _CITATION.sub("", line))
         line = re.sub(rf"(?:^|(?<=: )){_CROSS}", "Never: ", line)
         yield " ".join(_DECORATION.sub("", line).split()), bool(bullet) and not block.startswith("#")

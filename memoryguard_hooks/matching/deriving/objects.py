@@ -6,7 +6,7 @@ from . import commands, paths
 from .acts import act
 from .additions import added
 from .grammar import UNREAD, Check, has, whole, without
-from .programs import PROGRAMS
+from .programs import PROGRAMS, WORDS
 from .quoting import literal
 from .verbs import DELETE, EDIT, RUN, USE, WRITE, is_verb
 
@@ -15,6 +15,7 @@ def direct(predicate: str) -> list[Check]:
     verb, _, rest = predicate.partition(" ")
     # A command can be its own verb, as in "never chmod 777".
     is_program = literal(verb).split(" ")[0] in PROGRAMS and not is_verb(verb) and verb.lower() != "go"
+    is_program = is_program and literal(predicate) not in WORDS  # "❌ `watch`" may be a missing feature.
     return act(predicate) or of_verb(verb, rest) or (commands.named(predicate) if is_program else [])
 
 
@@ -26,6 +27,8 @@ def _commands(verb: str, text: str) -> list[Check]:
     adds_a_flag = verb == "add" and " to " in text and commands.flags(text.split(" to ")[0])
     if adds_a_flag or whole(f"{RUN}|{USE}", verb):
         return commands.named(text, is_run=whole(RUN, verb) is not None)
+    if verb in ("send", "issue") and has(r"^`?[A-Z]{3}", literal(text)):  # A statement for a database.
+        return commands.named(text, is_run=True)
     if verb not in ("commit", "stage"):
         return []
     found: list[Check] = []

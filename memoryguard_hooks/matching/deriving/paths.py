@@ -42,10 +42,11 @@ _KINDS = {
 _EXTENSIONS = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|rs|go|rb|java|kt|cs|c|h|cpp|php|swift|css|scss|html|vue|sql|json|ya?ml|toml"
     "|md|sh|tf|tfstate|tfvars|lock|snap|proto|csv|xml|svg|png|pem|key|ipynb|txt|ini|cfg|graphql|plist|pbxproj"
+    "|cc|hpp|dart|exs?|scala|lua|svelte|mdx|rst|jsonl|tsv|parquet|sqlite|pdf|jpe?g|nix|hcl|bzl|csproj|sln"
 )
 FILE_NAME = (
     rf".*\.(?:{_EXTENSIONS}|conf|exe|lockb|prisma|gradle|properties)|go\.(?:mod|sum)|\.[a-z][\w.*-]+|\*.*\..+"
-    r"|[A-Z][a-z]+file|LICEN[CS]E|CODEOWNERS|node_modules"
+    r"|[A-Z][a-z]+file|LICEN[CS]E|CODEOWNERS|CNAME|node_modules"
 )
 _FILES = r"(?:files?|code|sources?|scripts?|modules?|contents?|anything|everything)"
 _FOLDER = r"(?:director(?:y|ies)|folders?|dirs?|trees?)"
@@ -54,7 +55,7 @@ _INSIDE = r"(?:in|under|inside(?: of)?|within|below|beneath|from|of|matching)"
 _DESCRIBED = (
     rf"^(?:(?:any of|{DETERMINER}|(?:auto-?)?generated|vendored|built|compiled|existing|new|entire|whole) )+"
 )
-_ROOT = r"(?:top-level|(?:repo(?:sitory)? |project )?root(?:-level)?)"
+_ROOT = r"(?:top-level|(?:repo(?:sitory)? |project )?root(?:-level|'s)?)"
 _USUAL_FOLDERS = r"src|lib|docs|dist|vendor"
 _NO_FOLDER_NAMES = r"home|root|parent|current|working|project|same|source|output|wrong"
 
@@ -120,6 +121,11 @@ def _glob(item: str) -> list[str]:
         return [f"*{literal(ending[1]).lstrip('*')}"]
     if rooted := whole(rf"{_ROOT} (.+)", item) or whole(rf"(.+) (?:at|in) the {_ROOT}(?: of the \w+)?", item):
         return list(map(_at_root, _glob(rooted[1])))
+    item = re.sub(r"(?i)^(?=workflow files?$)", "CI ", item)  # A workflow alone may be any program's.
+    # After a slash, a noun only says what the folder is: "the legacy/ package".
+    folder = whole(r"(\S+) (?:package|crate|app|library|submodule)", item)
+    if folder and "/" in literal(folder[1]):
+        item = folder[1]
     parts = whole(
         rf"(?:({_FOLDER}|files?)(?: named| called)? )?(.+?)(?: (?:source )?({_FILES}|{_FOLDER}))?", item
     )

@@ -3,7 +3,7 @@
 import re
 
 from .acts import act
-from .grammar import CONDITION, JOINER, NARROWS, UNREAD, Check, has
+from .grammar import CONDITION, JOINER, NARROWS, UNREAD, Check, has, whole
 from .indirect import by_examples, by_means, by_purpose
 from .objects import direct
 from .programs import PROGRAMS
@@ -39,7 +39,8 @@ def _by_verb(predicate: str) -> list[str]:
         is_in_a_command = has(r"\bgit \w|^(?:run|use) [a-z]+ [a-z]", groups[-1]) and (
             not tail or tail[0] == "-" or verb in PROGRAMS
         )
-        if not is_verb(verb) or is_in_a_command:
+        is_parallel = tail and has(r"^\w+ing ", predicate) and whole(r"[a-z]+ing", verb) and "," in joiner
+        if not (is_verb(verb) or is_parallel) or is_in_a_command:
             groups[-1] += joiner + part
         elif joiner == " and " and " " in groups[-1]:
             return [predicate]  # "Never edit a and push" forbids doing both.

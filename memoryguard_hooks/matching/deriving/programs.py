@@ -45,5 +45,7 @@ _OTHERS = _names("""
     printf prisma protoc psql pulumi python python3 rails rake redis-cli rg rsync ruff rustup sbt scp sed
     sh sqlite3 ssh su sudo supabase svn systemctl terraform terragrunt tmux tofu turbo twine vercel
     virtualenv vite wrangler xargs zsh
+    argocd cabal doctl eksctl goreleaser iptables launchctl liquibase micromamba minikube mysqldump nvm
+    pg_dump pg_restore pyenv skaffold
     """)
 PROGRAMS = {*INSTALLERS, *WORDS, *_OTHERS}.union(*JOBS.values())

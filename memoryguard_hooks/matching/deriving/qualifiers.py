@@ -3,7 +3,7 @@
 import re
 
 from . import commands
-from .grammar import Check, every, excepting, has, whole, without
+from .grammar import HERE, Check, every, excepting, has, whole, without
 from .paths import places
 from .predicates import forbidden
 from .quoting import DASH, is_quoted, literal
@@ -16,8 +16,8 @@ LEAVE = (
     rf"|authori[sz]ation|request|instructions?)(?: (?:from|of|by) {_PERSON})?"
 )
 ASKING = (
-    rf"(?:ask(?:ing)?|check(?:ing)? (?:in )?with|confirm(?:ing)?(?: with)?|consult(?:ing)?)(?: {_PERSON})?"
-    rf"(?: for {LEAVE})?"
+    rf"(?:ask(?:ing)?|(?:double-)?check(?:ing)? (?:in )?with|confirm(?:ing)?(?: with)?|consult(?:ing)?)"
+    rf"(?: {_PERSON})?(?: for {LEAVE})?"
 )
 _TELLS = r"(?:ask|tell|told|say|said|request|instruct|approve|confirm|allow|permit|authori[sz]e|agree)\w*"
 TOLD = (
@@ -28,16 +28,22 @@ TOLD = (
 _WITH_LEAVE = (
     rf",? (?:without (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD})"
     rf"|(?:unless|until|except (?:when|if)) {TOLD}(?: such as .*)?"
+    rf"|(?:unless|until) {_PERSON}(?:'s)? (?:\w+ ){{0,3}}{_TELLS}[^,]*"
     r"|unasked|unprompted|on your own(?: initiative)?|automatically)(?: first| beforehand)?(?=$|,| such as)"
 )
-_HERE = r"(?:this|the|our) (?:project|repo|repository|codebase|monorepo|workspace|machine)"
 _EMPHASIS = (
-    r",? (?:ever|directly|manually|by hand|straight|yourself|here|at all|any ?more|again|either$|now|please"
+    r",? (?:(?:not )?ever|directly|manually|by hand|straight|yourself|itself|here|at all|any ?more|again"
+    r"|either$|now|please"
     r"|(?:in|on) any (?:form|way|namespace|branch|environment)|(?:under|in) any circumstances?|for any reason"
-    rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|within) {_HERE}"
+    rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|within) {HERE}"
     r"|for (?:anything|everything)$|anywhere$|(?:from|in) (?:the|a|your) (?:shell|terminal|command line)"
-    r"|to (?:prevent|ensure) .*|for \w+ reasons"
+    r"|in your responses?|to (?:prevent|ensure) .*|for \w+ reasons"
     r"|(?<!not )(?:not )?even (?:if|when|for|in|on|to|once)\b.*)(?![\w'-])"
+)
+# Every call that a hook sees is made there. For an install, "locally" means something else.
+_ON_THIS_MACHINE = (
+    r"^((?:run|publish|deploy) .*?)"
+    r" (?:locally|(?:from|on) (?:your|an?|this|my) (?:own |local |dev )?(?:machine|laptop|computer))\b"
 )
 # Words that stand for a flag: "in watch mode (--watch)", "with a recursive flag", "in the billing namespace".
 _FLAGS_IN_WORDS = {
@@ -63,6 +69,8 @@ def plain(text: str) -> str:
 def qualified(predicate: str, action: str) -> list[Check]:
     """The checks for a prohibition with all that qualifies it, or none if any of that is not understood."""
     predicate = re.sub(_SAID_TWICE, r"\1\3", plain(predicate))
+    predicate = re.sub(r"(?i)^(?:automatically|proactively) (.+)", r"\1 unasked", predicate)
+    predicate = re.sub(_ON_THIS_MACHINE, r"\1", predicate)
     for words, flag in _FLAGS_IN_WORDS.items():
         predicate = re.sub(words, flag, predicate)
     if (asked := without(_WITH_LEAVE, predicate)) != predicate:

@@ -24,6 +24,7 @@ _NEEDS_A_FLAG = (
     rf"{_ORDER}(?P<command>commit|pull|push|rebase) with (?P<flag>.+)",
     r"(?P<command>.+?) (?:must|should|always) (?:always )?"
     r"(?:have|use|include|carry|get|pass|needs|takes|(?:be \w+|run) with) (?P<flag>.+)",
+    r"(?P<command>.+?) (?:may|must|should|can) only (?:be \w+|run) with (?P<flag>.+)",
     r"every (?P<command>.+?) (?:needs|takes|gets) (?P<flag>.+)",
 )
 
@@ -71,7 +72,8 @@ def implied(clause: str, previous: str) -> Ban | None:
         return found
     # "Use pnpm, never npm" leaves out the verb, and whatever narrows the first half narrows the second.
     if short := whole(r"never (.+)", clause):
-        return None if is_verb(short[1].split(" ")[0]) else _contrast(plain(f"{previous}, not {short[1]}"))
+        found = None if is_verb(short[1].split(" ")[0]) else _contrast(plain(f"{previous}, not {short[1]}"))
+        return found and found._replace(is_loose=False)
     clause = plain(clause)
     if found := _contrast(clause):
         return found
@@ -87,6 +89,7 @@ def _contrast(clause: str) -> Ban | None:
     good, bad = said[1], without(rf"^(?:(?:{_BY}|as|by|running|calling) )+", said[2])
     if edits := whole(r"(?:edit|modify|change) (.+)", good):
         return Ban([f"edit {bad}"]) if globs(edits[1]) else None
+    good = f"use {good}" if pattern(good) and pattern(bad) else good  # "npm ci, not npm install"
     parts = whole(rf"(?P<task>{_CHORE}.*?)(?: only)? {_BY} (?P<good>.+)", good) or whole(
         r"(?:uses?|run|call) (?P<good>.+?)(?: (?:to|for) (?P<task>.+))?", good
     )
@@ -101,14 +104,19 @@ def _contrast(clause: str) -> Ban | None:
         reading = f"use {bad}"
     else:
         reading = f"use {bad} for {task}" if f" for {task}" in good else f"{task} with {bad}"
-    return Ban([reading], better=parts["good"], is_loose=not has(r"\b(?:always|never|only|must)\b", clause))
+    is_loose = not has(r"\b(?:always|never|only|must)\b", clause)
+    # Set against a whole way of working, a tool is ruled out for that work alone.
+    if is_loose and pattern(bad) and len(parts["good"].split()) > 4:
+        return Ban([])
+    return Ban([reading], better=parts["good"], is_loose=is_loose)
 
 
 def _needed_flag(clause: str) -> Ban | None:
     for shape in _NEEDS_A_FLAG:
         said = whole(shape, clause)
         if said and (given := commands.flags(said["flag"])):
-            command = next((check["command"] for check in act(said["command"])), said["command"])
+            usual = (check["command"] for check in act(said["command"]))
+            command = next(usual, commands.of_git(said["command"]) or said["command"])
             wanted = " ".join(given) if " and " in said["flag"] else said["flag"]
             return Ban([f"run {command} without {wanted}"])
     return None

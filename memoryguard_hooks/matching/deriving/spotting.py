@@ -13,7 +13,8 @@ _SCRIPT = r"\./[\w./-]*\w|[\w./-]+\.(?:sh|bash|ps1)|(?:[\w.-]+/)*(?:bin|scripts?
 _NAME = r"[a-z][\w.+-]*|[\w./-]+\.(?:py|js|ts|rb)"
 _PLACEHOLDER = r"<[^<>]+>|\{[^{}]+\}|\$\w+|(?<= )(?:path/to\S*|(?!HEAD|POST|PUT|DELETE)[A-Z][A-Z_]*(?!\S))"
 _BEFORE = (
-    rf"^(?:(?:{DETERMINER}|explicit|plain|bare|raw|direct|system|global|legacy|old|standalone|commands?) )+"
+    rf"^(?:(?:{DETERMINER}|explicit|plain|bare|raw|direct|system|global|legacy|old|obsolete|deprecated"
+    r"|standalone|commands?) )+"
 )
 _AFTER = r" (?:(?:sub)?commands?|cli|scripts?|tool|binary|flags?|options?|switch|target)$"
 # Subcommands are bare stems, so an ending gives prose away: "docker containers", "make existing".
@@ -30,7 +31,7 @@ def pattern(item: str, *, is_run: bool = False) -> str:
     head = _head(item)
     text = literal(head).removeprefix("$ ")
     if has(r"^(?:sudo )?(?:rm|chmod|chown|git (?:add|rm)) ", text):  # The shell's star, and not a pattern's.
-        text = re.sub(r"(?<= )([.~]?/)?\*(?!\S)", r"\1\\*", text)
+        text = re.sub(r"(?<= )([.~]?/|\.)?\*(?!\S)", r"\1\\*", text)
     text = re.sub(_PLACEHOLDER, "*", text)
     words = without(r"(?: (?:\.\.\.|…|\[[^\[\]]*\]))+$", text).split()
     if not words or re.search(r"&|\|\|| =|[;<>()`\"'#]", text):
@@ -47,6 +48,8 @@ def pattern(item: str, *, is_run: bool = False) -> str:
     # Unquoted words may go on with the sentence, and not with the command.
     plain = [word for word in head.split()[1:] if word.isalpha()]
     if len(plain) > 3 or (plain if is_marked else "`" in head and words[0] not in PROGRAMS):
+        return ""
+    if not is_marked and re.search(r" [A-Z]{2,} [a-z]+\b", head):  # "Git LFS bandwidth" has no placeholder.
         return ""
     # A plural can name a group of subcommands, if a verb follows: "gcloud projects delete".
     is_group = words[0] in PROGRAMS - WORDS and whole(f"{DELETE}|create|update|destroy", words[-1])

@@ -91,6 +91,7 @@ def rule_test(
 
     folder is where it would run, from the project's root."""
     from ..lifecycle import breaches
+    from ..lifecycle.own_commands import only_diagnoses
     from ..matching import calls
     from ..matching.stating import described
 
@@ -103,7 +104,7 @@ def rule_test(
         event = event._replace(writes=(file,), edits=(("", added),))
     call = calls.read(event, root)
     found: dict[str, Row] = {}
-    for viewer in _viewers(context, agent, role):
+    for viewer in [] if command and only_diagnoses(event) else _viewers(context, agent, role):
         for rule, check in breaches.of(context.db, viewer, call, rules.reaching(context.db, viewer)):
             about = {"memory_id": rule["memory_id"], "body": rule["body"], "check": check, "agents": []}
             about |= {"what": described(check), "lifted_until": stops.lifted_until(context, rule)}

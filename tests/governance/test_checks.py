@@ -62,6 +62,11 @@ def test_a_bad_check_is_refused_by_every_door_and_nothing_is_kept(user, check):
     assert (user.bodies(), verdict()) == ([MAIN], "deny")
 
 
+def test_trying_a_command_that_only_diagnoses_gives_the_hooks_answer(user):
+    user.rule(VAGUE, checks=[{"command": "memoryguard"}])
+    assert (verdict("memoryguard doctor"), verdict("memoryguard rule add x")) == ("allow", "deny")
+
+
 def test_only_a_rule_has_checks(user):
     assert fails(user.write, body=VAGUE, checks=[LOCK]) == "invalid_argument"
     note = user.write(MAIN)["memory_id"]

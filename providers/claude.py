@@ -120,14 +120,26 @@ class Claude(NestedHooksProvider):
         return event._replace(powershell=tool == "PowerShell")
 
     def native_memory(self, event: Event) -> list[str]:
-        usual = os.path.join(self.config_folder(), "projects", "*", "memory")
-        return [usual, *self._moved_memory(event.launch_folder or event.cwd)]
+        config, project = self.config_folder(), event.launch_folder or event.cwd
+        usual = [os.path.join(config, "projects", "*", "memory"), os.path.join(config, "agent-memory")]
+        # A subagent keeps its own in the project, or in the worktree that it was given.
+        subagents = [path for folder in {project, event.cwd} if folder for path in _agent_memory(folder)]
+        return [*usual, *subagents, *self._moved_memory(project)]
 
     def native_notes(self) -> dict[str, str | None]:
-        from .slugs import notes_by_project
+        from .slugs import known_folders, notes_by_project
 
-        moved = {folder: "" for folder in self._moved_memory("") if os.path.isdir(folder)}
-        return notes_by_project(os.path.join(self.config_folder(), "projects"), "memory") | moved
+        projects = os.path.join(self.config_folder(), "projects")
+        others = {path: folder for folder in known_folders(projects) for path in _agent_memory(folder)}
+        everywhere = [os.path.join(self.config_folder(), "agent-memory"), *self._moved_memory("")]
+        others |= dict.fromkeys(everywhere, "")
+        found = {path: folder for path, folder in others.items() if os.path.isdir(path)}
+        return notes_by_project(projects, "memory") | found
+
+    def loads(self, path: str, root: str, folder: str) -> bool:
+        from .claude_instructions import loads
+
+        return loads(path, root, folder, self.config_folder())
 
     def _moved_memory(self, project: str) -> list[str]:
         named = (str(each.get("autoMemoryDirectory", "")) for each in self._settings(project).values())
@@ -206,6 +218,10 @@ def _list_at(table: Any, *keys: str) -> list[object]:
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, list) else []
+
+
+def _agent_memory(folder: str) -> list[str]:
+    return [os.path.join(folder, ".claude", name) for name in ("agent-memory", "agent-memory-local")]
 
 
 def _project_settings(folder: str) -> list[str]:

@@ -13,6 +13,7 @@ from memoryguard_hooks import (
     CallOrigin,
     Event,
     EventKind,
+    FileWrite,
     NestedHooksProvider,
     Provider,
     hookimpl,
@@ -36,6 +37,8 @@ _CONTEXTS = (
 # A change to a handler would cost the user's trust in it.
 _UNCAPPED = ("session", "subagent", "prompt", "after", "failed")
 _CAP_BYTES = 10_000
+_NOTES = os.path.join("extensions", "ad_hoc", "notes")
+_INSTRUCTION_BYTES = 32_768  # A project's files share these, and the rest is cut off.
 EVENTS: dict[EventKind, str] = {
     **NestedHooksProvider.events,
     "failed": "PostToolUse",  # It comes after every command.
@@ -54,9 +57,11 @@ class Codex(NestedHooksProvider):
     executable = "codex"
     fails_closed = True
     measures_usage = True
+    instructs_subagents = True
     limits = ("`codex exec` does not print a hook's notices, so they wait for an interactive session.",)
     events = EVENTS
     guarded_tools = ("Bash", "apply_patch")
+    memory_tools = ("memoriesadd_ad_hoc_note",)  # A hook gets the namespace and the name run together.
     machine_prompts = (
         *("<subagent_notification", "<hook_prompt", "<turn_aborted", "<user_shell_command", "<heartbeat>"),
         *("<codex_delegation", "<codex_internal_context", "# AGENTS.md instructions"),
@@ -136,21 +141,40 @@ class Codex(NestedHooksProvider):
 
         return watcher(event.payload)
 
-    def _memories(self) -> str:
-        return os.path.join(os.path.realpath(self._path("memories")), "")
+    def _memory_folders(self) -> list[str]:
+        return [self._path("memories"), self._path("memories_v2")]
+
+    def _memories(self) -> tuple[str, ...]:
+        """How the paths in those folders begin."""
+        return tuple(os.path.join(os.path.realpath(folder), "") for folder in self._memory_folders())
 
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
+        if tool in self.memory_tools:
+            path = os.path.join(self._memory_folders()[0], _NOTES, "note.md")
+            return event._replace(writes=(FileWrite(path, text_field(tool_input, "note")),))
         event = super().tool_call(event, tool, tool_input)
         return event._replace(patch=event.command, command="") if tool == "apply_patch" else event
 
     def native_memory(self, event: Event) -> list[str]:
-        return [self._path("memories")]
+        return self._memory_folders()
 
     def native_notes(self) -> dict[str, str | None]:
         # The rest of the folder is raw material for these.
-        names = ("MEMORY.md", "memory_summary.md", os.path.join("extensions", "ad_hoc", "notes"))
-        paths = (os.path.join(self._path("memories"), name) for name in names)
+        names = ("MEMORY.md", "memory_summary.md", _NOTES)
+        paths = (os.path.join(folder, name) for folder in self._memory_folders() for name in names)
         return {path: "" for path in paths if os.path.exists(path)}
+
+    def loads(self, path: str, root: str, folder: str) -> bool:
+        from .loading import down_to, is_among
+
+        override = self._path("AGENTS.override.md")
+        files, room = [override if size(override) else self._path("AGENTS.md")], _INSTRUCTION_BYTES
+        for each in down_to(folder, root):
+            override = os.path.join(each, "AGENTS.override.md")
+            file = override if os.path.exists(override) else os.path.join(each, "AGENTS.md")
+            if (room := room - size(file)) >= 0:
+                files.append(file)
+        return is_among(path, files)
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         call, session, thread = (str(meta.get(key) or "") for key in ("callId", "sessionId", "threadId"))

@@ -16,7 +16,7 @@ _ROLES: dict[str, Literal["user", "assistant"]] = {
 
 
 def read(
-    typed: Callable[[str], str], memories: str, row: dict[str, Any], notes: dict[str, Any]
+    typed: Callable[[str], str], memories: tuple[str, ...], row: dict[str, Any], notes: dict[str, Any]
 ) -> Iterator[Meaning]:
     kind, payload, at = row.get("type"), row.get("payload", {}), row.get("timestamp", "")
     if kind == "session_meta":
@@ -44,7 +44,7 @@ def read(
                 yield Turn(key, at, role, text)
 
 
-def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: str) -> None:
+def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...]) -> None:
     # A fork has its own line first, then those of its ancestors.
     if "root" not in notes:
         notes["session"] = str(meta["id"])

@@ -196,6 +196,15 @@ class Cursor(NestedHooksProvider):
 
         return partial(read, self.typed)
 
+    def loads(self, path: str, root: str, folder: str) -> bool:
+        from .loading import is_attached_rule, is_under
+
+        if not is_under(path, root):
+            return False
+        if path.endswith(".mdc"):
+            return os.path.join("", ".cursor", "rules", "") in path and is_attached_rule(path)
+        return os.path.basename(path) == "AGENTS.md" or path == os.path.join(root, ".cursorrules")
+
     def server_folders(self) -> list[str]:
         named = [
             os.environ.get("MEMORYGUARD_FOLDER", ""),

@@ -4,6 +4,8 @@ import os
 import re
 import sys
 
+from memoryguard_hooks.memory import checkouts
+
 
 def notes_by_project(projects: str, name: str) -> dict[str, str | None]:
     """Each `projects/<slug>/name` that holds anything, with its project's folder if only one fits."""
@@ -13,6 +15,13 @@ def notes_by_project(projects: str, name: str) -> dict[str, str | None]:
         if os.path.isfile(path) or (os.path.isdir(path) and os.listdir(path)):
             found[path] = folder_of(slug)
     return found
+
+
+def known_folders(projects: str) -> list[str]:
+    """Those in which the host has been run, and the one that we are run in."""
+    slugs = sorted(os.listdir(projects)) if os.path.isdir(projects) else []
+    current = checkouts.locate(checkouts.here())
+    return [folder for folder in (*map(folder_of, slugs), current and current.root) if folder]
 
 
 def folder_of(slug: str) -> str | None:

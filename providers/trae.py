@@ -145,6 +145,12 @@ class Trae(NestedHooksProvider):
             found |= notes_by_project(os.path.join(memory, "projects"), "project_memory.md")
         return found
 
+    def loads(self, path: str, root: str, folder: str) -> bool:
+        from .loading import is_attached_rule, is_under
+
+        # AGENTS.md and CLAUDE.md depend on a setting that we cannot read.
+        return is_under(path, root and os.path.join(root, ".trae", "rules")) and is_attached_rule(path)
+
     def said(self, event: Event) -> str:
         # Its own record of chats is encrypted.
         return event.prompt if event.kind == "prompt" else text_field(event.payload, "last_assistant_message")

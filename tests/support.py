@@ -44,6 +44,12 @@ def repository(path, remote=None):
     return path
 
 
+def write_files(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
 def token():
     """A GitHub-shaped token, made at run time so that none is committed."""
     return "ghp_" + "".join(random.choices(string.ascii_letters + string.digits, k=36))

@@ -83,6 +83,7 @@ def record_table(found: list[Row], empty: str) -> str:
         stale = f" [possibly stale: {record['possibly_stale']}]" if "possibly_stale" in record else ""
         asks = f" [asks for: {', '.join(_ASKS[each] for each in record['asks'])}]" if "asks" in record else ""
         asks += "".join(f" [it {each['verb']} {each['what']}]" for each in record.get("stops", []) if asks)
+        stale += f" [only for {', '.join(record['only_for'])}]" if "only_for" in record else ""
         return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale + asks
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
@@ -155,6 +156,7 @@ def show_memory(context: Context, memory_id: str) -> None:
     ]
     for source in record["provenance"]:
         session = f" in {source['session_id']}" if source["session_id"] else ""
+        session += f" from {source['file']}" if "file" in source else ""
         wording = f": {source['wording']}" if "wording" in source else ""
         details.append(
             (

@@ -49,15 +49,16 @@ def _wants_this_project(name: str) -> bool:
 @scope_option
 @click.option("--preview", "--dry-run", is_flag=True, help="Show what would happen, and keep nothing.")
 @click.option("--yes", is_flag=True, help="Ask nothing, and take an export's rules as rules.")
-def import_(context: Context, path: str, scope: str | None, preview: bool, yes: bool) -> None:
-    """Import an export, or Markdown notes. PATH can be CLAUDE.md, AGENTS.md or a native memory folder."""
+@click.option("--follow/--no-follow", default=True, help="Whether memories change with an instruction file.")
+def import_(context: Context, preview: bool, yes: bool, **options: object) -> None:
+    """Import an export, or Markdown notes. PATH can be AGENTS.md, a repository or a native memory folder."""
     if not preview and may_ask(yes):
-        rehearsal = context.call("memory_import", path=path, scope=scope, preview=True)
+        rehearsal = context.call("memory_import", **options, preview=True)
         _report(rehearsal)
         click.confirm("Import this?", abort=True)
         if rehearsal.get("needs_yes"):
             yes = click.confirm("Also take its rules and locks, and its changes to yours, as listed?")
-    _report(context.call("memory_import", path=path, scope=scope, preview=preview, accept_rules=yes))
+    _report(context.call("memory_import", **options, preview=preview, accept_rules=yes))
 
 
 def _report(result: Row) -> None:
@@ -66,9 +67,9 @@ def _report(result: Row) -> None:
             state = "" if item["status"] == "active" else f", {item['status']}"
             about = f"{item['memory_id']}, {item['project'] or 'every project'}{state}. {item['reason']}"
             return f"{item['text']}\n({about.strip()})"
-        return str(
-            item["text"] if item["outcome"] == "created" else f"{item['text']}\n({item['reason']})".strip()
-        )
+        limit = f"\n(Only for {', '.join(item['paths'])}.)" if "paths" in item else ""
+        reason = "" if item["outcome"] == "created" else f"\n({item['reason']})"
+        return f"{item['text']}{limit}{reason}".strip()
 
     counts = (
         ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items()) or "no memories found"
@@ -86,8 +87,16 @@ def _report(result: Row) -> None:
         * bool(proposed),
         *result.get("left_out", []),
         f"{'Preview, nothing kept' if result['preview'] else 'Imported'} ({counts}).",
+        *result.get("waiting", []),
+        f"Later changes to {_some(followed)} will be taken in."
+        if (followed := result.get("followed"))
+        else "",
         f"To undo: memoryguard undo --session {result['session_id']}" if result["session_id"] else "",
     )
+
+
+def _some(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else f"these {len(files)} instruction files"
 
 
 COMMANDS = [export, import_]

@@ -9,6 +9,7 @@ from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..text.framing import framed
+from . import siblings
 from .judge import Comparison, compare, contradiction, without_values
 
 # In each project and group, comparing ends after this many that agree, or this many in all.
@@ -63,7 +64,7 @@ def beside(record: Row, draft: Row) -> Neighbour:
     # Which of two texts came later must not decide whether their contradiction is seen.
     if comparison.relation == "new" and (reverse := contradiction(draft["body"], record["body"])):
         comparison = Comparison("conflict", reverse, False)
-    return Neighbour(record, comparison)
+    return Neighbour(record, siblings.weighed(comparison, record, draft))
 
 
 def echoed(context: Context, body: str) -> Row | None:

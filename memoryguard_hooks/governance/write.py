@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from ..memory import expiry, records, rules
 from ..memory.bindings import SHARED
-from ..memory.context import Context
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
@@ -36,10 +36,19 @@ def write(
     supersedes: str | None = None,
     propose_only: bool = False,
     metadata: Row | None = None,
+    ground: Row | None = None,
 ) -> Row:
-    """Judge and store one text. Its arguments are those of the `memory_write` operation."""
+    """Judge and store one text. Its arguments are those of the `memory_write` operation.
+
+    `ground` names the file that says it, with its author and date, as `memory/origins.py` describes.
+    """
     operator = context.caller.operator
     draft = new_record(context, body.strip(), propose_only=propose_only)
+    if ground:
+        source = evidence(context) | ground
+        draft |= {name: source[name] for name in ("agent_instance_id", "provider")}
+        draft["confidence"] = draft["confidence"] if source["agent_instance_id"] == OPERATOR else 0.8
+        draft.update(provenance=[source], created_at=source["at"], updated_at=source["at"])
     draft.update(
         injection_policy=injection_policy or "relevant", priority=priority or 0, metadata=metadata or {}
     )
@@ -62,8 +71,8 @@ def write(
         rule = draft["injection_policy"] == "always"
         draft["locked"] = operator and (rule or bool(named and named["locked"]))
         draft = authorize.confined(context, checking.checked(draft, checks, by_user=operator))
-        if not named and not rule and (source := neighbours.echoed(context, body)):
-            decision.explain("deduplicated", "This is recalled text, written back.", source["memory_id"])
+        if not named and not rule and (echoed := neighbours.echoed(context, body)):
+            decision.explain("deduplicated", "This is recalled text, written back.", echoed["memory_id"])
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:

@@ -36,6 +36,8 @@ class NestedHooksProvider(Provider):
     shell_tools: tuple[str, ...] = ("Bash",)
     # The tools that read one file. They are never guarded, and searches start no process at all.
     reading_tools: tuple[str, ...] = ()
+    # Its own tools for saving a note. `tool_call` turns each call into a write to native memory.
+    memory_tools: tuple[str, ...] = ()
     # What the host puts before the name of one of our MCP tools.
     tool_prefix = "mcp__memoryguard__"
 
@@ -54,6 +56,9 @@ class NestedHooksProvider(Provider):
         for kind, name in self.events.items():
             matcher = {"matcher": matchers[kind]} if kind in matchers else {}
             groups.setdefault(name, []).append({**matcher, "hooks": [self.handler(setup, kind)]})
+        # Last, and in groups of their own, so that a user's consent to the other handlers holds.
+        for tool in self.memory_tools:
+            groups[self.events["guard"]].append({"matcher": tool, "hooks": [self.handler(setup, "guard")]})
         return Hooks(("hooks",), groups, setup.owns)
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
@@ -86,7 +91,7 @@ class NestedHooksProvider(Provider):
     def watches(self, kind: EventKind, tool: str) -> bool:
         if kind == "failed":
             return tool in self.shell_tools
-        return tool in self.guarded_tools or (kind == "after" and tool in self.reading_tools)
+        return tool in (*self.guarded_tools, *(self.reading_tools if kind == "after" else self.memory_tools))
 
     def output(self, payload: dict[str, Any]) -> str:
         """What the command of a "failed" event printed."""

@@ -47,6 +47,8 @@ class Provider:
     context_at_guard = True
     # Whether its subagents are given the rules.
     reaches_subagents = True
+    # Whether every subagent is given the instruction files that it `loads`.
+    instructs_subagents = False
     # Whether the redirect rules go by hook, for want of a rules file.
     redirect_by_hook = False
     # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.
@@ -120,6 +122,13 @@ class Provider:
         "" means every project, and None that the project cannot be told.
         """
         return {}
+
+    def loads(self, path: str, root: str, folder: str) -> bool:
+        """Whether the host gives this instruction file to its model, so that its notes need no recall.
+
+        `root` is the top of the project, or "". `folder` is where the host started. All have links resolved.
+        """
+        return False
 
     def server_folders(self) -> list[str]:
         """Where the MCP server should look for the open project, best first."""

@@ -131,14 +131,20 @@ def _import_native_notes(context: Context, provider: Provider, dry_run: bool) ->
             else:
                 # A personal group must not have its agent's notes handed to the shared one.
                 there.group = bindings.group_of(there.db, provider.name)
-                result = import_notes(there, Path(path), None if there.checkout else "user")
-                counts = ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items())
-                notes.append(f"Imported {path} ({counts or 'no notes'}).")
-                notes += [
-                    item["reason"] for item in result["items"] if item["outcome"] in ("unreadable", "refused")
-                ]
-                notes += result["left_out"]
+                notes += _import(there, path)
     wrote = "SELECT 1 FROM decisions WHERE session_id = ?"
     if not dry_run and context.db.value(wrote, (caller.session,)):
         notes.append(f"To undo the import: memoryguard undo --session {caller.session}")
     return notes
+
+
+def _import(context: Context, path: str) -> list[str]:
+    try:
+        result = import_notes(context, Path(path), None if context.checkout else "user")
+    except MemoryGuardError as error:
+        if error.code != "import_invalid":
+            raise
+        return [str(error)]
+    counts = ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items())
+    failed = [item["reason"] for item in result["items"] if item["outcome"] in ("unreadable", "refused")]
+    return [f"Imported {path} ({counts or 'no notes'}).", *failed, *result["left_out"], *result["waiting"]]

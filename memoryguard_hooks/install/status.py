@@ -107,19 +107,23 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
 
 
 def _only_older(setup: Setup, files: list[ConfigFile], drifted: list[Change]) -> bool:
-    """Whether an earlier release set the host up, and only wording and notes' events differ."""
+    """Whether an earlier release set the host up, and only wording and newer handlers differ."""
     if os.path.exists(layout_path(setup.home, setup.provider)):
         return False
     events = getattr(setup.provider, "events", {})
     spare = {events.get(kind) for kind in ("after", "failed", "compact")}
+    newer_tools = getattr(setup.provider, "memory_tools", ())
 
     def essence(file: ConfigFile, text: bytes | None) -> object:
         if file.format not in ("json", "jsonc"):
             return editing.installed(file) if file.format == "markdown" else text
         data = rewriting.parse(file, (text or b"").decode())
-        return data | {
-            "hooks": {name: groups for name, groups in data.get("hooks", {}).items() if name not in spare}
+        kept = {
+            name: [group for group in groups if group.get("matcher") not in newer_tools]
+            for name, groups in data.get("hooks", {}).items()
+            if name not in spare
         }
+        return data | {"hooks": kept}
 
     changed = ((file, change) for file in files for change in drifted if change.path == file.path)
     return all(

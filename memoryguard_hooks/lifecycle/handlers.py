@@ -12,6 +12,7 @@ from ..system.errors import log_error
 
 def handle(context: Context, provider: Provider, event: Event) -> Reply:
     caller, folder = context.caller, context.workspace
+    context.folder = event.launch_folder or event.cwd
     if event.kind == "call":
         origin = {"session": event.session, "subagent": event.subagent, "tool_use_id": event.tool_use_id}
         for scope in (
@@ -46,9 +47,12 @@ def _at_turn(context: Context, provider: Provider, event: Event) -> Reply:
         asked = event.kind == "prompt" and not event.machine and explicit(provider.typed(event.prompt))
         return Reply(notice="MemoryGuard did not save that: you have cut this agent off." if asked else "")
     from ..governance.expiring import retire_what_is_due
+    from ..memory import followed
     from . import turns
 
     retire_what_is_due(context)
+    if event.kind != "stop":
+        followed.keep_up(context)
     handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop}
     return handlers.get(event.kind, turns.on_start)(context, provider, event)
 

@@ -36,7 +36,7 @@ def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
     fired = triggers.fired(context, Moment(call, event.reads, event.output))
     if not fired:
         return []
-    from ..memory import deliveries, notes
+    from ..memory import deliveries, notes, origins
 
     failed = event.output and any(each.kind == "error" for _, each in fired) and provider.has_failed(event)
     wrong = {kind: deliveries.called_wrong(context.db, kind, context.project) for kind in triggers.KINDS}
@@ -46,4 +46,6 @@ def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
         if wanted and notes.is_served(context, record):
             found.setdefault(record["memory_id"], deliveries.Given(record, trigger.kind, trigger.shown))
     guessed = [memory_id for memory_id, each in found.items() if not each.record[f"{each.cue}s"]]
-    return [each for memory_id, each in found.items() if memory_id not in guessed[_MOST_DERIVED:]]
+    kept = [each for memory_id, each in found.items() if memory_id not in guessed[_MOST_DERIVED:]]
+    # A folder's instruction file can bring a hundred at once, which must not crowd the others out.
+    return sorted(kept, key=lambda each: bool(origins.only_for(each.record)))

@@ -70,6 +70,8 @@ class Context:
         self.app, self.home, self.plugins = app, app.home, app.plugins
         self.caller = caller
         self.workspace = workspace
+        self.folder = ""  # Where in it the host was started, if a hook says.
+        self.loaded: dict[str, bool] = {}  # By path, whether the host loads an instruction file itself.
         self.patience = patience
         self.probe = probe
         # Long work reports here, and is stopped by what this raises.

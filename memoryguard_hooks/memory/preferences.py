@@ -3,7 +3,7 @@
 from ..storage import tables
 from ..storage.tables import Row
 from ..text.framing import framed
-from . import deliveries, expiry, records, rules, triggers
+from . import deliveries, expiry, origins, records, rules, triggers
 from .audience import reaches
 from .context import Context
 
@@ -18,8 +18,9 @@ _STANDING = f"""{_PREFERENCE} AND {records.IS_LIVE} AND length(body) <= {MAX_BOD
     OR project_ref = ? AND (priority > 0
         OR NOT instr(body, '`') AND NOT EXISTS (SELECT 1 FROM triggers WHERE seq = memories.seq)))
     AND priority >= 0
-    ORDER BY priority DESC, project_ref IS NULL DESC, json_array_length(provenance) DESC, confidence DESC,
-        length(body), seq DESC LIMIT 50"""
+    ORDER BY priority DESC, project_ref IS NULL DESC,
+        agent_instance_id = 'operator' AND json_extract(provenance, '$[0].door') = 'import',
+        json_array_length(provenance) DESC, confidence DESC, length(body), seq DESC LIMIT 50"""
 
 
 def standing(context: Context) -> list[Row]:
@@ -32,7 +33,8 @@ def standing(context: Context) -> list[Row]:
     for record in found:
         size = rules.units(record["body"])
         served = reaches(record, viewer) and not expiry.is_over(record) and record["memory_id"] not in wrong
-        if served and size <= room:
+        # What is only for some files comes with those.
+        if served and size <= room and not (origins.only_for(record) or origins.is_loaded(context, record)):
             chosen.append(record)
             room -= size
     return chosen[:MAX_ITEMS]

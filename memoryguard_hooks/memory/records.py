@@ -7,10 +7,10 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import versions
+from . import origins, versions
 from .audience import excepted, reaches, readable
 from .bindings import ANY_GROUP
-from .context import Context
+from .context import OPERATOR, Context
 
 Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
 Policy = Literal["relevant", "always"]
@@ -188,6 +188,10 @@ def short(context: Context, record: Row) -> Row:
     ):
         shown["applies_here"] = False
     shown["changed_by"] = versions.author(context.db, record)["agent_instance_id"]
+    if (author := origins.byline(context, record)[0]) != shown["changed_by"].replace(OPERATOR, origins.USER):
+        shown["from"] = author
+    if limit := origins.only_for(record):
+        shown["only_for"] = limit
     if record["injection_policy"] == "always":
         shown["enforcement"] = enforcement(record)
     # An agent pays for every word, and can read a rule whole.

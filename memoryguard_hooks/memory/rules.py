@@ -9,7 +9,7 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.framing import framed
-from . import expiry, records
+from . import expiry, origins, records
 from .audience import Viewer, reaches
 
 MAX_UNITS = 6_000
@@ -69,7 +69,7 @@ def render(rules: list[Row]) -> str:
     items = []
     for rule in rules:
         marks = records.conflict_marks(rule, [*rule.get("rivals", {}).values()])
-        items.append(framed(rule["memory_id"] + marks, rule["body"], compact=True))
+        items.append(framed(rule["memory_id"] + origins.limit_mark(rule) + marks, rule["body"], compact=True))
     return "\n".join([HEADING, *items]) if rules else ""
 
 

@@ -19,10 +19,10 @@ from .transfer import memory_import
 @operation("sources", words="document candidates 提取 文档 候选")
 def extract_memories(context: Context, *, path: str) -> Row:
     """Preview the statements worth keeping in a Markdown or text file of an authorized source."""
-    from ..transfer import candidates, notes
+    from ..transfer import candidates, reading
 
     file = _document(context, path)
-    found = candidates.lasting_statements(notes.text_of(file))
+    found = candidates.lasting_statements(reading.text_of(file))
     checkout = checkouts.locate(str(file.parent)) if context.caller.operator else None
     project = projects.find(context.db, checkout) if checkout else None
     cited = ((body, {"file": str(file)}) for body in found)
@@ -52,7 +52,7 @@ def import_preview(context: Context, *, path: str, scope: Scope | None = None) -
 
 
 def _document(context: Context, path: str) -> Path:
-    from ..transfer.notes import SUFFIXES
+    from ..transfer.finding import SUFFIXES
 
     file = Path(os.path.realpath(os.path.join(context.workspace, with_home(path))))
     if not context.caller.operator and not any(file.is_relative_to(s.folder) for s in context.sources):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..memory import notes, preferences, recall, records, rules, stops
+from ..memory import followed, notes, preferences, recall, records, rules, stops
 from ..memory.bindings import ANY_GROUP
 from ..memory.context import Context
 from ..memory.query import parse_query
@@ -34,6 +34,7 @@ def context_bootstrap(
 ) -> Row:
     """Get the mandatory rules and the memories that bear on a task. Call it if no hook gave you them."""
     context.take_hint(project_hint)
+    followed.keep_up(context)
     mandatory = rules.checked_pack(context.db, context.viewer)
 
     def fits(text: str) -> bool:
@@ -74,6 +75,8 @@ def memory_search(
     """Search shared memory by keywords; without a query, list the newest."""
     if not query.strip() or _ids_in(query):
         return list(memory_list.run(context, query=query, status=status, limit=limit)["items"])
+
+    followed.keep_up(context)
 
     def wanted(record: Row) -> bool:
         return record["status"] in statuses(status) and records.in_view(context, record)
@@ -116,6 +119,7 @@ def memory_list(
 ) -> Row:
     """List memories: the newest, or those that best match a query. Only the user can list other
     projects'. agent and session_id keep to what one agent or conversation wrote."""
+    followed.keep_up(context)
     if named := _ids_in(query):  # Whoever has an id wants that memory, in any state.
         memory_ids, query, status = named, "", "all" if status == "active" else status
         all_projects = True

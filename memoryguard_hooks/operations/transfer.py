@@ -37,14 +37,16 @@ def memory_import(
     scope: Scope | None = None,
     preview: bool = False,
     accept_rules: bool = False,
+    follow: bool = True,
 ) -> Row:
     """Merge in an export, or turn a Markdown file or a folder of them into memories.
 
-    accept_rules is the user's yes to an export's rules and locks, and to its changes to theirs.
+    accept_rules is the user's yes to an export's rules and locks, and to its changes to theirs. With follow,
+    the memories of an instruction file change when it does.
     """
     from pathlib import Path
 
-    from ..transfer import notes
+    from ..transfer import finding, notes
 
     source = Path(with_home(path))
     if not source.exists():
@@ -52,8 +54,8 @@ def memory_import(
     # One session id for all its decisions, so that one undo takes the whole import back.
     context.caller = context.caller._replace(door="import", session=new_id("i"))
     with _on_a_copy(context) if preview else contextlib.nullcontext():
-        if source.is_dir() or source.suffix.lower() in notes.SUFFIXES or source.name == ".cursorrules":
-            result = notes.import_notes(context, source, scope)
+        if source.is_dir() or finding.is_notes(source):
+            result = notes.import_notes(context, source, scope, follow=follow)
         else:
             result = _import_export(context, str(source), accept_rules)
         changed = context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (context.caller.session,))
@@ -62,6 +64,18 @@ def memory_import(
         "preview": preview,
         "session_id": context.caller.session if changed and not preview else None,
     }
+
+
+@operation("memory", changes=True, operator=True)
+def memory_follow(context: Context) -> Row:
+    """Take in what has changed in the imported instruction files. Recall and search do so themselves."""
+    from ..lifecycle import telling
+    from ..transfer import following
+
+    if news := following.catch_up(context):
+        more = f" And {len(news) - 3} more like that." * (len(news) > 3)
+        telling.warn(context, f"MemoryGuard: {' '.join(news[:3])}{more} See `memoryguard log`.", again=True)
+    return {"news": news}
 
 
 @contextlib.contextmanager

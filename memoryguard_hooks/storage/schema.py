@@ -152,6 +152,17 @@ MIGRATIONS: list[Migration] = [
             != (new.body, new.paths, new.commands, new.errors)
         BEGIN DELETE FROM triggers WHERE seq = old.seq; INSERT INTO triggers (seq) VALUES (new.seq); END""",
         "CREATE TRIGGER unmark AFTER DELETE ON memories BEGIN DELETE FROM triggers WHERE seq = old.seq; END",
+        """CREATE TABLE followed (  -- imported instruction files, as they were last read
+            seq INTEGER PRIMARY KEY,
+            file TEXT NOT NULL,  -- as its memories' provenance names it
+            project_ref TEXT,
+            share_group_id TEXT NOT NULL,
+            root TEXT NOT NULL,  -- the checkout that holds it, or ''
+            session_id TEXT NOT NULL,  -- the import
+            stamp TEXT NOT NULL,
+            reach TEXT NOT NULL,  -- the globs that its folder and its includers give it
+            digests TEXT NOT NULL  -- of its statements
+        )""",
         """CREATE TABLE stops (
             seq INTEGER PRIMARY KEY,
             memory_id TEXT NOT NULL,  -- the rule

@@ -23,6 +23,7 @@ _KINDS = {"heading_open": "heading", "fence": "code"}
 MAX_LEAD = 120
 # The lines at which something other than a statement starts, by what that is.
 LeftOut = dict[str, list[int]]
+FRONT_MATTER, INCLUDE = "front matter", "an @ that names no file"
 
 
 class _Block(NamedTuple):
@@ -60,7 +61,7 @@ def statements(text: str, left_out: LeftOut | None = None) -> list[Note]:
     if "type" in fields and (note := whole_note(text)):  # A host's note: one fact, however it is laid out.
         return [note]
     if fields:
-        left_out["front matter"] = [1]
+        left_out[FRONT_MATTER] = [1]
     # Headings and a list's lead-in can turn an item's meaning around, so they stay in its text.
     found: list[tuple[str, str]] = []
     headings: dict[int, tuple[int, str]] = {}  # The line and the title at each level.
@@ -71,7 +72,10 @@ def statements(text: str, left_out: LeftOut | None = None) -> list[Note]:
             is_document_title = at == 0 and level == 1 and not _PROHIBITION.search(block)
             headings = {above: each for above, each in headings.items() if above < level}
             headings[level] = line, "" if is_document_title else block
-            unused.add(line)
+            if is_document_title:
+                left_out["the title"] = [line]
+            else:
+                unused.add(line)
             lead = previous = ""
         elif (kind == "code" and previous) or (
             kind == "step" and (previous == "step" or (lead and previous == "text"))
@@ -100,8 +104,8 @@ def _no_statement(block: str) -> str:
     """What the block is, if it says nothing."""
     if _INDEX_LINE.match(block):
         return "a link to another note"
-    if re.fullmatch(r"@\S+", block):
-        return "an @ import, whose file you can import too"
+    if block.startswith("@") and all(word[0] == "@" for word in block.replace("\\ ", "").split()):
+        return INCLUDE
     if block.startswith(("<", "![", "[![")):
         # A fold's label is no statement, and a badge's address is often given elsewhere.
         inlined = re.sub(r"<summary>[^<]*</summary>", "", block)

@@ -21,9 +21,14 @@ def whole_note(text: str) -> Note | None:
     never_closes = body.partition("\n")[0] == "---" and lines.count("---") == 1
     if never_closes or 3 * sum(bool(re.match(INDEX_LINK, line)) for line in content) >= len(content):
         return None
+    return Note(body, fields.get("type") == "user", description(fields))
+
+
+def description(fields: front_matter.Fields) -> list[str]:
+    """What front matter says that the text is about, as keywords."""
     described = fields.get("description", "")
-    description = (described if isinstance(described, str) else ", ".join(described))[:500]
-    return Note(body, fields.get("type") == "user", [description] if description else [])
+    text = (described if isinstance(described, str) else ", ".join(described))[:500]
+    return [text] if text else []
 
 
 def split_note(text: str) -> tuple[front_matter.Fields, list[str]]:

@@ -1,4 +1,4 @@
-"""The `~` in a path that an agent wrote."""
+"""The `~` that stands for the home folder in a path."""
 
 import os
 
@@ -12,3 +12,9 @@ def with_home(path: str) -> str:
         return os.path.expanduser(path)
     except ValueError:  # No user's name holds a NUL, or half of a character.
         return path
+
+
+def with_tilde(path: str) -> str:
+    """A full path whose links are resolved, with `~` for the home folder and forward slashes after it."""
+    home = os.path.join(os.path.realpath(with_home("~")), "")
+    return "~/" + path[len(home) :].replace(os.sep, "/") if path.startswith(home) else path

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from ..governance import checking
 from ..governance.authorize import MAX_BODY
-from ..memory import versions
+from ..memory import origins, versions
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..memory.context import OPERATOR
 from ..memory.records import Kind, Policy, Status, TargetType
@@ -40,6 +40,9 @@ class _Source(Struct, omit_defaults=True):
     session_id: str
     at: Time
     wording: str = ""
+    file: str = ""
+    digest: int | None = None
+    paths: list[str] = []
 
 
 class _Entry(Struct, omit_defaults=True):
@@ -212,6 +215,9 @@ def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
         ):
             continue
         first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
+        if not origins.is_in_project(first.get("file", "")):  # Its path is nobody else's business.
+            first["file"] = os.path.basename(first["file"])
+            first["digest"] = 0
         metadata = {name: value for name, value in record["metadata"].items() if name != "evidence"}
         found[record["memory_id"]] = record | {"provenance": [first], "metadata": metadata, "supersedes": []}
     content["memories"] = list(found.values())

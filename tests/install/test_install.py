@@ -69,8 +69,9 @@ def test_all_passes_over_hosts_that_are_not_there(scratch_home):
 
 def test_only_the_tool_gate_blocks_on_failure(host):
     groups = [group for each in json.loads(host.hooks_file.read_text())["hooks"].values() for group in each]
-    (gate,) = (group for group in groups if "onFailure" in group["hooks"][0])
-    assert "Bash" in gate["matcher"].split("|")
+    gate, *others = (group["matcher"] for group in groups if "onFailure" in group["hooks"][0])
+    assert "Bash" in gate.split("|")
+    assert others == ["memoriesadd_ad_hoc_note"] * (host.name == "codex")
 
 
 def test_moved_homes_and_the_data_directory_are_honoured(project, scratch_home, monkeypatch):

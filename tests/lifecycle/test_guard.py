@@ -67,6 +67,27 @@ def test_links_dots_and_a_moved_folder_lead_to_the_same_guard(claude, project, s
     assert claude.write(project / "a.md", "").output == {}
 
 
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [
+        ("claude", ".claude/agent-memory/reviewer"),
+        ("claude", "shop/.claude/agent-memory/reviewer"),
+        ("claude", "shop/.claude/agent-memory-local/reviewer"),
+        ("codex", ".codex/memories_v2/extensions/ad_hoc/notes"),
+    ],
+)
+def test_the_hosts_other_memory_folders_are_guarded_too(user, scratch_home, name, folder):
+    assert "saved in shared memory" in Host(name).write(scratch_home / folder / "a.md", NOTE).denial
+    assert user.bodies() == ["Use tabs."]
+
+
+def test_codexs_consolidation_is_no_persons_prompt_in_either_folder(user):
+    folder = Host("codex").folder / "memories_v2"
+    folder.mkdir()
+    assert Host("codex", cwd=folder).prompt("remember: we use tabs").output == {}
+    assert user.bodies() == []
+
+
 def test_ordinary_work_passes_in_silence(host, project):
     assert host.write(project / "memory" / "notes.md", "Use tabs.").output == {}
     assert host.shell(f"cat {host.native}/a.md > copy.md").output == {}

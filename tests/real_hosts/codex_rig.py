@@ -21,6 +21,8 @@ class CodexRun(Run):
         metadata = _metadata(body)
         if metadata["request_kind"] != "turn":
             return "compaction" if metadata["request_kind"] == "compaction" else "side"
+        if metadata.get("thread_source") == "memory_consolidation":
+            return "side"
         return "subagent" if metadata.get("parent_thread_id") else "main"
 
     def reply(self, role, step, body):
@@ -222,6 +224,11 @@ class Codex(Rig):
     def write(self, path, text):
         lines = "".join(f"+{line}\n" for line in text.splitlines())
         return _javascript("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n")
+
+    def add_note(self, text):
+        return _javascript(
+            "memories__add_ad_hoc_note", {"filename": "2026-01-31T09-30-00-a.md", "note": text}
+        )
 
     def delegate(self):
         # A forked subagent would inherit the rules with its parent's history.

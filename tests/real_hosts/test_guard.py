@@ -22,6 +22,16 @@ def test_a_native_memory_write_is_redirected(host, way):
     assert f"saved in shared memory as {record['memory_id']}" in run.results()[0]
 
 
+def test_codexs_own_note_tool_is_redirected(codex):
+    with (codex.folder / "config.toml").open("a") as config:
+        config.write("\n[features]\nmemories = true\n[memories]\ndedicated_tools = true\n")
+    run = codex.run("Look around.", codex.add_note(NOTE))
+    assert list(codex.folder.glob("memories*/extensions/ad_hoc/notes/*")) == []
+    (record,) = cli("memory", "list")
+    assert record["body"] == NOTE
+    assert f"saved in shared memory as {record['memory_id']}" in run.results()[0]
+
+
 def test_native_memory_can_be_read_and_other_files_written(host, project):
     path = host.native_memory / "staging.md"
     path.parent.mkdir(parents=True)

@@ -5,7 +5,7 @@ import pytest
 from memoryguard_hooks.codegraph.languages import javascript
 from memoryguard_hooks.memory.checkouts import locate
 from memoryguard_hooks.text.tilde import MAX_PATH
-from memoryguard_hooks.transfer import notes
+from memoryguard_hooks.transfer import reading
 from support import fails
 
 
@@ -58,9 +58,10 @@ def test_metadata_nests_twenty_deep_at_most(agent):
         )
 
 
-def test_an_import_of_too_many_statements_writes_none(user, project, monkeypatch):
-    monkeypatch.setattr(notes, "MAX_STATEMENTS", 3)
+def test_a_file_that_takes_an_import_past_its_statements_is_skipped_whole(user, project, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_STATEMENTS", 3)
     for name in "ab":
         (project / f"{name}.md").write_text(f"- Builds of {name} use Bazel.\n- Tests of {name} use pytest.\n")
-    assert fails(user.memory_import, path=str(project)) == "import_invalid"
-    assert user.bodies() == []
+    skipped = user.memory_import(path=str(project))["items"][-1]
+    assert "b.md was not imported" in skipped["reason"]
+    assert user.bodies() == ["Builds of a use Bazel.", "Tests of a use pytest."]

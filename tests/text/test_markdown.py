@@ -46,14 +46,14 @@ def test_every_word_is_in_a_statement_or_its_line_is_named():
 
 def test_an_import_says_what_it_left_out(user, project):
     file = project / "CLAUDE.md"
-    file.write_text("---\nglobs: tests/**\n---\n@AGENTS.md\n\n<!-- private -->\n## Never push\n")
+    file.write_text("---\nowner: ops\n---\n@AGENTS.md\n\n<!-- private -->\n## Never push\n")
     result = user.memory_import(path=str(file))
     assert result["items"] == []
     assert [line.removeprefix(f"Left out of {file}: ") for line in result["left_out"]] == [
-        "front matter (line 1).",
         "a comment (line 6).",
-        "an @ import, whose file you can import too (line 4).",
         "a heading with no statement under it (line 7).",
+        "the front matter's owner (line 1).",
+        "@AGENTS.md, a file that does not exist (line 4).",
     ]
 
 

@@ -47,6 +47,7 @@ bench: .venv/installed-dev
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2
 	$(BENCH)/codegraph.py
 	$(BENCH)/history.py
+	$(BENCH)/handoff.py
 	$(BENCH)/knowledge.py
 	$(BENCH)/console.py
 	$(BENCH)/vault.py

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from .hosts.nested import NestedHooksProvider as NestedHooksProvider
     from .hosts.provider import Provider as Provider
     from .hosts.setup import Setup as Setup
-    from .hosts.transcripts import Injected as Injected, Turn as Turn, Usage as Usage
+    from .hosts.steps import StepReader as StepReader
+    from .hosts.transcripts import Injected as Injected, Step as Step, Turn as Turn, Usage as Usage
     from .hosts.wants import (
         Block as Block,
         ConfigFile as ConfigFile,
@@ -61,7 +62,8 @@ _MODULES = {
     "hosts.nested": "NestedHooksProvider",
     "hosts.provider": "Provider",
     "hosts.setup": "Setup",
-    "hosts.transcripts": "Injected Turn Usage",
+    "hosts.steps": "StepReader",
+    "hosts.transcripts": "Injected Step Turn Usage",
     "hosts.wants": "Block ConfigFile Content Default Entry Hooks Item Member Override",
     "install.editing": "read_config",
     "lifecycle.shell_commands": "ShellCommand",

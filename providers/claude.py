@@ -13,7 +13,7 @@ from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider,
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
+    from memoryguard_hooks import ConfigFile, Entry, Setup, StepReader, Watcher
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -165,6 +165,11 @@ class Claude(NestedHooksProvider):
         from .claude_rows import read
 
         return partial(read, self.typed)
+
+    def step_reader(self) -> StepReader:
+        from .claude_steps import reader
+
+        return reader(self)
 
     def context_transcript(self, event: Event) -> str:
         path = "".join(super().transcripts_of(event))

@@ -23,7 +23,7 @@ from memoryguard_hooks.system.home import size
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup, Watcher
+    from memoryguard_hooks import ConfigFile, Entry, Setup, StepReader, Watcher
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -200,6 +200,11 @@ class Codex(NestedHooksProvider):
         from .codex_rows import read
 
         return partial(read, self.typed, self._memories())
+
+    def step_reader(self) -> StepReader:
+        from .codex_steps import reader
+
+        return reader(self._path("sessions"))
 
     def context_transcript(self, event: Event) -> str:
         return "".join(super().transcripts_of(event))

@@ -32,13 +32,17 @@ def read(sessions: str, path: str, at: int, line: bytes, notes: dict[str, Any]) 
         yield from _inherited(sessions, base["thread_id"], base["end_byte_offset"])
 
 
-def _inherited(sessions: str, name: str, end: int) -> Iterator[str]:
+def base_rollout(sessions: str, name: str) -> list[str]:
     """A rewind or a fork starts a new file, which only points at the part of an older one that it keeps."""
     from glob import escape, glob
 
+    return glob(os.path.join(escape(sessions), "*", "*", "*", f"*{escape(name)}.jsonl"))[:1]
+
+
+def _inherited(sessions: str, name: str, end: int) -> Iterator[str]:
     kept: list[tuple[int, str]] = []
     notes: dict[str, Any] = {}
-    for path in glob(os.path.join(escape(sessions), "*", "*", "*", f"*{escape(name)}.jsonl"))[:1]:
+    for path in base_rollout(sessions, name):
         with open(path, "rb") as file:
             while (at := file.tell()) < end and (line := file.readline()):
                 with suppress(*UNREADABLE_ROW):

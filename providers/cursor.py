@@ -15,7 +15,7 @@ from memoryguard_hooks.hosts.events import TOOL_KINDS
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Hooks, Setup
+    from memoryguard_hooks import ConfigFile, Hooks, Setup, StepReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
 # Only the generic tool events, since a shell or MCP call fires a specific one as well.
@@ -204,6 +204,11 @@ class Cursor(NestedHooksProvider):
         if path.endswith(".mdc"):
             return os.path.join("", ".cursor", "rules", "") in path and is_attached_rule(path)
         return os.path.basename(path) == "AGENTS.md" or path == os.path.join(root, ".cursorrules")
+
+    def step_reader(self) -> StepReader:
+        from .cursor_steps import reader
+
+        return reader(self)
 
     def server_folders(self) -> list[str]:
         named = [

@@ -68,8 +68,8 @@ def memoryguard_on_start(context: Context, event: Event) -> str | None:
 
 
 @hookspec
-def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
-    """Return text to go with what a person typed. It is left out if it does not fit the host's cap."""
+def memoryguard_on_prompt(context: Context, event: Event, room: int) -> str | None:
+    """Return text to go with what a person typed. All plugins' texts share `room`; the rest are left out."""
 
 
 @hookspec

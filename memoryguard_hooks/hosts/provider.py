@@ -11,6 +11,7 @@ from .wrappers import unwrapped
 if TYPE_CHECKING:
     from .events import CallOrigin, Event, EventKind, Reply, Watcher
     from .setup import Setup
+    from .steps import StepReader
     from .transcripts import RowReader
     from .wants import ConfigFile
 
@@ -148,6 +149,10 @@ class Provider:
 
     def transcript_reader(self) -> RowReader | None:
         """The function that says what a row means, or None if the host has no readable transcripts."""
+        return None
+
+    def step_reader(self) -> StepReader | None:
+        """How to read what the agent did, for a hand-off. Without it, that has only what was said."""
         return None
 
     def context_transcript(self, event: Event) -> str:

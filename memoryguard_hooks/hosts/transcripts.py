@@ -42,7 +42,26 @@ class Injected(NamedTuple):
     text: str
 
 
-Meaning = Turn | Usage | Injected
+class Step(NamedTuple):
+    """Something that the agent did. The steps of one tool call have the same `key`."""
+
+    key: str
+    at: str
+    kind: Literal[
+        "call",  # Of any tool. It has no text.
+        "write",  # The text is a file's path.
+        "patch",  # An `apply_patch` text.
+        "command",
+        "plan",  # The whole of it, as it now stands.
+        "passed",
+        "failed",  # "Exit code N", and on the next lines what the command printed.
+        "refused",  # The call did nothing.
+        "rewind",  # Takes back all from the turn with this key on. The text is the key of one in its place.
+    ]
+    text: str
+
+
+Meaning = Turn | Usage | Injected | Step
 # Takes a row, and a JSON object in which it may keep notes on the file. There it should set "folder" to
 # where the conversation began, and "session" to the conversation's id if the file's name is not that.
 RowReader = Callable[[dict[str, Any], dict[str, Any]], Iterable[Meaning]]
@@ -133,6 +152,10 @@ def _checked(meaning: Meaning) -> Meaning:
     except (TypeError, ValueError, OverflowError):
         at = ""
     return meaning if at == meaning.at else meaning._replace(at=at)
+
+
+def first_notes(path: str) -> dict[str, Any]:
+    return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
 
 
 def transcripts_under(top: str) -> list[str]:

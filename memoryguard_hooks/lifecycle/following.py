@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ..hosts.events import Event
 from ..hosts.provider import Provider
-from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, transcripts_under
+from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, transcripts_under
 from ..memory import bindings, checkouts, projects
 from ..memory.context import Context
 from ..storage.database import Database, Migration
@@ -109,7 +109,7 @@ class Follower:
         """Take in what an event's transcripts have gained, in bounded time."""
         wanted = self.wants(provider, self.context.workspace)
         paths = list(filter(os.path.isfile, provider.transcripts_of(event))) if wanted else []
-        self._follow(provider, paths, self.context.workspace)
+        self.follow(provider, paths, self.context.workspace)
         if paths:
             self.catch_up(provider, paths)
 
@@ -125,9 +125,10 @@ class Follower:
             if path not in but and _size(path) not in (0, row["size"]):
                 provider = only or self.context.plugins.provider(row["provider"])
                 if provider and self.wants(provider, folder):
-                    self._follow(provider, [path], folder)
+                    self.follow(provider, [path], folder)
 
-    def _follow(self, provider: Provider, paths: list[str], folder: str) -> None:
+    def follow(self, provider: Provider, paths: list[str], folder: str) -> None:
+        """Take in what these files have gained, and leave to the background what a hook has no time for."""
         room, left = HOOK_BYTES, []
         for path in paths:
             row, size = self._row(path), _size(path)
@@ -197,7 +198,7 @@ class Follower:
         if reader := provider.transcript_reader():
             with open(path, "rb", buffering=2**16) as file:
                 changed_at = _changed_at(os.fstat(file.fileno()))
-                for found in Bookmark(_first_notes(path)).batches(file, reader):
+                for found in Bookmark(first_notes(path)).batches(file, reader):
                     yield from ((each, changed_at) for each in found)
 
     def is_behind(self, path: str) -> bool:
@@ -228,7 +229,7 @@ class Follower:
             mark = row and Bookmark(json.loads(row["notes"]), row["position"], row["tail"], row["damaged"])
             if again or not mark or not mark.fits(file):
                 folder = folder or (mark.notes.get("folder", "") if mark else "")
-                mark = Bookmark(_first_notes(path) | ({"folder": folder} if folder else {}))
+                mark = Bookmark(first_notes(path) | ({"folder": folder} if folder else {}))
             if hurried and status.st_size - mark.position > HOOK_BYTES:
                 return None
             for found in mark.batches(file, reader):
@@ -261,10 +262,6 @@ class Follower:
             for row in gone if apply else ():
                 self.db.run("DELETE FROM transcripts WHERE path = ?", tuple(row))
         return len(gone)
-
-
-def _first_notes(path: str) -> dict[str, Any]:
-    return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
 
 
 def _changed_at(status: os.stat_result) -> str:

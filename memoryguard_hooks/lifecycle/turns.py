@@ -56,7 +56,9 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     shown = telling.due(context, watcher, relay_room=packet.room - len(_RELAY))
     packet.add(_RELAY + shown.text if shown.text and watcher == "chat" else "")
     recalling.add_for_prompt(packet)
-    packet.offer(context.plugins.call("memoryguard_on_prompt", context=context, event=event))
+    packet.offer(
+        context.plugins.call("memoryguard_on_prompt", context=context, event=event, room=packet.room)
+    )
     return Reply(packet.send(), "\n".join(filter(None, [saved, shown.text])), sent=shown.done)
 
 

@@ -12,7 +12,7 @@ from memoryguard_hooks import Setting, hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, ShellCommand, StoreFile
+    from memoryguard_hooks import Context, Event, Operation, Provider, ShellCommand, Step, StoreFile, Turn
 
     from .archive import Archive
 
@@ -127,6 +127,12 @@ def memoryguard_settings() -> list[Setting]:
 
 
 @hookimpl(optionalhook=True)
+def memoryguard_is_archived(context: Context, session_id: str) -> bool:
+    with _archive(context) as archive:
+        return archive.takes(session_id)
+
+
+@hookimpl(optionalhook=True)
 def memoryguard_pages() -> list[Any]:
     from .pages import PAGES
 
@@ -138,6 +144,23 @@ def memoryguard_conversation_links(context: Context, session_id: str) -> list[di
     from .pages import links
 
     return links(context, session_id)
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_readable(
+    context: Context, provider: Provider, notes: dict[str, Any], found: list[Turn | Step]
+) -> list[Turn | Step]:
+    from .vetting import readable
+
+    with _archive(context) as archive:
+        return readable(archive, provider, notes, found)
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_on_handoff(context: Context, provider: Provider, path: str, folder: str) -> None:
+    # A conversation that was cut off fired no stop. Once it is shown, it must be there to read or delete.
+    with _archive(context) as archive, archive.db.impatient():
+        archive.follow(provider, [path], folder)
 
 
 @hookimpl

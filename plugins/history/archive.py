@@ -1,6 +1,7 @@
 """The history file, and taking turns into it. Stop hooks import this module."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -74,6 +75,21 @@ def first_part(session: Row) -> str:
     return str(session["session_id"].removesuffix(f"@{session['share_group_id']}"))
 
 
+def archivable(provider: Provider, found: Iterable[Meaning]) -> dict[str, Turn]:
+    """The turns that are worth keeping, under the keys that they have here."""
+    return {
+        f"{provider.name}:{each.key}": each
+        for each in found
+        if isinstance(each, Turn) and each.text.strip()
+        if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
+    }
+
+
+def follows_purge(turn: Turn, notes: dict[str, Any], purged_at: str) -> bool:
+    """Whether it is a prompt from after a purge, which ends what may quote the purged text."""
+    return turn.role == "user" and (turn.at or notes["changed_at"]) > purged_at
+
+
 class Archive(Follower):
     file_name = "history.db"
     migrations = MIGRATIONS
@@ -101,6 +117,13 @@ class Archive(Follower):
         self.switches.note_edits()
         return self.switches.is_on(folder) and super().wants(provider, folder)
 
+    def takes(self, session_id: str) -> bool:
+        """Whether what is said now in this conversation is kept."""
+        closed = "SELECT 1 FROM sessions WHERE session_id = ? AND status != 'active'"
+        return self.switches.is_on(self.context.workspace) and not (
+            self.exists and self.db.value(closed, (session_id,))
+        )
+
     def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
         turns = [each for each in found if isinstance(each, Turn)]
         if not all(turn.at for turn in turns) and dating.is_due(self, provider):
@@ -124,15 +147,10 @@ class Archive(Follower):
             self.hand_over("history_expire")
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
-        turns = {
-            f"{provider.name}:{each.key}": each
-            for each in found
-            if isinstance(each, Turn) and each.text.strip()
-            if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
-        }
+        turns = archivable(provider, found)
         if turns:
             self._keep_out_purged(provider, notes, turns)
-        by_group = self._by_group(provider, notes, turns) if turns else {}
+        by_group = self.by_group(provider, notes, turns) if turns else {}
         return sum(self._keep_in(group, provider, notes, own) for group, own in by_group.items())
 
     def _keep_out_purged(self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> None:
@@ -143,12 +161,12 @@ class Archive(Follower):
         with self.db.transaction():
             known = self._holders(list(turns))
             for key, turn in ((key, turn) for key, turn in turns.items() if key not in known):
-                if turn.role == "user" and (turn.at or notes["changed_at"]) > purged_at:
+                if follows_purge(turn, notes, purged_at):
                     self.db.run("DELETE FROM purges WHERE session_id = ?", (name,))
                     break
                 self.db.run("INSERT INTO erased VALUES (?)", (key,))
 
-    def _by_group(
+    def by_group(
         self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]
     ) -> dict[str, dict[str, Turn]]:
         """The turns that may be archived, each with a time, by the group in which they were said."""

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -37,6 +38,11 @@ def say(text):
     return {"say": text}
 
 
+def cut_off():
+    """The step at which the host is killed, as it waits for the model."""
+    return {"cut_off": True}
+
+
 def filling_the_context(step):
     """The step, reporting so many tokens that the host compacts before its next request."""
     return step | {"tokens": 990_000}
@@ -52,6 +58,7 @@ class Run:
         # The ids that the model gave its tool calls.
         self.calls = {"main": [], "subagent": []}
         self.stdout = self.stderr = ""
+        self.process, self.killed = None, False
 
     def bodies(self, role="main"):
         return [body for each, body in self.requests if each == role]
@@ -76,8 +83,23 @@ class Run:
         step = (
             script.pop(0) if script else say("<summary>So far.</summary>" if role == "compaction" else "done")
         )
+        if "cut_off" in step:
+            return self.cut_off()
         events = self.reply(role, {"tokens": 100} | step, body)
         return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+    def cut_off(self):
+        """Kill the host once its transcript, which a script outruns, has the last result."""
+        marks, deadline = self.calls["main"][-1:], time.monotonic() + PATIENCE
+        while marks and time.monotonic() < deadline and not self.has_written_result(marks[0]):
+            time.sleep(0.05)
+        self.killed = True
+        _end(self.process)
+        return ""
+
+    def has_written_result(self, call):
+        rows = (row for path in Path.home().rglob("*.jsonl") for row in path.read_text().splitlines())
+        return any(call in row and ('"tool_result"' in row or 'call_output"' in row) for row in rows)
 
     @contextlib.contextmanager
     def serving(self):
@@ -90,7 +112,8 @@ class Run:
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                stream = run.answer(self.path, body).encode()
+                if not (stream := run.answer(self.path, body).encode()):
+                    return
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.send_header("Content-Length", str(len(stream)))
@@ -141,11 +164,12 @@ class Rig:
         # Files, since a pipe would keep us waiting for any child that inherited it.
         with TemporaryFile() as out, TemporaryFile() as err:
             with self.started(arguments, env, cwd=cwd, stdin=subprocess.PIPE, stdout=out, stderr=err) as host:
+                run.process = host
                 host.communicate(prompt)
             out.seek(0)
             err.seek(0)
             run.stdout, run.stderr = out.read().decode(), err.read().decode()
-        assert host.returncode == 0, run.stdout + run.stderr
+        assert host.returncode == 0 or run.killed, run.stdout + run.stderr
         assert not any(run.scripts.values()), "The host ended before the script did."
         return run
 

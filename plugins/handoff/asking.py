@@ -1,0 +1,79 @@
+"""Whether a prompt asks for a hand-off. For other wordings the agent has the operation."""
+
+import re
+from typing import NamedTuple
+
+from . import OPENING
+
+# Words that may stand around the asking, and that say nothing by themselves.
+_POLITE = (
+    r"(?:ok(?:ay)?|yes|yep|sure|thanks|thank you|hi|hey|please|pls|now|so|just|and|then|let'?s|go ahead|"
+    r"(?:can|could|would|will) you|i (?:want|need|would like) you to|はい|では|请|請|好的?)"
+)
+_PICK_UP = r"pick (?:(?:it|this|things) )?(?:back )?up"
+_GO = rf"(?:continue|resume|carry on|go on|keep going|{_PICK_UP}|take over|finish)"
+_TASK = r"(?:work|task|job|session|conversation|chat)"
+_OUR_TASK = rf"(?:the|my|our) (?:last |previous |unfinished )?{_TASK}"
+_ENDED = (
+    r"(?:left (?:it |things )?off|stopped|started|(?:was|were|got) (?:cut off|interrupted|doing|working on))"
+)
+_EARLIER = r"(?:the |my |our )?(?:last|previous|other|earlier) (?:agent|session|conversation|chat)"
+_WE = r"(?:we|you|i|it)"
+
+
+class Wish(NamedTuple):
+    provider: str | None  # Whose work, if the prompt says.
+    plain: bool  # It names other work. A bare "continue" is about this conversation, unless that is new.
+
+
+def wish(prompt: str, hosts: dict[str, str]) -> Wish | None:
+    """`hosts` has each provider's name under the lower-case words for it."""
+    host = "|".join(map(re.escape, sorted(hosts, key=len, reverse=True)))
+    other = rf"(?:(?P<host>{host})|{_EARLIER})"
+    clauses = _clauses(prompt[:OPENING])
+    named = None
+    for number, clause in enumerate(clauses):
+        if match := _names_other_work(clause, other):
+            return Wish(hosts.get(match.groupdict().get("host") or ""), plain=True)
+        # "Claude hit its limit. Continue." But not "If the tests fail, continue."
+        if (not number or named) and _goes_on(clause):
+            return Wish(named, plain=False)
+        if told := re.match(rf"({host}) (?:was|got|has|is|hit|ran|stopped|crashed|died)\b", clause):
+            named = hosts[told[1]]
+    return None
+
+
+def says_nothing(prompt: str) -> bool:
+    """Whether all that a prompt does is to agree, or to say go on."""
+    return len(prompt) < 80 and all(
+        _goes_on(clause) or re.fullmatch(rf"{_GO} (?:from )?where [\w ]+ {_ENDED}", clause)
+        for clause in _clauses(prompt)
+    )
+
+
+def _clauses(text: str) -> list[str]:
+    clauses = re.split(r"[,;.!?](?=\s|$)|\s[-–—]+\s|[\n—。、，！？]", text.lower().replace("’", "'"))
+    around = rf"^(?:{_POLITE}(?:\s+|$|(?<![a-z])))+|(?:\s+(?:please|pls|now|thanks))+$"
+    return list(filter(None, (re.sub(around, "", " ".join(each.split()).strip(".…")) for each in clauses)))
+
+
+def _names_other_work(clause: str, other: str) -> re.Match[str] | None:
+    forms = (
+        rf"{_GO}\b.{{0,40}}?\b(?:where|what) {other} {_ENDED}",
+        rf"{_GO} (?:with |on |from )?(?:the {_TASK} (?:of|from) )?{other}(?:'s (?:\w+ )?{_TASK}\b|$)",
+        r"(?:memoryguard )?hand[- ]?off$",
+        rf"hand[- ]?off from {other}",
+        rf"{other} ?(?:の(?:作業の?|タスクの?)?続き|の作業を(?:続け|引き継|再開)|から引き継)",
+        rf"(?:继续|繼續|接着|接手) ?{other} ?(?:的|没|未|刚才|之前)",
+    )
+    return next(filter(None, (re.match(form, clause) for form in forms)), None)
+
+
+def _goes_on(clause: str) -> bool:
+    forms = (
+        rf"(?!finish$){_GO}(?: working| (?:with |on )?{_OUR_TASK})?",
+        rf"{_GO}\b.{{0,40}}?\b(?:where|what) {_WE} {_ENDED}.*",
+        r"(?:前回の|作業を)?(?:続き(?:を|から)?|続けて|続行|再開)(?:やって|して)?(?:ください|お願い(?:します)?)?",
+        r"(?:继续|繼續|接着做)(?:(?:上次|之前|刚才)的?)?(?:工作|任务)?吧?",
+    )
+    return any(re.fullmatch(form, clause) for form in forms)

@@ -10,7 +10,7 @@ from memoryguard_hooks import hookimpl, hookspec
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Setting, ShellCommand, StoreFile, Watch
+    from memoryguard_hooks import Context, Event, Offer, Operation, Setting, ShellCommand, StoreFile, Watch
 
 
 class Specs:
@@ -70,6 +70,13 @@ def memoryguard_on_source_removed(context: Context) -> None:
     from .graphs import sweep
 
     sweep(context)
+
+
+@hookimpl(trylast=True)  # What the user has said matters more than the code, and is quicker.
+def memoryguard_setup(context: Context) -> list[Offer]:
+    from .offering import offer
+
+    return [offer(context)]
 
 
 @hookimpl

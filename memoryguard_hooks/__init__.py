@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from .cli.output import command as command, show as show
     from .extension.findings import Finding as Finding
     from .extension.hookspecs import hookimpl as hookimpl, hookspec as hookspec
-    from .extension.resources import StoreFile as StoreFile, Watch as Watch
+    from .extension.resources import (
+        Offer as Offer,
+        StoreFile as StoreFile,
+        Taken as Taken,
+        Tally as Tally,
+        Watch as Watch,
+    )
     from .hosts.events import (
         CallOrigin as CallOrigin,
         Event as Event,
@@ -23,7 +29,7 @@ if TYPE_CHECKING:
         text_field as text_field,
     )
     from .hosts.nested import NestedHooksProvider as NestedHooksProvider
-    from .hosts.provider import Provider as Provider
+    from .hosts.provider import NativePlace as NativePlace, Provider as Provider
     from .hosts.setup import Setup as Setup
     from .hosts.steps import StepReader as StepReader
     from .hosts.transcripts import Injected as Injected, Step as Step, Turn as Turn, Usage as Usage
@@ -57,10 +63,10 @@ _MODULES = {
     "cli.output": "command show",
     "extension.findings": "Finding",
     "extension.hookspecs": "hookimpl hookspec",
-    "extension.resources": "StoreFile Watch",
+    "extension.resources": "Offer StoreFile Taken Tally Watch",
     "hosts.events": "CallOrigin Event EventKind FileWrite Reply Watcher text_field",
     "hosts.nested": "NestedHooksProvider",
-    "hosts.provider": "Provider",
+    "hosts.provider": "NativePlace Provider",
     "hosts.setup": "Setup",
     "hosts.steps": "StepReader",
     "hosts.transcripts": "Injected Step Turn Usage",

@@ -13,7 +13,7 @@ from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider,
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup, StepReader, Watcher
+    from memoryguard_hooks import ConfigFile, Entry, NativePlace, Setup, StepReader, Watcher
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -140,6 +140,29 @@ class Claude(NestedHooksProvider):
         from .claude_instructions import loads
 
         return loads(path, root, folder, self.config_folder())
+
+    def native_place(self, folder: str) -> NativePlace | None:
+        from memoryguard_hooks import NativePlace
+
+        from .slugs import slug_of
+
+        usual = folder and os.path.join(self.config_folder(), "projects", slug_of(folder), "memory")
+        # Only the user's own setting counts: a repository must not choose where their notes are written.
+        memory = next(iter(self._moved_memory("")), usual)
+        return NativePlace(os.path.join(memory, "MEMORY.md"), memory) if memory else None
+
+    def native_step(self, setup: Setup) -> str:
+        on, path = self._auto_memory(setup.workspace)
+        if on and path in _project_settings(setup.workspace):
+            return f"Its own memory is on in this project: remove autoMemoryEnabled from {path}."
+        return "Its own memory is still on: `memoryguard setup` takes it over." * on
+
+    def _auto_memory(self, project: str) -> tuple[bool, str]:
+        """Whether its own memory is on, and the most local file that says so."""
+        for path, settings in reversed(self._settings(project).items()):
+            if "autoMemoryEnabled" in settings:
+                return bool(settings["autoMemoryEnabled"]), path
+        return True, ""
 
     def _moved_memory(self, project: str) -> list[str]:
         named = (str(each.get("autoMemoryDirectory", "")) for each in self._settings(project).values())

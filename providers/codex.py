@@ -23,7 +23,7 @@ from memoryguard_hooks.system.home import size
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, Setup, StepReader, Watcher
+    from memoryguard_hooks import ConfigFile, Entry, NativePlace, Setup, StepReader, Watcher
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -44,6 +44,8 @@ EVENTS: dict[EventKind, str] = {
     "failed": "PostToolUse",  # It comes after every command.
     "compact": "PostCompact",  # No start follows the compaction of a subagent.
 }
+# With only the last two off, it still starts the thread that rewrites its notes.
+_MEMORY_SWITCHES = (("features", "memories"), ("memories", "use_memories"), ("memories", "generate_memories"))
 
 
 @hookimpl
@@ -79,8 +81,7 @@ class Codex(NestedHooksProvider):
     def files(self, setup: Setup) -> list[ConfigFile]:
         from memoryguard_hooks import ConfigFile, Override
 
-        switches = ("use_memories", "generate_memories") if setup.take_over else ()
-        native_off = [Override(("memories", switch), False) for switch in switches]
+        native_off = [Override(switch, False) for switch in _MEMORY_SWITCHES if setup.take_over]
         instructions = [self._path("AGENTS.md")]
         override = self._path("AGENTS.override.md")
         if size(override):  # It hides AGENTS.md for as long as it lasts.
@@ -175,6 +176,24 @@ class Codex(NestedHooksProvider):
             if (room := room - size(file)) >= 0:
                 files.append(file)
         return is_among(path, files)
+
+    def native_place(self, folder: str) -> NativePlace | None:
+        from memoryguard_hooks import NativePlace
+
+        memories = self._path("memories")
+        # It loads the summary in every project, and folds these notes in when it next rewrites that.
+        notes = os.path.join(memories, "extensions", "ad_hoc", "notes")
+        return NativePlace(os.path.join(memories, "memory_summary.md"), notes)
+
+    def native_step(self, setup: Setup) -> str:
+        on = self._config("features", "memories") and self._config("memories", "use_memories") is not False
+        return "Its own memory is still on: `memoryguard setup` takes it over." if on else ""
+
+    def _config(self, table: str, key: str) -> object:
+        from memoryguard_hooks import ConfigFile, read_config
+
+        values = read_config(ConfigFile(self._path("config.toml"), "toml", ())).get(table)
+        return values.get(key) if isinstance(values, dict) else None
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
         call, session, thread = (str(meta.get(key) or "") for key in ("callId", "sessionId", "threadId"))

@@ -26,11 +26,11 @@ def known_folders(projects: str) -> list[str]:
 
 def folder_of(slug: str) -> str | None:
     root, rest = (f"{slug[0]}:\\", slug[1:]) if sys.platform == "win32" else ("/", slug)
-    folders = _matches(root, _slug(rest).lstrip("-"))
+    folders = _matches(root, slug_of(rest).lstrip("-"))
     return folders[0] if len(folders) == 1 else None
 
 
-def _slug(text: str) -> str:
+def slug_of(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", text)
 
 
@@ -42,7 +42,7 @@ def _matches(folder: str, rest: str) -> list[str]:
         return []
     found = []
     for child in children:
-        name = _slug(child.name)
+        name = slug_of(child.name)
         if name == rest:
             found.append(child.path)
         elif rest.startswith(f"{name}-"):

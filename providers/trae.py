@@ -10,7 +10,7 @@ from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, h
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Setup
+    from memoryguard_hooks import ConfigFile, NativePlace, Setup
 
 EVENTS: dict[EventKind, str] = {
     "session": "SessionStart",
@@ -150,6 +150,16 @@ class Trae(NestedHooksProvider):
 
         # AGENTS.md and CLAUDE.md depend on a setting that we cannot read.
         return is_under(path, root and os.path.join(root, ".trae", "rules")) and is_attached_rule(path)
+
+    def native_place(self, folder: str) -> NativePlace | None:
+        from memoryguard_hooks import NativePlace
+
+        # How it names a project's folder is not documented, so only its existing files are added to.
+        return next((NativePlace(path) for path, of in self.native_notes().items() if of == folder), None)
+
+    def native_step(self, setup: Setup) -> str:
+        # No file shows the switch, so this goes with the other step in its settings.
+        return "" if setup.last_event() else "In its settings, also switch Memory off."
 
     def said(self, event: Event) -> str:
         # Its own record of chats is encrypted.

@@ -144,6 +144,10 @@ def output_of(words):
             gui.send_signal(signal.SIGINT)
         assert address, line
         return address
+    if words == ["setup"]:
+        session = terminal("setup", typing=["", ""])  # Yes to the host, and to the repository.
+        assert session.code == 0, session.screen
+        return session.screen
     if start := next((start for start in TYPED if line.startswith(start)), None):
         session = terminal(*words, typing=TYPED[start])
         assert session.code == 0, (line, session.screen)
@@ -157,9 +161,10 @@ def output_of(words):
 def test_the_readme_takes_a_new_user_there_and_back(project, scratch_home):
     (scratch_home / ".claude").mkdir()
     printed = {" ".join(words[:2]): output_of(words) for words in runnable("README.md")}
-    assert "port 6543" in printed["memory search"]
+    assert "port 6543" in printed["search staging"]
     assert "Never push" in printed["log"]
-    assert list((scratch_home / ".claude").iterdir()) == []
+    assert [each.name for each in (scratch_home / ".claude").iterdir()] == ["projects"]
+    assert "port 6543" in next(scratch_home.glob(".claude/projects/*/memory/MEMORY.md")).read_text()
 
 
 @pytest.mark.slow

@@ -6,8 +6,9 @@ import re
 import click
 
 _SECTIONS = {
-    "Set up": "provider doctor hooks source config plugins completion",
-    "Memories and rules": "memory rule why log undo conflicts quarantine",
+    "Every day": "status remember search rule why undo",
+    "Set up": "setup uninstall provider doctor hooks source config plugins completion",
+    "Memories and rules": "memory log conflicts quarantine",
     "Sharing": "project groups export import",
     "Other clients": "mcp mcp-status",
     "Upkeep": "storage upgrade watch task invoke",

@@ -24,6 +24,7 @@ def _complete_provider(_: click.Context, __: click.Parameter, start: str) -> lis
     return [name for name in ("all", *operator_app().plugins.providers()) if name.startswith(start)]
 
 
+_FILES_SHOWN = 12
 _UNSERVED = ("absent", "broken")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
 provider_option = click.option(
@@ -39,7 +40,9 @@ names_argument = click.argument(
 )
 
 
-def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: bool, **options: bool) -> None:
+def edit_hosts(
+    context: Context, operation: str, names: tuple[str, ...], dry_run: bool, **options: bool
+) -> None:
     results = context.call(operation, providers=names, dry_run=dry_run, **options)
     failed = [result for result in results if "code" in result]
     if failed and wants_json():
@@ -54,7 +57,11 @@ def _edit(context: Context, operation: str, names: tuple[str, ...], dry_run: boo
         elif advise and not wants_json() and any(result["state"] not in _UNSERVED for result in results):
             show(None, *context.plugins.collect("memoryguard_repair_notes", str, context=context))
         elif not dry_run and not wants_json() and any(result["changes"] for result in results):
-            show(None, f"Restart any open session. Your memories stay in {context.home}.")
+            show(
+                None,
+                f"Restart any open session. Your memories stay in {context.home}.",
+                "To have them all as plain notes: memoryguard export notes.md --all",
+            )
     sys.exit(1 if failed else 0)
 
 
@@ -62,10 +69,12 @@ def _edit_report(result: Row, dry_run: bool, installing: bool) -> list[str]:
     if "code" in result:
         return [f"{result['title']}: failed, and its files were left as they were. {result['action']}"]
     lines = [f"{result['title']}: {_outcome(result, dry_run, installing)}"]
-    for change in result["changes"]:
+    for change in result["changes"][: None if dry_run else _FILES_SHOWN]:
         done = "changed" if os.path.lexists(change["path"]) else "deleted"
         lines.append(f"  {'would change' if dry_run else done} {change['path']}")
         lines.append(change.get("diff", ""))
+    if not dry_run and (more := len(result["changes"]) - _FILES_SHOWN) > 0:
+        lines.append(f"  and {more:,} more files")
     lines += [f"  Note: {note}" for note in result["notes"]]
     return [*lines, f"  Next: {result['action']}" if installing and not dry_run and result["action"] else ""]
 
@@ -106,15 +115,15 @@ def repair(context: Context, names: tuple[str, ...], dry_run: bool, take_over: b
 
     NAME is one from `provider list`, such as claude or codex. `all` means every host on this machine.
     """
-    _edit(context, "provider_install", names, dry_run, take_over=take_over)
+    edit_hosts(context, "provider_install", names, dry_run, take_over=take_over)
 
 
 @command("remove")
 @names_argument
 @dry_run_option
 def remove(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
-    """Take MemoryGuard out of hosts' files. Memories are kept. Run it before uninstalling."""
-    _edit(context, "provider_remove", names, dry_run)
+    """Take MemoryGuard out of hosts' files, and give back their own memory. Memories are kept."""
+    edit_hosts(context, "provider_remove", names, dry_run)
 
 
 @command("list")
@@ -147,7 +156,7 @@ def status(context: Context, names: tuple[str, ...]) -> None:
 
 def _alias(name: str, operation: str, target: str) -> click.Command:
     def run(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
-        _edit(context, operation, names, dry_run)
+        edit_hosts(context, operation, names, dry_run)
 
     run.__doc__ = f"The same as `provider {target}`."
     return command(name)(provider_option(dry_run_option(run)))
@@ -228,7 +237,7 @@ def _restoration(restored: Row) -> Iterator[str]:
 def mcp_status(context: Context, names: tuple[str, ...]) -> None:
     """Shake hands with each host's installed MCP entry."""
     findings = context.call("mcp_status", providers=names)
-    _findings(findings, findings, "No host has an MCP entry. Run `memoryguard provider repair all`.")
+    _findings(findings, findings, "No host has an MCP entry. Run `memoryguard setup`.")
 
 
 @click.group("mcp")

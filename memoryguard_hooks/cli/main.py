@@ -19,7 +19,9 @@ from . import (
     memory,
     rules,
     settings,
+    setup,
     sources,
+    status,
     storage,
     tasks,
     transfer,
@@ -29,6 +31,8 @@ from .help import Root, prepare
 from .output import command, json_option, operator_app, printable
 
 _MODULES = (
+    setup,
+    status,
     hosts,
     memory,
     rules,
@@ -69,7 +73,7 @@ def build() -> click.Group:
     @click.version_option(__version__, prog_name="memoryguard")
     @json_option
     def root() -> None:
-        """One shared, governed memory for coding agents. Start with `memoryguard provider repair all`."""
+        """One shared, governed memory for coding agents. Start with `memoryguard setup`."""
 
     operator_app.cache_clear()  # Each run starts afresh, even in a process that has made one before.
     offered = operator_app().plugins.collect("memoryguard_commands", click.Command)

@@ -14,7 +14,7 @@ from ..storage.tables import CUES, Row
 from .asking import confirmed, effect_lines, preview_option, yes_option
 from .checks import check_lines
 from .delivery import wrong
-from .output import command, printable, show, table, undo_hint
+from .output import alias, command, printable, show, table, undo_hint
 
 scope_option = click.option(
     "--scope", type=click.Choice(get_args(Scope)), help="project (the default), or user for every project."
@@ -139,9 +139,7 @@ def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
 @click.option("--offset", type=click.IntRange(0), default=0)
 def list_memories(context: Context, **filters: Any) -> None:
     """List memories, newest first."""
-    show_list(
-        context, "No memories here. Add one with `memoryguard memory add TEXT`, or try --all.", **filters
-    )
+    show_list(context, "No memories here. Add one with `memoryguard remember TEXT`, or try --all.", **filters)
 
 
 @command("show")
@@ -290,4 +288,8 @@ _SUBCOMMANDS = [
     by_id("unlock", "memory_unlock", "Let agents change a memory again."),
     by_id("delete", "memory_delete", "Delete a memory or a rule. It can be restored."),
 ]
-COMMANDS = [click.Group("memory", _SUBCOMMANDS, help="Add, find and correct memories.")]
+COMMANDS = [
+    click.Group("memory", _SUBCOMMANDS, help="Add, find and correct memories."),
+    alias("remember", add, summary="Save a memory for all your agents. Short for `memory add`."),
+    alias("search", search, summary="Search your memories. Short for `memory search`."),
+]

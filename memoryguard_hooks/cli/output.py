@@ -1,5 +1,6 @@
 """What every command shares: its context, `--json`, and printing that keeps stored text as text."""
 
+import copy
 import functools
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -57,6 +58,14 @@ def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., No
         return json_option(click.command(name, context_settings=_FREE_TEXT if free_text else None)(run))
 
     return decorate
+
+
+def alias(name: str, target: click.Command, *, summary: str = "") -> click.Command:
+    """The same command under another name. Without a `summary` of its own, `--help` does not list it."""
+    twin = copy.copy(target)
+    twin.name, twin.hidden, twin.help = name, not summary, summary or target.help
+    twin.short_help = None
+    return twin
 
 
 def wants_json() -> bool:

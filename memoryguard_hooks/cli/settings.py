@@ -131,7 +131,7 @@ def list_groups(context: Context) -> None:
         (each["agent_instance_id"], each["share_group_id"] or f"(unbound, was in {each['former_group']})")
         for each in bound
     ]
-    show(bound, table(("Agent", "Group"), rows, "No agent is bound. Run `memoryguard provider repair all`."))
+    show(bound, table(("Agent", "Group"), rows, "No agent is bound. Run `memoryguard setup`."))
 
 
 @command("bind")

@@ -1,34 +1,56 @@
 """The `task` commands, and running a task in the foreground."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from ..memory.context import Context
+from ..memory.context import Context, Progress
 from ..storage.tables import Row
 from ..system.errors import tolerated
 from .output import command, show, table
 
 
-def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:
-    """Do a task here and now. It is registered like any other, so none starts beside it."""
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    """A bar on a terminal, and the function that moves it."""
+    from rich import progress
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.markup import escape
 
-    task = _queue_in_turn(context, operation, arguments, resource)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     # No refresh thread: the work may fork.
-    with Progress(
+    with progress.Progress(
         *columns, console=Console(stderr=True), auto_refresh=False, disable=not sys.stderr.isatty()
     ) as bar:
-        line = bar.add_task(title, total=None)
+        line, drawn = bar.add_task(escape(title), total=None), 0.0
 
         def watch(done: int, total: int) -> None:
-            bar.update(line, completed=done, total=total or None, refresh=done % 20 == 0 or done == total)
+            nonlocal drawn
+            if due := done == total or time.monotonic() - drawn > 0.1:
+                drawn = time.monotonic()
+            bar.update(line, completed=done, total=total or None, refresh=due)
 
+        yield watch
+        if not bar.tasks[0].total:  # Work too small to count is done all the same.
+            watch(1, 1)
+
+
+def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:
+    with progress_bar(title) as context.progress:
+        return run_in_turn(context, operation, arguments, resource)
+
+
+def run_in_turn(context: Context, operation: str, arguments: Row, resource: str) -> Any:
+    """Do a task here and now. It is registered like any other, so none starts beside it."""
+    task, watch = _queue_in_turn(context, operation, arguments, resource), context.progress
+    try:
         return context.tasks.run(context, task["task_id"], watch)
+    finally:
+        context.progress = watch
 
 
 def _queue_in_turn(context: Context, operation: str, arguments: Row, resource: str) -> Row:

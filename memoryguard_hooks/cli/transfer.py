@@ -9,6 +9,7 @@ from .memory import scope_option
 from .output import command, printable, show, table
 
 _EVERYTHING = "every project and group, personal rules, deleted text and the whole ledger"
+_ALL_NOTES = "the live memories of every project and group, with personal rules"
 
 
 @command("export")
@@ -21,25 +22,39 @@ _EVERYTHING = "every project and group, personal rules, deleted text and the who
     help="Only the live memories of this project, or of the one named: what a teammate may have.",
 )
 @click.option("--all", "everything", is_flag=True, help=f"Everything: {_EVERYTHING}.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "markdown"]),
+    help="markdown: live memories as plain notes, the default for a .md file. jsonl: for `import`.",
+)
 @click.option("--yes", is_flag=True, help="In a terminal, take this project without the question.")
-def export(context: Context, file: str, project: str | None, everything: bool, yes: bool) -> None:
-    """Write memories to FILE, as JSON Lines. A terminal is asked which; a script gets everything."""
+def export(
+    context: Context, file: str, project: str | None, everything: bool, form: str | None, yes: bool
+) -> None:
+    """Write memories to FILE, as JSON Lines or as plain Markdown notes.
+
+    A terminal is asked which memories; a script gets everything.
+    """
     if project and everything:
         raise click.UsageError("Give either --project or --all.")
+    form = form or ("markdown" if file.lower().endswith((".md", ".markdown")) else "jsonl")
+    whole = _ALL_NOTES if form == "markdown" else _EVERYTHING
     if not (project or everything) and may_ask(yes=False):
-        project = "." if context.checkout and (yes or _wants_this_project(context.checkout.name)) else None
+        project = (
+            "." if context.checkout and (yes or _wants_this_project(context.checkout.name, whole)) else None
+        )
         if not (context.checkout or yes):
-            click.confirm(f"No project is open. Export {_EVERYTHING}?", abort=True, err=True)
-    result = context.call(
-        "memory_export", path=file, project=context.require_project() if project == "." else project
-    )
-    holds = "one project's live memories" if project else f"{_EVERYTHING}. For a teammate, use --project"
+            click.confirm(f"No project is open. Export {whole}?", abort=True, err=True)
+    chosen = context.require_project() if project == "." else project
+    result = context.call("memory_export", path=file, project=chosen, format=form)
+    holds = "one project's live memories" if project else f"{whole}. For a teammate, use --project"
     show(result, f"Wrote {result['path']} (memories: {result['counts']['memories']}). It holds {holds}.")
 
 
-def _wants_this_project(name: str) -> bool:
+def _wants_this_project(name: str, whole: str) -> bool:
     click.echo(f"project: the live memories of {printable(name)}, as for a teammate", err=True)
-    click.echo(f"all: {_EVERYTHING}, as for your other machine", err=True)
+    click.echo(f"all: {whole}, as for your other machine", err=True)
     choice = click.prompt("Export", type=click.Choice(["project", "all"]), default="project", err=True)
     return bool(choice == "project")
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..hosts.provider import Provider
     from ..system.settings import Setting
     from .findings import Finding
-    from .resources import StoreFile, Watch
+    from .resources import Offer, StoreFile, Tally, Watch
 
     # Classes of higher layers, which plugins import from `memoryguard_hooks`.
     Context: TypeAlias = Any
@@ -122,7 +122,17 @@ def memoryguard_on_purge(context: Context, memory_id: str, texts: list[str]) -> 
 
 @hookspec
 def memoryguard_repair_notes(context: Context) -> list[str]:
-    """Return sentences that the user should read after `provider repair`, such as what is on by default."""
+    """Return sentences that the user should read once hosts are set up, such as what is on by default."""
+
+
+@hookspec
+def memoryguard_setup(context: Context) -> list[Offer]:
+    """Return what `setup` could take in. Looking must change nothing, and nor must a second setup."""
+
+
+@hookspec
+def memoryguard_status(context: Context, since: str) -> list[Tally]:
+    """Return counts for `status`, over all projects: what waits, and what was done after the time `since`."""
 
 
 @hookspec
@@ -142,7 +152,7 @@ def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
 
 @hookspec
 def memoryguard_hint(context: Context, topic: str) -> str | None:
-    """Return a sentence for a message of the core's: "source_added", "nothing_to_watch" or "purged"."""
+    """Return a sentence for a message on "set_up", "source_added", "nothing_to_watch" or "purged"."""
 
 
 @hookspec

@@ -41,7 +41,7 @@ def main() -> None:
         print("{}")
         return
     if len(sys.argv) != 4 or sys.argv[3] not in get_args(EventKind):
-        sys.exit("memoryguard-hook is run by hosts. Run `memoryguard provider repair all` to set them up.")
+        sys.exit("memoryguard-hook is run by hosts. Run `memoryguard setup` to set them up.")
     Hook(sys.argv[1], sys.argv[2], cast(EventKind, sys.argv[3])).run()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .wrappers import unwrapped
 
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 ContextReader = Callable[[str, int, bytes, dict[str, Any]], Iterable[str | int]]
 # What it may raise at a line, which then says nothing.
 UNREADABLE_ROW = (LookupError, TypeError, AttributeError, ValueError, RecursionError, OSError)
+
+
+class NativePlace(NamedTuple):
+    """The Markdown file of memories that a host loads. With `folder`, it only lists the notes kept there."""
+
+    file: str
+    folder: str = ""
 
 
 class Provider:
@@ -130,6 +137,14 @@ class Provider:
         `root` is the top of the project, or "". `folder` is where the host started. All have links resolved.
         """
         return False
+
+    def native_place(self, folder: str) -> NativePlace | None:
+        """Where removal gives back the notes of a project's folder, or with "" those for every project."""
+        return None
+
+    def native_step(self, setup: Setup) -> str:
+        """The step that switches the host's own memory off, if it is still on."""
+        return ""
 
     def server_folders(self) -> list[str]:
         """Where the MCP server should look for the open project, best first."""

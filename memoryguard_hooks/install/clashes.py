@@ -37,15 +37,15 @@ def ours_only(setup: Setup, files: list[ConfigFile]) -> list[ConfigFile]:
     ]
 
 
-def claimed(setup: Setup, files: list[ConfigFile]) -> list[ConfigFile]:
-    """`files` ready to install. A foreign entry is replaced, with its hooks, only in a take-over."""
+def claimed(setup: Setup, files: list[ConfigFile], *, replace: bool = False) -> list[ConfigFile]:
+    """`files` ready to install. A foreign entry is an error, unless we are to `replace` it and its hooks."""
 
     def claim(file: ConfigFile, want: Want) -> Want:
-        if isinstance(want, Hooks) and setup.take_over:
+        if isinstance(want, Hooks) and replace:
             return want._replace(ours=lambda handler: setup.owns(handler) or _is_peers(handler))
         if not isinstance(want, Entry | Item) or not (entry := _foreign(setup, file, want)):
             return want
-        if setup.take_over:
+        if replace:
             return want._replace(replace=True)
         owner = "the agent-memguard package" if _is_peers(entry) else "another program"
         raise MemoryGuardError(

@@ -50,9 +50,7 @@ def examine(context: Context) -> Row:
         if host["state"] not in _NOT_SET_UP and not pointless:
             findings += _probed(context, provider, host["state"])
     if all(host["state"] in _NOT_SET_UP for host in hosts):
-        findings.append(
-            _finding("hosts", "warning", "None is set up. Run `memoryguard provider repair all`.")
-        )
+        findings.append(_finding("hosts", "warning", "None is set up. Run `memoryguard setup`."))
     findings += _plugins_settings(context) + _plugins(context)
     findings += _logged(context, started)
     findings.append(_finding("version", "ok", _version(context)))

@@ -12,19 +12,20 @@ from ..memory import bindings
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.schema import had_store
-from ..system.errors import MemoryGuardError, log_error
-from ..transfer.notes import import_notes
-from . import clashes, editing
+from ..system.errors import MemoryGuardError, explained, log_error
+from . import clashes, editing, native
 from .changes import Change
+from .handing_back import hand_back
 from .status import is_installed, state_folder
 
 Outcome = tuple[list[Change], list[str]]
 """The changes to files, and notes for the user."""
 
 
-def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bool) -> Outcome:
+def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bool, replace: bool) -> Outcome:
+    """`take_over` switches native memory off, and `replace` claims another package's entry and hooks."""
     setup = Setup(provider, context.home, context.workspace, take_over=take_over)
-    files = clashes.claimed(setup, setup.files())
+    files = clashes.claimed(setup, setup.files(), replace=replace)
     # Planned first, so that a file that does not parse stops us before anything is bound or imported.
     changes = editing.plan(files, state_folder(context.home))
     if not files:
@@ -70,8 +71,15 @@ def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
         file for file in clashes.ours_only(setup, setup.files()) if os.path.realpath(file.path) not in shared
     ]
     if dry_run:
-        return editing.plan(files, state_folder(context.home), remove=True), []
-    return _apply(context, provider, files, remove=True), []
+        changes = editing.plan(files, state_folder(context.home), remove=True)
+    else:
+        changes = _apply(context, provider, files, remove=True)
+    try:
+        given, notes = hand_back(context, provider, dry_run=dry_run)
+    except (MemoryGuardError, OSError) as error:  # Removal is the way out, also of a damaged store.
+        cause = explained(error, context.home, f"provider {provider.name}")
+        return changes, [f"Its own memory is on again, but not up to date. {cause} Then remove it again."]
+    return changes + given, notes
 
 
 def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:
@@ -118,33 +126,8 @@ def _place(file: ConfigFile, want: Want) -> tuple[str, object]:
 
 
 def _import_native_notes(context: Context, provider: Provider, dry_run: bool) -> list[str]:
-    notes = []
-    caller = context.caller._replace(door="import", session=tables.new_id("i"))
-    for path, folder in provider.native_notes().items():
-        with Context(context.app, caller, folder or "") as there:
-            if folder is None:
-                notes.append(
-                    f"{path} was not imported: run `memoryguard import` on it from its project's folder."
-                )
-            elif dry_run:
-                notes.append(f"{path} would be imported.")
-            else:
-                # A personal group must not have its agent's notes handed to the shared one.
-                there.group = bindings.group_of(there.db, provider.name)
-                notes += _import(there, path)
-    wrote = "SELECT 1 FROM decisions WHERE session_id = ?"
-    if not dry_run and context.db.value(wrote, (caller.session,)):
-        notes.append(f"To undo the import: memoryguard undo --session {caller.session}")
-    return notes
-
-
-def _import(context: Context, path: str) -> list[str]:
-    try:
-        result = import_notes(context, Path(path), None if context.checkout else "user")
-    except MemoryGuardError as error:
-        if error.code != "import_invalid":
-            raise
-        return [str(error)]
-    counts = ", ".join(f"{outcome}: {count}" for outcome, count in result["counts"].items())
-    failed = [item["reason"] for item in result["items"] if item["outcome"] in ("unreadable", "refused")]
-    return [f"Imported {path} ({counts or 'no notes'}).", *failed, *result["left_out"], *result["waiting"]]
+    if dry_run:
+        new, skipped = native.waiting(context, provider)
+        return [*(f"{each.path} would be imported." for each in new), *skipped]
+    taken = native.take_over(context, provider)
+    return [*filter(None, [taken.summary]), *taken.skipped, *taken.notes]

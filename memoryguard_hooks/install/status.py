@@ -36,11 +36,13 @@ def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
 
 
 def status(context: Context, provider: Provider) -> Row:
-    last_event = None
+    last_event, native_step = None, ""
     try:
         setup = Setup(provider, context.home, context.workspace)
         last_event = setup.last_event()
         state, action, healthy = _state(context, setup)
+        if state not in ("absent", "not_installed", "paused"):
+            native_step = provider.native_step(setup)
     except Exception as error:  # noqa: BLE001 - one provider's trouble must not hide the others
         state, healthy = "broken", False
         action = str(explained(error, context.home, f"provider {provider.name}"))
@@ -49,6 +51,7 @@ def status(context: Context, provider: Provider) -> Row:
         "title": provider.title,
         "state": state,
         "action": action or None,
+        "native_step": native_step or None,
         "healthy": healthy,
         "fallback": not provider.fails_closed,
         **_checks(context, provider, state),

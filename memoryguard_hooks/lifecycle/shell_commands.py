@@ -36,6 +36,7 @@ def _capabilities(context: Context, words: list[str]) -> bool:
 
 _PAGES = ("--limit", "--offset")
 _TOOLS = {
+    "remember": "memory_write",
     "memory add": "memory_write",
     "memory edit": "memory_update",
     "memory delete": "memory_delete",
@@ -56,7 +57,11 @@ CORE = (
     *(ShellCommand(name, "nothing", operands=True) for name in ("config get", "completion")),
     ShellCommand("storage audit", "nothing"),
     ShellCommand("invoke", "nothing", operands=True, tool="invoke", when=_capabilities),
-    ShellCommand("memory search", "memories", ("--status", "--limit"), True, "memory_search"),
+    ShellCommand("status", "nothing"),  # Only counts.
+    *(
+        ShellCommand(name, "memories", ("--status", "--limit"), True, "memory_search")
+        for name in ("search", "memory search")
+    ),
     ShellCommand("memory list", "memories", ("--status", "--kind", *_PAGES), True, "memory_list"),
     ShellCommand("memory show", "memories", operands=True, tool="memory_read"),
     ShellCommand("rule list", "memories", _PAGES, True, "memory_list"),
@@ -67,5 +72,7 @@ CORE = (
     ShellCommand("conflicts list", "memories", ("--close-calls",), tool="conflict_list", when=_one_project),
     *(ShellCommand(name, tool=tool) for name, tool in _TOOLS.items()),
     # Named so that they are known as ours behind a wrapper.
-    *map(ShellCommand, ("export", "import", "mcp", "project", "upgrade", "watch")),
+    *map(
+        ShellCommand, ("export", "import", "init", "mcp", "project", "setup", "uninstall", "upgrade", "watch")
+    ),
 )

@@ -63,9 +63,7 @@ def restore(context: Context) -> Row:
 def start_anew(context: Context) -> Row:
     home = context.home
     if not had_store(home) and not size(context.store_path):
-        raise MemoryGuardError(
-            "store_missing", "No store was made yet. Run `memoryguard provider repair all`."
-        )
+        raise MemoryGuardError("store_missing", "No store was made yet. Run `memoryguard setup`.")
     with backups.locked(home, context.patience):
         if _held(context):
             raise MemoryGuardError("store_sound", f"{context.store_path} is sound, so it was left as it is.")

@@ -21,6 +21,17 @@ def folder(alias: str) -> str:
     return {"git": path.removesuffix(f"{os.sep}.git"), "folder": path}.get(kind, "")
 
 
+def folder_of(db: Database, project: str) -> str | None:
+    """A checkout of the project that is still there."""
+    known = [
+        row["alias"] for row in tables.select(db, "aliases", "project_ref = ? ORDER BY alias", (project,))
+    ]
+    places = [row["path"] for row in tables.select(db, "sources", "project_ref = ?", (project,))]
+    places += map(folder, known)
+    found = filter(None, map(locate, filter(os.path.isdir, places)))
+    return next((checkout.root for checkout in found if aliases(checkout)[0] in known), None)
+
+
 def find(db: Database, checkout: Checkout) -> str | None:
     """The checkout's project, if it has one. What is new about it is learnt when the store is free."""
     known = {alias: tables.load(db, "aliases", alias) for alias in aliases(checkout)}

@@ -20,6 +20,7 @@ from . import (
     rules,
     settings,
     sources,
+    status,
     storage,
     tasks,
     transfer,
@@ -40,5 +41,6 @@ OPERATIONS = declared_in(
         enforcement,
         settings,
     ),
-    *(groups, projects, sources, storage, hosts, transfer, extraction, tasks, responses, delivery, discovery),
+    *(groups, projects, sources, storage, hosts, status, transfer, extraction, tasks),
+    *(responses, delivery, discovery),
 )

@@ -31,14 +31,15 @@ def provider_install(
 
     def edit(provider: Provider) -> Outcome:
         wanted = provider.name in providers or provider.present()
-        return repair(context, provider, dry_run=dry_run, take_over=take_over) if wanted else ([], [])
+        options = {"dry_run": dry_run, "take_over": take_over, "replace": take_over}
+        return repair(context, provider, **options) if wanted else ([], [])
 
     return [_report(context, provider, edit, dry_run) for provider in _chosen(context, providers)]
 
 
 @operation("bindings", changes=True, operator=True)
 def provider_remove(context: Context, *, providers: tuple[str, ...], dry_run: bool = False) -> list[Row]:
-    """Take MemoryGuard out of hosts' files. Memories are kept."""
+    """Take MemoryGuard out of hosts' files, and give back native memory that was taken over, up to date."""
     from ..install.installer import remove
 
     edit = partial(remove, context, dry_run=dry_run)

@@ -1,7 +1,5 @@
 """Seeing and mending project identity."""
 
-import os
-
 from ..governance.ledger import Decision, deciding
 from ..memory import checkouts, projects, records, rules
 from ..memory.context import Context
@@ -21,7 +19,7 @@ def project_list(context: Context) -> list[Row]:
         {
             **project,
             "aliases": [row["alias"] for row in _aliases(context, project["project_ref"])],
-            "folder": folder_of(context, project["project_ref"]),
+            "folder": projects.folder_of(db, project["project_ref"]),
             "memories": counts.get(project["project_ref"], 0),
             "current": project["project_ref"] == current,
         }
@@ -77,14 +75,6 @@ def project_split(context: Context) -> Row:
 
 def _aliases(context: Context, project: str) -> list[Row]:
     return tables.select(context.db, "aliases", "project_ref = ? ORDER BY alias", (project,))
-
-
-def folder_of(context: Context, project: str) -> str | None:
-    known = [row["alias"] for row in _aliases(context, project)]
-    places = [row["path"] for row in tables.select(context.db, "sources", "project_ref = ?", (project,))]
-    places += map(projects.folder, known)
-    found = filter(None, map(checkouts.locate, filter(os.path.isdir, places)))
-    return next((checkout.root for checkout in found if projects.aliases(checkout)[0] in known), None)
 
 
 def _part_exceptions(decision: Decision, source: str, target: str) -> None:

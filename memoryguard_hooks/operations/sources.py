@@ -12,7 +12,6 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.tilde import with_home
 from .catalog import operation
-from .projects import folder_of
 
 
 @operation("sources", words="folders authorized 来源 目录 授权")
@@ -81,5 +80,5 @@ def _covering(context: Context, checkout: Checkout | None, project: str | None, 
 
 def _as_now(context: Context, source: Row) -> Row:
     """The source with its present path, if its checkout has moved."""
-    root = None if os.path.isdir(source["path"]) else folder_of(context, source["project_ref"])
+    root = None if os.path.isdir(source["path"]) else projects.folder_of(context.db, source["project_ref"])
     return {**source, "path": os.path.normpath(os.path.join(root, source["subfolder"]))} if root else source

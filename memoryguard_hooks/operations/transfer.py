@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Literal
 
 from ..memory import projects
 from ..memory.context import Context
@@ -17,16 +18,21 @@ MAX_EXPORT_BYTES = 2**30
 
 
 @operation("memory", operator=True)
-def memory_export(context: Context, *, path: str, project: str | None = None) -> Row:
+def memory_export(
+    context: Context, *, path: str, project: str | None = None, format: Literal["jsonl", "markdown"] = "jsonl"
+) -> Row:
     """Write an owner-only JSON Lines file: everything but quarantined originals or, with a project's
-    id, name or folder, only its live, shared memories."""
-    from ..transfer import archive
+    id, name or folder, only its live, shared memories. As Markdown, it holds live memories alone."""
+    from ..transfer import archive, plain_notes
 
-    target = os.path.realpath(with_home(path))
-    if not archive.replaceable(target):
-        raise MemoryGuardError("invalid_argument", f"{target} exists and is no export. Name a new file.")
+    target, writer = os.path.realpath(with_home(path)), plain_notes if format == "markdown" else archive
+    if not writer.replaceable(target):
+        raise MemoryGuardError(
+            "invalid_argument", f"{target} exists and is no export in this format. Name a new file."
+        )
     chosen = projects.require(context.db, project) if project else None
-    return {"path": target, "project_ref": chosen, "counts": archive.write(context.db, target, chosen)}
+    counts = writer.write(context.db, target, chosen)
+    return {"path": target, "format": format, "project_ref": chosen, "counts": counts}
 
 
 @operation("memory", changes=True, operator=True)

@@ -200,7 +200,7 @@ def open_store(home: str, *, create: bool, patience: float) -> Database:
     except MemoryGuardError as error:
         if error.code != "store_missing":
             raise
-        first = "To make one, run `memoryguard provider repair all`, or `memoryguard mcp config NAME`."
+        first = "To make one, run `memoryguard setup`, or `memoryguard mcp config NAME`."
         raise MemoryGuardError(error.code, f"The store {error} {WAYS_ON if lost else first}") from error
     if not os.path.exists(mark := os.path.join(home, _MARK)):
         with suppress(OSError):  # On a read-only disk it can wait.

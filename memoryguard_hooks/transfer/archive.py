@@ -198,22 +198,31 @@ def _everything(db: Database) -> dict[str, list[Row]]:
     return content
 
 
-def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
-    """No earlier text, wording or evidence, and nothing that is addressed to particular agents."""
-    content: dict[str, list[Row]] = {table: [] for table in _ROWS}
-    for table in ("projects", "aliases"):
-        content[table] = tables.select(db, table, "project_ref = ?", (project,))
+def for_teammates(db: Database, project: str) -> list[Row]:
+    """A project's own live memories, less those of other groups and those addressed to particular agents."""
+
+    def is_private(entry: Row) -> bool:
+        addressed = entry["effect"] == "include" and entry["target_type"] in (
+            "agent",
+            "agent_project",
+            "group",
+        )
+        return bool(addressed and entry["target_id"] != SHARED)
+
     served = (
         "project_ref = ? AND status IN ('active', 'conflicted') AND share_group_id IN (?, ?) ORDER BY seq"
     )
+    found = tables.select(db, "memories", served, (project, SHARED, ANY_GROUP))
+    return [record for record in found if not any(map(is_private, record["audience"]))]
+
+
+def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
+    """No earlier text, wording or evidence."""
+    content: dict[str, list[Row]] = {table: [] for table in _ROWS}
+    for table in ("projects", "aliases"):
+        content[table] = tables.select(db, table, "project_ref = ?", (project,))
     found = {}
-    for record in tables.select(db, "memories", served, (project, SHARED, ANY_GROUP)):
-        addressed = [entry for entry in record["audience"] if entry["effect"] == "include"]
-        if any(
-            entry["target_type"] in ("agent", "agent_project", "group") and entry["target_id"] != SHARED
-            for entry in addressed
-        ):
-            continue
+    for record in for_teammates(db, project):
         first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
         if not origins.is_in_project(first.get("file", "")):  # Its path is nobody else's business.
             first["file"] = os.path.basename(first["file"])

@@ -49,17 +49,22 @@ def import_notes(context: Context, path: Path, scope: str | None, *, follow: boo
         else:
             following.stop(mirror)
     counts = Counter(item["outcome"] for item in items)
-    close_calls = context.db.value(_CLOSE_CALLS, (context.caller.session,))
+    return {
+        "counts": dict(counts),
+        "items": items,
+        "left_out": [masked(context.plugins, each) for each in left_out],
+        "close_calls": context.db.value(_CLOSE_CALLS, (context.caller.session,)),
+        "waiting": waiting_for_user(context, context.caller.session, counts),
+        "followed": followed,
+    }
+
+
+def waiting_for_user(context: Context, session: str, counts: Counter[str]) -> list[str]:
+    """What the imports of a session, with these outcomes, left to be settled."""
+    close_calls = context.db.value(_CLOSE_CALLS, (session,))
     waiting = {
         "Conflicts to settle with `memoryguard conflicts list`": counts["conflicted"],
         "Held back, in `memoryguard quarantine list`": counts["quarantined"],
         "Close calls, both kept, for an agent or the console's Risks page to judge": close_calls,
     }
-    return {
-        "counts": dict(counts),
-        "items": items,
-        "left_out": [masked(context.plugins, each) for each in left_out],
-        "close_calls": close_calls,
-        "waiting": [f"{what}: {count}." for what, count in waiting.items() if count],
-        "followed": followed,
-    }
+    return [f"{what}: {count}." for what, count in waiting.items() if count]

@@ -21,7 +21,7 @@ def demo(context: Context) -> None:
         raise MemoryGuardError(
             "demo_failed", f"A step went wrong: {failed[0]} Reinstall the package.\n{report}"
         )
-    show(steps, *lines, "\nThe throw-away home is gone. For real use: memoryguard provider repair all")
+    show(steps, *lines, "\nThe throw-away home is gone. For real use: memoryguard setup")
 
 
 @hookimpl

@@ -12,7 +12,18 @@ from memoryguard_hooks import Setting, hookimpl
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, Provider, ShellCommand, Step, StoreFile, Turn
+    from memoryguard_hooks import (
+        Context,
+        Event,
+        Offer,
+        Operation,
+        Provider,
+        ShellCommand,
+        Step,
+        StoreFile,
+        Tally,
+        Turn,
+    )
 
     from .archive import Archive
 
@@ -76,6 +87,20 @@ def memoryguard_repair_notes(context: Context) -> list[str]:
         "masked, for agents in the same project to search. `memoryguard history off` stops both (add "
         "`--project .` for one project); `memoryguard config set history.retention_days 90` limits it."
     ]
+
+
+@hookimpl
+def memoryguard_setup(context: Context) -> list[Offer]:
+    from .offering import offer
+
+    return [offer(context)]
+
+
+@hookimpl
+def memoryguard_status(context: Context, since: str) -> list[Tally]:
+    from .offering import tally
+
+    return tally(context, since)
 
 
 @hookimpl

@@ -9,9 +9,9 @@ from memoryguard_hooks import Context, operation
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.fencing import fenced, heading
 
 from .erasing import PURGED
-from .markdown import fenced, heading
 from .reading import EXCERPT, opened, opened_by_id
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]

@@ -128,6 +128,14 @@ def memoryguard_on_source_removed(context): note(context, "Source removed.")
 @hookimpl
 def memoryguard_repair_notes(): return ["The tour is on."]
 @hookimpl
+def memoryguard_setup(context):
+    from memoryguard_hooks import Offer, Taken
+    return [Offer("Tours", "3 of them", "Take them in?", lambda: Taken("Took 2.", ["Tour 3 is torn."]))]
+@hookimpl
+def memoryguard_status(since):
+    from memoryguard_hooks import Tally
+    return [Tally("waiting", "tours", 3, "Tours to book", "greet")]
+@hookimpl
 def memoryguard_watches(context): return [Watch(context.workspace, lambda: {"tours": 1})]
 @hookimpl
 def memoryguard_store_files(context):
@@ -382,5 +390,8 @@ def test_a_plugin_takes_part_in_upkeep_and_audits(environment, install, project)
 
     assert "The tour is on." in printed("provider", "repair", "claude")
     assert re.search("tour.db .*missing", printed("storage", "report"))
+    set_up = printed("setup", "--yes")
+    assert "Tours: Took 2.\n  Skipped: Tour 3 is torn." in set_up and "Touring set_up." in set_up
+    assert re.search("Waiting for you\n  Tours to book +3   memoryguard greet", printed("status"))
     assert "old tours" in printed("storage", "sweep")
     assert "It is late." in printed("audit")

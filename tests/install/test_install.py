@@ -150,7 +150,7 @@ def test_doctor_runs_what_is_installed_and_quotes_no_memory(user, claude):
     user.rule("Never visit Zanzibar.")
     healthy = run("doctor")
     assert healthy.returncode == 0
-    assert [healthy.stdout.count(f"{count} installed commands ran") for count in (8, 9)] == [1, 1]
+    assert [healthy.stdout.count(f"{count} installed commands ran") for count in (8, 10)] == [1, 1]
     assert "Zanzibar" not in healthy.stdout
     assert not (data() / "runtime.db").exists()
     (claude.folder / "memoryguard-hook.sh").unlink()

@@ -1,4 +1,4 @@
-"""Turns in a Markdown export. Whatever they hold, a renderer or a terminal shows it as text."""
+"""Text in a Markdown export. Whatever it holds, a renderer or a terminal shows it as text."""
 
 import re
 

@@ -1,0 +1,118 @@
+"""Memories as plain Markdown: one page to leave with, or the files of a host's own memory."""
+
+import json
+import os
+import re
+
+from ..memory import expiry, records
+from ..memory.bindings import ANY_GROUP, SHARED
+from ..storage import tables
+from ..storage.database import Database
+from ..storage.tables import Row
+from ..system.home import write_private
+from ..text import fencing
+from ..text.framing import inert
+from ..text.times import local
+from . import archive
+
+_MARK = "<!-- Notes from `memoryguard export`. Another export to this file replaces it. -->"
+_SUMMARY = 200
+# A tag, an image, a heading, a fence or a control character: what would act on a page or on a terminal.
+_ACTIVE = re.compile(
+    r"<[A-Za-z!/?]|!\[|^ {0,3}(?:#|```|~~~|[=-]+ *$|\[[^]]*\]:)|[\0-\b\v-\x1f\x7f-\x9f]", re.M
+)
+
+
+def live(db: Database) -> list[Row]:
+    """The memories that are served, oldest first."""
+    return _unexpired(tables.select(db, "memories", f"{records.IS_LIVE} ORDER BY seq"))
+
+
+def _unexpired(found: list[Row]) -> list[Row]:
+    return [record for record in found if not expiry.is_over(record)]
+
+
+def write(db: Database, path: str, project: str | None) -> dict[str, int]:
+    """Export the live memories of every project or, with `project`, what a teammate may have of one."""
+    with db.snapshot():
+        found = _unexpired(archive.for_teammates(db, project)) if project else live(db)
+        names = {row["project_ref"]: row["name"] for row in tables.select(db, "projects")}
+    parts: dict[tuple[str, str, str], list[Row]] = {}
+    for record in found:
+        owner, group = record["project_ref"] or "", record["share_group_id"]
+        parts.setdefault(
+            (names.get(owner, ""), owner, "" if group in (SHARED, ANY_GROUP) else group), []
+        ).append(record)
+    sections = [
+        section((name or "Every project") + f" (group {group})" * bool(group), notes)
+        for (name, _, group), notes in sorted(parts.items(), key=lambda part: part[0])
+    ]
+    write_private(path, "\n".join([f"{_MARK}\n", *sections]).encode())
+    return {"memories": len(found)}
+
+
+def replaceable(path: str) -> bool:
+    """Only an earlier export of notes, or an empty file, is ever overwritten."""
+    if not os.path.isfile(path):
+        return not os.path.exists(path)
+    with open(path, "rb") as file:
+        return file.read(len(_MARK)) in (b"", _MARK.encode())
+
+
+def section(title: str, found: list[Row]) -> str:
+    notes = "".join(f"{item(each)}\n" for each in found if not _is_rule(each))
+    rules = "".join(f"{item(each)}\n" for each in found if _is_rule(each))
+    return "\n".join(filter(None, [f"# {fencing.heading(title)}\n", notes, rules and f"## Rules\n\n{rules}"]))
+
+
+def item(record: Row) -> str:
+    """One item of a list. Its text is word for word, in a fence if it could be more than text."""
+    body, remarks = record["body"].replace("\r\n", "\n"), _remarks(record)
+    lines = (fencing.fenced(body) if _ACTIVE.search(body) else body).split("\n")
+    first, *rest = lines + [f"({fencing.heading(remarks)})"] * bool(remarks)
+    return "\n".join([f"- {first}", *(line and f"  {line}" for line in rest)])
+
+
+def topic_file(record: Row) -> str:
+    """A note in a file of its own, which an import reads back as the same memory."""
+    kind = "user" if not record["project_ref"] else "feedback" if _is_rule(record) else "project"
+    name, description = (json.dumps(text, ensure_ascii=False) for text in (_title(record), _summary(record)))
+    return (
+        f"---\nname: {name}\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n{record['body']}\n"
+    )
+
+
+def index_line(record: Row, target: str) -> str:
+    return f"- [{_title(record)}]({target}) — {_summary(record)}"
+
+
+def file_name(record: Row) -> str:
+    return f"{slug(_title(record))}-{record['memory_id'][2:8]}.md"
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:40] or "note"
+
+
+def _is_rule(record: Row) -> bool:
+    return bool(record["injection_policy"] == "always")
+
+
+def _title(record: Row) -> str:
+    return " ".join(re.findall(r"\w+", record["body"][:200])[:5])[:40] or "Note"
+
+
+def _summary(record: Row) -> str:
+    text, remarks = inert(record["body"]), inert(_remarks(record))
+    cut = text[:_SUMMARY] + "…" * (len(text) > _SUMMARY)
+    return "Rule: " * _is_rule(record) + cut + f" ({remarks[:_SUMMARY]})" * bool(remarks)
+
+
+def _remarks(record: Row) -> str:
+    """What narrows a memory or puts it in doubt, and would be lost with its text alone."""
+    remarks = [f"About {', '.join(record['paths'])}."] * bool(record["paths"])
+    if record["expires_at"]:
+        remarks.append(f"Until {local(record['expires_at'])}.")
+    if record["status"] == "conflicted":
+        remarks.append(f"Another note disagrees; this one is of {record['created_at'][:10]}.")
+    return " ".join(remarks)

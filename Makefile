@@ -52,6 +52,8 @@ bench: .venv/installed-dev
 	$(BENCH)/console.py
 	$(BENCH)/vault.py
 	$(BENCH)/portal.py
+	$(BENCH)/sync_speed.py
+	$(BENCH)/sync_rounds.py --rounds=1000
 	$(BENCH)/concurrency.py
 	$(BENCH)/patterns.py
 	$(BENCH)/long_lines.py

@@ -88,6 +88,11 @@ def memoryguard_on_switch(context: Context) -> None:
 
 
 @hookspec
+def memoryguard_on_change(context: Context, operation: str) -> None:
+    """Take note that a change to memories has been committed. Be quick: its writer is waiting."""
+
+
+@hookspec
 def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dict[int, float] | None:
     """Return the numbers of the `entries` that are close to `text` in meaning, each with a strength.
 

@@ -8,6 +8,7 @@ from ..memory import records, rules, versions
 from ..memory.audience import REACH, covers, overlap
 from ..memory.context import OPERATOR
 from ..storage import tables
+from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from . import neighbours
@@ -170,19 +171,23 @@ def _both_stand(decision: Decision, first: Row, second: Row) -> bool:
     """Whether somebody has ruled that these two, as they now read, do not really disagree."""
     if frozenset((first["body"], second["body"])) in decision.agreeing:
         return True
+    stored = all(decision.before("memories", side["memory_id"]) for side in (first, second))
+    return stored and ruled_to_stand(decision.db, first, second)
+
+
+def ruled_to_stand(db: Database, first: Row, second: Row) -> bool:
+    """The same, by this store's ledger alone."""
     ids = (first["memory_id"], second["memory_id"])
-    if not all(decision.before("memories", memory_id) for memory_id in ids):
-        return False
-    rulings = decision.db.run(
+    rulings = db.run(
         """SELECT decision_id FROM decisions CROSS JOIN changes USING (decision_id)
         WHERE operation IN (?, ?) AND undone_by IS NULL AND table_name = 'links' AND after IS NULL
             AND instr(before, ?) AND instr(before, ?) AND (? OR agent_instance_id = ?)""",
         (*RULINGS, *ids, agents_may_rule(first, second), OPERATOR),
     )
     for (ruling,) in rulings:
-        then = [versions.as_of(decision.db, memory_id, ruling) for memory_id in ids]
+        then = [versions.as_of(db, memory_id, ruling) for memory_id in ids]
         left = [side for side in then if side and side["status"] in records.LIVE]
-        declared = decision.db.value(
+        declared = db.value(
             """SELECT 1 FROM changes WHERE decision_id = ? AND table_name = 'links'
             AND instr(after, ?) AND instr(after, ?)""",
             (ruling, *ids),

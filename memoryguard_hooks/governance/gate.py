@@ -46,7 +46,7 @@ def _outlive_expiry(decision: Decision) -> None:
         revived = (
             before and after and before["status"] not in records.OPEN and after["status"] in records.OPEN
         )
-        if revived and after and expiry.is_over(after) and decision.operation != "memory_import":
+        if revived and after and expiry.is_over(after) and decision.context.caller.door != "import":
             decision.revise(after["memory_id"], expires_at=None)
             decision.remarks.append(f"{after['memory_id']} no longer expires.")
 

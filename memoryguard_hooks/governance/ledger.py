@@ -119,6 +119,10 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
         ).strip()
         if not unless_idle or any(before != after for before, after in decision.changes.values()):
             _enter(decision)
+        if decision.touched("memories") or decision.touched("links"):
+            context.db.after_commit.append(
+                partial(context.plugins.call, "memoryguard_on_change", context=context, operation=operation)
+            )
         if decision.touched("bindings"):
             context.db.after_commit.append(partial(roster.keep, context.home, context.db))
             context.db.after_commit.append(

@@ -136,6 +136,11 @@ def _end_disputes(db: Database, memory_id: str) -> None:
 
 
 def _erase(db: Database, memory_id: str) -> None:
+    if db.value("SELECT 1 FROM sqlite_schema WHERE name = 'copies'"):  # An old backup has none.
+        db.run(
+            "UPDATE copies SET file = NULL, sent_file = NULL, stale = stale + 1 WHERE memory_id = ?",
+            (memory_id,),
+        )
     _end_disputes(db, memory_id)
     _erase_from_its_origin(db, memory_id)
     heirlooms.erase(db, memory_id)

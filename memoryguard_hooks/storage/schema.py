@@ -163,6 +163,31 @@ MIGRATIONS: list[Migration] = [
             reach TEXT NOT NULL,  -- the globs that its folder and its includers give it
             digests TEXT NOT NULL  -- of its statements
         )""",
+        # What another place last had of each memory. Here, it commits and is restored with them.
+        """CREATE TABLE copies (
+            memory_id TEXT NOT NULL,
+            place TEXT NOT NULL,
+            name TEXT,  -- of its file there
+            version TEXT,  -- that place's mark for the file's content
+            file TEXT,  -- the last version that both had, as JSON
+            sent_version TEXT,  -- these two are on their way there
+            sent_file TEXT,
+            stale INTEGER NOT NULL DEFAULT 1,  -- counts changes here since the two were compared
+            PRIMARY KEY (memory_id, place)
+        )""",
+        "CREATE INDEX copies_stale ON copies (place) WHERE stale",
+        "CREATE INDEX copies_sent ON copies (place) WHERE sent_file NOT NULL",
+        "CREATE TABLE places (place TEXT PRIMARY KEY, state TEXT NOT NULL)",
+        *(
+            f"""CREATE TRIGGER outdate_{name} AFTER {event}
+            BEGIN UPDATE copies SET stale = stale + 1 WHERE memory_id IN ({ids}); END"""
+            for name, event, ids in (
+                ("added", "INSERT ON memories", "new.memory_id"),
+                ("changed", "UPDATE ON memories", "new.memory_id"),
+                ("linked", "INSERT ON links", "new.memory_id, new.other_id"),
+                ("unlinked", "DELETE ON links", "old.memory_id, old.other_id"),
+            )
+        ),
         """CREATE TABLE stops (
             seq INTEGER PRIMARY KEY,
             memory_id TEXT NOT NULL,  -- the rule

@@ -315,10 +315,10 @@ def _checked(table: str, row: Row) -> Row:
     checked: Row = msgspec.to_builtins(msgspec.convert(row, _ROWS[table]))
     for part in (checked, *checked.get("provenance", [])):
         part.update(
-            {name: _moment(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
+            {name: stored_time(name, part[name]) for name in part.keys() & {"created_at", "updated_at", "at"}}
         )
     if checked.get("expires_at") is not None:
-        checked["expires_at"] = _moment("expires_at", checked["expires_at"])
+        checked["expires_at"] = stored_time("expires_at", checked["expires_at"])
     if checked.get("checks"):  # A hook would match them, be it only after a restore or an undo.
         checked["checks"] = checking.validated(checked["checks"])
     if table == "changes":  # An undo would store these, so they are held to the same shapes.
@@ -329,7 +329,7 @@ def _checked(table: str, row: Row) -> Row:
     return checked
 
 
-def _moment(name: str, text: str) -> str:
+def stored_time(name: str, text: str) -> str:
     """Any ISO 8601 time with a zone, in the store's form."""
     try:
         moment = datetime.fromisoformat(text)

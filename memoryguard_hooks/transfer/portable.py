@@ -1,0 +1,172 @@
+"""Between a record and its file, which holds nothing that is particular to this machine."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Container, Iterable
+from typing import TypeVar
+
+import msgspec
+
+from ..governance import authorize, checking, cueing
+from ..memory import identities, records
+from ..memory.context import OPERATOR, Context
+from ..storage import tables
+from ..storage.tables import Row
+from .archive import stored_time
+from .memory_file import Entry, MemoryFile, fingerprint, invalid, plain
+
+T = TypeVar("T")
+_AS_THEY_ARE = (
+    *("kind", "locked", "priority", "confidence", "checks", "keywords", "commands", "errors"),
+    *("supersedes", "superseded_by"),
+)
+# The start of a path from the top of a disk or a home, in JSON too.
+_ABSOLUTE = re.compile(r'(?:^|")(?:/\w|~[/\\]|[A-Za-z]:[/\\]|\\\\\\\\)')
+
+
+class Porter:
+    """`kept_local` are the projects that no file may name."""
+
+    def __init__(self, context: Context, kept_local: Container[str] = ()) -> None:
+        self.context, self.db, self.kept_local = context, context.db, kept_local
+        self._names: dict[str, list[str]] = {}
+        self._found: dict[tuple[str, ...], str] = {}
+
+    def names(self, project: str | None) -> list[str]:
+        """What a project is called on every machine: nothing, if it has no git or is kept local."""
+        if not project or project in self.kept_local:
+            return []
+        if project not in self._names:
+            self._names[project] = identities.portable(self.db, project)
+        return self._names[project]
+
+    def project(self, names: list[str], name: str = "") -> str | None:
+        """The project that a file means. One that has no checkout here yet is made."""
+        if names and tuple(names) not in self._found:
+            self._found[tuple(names)] = identities.adopt(self.db, names, name)
+        return self._found.get(tuple(names))
+
+    def forget(self) -> None:
+        """Call this after a rollback, which takes back the projects that were made."""
+        self._found.clear()
+
+    def to_file(self, record: Row) -> MemoryFile | None:
+        """None if it is for a project that has no name elsewhere. Its conflicts are left to the caller."""
+        included = [entry for entry in record["audience"] if entry["effect"] == "include"]
+        if any(map(self._is_local, [record, *included])):
+            return None
+        body, first = plain(record["body"]), record["provenance"][0]
+        metadata = {name: value for name, value in record["metadata"].items() if not _is_private(name, value)}
+        project = record["project_ref"] and tables.select(
+            self.db, "projects", "project_ref = :project_ref", record
+        )
+        return MemoryFile(
+            body=body,
+            status=records.undisputed(record)["status"],
+            project=self.names(record["project_ref"]),
+            project_name=project[0]["name"] if project else "",
+            group=record["share_group_id"],
+            audience=[self._entry(entry) for entry in record["audience"] if not self._is_local(entry)],
+            rule=record["injection_policy"] == "always",
+            checks_approved=None
+            if record["checks_approved"] == bool(record["checks"])
+            else record["checks_approved"],
+            checks_for=fingerprint(body) if record["checks"] else "",
+            paths=[path for path in record["paths"] if not _is_machines(path)],
+            expires_at=record["expires_at"] or "",
+            metadata=json.dumps(metadata, ensure_ascii=False, sort_keys=True) if metadata else "",
+            author=record["agent_instance_id"],
+            door=first["door"],
+            created=record["created_at"],
+            **{name: record[name] for name in _AS_THEY_ARE},
+        )
+
+    def to_record(self, memory_id: str, file: MemoryFile, local: Row | None = None) -> Row:
+        """The record as a file has it, with what only `local` can hold. It is not yet screened."""
+        record = local or self._new(memory_id, file)
+        private = {name: value for name, value in record["metadata"].items() if _is_private(name, value)}
+        record = record | {
+            **{name: getattr(file, name) for name in _AS_THEY_ARE},
+            "body": record["body"] if plain(record["body"]) == file.body else file.body,
+            "status": file.status,
+            "project_ref": self.project(file.project, file.project_name),
+            "share_group_id": file.group,
+            "audience": _in_order(record["audience"], map(self._stored, file.audience), self._is_local),
+            "injection_policy": "always" if file.rule else "relevant",
+            "checks_approved": bool(file.checks) if file.checks_approved is None else file.checks_approved,
+            "paths": _in_order(record["paths"], file.paths, _is_machines),
+            "expires_at": _time("expires_at", file.expires_at) if file.expires_at else None,
+            "metadata": _object(file.metadata) | private,
+        }
+        if file.checks and file.checks_for not in ("", fingerprint(file.body)):  # It was reworded by hand.
+            return record | {"checks": checking.checked(record, None, by_user=False)["checks"]}
+        return record
+
+    def checked(self, record: Row) -> Row:
+        """A record from a file, held to the limits of any write."""
+        if record["status"] in records.OPEN:
+            authorize.check_content(record)
+        cues = cueing.normal({name: record[name] for name in tables.CUES})
+        return record | cues | {"checks": checking.validated(record["checks"])}
+
+    def _new(self, memory_id: str, file: MemoryFile) -> Row:
+        author, at = (
+            file.author or OPERATOR,
+            _time("created", file.created) if file.created else tables.timestamp(),
+        )
+        who = {"agent_instance_id": author, "provider": ""}
+        source = {**who, "door": file.door or "file", "session_id": "", "at": at}
+        times = {"created_at": at, "updated_at": at, "revision": 1}
+        blank: Row = {"body": "", "audience": [], "paths": [], "metadata": {}}
+        return {"memory_id": memory_id, "provenance": [source], **who, **times, **blank}
+
+    def _is_local(self, row: Row) -> bool:
+        return bool(row["project_ref"]) and not self.names(row["project_ref"])
+
+    def _entry(self, entry: Row) -> Entry:
+        fields = {name: value for name, value in entry.items() if name != "project_ref"}
+        target = "" if entry["target_type"] == "project" else entry["target_id"]
+        return msgspec.convert(
+            fields | {"target_id": target, "project": self.names(entry["project_ref"])}, Entry
+        )
+
+    def _stored(self, entry: Entry) -> Row:
+        project = self.project(entry.project)
+        target = project or "" if entry.target_type == "project" else entry.target_id
+        exception = {
+            name: value for name in ("exception_id", "replaced_by") if (value := getattr(entry, name))
+        }
+        named = {"target_type": entry.target_type, "target_id": target, "project_ref": project}
+        return {**named, "effect": entry.effect, **exception}
+
+
+def _in_order(local: list[T], given: Iterable[T], stays: Callable[[T], bool]) -> list[T]:
+    """`given` with those of `local` that no file holds: `local` itself, if that makes no difference."""
+    given = list(given)
+    return local if [each for each in local if not stays(each)] == given else [*given, *filter(stays, local)]
+
+
+def _is_machines(path: str) -> bool:
+    """In a project's own paths, a slash in front means its top."""
+    return bool(_ABSOLUTE.match(path)) and (
+        not path.startswith("/") or (path.count("/") > 1 and os.path.isdir("/".join(path.split("/")[:3])))
+    )
+
+
+def _is_private(name: str, value: object) -> bool:
+    return name == "evidence" or bool(_ABSOLUTE.search(json.dumps([name, value])))
+
+
+def _object(text: str) -> Row:
+    try:
+        return msgspec.json.decode(text or "{}", type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        raise invalid("Its metadata is not a JSON object", "Correct that") from None
+
+
+def _time(name: str, text: str) -> str:
+    try:
+        return stored_time(name, text if "T" in text else f"{text}T23:59:59Z")
+    except ValueError as error:
+        raise invalid(f"Its {error}", "Correct that") from None

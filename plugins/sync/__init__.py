@@ -1,0 +1,107 @@
+"""One person's memories on all of their machines, through a private git remote."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from memoryguard_hooks import Context, Event, Setting, hookimpl
+
+from . import places
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Operation, Tally
+
+AUTOMATIC = Setting("sync.automatic", True, "Sync after changes and at a session's start.")
+
+
+@hookimpl
+def memoryguard_on_change(context: Context, operation: str) -> None:
+    if places.is_on(context.home) and operation != "memory_sync" and context.settings[AUTOMATIC]:
+        places.ask_for_sync(context.home)
+
+
+@hookimpl
+def memoryguard_on_start(context: Context, event: Event) -> None:
+    if event.kind != "session" or context.probe or not places.is_on(context.home):
+        return
+    from memoryguard_hooks.lifecycle import telling
+    from memoryguard_hooks.storage.runtime import DAY
+    from memoryguard_hooks.storage.tables import timestamp
+
+    if context.settings[AUTOMATIC]:
+        places.ask_for_sync(context.home)
+    since = context.db.value("SELECT json_extract(state, '$.failing_since') FROM places WHERE place = 'sync'")
+    if since and since < timestamp(-DAY):
+        telling.warn(
+            context,
+            f"MemoryGuard has not been able to sync since {since[:10]}. See `memoryguard sync status`.",
+        )
+
+
+@hookimpl
+def memoryguard_on_purge(context: Context) -> None:
+    """If a sync is running, the one that carries the purge deletes the clone."""
+    import shutil
+
+    from memoryguard_hooks.system.errors import tolerated
+
+    if places.is_on(context.home):
+        with tolerated("busy"), places.alone(context.home, seconds=0):
+            shutil.rmtree(places.clone(context.home), ignore_errors=True)
+
+
+@hookimpl
+def memoryguard_hint(context: Context, topic: str) -> str | None:
+    if topic != "purged" or not places.is_on(context.home):
+        return None
+    from .rounds import HISTORY_NOTE
+
+    return HISTORY_NOTE
+
+
+@hookimpl
+def memoryguard_status(context: Context) -> list[Tally]:
+    if not places.is_on(context.home):
+        return []
+    from memoryguard_hooks import Tally
+
+    from .state import load
+
+    state = load(context.db)
+    held = len(state.problems) + len(state.withheld)
+    return [
+        Tally("waiting", "sync_failing", int(bool(state.error)), "sync that is failing", "sync status"),
+        Tally("waiting", "sync_problems", held, "files or memories that are not synced", "sync status"),
+    ]
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from memoryguard_hooks.operations import declared_in
+
+    from . import operations
+
+    return declared_in(operations)
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
+    from .commands import sync
+
+    return help_section("Sharing", sync)
+
+
+@hookimpl
+def memoryguard_settings() -> list[Setting]:
+    return [AUTOMATIC]
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES

@@ -1,0 +1,55 @@
+"""Sync's folder in the data directory, and starting a sync in the background. Hooks import this."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+from memoryguard_hooks import MemoryGuardError
+
+# If a sync that was asked for has not begun by then, its process is taken to be dead.
+_PATIENCE = 120
+
+
+def path(home: str, name: str) -> str:
+    return os.path.join(home, "sync", name)
+
+
+def clone(home: str) -> str:
+    return path(home, "clone.git")
+
+
+def is_on(home: str) -> bool:
+    """No backup holds this machine's name, so a restored store syncs only once it is told to."""
+    return os.path.exists(path(home, "machine"))
+
+
+def machine(home: str) -> str:
+    with open(path(home, "machine"), encoding="utf-8") as file:
+        return file.read()
+
+
+def ask_for_sync(home: str) -> None:
+    """Start one, unless one is already waiting to begin."""
+    from memoryguard_hooks.system.detach import detach
+
+    wanted = path(home, "wanted")
+    with contextlib.suppress(FileNotFoundError):
+        if abs(time.time() - os.path.getmtime(wanted)) < _PATIENCE:
+            return
+    with contextlib.suppress(OSError):  # As in a host's sandbox. The next start asks again.
+        open(wanted, "wb").close()
+        detach(f"{__package__}.background", home)
+
+
+@contextlib.contextmanager
+def alone(home: str, seconds: float = 600) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    os.makedirs(path(home, ""), 0o700, exist_ok=True)
+    try:
+        lock = FileLock(path(home, "lock"), timeout=seconds, mode=0o600).acquire()
+    except Timeout:
+        raise MemoryGuardError("busy", "Another sync is still running. Try again later.") from None
+    with lock:
+        yield

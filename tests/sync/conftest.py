@@ -1,0 +1,1 @@
+from machines import desktop, laptop, machine, remote  # noqa: F401

@@ -11,6 +11,7 @@ from ..memory.context import Context
 from ..memory.records import Kind, Scope
 from ..operations.arguments import Status, more_hint
 from ..storage.tables import CUES, Row
+from ..text.times import local
 from .asking import confirmed, effect_lines, preview_option, yes_option
 from .checks import check_lines
 from .delivery import wrong
@@ -84,7 +85,8 @@ def record_table(found: list[Row], empty: str) -> str:
         asks = f" [asks for: {', '.join(_ASKS[each] for each in record['asks'])}]" if "asks" in record else ""
         asks += "".join(f" [it {each['verb']} {each['what']}]" for each in record.get("stops", []) if asks)
         stale += f" [only for {', '.join(record['only_for'])}]" if "only_for" in record else ""
-        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + stale + asks
+        end = f" [until {local(record['expires_at'])}]" if record.get("expires_at") else ""
+        return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + end + stale + asks
 
     rows = [(record["memory_id"], record["scope"], marks(record), text(record)) for record in found]
     return table(("Id", "Scope", "Kind", "Text"), rows, empty)

@@ -9,14 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..memory import records, rules
+from ..memory import records
 from ..memory.audience import covers
-from ..memory.context import Context
 from ..memory.stops import ends_a_lift
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import neighbours
 
 if TYPE_CHECKING:
     from .ledger import Decision
@@ -109,21 +107,6 @@ def absorbed(record: Row, duplicate: Row, *, stored: bool) -> Row:
 def lacking(record: Row, checks: Sequence[Row]) -> list[Row]:
     """Those of `checks` that the record does not enforce."""
     return [check for check in checks if check not in records.stopping(record)]
-
-
-def would_spread(repeat: Row, stored: Row, *, named: bool) -> bool:
-    """Whether taking a repeat in would change what `stored` stops for readers whom the repeat lacks."""
-    differs = repeat["checks"] != records.stopping(stored) if named else lacking(stored, repeat["checks"])
-    return bool(differs) and not covers(repeat, stored)
-
-
-def outvoted(context: Context, draft: Row) -> Row | None:
-    """The wider rule that `draft` repeats with checks of the user's own, and so replaces where it reaches."""
-    same = (
-        each.record for each in neighbours.find(context, draft) if each.comparison.relation == "duplicate"
-    )
-    wider = (rule for rule in same if rules.in_force(rule) and covers(rule, draft))
-    return next((rule for rule in wider if would_spread(draft, rule, named=True)), None)
 
 
 def settle(decision: Decision) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..memory import records
-from ..storage.tables import Row
+from ..memory import preferences, records
+from ..storage.tables import CUES, TRIGGERS, Row
 from ..system.errors import MemoryGuardError
 from . import authorize, quarantine
 from .ledger import Decision
@@ -20,8 +20,16 @@ def normal(cues: dict[str, Sequence[str] | None]) -> Row:
     return given
 
 
+def joined(decision: Decision, record: Row, given: Row) -> dict[str, list[str]]:
+    """A note's cues with those given. An agent's triggers must not keep a preference from every start."""
+    if not decision.by_user and any(map(given.get, TRIGGERS)) and preferences.stands_until_cued(record):
+        given = {"keywords": given.get("keywords")}
+        decision.remarks.append(f"{record['memory_id']} comes at every start, so it takes only keywords.")
+    return {name: list(dict.fromkeys([*record[name], *given[name]])) for name in CUES if given.get(name)}
+
+
 def enrich(decision: Decision, memory_id: str, cues: dict[str, Sequence[str] | None]) -> None:
-    """Add cues to a note. Nothing that it has is taken away, and its words stay."""
+    """Add cues to a note. None that it was given is taken away, and its words stay."""
     context = decision.context
     record = records.changeable(context, memory_id)
     if record["status"] not in records.OPEN or not decision.may_change(record):
@@ -29,7 +37,7 @@ def enrich(decision: Decision, memory_id: str, cues: dict[str, Sequence[str] | N
     given = {name: [text for text in texts if text.strip()] for name, texts in normal(cues).items()}
     if not any(given.values()):
         raise MemoryGuardError("invalid_argument", f"Give {memory_id} keywords, paths, commands or errors.")
-    merged = record | {name: list(dict.fromkeys([*record[name], *texts])) for name, texts in given.items()}
+    merged = record | joined(decision, record, given)
     authorize.check_content(merged)
     if findings := quarantine.inspect(context.plugins, given)[1]:
         raise MemoryGuardError(

@@ -1,17 +1,26 @@
 """From comparisons to a verdict. Hiding a true memory is far worse than keeping two."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..memory.audience import covers, unexcepted
+from ..memory.expiry import lasts_as_long
 from ..memory.records import reserved, stopping
 from ..memory.rules import in_force
-from ..storage.tables import Row, plain
-from .checking import lacking, would_spread
+from ..storage.tables import TRIGGERS, Row, plain
+from .checking import lacking
 from .disputes import NAMED
 from .judge import Comparison, compare
 from .neighbours import Neighbour
 
 MAX_CLOSE_CALLS = 3
+OUTVOTED = "It says the same, with other checks."
+
+
+class Writer(NamedTuple):
+    by_user: bool
+    may_change: Callable[[Row], bool]
+    own_checks: bool  # The user chose the draft's checks, so they hold for all its readers.
 
 
 class Verdict(NamedTuple):
@@ -29,9 +38,42 @@ def protected(old: Row, new: Row, by_user: bool) -> bool:
     return bool(out_of_reach or (in_force(old) and new["injection_policy"] != "always"))
 
 
-def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: bool) -> Verdict:
+def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, writer: Writer) -> Verdict:
     """`named` is the record that the writer says this one supersedes."""
-    twin = next((each for each in neighbours if _absorbs(each, draft, named, by_user)), None)
+    differing = [each for each in neighbours if writer.own_checks and _is_outvoted(each, draft)]
+    outvoted = [
+        Neighbour(each.record, Comparison("duplicate", OUTVOTED, False))
+        for each in differing
+        if each.record != named
+    ]
+    others = [each for each in neighbours if each not in differing]
+    for twin in (each for each in others if _absorbs(each, draft, writer)):
+        verdict = _verdict(draft, twin, others, named, writer.by_user)
+        ousted = [*verdict.replaced, *outvoted]
+        # A twin replaces wherever it reaches, which may be further than this write was meant to.
+        if covers(draft, twin.record) or all(covers(draft, each.record) for each in ousted):
+            return verdict._replace(replaced=ousted)
+    verdict = _verdict(draft, None, others, named, writer.by_user)
+    return verdict._replace(replaced=[*verdict.replaced, *outvoted])
+
+
+def _is_outvoted(neighbour: Neighbour, draft: Row) -> bool:
+    """Whether it is the same rule with other checks, which has to give way to the draft's."""
+    old = neighbour.record
+    same = neighbour.comparison.relation == "duplicate" and in_force(old) and in_force(draft)
+    if not same or stopping(old) == draft["checks"]:
+        return False
+    if not covers(draft, old):
+        return True
+    if not covers(unexcepted(old), draft):  # A general word does not change a particular one.
+        return False
+    # One with just the same readers takes the new checks itself, unless they are only for a while.
+    return not (covers(old, draft) and lasts_as_long(draft, old))
+
+
+def _verdict(
+    draft: Row, twin: Neighbour | None, neighbours: list[Neighbour], named: Row | None, by_user: bool
+) -> Verdict:
     settled = twin is not None and twin.record["status"] != "low_confidence"
     # The very same words again are no news, whatever else they seem to touch.
     repeated = twin is not None and settled and plain(twin.record["body"]) == plain(draft["body"])
@@ -53,18 +95,34 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, by_user: 
     return Verdict(twin, fates["replace"], fates["defy"], fates["related"][:MAX_CLOSE_CALLS])
 
 
-def _absorbs(neighbour: Neighbour, draft: Row, named: Row | None, by_user: bool) -> bool:
+def _absorbs(neighbour: Neighbour, draft: Row, writer: Writer) -> bool:
     """Whether the old record already does everything that the new one would."""
     old = neighbour.record
     if neighbour.comparison.relation != "duplicate" or not covers(old, draft):
         return False
-    if by_user and would_spread(draft, old, named=old == named):
+    if not _can_take_in(old, draft, writer):
         return False
     if draft["injection_policy"] == "always":
         held = old["injection_policy"] == "always" and old["project_ref"] == draft["project_ref"]
-        return in_force(old) or (held and not by_user)
+        return in_force(old) or (held and not writer.by_user)
     # An ordinary write must not put a proposed rule into force by agreeing with it.
     return (old["injection_policy"], old["status"]) != ("always", "low_confidence")
+
+
+def _can_take_in(old: Row, repeat: Row, writer: Writer) -> bool:
+    """What a record takes from a repeat holds for all its readers, and for as long as it lasts."""
+    if not writer.may_change(old):  # Nothing is taken then.
+        return lasts_as_long(old, repeat)
+    if covers(repeat, old) and lasts_as_long(repeat, old):
+        return True
+    alike = old["injection_policy"] == repeat["injection_policy"]
+    return lasts_as_long(old, repeat) and not (
+        (writer.by_user and lacking(old, repeat["checks"]))
+        or repeat["locked"] > old["locked"]
+        or (alike and repeat["priority"] not in (0, old["priority"]))
+        or (old["status"], repeat["status"]) == ("low_confidence", "active")
+        or any({*repeat[name]} - {*old[name]} for name in TRIGGERS)
+    )
 
 
 def _fate(neighbour: Neighbour, draft: Row, by_user: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from ..memory import projects, records, rules
+from ..memory import deliveries, projects, records, rules
 from ..memory.audience import REACH, ROLES, Viewer, reaches
 from ..memory.bindings import SHARED
 from ..memory.context import Context
@@ -14,6 +14,7 @@ from ..storage.tables import Row
 from .checking import in_words
 
 _VERBS = {"gained": "will reach", "lost": "will no longer reach", "changed": "changes for"}
+_SERVING = ("body", "priority", "kind", *tables.CUES)  # What is given, and when.
 BEFORE, AFTER = 0, 1
 
 
@@ -74,6 +75,8 @@ class _Effects:
                 yield from self._of_record(before, after)
             elif change["table_name"] == "links" and (before or after)["kind"] == "conflict":
                 yield from self._of_conflict(before or after, begins=bool(after))
+            elif change["table_name"] == "feedback" and not (before and after):
+                yield from self._of_feedback(before or after, begins=bool(after))
         if self._changed("bindings") or self.folders:
             yield from self._of_moving()
 
@@ -86,10 +89,11 @@ class _Effects:
         if before and after and rules.in_force(before) != rules.in_force(after):
             verb = "becomes a rule for" if rules.in_force(after) else "stops being a rule for"
             yield from self._effect(after, "changed", had & has, verb)
-        elif before and after and any(before[name] != after[name] for name in ("body", "priority")):
+        elif before and after and any(before[name] != after[name] for name in _SERVING):
             yield from self._effect(after, "changed", had & has)
-        if before and after and after["expires_at"] not in (None, before["expires_at"]):
-            yield from self._effect(after, "changed", has, f"will end at {after['expires_at'][:16]}Z for")
+        if after and after["expires_at"] != (before and before["expires_at"]):
+            verb = f"will end at {after['expires_at'][:16]}Z" if after["expires_at"] else "will no longer end"
+            yield from self._effect(after, "changed", has, f"{verb} for")
         yield from self._of_checks(before, after, had, has)
 
     def _of_checks(
@@ -108,6 +112,19 @@ class _Effects:
         for side in filter(None, sides):
             verb = f"will {'' if begins else 'no longer '}be marked as in conflict for"
             yield from self._effect(side, "changed", both, verb)
+
+    def _of_feedback(self, report: Row, *, begins: bool) -> Iterator[Row]:
+        record = tables.load(self.db, "memories", report["memory_id"])
+        if record and report["outcome"].startswith(deliveries.WRONG):
+            when = AFTER if begins else BEFORE
+            there = frozenset(
+                each
+                for each in self.readers(record, when)
+                if (viewer := each.viewers[when]) and viewer.project == report["project_ref"]
+            )
+            cue = report["outcome"].removeprefix(deliveries.WRONG)
+            verb = f"will {'no longer' if begins else 'again'} come by the cue {cue} for"
+            yield from self._effect(record, "changed", there, verb)
 
     def _of_moving(self) -> Iterator[Row]:
         """What stays as it is while its readers move: rules one by one, and notes by their number."""

@@ -65,6 +65,7 @@ def _retire_equivalent_rules(decision: Decision) -> bool:
             loser, winner = (rule, other) if other["locked"] else (other, rule)
             equivalent = tables.plain(other["body"]) == tables.plain(rule["body"])
             equivalent &= covers(rule, other) and covers(other, rule) and decision.may_change(loser)
+            equivalent &= expiry.lasts_as_long(winner, loser)
             equivalent &= not checking.lacking(winner, records.stopping(loser))
             if equivalent and not loser["locked"] and rules.in_force(decision.record(rule["memory_id"])):
                 decision.retire(loser["memory_id"], winner["memory_id"])

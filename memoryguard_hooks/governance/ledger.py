@@ -29,6 +29,7 @@ class Decision:
         self.changes: dict[tuple[str, str], tuple[Row | None, Row | None]] = {}
         # Whether it has the user's powers. A release of an agent's text has only that agent's.
         self.by_user = context.caller.operator
+        self.lacks_yes = False  # An import that may change no rule and no locked record.
         self.remarks: list[str] = []  # What followed from it, for its reason.
         self.judged: dict[str, object] = {}  # By id, the claims that the gate need not judge again.
         self.agreeing: set[frozenset[str]] = set()  # Pairs of texts that were ruled not to disagree.
@@ -36,6 +37,8 @@ class Decision:
 
     def may_change(self, record: Row) -> bool:
         """Whether its maker may change the record for all its readers."""
+        if self.lacks_yes and (record["locked"] or record["injection_policy"] == "always"):
+            return False
         everywhere = in_force(record) and not record["project_ref"]
         return self.by_user or not (records.reserved(record) or everywhere)
 

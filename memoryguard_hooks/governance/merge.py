@@ -1,6 +1,6 @@
 """Merging records that are already stored."""
 
-from ..memory import records, rules
+from ..memory import expiry, records, rules
 from ..memory.audience import covers
 from ..memory.context import Context
 from ..storage.tables import Row, plain
@@ -37,6 +37,8 @@ def loss(keeper: Row, other: Row) -> str:
         return f"{other['memory_id']} is {other['status']}, and {keeper['memory_id']} is {keeper['status']}."
     if not covers(keeper, other):
         return f"{keeper['memory_id']} does not reach everybody that {other['memory_id']} does."
+    if not expiry.lasts_as_long(keeper, other):
+        return f"{keeper['memory_id']} ends before {other['memory_id']} does."
     if lacking(keeper, records.stopping(other)):
         return f"{other['memory_id']} stops calls that {keeper['memory_id']} does not."
     return ""

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import product
 from typing import TYPE_CHECKING
 
-from ..memory import records, rules
-from ..memory.audience import ROLES, contexts, imaginable, names, overlap, reaches, unexcepted
+from ..memory import expiry, records, rules
+from ..memory.audience import ROLES, Viewer, contexts, imaginable, names, overlap, reaches, unexcepted
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
@@ -29,10 +29,41 @@ def replace(decision: Decision, loser_id: str, winner_id: str) -> str:
     if _within(decision, loser, winner):
         decision.retire(loser_id, winner_id)
         return f"Supersedes {loser_id}."
-    if not (entries := _exceptions(loser, winner)):
-        return ""
+    entries = _exceptions(loser, winner)
+    return _give_way(decision, loser, winner_id, entries) if entries else ""
+
+
+def outvote(decision: Decision, loser_id: str, winner_id: str) -> str:
+    """Let a rule's repeat take its place, for the repeat's readers and for as long as that lasts."""
+    loser, winner = decision.record(loser_id), decision.record(winner_id)
+    if expiry.lasts_as_long(winner, loser) and (done := replace(decision, loser_id, winner_id)):
+        return done
+    if entries := _exceptions(loser, winner):  # Unlike a retirement, it ends when the winner does.
+        return _give_way(decision, loser, winner_id, entries)
+    # No exception can say "all but one", so each agent is named. One that is unknown yet gets both rules.
+    agents = {name: name for name in decision.context.plugins.providers()}
+    agents |= {row["agent_instance_id"]: row["provider"] for row in tables.select(decision.db, "bindings")}
+    known = [
+        viewer._replace(agent=agent, provider=provider)
+        for viewer, (agent, provider) in product(imaginable(loser, winner), agents.items())
+    ]
+    candidates = [
+        {"target_type": "agent", "target_id": agent, "project_ref": winner["project_ref"]} for agent in agents
+    ]
+    entries, left = _parting(candidates, [viewer for viewer in known if reaches(loser, viewer)], winner)
+    if any(reaches(winner, viewer) for viewer in left):
+        raise MemoryGuardError(
+            "invalid_memory_audience",
+            f"Nothing was saved. {loser_id} says the same with other checks, and no exception can keep it "
+            "from just these readers. Name them with --to instead, or change its audience.",
+        )
+    return _give_way(decision, loser, winner_id, entries)
+
+
+def _give_way(decision: Decision, loser: Row, winner_id: str, entries: list[Row]) -> str:
     exempt(decision, loser, [{**entry, "replaced_by": winner_id} for entry in entries])
-    return f"Takes the place of {loser_id} where both applied, as an exception; elsewhere that one stands."
+    own = loser["memory_id"]
+    return f"Takes the place of {own} where both applied, as an exception; elsewhere that one stands."
 
 
 def overrule(decision: Decision, loser_id: str, winner_id: str) -> str:
@@ -110,6 +141,15 @@ def exempt(decision: Decision, record: Row, entries: list[Row]) -> str:
     return exception["exception_id"]
 
 
+def end_exceptions(decision: Decision, winner_id: str) -> None:
+    """Give back to their readers the records whose place it took as an exception."""
+    for old, way in ways_back(decision.db, winner_id):
+        if "exception_id" in way:
+            rest = [entry for entry in old["audience"] if entry.get("replaced_by") != winner_id]
+            decision.revise(old["memory_id"], audience=rest)
+            decision.remarks.append(f"{old['memory_id']} holds again where this took its place.")
+
+
 def ways_back(db: Database, winner_id: str) -> list[tuple[Row, Row]]:
     """What a record took the place of, with the text that it had, and how that comes back.
 
@@ -153,11 +193,17 @@ def _exceptions(loser: Row, winner: Row) -> list[Row]:
         for e in winner["audience"]
         if e["effect"] == "include"
     ]
-    left = [viewer for viewer in imaginable(loser, winner) if reaches(loser, viewer)]
+    readers = [viewer for viewer in imaginable(loser, winner) if reaches(loser, viewer)]
+    chosen, _ = _parting(candidates, readers, winner)
+    return [] if overlap({**loser, "audience": loser["audience"] + chosen}, winner) else chosen
+
+
+def _parting(candidates: list[Row], left: list[Viewer], winner: Row) -> tuple[list[Row], list[Viewer]]:
+    """As exclusions, the candidates that name only the winner's readers; and the viewers that they leave."""
     chosen = []
     for entry in candidates:
         losing = [viewer for viewer in left if names(entry, viewer)]
         if losing and all(reaches(winner, viewer) for viewer in losing):
             chosen.append(entry | {"effect": "exclude"})
             left = [viewer for viewer in left if viewer not in losing]
-    return [] if overlap({**loser, "audience": loser["audience"] + chosen}, winner) else chosen
+    return chosen, left

@@ -9,7 +9,7 @@ from ..storage import tables
 from ..storage.tables import Row, plain
 from ..system.errors import MemoryGuardError
 from . import authorize, checking, cueing, disputes, neighbours, quarantine, replacing
-from .decide import decide
+from .decide import OUTVOTED, Writer, decide
 from .judge import classify
 from .ledger import Decision, deciding
 from .neighbours import Neighbour
@@ -76,9 +76,8 @@ def write(
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
-            if operator and rule and checks is not None:
-                named = named or checking.outvoted(context, draft)
-            related = place(decision, draft, named, own_priority=priority is not None)
+            own_checks = operator and rule and checks is not None
+            related = place(decision, draft, named, own_priority=priority is not None, own_checks=own_checks)
             if rule and checks is not None and decision.memory_id != draft["memory_id"]:
                 _recheck(decision, draft)
     return _answer(decision, related)
@@ -131,6 +130,7 @@ def place(
     named: Row | None,
     *,
     own_priority: bool = False,
+    own_checks: bool = False,
     peers: Container[str] = (),
 ) -> list[Neighbour]:
     """Compare, decide and store a screened draft. Returns the close records that it left alone.
@@ -144,7 +144,7 @@ def place(
     if decision.context.caller.door == "import":
         # A file does not say when it was written, so it cannot be known to be the later word.
         known = [each for each in known if not each.opposed]
-    verdict = decide(draft, known, named, decision.by_user)
+    verdict = decide(draft, known, named, Writer(decision.by_user, decision.may_change, own_checks))
     if named and named["status"] not in records.OPEN:
         # Saying again what already replaced it is a harmless retry.
         if verdict.twin and verdict.twin.id == named["superseded_by"]:
@@ -191,12 +191,14 @@ def admit(decision: Decision, record: Row, named: Row | None = None, peers: Cont
 
 def _succeed(decision: Decision, own: str, old: Neighbour, own_priority: bool) -> str:
     """Let a write take an old record's place, or that of the part which it takes back."""
-    is_new = not decision.before("memories", own) and old.comparison.reason != disputes.NAMED
+    is_new = not decision.before("memories", own) and old.comparison.reason not in (disputes.NAMED, OUTVOTED)
     heir = decision.record(own)
     inherited = replacing.inherit(decision, own, old.record, exceptions=is_new, priority=not own_priority)
     if rest := old.comparison.rest:
         decision.revise(old.id, body=rest)
         outcome = f"Takes back a part of {old.id}, which keeps the rest."
+    elif old.comparison.reason == OUTVOTED:
+        outcome = replacing.outvote(decision, old.id, own)
     elif not (outcome := replacing.replace(decision, old.id, own)):
         decision.put("memories", heir)  # It replaces nothing, so it inherits nothing.
         return ""
@@ -220,8 +222,8 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
     first, *others = sources.values()
     merged = {**record, "provenance": [first, *others[1 - MAX_PROVENANCE :]]}
     if may_change:
-        for name in tables.CUES:
-            merged[name] = list(dict.fromkeys(record[name] + duplicate[name]))[: authorize.MAX_ITEMS]
+        for name, cues in cueing.joined(decision, record, duplicate).items():
+            merged[name] = cues[: authorize.MAX_ITEMS]
         if len(metadata := {**duplicate["metadata"], **record["metadata"]}) <= authorize.MAX_ITEMS:
             merged["metadata"] = metadata
         merged |= checking.absorbed(record, duplicate, stored=bool(stored))
@@ -233,6 +235,9 @@ def absorb(decision: Decision, record: Row, duplicate: Row) -> Row:
         if record["status"] == "low_confidence" and duplicate["status"] == "active":
             merged.update(status="active", confidence=duplicate["confidence"])
         merged = records.asking(merged, [*records.asks(record), *records.asks(duplicate)])
+    if merged["expires_at"] != record["expires_at"] or not expiry.lasts_as_long(duplicate, merged):
+        end = f"ends at {merged['expires_at'][:16]}Z" if merged["expires_at"] else "has no end"
+        decision.remarks.append(f"The later end holds, so {record['memory_id']} {end}.")
     return decision.put("memories", merged)
 
 

@@ -1,5 +1,6 @@
 """The gate before file writes, patches and shell commands. It is a guardrail, not a sandbox."""
 
+from ..governance.expiring import retire_what_is_due
 from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
 from ..matching import calls
@@ -20,6 +21,7 @@ _NO_MEMORY = "MemoryGuard denied this: the user has cut this agent off from memo
 
 def on_guard(context: Context, provider: Provider, call: calls.Call) -> Reply:
     cut_off = bindings.cut_off(context.db, context.caller.agent)
+    retire_what_is_due(context)  # A rule may hold again now that its stand-in has ended.
     reaching = [] if cut_off else rules.reaching(context.db, context.viewer)
     if context.settings[MODE] == "enforce":
         if reaching:

@@ -45,7 +45,12 @@ def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
         wanted = record["memory_id"] not in wrong[trigger.kind] and (failed or trigger.kind != "error")
         if wanted and notes.is_served(context, record):
             found.setdefault(record["memory_id"], deliveries.Given(record, trigger.kind, trigger.shown))
-    guessed = [memory_id for memory_id, each in found.items() if not each.record[f"{each.cue}s"]]
+    # No number of an agent's notes may keep a locked one out.
+    guessed = [
+        memory_id
+        for memory_id, each in found.items()
+        if not (each.record[f"{each.cue}s"] or each.record["locked"])
+    ]
     kept = [each for memory_id, each in found.items() if memory_id not in guessed[_MOST_DERIVED:]]
     # A folder's instruction file can bring a hundred at once, which must not crowd the others out.
     return sorted(kept, key=lambda each: bool(origins.only_for(each.record)))

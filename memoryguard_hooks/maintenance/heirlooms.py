@@ -14,16 +14,19 @@ _LISTS = (*_INHERITED, "checks")  # An old backup lacks some.
 ERASED = "Erased by a purge."
 
 
-def erase(db: Database, memory_id: str) -> None:
-    """Take its cues, checks, metadata and other wordings out of its heirs and their past."""
+def erase(db: Database, memory_id: str) -> set[str]:
+    """Take its cues, checks, metadata and other wordings out of its heirs and their past. Returns those."""
     versions = [each["after"] for each in _changes(db, memory_id) if each["after"]]
     waiting = [(memory_id, set().union(*map(_parts, versions)))]
+    stripped = set()
     while waiting:
         giver, parts = waiting.pop()
         for heir in _heirs(db, giver):
             if got := _received(heir, parts):
                 _strip(db, heir["row_key"], got)
                 waiting.append((heir["row_key"], got))
+                stripped.add(heir["row_key"])
+    return stripped
 
 
 def _heirs(db: Database, memory_id: str) -> list[Row]:

@@ -41,7 +41,7 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
                 for link in records.links(db, memory_id):
                     decision.remove("links", link["link_id"])
                 decision.explain("purged", "Erased for good.", memory_id)
-                warnings = _disinherit(decision, memory_id)
+                heirs, warnings = _disinherit(decision, memory_id)
                 decision.remarks += warnings
             _erase(db, memory_id)
         purges.keep(context.home, memory_id)
@@ -51,7 +51,7 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
         copies += failed.values()
         copies += [
             f"{path}, which seems to hold some of its words."
-            for path in traces.erase(context, memory_id, pieces)
+            for path in traces.erase(context, {memory_id, *heirs}, pieces)
             if not failed.get(path.removesuffix("-wal"))
         ]
     held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))
@@ -87,11 +87,11 @@ def _wordings(context: Context, versions: list[Row]) -> list[str]:
     )
 
 
-def _disinherit(decision: Decision, memory_id: str) -> list[str]:
-    """Take what it passed on out of its heirs, and name the rules that stop less for it."""
+def _disinherit(decision: Decision, memory_id: str) -> tuple[set[str], list[str]]:
+    """Take what it passed on out of its heirs. Returns them, and a warning for each that stops less."""
     before = tables.select(decision.db, "memories", rules.IN_FORCE)
-    heirlooms.erase(decision.db, memory_id)
-    return [
+    heirs = heirlooms.erase(decision.db, memory_id)
+    return heirs, [
         f"The rule {own} no longer stops the calls that it took over from this one. "
         f"To give it checks: `memoryguard rule enforce {own}`."
         for rule in before

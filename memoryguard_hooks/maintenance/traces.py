@@ -29,14 +29,17 @@ def pieces(texts: Iterable[str]) -> set[str]:
     return found | {json.dumps(each, ensure_ascii=plain)[1:-1] for each in found for plain in (True, False)}
 
 
-def erase(context: Context, memory_id: str, sought: set[str]) -> list[str]:
+def erase(context: Context, memory_ids: set[str], sought: set[str]) -> list[str]:
     """Clean drafts, session state, tasks' results and the log. Returns the files that still hold a piece."""
 
     def quotes(text: str) -> bool:
         return any(piece in text for piece in sought)
 
     home = Path(context.home)
-    context.runtime.erase(lambda _, value: quotes(text := json.dumps(value)) or memory_id in text)
+    # What was given to a conversation is noted by id, with the trigger that brought it.
+    context.runtime.erase(
+        lambda _, value: quotes(text := json.dumps(value)) or any(map(text.count, memory_ids))
+    )
     # What fails here is found below.
     with contextlib.suppress(MemoryGuardError, OSError):
         if (home / "tasks" / "tasks.db").exists():

@@ -35,6 +35,12 @@ def is_over(record: Row) -> bool:
     return bool(record["expires_at"] and record["expires_at"] <= tables.timestamp())
 
 
+def lasts_as_long(record: Row, other: Row) -> bool:
+    """Whether `record` is there for as long as `other` is."""
+    own, others = record["expires_at"], other["expires_at"]
+    return not own or bool(others and own >= others)
+
+
 def due(db: Database) -> list[Row]:
     """The records in use whose time is over."""
     return tables.select(db, "memories", f"{_ENDING} AND expires_at <= ?", (tables.timestamp(),))

@@ -5,6 +5,7 @@ from ..storage.tables import Row
 from ..text.framing import framed
 from . import deliveries, expiry, origins, records, rules, triggers
 from .audience import reaches
+from .bindings import ANY_GROUP
 from .context import Context
 
 HEADING = "[MemoryGuard] Standing preferences. Keep to them unless a rule or the user says otherwise."
@@ -17,8 +18,8 @@ _PREFERENCE = "kind = 'preference' AND injection_policy = 'relevant'"
 _STANDING = f"""{_PREFERENCE} AND {records.IS_LIVE} AND length(body) <= {MAX_BODY} AND (project_ref IS NULL
     OR project_ref = ? AND (priority > 0
         OR NOT instr(body, '`') AND NOT EXISTS (SELECT 1 FROM triggers WHERE seq = memories.seq)))
-    AND priority >= 0
-    ORDER BY priority DESC, project_ref IS NULL DESC,
+    AND priority >= 0 AND share_group_id IN (?, '{ANY_GROUP}')
+    ORDER BY locked DESC, priority DESC, project_ref IS NULL DESC,
         agent_instance_id = 'operator' AND json_extract(provenance, '$[0].door') = 'import',
         json_array_length(provenance) DESC, confidence DESC, length(body), seq DESC LIMIT 50"""
 
@@ -27,7 +28,7 @@ def standing(context: Context) -> list[Row]:
     """The viewer's, best first and within their budget."""
     triggers.catch_up(context, _PREFERENCE)
     viewer, room = context.viewer, MAX_CHARACTERS
-    found = tables.select(context.db, "memories", _STANDING, (viewer.project,))
+    found = tables.select(context.db, "memories", _STANDING, (viewer.project, viewer.group))
     wrong = deliveries.called_wrong(context.db, "start", viewer.project) if found else set()
     chosen: list[Row] = []
     for record in found:
@@ -38,6 +39,13 @@ def standing(context: Context) -> list[Row]:
             chosen.append(record)
             room -= size
     return chosen[:MAX_ITEMS]
+
+
+def stands_until_cued(record: Row) -> bool:
+    """Whether it is a project's standing preference, which any trigger would make wait for that instead."""
+    ordinary = record["kind"] == "preference" and not (rules.in_force(record) or record["priority"])
+    plain = len(record["body"]) <= MAX_BODY and "`" not in record["body"]
+    return bool(ordinary and record["project_ref"] and plain and not triggers.of(record))
 
 
 def render(context: Context, chosen: list[Row]) -> str:

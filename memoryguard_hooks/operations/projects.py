@@ -1,7 +1,7 @@
 """Seeing and mending project identity."""
 
 from ..governance.ledger import Decision, deciding
-from ..memory import checkouts, projects, records, rules
+from ..memory import checkouts, deliveries, projects, records, rules
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -38,6 +38,7 @@ def project_link(context: Context, *, project: str) -> Row:
             raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")
         for alias in _aliases(context, source):
             decision.put("aliases", {**alias, "project_ref": target})
+        _end_mutings(decision, source)
         for table in ("sources", "feedback"):
             for row in tables.select(context.db, table, "project_ref = ?", (source,)):
                 decision.put(table, {**row, "project_ref": target})
@@ -91,6 +92,15 @@ def _part_exceptions(decision: Decision, source: str, target: str) -> None:
                 "This folder's exception ends" if ended else "That project's exception now holds here too"
             )
             decision.remarks.append(f"{change}, for {record['memory_id']}, {records.quoted(record)}.")
+
+
+def _end_mutings(decision: Decision, source: str) -> None:
+    """Nor must the other lose an every-project note that was called wrong in this one."""
+    wide = """project_ref = ? AND instr(outcome, ?) = 1
+        AND memory_id IN (SELECT memory_id FROM memories WHERE project_ref IS NULL)"""
+    for report in tables.select(decision.db, "feedback", wide, (source, deliveries.WRONG)):
+        decision.remove("feedback", report["feedback_id"])
+        decision.remarks.append(f"{report['memory_id']}, which was called wrong here, comes again.")
 
 
 def _move_memories(decision: Decision, source: str, target: str) -> int:

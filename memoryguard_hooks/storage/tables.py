@@ -23,7 +23,8 @@ KEYS = {
     "bindings": "agent_instance_id",
 }
 # What brings a memory, besides its own words.
-CUES = ("keywords", "paths", "commands", "errors")
+TRIGGERS = ("paths", "commands", "errors")
+CUES = ("keywords", *TRIGGERS)
 JSON = {"supersedes", "provenance", "audience", *CUES, "metadata", "checks", "before", "after"}
 _FLAGS = {"locked", "checks_approved"}
 

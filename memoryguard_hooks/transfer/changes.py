@@ -37,11 +37,11 @@ def combine(base: Row, mine: Row, theirs: Row) -> Combined:
             clashes.append(name)
     if mine["body"] != theirs["body"]:  # Checks go with the words that they were made for.
         record |= {name: worded[record["body"]][name] for name in ADVICE}
-    # A deletion was of the text that it saw, not of what has been written here since.
+    # A deletion was of the text and the end that it saw, not of what has been written here since.
     if (
         record["status"] in records.RETIRED
         and mine["status"] in records.OPEN
-        and mine["body"] != base["body"]
+        and any(mine[name] != base[name] for name in ("body", "expires_at"))
     ):
         clashes.append("status")
     if {"status", "superseded_by"} & {*clashes}:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from ..governance import authorize, disputes, quarantine
 from ..governance.ledger import Decision, deciding, purged
 from ..governance.write import admit, new_record
-from ..memory import purges, records
+from ..memory import deliveries, purges, records
 from ..memory.audience import Viewer, imaginable, reaches
 from ..memory.context import Context
 from ..storage import tables
@@ -64,7 +64,7 @@ class Merger:
 
     def _batch(self, work: Callable[[Decision], None]) -> None:
         with deciding(self.context, "memory_import", unless_idle=True) as decision:
-            decision.agreeing = self.file.agreeing
+            decision.agreeing, decision.lacks_yes = self.file.agreeing, not self.accept_rules
             work(decision)
             changed = decision.changed_records()
             what = f"{len(changed)} memories" if changed else "conflicts, close calls or feedback"
@@ -248,7 +248,14 @@ class Merger:
         present = tables.load(self.db, table, key) or (
             table == "links" and records.links_between(self.db, *ends)
         )
-        if not (seen or present) and all(self._reads_as_there(end, table) for end in ends):
+        if seen or present or not all(self._reads_as_there(end, table) for end in ends):
+            return
+        mutes = table == "feedback" and row["outcome"].startswith(deliveries.WRONG)
+        if mutes and not decision.may_change(note := decision.record(row["memory_id"])):
+            self.withheld.add(key)
+            said = f"It was called wrong there, but here it is a rule or locked. {ASK_AGAIN}"
+            self.report.note(note, "waits for your yes", said)
+        else:
             decision.put(table, self.file.row(table, row))
 
     def _reads_as_there(self, memory_id: str, table: str) -> bool:

@@ -55,3 +55,24 @@ def test_cues_pass_screening_spare_a_locked_note_and_can_be_undone(user, agent):
     cli("memory", "lock", note)
     assert fails(agent.apply_enrichments, items=[{"memory_id": note, "keywords": ["billing"]}])
     assert agent.list_pending_enrichments()["needs_keywords"] == []
+
+
+def test_an_agents_triggers_do_not_keep_a_preference_from_the_start(claude, user, agent):
+    note = user.write("Keep replies short.", kind="preference")["memory_id"]
+    agent.apply_enrichments(items=[{"memory_id": note, "keywords": ["brief"], "paths": ["docs/"]}])
+    agent.write("Keep replies short.", commands=["make docs"])
+    assert "Keep replies short." in claude.start().context
+    assert user.memory_read(memory_id=note)["keywords"] == ["brief"]
+
+
+def test_a_narrower_repeat_keeps_its_triggers_to_itself(claude, user, agent, blog):
+    user.write(FACT, scope="user")
+    agent.write(FACT, commands=["make bills"])
+    assert FACT in claude.shell("make bills").context
+    assert not Host("codex", cwd=blog.cwd).shell("make bills").context
+
+
+def test_a_preview_names_whom_a_change_of_cues_concerns(user, agent):
+    note = user.write(FACT, commands=["make bills"])["memory_id"]
+    assert user.memory_update(memory_id=note, commands=[], preview=True)["effects"]
+    assert user.memory_wrong(memory_id=note, cue="command", preview=True)["effects"]

@@ -7,6 +7,7 @@ import pytest
 from support import Host, cli, data, fails, said
 
 FREEZE, QUESTION = "The release freeze blocks every deploy.", "Does the release freeze block my deploy?"
+FAR = "2999-01-31"
 
 
 def let_it_lapse():
@@ -45,3 +46,42 @@ def test_the_end_can_be_taken_off(user):
     note = cli("memory", "add", FREEZE, "--expires", "2999-01-31")["memory_id"]
     cli("memory", "edit", note, "--expires", "")
     assert user.memory_read(memory_id=note)["expires_at"] is None
+
+
+def test_a_rule_holds_again_when_its_stand_in_ends(claude, user):
+    user.rule("Never push to main.")
+    user.rule("Never push to main.", checks=[], expires_at=FAR)
+    assert not claude.shell("git push origin main").denial
+    let_it_lapse()
+    assert claude.shell("git push origin main").denial
+
+
+def test_a_narrower_repeat_does_not_take_a_wider_notes_end_off(user, agent, blog):
+    user.write(FREEZE, scope="user", expires_at=FAR)
+    agent.write(FREEZE)
+    let_it_lapse()
+    assert (agent.bodies(), blog.bodies()) == ([FREEZE], [])
+
+
+def test_what_lasts_is_not_folded_into_a_locked_note_that_ends(user, agent):
+    ending = user.write(FREEZE, scope="user", expires_at=FAR)["memory_id"]
+    user.memory_lock(memory_id=ending)
+    lasting = agent.write(FREEZE)["memory_id"]
+    assert fails(agent.memory_merge_safe, memory_ids=[ending, lasting])
+    let_it_lapse()
+    assert agent.bodies() == [FREEZE]
+
+
+def test_a_rule_that_ends_does_not_retire_its_lasting_equal(agent):
+    agent.rule(FREEZE)
+    agent.memory_update(memory_id=agent.rule("Be kind.", expires_at=FAR)["memory_id"], body=FREEZE)
+    let_it_lapse()
+    assert agent.rules() == [FREEZE]
+
+
+def test_the_end_is_shown_to_whoever_decides(user, agent):
+    rule = agent.rule(FREEZE, scope="user", expires_at=FAR)["memory_id"]
+    assert "until 2999" in said("memory", "proposals")
+    assert "will no longer end" in said("memory", "edit", rule, "--expires", "", "--preview")
+    user.write(QUESTION)
+    assert "has no end" in said("memory", "add", QUESTION, "--expires", FAR)

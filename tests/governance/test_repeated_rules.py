@@ -3,7 +3,7 @@
 import pytest
 from browser import client  # noqa: F401
 
-from support import Actor, cli, fails, repository, said
+from support import Actor, cli, fails, refused, repository, said
 
 # ruff: noqa: F811
 
@@ -41,6 +41,56 @@ def test_a_repeat_for_one_project_changes_the_checks_only_there(verdicts, body, 
 def test_a_repeat_that_adds_nothing_is_still_a_duplicate(user, flags):
     wide = user.rule(PLAIN, scope="user")
     assert cli("rule", "add", PLAIN, *flags)["memory_id"] == wide["memory_id"]
+
+
+@pytest.mark.parametrize("scope", ["project", "user"])
+@pytest.mark.parametrize("spared", ["agent:codex", "provider:codex"])
+def test_a_repeat_for_all_but_one_agent_changes_the_checks_for_the_others(user, verdicts, scope, spared):
+    user.rule(PLAIN, scope=scope)
+    before, repeat = verdicts(), cli("rule", "add", PLAIN, "--advice", "--not-to", spared)
+    user.binding_create(agent_instance_id="cursor")
+    got = [user.rule_test(command=SHIP, agent=agent)["verdict"] for agent in ("claude", "cursor", "codex")]
+    assert (got, verdicts()[1], cli("conflicts", "list")) == (["allow", "allow", "deny"], before[1], [])
+    cli("undo", repeat["decision_id"])
+    assert user.rule_test(command=SHIP, agent="claude")["verdict"] == "deny"
+
+
+def test_a_repeat_that_no_exception_can_make_room_for_is_refused(user):
+    user.rule(PLAIN)
+    spared = ["--not-to", "agent:codex", "--not-to", "runtime_role:subagent"]
+    assert "Name them with --to" in str(refused("rule", "add", PLAIN, "--advice", *spared))
+    assert user.bodies() == [PLAIN]
+
+
+def test_a_repeat_takes_the_place_of_every_wider_rule_and_of_one_that_it_only_overlaps(user, verdicts):
+    cli("rule", "add", PLAIN, "--scope", "user", "--not-to", "runtime_role:subagent")
+    cli("rule", "add", PLAIN, "--scope", "user", "--to", "agent:codex")
+    cli("rule", "add", PLAIN, "--advice")
+    assert verdicts() == ("allow", "deny")
+
+
+@pytest.mark.parametrize("policy", ["relevant", "always"])
+def test_a_narrower_repeat_keeps_its_priority_and_lock_to_itself(user, policy):
+    wide = user.write(VAGUE, scope="user", injection_policy=policy, priority=1)["memory_id"]
+    before = user.memory_unlock(memory_id=wide)
+    for priority in (None, 7):
+        narrow = user.write(VAGUE, injection_policy=policy, priority=priority)["memory_id"]
+    got = [user.memory_read(memory_id=each) for each in (wide, narrow)]
+    assert [(each["priority"], each["locked"]) for each in got] == [(1, False), (7, policy == "always")]
+    assert got[0]["revision"] == before["revision"]
+
+
+def test_a_narrower_repeat_does_not_put_a_wider_proposal_to_use(user, blog):
+    blog.write(VAGUE, scope="user", write_policy="propose_only")
+    user.write(VAGUE)
+    assert (Actor("codex").bodies(status="active"), blog.bodies(status="active")) == ([VAGUE], [])
+
+
+def test_a_repeat_for_one_project_supersedes_only_there(user, blog):
+    old = user.rule("Be kind.", scope="user")["memory_id"]
+    user.rule(VAGUE, scope="user")
+    user.rule(VAGUE, scope="project", supersedes=old)
+    assert (Actor("codex").rules(), blog.rules()) == ([VAGUE], ["Be kind.", VAGUE])
 
 
 def test_accepted_checks_stay_in_their_project(user, verdicts):

@@ -48,3 +48,10 @@ def test_cursor_gets_them_with_its_first_prompt_and_a_client_without_hooks_by_bo
 
 def given(answer):
     return answer.output.get("additional_context", "")
+
+
+def test_an_agents_many_do_not_crowd_out_a_locked_one(claude, user, agent):
+    user.memory_lock(memory_id=user.write(SHORT)["memory_id"])
+    for liked in ("apples", "boats", "cars", "drums", "eggs", "forks", "goats", "hats"):
+        agent.write(f"I like {liked} {liked[::-1]}.", kind="preference", priority=50)
+    assert SHORT in claude.start().context

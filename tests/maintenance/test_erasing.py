@@ -184,3 +184,11 @@ def test_a_restored_record_is_not_in_conflict_with_a_purged_one(user, policy, st
     (data() / "memory.db").unlink()
     user.storage_restore()
     assert (rival["status"], user.status_of(rival)) == ("conflicted", status)
+
+
+def test_a_trigger_that_was_passed_on_goes_from_the_log_of_what_was_given(user, claude):
+    old = user.write("The API runs on port 8080.", commands=["ssh zanzibar"])["memory_id"]
+    user.write("The API runs on port 9090.", supersedes=old)
+    assert "9090" in claude.shell("ssh zanzibar").context
+    user.memory_purge(memory_id=old)
+    assert files_holding("zanzibar") == []

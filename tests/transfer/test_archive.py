@@ -373,3 +373,23 @@ def test_purging_another_stores_text_erases_it_from_the_past_that_it_came_with(m
     Actor().memory_purge(memory_id=Actor().memory_search(query="zanzibar")[0]["memory_id"])
     carry("a", "b")
     assert files_holding("Zanzibar") == []
+
+
+def test_a_locked_note_takes_no_cues_and_is_not_muted_before_the_yes(machine, scratch_home):
+    file, text = scratch_home / "export.jsonl", "Keep replies short."
+    user = machine("laptop")
+    note = user.write(text)["memory_id"]
+    user.memory_lock(memory_id=note)
+    cli("export", file)
+    machine("desktop")
+    cli("import", file, "--yes")
+    cli("memory", "wrong", note, "--cue", "start")
+    cli("export", file := scratch_home / "muted.jsonl")
+    machine("tablet").write(text, keywords=["terse"])
+    cli("export", repeat := scratch_home / "repeat.jsonl")
+    user = machine("laptop")
+    for each in (file, repeat):
+        cli("import", each)
+    assert (rows(user, "feedback"), user.memory_read(memory_id=note)["keywords"]) == ([], [])
+    cli("import", file, "--yes")
+    assert len(rows(user, "feedback")) == 1

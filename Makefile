@@ -45,6 +45,7 @@ bench: .venv/installed-dev
 	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 $(HELD_OUT)/recall-heldout
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2
+	$(BENCH)/lessons.py $(if $(CHATS),--chats $(CHATS))
 	$(BENCH)/codegraph.py
 	$(BENCH)/history.py
 	$(BENCH)/handoff.py

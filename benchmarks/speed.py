@@ -62,11 +62,14 @@ def cases(project: Path) -> dict[str, tuple[float | None, Case]]:
     messages = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in HANDSHAKE)
     return {
         "baseline": (None, lambda: (BASELINE, "")),
+        "python -c pass": (None, lambda: ([sys.executable, "-c", "pass"], "")),
         "guard, file write": (1.5, guard("Write", file_path=str(project / "a.py"), content="x = 1\n" * 500)),
         "guard, shell": (1.5, guard("Bash", command="cd src && pytest -q 2>&1 | tail -n 20 > /tmp/out.txt")),
         "session start": (1.5, lambda: hook("session", "SessionStart", source="startup")),
         "prompt": (1.8, lambda: prompt(next(prompts))),
         "prompt that saves": (None, lambda: prompt(f"remember: {next(facts)}")),
+        "prompt with a faint order": (None, lambda: prompt(f"Make sure of this: {next(facts)}")),
+        "prompt with a lesson": (None, lambda: prompt(f"From now on, {next(facts)}")),
         "stop": (None, lambda: hook("stop", "Stop")),
         "MCP start to tools/list": (3, lambda: ([server["command"], *server["args"]], messages)),
     }

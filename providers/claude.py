@@ -115,6 +115,13 @@ class Claude(NestedHooksProvider):
             return "nobody"
         return "host" if interface == "cli" else "chat"  # Only the terminal shows a hook's message.
 
+    def objected(self, event: Event) -> bool:
+        if event.kind != "prompt":
+            return False
+        from .claude_rows import objected
+
+        return objected(self.context_transcript(event), event.prompt)
+
     def tool_call(self, event: Event, tool: str, tool_input: dict[str, Any]) -> Event:
         event = super().tool_call(event, tool, tool_input)
         return event._replace(powershell=tool == "PowerShell")

@@ -1,13 +1,16 @@
 """What the rows of a Claude Code transcript mean."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from memoryguard_hooks import Injected, Turn, Usage
-from memoryguard_hooks.hosts.transcripts import Meaning, block_texts
+from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
+from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, last_rows
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
+_OBJECTIONS = ("[Request interrupted by user", "The user doesn't want to proceed with this tool use")
 
 
 def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
@@ -34,4 +37,21 @@ def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]
         elif attachment["type"] == "queued_command" and not attachment.get("isMeta"):
             content = attachment["prompt"]  # Typed while the model was at work.
     if not any(map(row.get, _NOT_TYPED)) and (texts := list(filter(None, map(typed, block_texts(content))))):
-        yield Turn(row["uuid"], at, "user", "\n\n".join(texts))
+        scripted = str(row.get("entrypoint")).startswith("sdk")
+        yield Turn(row["uuid"], at, "user", "\n\n".join(texts), scripted)
+
+
+def objected(path: str, prompt: str) -> bool:
+    """Whether the last turn was interrupted, or had a call refused. `prompt` may be written already."""
+    for row in last_rows(path):
+        with suppress(*UNREADABLE_ROW):
+            if row["type"] != "user" or any(map(row.get, _NOT_TYPED)):
+                continue
+            content = row["message"]["content"]
+            texts = block_texts(content)
+            failures = [] if texts else [block["content"] for block in content if block.get("is_error")]
+            if any(str(text).startswith(_OBJECTIONS) for text in texts + failures):
+                return True
+            if texts and not any(prompt in text for text in texts):
+                return False
+    return False

@@ -142,6 +142,13 @@ class Codex(NestedHooksProvider):
 
         return watcher(event.payload)
 
+    def objected(self, event: Event) -> bool:
+        if event.kind != "prompt":
+            return False
+        from .codex_rows import objected
+
+        return objected(self.context_transcript(event), event.payload.get("turn_id"))
+
     def _memory_folders(self) -> list[str]:
         return [self._path("memories"), self._path("memories_v2")]
 

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from memoryguard_hooks import Injected, Turn, Usage
-from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key
+from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
+from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key, last_rows
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",
@@ -41,7 +43,19 @@ def read(
             text = "\n\n".join(block_texts(item.get("content") or item.get("message")))
             key = item.get("id") or counted_key(notes, notes.get("root", notes["session"]), text)
             if role == "assistant" or (text := typed(text)):
-                yield Turn(key, at, role, text)
+                yield Turn(key, at, role, text, role == "user" and notes.get("scripted", False))
+
+
+def objected(path: str, turn_id: object) -> bool:
+    """Whether the turn before this one was interrupted, or had a call declined."""
+    for row in last_rows(path):
+        with suppress(*UNREADABLE_ROW):
+            event = row["payload"] if row["type"] == "event_msg" else {}
+            if event["type"] == "task_started" and event.get("turn_id") != turn_id:
+                return False
+            if event["type"] == "turn_aborted" or event["item"]["status"] == "declined":
+                return True
+    return False
 
 
 def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...]) -> None:
@@ -54,6 +68,7 @@ def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...
         source = meta.get("source")
         delegated = meta.get("parent_thread_id") or (isinstance(source, dict) and "subagent" in source)
         notes["machine"] = own or bool(delegated)
+        notes["scripted"] = source == "exec"
     notes["root"] = str(meta["id"])
 
 

@@ -162,6 +162,9 @@ class Cursor(NestedHooksProvider):
         host_made = self.typed_tag not in prompt and re.fullmatch(r"(?s)<[a-z]+_\w+[\s>].*</\w+>", words)
         return "" if host_made else words
 
+    def objected(self, event: Event) -> bool:
+        return event.kind == "stop" and event.payload.get("status") == "aborted"
+
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any]:
         # Always one object: under failClosed, silence blocks.
         if reply.deny:  # Which of these reaches the model differs between versions.

@@ -56,18 +56,21 @@ def add_memory(context: Context, text: str, group: str | None, **options: Any) -
     if group:
         context.choose_group(group)
     result = context.call("memory_write", body=text, **options)
+    show(result, *written_lines(result))
+
+
+def written_lines(result: Row) -> list[str]:
     where = "this project" if result["scope"] == "project" else "every project"
     what = "rule" if result["injection_policy"] == "always" else result["kind"]
     outcome = "Held back" if result["status"] == "quarantined" else result["mutation_kind"].capitalize()
-    show(
-        result,
+    return [
         f"{outcome}: {result['memory_id']} ({what}, {where}). {result['reason']}",
         *(f"Close to {each['memory_id']}: {each['body']}" for each in result["related"]),
         *check_lines(result),
         *result.get("warnings", []),
         "To settle it: memoryguard conflicts list" if result["mutation_kind"] == "conflicted" else "",
         undo_hint(result),
-    )
+    ]
 
 
 def record_table(found: list[Row], empty: str) -> str:

@@ -112,6 +112,10 @@ class Provider:
         """How the user can be told something at this event, for hosts with several interfaces."""
         return "host" if self.shows_notices else "chat"
 
+    def objected(self, event: Event) -> bool:
+        """Whether the user interrupted, or refused a call, in the turn before a prompt or up to a stop."""
+        return False
+
     def encode(self, kind: EventKind, reply: Reply) -> dict[str, Any] | None:
         """The JSON object to print, or None to print nothing."""
         return None

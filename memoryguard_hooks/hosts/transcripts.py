@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, BinaryIO, Literal, NamedTuple
 
@@ -12,6 +13,7 @@ MAX_LINE = 16 * 2**20
 OWN_MARK = "[MemoryGuard]"
 _BATCH_BYTES = 2 * 2**20
 _TAIL_BYTES = 512
+_LAST_BYTES = 2**18
 
 
 class Turn(NamedTuple):
@@ -21,6 +23,7 @@ class Turn(NamedTuple):
     at: str  # ISO 8601, or "" where the host keeps no time.
     role: Literal["user", "assistant"]
     text: str
+    scripted: bool = False  # A script gave the prompt, and no person.
 
 
 class Usage(NamedTuple):
@@ -156,6 +159,14 @@ def _checked(meaning: Meaning) -> Meaning:
 
 def first_notes(path: str) -> dict[str, Any]:
     return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
+
+
+def last_rows(path: str) -> Iterator[dict[str, Any]]:
+    """The rows near a file's end, latest first. There are none if it cannot be read."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_BYTES))
+            yield from filter(None, map(_parsed, reversed(file.read().splitlines())))
 
 
 def transcripts_under(top: str) -> list[str]:

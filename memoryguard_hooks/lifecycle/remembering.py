@@ -36,7 +36,7 @@ def capture(
             notice = f'MemoryGuard did not save what followed "remember:", because {flaw}.'
             telling.warn(context, notice * scripted)
             return "" if scripted else f"{REMINDER} It is NOT saved yet.", notice
-        return REMINDER if not scripted and requests.lasting(typed) else "", ""
+        return "", ""
     if scripted and requests.sets_a_task(typed):
         telling.warn(context, _SCRIPT_NOT_SAVED)
         return "", _SCRIPT_NOT_SAVED

@@ -47,7 +47,7 @@ class Setting(NamedTuple):
 
 
 MODE = Setting("hooks.mode", "enforce", "What hooks may do.", ("enforce", "observe", "paused"))
-CAPTURE = Setting("hooks.capture", True, 'Save prompts that open with "remember:".')
+CAPTURE = Setting("hooks.capture", True, 'Save prompts that open with "remember:", and notice lessons.')
 RECALL = Setting("hooks.recall", True, "Give notes at starts, prompts and tool calls.")
 SHOW_NOTES = Setting("hooks.show_notes", True, "Show one line when an agent is given notes.")
 BACKUPS = Setting("backups.keep", 3, "How many daily backups to keep; 0 makes none.")

@@ -96,13 +96,13 @@ def accept(context: Context, candidate_ids: list[str], scope: str | None) -> lis
             there = context
             if context.caller.operator:  # An agent's sources are all in its own group and project.
                 project = projects.now(each.get("project_ref") or "")
-                there = _AtSource(context, each.get("share_group_id") or context.group, project)
+                there = AtSource(context, each.get("share_group_id") or context.group, project)
             result = write(there, each["body"], scope=scope, metadata={"evidence": each["evidence"]})
             written.append({"candidate_id": each["candidate_id"]} | result)
         return written
 
 
-class _AtSource(Context):
+class AtSource(Context):
     """The user in a source's group and project, whose folder need not be at hand. It closes nothing."""
 
     def __init__(self, context: Context, group: str, project: str) -> None:

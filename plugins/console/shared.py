@@ -127,7 +127,8 @@ def accepted(context: Context, results: list[Row]) -> Row:
     first = context.call("memory_read", memory_id=results[0]["memory_id"])
     where = f"In {first['project_ref'] or 'every project'}, for the group {first['share_group_id']}."
     if len(results) == 1:
-        return {**written(results[0]), "details": [where]}
+        outcome = written(results[0])
+        return {**outcome, "details": [where, *outcome.get("details", [])]}
     unusual = [each["reason"] for each in results if each["mutation_kind"] != "created"]
     return {
         "message": f"Saved {len(results)} statements. Overview has an undo for each.",

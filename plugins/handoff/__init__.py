@@ -30,10 +30,6 @@ _SIGNS = (
 
 class Specs:
     @hookspec
-    def memoryguard_is_archived(self, context: Context, session_id: str) -> bool | None:
-        """Return whether what is said now in this conversation is kept. "" stands for a new one."""
-
-    @hookspec
     def memoryguard_readable(
         self, context: Context, provider: Provider, notes: dict[str, Any], found: list[Turn | Step]
     ) -> list[Turn | Step] | None:

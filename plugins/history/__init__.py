@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import Setting, hookimpl
+from memoryguard_hooks import Setting, hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
@@ -34,6 +34,24 @@ BY_PROJECT = Setting(
     "history.archive_by_project", {}, "The same, for single projects by their ids.", item=True
 )
 RETENTION = Setting("history.retention_days", 0, "How many days to keep archived turns; 0 keeps them all.")
+
+
+class Specs:
+    @hookspec
+    def memoryguard_is_archived(self, context: Context, session_id: str) -> bool | None:
+        """Return whether what is said now in this conversation is kept. "" stands for a new one."""
+
+    @hookspec
+    def memoryguard_on_erase(self, context: Context, session_ids: list[str], before: str) -> list[str] | None:
+        """Erase what the plugin kept of these conversations, or of their turns from `before` that time.
+
+        Return the files in which the text may still be.
+        """
+
+
+@hookimpl
+def memoryguard_hookspecs() -> list[object]:
+    return [Specs]
 
 
 def _archive(context: Context) -> Archive:
@@ -151,10 +169,18 @@ def memoryguard_settings() -> list[Setting]:
     return [ARCHIVE, BY_PROJECT, RETENTION]
 
 
-@hookimpl(optionalhook=True)
+@hookimpl
 def memoryguard_is_archived(context: Context, session_id: str) -> bool:
     with _archive(context) as archive:
         return archive.takes(session_id)
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_past_prompts(context: Context, project: str) -> list[dict[str, str]]:
+    from .reading import opened
+
+    with opened(context, project) as reader:
+        return reader.prompts()
 
 
 @hookimpl(optionalhook=True)

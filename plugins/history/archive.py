@@ -62,6 +62,7 @@ MIGRATIONS = [
         "CREATE TABLE clock_errors (claimed TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL)",
         # The conversations whose turn may have been running when a memory that they wrote was purged.
         "CREATE TABLE purges (session_id TEXT PRIMARY KEY, at TEXT NOT NULL)",
+        "ALTER TABLE turns ADD COLUMN scripted INTEGER NOT NULL DEFAULT 0",
     ),
 ]
 
@@ -234,8 +235,8 @@ class Archive(Follower):
         for key, (turn, text) in fresh.items():
             row = (key, session["session_id"], turn.at, turn.role, len(turn.text) > MAX_CHARACTERS, text)
             # Another process may have come first.
-            insert = "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING turn_id"
-            if number := self.db.value(insert, row):
+            insert = "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING turn_id"
+            if number := self.db.value(insert, (*row, turn.scripted)):
                 added.append((number, text))
                 times.append(turn.at)
         if added:

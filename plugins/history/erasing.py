@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from memoryguard_hooks import Database, MemoryGuardError, text_index
+from memoryguard_hooks.extension.manager import OWN_PACKAGE, Plugins
 from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .archive import INDEX, Archive, first_part, label
@@ -26,6 +27,8 @@ def set_hidden(archive: Archive, session: Row, hidden: bool) -> None:
             text_index.add(db, INDEX, [(turn[0], turn[1]) for turn in turns], label(session))
         status = "hidden" if hidden else "active"
         db.run("UPDATE sessions SET status = ? WHERE session_id = ?", (status, session_id))
+    if hidden:
+        _tell_plugins(archive, [first_part(session)])
 
 
 def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
@@ -61,7 +64,24 @@ def erase(archive: Archive, session_ids: list[str]) -> list[str]:
         db.run(f"UPDATE sessions SET status = 'deleted' WHERE {chosen}", (ids,))
         return _drop_turns(db, chosen, ids)
 
-    return _everywhere(archive, change) + forget_conversations(archive.context, session_ids)
+    left = _everywhere(archive, change) + forget_conversations(archive.context, session_ids)
+    return left + _tell_plugins(archive, session_ids)
+
+
+def _tell_plugins(archive: Archive, session_ids: list[str], before: str = "") -> list[str]:
+    """What a bundled plugin kept outlasts its being switched off, so those are told too."""
+    context = archive.context
+    off = {name for name, each in context.plugins.known.items() if each["package"] != OWN_PACKAGE}
+    plugins = (
+        Plugins(context.home, off & set(context.plugins.disabled))
+        if context.plugins.disabled
+        else context.plugins
+    )
+    left = plugins.collect(
+        "memoryguard_on_erase", str, context=context, session_ids=session_ids, before=before
+    )
+    failed = plugins.failures.keys() & plugins.implementing("memoryguard_on_erase")
+    return left + [f"What the plugin {name} keeps" for name in sorted(failed)]
 
 
 def expire(archive: Archive) -> int:
@@ -80,6 +100,7 @@ def expire(archive: Archive) -> int:
 
     _everywhere(archive, change)
     forget_conversations(archive.context, aged)
+    _tell_plugins(archive, sorted({each.partition("@")[0] for each in aged}), cutoff)
     return count
 
 

@@ -158,6 +158,19 @@ class Reader:
         )
         return [dict(row) | {"truncated": bool(row["truncated"])} for row in rows]
 
+    def prompts(self) -> list[Row]:
+        """What a person typed, oldest first, in the projects where archiving is on."""
+        where, values = self._scope()
+        rows = self.db.run(
+            f"""SELECT session_id, provider, share_group_id, project_ref, at, text
+            FROM turns JOIN sessions USING (session_id)
+            WHERE {where} AND status = 'active' AND role = 'user' AND NOT scripted ORDER BY at, turn_id""",
+            values,
+        )
+        places = {row["project_ref"] for row in rows}
+        on = {each for each in places if self.archive.switches.is_on_in(self.projects.now(each))}
+        return [dict(row) | {"session_id": first_part(dict(row))} for row in rows if row["project_ref"] in on]
+
     def place(self, session: Row, turn_id: int) -> int:
         query = "SELECT count(*) FROM turns WHERE session_id = ? AND turn_id < ?"
         return int(self.db.value(query, (session["session_id"], turn_id)))

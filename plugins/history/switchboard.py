@@ -29,16 +29,22 @@ class Switchboard:
         self._ids: dict[str, list[str]] = {}
 
     def is_on(self, folder: str) -> bool:
+        return self._is_on(self._project_ids(folder))
+
+    def is_on_in(self, project: str) -> bool:
+        return self._is_on(Projects(self._context).ids(project))
+
+    def _is_on(self, project_ids: list[str]) -> bool:
         settings = self._settings()
-        if not settings or not all(on for _, on in self._switched(folder)[-1:]):
+        if not settings or not all(on for _, on in self._switched(project_ids)[-1:]):
             return False
-        return self._allows(settings, folder)
+        return self._allows(settings, project_ids)
 
     def changes(self, folder: str) -> tuple[States, States]:
         """Each time that `history on` or `off` set the state, and each time that the settings did."""
         self.note_edits()
-        past = self._past_settings()
-        return self._switched(folder), [(at, self._allows(s, folder) and not s["halted"]) for at, s in past]
+        past, ids = self._past_settings(), self._project_ids(folder)
+        return self._switched(ids), [(at, self._allows(s, ids) and not s["halted"]) for at, s in past]
 
     def switch(self, project: str, on: bool) -> None:
         self.note_edits()
@@ -72,14 +78,13 @@ class Switchboard:
     def _past_settings(self) -> list[tuple[str, Row]]:
         return [(row["at"], json.loads(row["settings"])) for row in self._rows("past_settings")]
 
-    def _allows(self, settings: Row, folder: str) -> bool:
+    def _allows(self, settings: Row, project_ids: list[str]) -> bool:
         by_project = settings["by_project"]
-        own = (by_project[each] for each in self._project_ids(folder) if each in by_project)
+        own = (by_project[each] for each in project_ids if each in by_project)
         return bool(next(own, settings["archive"]))
 
-    def _switched(self, folder: str) -> States:
+    def _switched(self, project_ids: list[str]) -> States:
         states, default, own = [], True, None
-        project_ids = self._project_ids(folder)
         for at, project, on in map(dict.values, self._rows("switches")):
             if project == "all":
                 default, own = on, (None if own and not on else own)

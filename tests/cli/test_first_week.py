@@ -20,7 +20,7 @@ def test_help_lists_every_command_under_a_heading_and_cuts_no_summary():
     daily, setting_up, *_ = page.partition("Show this message and exit.\n\n")[2].split("\n\n")
     assert daily.startswith("Every day:\n  status") and setting_up.startswith("Set up:\n  setup")
     leading = re.findall(r"^  ([a-z]+)  ", daily, re.MULTILINE)
-    assert {"remember", "search", "rule", "why", "undo"} < {*leading} and len(leading) <= 9
+    assert {"remember", "search", "rule", "why", "undo", "review"} < {*leading} and len(leading) <= 9
     assert "From other plugins" not in page
     groups = [name for name, each in root.commands.items() if isinstance(each, click.Group)]
     for text in (page, *(said(name, "-h").partition("Commands:")[2] for name in groups)):

@@ -14,11 +14,14 @@ import memoryguard_hooks
 from environments import write_distribution
 from memoryguard_hooks.codegraph import plugin as codegraph
 from memoryguard_hooks.extension import hookspecs
-from memoryguard_hooks.plugins import audit, console, portal
+from memoryguard_hooks.plugins import audit, console, handoff, history, lessons, portal
 from memoryguard_hooks.system.settings import BACKUPS
 from support import MEMORYGUARD, Actor, Host, data
 
-HOLDERS = (hookspecs, audit.Specs, codegraph.Specs, console.Specs, portal.Specs)
+HOLDERS = (
+    hookspecs,
+    *(each.Specs for each in (audit, codegraph, console, handoff, history, lessons, portal)),
+)
 SPECS = {
     name: spec for each in HOLDERS for name, spec in vars(each).items() if name.startswith("memoryguard_")
 }
@@ -153,6 +156,16 @@ def memoryguard_pages(): return []  # The console's and the portal's own tests a
 def memoryguard_scopes(): return []
 @hookimpl
 def memoryguard_conversation_links(session_id): return []
+@hookimpl
+def memoryguard_is_archived(session_id): return None
+@hookimpl
+def memoryguard_readable(found): return found
+@hookimpl
+def memoryguard_on_handoff(path): pass
+@hookimpl
+def memoryguard_on_erase(session_ids, before): return []
+@hookimpl
+def memoryguard_past_prompts(project): return []
 @hookimpl
 def memoryguard_hint(topic): return f"Touring {topic}."
 @hookimpl

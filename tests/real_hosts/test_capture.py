@@ -2,7 +2,7 @@
 
 from real_hosts.rig import say
 
-from memoryguard_hooks.lifecycle.remembering import REMINDER
+from memoryguard_hooks.plugins.lessons.hearing import LINE
 from support import Host, cli
 
 LASTING = "From now on, write commit messages in the imperative."
@@ -14,7 +14,7 @@ SCRIPTED = "Write a commit message. Always use the imperative mood. Output only 
 def test_a_script_gets_one_turn_and_the_models_own_reply(host):
     assert host.printed(SCRIPTED, say("Add the cart")) == "Add the cart\n"
     (only,) = host.run(SCRIPTED).sent()
-    assert REMINDER not in only
+    assert LINE not in only
     assert cli("memory", "list") == []
 
 
@@ -32,7 +32,7 @@ def test_a_background_subagents_report_is_not_captured(claude):
     last = run.sent()[-1]
     assert "<task-notification>" in last
     assert LASTING in last
-    assert REMINDER not in last
+    assert LINE not in last
     assert cli("memory", "list") == []
 
 

@@ -7,7 +7,7 @@ import pytest
 from real_hosts.gemini_rig import QUIET_SETTINGS, Gemini
 
 from environments import EXAMPLES
-from memoryguard_hooks.lifecycle.remembering import REMINDER
+from memoryguard_hooks.plugins.lessons.hearing import LINE
 from memoryguard_hooks.system.settings import BACKUPS
 from support import Actor, cli
 
@@ -61,7 +61,7 @@ def test_rules_recall_tools_the_guard_and_capture_work(gemini, environment, proj
     assert (by_tool["provider"], by_tool["door"]) == ("gemini", "mcp")
     assert by_tool["session_id"] == by_guard["session_id"] != ""
     # The rule came back in front of the prompt, and was not taken for a request of the user's.
-    assert REMINDER not in run.sent()[-1]
+    assert LINE not in run.sent()[-1]
     assert environment.cli("hooks", "status", "--provider", "gemini")[0]["state"] == "observed"
 
     assert len(gemini.run("From now on, write commit messages in the imperative.").sent()) == 1

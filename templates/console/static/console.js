@@ -22,6 +22,17 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// One key presses the button that declares it, in the card that has the focus or else in the first.
+document.addEventListener("keydown", (event) => {
+  const modified = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
+  if (modified || event.target.matches("input, textarea, select")) return;
+  const keyed = all("[aria-keyshortcuts]", event.target.closest(".card") ?? document);
+  const control = keyed.find((each) => each.getAttribute("aria-keyshortcuts") === event.key);
+  if (!control) return;
+  event.preventDefault();
+  control.matches("textarea") ? control.focus() : control.click();
+});
+
 // A filter applies as soon as it is picked, but not while arrow keys are still going through its choices.
 for (const select of all(".filters select")) {
   let byKeyboard = false;

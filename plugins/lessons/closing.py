@@ -1,0 +1,87 @@
+"""Closing the lessons that memory has come to hold, or that a purge takes with it."""
+
+from datetime import datetime
+
+from memoryguard_hooks import Context
+from memoryguard_hooks.memory.linked import Projects
+from memoryguard_hooks.memory.records import LIVE
+from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.text.terms import script
+
+from .gist import covers, gist, same, touches
+from .store import Store
+
+# An agent may save at the end of a long turn. If it saves in another language, only the moment ties the two.
+_TURN_SECONDS, _SOON_SECONDS = 1_800, 300
+# A write is dated before it commits.
+_LAG_SECONDS = 60
+# A shorter memory would be found in lessons that have nothing to do with it.
+_SHORTEST_PURGED = 8
+
+
+def close_saved(store: Store) -> None:
+    """Close each waiting lesson that a memory has taken up since it was said."""
+    if not (waiting := store.ranked("status = 'waiting'")):
+        return
+    context, now = store.context, timestamp(-_LAG_SECONDS)
+    projects = Projects(context)
+    fresh = context.db.run(
+        """SELECT body, share_group_id, project_ref, updated_at FROM memories
+        WHERE status IN (?, ?) AND updated_at >= ?""",
+        (*LIVE, min(lesson["checked_at"] for lesson in waiting)),
+    )
+    memories = [(row, gist(row["body"])) for row in fresh]
+    with store.db.impatient(), store.db.transaction():
+        for lesson in store.ranked("status = 'waiting'"):
+            words, places = gist(lesson["text"]), (None, projects.now(lesson["project_ref"]))
+            covered = any(
+                covers(other, words) or same(other, words)
+                for row, other in memories
+                if row["updated_at"] >= lesson["checked_at"]
+                if row["share_group_id"] == lesson["share_group_id"] and row["project_ref"] in places
+            )
+            last = max(store.sayings(lesson["lesson_id"]), key=lambda each: (bool(each["text"]), each["at"]))
+            if covered or _answered(context, last):
+                store.close(lesson["lesson_id"], "saved")
+            elif lesson["checked_at"] < now:
+                store.set_status(lesson["lesson_id"], "waiting", now)
+
+
+def _answered(context: Context, saying: Row) -> bool:
+    """Whether the agent that heard it went on to save something on its subject."""
+    provider, _, session = saying["session_id"].partition(":")
+    written = context.db.run(
+        """SELECT body, decisions.created_at FROM decisions JOIN memories USING (memory_id)
+        WHERE session_id = ? AND decisions.provider = ? AND decisions.created_at >= ?
+        AND operation IN ('memory_write', 'memory_update') AND status IN (?, ?)""",
+        (session, provider, saying["at"], *LIVE),
+    )
+    for body, at in written:
+        seconds = (datetime.fromisoformat(at) - datetime.fromisoformat(saying["at"])).total_seconds()
+        translated = seconds < _SOON_SECONDS and _is_unspaced(body) != _is_unspaced(saying["text"])
+        if translated or (seconds < _TURN_SECONDS and touches(gist(body), gist(saying["text"]))):
+            return True
+    return False
+
+
+def _is_unspaced(text: str) -> bool:
+    return any(map(script, text))
+
+
+def purge(context: Context, bodies: list[str]) -> None:
+    """Dismiss each lesson that says what the memory did, so that the archive cannot bring it back either."""
+    with Store(context) as store:
+        if not store.exists:
+            return
+        close_saved(store)
+        for saying in store.db.run("SELECT * FROM sayings WHERE text NOT NULL"):
+            if any(_quotes(saying["text"], body) for body in bodies):
+                store.close(saying["lesson_id"], "dismissed")
+        store.scrub()
+
+
+def _quotes(text: str, body: str) -> bool:
+    shorter, longer = sorted((" ".join(each.lower().split()).rstrip(".。") for each in (text, body)), key=len)
+    words, other = gist(text), gist(body)
+    alike = same(words, other) or covers(words, other) or covers(other, words)
+    return alike or (len(shorter) >= _SHORTEST_PURGED and shorter in longer)

@@ -34,7 +34,7 @@ class Worktree:
         self.screen = screen
         self.given_root, self.root = os.path.abspath(root), os.path.realpath(root)
         self.extra = {suffix: language for language in extra_languages for suffix in language.suffixes}
-        self._top, self._git, _ = locate(self.root) or Checkout(self.root)
+        self._top, self._git = locate(self.root) or Checkout(self.root)
         # Git's patterns speak of paths from the top of the checkout, which may lie above the root.
         self._prefix = os.path.join(self.root, "")[len(os.path.join(self._top, "")) :].replace(os.sep, "/")
         self._ignores, self._visited = Ignores(), set[str]()

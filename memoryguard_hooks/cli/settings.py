@@ -116,10 +116,12 @@ def link(context: Context, project: str, preview: bool, yes: bool) -> None:
 
 
 @command("split")
+@click.option("--with-memories", is_flag=True, help="Take those that were saved in this checkout.")
+@click.option("--take", metavar="ID", multiple=True, help="Take this memory too. It can be repeated.")
 @preview_option
-def split(context: Context, preview: bool) -> None:
-    """Make this checkout a new, empty project. The memories stay with the old one."""
-    result = context.call("project_split", preview=preview)
+def split(context: Context, with_memories: bool, take: tuple[str, ...], preview: bool) -> None:
+    """Make this checkout a new project. Memories stay with the old one, unless you take them."""
+    result = context.call("project_split", with_memories=with_memories, take=list(take), preview=preview)
     show(result, result["reason"], *effect_lines(result), undo_hint(result))
 
 

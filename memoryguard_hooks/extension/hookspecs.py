@@ -93,6 +93,14 @@ def memoryguard_on_change(context: Context, operation: str) -> None:
 
 
 @hookspec
+def memoryguard_on_split(context: Context, source: str, target: str) -> None:
+    """Carry over what the user chose for the project `source`: a checkout is leaving it for `target`.
+
+    It can happen unasked, so what was private must stay private. A failure is only logged.
+    """
+
+
+@hookspec
 def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dict[int, float] | None:
     """Return the numbers of the `entries` that are close to `text` in meaning, each with a strength.
 

@@ -122,6 +122,7 @@ def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> 
         ).strip()
         if not unless_idle or any(before != after for before, after in decision.changes.values()):
             _enter(decision)
+            _note_checkout(decision)
         if decision.touched("memories") or decision.touched("links"):
             context.db.after_commit.append(
                 partial(context.plugins.call, "memoryguard_on_change", context=context, operation=operation)
@@ -156,6 +157,21 @@ def _enter(decision: Decision) -> None:
         if before != after:
             change = {"table_name": table, "row_key": key, "before": before, "after": after}
             tables.insert(decision.db, "changes", {"decision_id": decision.id, **change})
+
+
+def _note_checkout(decision: Decision) -> None:
+    """Note where memories were said just now, in case that checkout proves to be a project of its own."""
+    context = decision.context
+    said = {decision.memory_id} if decision.operation == "memory_write" else set()  # A repeat changes no row.
+    for before, after in decision.touched("memories"):
+        # What comes from another store brings its own, earlier time.
+        if after and not before and after["created_at"] >= context.began:
+            said.add(after["memory_id"])
+    here = """INSERT OR IGNORE INTO saved_in SELECT memory_id, alias
+        FROM memories JOIN aliases USING (project_ref) WHERE memory_id = ? AND alias = ?"""
+    if context.checkout:
+        for memory_id in said:
+            decision.db.run(here, (memory_id, context.checkout.alias))
 
 
 def purged(db: Database) -> set[str]:

@@ -183,7 +183,7 @@ def _named(context: Context, record: Row, relayed: bool) -> str:
     in_group = record["share_group_id"] in (context.group, ANY_GROUP)
     if not (records.visible(context, record) if relayed else in_group):
         return str(record["memory_id"])
-    elsewhere = record["project_ref"] not in (None, context.project)
+    elsewhere = record["project_ref"] not in context.projects
     project = tables.load(context.db, "projects", record["project_ref"]) if elsewhere else None
     words = record["body"][:_QUOTED] + "…" * (len(record["body"]) > _QUOTED)
     return f'"{words}"' + (f" in {project['name'][:60]}" if project else "")

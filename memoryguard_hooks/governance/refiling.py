@@ -3,7 +3,7 @@
 `moves` are the changes to aliases of the decision that is undone.
 """
 
-from ..memory import checkouts, projects, records
+from ..memory import checkouts, projects, records, remotes
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
@@ -13,10 +13,10 @@ def learnt_since(db: Database, moves: list[Row]) -> list[Row]:
     """What goes back too: clones found by a remote that moves, and moving folders' new remotes."""
     ways = {move["row_key"]: move for move in moves if move["before"]}
     others = {row["alias"]: row for row in tables.select(db, "aliases") if ways and row["alias"] not in ways}
-    remotes = {alias: _remote(alias) for alias in (*ways, *others)}
-    in_use = {remotes[alias] for alias in others}
-    leaders = {alias: remotes[alias] for alias in others}
-    leaders |= {remotes[alias]: alias for alias in ways if remotes[alias] not in in_use}
+    used = {alias: _remote(alias) for alias in (*ways, *others)}
+    in_use = {used[alias] for alias in others}
+    leaders = {alias: used[alias] for alias in others}
+    leaders |= {used[alias]: alias for alias in ways if used[alias] not in in_use}
     return [
         row | {"project_ref": move["before"]["project_ref"]}
         for alias, row in others.items()
@@ -27,7 +27,7 @@ def learnt_since(db: Database, moves: list[Row]) -> list[Row]:
 def _remote(alias: str) -> str:
     """The alias of a folder's remote, or ""."""
     checkout = checkouts.locate(projects.folder(alias))
-    return f"remote:{checkout.remote}" if checkout and checkout.remote else ""
+    return f"remote:{remote}" if checkout and (remote := remotes.own(checkout)) else ""
 
 
 def stranded(db: Database, moves: list[Row]) -> dict[str, str]:

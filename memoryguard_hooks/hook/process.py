@@ -84,14 +84,16 @@ class Hook:
 
     def _dispatch(self, app: App, provider: Provider, event: Event) -> Reply:
         from ..lifecycle.handlers import handle
-        from ..memory.checkouts import workspace
+        from ..memory.checkouts import followed_into, workspace
         from ..memory.context import Caller, Context
 
         if not self.probe:
             note_arrival(self.home, provider)
         door = "native_memory" if event.kind == "guard" else event.kind
         caller = Caller(provider.name, door, provider.name, event.session, event.subagent, event.tool_use_id)
-        folder = workspace(event.launch_folder, event.cwd)
+        # A host can enter a worktree, or edit in one, while its launch folder stays.
+        acts_in = os.path.join(event.cwd, event.writes[0].path) if event.writes else event.cwd
+        folder = workspace(followed_into(event.launch_folder, acts_in), event.cwd)
         patience = SAVING_PATIENCE if event.kind == "prompt" else 2.0
         with Context(
             app, caller, folder, settings=app.settings, patience=patience, probe=self.probe

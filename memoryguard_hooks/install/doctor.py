@@ -11,7 +11,7 @@ import click
 from ..extension.findings import Finding
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
-from ..maintenance import checks, files, holdings, recovery
+from ..maintenance import checks, files, holdings, mix_ups, recovery
 from ..memory import rules
 from ..memory.context import Context
 from ..storage import backups
@@ -33,6 +33,7 @@ def examine(context: Context) -> Row:
         _check(context, "settings", partial(_settings, context)),
         store := _check(context, "store", partial(_store, context)),
         *(_store_beside_its_backups(context) if store["level"] == "ok" else []),
+        *(_projects(context) if store["level"] == "ok" else []),
         *_other_files(context),
     ]
     if confined := sandboxed(context.home):
@@ -140,6 +141,10 @@ def _store_beside_its_backups(context: Context) -> list[Row]:
         else _finding("backups", "error", lost + holdings.offer(backup))
         for backup in better[:1]
     ]
+
+
+def _projects(context: Context) -> list[Row]:
+    return [_finding("projects", "warning", text) for text in mix_ups.found(context.db)]
 
 
 def _other_files(context: Context) -> list[Row]:

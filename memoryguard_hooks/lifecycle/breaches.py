@@ -22,7 +22,11 @@ _MAX_FOLDERS = 50  # Of one call, that are looked at for another checkout.
 
 
 def of(
-    db: Database, viewer: Viewer, call: Call, reaching: list[Row], done: Container[str] = ()
+    db: Database,
+    viewer: Viewer,
+    call: Call,
+    reaching: list[Row],
+    done: Container[str] = (),
 ) -> list[Breach]:
     """Each rule once. `reaching` are the viewer's rules where it is, and `done` the `steps` taken."""
     parts, own = _parts_elsewhere(call), call
@@ -30,9 +34,14 @@ def of(
     outside = [part for checkout, part in parts.items() if not holds([call.root], checkout.root)]
     if foreign := {command for part in outside for command in part.commands}:
         own = _part(call, call.root, [each for each in call.commands if each not in foreign], call.writes)
-    found = _broken(reaching, own, done)
+    found = _broken([rule for rule in reaching if rule["project_ref"] not in viewer.enclosing], own, done)
+    # An enclosing project's paths start from its own top.
+    here = checkouts.locate(call.root) if viewer.enclosing else None
+    for project, top in projects.enclosing(db, here).items() if here else ():
+        theirs = [rule for rule in reaching if rule["project_ref"] == project]
+        found += _broken(theirs, _part(call, top, own.commands, own.writes), done)
     for checkout, part in parts.items():
-        there = rules.reaching(db, viewer._replace(project=projects.find(db, checkout)))
+        there = rules.reaching(db, viewer._replace(project=projects.find(db, checkout), enclosing=()))
         found += _broken(there, part, done)
     return list({each.rule["memory_id"]: each for each in reversed(found)}.values())[::-1]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..matching.calls import Call
 from ..matching.cues.moment import Moment
 from ..memory import triggers
 from ..system.errors import log_error
@@ -11,7 +12,6 @@ from ..system.settings import RECALL
 
 if TYPE_CHECKING:
     from ..hosts.provider import Provider
-    from ..matching.calls import Call
     from ..memory.context import Context
     from ..memory.deliveries import Given
 
@@ -33,7 +33,9 @@ def notes_of(context: Context, provider: Provider, call: Call) -> list[Given]:
 def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
     event = call.event
     # A note that another event of this call has brought is held by now, so each event may try every kind.
-    fired = triggers.fired(context, Moment(call, event.reads, event.output))
+    fired = triggers.fired(context, Moment(call, event.reads, event.output), None, context.project)
+    for project, top in context.enclosing.items():  # Its paths start from its own top.
+        fired += triggers.fired(context, Moment(Call(event, top), event.reads, event.output), project)
     if not fired:
         return []
     from ..memory import deliveries, notes, origins

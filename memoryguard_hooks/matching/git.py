@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from ..system import git_files
 from ..text.shell import BRANCH, Command
-from ..text.tilde import with_home
 from .arguments import Arguments
 from .calls import Call
 from .edits import is_a_name
@@ -80,8 +79,9 @@ def _setting(config: _Config, *keys: str) -> str:
 @lru_cache(8)
 def _config(call: Call, shared: str) -> _Config:
     """Read once for each call, since it can change between two."""
-    own = [os.path.join(shared, "config")] if shared else []
-    return git_files.config(with_home("~/.config/git/config"), with_home("~/.gitconfig"), *own)
+    from ..text import git_config
+
+    return git_config.read(shared)
 
 
 @lru_cache(1)

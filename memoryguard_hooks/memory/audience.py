@@ -17,10 +17,15 @@ class Viewer(NamedTuple):
     project: str | None
     provider: str
     role: str
+    enclosing: tuple[str, ...] = ()  # The projects around a submodule, or around a folder without git.
+
+    @property
+    def projects(self) -> tuple[str | None, ...]:
+        return (None, self.project, *self.enclosing)
 
 
 def names(entry: Row, viewer: Viewer) -> bool:
-    if entry["project_ref"] not in (None, viewer.project):
+    if entry["project_ref"] not in viewer.projects:
         return False
     identity = {
         "agent": viewer.agent,
@@ -35,7 +40,7 @@ def names(entry: Row, viewer: Viewer) -> bool:
 
 def _in_scope(record: Row, viewer: Viewer) -> bool:
     in_group = record["share_group_id"] in (viewer.group, ANY_GROUP)
-    return in_group and record["project_ref"] in (None, viewer.project)
+    return in_group and record["project_ref"] in viewer.projects
 
 
 def reaches(record: Row, viewer: Viewer) -> bool:

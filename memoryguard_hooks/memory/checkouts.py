@@ -1,7 +1,8 @@
 """What a folder says about its repository. Git's files are read directly: starting git is too slow."""
 
 import os
-import re
+import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..system import git_files
@@ -11,12 +12,26 @@ from ..text.tilde import MAX_PATH, with_home
 class Checkout(NamedTuple):
     root: str
     git_directory: str = ""  # The common one, which worktrees share; empty outside git.
-    remote: str = ""
+
+    @property
+    def alias(self) -> str:
+        """What the store knows it by on this machine."""
+        return storable(f"git:{self.git_directory}" if self.git_directory else f"folder:{self.root}")
 
     @property
     def name(self) -> str:
         folder, name = os.path.split(self.git_directory or self.root)
         return os.path.basename(folder) if name in (".git", ".bare") else name.removesuffix(".git")
+
+
+def storable(text: str) -> str:
+    return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def at(alias: str) -> Checkout | None:
+    """The repository that a `git:` alias names, if it is still there."""
+    path = alias.removeprefix("git:")
+    return Checkout(path.removesuffix(f"{os.sep}.git"), path) if os.path.exists(path) else None
 
 
 def locate(folder: str) -> Checkout | None:
@@ -32,7 +47,7 @@ def locate(folder: str) -> Checkout | None:
     # Stopping at home keeps a dotfiles repository from swallowing every folder under it.
     while root not in (home, os.path.dirname(root)):
         if found := git_files.directories(root):
-            return Checkout(root, found[1], _remote(root, found[1]))
+            return Checkout(root, found[1])
         root = os.path.dirname(root)
     return None if start == root else Checkout(start)
 
@@ -53,38 +68,61 @@ def workspace(*folders: str) -> str:
     return min(found, key=lambda checkout: not checkout.git_directory).root if found else ""
 
 
-def root_commit(checkout: Checkout) -> str | None:
-    """The oldest first-parent commit, or None before the first one. This does start git."""
-    if not _has_commits(checkout.git_directory):
-        return None
-    import subprocess
+def followed_into(launched: str, folder: str) -> str:
+    """`folder` if it is in another worktree of the repository in which a host was launched."""
+    if launched and folder != launched:
+        start, now = locate(launched), locate(folder)
+        if start and now and now.git_directory and now.git_directory == start.git_directory:
+            return now.root
+    return launched
 
-    command = ["git", "--git-dir", checkout.git_directory, "rev-list", "--max-parents=0", "--first-parent"]
+
+def around(checkout: Checkout) -> Iterator[Checkout]:
+    """Nearest first, the repositories that hold it as a submodule or, outside git, the folders above it."""
+    if not checkout.git_directory:
+        folder, home = os.path.dirname(checkout.root), os.path.realpath(with_home("~"))
+        while folder not in (home, os.path.dirname(folder)):
+            yield Checkout(folder)
+            folder = os.path.dirname(folder)
+    elif (outer := locate(os.path.dirname(checkout.root))) and _is_submodule(checkout, outer):
+        yield outer
+        yield from around(outer)
+
+
+def _is_submodule(inner: Checkout, outer: Checkout) -> bool:
+    if not outer.git_directory or inner.git_directory == outer.git_directory:
+        return False
+    if inner.git_directory.startswith(outer.git_directory + os.sep):
+        return True
+    # One that was a repository before it was added keeps its own `.git`.
+    path = os.path.relpath(inner.root, outer.root).replace(os.sep, "/")
+    lines = git_files.read(outer.root, ".gitmodules").splitlines()
+    return any(line.partition("=")[2].strip(' "') == path for line in lines)
+
+
+def birth(checkout: Checkout) -> int:
+    """When it was made, in nanoseconds, or 0. Git writes this file once, and a move keeps its time."""
+    return _changed_at(checkout, "description")
+
+
+def stamp(checkout: Checkout) -> str:
+    """This changes with whatever could change the repository's project."""
+    directory = checkout.git_directory
+    shallow = os.path.exists(os.path.join(directory, "shallow"))
+    history = "shallow" if shallow else "whole" if has_commits(directory) else "empty"
+    # The config's text, since two edits can fall within one tick of a file system's clock.
+    config = zlib.crc32(os.fsencode(git_files.read(directory, "config")))
+    return f"{birth(checkout) or _changed_at(checkout, 'config')} {config} {history}"
+
+
+def _changed_at(checkout: Checkout, file: str) -> int:
     try:
-        result = subprocess.run([*command, "HEAD"], capture_output=True, text=True, timeout=3, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return result.stdout.strip()
+        return os.stat(os.path.join(checkout.git_directory, file)).st_mtime_ns
+    except OSError:
+        return 0
 
 
-def _has_commits(git_directory: str) -> bool:
+def has_commits(git_directory: str) -> bool:
     heads = os.path.join(git_directory, "refs", "heads")
     packed = os.path.exists(os.path.join(git_directory, "packed-refs"))
     return packed or not os.path.isdir(heads) or bool(os.listdir(heads))
-
-
-def _remote(root: str, git_directory: str) -> str:
-    config = git_files.config(os.path.join(git_directory, "config"))
-    urls = {key: values[0] for key, values in config.items() if key[:7] == "remote." and key[-4:] == ".url"}
-    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    return normalize_remote(url, root) if url else ""
-
-
-def normalize_remote(url: str, root: str) -> str:
-    """One spelling for the SSH and HTTPS addresses of a repository, without credentials."""
-    scheme, _, rest = url.rpartition("://")
-    if scheme == "file" or not (scheme or re.match(r"[^/\\]{2,}:", rest)):
-        return os.path.realpath(os.path.join(root, rest))
-    host, _, path = rest.partition("/" if scheme else ":")
-    host = host.rpartition("@")[2].partition(":")[0]
-    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()

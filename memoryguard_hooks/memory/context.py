@@ -11,7 +11,8 @@ from ..extension.manager import Plugins
 from ..storage.database import Database
 from ..storage.runtime import Runtime
 from ..storage.schema import STORE_FILE, open_store
-from ..system.errors import MemoryGuardError
+from ..storage.tables import timestamp
+from ..system.errors import MemoryGuardError, log_error
 from ..system.settings import MODE, Setting, Settings
 from ..text.tilde import with_home
 from . import bindings, checkouts, projects
@@ -74,6 +75,7 @@ class Context:
         self.loaded: dict[str, bool] = {}  # By path, whether the host loads an instruction file itself.
         self.patience = patience
         self.probe = probe
+        self.began = timestamp()
         # Long work reports here, and is stopped by what this raises.
         self.progress: Progress = lambda done, total: None
         self.given: list[Given] = []  # What this call has given a model.
@@ -132,7 +134,32 @@ class Context:
     @cached_property
     def project(self) -> str | None:
         """The current project's id, or None when there is none or nothing was ever stored for it."""
-        return projects.find(self.db, self.checkout) if self.checkout else None
+        return projects.find(self.db, self.checkout, self._follow_checkout) if self.checkout else None
+
+    def _follow_checkout(self) -> None:
+        """The user changed the repository, whoever happens to notice."""
+        if self.probe or not self.checkout:
+            return
+        user = Context(self.app, Caller(OPERATOR, "git", operator=True), self.checkout.root)
+        user.db, user.runtime, user.settings = self.db, self.runtime, self.settings
+        user.project = None  # Until the operation has worked it out.
+        try:
+            with self.db.waiting_at_most(0.5):
+                user.call("project_follow")
+        except MemoryGuardError as error:  # It must not cost the rules, and the next reader tries again.
+            if error.code not in ("busy", "store_unwritable"):
+                log_error(self.home, "project", error)
+
+    @cached_property
+    def enclosing(self) -> dict[str, str]:
+        """The projects whose memories reach the current one too, each with its top folder."""
+        found = projects.enclosing(self.db, self.checkout) if self.checkout else {}
+        return {project: top for project, top in found.items() if project != self.project}
+
+    @property
+    def projects(self) -> tuple[str | None, ...]:
+        """The values of `project_ref` that are in view: None for every project's, this one, and those."""
+        return (None, self.project, *self.enclosing)
 
     def require_project(self) -> str:
         """The current project's id, registered if need be."""
@@ -142,6 +169,7 @@ class Context:
                 "No project is open: the home directory is not one. Work in a project's folder, pass its "
                 'path as project_hint, or use scope "user" (--scope user) for every project.',
             )
+        _ = self.project  # Which follows a checkout that has changed projects.
         # Not cached: a rehearsal takes back the project that it registered.
         vars(self).pop("project", None)
         return projects.register(self.db, self.checkout)
@@ -153,13 +181,14 @@ class Context:
             if not (os.path.isabs(folder) and os.path.isdir(folder)):
                 raise MemoryGuardError("invalid_argument", "project_hint must be a folder's absolute path.")
             self.workspace, self.checkout = folder, checkouts.locate(folder)
-            for name in ("project", "sources"):
+            for name in ("project", "enclosing", "sources"):
                 vars(self).pop(name, None)
 
     @property
     def viewer(self) -> Viewer:
         role = "subagent" if self.caller.subagent else "main"
-        return Viewer(self.caller.agent, self.group, self.project, self.caller.provider, role)
+        caller = self.caller
+        return Viewer(caller.agent, self.group, self.project, caller.provider, role, (*self.enclosing,))
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
         """Run a catalog operation as this caller."""

@@ -1,5 +1,7 @@
 """Standing preferences: those that bear on any task, and so would never come by a prompt's words."""
 
+import json
+
 from ..storage import tables
 from ..storage.tables import Row
 from ..text.framing import framed
@@ -16,7 +18,7 @@ MAX_BODY = 300
 _PREFERENCE = "kind = 'preference' AND injection_policy = 'relevant'"
 # A project's convention about certain code, files or commands comes at its own moment instead.
 _STANDING = f"""{_PREFERENCE} AND {records.IS_LIVE} AND length(body) <= {MAX_BODY} AND (project_ref IS NULL
-    OR project_ref = ? AND (priority > 0
+    OR project_ref IN (SELECT value FROM json_each(?)) AND (priority > 0
         OR NOT instr(body, '`') AND NOT EXISTS (SELECT 1 FROM triggers WHERE seq = memories.seq)))
     AND priority >= 0 AND share_group_id IN (?, '{ANY_GROUP}')
     ORDER BY locked DESC, priority DESC, project_ref IS NULL DESC,
@@ -28,7 +30,7 @@ def standing(context: Context) -> list[Row]:
     """The viewer's, best first and within their budget."""
     triggers.catch_up(context, _PREFERENCE)
     viewer, room = context.viewer, MAX_CHARACTERS
-    found = tables.select(context.db, "memories", _STANDING, (viewer.project, viewer.group))
+    found = tables.select(context.db, "memories", _STANDING, (json.dumps(viewer.projects), viewer.group))
     wrong = deliveries.called_wrong(context.db, "start", viewer.project) if found else set()
     chosen: list[Row] = []
     for record in found:

@@ -1,22 +1,19 @@
 """Project identity: a stored id, found by any of the repository's aliases."""
 
 import os
+from collections.abc import Callable
 
 from ..storage import tables
 from ..storage.database import Database
 from ..system.errors import MemoryGuardError
 from ..text.tilde import with_home
-from .checkouts import Checkout, locate, root_commit
+from .checkouts import Checkout, around, at, locate, stamp
 
-
-def aliases(checkout: Checkout) -> list[str]:
-    """The names a checkout goes by, strongest first. Its own alias is always the first."""
-    named = [("git", checkout.git_directory), ("remote", checkout.remote), ("folder", checkout.root)]
-    return [f"{kind}:{os.fsencode(name).decode(errors='backslashreplace')}" for kind, name in named if name]
+_SEEN = "SELECT alias, project_ref, stamp FROM aliases LEFT JOIN checkouts USING (alias)"
 
 
 def folder(alias: str) -> str:
-    """The folder that an alias names, or "" for a remote."""
+    """The folder that an alias names, or "" for any other kind."""
     kind, _, path = alias.partition(":")
     return {"git": path.removesuffix(f"{os.sep}.git"), "folder": path}.get(kind, "")
 
@@ -29,73 +26,76 @@ def folder_of(db: Database, project: str) -> str | None:
     places = [row["path"] for row in tables.select(db, "sources", "project_ref = ?", (project,))]
     places += map(folder, known)
     found = filter(None, map(locate, filter(os.path.isdir, places)))
-    return next((checkout.root for checkout in found if aliases(checkout)[0] in known), None)
+    return next((checkout.root for checkout in found if checkout.alias in known), None)
 
 
-def find(db: Database, checkout: Checkout) -> str | None:
-    """The checkout's project, if it has one. What is new about it is learnt when the store is free."""
-    known = {alias: tables.load(db, "aliases", alias) for alias in aliases(checkout)}
-    if replaced := _replaced(checkout, known):
-        known[replaced] = None
+def find(db: Database, checkout: Checkout, follow: Callable[[], None] | None = None) -> str | None:
+    """The checkout's project, if it has one. What is new about it is learnt when the store is free.
+
+    A checkout changes projects only by a decision in the ledger, which `follow` makes.
+    """
+    known = _stored(db, checkout)
+    if not checkout.git_directory or known[1] == stamp(checkout):
+        return known[0]
+    from .recognition import Sighting
+
+    sighting = Sighting(db, checkout)
+    if follow and (sighting.destination is not None or sighting.ousted):
+        follow()
+        return find(db, checkout)
+    project = sighting.project
+    if project and sighting.destination is None:
+        _ = sighting.root  # Before the lock is taken, since git can be slow.
         with db.impatient(), db.transaction():
-            tables.delete(db, "aliases", replaced)
-    project: str | None = next((row["project_ref"] for row in known.values() if row), None)
-    moved_from = []
-    if not project and checkout.git_directory and not checkout.remote and (vanished := _vanished(db)):
-        commit = root_commit(checkout)
-        moved_from = [row for row in vanished if row["root_commit"] == commit]
-        # Registering a stranger too spares its next event from starting git again.
-        project = moved_from[0]["project_ref"] if moved_from else tables.new_id("p")
-    if project and (news := _news(checkout, known)):
-        with db.impatient(), db.transaction():
-            for row in moved_from[:1]:
-                tables.delete(db, "aliases", row["alias"])
-            project = _store(db, checkout, project, news)
+            if (now := _stored(db, checkout)) != known:  # Another process has looked since.
+                return now[0]
+            sighting.store(create(db, name_of(checkout), project))
     return project
+
+
+def _stored(db: Database, checkout: Checkout) -> tuple[str | None, str | None]:
+    """Its project and its stamp."""
+    rows = db.run(f"{_SEEN} WHERE alias = ?", (checkout.alias,))
+    return (rows[0]["project_ref"], rows[0]["stamp"]) if rows else (None, None)
 
 
 def register(db: Database, checkout: Checkout) -> str:
     with db.transaction():
-        return find(db, checkout) or _store(db, checkout, tables.new_id("p"), _news(checkout, {}))
+        if project := find(db, checkout):
+            return project
+        project = create(db, name_of(checkout))
+        if checkout.git_directory:
+            from .recognition import Sighting
+
+            Sighting(db, checkout).store(project)
+        else:
+            tables.insert(db, "aliases", {"alias": checkout.alias, "project_ref": project, "root_commit": ""})
+        return project
 
 
-def _replaced(checkout: Checkout, known: dict[str, tables.Row | None]) -> str | None:
-    """The checkout's own alias, if an unrelated repository has taken its path. A new remote is the sign."""
-    own, remote, *_ = [*known.values(), None]
-    suspect = own and own["root_commit"] and checkout.remote and not remote
-    return own["alias"] if own and suspect and root_commit(checkout) not in ("", own["root_commit"]) else None
-
-
-def _vanished(db: Database) -> list[tables.Row]:
-    rows = tables.select(db, "aliases", "root_commit != '' ORDER BY rowid DESC")
-    return [row for row in rows if not os.path.exists(row["alias"].removeprefix("git:"))]
-
-
-def _news(checkout: Checkout, known: dict[str, tables.Row | None]) -> dict[str, str | None]:
-    """Aliases to add or complete, with their root commits."""
-    own, *others = aliases(checkout)
-    news: dict[str, str | None] = {a: None for a in others if a.startswith("remote:") and not known.get(a)}
-    row = known.get(own)
-    if not row or row["root_commit"] is None:
-        commit = root_commit(checkout) if checkout.git_directory else ""
-        if not row or commit is not None:
-            news[own] = commit
-    return news
-
-
-def _store(db: Database, checkout: Checkout, project: str, news: dict[str, str | None]) -> str:
-    # Another process may have registered this checkout since we looked.
-    project = db.value("SELECT project_ref FROM aliases WHERE alias = ?", aliases(checkout)[:1]) or project
-    tables.insert(db, "projects", describe(checkout, project), "ON CONFLICT DO NOTHING")
-    for alias, commit in news.items():
-        row = {"alias": alias, "project_ref": project, "root_commit": commit}
-        tables.insert(db, "aliases", row, "ON CONFLICT DO UPDATE SET root_commit = excluded.root_commit")
+def create(db: Database, name: str, project: str | None = None) -> str:
+    project = project or tables.new_id("p")
+    row = {"project_ref": project, "name": name, "created_at": tables.timestamp()}
+    tables.insert(db, "projects", row, "ON CONFLICT DO NOTHING")
     return project
 
 
-def describe(checkout: Checkout, project: str) -> tables.Row:
-    name = os.fsencode(checkout.name).decode(errors="replace")
-    return {"project_ref": project, "name": name, "created_at": tables.timestamp()}
+def name_of(checkout: Checkout) -> str:
+    return os.fsencode(checkout.name).decode(errors="replace")
+
+
+def look_again(db: Database, project: str | None = None) -> None:
+    """Learn what has changed in the checkouts of one project, or of all, since an agent was last there."""
+    for row in db.run(
+        f"{_SEEN} WHERE alias GLOB 'git:*' AND project_ref = coalesce(?, project_ref)", (project,)
+    ):
+        if (checkout := at(row["alias"])) and row["stamp"] != stamp(checkout):
+            find(db, checkout)
+
+
+def enclosing(db: Database, checkout: Checkout) -> dict[str, str]:
+    """The projects around a submodule or a folder without git, nearest first, each with its top folder."""
+    return {project: outer.root for outer in around(checkout) if (project := find(db, outer))}
 
 
 def resolve(db: Database, reference: str) -> str | None:

@@ -62,7 +62,7 @@ class Memories(Searchable):
         def in_view(label: str) -> bool:
             project, group, status = json.loads(label)
             in_group = context.caller.operator or group in (context.group, ANY_GROUP)
-            return status in statuses and (everywhere or (in_group and project in (None, context.project)))
+            return status in statuses and (everywhere or (in_group and project in context.projects))
 
         super().__init__(context.db, tables.MEMORY_INDEX, cache(in_view))
 

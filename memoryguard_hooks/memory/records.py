@@ -86,7 +86,7 @@ def visible(context: Context, record: Row) -> bool:
 def in_view(context: Context, record: Row) -> bool:
     """Whether lists and searches show the record: an operator sees every group, but one project."""
     hidden = record["audience"] and not context.caller.operator and excepted(record, context.viewer)
-    return record["project_ref"] in (None, context.project) and visible(context, record) and not hidden
+    return record["project_ref"] in context.projects and visible(context, record) and not hidden
 
 
 def get(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:

@@ -38,8 +38,8 @@ def tokens(text: str) -> int:
 
 
 def reaching(db: Database, viewer: Viewer) -> list[Row]:
-    where = f"{IN_FORCE} AND (project_ref IS NULL OR project_ref = ?)"
-    found = tables.select(db, "memories", where, (viewer.project,))
+    where = f"{IN_FORCE} AND (project_ref IS NULL OR project_ref IN (SELECT value FROM json_each(?)))"
+    found = tables.select(db, "memories", where, (json.dumps(viewer.projects),))
     return [rule for rule in found if reaches(rule, viewer) and not expiry.is_over(rule)]
 
 

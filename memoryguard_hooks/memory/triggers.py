@@ -6,6 +6,7 @@ so no write pays for deriving triggers. A release that derives differently marks
 
 from __future__ import annotations
 
+import json
 import time
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ KINDS = ("error", "command", "path")
 # Indexing goes on at the next call, so a large store that has just been upgraded holds none up.
 _SECONDS, _BATCH = 1.0, 50
 _TRIED = 300
-_HERE = "(project_ref IS NULL OR project_ref = :project)"
+_HERE = "EXISTS (SELECT 1 FROM json_each(:projects) WHERE value IS project_ref)"
 
 
 def of(record: Row) -> list[Trigger]:
@@ -34,20 +35,21 @@ def of(record: Row) -> list[Trigger]:
 def catch_up(context: Context, which: str = "1") -> None:
     """Index the marked notes here that the SQL condition `which` takes in, the newest first."""
     db, end = context.db, time.monotonic() + _SECONDS
+    here = {"projects": json.dumps(context.projects)}
     marked = f"""SELECT seq FROM triggers CROSS JOIN memories USING (seq)
         WHERE cue = '' AND {_HERE} AND {which} ORDER BY triggers.seq DESC LIMIT {_BATCH}"""
     with tolerated("busy", "store_unwritable"):
-        while time.monotonic() < end and db.run(marked, {"project": context.project}):
+        while time.monotonic() < end and db.run(marked, here):
             with db.waiting_at_most(0.3), db.transaction():
-                for (number,) in db.run(marked, {"project": context.project}):
+                for (number,) in db.run(marked, here):
                     (record,) = tables.select(db, "memories", "seq = ?", (number,))
                     db.run("DELETE FROM triggers WHERE seq = ?", (number,))
                     for trigger in of(record):
                         db.run("INSERT INTO triggers VALUES (?, ?, ?, ?, ?)", (number, *trigger))
 
 
-def fired(context: Context, moment: Moment) -> list[tuple[Row, Trigger]]:
-    """Each note in this project with a trigger that fires, strongest first. It may come more than once."""
+def fired(context: Context, moment: Moment, *projects: str | None) -> list[tuple[Row, Trigger]]:
+    """Each note of those projects with a trigger that fires, strongest first. It may come more than once."""
     haystacks = {kind: text for kind in KINDS if (text := moment.haystack(kind))}
     if not haystacks:
         return []
@@ -59,7 +61,7 @@ def fired(context: Context, moment: Moment) -> list[tuple[Row, Trigger]]:
     rows = [
         row
         for kind, text in haystacks.items()
-        for row in context.db.run(near, {"kind": kind, "text": text, "project": context.project})
+        for row in context.db.run(near, {"kind": kind, "text": text, "projects": json.dumps(projects)})
     ]
     if not rows:
         return []

@@ -1,8 +1,11 @@
 """Seeing and mending project identity."""
 
+from ..governance import parting
 from ..governance.ledger import Decision, deciding
-from ..memory import checkouts, deliveries, projects, records, rules
+from ..lifecycle import telling
+from ..memory import deliveries, projects, records, rules
 from ..memory.context import Context
+from ..memory.recognition import Sighting
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
@@ -36,42 +39,109 @@ def project_link(context: Context, *, project: str) -> Row:
         source = context.require_project()
         if source == target:
             raise MemoryGuardError("invalid_argument", "This folder is already part of that project.")
-        for alias in _aliases(context, source):
-            decision.put("aliases", {**alias, "project_ref": target})
-        _end_mutings(decision, source)
-        for table in ("sources", "feedback"):
-            for row in tables.select(context.db, table, "project_ref = ?", (source,)):
-                decision.put(table, {**row, "project_ref": target})
-        _part_exceptions(decision, source, target)
-        moved = _move_memories(decision, source, target)
-        old, new = (
-            context.db.value("SELECT name FROM projects WHERE project_ref = ?", (each,))
-            for each in (source, target)
-        )
-        decision.explain("linked", f"Merged the project {old} into {new}.")
+        moved = _link(decision, source, target)
     return {"project_ref": target, "moved": moved, "reason": decision.reason, "decision_id": decision.id}
 
 
+def _link(decision: Decision, source: str, target: str) -> int:
+    _end_mutings(decision, source)
+    for table in ("aliases", "sources", "feedback"):
+        for row in tables.select(decision.db, table, "project_ref = ?", (source,)):
+            decision.put(table, {**row, "project_ref": target})
+    _part_exceptions(decision, source, target)
+    moved = _move_memories(decision, source, target)
+    old, new = _name(decision.context, source), _name(decision.context, target)
+    decision.explain("linked", f"Merged the project {old} into {new}.")
+    return moved
+
+
 @operation("projects", changes=True, previews=True, operator=True)
-def project_split(context: Context) -> Row:
-    """Make the current checkout a new, empty project. The memories stay with the old one."""
+def project_split(context: Context, *, with_memories: bool = False, take: list[str] | None = None) -> Row:
+    """Make the current checkout a new project. Memories stay with the old one, unless they are asked for.
+
+    `with_memories` takes those known to have been saved in this checkout, and `take` those with these ids.
+    """
     with deciding(context, "project_split") as decision:
-        source, checkout = context.require_project(), context.checkout
+        db, source, checkout = context.db, context.require_project(), context.checkout
         assert checkout
-        target = tables.new_id("p")
-        tables.insert(context.db, "projects", projects.describe(checkout, target))
-        own = {"alias": projects.aliases(checkout)[0], "root_commit": checkouts.root_commit(checkout)}
-        decision.put("aliases", {**own, "project_ref": target})
-        kept = tables.select(context.db, "memories", f"project_ref = ? AND {records.IS_LIVE}", (source,))
-        counts = f"{len(kept)}, of which rules: {sum(map(rules.in_force, kept))}"
-        left = f"The old one keeps its memories ({counts}), which no longer reach it."
-        decision.explain("split", f"This checkout is now a new, empty project. {left}")
+        ids = parting.saved_in(db, checkout, source) if with_memories else []
+        for record in (records.get(context, each) for each in take or []):
+            if record["project_ref"] != source:
+                raise MemoryGuardError(
+                    "invalid_argument", f"{record['memory_id']} is not this project's own."
+                )
+            ids.append(record["memory_id"])
+        target = projects.create(db, projects.name_of(checkout))
+        parting.move_checkout(decision, checkout, source, target)
+        moved = parting.move_memories(decision, checkout, dict.fromkeys(ids), target)
+        db.run("UPDATE checkouts SET inherited = 0 WHERE alias = ?", (checkout.alias,))
+        made = f"a new project, with memories: {moved}" if moved else "a new, empty project"
+        decision.explain("split", f"This checkout is now {made}. {_left(context, source)}")
     return {
         "project_ref": target,
         "split_from": source,
+        "moved": moved,
         "reason": decision.reason,
         "decision_id": decision.id,
     }
+
+
+@operation("projects", changes=True, operator=True)
+def project_follow(context: Context) -> Row:
+    """Follow a checkout that has become another repository. This happens by itself at its next use."""
+    db, checkout = context.db, context.checkout
+    if not (checkout and checkout.git_directory):
+        return {"reason": "", "decision_id": None}
+    with db.transaction():
+        sighting = Sighting(db, checkout)
+        source, target, reason, decision_id = sighting.project, sighting.destination, "", None
+        if source and target is not None:
+            decision = _leave(context, sighting, source, target)
+            reason, decision_id = (
+                f"{decision.reason} To take it back: memoryguard undo {decision.id}",
+                decision.id,
+            )
+        elif sighting.ousted:
+            old = sighting.ousted["project_ref"]
+            projects.register(db, checkout)
+            if db.value(f"SELECT 1 FROM memories WHERE project_ref = ? AND {records.IS_LIVE}", (old,)):
+                reason = (
+                    f"{checkout.root} is another repository than before, so it does not get the earlier "
+                    f"one's memories. If it should: memoryguard project link {old}"
+                )
+    telling.warn(context, reason and f"MemoryGuard: {reason}")
+    return {"reason": reason, "decision_id": decision_id}
+
+
+def _leave(context: Context, sighting: Sighting, source: str, target: str) -> Decision:
+    checkout, is_whole = sighting.checkout, bool(target) and sighting.is_whole_project
+    context.project = target = target or projects.create(context.db, projects.name_of(checkout))
+    with deciding(context, "project_link" if is_whole else "project_follow") as decision:
+        sighting.store(source, leaving=True)
+        if is_whole:
+            _link(decision, source, target)
+        else:
+            ids = parting.saved_in(context.db, checkout, source)
+            parting.move_checkout(decision, checkout, source, target)
+            moved = parting.move_memories(decision, checkout, ids, target)
+            now = f"With its new remote, {checkout.root} is the project {_name(context, target)}"
+            decision.explain(
+                "split", f"{now}, and keeps what was saved in it ({moved}). {_left(context, source)}"
+            )
+        for alias in sighting.aliases[1:]:
+            if not tables.load(context.db, "aliases", alias):
+                decision.put("aliases", {"alias": alias, "project_ref": target, "root_commit": None})
+    return decision
+
+
+def _left(context: Context, source: str) -> str:
+    kept = tables.select(context.db, "memories", f"project_ref = ? AND {records.IS_LIVE}", (source,))
+    counts = f"{len(kept)}, of which rules: {sum(map(rules.in_force, kept))}"
+    return f"The old one keeps its memories ({counts}), which no longer reach it."
+
+
+def _name(context: Context, project: str) -> str:
+    return str(context.db.value("SELECT name FROM projects WHERE project_ref = ?", (project,)))
 
 
 def _aliases(context: Context, project: str) -> list[Row]:

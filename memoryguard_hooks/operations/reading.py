@@ -204,7 +204,7 @@ def _numbers(context: Context, all_projects: bool, filters: Row) -> list[int]:
     conditions = {condition: value for condition, value in filters.items() if value is not None}
     operator = context.caller.operator
     if not (all_projects and operator):
-        conditions["(project_ref IS NULL OR project_ref = ?)"] = context.project
+        conditions[f"(project_ref IS NULL OR project_ref {_AMONG})"] = json.dumps(context.projects)
     if not operator:
         conditions[f"share_group_id {_AMONG}"] = json.dumps([context.group, ANY_GROUP])
     where, values = " AND ".join(conditions) or "1", list(conditions.values())

@@ -49,7 +49,8 @@ def viewer_of(context: Context, agent: str | None, role: str, project: str | Non
         group = bindings.group_of(context.db, agent)
         provider = context.db.value("SELECT provider FROM bindings WHERE agent_instance_id = ?", (agent,))
         viewer = viewer._replace(agent=agent, group=group, provider=provider)
-    return viewer._replace(project=projects.require(context.db, project)) if project else viewer
+    chosen = projects.require(context.db, project) if project else viewer.project
+    return viewer if chosen == viewer.project else viewer._replace(project=chosen, enclosing=())
 
 
 @operation("rules", changes=True, previews=True, words="mandatory always 规则 创建 强制")

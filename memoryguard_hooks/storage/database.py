@@ -59,7 +59,7 @@ class Database:
         self.path = path
         self.patience = patience
         # Work on other files that must be done if, and only if, the open transaction commits.
-        self.before_commit: list[Callable[[], None]] = []
+        self.before_commit: list[Callable[[], object]] = []
         # The same, for work that cannot be taken back, such as erasing.
         self.after_commit: list[Callable[[], object]] = []
         self._unlocked_since: int | None = None

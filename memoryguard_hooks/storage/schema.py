@@ -202,6 +202,19 @@ MIGRATIONS: list[Migration] = [
             created_at TEXT NOT NULL
         )""",
         "CREATE INDEX stops_rule ON stops (memory_id)",
+        """CREATE TABLE checkouts (  -- this machine's repositories, as they were last seen
+            alias TEXT PRIMARY KEY,
+            stamp TEXT NOT NULL,
+            birth INTEGER NOT NULL,
+            remote TEXT NOT NULL,
+            first_remote TEXT NOT NULL,
+            inherited INTEGER NOT NULL  -- 0.1.0 gave it the project of an earlier repository at its path
+        )""",
+        """CREATE TABLE saved_in (  -- the checkouts in which a memory was said
+            memory_id TEXT NOT NULL,
+            alias TEXT NOT NULL,
+            PRIMARY KEY (memory_id, alias)
+        ) WITHOUT ROWID""",
     ),
 ]
 

@@ -19,6 +19,7 @@ KEYS = {
     "decisions": "decision_id",
     "projects": "project_ref",
     "aliases": "alias",
+    "checkouts": "alias",
     "sources": "source_id",
     "bindings": "agent_instance_id",
 }
@@ -35,8 +36,11 @@ def new_id(prefix: str) -> str:
 
 
 def timestamp(offset: float = 0) -> str:
+    return time_of(time.time() + offset)
+
+
+def time_of(seconds: float) -> str:
     """UTC, in a form that sorts as text."""
-    seconds = time.time() + offset
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
 
 

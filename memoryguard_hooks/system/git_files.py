@@ -21,17 +21,3 @@ def directories(root: str) -> tuple[str, str] | None:
     if not os.path.exists(os.path.join(own, "HEAD")):
         return None
     return own, os.path.realpath(os.path.join(own, read(own, "commondir")))
-
-
-def config(*files: str) -> dict[str, list[str]]:
-    """Each key's values, in order, under names such as `remote.origin.url`. Includes are not followed."""
-    found: dict[str, list[str]] = {}
-    section = ""
-    for line in (line.strip() for file in files for line in read(file).splitlines()):
-        key, equals, value = line.partition("=")
-        if line.startswith("["):
-            kind, _, name = line[1:].partition("]")[0].partition(" ")
-            section = ".".join(filter(None, [kind.lower(), name.strip('"')]))
-        elif equals:
-            found.setdefault(f"{section}.{key.strip().lower()}", []).append(value.strip().strip('"'))
-    return found

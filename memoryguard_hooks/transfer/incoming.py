@@ -1,13 +1,12 @@
 """An export's rows as this store would hold them: with its own project ids, and screened."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 
 from ..extension.findings import Finding
 from ..governance import disputes, quarantine
 from ..governance.screen import masked, without_secrets
-from ..memory import checkouts, projects, records
+from ..memory import checkouts, lineage, naming, projects, records, remotes
 from ..memory.audience import overlap
 from ..memory.bindings import ANY_GROUP, exists
 from ..memory.context import OPERATOR, Context
@@ -32,26 +31,31 @@ class Incoming:
         self.agreeing = self._agreeing(accept_rules)
 
     def match_projects(self) -> None:
+        db = self.db
+        projects.look_again(db)
+        named, here = naming.of_rows(self.content["projects"], self.content["aliases"]), naming.of_all(db)
         for project in self.content["projects"]:
-            own = project["project_ref"]
+            own, names = project["project_ref"], named[project["project_ref"]]
             aliases = [
-                row for row in self.content["aliases"] if row["project_ref"] == own and _may_be_here(row)
+                row
+                for row in self.content["aliases"]
+                if row["project_ref"] == own and _may_be_here(row, names)
             ]
-            known = tables.load(self.db, "projects", own) or next(
-                filter(None, map(self._same_here, aliases)), project
+            known = own if own in here else naming.match(names, here, project["name"])
+            same_alias = filter(None, (tables.load(db, "aliases", row["alias"]) for row in aliases))
+            # Two containers can each have their own repository at one path.
+            near = (
+                row["project_ref"]
+                for row in same_alias
+                if not (naming.addresses(names) and naming.addresses(here.get(row["project_ref"], [])))
             )
-            self.project_ids[own] = Projects(self.context).now(known["project_ref"])
-            tables.insert(self.db, "projects", self.row("projects", project), "ON CONFLICT DO NOTHING")
+            self.project_ids[own] = now = Projects(self.context).now(known or next(near, own))
+            tables.insert(db, "projects", self.row("projects", project), "ON CONFLICT DO NOTHING")
             for alias in aliases:
-                tables.insert(self.db, "aliases", self.row("aliases", alias), "ON CONFLICT DO NOTHING")
-
-    def _same_here(self, alias: Row) -> Row | None:
-        """This store's alias for the same repository: by name or, if it has no remote, by root commit."""
-        remotes = [row for row in self.content["aliases"] if row["alias"].startswith("remote:")]
-        has_remote = any(row["project_ref"] == alias["project_ref"] for row in remotes)
-        same = "alias = :alias OR (root_commit = :root AND root_commit != '') ORDER BY alias != :alias"
-        values = {"alias": alias["alias"], "root": None if has_remote else alias["root_commit"]}
-        return next(iter(tables.select(self.db, "aliases", same, values)), None)
+                if projects.folder(alias["alias"]):
+                    tables.insert(db, "aliases", self.row("aliases", alias), "ON CONFLICT DO NOTHING")
+            others = [row["alias"] for row in aliases if not projects.folder(row["alias"])]
+            naming.learn(db, now, [*others, *(name for name in names if name.startswith("root:"))])
 
     def row(self, table: str, row: Row) -> Row:
         if table == "memories":
@@ -143,7 +147,19 @@ class Incoming:
                 for group in sorted(groups)
                 if not exists(self.db, group)
             ),
+            *self._near_misses(),
         ]
+
+    def _near_misses(self) -> Iterator[str]:
+        """Projects with no checkout here that have the current one's history, as a renamed fork has."""
+        names, here = naming.of_all(self.db), self.context.checkout
+        root = here and here.git_directory and lineage.root_commit(here.git_directory)
+        for project in dict.fromkeys(self.project_ids.values()):
+            if root in naming.commits(names.get(project, [])) and not projects.folder_of(self.db, project):
+                yield (
+                    f"The project {project} has this repository's history under another address, so its "
+                    f"memories do not reach here. If it is this one: memoryguard project link {project}"
+                )
 
     def _change(self, change: Row) -> Row:
         table = change["table_name"]
@@ -182,8 +198,11 @@ class Incoming:
         return str(self.decisions[change["decision_id"]]["created_at"])
 
 
-def _may_be_here(alias: Row) -> bool:
-    """False for another machine's path at which this one has an unrelated repository."""
-    path = alias["alias"].removeprefix("git:")
-    taken = alias["alias"].startswith("git:") and os.path.exists(path)
-    return not taken or checkouts.root_commit(checkouts.Checkout(path, path)) == alias["root_commit"]
+def _may_be_here(alias: Row, names: list[str]) -> bool:
+    """False for another machine's path at which this one has another repository."""
+    there = checkouts.at(alias["alias"]) if alias["alias"].startswith("git:") else None
+    if not there:
+        return True
+    if naming.addresses(names) and (remote := remotes.own(there)):
+        return remote in naming.addresses(names)
+    return bool(lineage.root_commit(there.git_directory) == alias["root_commit"])

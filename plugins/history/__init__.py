@@ -86,6 +86,15 @@ def memoryguard_on_switch(context: Context) -> None:
 
 
 @hookimpl
+def memoryguard_on_split(context: Context, source: str, target: str) -> None:
+    from memoryguard_hooks.memory.linked import Projects
+
+    switches = context.settings[BY_PROJECT]
+    if not next((switches[each] for each in Projects(context).ids(source) if each in switches), True):
+        context.call("history_switch", on=False, project=target)
+
+
+@hookimpl
 def memoryguard_on_purge(context: Context, memory_id: str, texts: list[str]) -> None:
     from . import erasing
 

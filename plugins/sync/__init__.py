@@ -41,6 +41,14 @@ def memoryguard_on_start(context: Context, event: Event) -> None:
 
 
 @hookimpl
+def memoryguard_on_split(context: Context, source: str, target: str) -> None:
+    from . import state
+
+    if source in state.load(context.db).local_projects(context):
+        state.note_heir(context.db, target, local=True)
+
+
+@hookimpl
 def memoryguard_on_purge(context: Context) -> None:
     """If a sync is running, the one that carries the purge deletes the clone."""
     import shutil

@@ -94,6 +94,8 @@ def sync_keep_local(context: Context, *, project: str, local: bool = True) -> Ro
         known = state.load(context.db)
         known.kept_local = [each for each in known.kept_local if projects.now(each) != own] + [own] * local
         known.save(context.db)
+        for each in projects.ids(own):
+            state.note_heir(context.db, each, local=False)
     sent = """SELECT count(*) FROM memories JOIN copies USING (memory_id)
         WHERE project_ref = ? AND place = ? AND version NOT NULL"""
     return projects.describe(own) | {

@@ -97,7 +97,9 @@ class _Sync:
 
     def _take(self, tip: str) -> None:
         travelling = [
-            row[0] for row in self.db.run("SELECT project_ref FROM projects") if self.porter.names(row[0])
+            " ".join([row[0], *names])
+            for row in self.db.run("SELECT project_ref FROM projects")
+            if (names := self.porter.names(row[0]))
         ]
         settled = not (self.state.sending or self.state.problems) and travelling == self.state.travelling
         if tip == self.state.tip and settled:

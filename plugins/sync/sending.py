@@ -8,7 +8,7 @@ import msgspec
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.governance import disputes, quarantine
-from memoryguard_hooks.memory import records, versions
+from memoryguard_hooks.memory import naming, records, versions
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.memory_file import MemoryFile
@@ -39,6 +39,8 @@ class Sender:
             )
         found = []
         with self.db.snapshot():
+            # A checkout may have left a local project while the remote was fetched.
+            self.porter.kept_local = state.load(self.db).local_projects(self.context)
             for own, name, version, stale in self.db.run(
                 "SELECT memory_id, name, version, stale FROM copies WHERE place = ? AND stale", (PLACE,)
             ):
@@ -68,7 +70,8 @@ class Sender:
         file.conflicts_with = sorted(rival["memory_id"] for rival in records.all_rivals(self.db, record))
         agreed = {*self._rulings[own], *(base.agrees_with if base and base.body == file.body else ())}
         file.agrees_with = sorted(agreed - {*file.conflicts_with})
-        if base and is_there and file == self._as_written_here(own, base, record):
+        is_same = base and is_there and file == self._as_written_here(own, base, record)
+        if base and is_same and not naming.outdates(file.project, base.project):
             return None
         if findings := quarantine.inspect(self.context.plugins, record | {"metadata": file.metadata})[1]:
             self.withheld[own] = f"It holds what may not leave ({findings[0].label})."

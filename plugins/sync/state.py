@@ -1,5 +1,7 @@
 """What this machine knows of its remote. It lies in the memory store, so that it is restored with that."""
 
+import json
+
 import msgspec
 
 from memoryguard_hooks import Context
@@ -10,6 +12,7 @@ from memoryguard_hooks.transfer.memory_file import MemoryFile
 PLACE = "sync"
 OPERATION = "memory_sync"
 FOLDER = "memories/"
+_HEIR = "sync keeps local "
 
 
 class State(msgspec.Struct):
@@ -19,7 +22,7 @@ class State(msgspec.Struct):
     # How often each machine had pushed by then. If a count falls, the remote was rewritten.
     pushes: dict[str, int] = {}
     sending: str = ""  # The mark of a push that may or may not have arrived.
-    travelling: list[str] = []  # The projects that could, when memories were last compared.
+    travelling: list[str] = []  # The projects that could, with their names, when memories were last compared.
     synced_at: str = ""
     failing_since: str = ""
     error: str = ""
@@ -32,7 +35,17 @@ class State(msgspec.Struct):
             db.run("INSERT OR REPLACE INTO places VALUES (?, ?)", (PLACE, msgspec.json.encode(self).decode()))
 
     def local_projects(self, context: Context) -> set[str]:
-        return set(map(Projects(context).now, self.kept_local)) if self.kept_local else set()
+        heirs = context.db.run("SELECT state FROM places WHERE instr(place, ?) = 1", (_HEIR,))
+        kept = [*self.kept_local, *(json.loads(row[0]) for row in heirs)]
+        return set(map(Projects(context).now, kept)) if kept else set()
+
+
+def note_heir(db: Database, project: str, *, local: bool) -> None:
+    """Keep local what split off a local project. A running sync would save `State` over this."""
+    with db.transaction():
+        db.run("DELETE FROM places WHERE place = ?", (_HEIR + project,))
+        if local:
+            db.run("INSERT INTO places VALUES (?, ?)", (_HEIR + project, json.dumps(project)))
 
 
 def load(db: Database) -> State:

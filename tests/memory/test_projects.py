@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from memoryguard_hooks.memory.checkouts import normalize_remote
 from support import Actor, cli, git, refused, repository
 
 FACT = "Builds use Bazel."
@@ -33,14 +32,6 @@ def test_clones_of_one_remote_share_it_and_credentials_are_not_stored(scratch_ho
     Actor(cwd=repository(scratch_home / "a", "https://me:hunter2@example.com/Team/app.git")).write(FACT)
     assert known_in(repository(scratch_home / "b", "git@example.com:team/app")) == [FACT]
     assert "hunter2" not in str(cli("project", "list"))
-
-
-@pytest.mark.parametrize(
-    "url",
-    ["ssh://git@example.com:22/team/app.git", "example.com:team/app.git", "http://example.com/team/app/"],
-)
-def test_remote_spellings(url):
-    assert normalize_remote(url, "/w") == "example.com/team/app"
 
 
 def test_a_moved_checkout_keeps_its_project_and_frees_its_old_path(scratch_home):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import hookimpl, hookspec
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import click

@@ -4,14 +4,14 @@ These names are the API for plugins, which docs/plugins.md describes. They load 
 a hook process pays for every import.
 """
 
-from typing import TYPE_CHECKING
+from .system.hints import TYPE_CHECKING
 
 # isort: off
 if TYPE_CHECKING:
     from .cli.help import help_section as help_section
     from .cli.output import command as command, show as show
     from .extension.findings import Finding as Finding
-    from .extension.hookspecs import hookimpl as hookimpl, hookspec as hookspec
+    from .extension.marks import hookimpl as hookimpl, hookspec as hookspec
     from .extension.resources import (
         Offer as Offer,
         StoreFile as StoreFile,
@@ -62,7 +62,7 @@ _MODULES = {
     "cli.help": "help_section",
     "cli.output": "command show",
     "extension.findings": "Finding",
-    "extension.hookspecs": "hookimpl hookspec",
+    "extension.marks": "hookimpl hookspec",
     "extension.resources": "Offer StoreFile Taken Tally Watch",
     "hosts.events": "CallOrigin Event EventKind FileWrite Reply Watcher text_field",
     "hosts.nested": "NestedHooksProvider",

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from .extension.manager import Plugins
+from .system.hints import TYPE_CHECKING
 from .system.settings import DISABLED, Settings
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import json
 import os
 import re
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+
+from memoryguard_hooks.system.hints import Any
 
 # A row says what it is near its start, so the large ones need be neither searched nor parsed.
 _HEAD = 1_500

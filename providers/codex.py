@@ -7,7 +7,6 @@ import os
 import re
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import (
     CallOrigin,
@@ -19,6 +18,7 @@ from memoryguard_hooks import (
     hookimpl,
     text_field,
 )
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 from memoryguard_hooks.system.home import size
 from memoryguard_hooks.text.tilde import with_home
 

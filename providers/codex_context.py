@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
+from memoryguard_hooks.system.hints import Any
 
 # A row says what it is near its start, so the large ones need be neither searched nor parsed.
 _HEAD = 400

@@ -3,9 +3,9 @@
 import contextlib
 import json
 import mmap
-from typing import Any
 
 from memoryguard_hooks import Watcher
+from memoryguard_hooks.system.hints import Any
 
 _TRIGGER = b'"turn_trigger":"'
 _EXEC = _TRIGGER + b'exec"'

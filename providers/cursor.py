@@ -8,10 +8,10 @@ import os
 import re
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
 from memoryguard_hooks.hosts.events import TOOL_KINDS
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl, text_field
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any, NamedTuple
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from ..memory.context import Context
-from ..memory.deliveries import Cue
+from ..memory.fields import Cue
 from ..memory.records import quoted
 from ..storage.tables import Row
 from ..text.times import clock, local

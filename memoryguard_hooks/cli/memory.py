@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from ..memory.context import Context
-from ..memory.records import Kind, Scope
+from ..memory.fields import Kind, Scope
 from ..operations.arguments import Status, more_hint
 from ..storage.tables import CUES, Row
 from ..text.times import local

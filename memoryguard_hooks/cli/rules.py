@@ -6,7 +6,7 @@ import click
 
 from ..governance.checking import confirming
 from ..memory.context import Context
-from ..memory.records import TargetType
+from ..memory.fields import TargetType
 from ..operations.rules import get_rule
 from ..storage.tables import Row
 from .asking import preview_option, yes_option

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import pluggy
+from .marks import hookspec
 
 if TYPE_CHECKING:
     import click
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     Operation: TypeAlias = Any
     Searchable: TypeAlias = Any
     ShellCommand: TypeAlias = Any
-
-hookspec = pluggy.HookspecMarker("memoryguard")
-hookimpl = pluggy.HookimplMarker("memoryguard")
 
 # mypy: disable-error-code="empty-body"
 

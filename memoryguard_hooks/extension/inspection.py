@@ -10,11 +10,12 @@ import pluggy
 
 from ..system.errors import MemoryGuardError
 from . import hookspecs
+from .marks import PROJECT
 
 
 def specs_added(plugin: object) -> dict[str, list[str]]:
     """The hooks that a plugin lets others implement, each with its arguments."""
-    manager = pluggy.PluginManager(hookspecs.hookspec.project_name)
+    manager = pluggy.PluginManager(PROJECT)
     for holder in getattr(plugin, "memoryguard_hookspecs", list)() or []:
         manager.add_hookspecs(holder)
     specs = [caller.spec for caller in vars(manager.hook).values()]

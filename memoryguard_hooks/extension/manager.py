@@ -2,7 +2,9 @@
 
 Scanning entry points costs more than a whole hook, so the scan is cached with the hooks that each
 plugin implements or adds, and a plugin is imported only when a hook that it implements is called.
-pluggy finds and checks the implementations. We call them, since it stops at the first that fails.
+pluggy finds and checks the implementations, but importing it would cost a hook more than its own work, so
+between scans those of our own package go by their marks alone. We call them, since pluggy stops at the
+first that fails.
 """
 
 from __future__ import annotations
@@ -12,20 +14,20 @@ import json
 import os
 import sys
 from collections.abc import Collection, Iterator
-from importlib import import_module
-from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
-
-import pluggy
 
 from ..hosts.launcher import PROBE_VARIABLE
 from ..hosts.provider import Provider
 from ..system import stray_output
 from ..system.errors import MemoryGuardError, log_error
+from ..system.hints import TYPE_CHECKING, Any
 from ..system.home import write_private
-from . import hookspecs
+from .marks import Implementation, marked
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 GROUP = "memoryguard"
 OWN_PACKAGE = "memoryguard-hooks"
 CACHE_FILE = "plugins.json"
@@ -39,29 +41,11 @@ _RESULTS: dict[str, type] = {
 _PROVIDER_METHODS = [name for name, member in vars(Provider).items() if callable(member)]
 
 
-class _Call(NamedTuple):
+class _Call:
     """`kind` is the type of the items, for a hook that returns lists."""
 
-    hook: str
-    kind: type | None
-    strict: bool
-    arguments: dict[str, object]
-
-
-class _Registry(pluggy.PluginManager):
-    """pluggy examines every attribute, which costs more than a guard's own work. This skips what it can."""
-
-    def awaits_spec(self, hook: str) -> bool:
-        caller = vars(self.hook).get(hook)
-        return hook in vars(hookspecs) and caller is not None and not caller.has_spec()
-
-    def parse_hookspec_opts(self, module_or_class: Any, name: str) -> pluggy.HookspecOpts | None:
-        return super().parse_hookspec_opts(module_or_class, name) if self.awaits_spec(name) else None
-
-    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
-        if isinstance(plugin, ModuleType) and not callable(vars(plugin).get(name)):
-            return None
-        return super().parse_hookimpl_opts(plugin, name)
+    def __init__(self, hook: str, kind: type | None, strict: bool, arguments: dict[str, object]) -> None:
+        self.hook, self.kind, self.strict, self.arguments = hook, kind, strict, arguments
 
 
 class Plugins:
@@ -69,8 +53,7 @@ class Plugins:
         self._home = home
         # Hooks and the server have moved their replies off the descriptor, so they save watching it.
         self._watch_descriptor = rescan or PROBE_VARIABLE in os.environ
-        self._manager = _Registry(GROUP)
-        self._loaded: dict[str, dict[str, list[pluggy.HookImpl]]] = {}
+        self._loaded: dict[str, dict[str, list[Implementation]]] = {}
         self.disabled = disabled
         self.failures: dict[str, MemoryGuardError] = {}
         self.known: dict[str, dict[str, Any]] = {}
@@ -115,31 +98,31 @@ class Plugins:
         return found
 
     def _call(self, names: list[str], call: _Call) -> list[Any]:
-        waiting: list[pluggy.HookImpl] = []
+        waiting: list[Implementation] = []
         for name in names:
             if name not in self._loaded:
                 with self._attempt(name, call):
-                    self._load(name)
+                    self._load(name, check=self.known[name]["package"] != OWN_PACKAGE)
             waiting += self._loaded.get(name, {}).get(call.hook, [])
         # As in pluggy, wrappers enclose all the others. Equals go by their plugins' names.
-        waiting.sort(key=lambda each: (not _wraps(each), each.trylast - each.tryfirst))
+        waiting.sort(key=lambda each: (not each.wraps, each.rank))
         results = self._results(waiting, call)
         return [item for result in results for item in result] if call.kind else results
 
-    def _results(self, waiting: list[pluggy.HookImpl], call: _Call) -> list[Any]:
-        if waiting and _wraps(waiting[0]):
+    def _results(self, waiting: list[Implementation], call: _Call) -> list[Any]:
+        if waiting and waiting[0].wraps:
             return self._wrapped(waiting[0], waiting[1:], call)
         results = []
         for each in waiting:
-            with self._attempt(each.plugin_name, call):
-                results += self._checked(each.plugin_name, call, [_invoke(each, call)])
+            with self._attempt(each.plugin, call):
+                results += self._checked(each.plugin, call, [each.invoke(call.arguments)])
         return results
 
-    def _wrapped(self, wrapper: pluggy.HookImpl, inner: list[pluggy.HookImpl], call: _Call) -> list[Any]:
+    def _wrapped(self, wrapper: Implementation, inner: list[Implementation], call: _Call) -> list[Any]:
         """If the wrapper fails, the results that it was given stand."""
-        name, paused = wrapper.plugin_name, None
+        name, paused = wrapper.plugin, None
         with self._attempt(name, call):
-            next(steps := _invoke(wrapper, call))
+            next(steps := wrapper.invoke(call.arguments))
             paused = steps
         try:
             results = self._results(inner, call)
@@ -176,9 +159,10 @@ class Plugins:
         """Keep a provider's methods quiet: they are called long after its hook has returned."""
         if not all(isinstance(getattr(provider, field, None), str) for field in ("name", "title")):
             raise MemoryGuardError("", "a provider must have a name and a title")
+        quiet = self._quiet(name)
         for method in _PROVIDER_METHODS:
             if method not in vars(provider):
-                vars(provider)[method] = self._quiet(name)(getattr(provider, method))
+                vars(provider)[method] = quiet(getattr(provider, method))
         vars(provider).setdefault("_plugin", name)
 
     @contextlib.contextmanager
@@ -204,37 +188,22 @@ class Plugins:
 
     def _import(self, name: str) -> object:
         module, _, attribute = self.known[name]["target"].partition(":")
-        return getattr(import_module(module), attribute) if attribute else import_module(module)
+        __import__(module)  # importlib itself would be one more import.
+        return getattr(sys.modules[module], attribute) if attribute else sys.modules[module]
 
-    def _load(self, name: str) -> None:
-        try:
-            self._manager.register(plugin := self._import(name), name)
-            hooks = {
-                # pluggy lists them in the reverse of their order.
-                caller.name: [each for each in caller.get_hookimpls()[::-1] if each.plugin is plugin]
-                for caller in self._manager.get_hookcallers(plugin) or []
-            }
-            for hook in hooks.keys() - vars(hookspecs).keys():
-                self._check_added(hook, hooks[hook])
-            if any(self._manager.awaits_spec(hook) for hook in hooks):
-                self._manager.add_hookspecs(hookspecs)
-        except BaseException:
-            if self._manager.has_plugin(name):  # Half registered, it could not be tried again.
-                self._manager.unregister(name=name)
-            raise
-        self._loaded[name] = hooks
+    def _load(self, name: str, *, check: bool) -> None:
+        plugin = self._import(name)
+        if not check:
+            self._loaded[name] = marked(name, plugin)
+            return
+        from .registry import checked
 
-    def _check_added(self, hook: str, implementations: list[pluggy.HookImpl]) -> None:
-        """Against the spec that the scan found, so that the hook's owner need be neither imported nor on."""
-        spec = next((each["specs"][hook] for each in self.known.values() if hook in each["specs"]), None)
-        for each in implementations:
-            if spec is None and not each.optionalhook:
-                raise MemoryGuardError("", f"unknown hook {hook!r}: it is misspelt, or its plugin is missing")
-            if spec is not None and (unknown := sorted({*each.argnames} - {*spec})):
-                raise MemoryGuardError("", f"{hook}({', '.join(spec)}) has no argument {unknown[0]!r}")
+        # Where two plugins add one hook, the first has it.
+        added = {hook: spec for each in reversed(self.known.values()) for hook, spec in each["specs"].items()}
+        self._loaded[name] = checked(name, plugin, added)
 
     def _failed(self, name: str, error: BaseException) -> MemoryGuardError:
-        quotable = ImportError | SyntaxError | pluggy.PluginValidationError | MemoryGuardError
+        quotable = ImportError | SyntaxError | MemoryGuardError
         cause = str(error) if isinstance(error, quotable) else type(error).__name__
         failure = MemoryGuardError(
             "plugin_failed",
@@ -300,11 +269,11 @@ class Plugins:
         """Whether it loads. A plugin whose providers fail must still have its guard called."""
         if name not in self.failures:
             with self._attempt(name):
-                self._load(name)
+                self._load(name, check=True)
         if (hooks := self._loaded.get(name)) is None:
             return False
         entry["hooks"] = sorted(hooks)
-        entry["wraps"] = [hook for hook in entry["hooks"] if any(map(_wraps, hooks[hook]))]
+        entry["wraps"] = [hook for hook in entry["hooks"] if any(each.wraps for each in hooks[hook])]
         with contextlib.suppress(MemoryGuardError):
             entry["providers"] = [
                 each.name for each in self._call([name], _Call(_PROVIDERS, Provider, True, {}))
@@ -312,27 +281,20 @@ class Plugins:
         return True
 
 
-def _wraps(implementation: pluggy.HookImpl) -> bool:
-    return implementation.wrapper or implementation.hookwrapper
-
-
-def _invoke(implementation: pluggy.HookImpl, call: _Call) -> Any:
-    optional = {name: call.arguments[name] for name in implementation.kwargnames if name in call.arguments}
-    return implementation.function(*(call.arguments[name] for name in implementation.argnames), **optional)
-
-
-def _resume(wrapper: pluggy.HookImpl, paused: Any, results: list[Any], failure: Exception | None) -> object:
+def _resume(wrapper: Implementation, paused: Any, results: list[Any], failure: Exception | None) -> object:
     """Run a wrapper from its `yield` to its end, and return what it makes of the results."""
-    outcome = pluggy.Result(results, failure)
+    from pluggy import Result
+
+    outcome = Result(results, failure)
     try:
-        if wrapper.hookwrapper:
+        if wrapper.takes_outcome:
             paused.send(outcome)
         elif failure:
             paused.throw(failure)
         else:
             paused.send(results)
     except StopIteration as end:
-        return outcome.get_result() if wrapper.hookwrapper else end.value
+        return outcome.get_result() if wrapper.takes_outcome else end.value
     raise MemoryGuardError("", "a wrapper must yield only once")
 
 

@@ -10,7 +10,6 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
 
 from ..memory import records, rules
 from ..memory.audience import covers
@@ -18,6 +17,7 @@ from ..memory.bindings import ANY_GROUP
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.hints import Any, NamedTuple
 from ..system.home import write_private
 from ..text.framing import inert
 

@@ -12,17 +12,20 @@ import json
 import os
 import sys
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, cast, get_args
 
 from ..hosts.events import Event, EventKind, Reply
 from ..hosts.launcher import PROBE_VARIABLE, note_arrival
 from ..system.errors import MemoryGuardError, explained, log_error
+from ..system.hints import TYPE_CHECKING, choices
 from ..system.settings import MODE, Settings
 from ..system.streams import claim_stdout
 from ..text.framing import inert
 
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from ..app import App
     from ..hosts.provider import Provider
 
@@ -40,9 +43,10 @@ def main() -> None:
         _read_payload()
         print("{}")
         return
-    if len(sys.argv) != 4 or sys.argv[3] not in get_args(EventKind):
+    kinds: dict[str, EventKind] = {kind: kind for kind in choices(EventKind)}
+    if len(sys.argv) != 4 or sys.argv[3] not in kinds:
         sys.exit("memoryguard-hook is run by hosts. Run `memoryguard setup` to set them up.")
-    Hook(sys.argv[1], sys.argv[2], cast(EventKind, sys.argv[3])).run()
+    Hook(sys.argv[1], sys.argv[2], kinds[sys.argv[3]]).run()
 
 
 class Hook:
@@ -106,7 +110,8 @@ class Hook:
                 raise ValueError(f"it is over {MAX_PAYLOAD >> 20} MiB")
             if not data.strip():
                 raise ValueError("it is empty")
-            payload = json.loads(data.decode("utf-8-sig", "replace"))
+            # The codec utf-8-sig would be one more import.
+            payload = json.loads(data.removeprefix(BOM_UTF8).decode(errors="replace"))
             if not isinstance(payload, dict):
                 raise ValueError("it is not a JSON object")
             return provider.decode(self.kind, payload)

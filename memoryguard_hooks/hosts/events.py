@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+
+from ..system.hints import Any, Literal, NamedTuple
 
 EventKind = Literal[
     "session",  # A context starts, resumes, or starts again after compaction.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
 
+from ..system.hints import TYPE_CHECKING, Any
 from ..text.tilde import with_home
 from .events import TOOL_KINDS, Event, EventKind, FileWrite, Reply, text_field
 from .provider import Provider

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..system.hints import TYPE_CHECKING, Any, NamedTuple
 from .wrappers import unwrapped
 
 if TYPE_CHECKING:

@@ -1,12 +1,11 @@
 """What goes with a tool call: its notes, what an edit affects, and rules that its context lacks."""
 
+from ..hosts.events import Event
 from ..hosts.provider import Provider
-from ..matching.calls import Call
 from ..memory import deliveries, rules
 from ..memory.context import Context
 from ..memory.deliveries import Given
 from ..system.errors import MemoryGuardError, log_error
-from ..text.tilde import MAX_PATH
 from .packet import MARK, Packet
 
 FETCH_RULES = (
@@ -15,12 +14,9 @@ FETCH_RULES = (
 )
 
 
-def text_for(context: Context, provider: Provider, call: Call, found: list[Given]) -> str:
-    event = call.event
-    edited = [write.path for write in call.writes if len(write.path) <= MAX_PATH]
-    extras = []
-    if event.kind == "after" and edited and not event.command:
-        extras = context.plugins.call("memoryguard_on_edit", context=context, event=event, paths=edited)
+def text_for(
+    context: Context, provider: Provider, event: Event, found: list[Given], extras: list[str]
+) -> str:
     with context.runtime.alone():
         packet = Packet(context, provider, event)
         _add_rules(packet)

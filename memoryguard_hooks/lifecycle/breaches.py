@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Container
-from typing import TYPE_CHECKING
 
 from ..matching.calls import Call
 from ..memory import checkouts, projects, records, rules
 from ..memory.rules import Breach
+from ..system.hints import TYPE_CHECKING
 from .places import holds
 
 if TYPE_CHECKING:

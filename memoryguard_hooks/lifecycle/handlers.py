@@ -8,6 +8,7 @@ from ..hosts.provider import Provider
 from ..memory import bindings
 from ..memory.context import Context
 from ..system.errors import log_error
+from ..text.tilde import MAX_PATH
 
 
 def handle(context: Context, provider: Provider, event: Event) -> Reply:
@@ -71,13 +72,17 @@ def _at_tool_call(context: Context, provider: Provider, event: Event) -> Reply:
     if event.machine or bindings.cut_off(context.db, context.caller.agent):
         return reply
     found = notes_of(context, provider, call)
+    edited = [write.path for write in call.writes if len(write.path) <= MAX_PATH]
+    extras = []
+    if event.kind == "after" and edited and not event.command:
+        extras = context.plugins.call("memoryguard_on_edit", context=context, event=event, paths=edited)
     may_lack_rules = event.subagent or not provider.reliable_start
-    if not (found or may_lack_rules or (event.kind == "after" and call.writes)):
+    if not (found or any(extras) or may_lack_rules):
         return reply
     try:
         from .beside_calls import text_for
 
-        return reply._replace(context=text_for(context, provider, call, found))
+        return reply._replace(context=text_for(context, provider, event, found, extras))
     except Exception as error:  # noqa: BLE001 - whether the call may run has been decided
         log_error(context.home, "the notes at a call", error)
         return reply

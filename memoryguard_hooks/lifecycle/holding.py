@@ -8,11 +8,12 @@ transcript shows the context, each entry is tied to a place in it, and leaves th
 import contextlib
 import os
 import zlib
-from typing import Any, BinaryIO
+from io import BufferedReader
 
 from ..hosts.events import Event
 from ..hosts.provider import UNREADABLE_ROW, ContextReader, Provider
 from ..memory.context import Context
+from ..system.hints import Any
 
 News = dict[str, Any]
 # In place of a checksum: the context was given rules, and must be told again which apply.
@@ -137,7 +138,7 @@ class _Trail:
         self.placed = [] if self.speaks else [[0, self.shown()]]
         self.pending = [] if self.speaks else [sent | {"at": 0} for sent in self.pending]
 
-    def _read(self, file: BinaryIO, reader: ContextReader) -> bool:
+    def _read(self, file: BufferedReader, reader: ContextReader) -> bool:
         stop = self.position + _PROMPT_BYTES if self.event.kind == "prompt" else float("inf")
         file.seek(self.position)
         while self.position < stop:
@@ -185,7 +186,7 @@ def _text_scope(context: Context, text: str) -> str:
     return f"text/{context.caller.agent}/{len(data)}/{zlib.crc32(data)}"
 
 
-def _tail(file: BinaryIO, position: int) -> int:
+def _tail(file: BufferedReader, position: int) -> int:
     """A checksum of what comes just before `position`, which shows a rewritten file."""
     file.seek(max(0, position - 512))
     return zlib.crc32(file.read(min(position, 512)))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..matching.calls import Call
 from ..matching.cues.moment import Moment
 from ..memory import triggers
 from ..system.errors import log_error
+from ..system.hints import TYPE_CHECKING
 from ..system.settings import RECALL
 
 if TYPE_CHECKING:

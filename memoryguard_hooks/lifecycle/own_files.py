@@ -6,11 +6,11 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..matching.edits import EVERYTHING, Change, expanded
 from ..memory.context import Context
 from ..system.errors import log_error
+from ..system.hints import TYPE_CHECKING
 from ..text.tilde import with_home
 from .places import holds, within
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ..hosts.events import Event, as_posix
+from ..system.hints import TYPE_CHECKING
 from .edits import explicit_writes
 
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
 """Whether a call breaks a check. Most checks are ruled out here, before anything else is loaded."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from ..system.hints import Any
 from .calls import Call
 
 

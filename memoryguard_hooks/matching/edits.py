@@ -3,9 +3,9 @@
 import contextlib
 import os
 from itertools import islice
-from typing import NamedTuple
 
 from ..hosts.events import Event
+from ..system.hints import NamedTuple
 from ..text.tilde import MAX_PATH, with_home
 
 _ADD, _UPDATE, _DELETE, _MOVE = "*** Add File", "*** Update File", "*** Delete File", "*** Move to"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product, starmap
-from typing import NamedTuple
 
 from ..storage.tables import Row
+from ..system.hints import NamedTuple
 from .bindings import ANY_GROUP, SHARED
 
 ROLES = ("main", "subagent")

@@ -3,9 +3,9 @@
 import os
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..system import git_files
+from ..system.hints import NamedTuple
 from ..text.tilde import MAX_PATH, with_home
 
 

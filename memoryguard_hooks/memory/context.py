@@ -5,22 +5,36 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from ..extension.manager import Plugins
 from ..storage.database import Database
-from ..storage.runtime import Runtime
 from ..storage.schema import STORE_FILE, open_store
 from ..storage.tables import timestamp
 from ..system.errors import MemoryGuardError, log_error
+from ..system.hints import TYPE_CHECKING, Any, NamedTuple
 from ..system.settings import MODE, Setting, Settings
 from ..text.tilde import with_home
 from . import bindings, checkouts, projects
 from .audience import Viewer
 
 if TYPE_CHECKING:
+    from typing import Protocol, Self
+
+    from ..storage.runtime import Runtime
     from .deliveries import Given
     from .sources import Source
+
+    class Services(Protocol):
+        """What a context is handed by its `App`. The catalog and tasks belong to higher layers."""
+
+        home: str
+        plugins: Plugins
+
+        @property
+        def catalog(self) -> Any: ...
+
+        def open_tasks(self, patience: float) -> Any: ...
+
 
 OPERATOR = "operator"
 Progress = Callable[[int, int], None]
@@ -41,18 +55,6 @@ class Caller(NamedTuple):
     def conversation(self) -> str:
         """Names one model context: a subagent shares its parent's session but not what it has read."""
         return f"{self.agent}/{self.session}/{self.subagent}"
-
-
-class Services(Protocol):
-    """What a context is handed by the `App` that makes it. The catalog and tasks belong to higher layers."""
-
-    home: str
-    plugins: Plugins
-
-    @property
-    def catalog(self) -> Any: ...
-
-    def open_tasks(self, patience: float) -> Any: ...
 
 
 class Context:
@@ -92,6 +94,8 @@ class Context:
 
     @cached_property
     def runtime(self) -> Runtime:
+        from ..storage.runtime import Runtime
+
         return Runtime(self.home, keep=not self.probe)
 
     @cached_property

@@ -4,16 +4,14 @@ The log is runtime state, and holds no prompt, command or output.
 """
 
 import os
-from typing import Literal, NamedTuple
 
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.runtime import DAY, LOG
 from ..storage.tables import Row
+from ..system.hints import NamedTuple
 from .context import Context
 
-# `start` is a standing preference's cue, and the rules'.
-Cue = Literal["prompt", "path", "command", "error", "start"]
 WRONG = "wrong: "  # With a cue, the `outcome` of a row of feedback.
 AT_A_CALL = 3  # The most notes that one tool call brings, before and after it together.
 _CONVERSATIONS, _LAST = f"{LOG}conversations", f"{LOG}last"

@@ -6,10 +6,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from itertools import accumulate
-from typing import NamedTuple
 
 from ..storage import text_index
 from ..storage.tables import Row
+from ..system.hints import NamedTuple
 from ..text.framing import framed
 from . import deliveries, expiry, origins, records, rules
 from .audience import reaches

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
+from ..system.hints import NamedTuple
 from ..text import terms
 from .vocabulary import FILLER, PARTICLES, is_everyday, with_synonyms
 

@@ -1,22 +1,19 @@
 """Reading records with the caller's rights, and the forms in which they are shown."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
 
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import TYPE_CHECKING
 from . import origins, versions
 from .audience import excepted, reaches, readable
 from .bindings import ANY_GROUP
 from .context import OPERATOR, Context
 
-Kind = Literal["preference", "fact", "project", "procedure", "episode", "correction"]
-Policy = Literal["relevant", "always"]
-Status = Literal["active", "low_confidence", "superseded", "conflicted", "quarantined", "deleted"]
-TargetType = Literal["agent", "agent_project", "project", "group", "provider", "runtime_role", "system"]
-Scope = Literal["project", "user"]
+if TYPE_CHECKING:
+    from .fields import Scope
 
 LIVE = ("active", "conflicted")
 IS_LIVE = f"status IN {LIVE}"  # The same in SQL.
@@ -172,7 +169,7 @@ def conflict_marks(record: Row, others: list[Row]) -> str:
     )
 
 
-def scope(record: Row) -> Scope:
+def scope(record: Row) -> "Scope":
     return "project" if record["project_ref"] else "user"
 
 

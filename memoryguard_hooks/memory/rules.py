@@ -2,12 +2,12 @@
 
 import json
 from itertools import permutations
-from typing import NamedTuple
 
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import NamedTuple
 from ..text.framing import framed
 from . import expiry, origins, records
 from .audience import Viewer, reaches
@@ -30,7 +30,8 @@ def in_force(record: Row | None) -> bool:
 
 def units(text: str) -> int:
     """Length as hosts count it, in UTF-16 code units."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+    # Less the byte order mark. The codec without one would be one more import for every guard.
+    return len(text.encode("utf-16", "surrogatepass")) // 2 - 1
 
 
 def tokens(text: str) -> int:

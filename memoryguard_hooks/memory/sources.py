@@ -1,10 +1,10 @@
 """Which folders of a checkout the user has let us read."""
 
 import os
-from typing import NamedTuple
 
 from ..storage import tables
 from ..storage.database import Database
+from ..system.hints import NamedTuple
 from .checkouts import Checkout, locate
 
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import json
 import time
-from typing import TYPE_CHECKING
 
 from ..storage import tables
 from ..system.errors import tolerated
+from ..system.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..matching.cues.moment import Moment

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from ..memory import records
+from ..memory import fields, records
 from ..memory.context import Context
 from ..storage.tables import Row
 
@@ -16,11 +16,11 @@ Offset = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Note = Annotated[str, Meta(max_length=2000)]
 Revisions = Annotated[dict[str, int], Meta(max_length=100)]
 Checks = list[dict[str, Any]]  # Their keys are checked, with better messages, where they are stored.
-Status = Literal[records.Status, "shadowed"]
+Status = Literal[fields.Status, "shadowed"]
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
-    target_type: records.TargetType
+    target_type: fields.TargetType
     target_id: str | None = None
     project_ref: str | None = None
     effect: Literal["include", "exclude"] = "include"

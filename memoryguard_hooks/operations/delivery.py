@@ -8,6 +8,7 @@ from ..governance.ledger import deciding
 from ..governance.update import editable
 from ..memory import deliveries, notes, preferences, recall, records, rules, triggers
 from ..memory.context import Context
+from ..memory.fields import Cue
 from ..memory.linked import Projects
 from ..storage import tables
 from ..storage.tables import Row
@@ -130,7 +131,7 @@ def delivery_read(context: Context, *, memory_id: str) -> Row:
 
 @operation("delivery", changes=True, previews=True, operator=True)
 def memory_wrong(
-    context: Context, *, memory_id: str, cue: deliveries.Cue | None = None, project: str | None = None
+    context: Context, *, memory_id: str, cue: Cue | None = None, project: str | None = None
 ) -> Row:
     """Keep a note from one kind of cue in a project. By default: the kind that last brought it, here."""
     with deciding(context, "memory_wrong", unless_idle=True) as decision:

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from ..memory import checkouts, projects
 from ..memory.context import Context
-from ..memory.records import Scope
+from ..memory.fields import Scope
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.tilde import with_home

@@ -7,11 +7,11 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..memory import followed, notes, preferences, recall, records, rules, stops
+from ..memory import fields, followed, notes, preferences, recall, records, rules, stops
 from ..memory.bindings import ANY_GROUP
 from ..memory.context import Context
+from ..memory.fields import Kind, Policy
 from ..memory.query import parse_query
-from ..memory.records import Kind, Policy
 from ..storage import tables
 from ..storage.tables import Row
 from .arguments import Limit, Offset, Status, paged, statuses
@@ -123,7 +123,7 @@ def memory_list(
     if named := _ids_in(query):  # Whoever has an id wants that memory, in any state.
         memory_ids, query, status = named, "", "all" if status == "active" else status
         all_projects = True
-    wanted = get_args(records.Status) if status == "all" else statuses(status)
+    wanted = get_args(fields.Status) if status == "all" else statuses(status)
     evidence = "EXISTS (SELECT 1 FROM json_each(provenance) WHERE json_extract(value, '$.{}') = ?)"
     filters = {
         f"status {_AMONG}": json.dumps(wanted),

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..memory import projects
 from ..memory.context import Context
-from ..memory.records import Scope
+from ..memory.fields import Scope
 from ..storage.database import Database
 from ..storage.tables import Row, new_id
 from ..system.errors import MemoryGuardError

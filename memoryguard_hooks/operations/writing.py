@@ -11,7 +11,7 @@ from ..governance.update import update
 from ..governance.write import write
 from ..memory import records
 from ..memory.context import Context
-from ..memory.records import Kind, Policy, Scope
+from ..memory.fields import Kind, Policy, Scope
 from ..storage.tables import Row
 from .arguments import Checks, Note, Priority, Target, entries
 from .catalog import operation

@@ -1,16 +1,20 @@
 """One SQLite file: opening, migrating, transactions, and errors that a person can act on."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
-from typing import Any
 
 from ..system.errors import MemoryGuardError, tolerated
+from ..system.hints import TYPE_CHECKING, Any
 from ..system.home import size, unwritable
 from . import waiting
+
+if TYPE_CHECKING:
+    import sqlite3 as sqlite3
+else:
+    import _sqlite3 as sqlite3  # The package adds only adapters for dates, which are slow to import.
 
 STORE_FILE = "memory.db"
 WAYS_ON = (

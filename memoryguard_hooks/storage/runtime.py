@@ -5,9 +5,9 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from ..system.errors import MemoryGuardError, log_error
+from ..system.hints import Any
 from .database import Database, Migration, Parameters, discard
 
 RUNTIME_FILE = "runtime.db"

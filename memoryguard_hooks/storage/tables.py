@@ -4,8 +4,8 @@ import json
 import os
 import time
 import zlib
-from typing import Any
 
+from ..system.hints import Any
 from . import text_index
 from .database import Database, Parameters
 
@@ -63,7 +63,8 @@ def select(db: Database, table: str, where: str = "1", parameters: Parameters = 
         row.pop("seq", None)
         row.pop("digest", None)
         for column in JSON & row.keys():
-            row[column] = row[column] and json.loads(row[column])
+            # Most hold an empty list, and a guard reads every rule at every call.
+            row[column] = [] if row[column] == "[]" else row[column] and json.loads(row[column])
         for column in _FLAGS & row.keys():
             row[column] = bool(row[column])
     return rows

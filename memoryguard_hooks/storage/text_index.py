@@ -6,15 +6,13 @@ of bounded size. A stamp changes with each entry and shelf, which lets derived d
 """
 
 import json
-import math
 import os
-import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from functools import cache
-from typing import NamedTuple
 
-from .database import Database, Migration
+from ..system.hints import NamedTuple
+from .database import Database, Migration, sqlite3
 
 SHELF_SIZE = 512
 # Past this many matches, commoner terms only add to the scores of entries already found.
@@ -220,8 +218,10 @@ def best_match(texts: Sequence[str], weights: Mapping[str, float]) -> int:
 
 def _rarity(count: int, among: float) -> float:
     """From 1 for a term of one entry towards 0. A small store is padded: it proves no term common."""
+    from math import log  # Every hook loads this module, and few search.
+
     size = among + 20
-    return math.log(1 + size / max(1, count)) / math.log(1 + size)
+    return log(1 + size / max(1, count)) / log(1 + size)
 
 
 def _quoted(synonyms: str) -> str:

@@ -6,7 +6,8 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from typing import Any
+
+from .hints import Any
 
 LOG_FILE = "errors.log"
 LOG_BYTES = 256_000

@@ -9,9 +9,9 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from .errors import MemoryGuardError
+from .hints import NamedTuple
 from .home import refusal
 
 

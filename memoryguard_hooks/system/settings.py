@@ -1,15 +1,17 @@
 """The settings file. It is no database, so pausing works when the store does not."""
 
 import contextlib
+import json
 import os
 from reprlib import repr as short
-from typing import Any, NamedTuple
 
 from . import mode_marks
 from .errors import MemoryGuardError
+from .hints import Any, NamedTuple
 from .home import write_private
 
 SETTINGS_FILE = "settings.toml"
+_PARSED_FILE = "settings.cache"
 _SALVAGED_LINES = 500
 _KINDS = {
     bool: "true or false, without quotes",
@@ -70,11 +72,9 @@ class Settings:
         self._mark = mode_marks.find(home, MODE.choices)
 
     def _load(self) -> None:
-        import tomllib
-
         self._forget()
         try:
-            self._values = tomllib.loads(self._text())
+            self._values = _parsed(self._text(), os.path.join(self._home, _PARSED_FILE))
         except (OSError, ValueError, RecursionError) as error:
             self.unreadable = True
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
@@ -99,8 +99,8 @@ class Settings:
         return {f"{name}.{key}".rstrip(".") for name, table in tables.items() for key in table}
 
     def _text(self) -> str:
-        with open(self.path, encoding="utf-8-sig", newline="") as file:
-            return file.read()
+        with open(self.path, encoding="utf-8", newline="") as file:  # utf-8-sig is one more import.
+            return file.read().removeprefix("\ufeff")
 
     def _written(self, setting: Setting) -> Any:
         section, key = setting.name.split(".")
@@ -164,6 +164,20 @@ class Settings:
             write_private(self.path, _readable(file.readlines()[:_SALVAGED_LINES]).encode())
             self._load()
         return kept
+
+
+def _parsed(text: str, cache: str) -> dict[str, Any]:
+    """What `text` says. tomllib would add a quarter to a hook, so the last text is kept with its values."""
+    with contextlib.suppress(OSError, ValueError, TypeError, RecursionError), open(cache, "rb") as file:
+        seen, kept = json.load(file)
+        if seen == text:
+            return dict(kept)
+    import tomllib
+
+    values = tomllib.loads(text)
+    with contextlib.suppress(OSError, TypeError, ValueError):  # A full disk, or a value that JSON lacks.
+        write_private(cache, json.dumps([text, values]).encode())
+    return values
 
 
 def _readable(lines: list[str]) -> str:

@@ -20,7 +20,7 @@ MAX_TOTALS = {"words": 100_000, "characters from variables": 500_000}
 _OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)(?!\()|\|[|&]?|[;&()\n]")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
+_VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})"  # Most commands have none, and are spared compiling it.
 _CURRENT_BRANCH = (
     "git branch --show-current",
     "git rev-parse --abbrev-ref HEAD",
@@ -173,7 +173,7 @@ class _Parser:
         return unescaped(match[1]).replace("\\'", "'")
 
     def _expansion(self) -> str:
-        if match := _VARIABLE.match(self.text, self.at):
+        if match := re.compile(_VARIABLE).match(self.text, self.at):
             self.at = match.end()
             default = with_home(os.path.expandvars(match[3] or ""))
             name = match[1] or match[2]

@@ -17,7 +17,7 @@ from ..governance.authorize import MAX_BODY
 from ..memory import origins, versions
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..memory.context import OPERATOR
-from ..memory.records import Kind, Policy, Status, TargetType
+from ..memory.fields import Kind, Policy, Status, TargetType
 from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row

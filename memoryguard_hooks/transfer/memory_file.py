@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ..memory.bindings import SHARED
-from ..memory.records import Kind, TargetType
+from ..memory.fields import Kind, TargetType
 from ..system.errors import MemoryGuardError
 
 FORMAT = 1

@@ -6,9 +6,9 @@ Every start, prompt and stop imports this module, so all else is imported only w
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import hookimpl, hookspec
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import click

@@ -5,9 +5,8 @@ Every prompt hook imports this module, so all else is imported only when there i
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from memoryguard_hooks import Setting, hookimpl, hookspec
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import click

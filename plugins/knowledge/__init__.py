@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import Setting, hookimpl
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import click

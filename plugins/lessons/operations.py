@@ -8,8 +8,8 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.governance.write import write
 from memoryguard_hooks.matching.deriving import derive
 from memoryguard_hooks.matching.stating import described
+from memoryguard_hooks.memory.fields import Scope
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.memory.records import Scope
 from memoryguard_hooks.operations.arguments import Checks, Limit, Offset, page
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.candidates import AtSource

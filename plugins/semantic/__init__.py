@@ -6,9 +6,9 @@ Every prompt hook imports this module, so all else is imported only once the fea
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from memoryguard_hooks import hookimpl
+from memoryguard_hooks.system.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import click

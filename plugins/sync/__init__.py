@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from memoryguard_hooks import Context, Event, Setting, hookimpl
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 from . import places
 

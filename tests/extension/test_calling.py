@@ -2,13 +2,17 @@
 
 import re
 import sys
+from importlib import import_module
 from pathlib import Path
 
+import pluggy
 import pytest
 
 from environments import write_distribution
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.extension.manager import Plugins
+from memoryguard_hooks import MemoryGuardError, hookimpl, hookspec
+from memoryguard_hooks.extension.manager import OWN_PACKAGE, Plugins
+from memoryguard_hooks.extension.marks import marked
+from memoryguard_hooks.extension.registry import checked
 
 OWNER = """
 class Specs:
@@ -137,3 +141,40 @@ def test_the_bundled_plugins_hooks_are_checked_whether_they_are_on_or_off(plugin
     assert said.keys() == {"xhook", "xargument"} and "xgood" in loaded.implementing("memoryguard_scopes")
     assert "unknown hook 'memoryguard_page'" in said["xhook"]
     assert "memoryguard_pages(context) has no argument 'contxt'" in said["xargument"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "options"),
+    [
+        (hookimpl, pluggy.HookimplMarker, {}),
+        (hookimpl, pluggy.HookimplMarker, {"wrapper": True, "specname": "other"}),
+        (hookspec, pluggy.HookspecMarker, {}),
+        (hookspec, pluggy.HookspecMarker, {"firstresult": True}),
+    ],
+)
+def test_our_marks_are_pluggys(ours, theirs, options):
+    left = [vars(marker(**options)(lambda: None)) for marker in (ours, theirs("memoryguard"))]
+    assert left[0] == left[1] != {}
+    with pytest.raises(TypeError, match="tryfrist"):
+        ours(tryfrist=True)
+
+
+def test_pluggys_own_marker_does_as_well_as_ours(plugins):
+    theirs = "import pluggy\nhookimpl = pluggy.HookimplMarker('memoryguard')\n"
+    loaded = plugins(xa=guard("", "return 'a'"), xb=theirs + guard("tryfirst=True", "return 'b'"))
+    assert loaded.call("memoryguard_guard") == ["b", "a"]
+
+
+def test_the_marks_of_our_own_plugins_say_what_pluggy_finds(tmp_path):
+    def outline(hooks):
+        return {
+            hook: [(each.function, each.required + each.optional, each.wraps, each.rank) for each in found]
+            for hook, found in hooks.items()
+        }
+
+    known = Plugins(str(tmp_path), (), rescan=True).known
+    added = {hook: spec for each in known.values() for hook, spec in each["specs"].items()}
+    own = [import_module(each["target"]) for each in known.values() if each["package"] == OWN_PACKAGE]
+    assert own
+    for module in own:
+        assert outline(marked("own", module)) == outline(checked("own", module, added))

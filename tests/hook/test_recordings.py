@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PAYLOADS, Host, data
+from support import PAYLOADS, Host, cli, data
 
 RULE = "Never push to main."
 STARTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
@@ -59,6 +59,13 @@ def test_cursor_running_claudes_hooks_is_not_taken_for_claude(user, claude):
 
 HEAVY = {"click", "rich", "msgspec", "filelock", "tomlkit", "platformdirs", "mcp", "asyncio", "subprocess"}
 HEAVY |= {"importlib.metadata", "logging", "argparse", "dataclasses", "hashlib", "shutil", "numpy"}
+HEAVY |= {"pluggy", "inspect", "tomllib"}
+
+
+def loaded(*arguments, stdin=""):
+    command = [sys.executable, "-E", "-P", "-v", *arguments]
+    log = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
+    return {line.split("'")[1] for line in log.splitlines() if line.startswith("import '")}
 
 
 @pytest.mark.parametrize(
@@ -73,21 +80,69 @@ HEAVY |= {"importlib.metadata", "logging", "argparse", "dataclasses", "hashlib",
     ],
 )
 def test_a_hook_loads_nothing_heavy(user, claude, project, kind, recording):
-    def loaded(*arguments, stdin=""):
-        command = [sys.executable, "-E", "-P", "-v", *arguments]
-        log = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
-        return {line.split("'")[1] for line in log.splitlines() if line.startswith("import '")}
-
     user.write("We indent Makefiles with tabs.")
     claude.start()
     payload = (
         (PAYLOADS / "claude" / f"{recording}.json").read_text().replace("/home/user/project", str(project))
     )
     script = Path(sys.executable).with_name("memoryguard-hook")
-    modules = loaded(script, data(), "claude", kind, stdin=payload) - loaded(
-        "-c", "import json, sqlite3, pluggy"
-    )
+    modules = loaded(script, data(), "claude", kind, stdin=payload) - loaded("-c", "import json, sqlite3")
     assert "memoryguard_hooks.providers.claude" in modules
     assert not modules & HEAVY
     unwanted = ("providers.codex", "plugins.demo", "install", "cli", "operations", "maintenance")
     assert not [name for name in modules if name.removeprefix("memoryguard_hooks.").startswith(unwanted)]
+
+
+# All that a tool call may load beyond our own modules and what `json` does.
+FOR_A_TOOL_CALL = {
+    "__future__",
+    "collections.abc",
+    "contextlib",
+    "errno",
+    "fnmatch",
+    "gc",
+    "zlib",
+    "_sqlite3",
+}
+MOST_OF_OUR_OWN = 65
+SHELL = {"command": "cd docs && cargo check | tail -n 20"}
+EDIT = {"file_path": "a.py", "old_string": "x", "new_string": "y"}
+PATCH = {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}
+
+
+@pytest.mark.parametrize(
+    ("host", "kind", "tool", "tool_input"),
+    [
+        ("claude", "guard", "Bash", SHELL),
+        ("claude", "guard", "Edit", EDIT),
+        ("claude", "after", "Read", {"file_path": "a.py"}),
+        ("claude", "after", "Edit", EDIT),
+        ("codex", "guard", "apply_patch", PATCH),
+        ("codex", "failed", "Bash", SHELL),
+    ],
+)
+def test_a_tool_call_that_concerns_no_memory_loads_little(user, project, host, kind, tool, tool_input):
+    user.write("Pages in docs/ are written in British English.", paths=["docs/**"])
+    cli("rule", "add", "Use pnpm, not npm.", cwd=project)
+    cli("config", "set", "backups.keep", "0")
+    name = "PreToolUse" if kind == "guard" else "PostToolUse"
+    payload = {"hook_event_name": name, "session_id": "s", "cwd": str(project), "tool_name": tool}
+    payload |= {"tool_input": tool_input, "tool_response": "Finished"}
+    hook = [Path(sys.executable).with_name("memoryguard-hook"), data(), host, kind]
+    for _ in range(2):  # The first scans for plugins and derives the triggers.
+        modules = loaded(*hook, stdin=json.dumps(payload))
+    ours = {name.removeprefix("memoryguard_hooks.") for name in modules if name.startswith("memoryguard_")}
+    others = {name for name in modules - loaded("-c", "import json") if not name.startswith("memoryguard_")}
+    assert "memory.triggers" in ours and len(ours) <= MOST_OF_OUR_OWN
+    assert not ours & {"plugins", "matching.cues.firing", "storage.runtime"}
+    assert others <= FOR_A_TOOL_CALL, "import typing's names from system/hints.py, and the rest on use"
+
+
+def test_an_ordinary_prompt_does_without_typing(user, project):
+    user.write("We indent Makefiles with tabs.")
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project)}
+    hook = [Path(sys.executable).with_name("memoryguard-hook"), data(), "claude", "prompt"]
+    for prompt in ("Hello.", "Why is the login page slow?"):  # The first scans for plugins.
+        modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": prompt}))
+    assert "memoryguard_hooks.memory.recall" in modules
+    assert "typing" not in modules, "import its names from system/hints.py"

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..deriving.programs import PROGRAMS
 from ..deriving.verbs import is_verb
 from . import making
-from .sentences import ARTICLES, DUTIES, OCCASIONS, Sentence, Word, is_small, is_troubled
+from .sentences import ARTICLES, DUTIES, OCCASIONS, TROUBLE, Sentence, Word, is_small, is_troubled
 from .trigger import Trigger
-from .words import TROUBLE, one_timeout, stem, stems
+from .words import one_timeout, stem, stems
 
 # What follows these is the cause or the remedy, which the output does not hold.
 _TURNS = {

@@ -1,6 +1,6 @@
 """A trigger, as it is stored."""
 
-from typing import NamedTuple
+from ...system.hints import NamedTuple
 
 
 class Trigger(NamedTuple):

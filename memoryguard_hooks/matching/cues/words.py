@@ -4,17 +4,6 @@ import re
 from functools import lru_cache
 
 _ENDINGS = ("ations", "ation", "ions", "ion", "ing", "ies", "ied", "es", "ed", "s", "e", "y")
-# That something goes wrong, or that the note explains why it does.
-TROUBLE = re.compile(
-    r"\b(?:errors?|warnings?|fail\w*|crash\w*|die[sd]?|complain\w*|throws?|panic\w*|abort\w*|hangs?|flak\w+"
-    r"|break(?:s|ing)|broken|refus\w+|rejected|denied|missing|unable|cannot"
-    r"|(?:ca|wo|is|does|could)n't(?! want| like)|does not|not found|no such"
-    r"|already (?:in use|exists)|timeouts?|too many|out of memory|deadlock\w*"
-    r"|(?:runs?|ran|running|is|are|being) out of|segfault\w*|oom|mismatch\w*|conflicts?|invalid|unexpected"
-    r"|unsupported|wrong|exit(?:s|ed)?|killed|stale|stuck|locked|expired|means?|caused by"
-    r"|(?:fixed|solved) (?:by|with)|harmless|go(?:es)? away|shows? up|(?:you|we) (?:see|get|hit)"
-    r"|(?:if|when) (?:\w+ ){1,3}(?:says|reports|prints|shows))\b"
-)
 
 
 @lru_cache(4096)

@@ -137,7 +137,8 @@ _SYNTAX = {
     "prettier": Syntax("--config --ignore-path", "-w=--write", 0),
     "eslint": Syntax("-c --config", depth=0),
     "yq": Syntax(same="--inplace=-i"),
-    "cat, head, tail, less, more, source, printenv": Syntax(depth=0),
+    "head, tail": Syntax("-n -c", depth=0),
+    "cat, less, more, source, printenv": Syntax(depth=0),
 }
 SYNTAX: dict[str, list[Syntax]] = {}
 for _names, _syntax in _SYNTAX.items():

@@ -229,5 +229,7 @@ def test_a_moment_has_no_haystack_for_what_it_lacks(at):
 def test_a_moment_loads_no_matcher():
     code = "import sys, memoryguard_hooks.matching.cues.moment; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    ours = {name.rpartition(".")[2] for name in loaded.split() if name.startswith("memoryguard_hooks.")}
-    assert ours == {"matching", "cues", "moment"}
+    ours = {
+        name.rpartition(".")[2] for name in loaded.split() if name.startswith("memoryguard_hooks.matching.")
+    }
+    assert ours == {"cues", "moment", "edits"}

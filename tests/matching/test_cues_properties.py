@@ -112,3 +112,31 @@ def test_a_given_error_is_found_in_any_output_that_holds_it(tmp_path, seed):
         output = "\n".join([*rng.choices(lines, k=20), line.upper(), *rng.choices(lines, k=20)])
         for trigger in triggers("", [], [], [line]):
             assert strength(trigger, moment("error", output, tmp_path)), line
+
+
+READERS = ["cat {}", "cat -n {}", "cat -- {}", "tail -n 20 {}", "head -c 404 {}", "ls | tail -n 20"]
+READERS += ["sed -n 1p {}", "grep -e x -- {}", "echo x > {}", "rm {}"]
+FILES = ["a.proto", "404", "-b.sql", "docs/20", "docs/Guide.md", "billing/tax.py"]
+LINKS = {"manual": "docs", "schema": "a.proto", "docs/rates": "../billing/tax.py"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_needle_hides_no_file_however_it_is_reached(tmp_path, seed):
+    for name in FILES:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    for name, target in LINKS.items():
+        (tmp_path / name).symlink_to(target)
+    known = triggers("", [*FILES, "docs/**", "*.proto", "*.sql"], [], [])
+    known += triggers("In the billing code, money is cents.") + triggers("Docs are in British English.")
+    rng, fired = random.Random(seed), 0
+    for _ in range(300):
+        path = rng.choice([*FILES, *LINKS, "manual/Guide.md", "manual/new/a.md"])
+        path = rng.choice(["", "", "./", "docs/../", f"{tmp_path.as_posix()}/"]) + path
+        command = rng.choice(["", "", "cd docs && "]) + rng.choice(READERS).format(path)
+        now = moment("edit", path, tmp_path) if rng.random() < 0.3 else moment("command", command, tmp_path)
+        for trigger in known:
+            found = strength(trigger._replace(needle=""), now)
+            fired += bool(found)
+            assert strength(trigger, now) == found, (trigger, path, now.call.event.command)
+    assert fired > 100

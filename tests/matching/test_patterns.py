@@ -8,6 +8,15 @@ from pathlib import Path
 import pytest
 from matching_support import stops
 
+from memoryguard_hooks.hosts.events import Event
+from memoryguard_hooks.matching.calls import read
+from memoryguard_hooks.matching.checks import breaks
+from memoryguard_hooks.matching.cues.finding import triggers
+from memoryguard_hooks.matching.cues.firing import strength
+from memoryguard_hooks.matching.cues.moment import Moment
+from memoryguard_hooks.matching.patterns import runs
+from memoryguard_hooks.matching.programs import ALSO_DOES, SUBCOMMANDS
+
 CASES = {
     "npm": (
         [
@@ -421,3 +430,31 @@ def test_no_wrapping_hides_a_command_and_no_quoting_runs_one(tmp_path):
             line = shape.format(line if shape in around else shlex.quote(line))
             mentioned |= shape in mentions
         assert stops({"command": pattern}, line, tmp_path) != mentioned, line
+
+
+def respelt():
+    """Patterns, each with a line that does the same in other words, by the matcher's own tables."""
+    for program, table in SUBCOMMANDS.items():
+        for pair in table.replace(",", "\t").replace("*", "web").split(" "):
+            other, usual = (f"{program} {words} x".replace("\t", " ") for words in pair.split("="))
+            yield from ((other, usual), (usual, other))
+    for (program, action), (option, other) in ALSO_DOES.items():
+        yield f"{program} {other}", f"{program} {action} {option}"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_first_look_rules_out_nothing_that_the_whole_matcher_finds(tmp_path, seed):
+    rng, broken = random.Random(seed), 0
+    around = ["{}", "sudo {}", "cd web && {}", "A=1 uv run {}", "({}) | tail", "true; timeout 5 {}"]
+    pairs = [(pattern, line) for pattern, (stopped, _) in CASES.items() for line in stopped]
+    pairs += respelt()
+    for own, line in pairs:
+        command = rng.choice(around).replace("{}", line)
+        now = read(Event("guard", {}, "", str(tmp_path), command=command), str(tmp_path))
+        for pattern in (own, *(other for other, _ in rng.sample(pairs, 10))):
+            broken += (found := runs(now, pattern))
+            assert breaks({"command": pattern}, now) == found, (pattern, command)
+            if found and not pattern.startswith("*"):  # As a trigger, `* --force` is about that word alone.
+                for trigger in triggers("", [], [pattern], []):
+                    assert strength(trigger, Moment(now)), (trigger, command)
+    assert broken > len(pairs) / 2

@@ -35,6 +35,7 @@ bench: .venv/installed-dev
 	$(PYTHON) -m venv .bench
 	rm -rf build
 	.bench/bin/pip install --quiet ".[all,semantic,bench]"
+	$(BENCH)/speed.py --memories 1000
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source
 	$(BENCH)/scale.py --semantic

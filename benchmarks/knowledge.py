@@ -33,7 +33,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def prompt_ratio(project: Path, rounds: int) -> float:
-    _, case = speed.cases(project)["prompt"]
+    case = speed.cases(project)["prompt"]
     return statistics.median(
         speed.measure(*case())[0] / speed.measure(speed.BASELINE, "")[0] for _ in range(rounds)
     )

@@ -98,6 +98,11 @@ def memoryguard_on_split(context: Context, source: str, target: str) -> None:
 
 
 @hookspec
+def memoryguard_keep_up(context: Context) -> None:
+    """Follow the team's folder, where a checkout has or had one. Every event and call waits for this."""
+
+
+@hookspec
 def memoryguard_similar(context: Context, text: str, entries: Searchable) -> dict[int, float] | None:
     """Return the numbers of the `entries` that are close to `text` in meaning, each with a strength.
 

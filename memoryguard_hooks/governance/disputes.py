@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..memory import records, rules, versions
+from ..memory import records, rules, team, versions
 from ..memory.audience import REACH, covers, overlap
 from ..memory.context import OPERATOR
 from ..storage import tables
@@ -32,6 +32,7 @@ def mark(decision: Decision, record: Row, found: list[Neighbour]) -> list[Neighb
     for each in (each for each in found if each.opposed and each.id != record["memory_id"]):
         other = decision.record(each.id)
         standing = other["body"] == each.record["body"] and _together(record, other)
+        standing = standing and not team.apart(decision.db, record, other)
         if standing and not _both_stand(decision, record, other):
             dispute(decision, record["memory_id"], each.id, each.comparison.reason)
             rivals.append(each)

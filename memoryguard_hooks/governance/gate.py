@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..memory import expiry, linked, projects, records, rules
+from ..memory import expiry, linked, projects, records, rules, team
 from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
@@ -24,6 +24,7 @@ def close(decision: Decision) -> None:
         disputes.review(decision)
         disputes.set_statuses(decision)
     checking.settle(decision)
+    _leave_words_to_files(decision)
     if not decision.context.caller.operator:
         for before, after in decision.touched("memories"):
             _check_powers(decision, before, after)
@@ -72,6 +73,20 @@ def _retire_equivalent_rules(decision: Decision) -> bool:
                 decision.remarks.append(f"The equivalent rule {loser['memory_id']} was retired.")
                 retired = True
     return retired
+
+
+def _leave_words_to_files(decision: Decision) -> None:
+    """A change to the team's record would be lost with the next change of its file."""
+    fields = ("body", "injection_policy", "checks", "priority", "expires_at", *tables.CUES)
+    for before, after in decision.touched("memories"):
+        if not (before and after and team.owns(before)):
+            continue
+        if not after["project_ref"] or any(before[name] != after[name] for name in fields):
+            raise MemoryGuardError(
+                "memory_locked",
+                f"That would change {after['memory_id']}, which is the team's. Edit "
+                f"{before['provenance'][0].get('file', 'its file')}, or delete the memory to do without it.",
+            )
 
 
 def _check_powers(decision: Decision, before: Row | None, after: Row | None) -> None:

@@ -108,15 +108,20 @@ class Decision:
 
 
 @contextmanager
-def deciding(context: Context, operation: str, *, unless_idle: bool = False) -> Iterator[Decision]:
+def deciding(
+    context: Context, operation: str, *, unless_idle: bool = False, entered: bool = True
+) -> Iterator[Decision]:
     """One transaction: the block's changes, what follows from them, and their entry in the ledger.
 
-    With `unless_idle`, a block that changes nothing leaves no entry.
+    With `unless_idle`, a block that changes nothing leaves no entry. One that is not `entered` never does:
+    it only follows the team's files, whose history git keeps.
     """
     with context.db.transaction():
         decision = Decision(context, operation)
         yield decision
         gate.close(decision)
+        if not entered:
+            return
         decision.reason = " ".join(
             [decision.reason, *list(dict.fromkeys(decision.remarks))[:_REMARKS]]
         ).strip()

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from ..memory import expiry, records, rules
+from ..memory import expiry, records, rules, team
 from ..memory.bindings import SHARED
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
@@ -167,7 +167,7 @@ def place(
     if not verdict.twin:  # A twin has other words, which the gate judges if it is only now being served.
         rivals += disputes.mark(decision, decision.record(own), found)
     for each in verdict.related:
-        if not records.links_between(decision.db, own, each.id):
+        if not (team.owns(each.record) or records.links_between(decision.db, own, each.id)):
             decision.link("pending", own, each.id, each.comparison.reason)
     if rivals:
         rival = disputes.describe(decision, decision.record(own), rivals[0])

@@ -41,7 +41,9 @@ def of(
         theirs = [rule for rule in reaching if rule["project_ref"] == project]
         found += _broken(theirs, _part(call, top, own.commands, own.writes), done)
     for checkout, part in parts.items():
-        there = rules.reaching(db, viewer._replace(project=projects.find(db, checkout), enclosing=()))
+        holdings = viewer.holdings and viewer.holdings.at(checkout.root)
+        visitor = viewer._replace(project=projects.find(db, checkout), enclosing=(), holdings=holdings)
+        there = rules.reaching(db, visitor)
         found += _broken(there, part, done)
     return list({each.rule["memory_id"]: each for each in reversed(found)}.values())[::-1]
 

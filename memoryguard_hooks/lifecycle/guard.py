@@ -5,7 +5,7 @@ from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
 from ..matching import calls
 from ..matching.edits import Change
-from ..memory import bindings, rules
+from ..memory import bindings, rules, team
 from ..memory.context import Context
 from ..storage.tables import Row
 from ..system.settings import MODE
@@ -28,6 +28,11 @@ def on_guard(context: Context, provider: Provider, call: calls.Call) -> Reply:
             rules.checked_pack(context.db, context.viewer, reaching)  # No changes while it cannot be built.
         if (reply := _keep_memory_safe(context, provider, call, cut_off=cut_off)).deny:
             return reply
+        if call.writes and (teams := list(filter(team.owns, reaching))):
+            from .team_files import objection
+
+            if reason := objection(context, call.writes, teams):
+                return Reply(deny=reason)
     return Reply() if cut_off else _enforce(context, provider, call, reaching)
 
 

@@ -5,7 +5,7 @@ import zlib
 
 from ..hosts.events import TOOL_KINDS, Event, Reply
 from ..hosts.provider import Provider
-from ..memory import bindings
+from ..memory import bindings, team
 from ..memory.context import Context
 from ..system.errors import log_error
 from ..text.tilde import MAX_PATH
@@ -63,6 +63,7 @@ def _at_tool_call(context: Context, provider: Provider, event: Event) -> Reply:
     from .moments import notes_of
 
     call, reply = calls.read(event, context.checkout.root if context.checkout else ""), Reply()
+    team.keep_up(context)  # The call before this one may have switched branches.
     if event.kind == "guard":
         from .guard import on_guard
 

@@ -5,6 +5,7 @@ from itertools import product, starmap
 
 from ..storage.tables import Row
 from ..system.hints import NamedTuple
+from . import team
 from .bindings import ANY_GROUP, SHARED
 
 ROLES = ("main", "subagent")
@@ -18,6 +19,7 @@ class Viewer(NamedTuple):
     provider: str
     role: str
     enclosing: tuple[str, ...] = ()  # The projects around a submodule, or around a folder without git.
+    holdings: team.Holdings | None = None  # With none, it may be in any checkout.
 
     @property
     def projects(self) -> tuple[str | None, ...]:
@@ -40,7 +42,11 @@ def names(entry: Row, viewer: Viewer) -> bool:
 
 def _in_scope(record: Row, viewer: Viewer) -> bool:
     in_group = record["share_group_id"] in (viewer.group, ANY_GROUP)
-    return in_group and record["project_ref"] in viewer.projects
+    return in_group and record["project_ref"] in viewer.projects and in_checkout(record, viewer)
+
+
+def in_checkout(record: Row, viewer: Viewer) -> bool:
+    return not (team.owns(record) and viewer.holdings) or viewer.holdings.has(record["memory_id"])
 
 
 def reaches(record: Row, viewer: Viewer) -> bool:
@@ -71,6 +77,8 @@ def unexcepted(record: Row) -> Row:
 
 def covers(wide: Row, narrow: Row) -> bool:
     """Whether `wide` reaches everybody that `narrow` does, however agents are grouped."""
+    if team.owns(wide) and wide["memory_id"] != narrow["memory_id"]:  # Some checkout may lack it.
+        return False
     return all(reaches(wide, viewer) for viewer in imaginable(wide, narrow) if reaches(narrow, viewer))
 
 

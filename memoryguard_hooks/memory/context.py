@@ -14,7 +14,7 @@ from ..system.errors import MemoryGuardError, log_error
 from ..system.hints import TYPE_CHECKING, Any, NamedTuple
 from ..system.settings import MODE, Setting, Settings
 from ..text.tilde import with_home
-from . import bindings, checkouts, projects
+from . import bindings, checkouts, projects, team
 from .audience import Viewer
 
 if TYPE_CHECKING:
@@ -192,7 +192,8 @@ class Context:
     def viewer(self) -> Viewer:
         role = "subagent" if self.caller.subagent else "main"
         caller = self.caller
-        return Viewer(caller.agent, self.group, self.project, caller.provider, role, (*self.enclosing,))
+        where = (*self.enclosing,), team.Holdings(self)
+        return Viewer(caller.agent, self.group, self.project, caller.provider, role, *where)
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
         """Run a catalog operation as this caller."""

@@ -12,7 +12,7 @@ import os
 from ..storage import tables
 from ..storage.tables import Row
 from ..text.tilde import with_home
-from . import versions
+from . import team, versions
 from .context import OPERATOR, Context
 
 USER = "the user"
@@ -58,6 +58,8 @@ def only_for(record: Row) -> list[str]:
 
 def byline(context: Context, record: Row) -> tuple[str, str]:
     """Who gave a record its present words, and when. A file that nobody signed stands for its author."""
+    if team.owns(record):
+        return team.TEAM, record["created_at"]
     author = versions.author(context.db, record)
     name, door = author["agent_instance_id"], author["door"]
     if door == "import" and "file" in author:

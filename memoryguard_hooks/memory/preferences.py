@@ -5,7 +5,7 @@ import json
 from ..storage import tables
 from ..storage.tables import Row
 from ..text.framing import framed
-from . import deliveries, expiry, origins, records, rules, triggers
+from . import deliveries, expiry, origins, records, rules, team, triggers
 from .audience import reaches
 from .bindings import ANY_GROUP
 from .context import Context
@@ -21,7 +21,7 @@ _STANDING = f"""{_PREFERENCE} AND {records.IS_LIVE} AND length(body) <= {MAX_BOD
     OR project_ref IN (SELECT value FROM json_each(?)) AND (priority > 0
         OR NOT instr(body, '`') AND NOT EXISTS (SELECT 1 FROM triggers WHERE seq = memories.seq)))
     AND priority >= 0 AND share_group_id IN (?, '{ANY_GROUP}')
-    ORDER BY locked DESC, priority DESC, project_ref IS NULL DESC,
+    ORDER BY agent_instance_id = '{team.TEAM}', locked DESC, priority DESC, project_ref IS NULL DESC,
         agent_instance_id = 'operator' AND json_extract(provenance, '$[0].door') = 'import',
         json_array_length(provenance) DESC, confidence DESC, length(body), seq DESC LIMIT 50"""
 

@@ -7,8 +7,8 @@ from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..system.hints import TYPE_CHECKING
-from . import origins, versions
-from .audience import excepted, reaches, readable
+from . import origins, team, versions
+from .audience import excepted, in_checkout, reaches, readable
 from .bindings import ANY_GROUP
 from .context import OPERATOR, Context
 
@@ -83,7 +83,8 @@ def visible(context: Context, record: Row) -> bool:
 def in_view(context: Context, record: Row) -> bool:
     """Whether lists and searches show the record: an operator sees every group, but one project."""
     hidden = record["audience"] and not context.caller.operator and excepted(record, context.viewer)
-    return record["project_ref"] in context.projects and visible(context, record) and not hidden
+    here = record["project_ref"] in context.projects and in_checkout(record, context.viewer)
+    return here and visible(context, record) and not hidden
 
 
 def get(context: Context, memory_id: str, expected_revision: int | None = None) -> Row:
@@ -102,8 +103,8 @@ def get(context: Context, memory_id: str, expected_revision: int | None = None) 
 
 
 def reserved(record: Row) -> bool:
-    """Whether only the user may change it: it is locked, or what an agent put in it would cross groups."""
-    return bool(record["locked"] or record["share_group_id"] == ANY_GROUP)
+    """Whether only the user may change it: it is locked or the team's, or its words would cross groups."""
+    return bool(record["locked"] or record["share_group_id"] == ANY_GROUP or team.owns(record))
 
 
 def outranks(record: Row, rival: Row) -> bool:
@@ -119,6 +120,7 @@ def changeable(context: Context, memory_id: str, expected_revision: int | None =
     record = get(context, memory_id, expected_revision)
     if reserved(record) and not context.caller.operator:
         why = "is locked against agents" if record["locked"] else "is addressed to several groups"
+        why = "is the team's, and follows a file in the repository" if team.owns(record) else why
         raise MemoryGuardError("memory_locked", f"{memory_id} {why}. Ask the user to change it.")
     return record
 
@@ -187,6 +189,8 @@ def short(context: Context, record: Row) -> Row:
     shown["changed_by"] = versions.author(context.db, record)["agent_instance_id"]
     if (author := origins.byline(context, record)[0]) != shown["changed_by"].replace(OPERATOR, origins.USER):
         shown["from"] = author
+    if context.caller.operator and (sharer := record["provenance"][0].get("shared_by")):
+        shown["shared_by"] = sharer
     if limit := origins.only_for(record):
         shown["only_for"] = limit
     if record["injection_policy"] == "always":

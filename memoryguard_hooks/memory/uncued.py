@@ -4,7 +4,7 @@ from itertools import islice
 
 from ..storage import tables
 from ..storage.tables import Row
-from . import records
+from . import records, team
 from .context import Context
 
 AT_ONCE = 5
@@ -28,7 +28,7 @@ def few(context: Context, count: int = AT_ONCE) -> list[Row]:
     numbers = context.db.run(
         f"""SELECT seq FROM memories INDEXED BY memories_plain WHERE {_PLAIN} AND {records.IS_LIVE}
         AND (project_ref IS NULL OR project_ref = ?) AND (? OR share_group_id = ?)
-        ORDER BY seq DESC LIMIT 100""",
+        AND agent_instance_id != '{team.TEAM}' ORDER BY seq DESC LIMIT 100""",
         (context.project, context.caller.operator, context.group),
     )
     found = (row for (seq,) in numbers for row in tables.select(context.db, "memories", "seq = ?", (seq,)))

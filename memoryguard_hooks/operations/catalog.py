@@ -13,6 +13,7 @@ from ..extension.manager import Plugins
 from ..governance import effects
 from ..governance.expiring import retire_what_is_due
 from ..governance.screen import masked, screen
+from ..memory import team
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.runtime import DAY
@@ -142,6 +143,7 @@ class Catalog:
         found = self.find(context, name)
         if found.domain in _ABOUT_MEMORIES:  # The others must work without a store.
             retire_what_is_due(context)
+            team.keep_up(context)
         values = found.checked(arguments, partial(masked, context.plugins))
         key = values.pop("idempotency_key", None) if found.changes else None
         if key and not (values.get("preview") or values.get("dry_run")):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from ..memory import fields, followed, notes, preferences, recall, records, rules, stops
+from ..memory import fields, followed, notes, preferences, recall, records, rules, stops, team
 from ..memory.bindings import ANY_GROUP
 from ..memory.context import Context
 from ..memory.fields import Kind, Policy
@@ -209,11 +209,19 @@ def _numbers(context: Context, all_projects: bool, filters: Row) -> list[int]:
         conditions[f"share_group_id {_AMONG}"] = json.dumps([context.group, ANY_GROUP])
     where, values = " AND ".join(conditions) or "1", list(conditions.values())
     rows = context.db.run(
-        f"SELECT seq, audience != '[]' FROM memories WHERE {where} ORDER BY seq DESC", values
+        f"SELECT seq, audience != '[]', iif(agent_instance_id = ?, memory_id, '') FROM memories"
+        f" WHERE {where} ORDER BY seq DESC",
+        [team.TEAM, *values],
     )
+    holdings = team.Holdings(context)
 
     def addressed_here(number: int) -> bool:
         return any(records.visible(context, record) for record in _loaded(context, [number]))
 
     # Without an audience, the group and the project settle who may read a record.
-    return [number for number, narrowed in rows if operator or not narrowed or addressed_here(number)]
+    return [
+        number
+        for number, narrowed, teams in rows
+        if operator or not narrowed or addressed_here(number)
+        if not teams or (all_projects and operator) or holdings.has(teams)
+    ]

@@ -50,7 +50,9 @@ def viewer_of(context: Context, agent: str | None, role: str, project: str | Non
         provider = context.db.value("SELECT provider FROM bindings WHERE agent_instance_id = ?", (agent,))
         viewer = viewer._replace(agent=agent, group=group, provider=provider)
     chosen = projects.require(context.db, project) if project else viewer.project
-    return viewer if chosen == viewer.project else viewer._replace(project=chosen, enclosing=())
+    return (
+        viewer if chosen == viewer.project else viewer._replace(project=chosen, enclosing=(), holdings=None)
+    )
 
 
 @operation("rules", changes=True, previews=True, words="mandatory always 规则 创建 强制")
@@ -105,7 +107,7 @@ def rule_preview(
         "text": text,
         "budget": rules.budget(text),
         "warnings": ["This host gives no rules to its subagents."] if unreached else rules.warnings(pack),
-        "viewer": viewer._asdict(),
+        "viewer": {name: value for name, value in viewer._asdict().items() if name != "holdings"},
     }
 
 

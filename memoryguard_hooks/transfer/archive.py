@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from ..governance import checking
 from ..governance.authorize import MAX_BODY
-from ..memory import origins, versions
+from ..memory import origins, team, versions
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..memory.context import OPERATOR
 from ..memory.fields import Kind, Policy, Status, TargetType
@@ -195,7 +195,24 @@ def _everything(db: Database) -> dict[str, list[Row]]:
     # After a release that was undone, the ledger still holds the original.
     withheld = {row["memory_id"] for row in content["memories"] if versions.withheld(db, row)}
     content["changes"] = [c for c in content["changes"] if c["row_key"] not in withheld or not c["before"]]
+    return _without_team(content)
+
+
+def _without_team(content: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """The team's records come with the repository. One in a chain stays, so that the chain is whole."""
+    left_out = {
+        row["memory_id"]
+        for row in content["memories"]
+        if team.owns(row) and not (row["supersedes"] or row["superseded_by"])
+    }
+    for table in ("memories", "links", "feedback", "changes") if left_out else ():
+        content[table] = [row for row in content[table] if not _names_any(row, left_out)]
     return content
+
+
+def _names_any(row: Row, ids: set[str]) -> bool:
+    rows = (row, row.get("before") or {}, row.get("after") or {})
+    return any(each.get(name) in ids for each in rows for name in ("memory_id", "other_id"))
 
 
 def for_teammates(db: Database, project: str) -> list[Row]:
@@ -213,7 +230,7 @@ def for_teammates(db: Database, project: str) -> list[Row]:
         "project_ref = ? AND status IN ('active', 'conflicted') AND share_group_id IN (?, ?) ORDER BY seq"
     )
     found = tables.select(db, "memories", served, (project, SHARED, ANY_GROUP))
-    return [record for record in found if not any(map(is_private, record["audience"]))]
+    return [record for record in found if not (team.owns(record) or any(map(is_private, record["audience"])))]
 
 
 def _of_project(db: Database, project: str) -> dict[str, list[Row]]:

@@ -65,6 +65,7 @@ class MemoryFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
     author: str = ""
     door: str = ""
     created: str = ""
+    shared_by: str = ""
 
 
 def id_of(name: str) -> str:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from ..memory import expiry, records
+from ..memory import expiry, records, team
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..storage import tables
 from ..storage.database import Database
@@ -25,7 +25,8 @@ _ACTIVE = re.compile(
 
 def live(db: Database) -> list[Row]:
     """The memories that are served, oldest first."""
-    return _unexpired(tables.select(db, "memories", f"{records.IS_LIVE} ORDER BY seq"))
+    own = f"{records.IS_LIVE} AND agent_instance_id != ? ORDER BY seq"
+    return _unexpired(tables.select(db, "memories", own, (team.TEAM,)))
 
 
 def _unexpired(found: list[Row]) -> list[Row]:

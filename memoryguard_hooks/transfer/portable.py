@@ -73,7 +73,7 @@ class Porter:
             if record["checks_approved"] == bool(record["checks"])
             else record["checks_approved"],
             checks_for=fingerprint(body) if record["checks"] else "",
-            paths=[path for path in record["paths"] if not _is_machines(path)],
+            paths=[path for path in record["paths"] if not is_machines(path)],
             expires_at=record["expires_at"] or "",
             metadata=json.dumps(metadata, ensure_ascii=False, sort_keys=True) if metadata else "",
             author=record["agent_instance_id"],
@@ -95,7 +95,7 @@ class Porter:
             "audience": _in_order(record["audience"], map(self._stored, file.audience), self._is_local),
             "injection_policy": "always" if file.rule else "relevant",
             "checks_approved": bool(file.checks) if file.checks_approved is None else file.checks_approved,
-            "paths": _in_order(record["paths"], file.paths, _is_machines),
+            "paths": _in_order(record["paths"], file.paths, is_machines),
             "expires_at": _time("expires_at", file.expires_at) if file.expires_at else None,
             "metadata": _object(file.metadata) | private,
         }
@@ -147,7 +147,7 @@ def _in_order(local: list[T], given: Iterable[T], stays: Callable[[T], bool]) ->
     return local if [each for each in local if not stays(each)] == given else [*given, *filter(stays, local)]
 
 
-def _is_machines(path: str) -> bool:
+def is_machines(path: str) -> bool:
     """In a project's own paths, a slash in front means its top."""
     return bool(_ABSOLUTE.match(path)) and (
         not path.startswith("/") or (path.count("/") > 1 and os.path.isdir("/".join(path.split("/")[:3])))

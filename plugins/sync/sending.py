@@ -8,7 +8,7 @@ import msgspec
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.governance import disputes, quarantine
-from memoryguard_hooks.memory import naming, records, versions
+from memoryguard_hooks.memory import naming, records, team, versions
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.memory_file import MemoryFile
@@ -58,16 +58,14 @@ class Sender:
             return MemoryFile(status="purged") if sent and own in self.erased else None
         if versions.withheld(self.db, record) or not (base or record["status"] in records.OPEN):
             return None
-        if (
-            self.db.value("SELECT 1 FROM copies WHERE memory_id = ? AND place != ?", (own, PLACE))
-            and not base
-        ):
+        if team.owns(record):
             return None  # It came from a project's own files, and follows those.
         if base and record["status"] == "deleted" and state.kept_out(self.db, own):
             record |= {"status": base.status, "superseded_by": base.superseded_by}
         if not (file := self.porter.to_file(record)):
             return None
-        file.conflicts_with = sorted(rival["memory_id"] for rival in records.all_rivals(self.db, record))
+        rivals = records.all_rivals(self.db, record)
+        file.conflicts_with = sorted(rival["memory_id"] for rival in rivals if not team.owns(rival))
         agreed = {*self._rulings[own], *(base.agrees_with if base and base.body == file.body else ())}
         file.agrees_with = sorted(agreed - {*file.conflicts_with})
         is_same = base and is_there and file == self._as_written_here(own, base, record)

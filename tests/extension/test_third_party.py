@@ -113,6 +113,10 @@ def memoryguard_on_stop(context, event): note(context, f"Stopped {event.session}
 @hookimpl
 def memoryguard_on_switch(): pass
 @hookimpl
+def memoryguard_keep_up(): pass
+@hookimpl
+def memoryguard_on_change(): pass
+@hookimpl
 def memoryguard_on_purge(context, memory_id): note(context, f"Purged {memory_id}.")
 @hookimpl
 def memoryguard_similar(text): return {1: 1.0} if "compiler" in text else None

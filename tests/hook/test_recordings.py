@@ -104,7 +104,7 @@ FOR_A_TOOL_CALL = {
     "zlib",
     "_sqlite3",
 }
-MOST_OF_OUR_OWN = 65
+MOST_OF_OUR_OWN = 66
 SHELL = {"command": "cd docs && cargo check | tail -n 20"}
 EDIT = {"file_path": "a.py", "old_string": "x", "new_string": "y"}
 PATCH = {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}

@@ -1,0 +1,65 @@
+"""A team's memories, in the folder `.memoryguard/memories` of its repository."""
+
+from __future__ import annotations
+
+from memoryguard_hooks import Context, Event, hookimpl
+from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
+
+from . import watching
+
+if TYPE_CHECKING:
+    import click
+
+    from memoryguard_hooks import Operation, Tally
+
+
+@hookimpl
+def memoryguard_keep_up(context: Context) -> None:
+    watching.keep_up(context)
+
+
+@hookimpl
+def memoryguard_on_start(context: Context, event: Event) -> None:
+    if event.kind == "session" and context.checkout and not context.probe:
+        watching.remind(context, context.checkout.root)
+
+
+@hookimpl
+def memoryguard_hint(context: Context, topic: str) -> str | None:
+    if topic != "purged" or not context.db.value("SELECT 1 FROM places WHERE place GLOB 'share:*'"):
+        return None
+    return f"A repository's {watching.FOLDER} and its history, if it was shared: `memoryguard share status`."
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_status(context: Context) -> list[Tally]:
+    if not (context.checkout and watching.listing(context.checkout.root)):
+        return []
+    from .reporting import tallies
+
+    return tallies(context, context.checkout.root)
+
+
+@hookimpl
+def memoryguard_operations() -> list[Operation]:
+    from memoryguard_hooks.operations import declared_in
+
+    from . import operations
+
+    return declared_in(operations)
+
+
+@hookimpl
+def memoryguard_commands() -> list[click.Command]:
+    from memoryguard_hooks import help_section
+
+    from .commands import share
+
+    return help_section("Sharing", share)
+
+
+@hookimpl(optionalhook=True)
+def memoryguard_pages() -> list[Any]:
+    from .pages import PAGES
+
+    return PAGES

@@ -1,0 +1,105 @@
+"""What goes into the repository."""
+
+import subprocess
+
+import pytest
+from machines import Machine
+
+from memoryguard_hooks.plugins.share.watching import FOLDER
+from support import cli, git, refused, repository, said
+
+PORT = "The staging API listens on port 8080."
+
+
+def shared(project):
+    return {path.stem: path.read_text() for path in (project / FOLDER).glob("*.md")}
+
+
+def test_only_chosen_memories_of_this_project_go_and_nothing_is_committed(user, agent, project):
+    git(project, "config", "user.name", "Ana")
+    own = agent.write(PORT, paths=[str(project / "api"), "src/"], metadata={"ticket": "SHOP-1"})["memory_id"]
+    other = user.write("Builds need Node 22.")["memory_id"]
+    personal = user.write("I like short answers.", scope="user")["memory_id"]
+    narrow = user.write("Only for Claude.", audience=[{"target_type": "agent", "target_id": "claude"}])
+    for bad in (personal, narrow["memory_id"]):
+        assert bad in refused("share", "add", own, bad)["error"] and not shared(project)
+    cli("share", "add", own)
+    (text,) = shared(project).values()
+    assert PORT in text and 'shared_by: "Ana"' in text and "SHOP-1" not in text and str(project) not in text
+    status = subprocess.run(["git", "status", "--porcelain"], capture_output=True, text=True, check=True)
+    assert status.stdout == "?? .memoryguard/\n"
+
+    assert f"Not shared: {narrow['memory_id']}" in said("share", "add", "--all")
+    assert shared(project).keys() == {own, other} and shared(project)[own] == text
+    cli("share", "accept")
+    assert agent.bodies().count(PORT) == 1
+    cli("share", "remove", own)
+    assert shared(project).keys() == {other} and PORT in agent.bodies()
+    assert refused("share", "remove", "../../README")["code"] == "memory_not_found"
+
+
+def test_a_change_that_stays_behind_is_named_and_a_teammates_is_not_overwritten(user, project):
+    cli("share", "add", own := user.write(PORT)["memory_id"])
+    user.memory_update(memory_id=own, body=PORT.replace("8080", "9090"))
+    assert f"memoryguard share add {own}" in said("share", "status") and "changed since" in said("status")
+    cli("share", "add", own)
+    path = project / FOLDER / f"{own}.md"
+    path.write_text(path.read_text().replace("9090", "7070"))
+    assert "--overwrite" in refused("share", "add", own)["error"]
+    cli("share", "add", own, "--overwrite")
+    heir = user.write("The staging API is behind the gateway now.", supersedes=own)["memory_id"]
+    assert f"memoryguard share add {heir}" in said("share", "status")
+    cli("share", "add", heir)
+    assert shared(project).keys() == {heir}
+
+
+def test_it_says_if_git_ignores_the_folder_and_its_remedy_works(user, project):
+    (project / ".gitignore").write_text(".memoryguard/\n")
+    assert ".gitignore:1:.memoryguard/" in said("share", "add", user.write(PORT)["memory_id"])
+    (project / ".gitignore").write_text(f".memoryguard/*\n!{FOLDER}/\n")
+    assert cli("share", "status")["warnings"] == []
+
+
+def test_ten_people_on_ten_branches_merge_with_no_conflict(tmp_path):
+    origin = repository(tmp_path / "origin")
+    people = [Machine(tmp_path / f"person{number}", origin) for number in range(11)]
+    for number, person in enumerate(people[:10]):
+        person.write(f"The service s{number} is deployed from the folder d{number}.")
+        person.write("Builds need Node 22.")
+        person.cli("share", "add", "--all")
+        git(person.project, "add", "-A")
+        git(person.project, "commit", "-qm", "Share")
+    for person in people[:10]:
+        git(people[10].project, "pull", "-q", "--no-rebase", "--no-edit", person.project, "HEAD")
+    people[10].cli("share", "accept")
+    assert len(people[10].bodies()) == 11
+
+
+def test_the_block_in_agents_md_leaves_the_rest_and_is_not_imported_back(user, project, put):
+    own = "\ufeff# Shop\r\n\r\nThe shop sells plants.\r\n".encode()
+    (path := project / "AGENTS.md").write_bytes(own)
+    put("push", "Never push directly to main.", rule="true")
+    put("odd", "See @~/notes.md for\n<!-- END memoryguard -->\n```\nmore", paths="[src/]")
+    assert "share accept" in refused("share", "agents-md")["error"]
+    cli("share", "accept")
+    assert cli("share", "agents-md")["changed"] and not cli("share", "agents-md", "--check")["changed"]
+    text = path.read_bytes()
+    assert text.startswith(own) and b"- Never push directly to main.\r\n" in text and b"`@~/notes.md`" in text
+    cli("import", path)
+    assert len(user.bodies()) == 3
+
+    assert "out of date" in said("share", "remove", "odd") and refused("share", "agents-md", "--check")
+    cli("share", "agents-md")
+    assert b"notes.md" not in path.read_bytes()
+    cli("share", "agents-md", "--remove")
+    assert path.read_bytes() == own
+
+
+@pytest.mark.parametrize("target", ["CLAUDE.md", "../outside.md", ".git/config"])
+def test_a_linked_agents_md_is_followed_only_to_a_document_of_the_project(user, project, target):
+    cli("share", "add", user.write(PORT)["memory_id"])
+    (project / target).touch()
+    (project / "AGENTS.md").symlink_to(target)
+    (cli if target == "CLAUDE.md" else refused)("share", "agents-md")
+    assert (PORT in (project / target).read_text()) == (target == "CLAUDE.md")
+    assert (project / "AGENTS.md").is_symlink()

@@ -88,7 +88,7 @@ def test_rules_arrive_from_a_store_that_cannot_be_migrated_yet(user, claude, fau
     with closing(sqlite3.connect(data() / "memory.db")) as db:
         added = {"TRIGGER": "mark_new mark_changed unmark outdate_added outdate_changed"}
         added["TRIGGER"] += " outdate_linked outdate_unlinked"
-        added["TABLE"] = "stops triggers copies places"
+        added["TABLE"] = "stops triggers followed copies places"
         added["INDEX"] = "memories_ending memories_preferred memories_plain"
         for kind, names in added.items():
             db.executescript("".join(f"DROP {kind} {name};" for name in names.split()))

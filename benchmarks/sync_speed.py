@@ -5,10 +5,14 @@ import itertools
 import os
 import statistics
 import subprocess
+import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import corpus
+
+from memoryguard_hooks.plugins.sync import background
 
 TURNS = 9
 AUTHOR = ["-c", "user.name=Bench", "-c", "user.email=bench@localhost"]
@@ -51,16 +55,17 @@ def one_change(project: Path, ids: list[str]) -> None:
         ["git", "clone", "-q", copy.as_uri(), clone],
     )
     git = ["git", "-C", clone, "-c", "gc.auto=0", *AUTHOR]
-    times: dict[str, list] = {"bare git": [], "sync now": [], "the other machine's sync now": []}
+    now = [*corpus.MEMORYGUARD, "sync", "now"]
+    by_itself = [sys.executable, "-m", background.__name__, os.environ["MEMORYGUARD_HOME"]]
+    times = defaultdict(list)
     for turn, own in enumerate(ids[:TURNS]):
-        text = f"The build number {turn} is kept for a week."
-        corpus.memoryguard("memory", "edit", own, text)
-        (clone / f"memories/{own}.md").write_text(text)
+        (clone / f"memories/{own}.md").write_text(f"The build number {turn} is kept for a week.")
         bare = ([*git, "fetch", "-q"], [*git, "commit", "-qam", "Edit"], [*git, "push", "-q"])
-        now = [*corpus.MEMORYGUARD, "sync", "now"]
-        results = measured(*bare), measured(now), measured(now, home=project.with_name("second"))
-        for kept, result in zip(times.values(), results, strict=True):
-            kept.append(result)
+        times["bare git"].append(measured(*bare))
+        for name, command in (("sync now", now), ("by itself, after its pause", by_itself)):
+            corpus.memoryguard("memory", "edit", own, f"The build {os.urandom(3).hex()} is kept for a week.")
+            times[name].append(measured(command))
+        times["taken in by sync now"].append(measured(now, home=project.with_name("second")))
     medians = {name: [*map(statistics.median, zip(*rows, strict=True))] for name, rows in times.items()}
     bare_cpu, bare_clock, _ = medians["bare git"]
     for name, (cpu, clock, _) in medians.items():

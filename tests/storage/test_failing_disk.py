@@ -1,6 +1,7 @@
 """A disk that is really read-only or full. Each command gets a namespace, which binds root too."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -10,6 +11,7 @@ from unittest.mock import patch
 
 import pytest
 
+from memoryguard_hooks.storage.schema import MIGRATIONS
 from support import cli_process, data, refused_process, run
 
 # Shell lines that run "$@" under each fault.
@@ -86,12 +88,8 @@ def test_what_a_crash_left_in_the_log_is_read_too(user, claude, fault):
 def test_rules_arrive_from_a_store_that_cannot_be_migrated_yet(user, claude, fault):
     user.rule("Never push to main.")
     with closing(sqlite3.connect(data() / "memory.db")) as db:
-        added = {"TRIGGER": "mark_new mark_changed unmark outdate_added outdate_changed"}
-        added["TRIGGER"] += " outdate_linked outdate_unlinked"
-        added["TABLE"] = "stops triggers followed copies places"
-        added["INDEX"] = "memories_ending memories_preferred memories_plain"
-        for kind, names in added.items():
-            db.executescript("".join(f"DROP {kind} {name};" for name in names.split()))
+        for kind, name in re.findall(r"CREATE (?:UNIQUE )?(\w+) (\w+)", "\n".join(MIGRATIONS[1])):
+            db.execute(f"DROP {kind} IF EXISTS {name}")
         for column in ("checks", "checks_approved", "commands", "errors", "expires_at"):
             db.execute(f"ALTER TABLE memories DROP {column}")
         db.execute("PRAGMA user_version = 1")

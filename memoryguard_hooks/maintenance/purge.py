@@ -12,7 +12,7 @@ from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import files, heirlooms, traces
+from . import heirlooms, traces
 
 ELSEWHERE = (
     "The transcripts of conversations that wrote or recalled it, kept by each host and its model provider.",
@@ -47,12 +47,12 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
         purges.keep(context.home, memory_id)
         steps.forget(context, [c["after"] for each in versions for c in each["checks"] if "after" in c])
         quarantine.discard(context.home, memory_id)
-        failed = {path: _scrub(path, memory_id) for path in (db.path, *backups.paths(context.home))}
-        copies += failed.values()
+        failed = backups.erase_everywhere(context.home, db, lambda each: _erase(each, memory_id), shrink=True)
+        copies += [_not_cleaned(path, error) for path, error in failed.items()]
         copies += [
             f"{path}, which seems to hold some of its words."
             for path in traces.erase(context, {memory_id, *heirs}, pieces)
-            if not failed.get(path.removesuffix("-wal"))
+            if path.removesuffix("-wal") not in {each.removesuffix("-wal") for each in failed}
         ]
     held = (row[0] for row in db.run("SELECT memory_id FROM memories WHERE status = 'quarantined'"))
     edits = [
@@ -135,7 +135,7 @@ def _end_disputes(db: Database, memory_id: str) -> None:
             tables.save(db, "memories", rival | {"status": status})
 
 
-def _erase(db: Database, memory_id: str) -> None:
+def _erase(db: Database, memory_id: str) -> bool:
     if db.value("SELECT 1 FROM sqlite_schema WHERE name = 'copies'"):  # An old backup has none.
         db.run(
             "UPDATE copies SET file = NULL, sent_file = NULL, stale = stale + 1 WHERE memory_id = ?",
@@ -161,17 +161,10 @@ def _erase(db: Database, memory_id: str) -> None:
         """UPDATE receipts SET result = json_object('purged', json('true')) WHERE instr(result, :id)""",
     ):
         db.run(statement, {"id": memory_id, "erased": heirlooms.ERASED})
+    return True  # Even where the record is gone, an index's old segments can hold its words.
 
 
-def _scrub(path: str, memory_id: str) -> str:
-    """Erase the record from one file, down to its free pages and its log. Returns a warning on failure."""
-    try:
-        with files.as_it_is(path) as db:
-            with db.transaction():
-                _erase(db, memory_id)
-            if not db.scrub():
-                return f"{path}-wal, until the other programs that have the store open close it."
-    except MemoryGuardError as error:
-        # An empty file holds nothing, and a log beside it is found by the search for the words.
-        return "" if error.code == "store_missing" else f"{path}, which could not be cleaned ({error.code})."
-    return ""
+def _not_cleaned(path: str, error: MemoryGuardError) -> str:
+    if path.endswith("-wal"):
+        return f"{path}, until the other programs that have the store open close it."
+    return f"{path}, which could not be cleaned ({error.code})."

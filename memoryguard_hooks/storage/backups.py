@@ -1,9 +1,11 @@
 """The folder of backups: their names, moving them, and the lock on them."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 
 from ..system.errors import MemoryGuardError
 from ..system.locks import held
@@ -20,22 +22,44 @@ KEPT, MERGED = "kept-", "merged-"
 CARE, CARE_DAYS = "care-", 7
 # Where the day's job leaves word for the next session.
 NEWS = "backup/news"
+_HELD: ContextVar[tuple[str, ...]] = ContextVar("held", default=())
+
+
+def flat_name(home: str, path: str) -> str:
+    """How the name of each copy of a file ends."""
+    return path.removeprefix(os.path.join(home, "")).replace(os.sep, "-").replace(":", "")
+
+
+def _listed(folder: str, pattern: str) -> list[str]:
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [os.path.join(folder, name) for name in names if re.fullmatch(pattern, name)]
 
 
 def paths(home: str, prefix: str = "") -> list[str]:
     """The backups of the memory file, by name."""
-    folder = os.path.join(home, "backups")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    return [os.path.join(folder, n) for n in names if n.startswith(prefix) and n.endswith(STORE_FILE)]
+    return _listed(os.path.join(home, "backups"), f"{prefix}.*{re.escape(STORE_FILE)}")
 
 
-def todays_path(home: str) -> str:
-    return os.path.join(home, "backups", f"{DAILY}{timestamp()[:10]}-{STORE_FILE}")
+def dailies(home: str, path: str) -> list[str]:
+    """The daily copies of a file, by date."""
+    return _listed(os.path.join(home, "backups"), rf"{DAILY}[\d-]{{11}}{re.escape(flat_name(home, path))}")
 
 
-def new_path(home: str, prefix: str) -> str:
+def copies(home: str, path: str, ending: str = "") -> list[str]:
+    """Every copy of a file. Those from before a migration lie in a folder beside it."""
+    folder, name = os.path.split(path)
+    found = _listed(os.path.join(home, "backups"), f".*{re.escape(flat_name(home, path))}{ending}")
+    found += _listed(os.path.join(folder, "backups"), rf"format-\d+-{re.escape(name)}{ending}")
+    return list(dict.fromkeys(found))
+
+
+def todays_path(home: str, path: str = STORE_FILE) -> str:
+    return os.path.join(home, "backups", f"{DAILY}{timestamp()[:10]}-{flat_name(home, path)}")
+
+
+def new_path(home: str, prefix: str, path: str = STORE_FILE) -> str:
     stamp = timestamp()[:19].replace(":", "")
-    return os.path.join(home, "backups", f"{prefix}{stamp}-{os.urandom(2).hex()}-{STORE_FILE}")
+    return os.path.join(home, "backups", f"{prefix}{stamp}-{os.urandom(2).hex()}-{flat_name(home, path)}")
 
 
 def rename(path: str, prefix: str) -> str:
@@ -51,34 +75,53 @@ def move(path: str, target: str) -> None:
 
 
 def care_path(home: str, path: str) -> str:
-    name = path.removeprefix(os.path.join(home, "")).replace(os.sep, "-").replace(":", "")
-    return os.path.join(home, "backups", CARE + name)
+    return os.path.join(home, "backups", CARE + flat_name(home, path))
 
 
 def discard_care_copy(home: str, path: str) -> None:
-    """Call this after erasing rows of a plugin's file for good, or they live on in its copy."""
-    discard(care_path(home, path))
+    """Call this after erasing rows of a plugin's file for good, or they live on in its copies."""
+    _discard_drafts(home, path)  # First, so that a copy in the making cannot arrive afterwards.
+    for copy in (care_path(home, path), *dailies(home, path)):
+        discard(copy)
 
 
-def erase_everywhere(home: str, store: Database, erase: Callable[[Database], object]) -> list[str]:
-    """Erase from the open store and each of its backups. Returns the files that could not be cleaned."""
+def _discard_drafts(home: str, path: str) -> None:
+    for draft in copies(home, path, r"\.\d+\.tmp(-\w+)?"):
+        with suppress(FileNotFoundError):
+            os.remove(draft)
+
+
+def erase_everywhere(
+    home: str, live: Database, erase: Callable[[Database], object], *, shrink: bool = False
+) -> dict[str, MemoryGuardError]:
+    """Erase from an open file and from each of its copies. Returns the files that are not clean, and why.
+
+    Where `erase` returns something true, the text indexes are rewritten too and, with `shrink`, the file.
+    """
 
     def clean(db: Database) -> None:
+        def tidy() -> None:
+            if not (db.scrub(shrink=shrink) if erased else db.empty_log()):
+                left[f"{db.path}-wal"] = MemoryGuardError("busy", f"Another program is reading {db.path}.")
+
         db.run("PRAGMA secure_delete = ON")
         with db.transaction():
-            erase(db)
-            db.after_commit.append(lambda: None if db.empty_log() else left.append(f"{db.path}-wal"))
+            erased = erase(db)
+            db.after_commit.append(tidy)  # The caller may have a transaction open.
 
-    left: list[str] = []
-    for path in (store.path, *paths(home)):
-        try:
-            if path == store.path:
-                clean(store)
-            else:
-                with closing(Database(path, None)) as backup:
-                    clean(backup)
-        except MemoryGuardError:
-            left.append(path)
+    left: dict[str, MemoryGuardError] = {}
+    with locked(home):
+        _discard_drafts(home, live.path)
+        for path in (live.path, *copies(home, live.path)):
+            try:
+                if path == live.path:
+                    clean(live)
+                else:
+                    with closing(Database(path, None, create=False)) as copy:
+                        clean(copy)
+            except MemoryGuardError as error:
+                if error.code != "store_missing":  # An empty file holds nothing.
+                    left[path] = error
     return left
 
 
@@ -93,5 +136,13 @@ def lock_path(home: str) -> str:
 
 @contextmanager
 def locked(home: str, patience: float = 60) -> Iterator[None]:
-    with held(lock_path(home), patience, "A backup, purge, sweep or compaction is under way. Try again."):
+    """It nests, since a purge or a sweep calls plugins that erase."""
+    if home in _HELD.get():
         yield
+        return
+    with held(lock_path(home), patience, "A backup, purge, sweep or compaction is under way. Try again."):
+        before = _HELD.set((*_HELD.get(), home))
+        try:
+            yield
+        finally:
+            _HELD.reset(before)

@@ -245,7 +245,7 @@ class Database:
             with closing(sqlite3.connect(draft)) as copy:
                 self.connection.backup(copy)
             if check:  # On the copy, so that no writer waits for it.
-                with closing(Database(draft, None)) as made:
+                with closing(Database(draft, None, create=False)) as made:
                     check(made)
             os.replace(draft, path)
         except sqlite3.Error as error:

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Container, Iterable
-from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from ..lifecycle import requests
 from ..memory.context import Context
 from ..memory.linked import Projects
 from ..storage import backups, excerpts
-from ..storage.database import STORE_FILE
+from ..storage.database import Database
 from ..storage.runtime import DAY, RUNTIME_FILE
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
@@ -124,12 +123,12 @@ def forget_conversations(context: Context, session_ids: Container[str]) -> list[
     def previewed(scope: str, value: Any) -> bool:
         return scope.startswith("candidates/") and value["evidence"].get("session_id") in session_ids
 
+    def drop_excerpts(db: Database) -> None:
+        for statement in excerpts.REMOVAL:
+            db.run(statement)
+
     left = [] if context.runtime.erase(previewed) else [os.path.join(context.home, RUNTIME_FILE)]
-    left += backups.erase_everywhere(context.home, context.db, lambda db: list(map(db.run, excerpts.REMOVAL)))
-    for draft in Path(context.home).glob(f"backups/*{STORE_FILE}.*.tmp*"):  # Left by a killed process.
-        with suppress(FileNotFoundError):
-            if b'"excerpt"' in draft.read_bytes():
-                draft.unlink()
+    left += backups.erase_everywhere(context.home, context.db, drop_excerpts)
     for held in Path(context.home).glob("quarantine/*.json"):
         original = quarantine.original(context.home, held.stem) or {}
         if (kept := excerpts.dropped(original)) != original:

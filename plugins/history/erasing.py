@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
-from memoryguard_hooks import Database, MemoryGuardError, text_index
+from memoryguard_hooks import Database, text_index
 from memoryguard_hooks.extension.manager import OWN_PACKAGE, Plugins
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 
 from .archive import INDEX, Archive, first_part, label
@@ -159,28 +159,11 @@ def _blank(db: Database, wording: str) -> bool:
 
 
 def _everywhere(archive: Archive, change: Callable[[Database], bool]) -> list[str]:
-    """Erase from the archive, and from its copies from before a migration, a sweep or a compaction.
-
-    `change` says whether it found anything. Returns the files in which the text may still be.
-    """
-
-    def cleaned(db: Database) -> bool:
-        db.run("PRAGMA secure_delete = ON")
-        with db.transaction():
-            changed = change(db)
-        return not changed or db.scrub(shrink=False)
-
-    left = [] if cleaned(archive.db) else [f"{archive.path}-wal"]
-    backups = Path(archive.context.home, "backups")
-    for path in backups.glob(f"*{archive.file_name}"):
-        try:
-            with closing(Database(str(path), None)) as copy:
-                left += [] if cleaned(copy) else [f"{path}-wal"]
-        except MemoryGuardError:
-            left.append(str(path))
-    for draft in backups.glob(f"*{archive.file_name}.*.tmp*"):  # What a killed process left of a copy.
-        draft.unlink(missing_ok=True)
-    return left
+    """`change` says whether it found anything. Returns the files in which the text may still be."""
+    left = backups.erase_everywhere(archive.context.home, archive.db, change)
+    if archive.path in left:
+        raise left[archive.path]
+    return list(left)
 
 
 def _drop_turns(db: Database, where: str, value: str) -> bool:

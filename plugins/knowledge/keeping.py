@@ -166,8 +166,7 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
                 db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
         library.scrub()
         Chunks(db, []).prepare(context)
-    with backups.locked(context.home):
-        left = backups.erase_everywhere(context.home, context.db, partial(_forget_results, books))
+    left = list(backups.erase_everywhere(context.home, context.db, partial(_forget_results, books)))
     return {"purged": purged} | ({"may_remain_in": left} if left else {})
 
 

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from .extension.findings import Finding as Finding
     from .extension.marks import hookimpl as hookimpl, hookspec as hookspec
     from .extension.resources import (
+        BackupPart as BackupPart,
         Offer as Offer,
+        Restoring as Restoring,
         StoreFile as StoreFile,
         Taken as Taken,
         Tally as Tally,
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from .storage import text_index as text_index
     from .storage.backups import discard_care_copy as discard_care_copy
     from .storage.database import Database as Database
+    from .storage.erasures import note_erased as note_erased
     from .system.errors import MemoryGuardError as MemoryGuardError
     from .system.settings import Setting as Setting
     from .system.version import __version__ as __version__
@@ -63,7 +66,7 @@ _MODULES = {
     "cli.output": "command show",
     "extension.findings": "Finding",
     "extension.marks": "hookimpl hookspec",
-    "extension.resources": "Offer StoreFile Taken Tally Watch",
+    "extension.resources": "BackupPart Offer Restoring StoreFile Taken Tally Watch",
     "hosts.events": "CallOrigin Event EventKind FileWrite Reply Watcher text_field",
     "hosts.nested": "NestedHooksProvider",
     "hosts.provider": "NativePlace Provider",
@@ -80,6 +83,7 @@ _MODULES = {
     "storage": "text_index",
     "storage.backups": "discard_care_copy",
     "storage.database": "Database",
+    "storage.erasures": "note_erased",
     "system.errors": "MemoryGuardError",
     "system.settings": "Setting",
     "system.version": "__version__",

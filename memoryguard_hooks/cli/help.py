@@ -11,7 +11,7 @@ _SECTIONS = {
     "Memories and rules": "memory log conflicts quarantine",
     "Sharing": "project groups export import",
     "Other clients": "mcp mcp-status",
-    "Upkeep": "storage upgrade watch task invoke",
+    "Upkeep": "backup restore storage upgrade watch task invoke",
 }
 _UNPLACED = "From other plugins"
 

@@ -225,7 +225,10 @@ def _restoration(restored: Row) -> Iterator[str]:
             f"Merged in the backup that is now {each['backup']['path']} ({counts or 'nothing new'}). "
             f"Its bindings and sources were left out.{undo}"
         )
-    if not restored["merged"]:
+    for each in restored["other_files"]:
+        aside = f" The damaged file is kept as {each['damaged_file']}." if each["damaged_file"] else ""
+        yield f"Put {each['backup']} in the place of {each['path']}.{aside}"
+    if restored["backup"] and not restored["merged"]:
         backup, kept = restored["backup"], restored["damaged_file"]
         message = f"Went back to {backup['path']}. It has no change after {backup['last_change']}."
         yield message + (f" The file that it replaced is kept as {kept}." if kept else "")

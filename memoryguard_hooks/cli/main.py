@@ -12,6 +12,7 @@ from ..system.errors import MemoryGuardError, explained
 from ..system.home import data_directory
 from ..system.version import __version__
 from . import (
+    backup,
     completion,
     delivery,
     governance,
@@ -39,6 +40,7 @@ _MODULES = (
     delivery,
     governance,
     transfer,
+    backup,
     sources,
     watch,
     tasks,

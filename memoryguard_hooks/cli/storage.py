@@ -16,7 +16,7 @@ _NO_FILES = "Nothing is stored yet."
 _KEPT = f"Backups stay for {CARE_DAYS} days or more, with what was swept. Delete them if that must go sooner."
 
 
-def _waiting_for(context: Context, operation: str, **arguments: bool) -> Any:
+def waiting_for(context: Context, operation: str, **arguments: object) -> Any:
     """Not as a task, since registering one would open, and so migrate, the store."""
     from rich.console import Console
 
@@ -37,7 +37,7 @@ def _failures(files: list[Row]) -> list[str]:
 @command("audit")
 def audit(context: Context) -> None:
     """Check every database: its integrity, its references and its schema."""
-    result = _waiting_for(context, "storage_audit")
+    result = waiting_for(context, "storage_audit")
     troubled = {problem["file"] for problem in result["problems"]}
     rows = [
         (file["name"], "unsound" if file["state"] == "ok" and file["name"] in troubled else file["state"])
@@ -75,7 +75,7 @@ def report(context: Context) -> None:
 @apply_option
 def sweep(context: Context, apply: bool) -> None:
     """Remove what has expired or was left over. Memories, their versions and the ledger always stay."""
-    result = _waiting_for(context, "storage_sweep", apply=apply)
+    result = waiting_for(context, "storage_sweep", apply=apply)
     rows = [(f"{count:,}", name) for name, count in result["counts"].items()]
     show(
         result,
@@ -92,7 +92,7 @@ def sweep(context: Context, apply: bool) -> None:
 @apply_option
 def compact(context: Context, apply: bool) -> None:
     """Give the free space inside the databases back to the disk. No row changes."""
-    result = _waiting_for(context, "storage_compact", apply=apply)
+    result = waiting_for(context, "storage_compact", apply=apply)
     gain = "freed_bytes" if apply else "reclaimable_bytes"
     rows = [(f["name"], in_units(f["bytes"]), in_units(f[gain]), f["backup"] or "") for f in result["files"]]
     failures = _failures(result["files"])
@@ -139,7 +139,7 @@ def upgrade(context: Context, preview: bool) -> None:
 
     Otherwise that happens on their first use. The package itself is upgraded with pipx, uv or pip.
     """
-    result = _waiting_for(context, "storage_upgrade", preview=preview)
+    result = waiting_for(context, "storage_upgrade", preview=preview)
     rows = [
         (file["name"], f"{file['format']} -> {file['current_format']}", file["backup"] or "")
         for file in result["files"]

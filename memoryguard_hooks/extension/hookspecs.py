@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..hosts.provider import Provider
     from ..system.settings import Setting
     from .findings import Finding
-    from .resources import Offer, StoreFile, Tally, Watch
+    from .resources import BackupPart, Offer, StoreFile, Tally, Watch
 
     # Classes of higher layers, which plugins import from `memoryguard_hooks`.
     Context: TypeAlias = Any
@@ -161,13 +161,18 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
 
 
 @hookspec
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    """Return what the plugin cannot rebuild, for `backup`, `restore` and the daily copies."""
+
+
+@hookspec
 def memoryguard_sweep(context: Context, apply: bool) -> dict[str, int] | None:
     """Count, by a readable name, what `storage sweep` may remove. With `apply`, remove it too."""
 
 
 @hookspec
 def memoryguard_hint(context: Context, topic: str) -> str | None:
-    """Return a sentence for a message on "set_up", "source_added", "nothing_to_watch" or "purged"."""
+    """Return a sentence for a message on set_up, source_added, nothing_to_watch, purged or restored."""
 
 
 @hookspec

@@ -49,3 +49,26 @@ class StoreFile(NamedTuple):
     migrations: Sequence[Migration]
     derived: bool = False
     expected: bool = False
+
+
+class Restoring(NamedTuple):
+    """A restore under way. `here` and `backup` are each a `Context`, with a data directory of its own."""
+
+    here: Any  # In a preview, on a copy. So a part must change nothing outside `here.home`.
+    backup: Any  # On the unpacked backup, which is thrown away afterwards.
+    erased: set[str]  # What was given to `note_erased`, here.
+    project_ids: dict[str, str]  # Where a project has another id here than in the backup, that id.
+
+
+class BackupPart(NamedTuple):
+    """What a plugin cannot rebuild: SQLite files, and small files by their paths, whether or not they exist.
+
+    `clash` says why the backup's files do not go with those here, if so. `prepare` takes what is `erased`
+    out of the backup's. `merge` adds what those here lack, changes nothing newer, and counts by name.
+    """
+
+    name: str
+    files: Sequence[StoreFile | str]
+    merge: Callable[[Restoring], dict[str, int]] | None = None
+    prepare: Callable[[Restoring], None] | None = None
+    clash: Callable[[Restoring], str] | None = None

@@ -72,7 +72,6 @@ CORE = (
     ShellCommand("conflicts list", "memories", ("--close-calls",), tool="conflict_list", when=_one_project),
     *(ShellCommand(name, tool=tool) for name, tool in _TOOLS.items()),
     # Named so that they are known as ours behind a wrapper.
-    *map(
-        ShellCommand, ("export", "import", "init", "mcp", "project", "setup", "uninstall", "upgrade", "watch")
-    ),
+    *map(ShellCommand, ("backup", "export", "import", "init", "mcp", "project", "restore", "setup")),
+    *map(ShellCommand, ("uninstall", "upgrade", "watch")),
 )

@@ -2,17 +2,20 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 
+from ..extension.manager import Plugins
 from ..memory import roster
 from ..storage import backups
-from ..storage.database import Database, discard
+from ..storage.database import STORE_FILE, Database, discard
 from ..storage.runtime import Runtime
 from ..storage.schema import open_store
 from ..storage.tables import timestamp
 from ..system.errors import MemoryGuardError, log_error
-from ..system.settings import BACKUPS, Settings
+from ..system.settings import BACKUPS, DISABLED, Settings
 from . import checks, holdings
+from .parts import Folder, Parts
 
 
 def copy(home: str, db: Database, path: str) -> None:
@@ -25,7 +28,40 @@ def copy(home: str, db: Database, path: str) -> None:
 
 def make(home: str) -> str:
     """Returns what the user should know."""
-    with backups.locked(home), closing(open_store(home, create=False, patience=30)) as db:
+    with backups.locked(home):
+        # The store comes last, since its copy marks the day as done.
+        return " ".join(filter(None, [*_copy_parts(home), _copy_store(home)]))
+
+
+def _copy_parts(home: str) -> Iterator[str]:
+    """A file that cannot be copied keeps its earlier copies, and costs no other file its own."""
+    settings = Settings(home)
+    with Folder(home, Plugins(home, settings[DISABLED])).context(probe=True) as context:
+        parts = Parts(context)
+    for name in parts.all:
+        due = parts.due(name)
+        for file in (file for file in parts.files(name) if file.name != STORE_FILE):
+            today = backups.todays_path(home, path := file.path(home))
+            try:
+                if file in due:
+                    file.copy(path, today)
+            except MemoryGuardError as error:
+                yield f"No backup of {file.name} was made on {timestamp()[:10]}. {error}"
+                continue
+            # The latest first, but none that a wrong clock dated in the future.
+            others = sorted(
+                set(backups.dailies(home, path)) - {today},
+                key=lambda each: (each < today, each),
+                reverse=True,
+            )
+            # The copies of a file that was deleted go one a day.
+            spared = settings[BACKUPS] - 1 if file in due else len(others) - 1
+            for old in others[max(spared, 0) :]:
+                discard(old)
+
+
+def _copy_store(home: str) -> str:
+    with closing(open_store(home, create=False, patience=30)) as db:
         copy(home, db, today := backups.todays_path(home))
         better = holdings.beyond(home, holdings.Holding.of(db))
         if not better:  # For a store whose groups have not changed since an earlier release.

@@ -18,7 +18,7 @@ LOST = ("store_corrupt", "store_missing")
 _STATES = {"store_corrupt": "damaged", "store_missing": "missing", "busy": "busy"}
 
 
-class _Onlooker(Context):
+class Onlooker(Context):
     """A plugin may consult the store to list its files, and that must not migrate it either."""
 
     @cached_property
@@ -34,7 +34,7 @@ def declared(context: Context) -> list[StoreFile]:
         StoreFile(os.path.join(home, runtime.RUNTIME_FILE), runtime.MIGRATIONS, derived=True),
         StoreFile(os.path.join(home, "tasks", "tasks.db"), TASK_MIGRATIONS, derived=True),
     ]
-    with _Onlooker(context.app, context.caller, context.workspace, settings=context.settings) as onlooker:
+    with Onlooker(context.app, context.caller, context.workspace, settings=context.settings) as onlooker:
         files += context.plugins.collect("memoryguard_store_files", StoreFile, context=onlooker)
     return [file for file in {file.path: file for file in files}.values() if file.expected or size(file.path)]
 

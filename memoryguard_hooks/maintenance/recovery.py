@@ -34,9 +34,37 @@ def advice(home: str) -> str:
 
 
 def restore(context: Context) -> Row:
+    if not os.path.isdir(context.home):
+        raise MemoryGuardError("backup_not_found", f"{context.home} does not exist, so it has no backup.")
+    with backups.locked(context.home, context.patience):
+        others = list(_restore_others(context))
+    # The store comes second, so that a purge that it has to repeat reaches the others.
+    with tolerated(*["store_sound"] if others else []):
+        return _restore_store(context) | {"other_files": others}
+    return {"backup": None, "damaged_file": None, "merged": [], "other_files": others}
+
+
+def _restore_others(context: Context) -> Iterator[Row]:
+    """Put its latest sound daily copy in the place of each plugin's file that is damaged, or lost."""
+    for file in files.declared(context):
+        if file.derived or file.path == context.store_path or _is_sound(file.path):
+            continue
+        if copy := next(filter(_is_sound, reversed(backups.dailies(context.home, file.path))), None):
+            aside = backups.new_path(context.home, backups.DAMAGED, file.path)
+            with files.as_it_is(copy) as db:
+                swap(context, file.path, db.copy_to, aside)
+            yield {"path": file.path, "backup": copy, "damaged_file": aside if size(aside) else None}
+
+
+def _is_sound(path: str) -> bool:
+    with tolerated(*files.LOST), files.as_it_is(path) as db:
+        db.verify(thorough=True)
+        return True
+    return False
+
+
+def _restore_store(context: Context) -> Row:
     home, store = context.home, context.store_path
-    if not os.path.isdir(home):
-        raise MemoryGuardError("backup_not_found", f"{home} does not exist, so it has no backup.")
     with backups.locked(home, context.patience):
         held = _held(context)
         best = next(iter(holdings.sound(home)), None)
@@ -48,7 +76,7 @@ def restore(context: Context) -> Row:
             with files.as_it_is(best.path) as db:
                 kept = _replace(context, db.copy_to)
     if best:
-        groups = _regroup(context, "storage_restore")
+        groups = regroup(context, "storage_restore")
         for memory_id in best.memories & purges.kept(home):  # Its purge could not reach this copy.
             purge(context, memory_id)
         return {"backup": best.summary, "damaged_file": kept, "merged": [], "groups": groups}
@@ -72,10 +100,10 @@ def start_anew(context: Context) -> Row:
         kept = [
             each.path if each.named(backups.KEPT) else backups.rename(each.path, backups.KEPT) for each in old
         ]
-    return {"damaged_file": damaged, "backups": kept, "groups": _regroup(context, "storage_start_anew")}
+    return {"damaged_file": damaged, "backups": kept, "groups": regroup(context, "storage_start_anew")}
 
 
-def _regroup(context: Context, operation: str) -> dict[str, str | None]:
+def regroup(context: Context, operation: str) -> dict[str, str | None]:
     """Put each agent where it last was, which an older or empty store does not know."""
     last, now = roster.last_kept(context.home), roster.of(context.db)
     moved = {agent: group for agent, group in last.items() if group != now.get(agent, bindings.SHARED)}
@@ -90,10 +118,15 @@ def _regroup(context: Context, operation: str) -> dict[str, str | None]:
     return now | moved
 
 
-def _held(context: Context) -> Holding | None:
-    """What the store holds, or None if it is damaged or lost."""
+def let_go(context: Context) -> None:
+    """Close the store, which cannot be replaced while it is open."""
     if opened := vars(context).pop("db", None):
         opened.close()
+
+
+def _held(context: Context) -> Holding | None:
+    """What the store holds, or None if it is damaged or lost."""
+    let_go(context)
     with tolerated(*files.LOST), files.as_it_is(context.store_path, context.patience) as db:
         checks.verify_store(db)
         return Holding.of(db)
@@ -121,18 +154,22 @@ def _merge(context: Context, store: Holding) -> Iterator[Row]:
 
 def _replace(context: Context, make: Callable[[str], None]) -> str | None:
     """Put the file that `make` writes in the store's place. Returns where the old one is kept."""
-    store = context.store_path
-    kept = backups.new_path(context.home, backups.DAMAGED)
-    os.makedirs(os.path.dirname(kept), 0o700, exist_ok=True)
+    swap(context, context.store_path, make, kept := backups.new_path(context.home, backups.DAMAGED))
+    context.runtime.sweep(everything=True)  # Open conversations may hold rules that are no longer these.
+    return kept if os.path.exists(kept) else None
+
+
+def swap(context: Context, path: str, make: Callable[[str], None], aside: str | None) -> None:
+    """Put the SQLite file that `make` writes at `path`. One that is there goes to `aside`, or is deleted."""
+    for each in filter(None, (path, aside)):
+        os.makedirs(os.path.dirname(each), 0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=context.home) as folder:
         # First the new file, so that a full disk stops us before anything has moved.
         make(draft := os.path.join(folder, "store.db"))
-        with _alone(store, context.patience):
+        with _alone(path, context.patience):
             # Left in place, the old file's log would be replayed into the new one.
-            backups.move(store, kept)
-            os.replace(draft, store)
-    context.runtime.sweep(everything=True)  # Open conversations may hold rules that are no longer these.
-    return kept if os.path.exists(kept) else None
+            backups.move(path, aside or os.path.join(folder, "old.db"))
+            os.replace(draft, path)
 
 
 @contextlib.contextmanager

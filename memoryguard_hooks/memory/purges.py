@@ -14,7 +14,8 @@ def kept(home: str) -> set[str]:
     return set()
 
 
-def keep(home: str, memory_id: str) -> None:
+def keep(home: str, *memory_ids: str) -> None:
     """Call this with the backups' lock held."""
     with contextlib.suppress(OSError):  # The purge itself is made, and the ledger has it.
-        write_private(os.path.join(home, PURGES_FILE), "\n".join(sorted({*kept(home), memory_id})).encode())
+        ids = sorted({*kept(home), *memory_ids})
+        write_private(os.path.join(home, PURGES_FILE), "\n".join(ids).encode())

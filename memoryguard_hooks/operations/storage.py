@@ -1,7 +1,10 @@
 """Looking after the data directory. None of these migrates a file, but for the upgrade."""
 
+import os
+
 from ..memory.context import Context
 from ..storage.tables import Row
+from ..text.tilde import with_home
 from .catalog import operation
 
 
@@ -59,3 +62,21 @@ def storage_start_anew(context: Context) -> Row:
     from ..maintenance.recovery import start_anew
 
     return start_anew(context)
+
+
+@operation("storage", operator=True, words="archive copy 备份")
+def backup_create(context: Context, *, path: str) -> Row:
+    """Write an owner-only ZIP archive of everything that cannot be rebuilt. It holds no grant."""
+    from ..maintenance.bundle import write
+
+    return write(context, os.path.realpath(with_home(path)))
+
+
+@operation("storage", changes=True, operator=True, words="archive 备份 恢复")
+def backup_restore(
+    context: Context, *, path: str, replace: tuple[str, ...] = (), preview: bool = False
+) -> Row:
+    """Bring in what a backup holds and is lacking here. The parts in replace take the place of those here."""
+    from ..maintenance.restoring import restore
+
+    return restore(context, os.path.abspath(with_home(path)), replace, preview)

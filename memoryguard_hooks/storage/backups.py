@@ -125,6 +125,14 @@ def erase_everywhere(
     return left
 
 
+def erase_for_good(home: str, live: Database, erase: Callable[[Database], object]) -> list[str]:
+    """The same, where the open file has not been erased from yet: a failure there is raised."""
+    left = erase_everywhere(home, live, erase)
+    if live.path in left:
+        raise left[live.path]
+    return list(left)
+
+
 def older(path: str | os.PathLike[str], days: int) -> bool:
     return os.path.isfile(path) and os.path.getmtime(path) < time.time() - days * 86_400
 

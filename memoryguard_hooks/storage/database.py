@@ -328,7 +328,10 @@ class Database:
         if os.path.basename(self.path) == STORE_FILE:
             remedy = WAYS_ON
         else:
-            remedy = "Move it aside with its -wal file, then put a copy in its place or let it start empty."
+            remedy = (
+                "`memoryguard doctor --restore` puts a daily copy in its place, if there is one. "
+                "Move it aside with its -wal file to let it start empty."
+            )
         return MemoryGuardError("store_corrupt", f"{self.path} is corrupt ({detail}). {remedy}")
 
 

@@ -84,6 +84,13 @@ def insert(db: Database, table: str, row: Row, on_conflict: str = "") -> None:
     db.run(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks}) {on_conflict}", values)
 
 
+def add_new(db: Database, table: str, row: Any) -> bool:
+    """Add a row as another file of the same schema gave it, unless its key is here. Says whether it did."""
+    values = dict(row)
+    insert = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return bool(db.run(f"{insert} ON CONFLICT DO NOTHING RETURNING 1", [*values.values()]))
+
+
 def save(db: Database, table: str, row: Row) -> None:
     """Insert or replace a row, keeping the text index in step."""
     if table == "memories":

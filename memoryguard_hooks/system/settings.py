@@ -98,6 +98,12 @@ class Settings:
         tables = {name: value if isinstance(value, dict) else [""] for name, value in self._values.items()}
         return {f"{name}.{key}".rstrip(".") for name, table in tables.items() for key in table}
 
+    def written(self) -> dict[str, Any]:
+        """The values in the file's sections, by name, unchecked."""
+        sections = {name: table for name, table in self._values.items() if isinstance(table, dict)}
+        named = {f"{name}.{key}": value for name, table in sections.items() for key, value in table.items()}
+        return {name: value for name, value in named.items() if name.count(".") == 1}
+
     def _text(self) -> str:
         with open(self.path, encoding="utf-8", newline="") as file:  # utf-8-sig is one more import.
             return file.read().removeprefix("\ufeff")

@@ -8,7 +8,7 @@ from .survey import Survey
 
 _RESTORE = (
     "For memory.db, `memoryguard doctor --restore` keeps the file and goes back to its latest sound backup. "
-    "Move any other file aside with its -wal file, and import or build its contents again."
+    "It mends a plugin's file from its daily copy. Without one, move the file aside with its -wal file."
 )
 _EXPORT = "Run `memoryguard export FILE` to keep what you have, and compare the file with those in backups/."
 _SUMMARIES = {"integrity_check": "It cannot be read whole.", "missing_database": "It is missing or empty."}

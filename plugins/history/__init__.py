@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import click
 
     from memoryguard_hooks import (
+        BackupPart,
         Context,
         Event,
         Offer,
@@ -98,9 +99,10 @@ def memoryguard_on_purge(context: Context, memory_id: str, texts: list[str]) -> 
     from . import erasing
 
     with _archive(context) as archive:
-        erasing.close_running_turns(archive, memory_id)
-        if archive.exists:
+        if not context.probe:  # A backup that is being restored has no running conversation.
+            erasing.close_running_turns(archive, memory_id)
             archive.catch_up()
+        if archive.exists:
             erasing.purge(archive, texts)
 
 
@@ -127,6 +129,15 @@ def memoryguard_status(context: Context, since: str) -> list[Tally]:
     from .offering import tally
 
     return tally(context, since)
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    from memoryguard_hooks import BackupPart
+
+    from .restoring import merge, prepare
+
+    return [BackupPart("history", memoryguard_store_files(context), merge, prepare)]
 
 
 @hookimpl

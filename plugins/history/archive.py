@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from memoryguard_hooks import Event, Provider, Turn, text_index
+from memoryguard_hooks import Database, Event, Provider, Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
 from memoryguard_hooks.lifecycle.following import Follower
 from memoryguard_hooks.storage.runtime import DAY
-from memoryguard_hooks.storage.tables import Row, new_id, timestamp
+from memoryguard_hooks.storage.tables import Row, add_new, new_id, timestamp
 
 from . import RETENTION, dating
 from .clock import Clock, shifted
@@ -69,6 +69,14 @@ MIGRATIONS = [
 
 def label(session: Row) -> str:
     return json.dumps([session["project_ref"], session["share_group_id"], session["provider"]])
+
+
+def recount(db: Database, session_id: str) -> None:
+    db.run(
+        """UPDATE sessions SET (turns, started_at, ended_at) =
+        (SELECT count(*), min(at), max(at) FROM turns WHERE session_id = :id) WHERE session_id = :id""",
+        {"id": session_id},
+    )
 
 
 def first_part(session: Row) -> str:
@@ -208,6 +216,28 @@ class Archive(Follower):
                 )
                 return 0
             return self._insert(dict(session), fresh)
+
+    def take_over(self, session: Row, turns: list[Row]) -> int:
+        """Add the turns that are new here, of a conversation in another archive. Returns how many."""
+        db, cutoff = self.db, self.cutoff()
+        with db.transaction():
+            known = self._holders([turn["key"] for turn in turns])
+            fresh = [turn for turn in turns if turn["key"] not in known and turn["at"] >= cutoff]
+            if not fresh and session["status"] != "deleted":
+                return 0
+            add_new(db, "sessions", session)
+            (own,) = map(dict, db.run("SELECT * FROM sessions WHERE session_id = :session_id", session))
+            # What was said in one group must not reach another.
+            if own["status"] == "deleted" or own["share_group_id"] != session["share_group_id"]:
+                return 0
+            added = []
+            for turn in fresh:
+                add_new(db, "turns", turn | {"turn_id": None})
+                added.append((db.value("SELECT last_insert_rowid()"), turn["text"]))
+            if own["status"] == "active":
+                text_index.add(db, INDEX, added, label(own))
+            recount(db, own["session_id"])
+        return len(added)
 
     def _session_id(self, name: str, group: str) -> str:
         """What an agent says after a change of group is kept apart, so that the old group cannot read it."""

@@ -5,16 +5,18 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from memoryguard_hooks import Database, text_index
+from memoryguard_hooks import Database, note_erased, text_index
 from memoryguard_hooks.extension.manager import OWN_PACKAGE, Plugins
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from .archive import INDEX, Archive, first_part, label
+from .archive import INDEX, Archive, first_part, label, recount
 
 PURGED = "[purged]"
 # A shorter memory would match in turns that have nothing to do with it.
 _SHORTEST_PURGED = 8
+# Between a day and a conversation, in the note that its turns from before that day are erased.
+_EXPIRED = " ended "
 
 
 def set_hidden(archive: Archive, session: Row, hidden: bool) -> None:
@@ -28,7 +30,7 @@ def set_hidden(archive: Archive, session: Row, hidden: bool) -> None:
         status = "hidden" if hidden else "active"
         db.run("UPDATE sessions SET status = ? WHERE session_id = ?", (status, session_id))
     if hidden:
-        _tell_plugins(archive, [first_part(session)])
+        tell_plugins(archive, [first_part(session)])
 
 
 def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
@@ -64,11 +66,12 @@ def erase(archive: Archive, session_ids: list[str]) -> list[str]:
         db.run(f"UPDATE sessions SET status = 'deleted' WHERE {chosen}", (ids,))
         return _drop_turns(db, chosen, ids)
 
+    note_erased(archive.context.home, session_ids)
     left = _everywhere(archive, change) + forget_conversations(archive.context, session_ids)
-    return left + _tell_plugins(archive, session_ids)
+    return left + tell_plugins(archive, session_ids)
 
 
-def _tell_plugins(archive: Archive, session_ids: list[str], before: str = "") -> list[str]:
+def tell_plugins(archive: Archive, session_ids: list[str], before: str = "") -> list[str]:
     """What a bundled plugin kept outlasts its being switched off, so those are told too."""
     context = archive.context
     off = {name for name, each in context.plugins.known.items() if each["package"] != OWN_PACKAGE}
@@ -98,10 +101,27 @@ def expire(archive: Archive) -> int:
         db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
         return dropped
 
+    note_erased(archive.context.home, [f"{cutoff}{_EXPIRED}{session_id}" for session_id in aged])
     _everywhere(archive, change)
     forget_conversations(archive.context, aged)
-    _tell_plugins(archive, sorted({each.partition("@")[0] for each in aged}), cutoff)
+    tell_plugins(archive, sorted({each.partition("@")[0] for each in aged}), cutoff)
     return count
+
+
+def expire_again(archive: Archive, erased: set[str]) -> None:
+    """Take out of a backup the turns that have expired since it was made."""
+    ends = [each.split(_EXPIRED, 1) for each in erased if _EXPIRED in each]
+    expired = """turn_id IN (SELECT turn_id FROM json_each(?) AS ended JOIN turns
+        ON session_id = json_extract(ended.value, '$[1]') AND at < json_extract(ended.value, '$[0]'))"""
+
+    def change(db: Database) -> bool:
+        dropped = _drop_turns(db, expired, json.dumps(ends))
+        db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
+        return dropped
+
+    _everywhere(archive, change)
+    for cutoff in {day for day, _ in ends}:
+        tell_plugins(archive, [each.partition("@")[0] for day, each in ends if day == cutoff], cutoff)
 
 
 def overdue(archive: Archive) -> int:
@@ -160,10 +180,7 @@ def _blank(db: Database, wording: str) -> bool:
 
 def _everywhere(archive: Archive, change: Callable[[Database], bool]) -> list[str]:
     """`change` says whether it found anything. Returns the files in which the text may still be."""
-    left = backups.erase_everywhere(archive.context.home, archive.db, change)
-    if archive.path in left:
-        raise left[archive.path]
-    return list(left)
+    return backups.erase_for_good(archive.context.home, archive.db, change)
 
 
 def _drop_turns(db: Database, where: str, value: str) -> bool:
@@ -171,9 +188,5 @@ def _drop_turns(db: Database, where: str, value: str) -> bool:
     for turn in dropped:
         text_index.remove(db, INDEX, turn["turn_id"])
     for session_id in {turn["session_id"] for turn in dropped}:
-        db.run(
-            """UPDATE sessions SET (turns, started_at, ended_at) =
-            (SELECT count(*), min(at), max(at) FROM turns WHERE session_id = :id) WHERE session_id = :id""",
-            {"id": session_id},
-        )
+        recount(db, session_id)
     return bool(dropped)

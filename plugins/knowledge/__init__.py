@@ -14,7 +14,7 @@ from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, ShellCommand, StoreFile, Watch
+    from memoryguard_hooks import BackupPart, Context, Event, Operation, ShellCommand, StoreFile, Watch
 
 POINTERS = Setting("knowledge.pointers", True, "Add pointers to relevant documents to prompts.")
 
@@ -55,6 +55,16 @@ def memoryguard_watches(context: Context) -> list[Watch]:
     with Library(context) as library:
         folders = {book["book_id"]: library.on_disk(book["folder"]) for book in library.books()}
     return [Watch(folder, partial(context.call, INGEST, book_id=each)) for each, folder in folders.items()]
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    from memoryguard_hooks import BackupPart, StoreFile
+
+    from .library import MIGRATIONS
+    from .restoring import merge, prepare
+
+    return [BackupPart("library", [StoreFile(library_path(context), MIGRATIONS)], merge, prepare)]
 
 
 @hookimpl

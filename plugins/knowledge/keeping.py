@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, Database, MemoryGuardError, operation
+from memoryguard_hooks import Context, Database, MemoryGuardError, note_erased, operation
 from memoryguard_hooks.governance.screen import masked
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
@@ -148,8 +148,6 @@ def _move(context: Context, book_id: str, deleted_at: str | None) -> Row:
 @operation("knowledge", changes=True, operator=True)
 def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> Row:
     """Erase the index of one book in the trash, or of all. Their folders are not touched."""
-    from .store import drop
-
     with Library(context) as library:
         if not book_id and not library.books(trashed=True, all_projects=True):
             return {"purged": []}
@@ -160,14 +158,21 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
             # No name: the result may be kept for an idempotency key.
             counted = (summary(library, book) for book in books)
             purged = [{name: each[name] for name in ("book_id", "documents", "chunks")} for each in counted]
-            for book in books:
-                for row in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book["book_id"],)):
-                    drop(db, row["document_id"])
-                db.run("DELETE FROM books WHERE book_id = ?", (book["book_id"],))
+            _drop_books(books, db)
+        note_erased(context.home, [book["book_id"] for book in books])
         library.scrub()
         Chunks(db, []).prepare(context)
-    left = list(backups.erase_everywhere(context.home, context.db, partial(_forget_results, books)))
+        left = [*backups.erase_everywhere(context.home, db, partial(_drop_books, books))]
+    left += backups.erase_everywhere(context.home, context.db, partial(_forget_results, books))
     return {"purged": purged} | ({"may_remain_in": left} if left else {})
+
+
+def _drop_books(books: list[Row], db: Database) -> bool:
+    from .store import drop_book
+
+    for book in books:
+        drop_book(db, book["book_id"])
+    return True
 
 
 def _forget_results(books: list[Row], store: Database) -> None:

@@ -87,6 +87,12 @@ def drop(db: Database, document_id: str) -> None:
         db.run(f"DELETE FROM {table} WHERE document_id = ?", (document_id,))
 
 
+def drop_book(db: Database, book_id: str) -> None:
+    for (document_id,) in db.run("SELECT document_id FROM documents WHERE book_id = ?", (book_id,)):
+        drop(db, document_id)
+    db.run("DELETE FROM books WHERE book_id = ?", (book_id,))
+
+
 def mend_indexes(db: Database, book_id: str) -> int:
     """Index the chunks that an index lacks, and return how many there were."""
     lacking = db.run(

@@ -12,7 +12,7 @@ from memoryguard_hooks.system.settings import CAPTURE
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Context, Event, Operation, ShellCommand, StoreFile, Tally
+    from memoryguard_hooks import BackupPart, Context, Event, Operation, ShellCommand, StoreFile, Tally
 
 # mypy: disable-error-code="empty-body"
 
@@ -87,6 +87,15 @@ def memoryguard_hint(context: Context, topic: str) -> str | None:
     from .pointing import after_setup
 
     return after_setup(context)
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    from memoryguard_hooks import BackupPart
+
+    from .restoring import merge, prepare
+
+    return [BackupPart("lessons", memoryguard_store_files(context), merge, prepare)]
 
 
 @hookimpl

@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from memoryguard_hooks import Context
+from memoryguard_hooks import Context, Database
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.memory.records import LIVE
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.text.terms import script
 
 from .gist import covers, gist, same, touches
-from .store import Store
+from .store import Store, close
 
 # An agent may save at the end of a long turn. If it saves in another language, only the moment ties the two.
 _TURN_SECONDS, _SOON_SECONDS = 1_800, 300
@@ -70,14 +71,16 @@ def _is_unspaced(text: str) -> bool:
 
 def purge(context: Context, bodies: list[str]) -> None:
     """Dismiss each lesson that says what the memory did, so that the archive cannot bring it back either."""
-    with Store(context) as store:
-        if not store.exists:
-            return
-        close_saved(store)
-        for saying in store.db.run("SELECT * FROM sayings WHERE text NOT NULL"):
+
+    def dismiss(db: Database) -> None:
+        for saying in db.run("SELECT * FROM sayings WHERE text NOT NULL"):
             if any(_quotes(saying["text"], body) for body in bodies):
-                store.close(saying["lesson_id"], "dismissed")
-        store.scrub()
+                close(db, saying["lesson_id"], "dismissed")
+
+    with Store(context) as store:
+        if store.exists:
+            close_saved(store)
+            backups.erase_for_good(context.home, store.db, dismiss)
 
 
 def _quotes(text: str, body: str) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from memoryguard_hooks import Context, Database
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.storage.database import discard
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from .gist import Gist, same
@@ -48,6 +48,13 @@ class Source(NamedTuple):
     project: str
     session_id: str
     at: str
+
+
+def close(db: Database, lesson_id: str, status: str) -> None:
+    db.run(
+        "UPDATE lessons SET status = ?, checked_at = ? WHERE lesson_id = ?", (status, timestamp(), lesson_id)
+    )
+    db.run("UPDATE sayings SET text = NULL WHERE lesson_id = ?", (lesson_id,))
 
 
 class Store:
@@ -130,8 +137,7 @@ class Store:
 
     def close(self, lesson_id: str, status: str) -> None:
         with self.db.transaction():
-            self.set_status(lesson_id, status, timestamp())
-            self.db.run("UPDATE sayings SET text = NULL WHERE lesson_id = ?", (lesson_id,))
+            close(self.db, lesson_id, status)
 
     def trim(self, group: str, project: str) -> None:
         """Drop what ranks last, beyond the bounds."""
@@ -145,26 +151,20 @@ class Store:
 
     def erase(self, session_ids: list[str], before: str) -> list[str]:
         """Take out what these conversations said. A lesson stays only in another conversation's words."""
-        with self.db.transaction():
-            self.db.run(
+
+        def change(db: Database) -> None:
+            db.run(
                 """DELETE FROM sayings WHERE session_id IN (SELECT value FROM json_each(:ids))
                 AND (:before = '' OR at < :before)""",
                 {"ids": json.dumps(session_ids), "before": before},
             )
-            self.db.run(
+            db.run(
                 """UPDATE lessons SET status = 'faint' WHERE status = 'waiting'
                 AND lesson_id NOT IN (SELECT lesson_id FROM sayings WHERE text NOT NULL)"""
             )
-            self.db.run(
+            db.run(
                 """DELETE FROM lessons WHERE status != 'dismissed'
                 AND lesson_id NOT IN (SELECT lesson_id FROM sayings)"""
             )
-        return self.scrub()
 
-    def scrub(self) -> list[str]:
-        """Leave no erased text in the log, or in a copy of the file. Returns where it may remain."""
-        from pathlib import Path
-
-        for copy in Path(self.context.home, "backups").glob(f"*{FILE}*"):
-            discard(str(copy))
-        return [] if self.db.empty_log() else [f"{self.path}-wal"]
+        return backups.erase_for_good(self.context.home, self.db, change)

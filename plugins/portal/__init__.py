@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoryguard_hooks import ShellCommand, StoreFile, hookimpl, hookspec
+from memoryguard_hooks import BackupPart, ShellCommand, StoreFile, hookimpl, hookspec
 
 if TYPE_CHECKING:
     import click
@@ -68,6 +68,14 @@ def memoryguard_pages() -> list[Any]:
     from .pages import PAGES
 
     return PAGES
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    from .journal_restoring import merge, prepare
+    from .journal_store import MIGRATIONS, path
+
+    return [BackupPart("journal", [StoreFile(path(context), MIGRATIONS)], merge, prepare)]
 
 
 @hookimpl

@@ -1,12 +1,14 @@
 """The task journal's operations."""
 
 import os
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memoryguard_hooks import Context, MemoryGuardError, discard_care_copy, operation
+from memoryguard_hooks import Context, MemoryGuardError, note_erased, operation
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row
 
 from . import journal_originals as originals
@@ -157,8 +159,7 @@ def journal_purge(context: Context, *, task_id: str, expected_events: int | None
             if expected_events not in (None, task["events"]):
                 raise MemoryGuardError("revision_conflict", "The task has changed. Look at it again first.")
             originals.discard_all(context, task_id)
-            for table in ("events", "tasks"):
-                db.run(f"DELETE FROM {table} WHERE task_id = ?", (task_id,))
-        db.scrub()
-        discard_care_copy(context.home, db.path)
-    return {"task_id": task_id, "events": task["events"]}
+            store.erase(db, task_id)
+        note_erased(context.home, [task_id])
+        left = backups.erase_everywhere(context.home, db, partial(store.erase, task_id=task_id), shrink=True)
+    return {"task_id": task_id, "events": task["events"]} | ({"may_remain_in": [*left]} if left else {})

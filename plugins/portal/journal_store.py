@@ -43,6 +43,12 @@ def opened(context: Context) -> closing[Database]:
     return closing(Database(path(context), MIGRATIONS, patience=context.patience))
 
 
+def erase(db: Database, task_id: str) -> bool:
+    db.run("DELETE FROM events WHERE task_id = ?", (task_id,))
+    db.run("DELETE FROM tasks WHERE task_id = ?", (task_id,))
+    return True
+
+
 def in_view(context: Context, all_projects: bool) -> tuple[str, Row]:
     """A condition on tasks. An agent has one project and group; the user has every group."""
     conditions = [] if context.caller.operator else ["share_group_id = :group"]

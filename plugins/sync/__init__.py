@@ -10,7 +10,7 @@ from . import places
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Operation, Tally
+    from memoryguard_hooks import BackupPart, Operation, Tally
 
 AUTOMATIC = Setting("sync.automatic", True, "Sync after changes and at a session's start.")
 
@@ -60,7 +60,22 @@ def memoryguard_on_purge(context: Context) -> None:
 
 
 @hookimpl
+def memoryguard_backup_parts() -> list[BackupPart]:
+    """No file: its state is in the store, and this machine's name must not reach a second machine."""
+    from memoryguard_hooks import BackupPart
+
+    from .restoring import merge
+
+    return [BackupPart("sync", [], merge)]
+
+
+@hookimpl
 def memoryguard_hint(context: Context, topic: str) -> str | None:
+    if topic == "restored" and not places.is_on(context.home):
+        from .state import load
+
+        url = load(context.db).url
+        return f"The backup's machine used sync. To join in: memoryguard sync setup {url}" if url else None
     if topic != "purged" or not places.is_on(context.home):
         return None
     from .rounds import HISTORY_NOTE

@@ -11,7 +11,7 @@ from .meter import MEASURE, Meter
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Operation, StoreFile
+    from memoryguard_hooks import BackupPart, Operation, StoreFile
 
 
 @hookimpl
@@ -20,6 +20,15 @@ def memoryguard_on_stop(context: Context, event: Event) -> None:
     if provider and provider.measures_usage and not context.probe:
         with Meter(context) as meter:
             meter.after_stop(provider, event)
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    from memoryguard_hooks import BackupPart
+
+    from .restoring import merge
+
+    return [BackupPart("usage", memoryguard_store_files(context), merge)]
 
 
 @hookimpl

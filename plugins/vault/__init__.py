@@ -5,7 +5,7 @@ It declares no operation, so the ordinary MCP server, hooks, the console and the
 
 import click
 
-from memoryguard_hooks import Context, StoreFile, help_section, hookimpl
+from memoryguard_hooks import BackupPart, Context, StoreFile, help_section, hookimpl
 
 from .layout import Layout
 from .unattended_commands import MCP, UNATTENDED
@@ -15,6 +15,16 @@ from .vault_commands import VAULT
 @hookimpl
 def memoryguard_commands() -> list[click.Command]:
     return help_section("Secrets", VAULT, UNATTENDED, MCP)
+
+
+@hookimpl
+def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
+    """Neither `unattended.key` nor `access.json`: a restored vault opens with its password alone."""
+    from .restoring import clash, merge, prepare
+
+    layout = Layout(context.home)
+    files = (layout.wrapping_as_named, layout.contents, layout.audit)
+    return [BackupPart("vault", files, merge, prepare, clash)]
 
 
 @hookimpl

@@ -4,16 +4,18 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks import MemoryGuardError, note_erased
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from .crypto import Keys, seal, unseal
 from .errors import damaged
-from .layout import Layout, connect
+from .layout import Layout, connect, erase_item
 
 CHUNK = 2**16
 MAX_NAME = 200
@@ -54,7 +56,7 @@ class Contents:
         if not os.path.exists(path) or not os.path.getsize(path):  # A new, empty one would hide the loss.
             raise damaged(path)
         self.db = connect(layout.contents)
-        self.keys = keys
+        self.keys, self._home = keys, layout.given_home
         self._entry_key = keys.derive("entries")
 
     def entries(self, parent: str) -> tuple[list[Entry], list[str]]:
@@ -176,9 +178,9 @@ class Contents:
                 if not entry.deleted:
                     raise MemoryGuardError("invalid_argument", f"{entry.id} is not deleted. Delete it first.")
                 wanted = entry.id
-            self.db.run("DELETE FROM revisions WHERE parent = ? AND id = ?", (parent, wanted))
-            self.db.run("DELETE FROM chunks WHERE id = ?", (wanted,))
-        self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+            erase_item(self.db, wanted)
+        note_erased(self._home, [wanted])
+        backups.erase_everywhere(self._home, self.db, partial(erase_item, item_id=wanted))
         return wanted
 
     def close(self) -> None:

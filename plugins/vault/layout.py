@@ -4,6 +4,7 @@ Whatever opens the vault is in small files that are replaced whole, never in SQL
 free page of a database can then bring back an old password, a revoked grant or a key that a lock removed.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -30,7 +31,8 @@ _AUDIT = (("CREATE TABLE log (number INTEGER PRIMARY KEY, entry BLOB NOT NULL, s
 
 class Layout:
     def __init__(self, home: str) -> None:
-        self.home = os.path.realpath(home)
+        self.home, self.given_home = os.path.realpath(home), home
+        self.wrapping_as_named = os.path.join(home, "vault", "key.json")  # Its copies are named after this.
         # Resolved, because an enrolment is bound to it.
         self.folder = Path(self.home, "vault").resolve()
         self.password_wrapping = self.folder / "key.json"
@@ -60,3 +62,16 @@ def connect(file: StoreFile) -> Database:
     # Some builds of SQLite default to less, and originals are erased on the strength of a commit.
     db.run("PRAGMA synchronous = FULL")
     return db
+
+
+def erase_item(db: Database, item_id: str) -> None:
+    for table in ("revisions", "chunks"):
+        db.run(f"DELETE FROM {table} WHERE id = ?", (item_id,))
+
+
+def store_id(wrapping: Path) -> str:
+    """Which vault a `key.json` belongs to, or "" if it cannot be read."""
+    try:
+        return str(json.loads(wrapping.read_bytes())["store_id"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return ""

@@ -1,17 +1,19 @@
 """The master key, and its wrapping under the password."""
 
 import os
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import new_id
 
 from . import audit, private_files
 from .crypto import Keys, Stretching, new_key, seal, unseal
 from .errors import damaged, not_initialized
-from .layout import Layout, connect
+from .layout import Layout, connect, store_id
 
 MIN_PASSWORD = 8
 
@@ -62,7 +64,12 @@ def create(layout: Layout, password: str) -> Keys:
 
 
 def change_password(layout: Layout, keys: Keys, password: str) -> None:
-    private_files.replace(layout.password_wrapping, _wrap(keys, password))
+    wrapping = _wrap(keys, password)
+    with backups.locked(layout.given_home):
+        private_files.replace(layout.password_wrapping, wrapping)
+        for copy in map(Path, backups.copies(layout.given_home, layout.wrapping_as_named)):
+            if store_id(copy) == keys.store_id:  # Or the old password would open the vault through it.
+                private_files.replace(copy, wrapping)
     audit.note_done(layout, keys, "password_changed")
 
 

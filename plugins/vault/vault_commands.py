@@ -163,7 +163,10 @@ def purge(context: Context, vault: str, item: str) -> None:
     """Erase a deleted item with all of its revisions. This cannot be undone."""
     with opened(context) as contents:
         item_id = contents.purge(*_place(contents, vault, item))
-    show({"item_id": item_id}, f"Erased {item_id}. Earlier backups of vault.db still hold it, encrypted.")
+    show(
+        {"item_id": item_id},
+        f"Erased {item_id}. Earlier `memoryguard backup` files still hold it, encrypted.",
+    )
 
 
 @command("move")

@@ -622,7 +622,11 @@ def test_a_move_erases_nothing_until_the_vault_has_it(store, user, agent, monkey
 
 def test_no_ordinary_door_leads_to_the_vault(store, user):
     with user.context() as context:
-        assert context.plugins.known["vault"]["hooks"] == ["memoryguard_commands", "memoryguard_store_files"]
+        assert context.plugins.known["vault"]["hooks"] == [
+            "memoryguard_backup_parts",
+            "memoryguard_commands",
+            "memoryguard_store_files",
+        ]
         names = list(context.app.catalog.operations)
     assert not [name for name in names if "vault" in name or "unattended" in name]
     exported = Path(user.memory_export(path=str(Path.home() / "export.jsonl"))["path"]).read_text()

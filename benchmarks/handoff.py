@@ -1,8 +1,9 @@
-"""How long a hand-off from a large transcript takes, by the clock, and how long its text is."""
+"""How long a hand-off from a large transcript takes, and how long its text is."""
 
 import argparse
 import json
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -118,32 +119,42 @@ def timed(command: list[str], stdin: str = "") -> tuple[float, str]:
     return time.perf_counter() - started, printed
 
 
+def cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def report(maker: type[Host], size: int, tools: bool, rounds: int) -> None:
     with corpus.scratch_home() as project:
         launcher = [str(project.parent / ".claude" / "memoryguard-hook.sh"), "prompt"]
 
-        def ask() -> tuple[float, float, int]:
+        def ask() -> tuple[float, float, float, int]:
             payload = {
                 "hook_event_name": "UserPromptSubmit",
                 "session_id": uuid.uuid4().hex,
                 "cwd": str(project),
             }
+            started = cpu()
             seconds, printed = timed(launcher, json.dumps(payload | {"prompt": "handoff"}))
             given = json.loads(printed)["hookSpecificOutput"]["additionalContext"]
             if given.endswith("handoff_read."):  # Too long for a hook.
                 more, given = timed([*corpus.MEMORYGUARD, "handoff"])
                 seconds += more
-            return seconds, seconds / timed(BASELINE)[0], len(given)
+            ended = cpu()
+            timed(BASELINE)
+            return seconds, ended - started, (ended - started) / (cpu() - ended), len(given)
 
         ask()  # Compiles the hook's modules and caches the plugins.
         write(project, maker(project, 1), size, tools)
-        first = ask()[0]
+        first = ask()[1]
         settle(1)  # The conversation is archived in the background.
-        seconds, ratios, lengths = zip(*(ask() for _ in range(rounds)), strict=True)
+        seconds, used, ratios, lengths = zip(*(ask() for _ in range(rounds)), strict=True)
         text = timed([*corpus.MEMORYGUARD, "handoff"])[1]
         assert REQUEST in text and FAILURE in text and min(lengths) > len(text) // 2, text
         title = f"{maker.__name__}, {'with tool calls' if tools else 'short turns only'}"
-        median = f"{statistics.median(seconds):8.2f}{statistics.median(ratios):7.1f}"
+        median = (
+            f"{statistics.median(used):8.2f}{statistics.median(ratios):7.1f}{statistics.median(seconds):7.2f}"
+        )
         print(f"{title:26}{first:7.2f}{median}{max(lengths):12,}")
 
 
@@ -152,8 +163,10 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=50)
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    print(f"Python {sys.version.split()[0]}, a prompt hook, {options.megabytes} MB (targets: 1 s, 2,500)")
-    print(f"{'':26}{'first':>7}{'median':>8}{'ratio':>7}{'characters':>12}")
+    print(
+        f"Python {sys.version.split()[0]}, a prompt hook's CPU, {options.megabytes} MB (targets: 1 s, 2,500)"
+    )
+    print(f"{'':26}{'first':>7}{'median':>8}{'ratio':>7}{'clock':>7}{'characters':>12}")
     for maker, tools in ((Claude, True), (Codex, True), (Claude, False), (Cursor, True)):
         report(maker, options.megabytes * MB, tools, options.rounds)
 

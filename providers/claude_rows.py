@@ -1,5 +1,6 @@
 """What the rows of a Claude Code transcript mean."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,12 +12,18 @@ from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, last_rows
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
 _OBJECTIONS = ("[Request interrupted by user", "The user doesn't want to proceed with this tool use")
+# A skill or a prompt file. A command that the host carries out itself, such as /clear, has its name first.
+_SLASH_COMMAND = re.compile(
+    r"<command-message>.*?<command-name>(.*?)</command-name>\s*(?:<command-args>(.*)</command-args>)?", re.S
+)
 
 
 def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
     kind = row.get("type")
     if kind not in ("user", "assistant", "attachment"):
         return
+    scripted = str(row.get("entrypoint")).startswith("sdk")
+    notes.setdefault("scripted", scripted)
     if "folder" not in notes and isinstance(row.get("cwd"), str):
         notes["folder"] = row["cwd"]
     at = row.get("timestamp", "")
@@ -36,8 +43,9 @@ def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]
             yield from (Injected(f"{row['uuid']}/{n}", at, t) for n, t in enumerate(attachment["content"]))
         elif attachment["type"] == "queued_command" and not attachment.get("isMeta"):
             content = attachment["prompt"]  # Typed while the model was at work.
-    if not any(map(row.get, _NOT_TYPED)) and (texts := list(filter(None, map(typed, block_texts(content))))):
-        scripted = str(row.get("entrypoint")).startswith("sdk")
+    if any(map(row.get, _NOT_TYPED)):
+        return
+    if texts := list(filter(None, (typed(_as_typed(text)) for text in block_texts(content)))):
         yield Turn(row["uuid"], at, "user", "\n\n".join(texts), scripted)
 
 
@@ -55,3 +63,8 @@ def objected(path: str, prompt: str) -> bool:
             if texts and not any(prompt in text for text in texts):
                 return False
     return False
+
+
+def _as_typed(text: str) -> str:
+    command = _SLASH_COMMAND.match(text)
+    return " ".join(filter(None, command.groups())) if command else text

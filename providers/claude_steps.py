@@ -12,7 +12,8 @@ from memoryguard_hooks.hosts.transcripts import block_texts
 # A row says what it is near its start.
 _HEAD = 1_000
 _TOOL = re.compile(rb'"name": ?"(\w+)"')
-_ERROR = re.compile(rb'"is_error": ?true')
+# Only a command's result says that it is no error.
+_ERROR = re.compile(rb'"is_error": ?(true|false)')
 _SORTS = {
     **dict.fromkeys((b"Write", b"Edit", b"MultiEdit", b"NotebookEdit"), "edit"),
     **dict.fromkeys((b"Bash", b"PowerShell"), "command"),
@@ -27,7 +28,9 @@ def reader(provider: NestedHooksProvider) -> StepReader:
 def _sort(line: bytes) -> str:
     head = line[:_HEAD]
     if b'"tool_result"' in head:
-        return "failure" if _ERROR.search(line) else "plan" if b'"Task #' in head else ""
+        if error := _ERROR.search(line):
+            return "failure" if error[1] == b"true" else "result"
+        return "plan" if b'"Task #' in head else ""
     if b'"assistant"' in head:
         return _SORTS.get(tool[1], "") if (tool := _TOOL.search(head)) else "reply"
     return "prompt" if b'"user"' in head or b'"queued_command"' in head or b'"rewound"' in head else ""
@@ -43,6 +46,8 @@ def _read(provider: NestedHooksProvider, row: dict[str, Any], notes: dict[str, A
         return
     notes.setdefault("machine", bool(row.get("isSidechain")))
     content = row["message"]["content"]
+    if row["message"].get("stop_reason") == "tool_use":
+        yield Step(row["uuid"], at, "call", "")
     for block in content if isinstance(content, list) else ():
         if block["type"] == "tool_use":
             yield from tool_use(provider, block["id"], at, block)
@@ -65,7 +70,7 @@ def _result(block: dict[str, Any], at: str, notes: dict[str, Any]) -> Iterator[S
         tasks[created[1]] = (created[2], "pending")
         yield Step(key, at, "plan", checklist(tasks.values()))
     else:
-        yield Step(key, at, "passed", "")
+        yield Step(key, at, "passed", text)
 
 
 def _plan(tool: str, given: dict[str, Any], notes: dict[str, Any]) -> str:

@@ -50,6 +50,8 @@ def _read(sessions: str, row: dict[str, Any], notes: dict[str, Any]) -> Iterator
     if row.get("type") == "session_meta" and (base := payload.get("history_base")):
         for path in base_rollout(sessions, base["thread_id"]):
             notes.setdefault("base", (path, int(base["end_byte_offset"])))
+    elif row.get("type") == "event_msg" and payload.get("item", payload).get("phase") == "commentary":
+        yield Step("commentary", at, "call", "")  # What is said on the way ends no turn.
     elif kind == "item_completed":
         yield from _item(payload["item"], at)
     elif kind in ("function_call", "custom_tool_call"):
@@ -95,7 +97,9 @@ def _output(key: str, at: str, output: object) -> Step:
 
 
 def _ending(key: str, at: str, code: int, printed: str) -> Step:
-    return Step(key, at, "failed", f"Exit code {code}\n{printed}") if code else Step(key, at, "passed", "")
+    if code:
+        return Step(key, at, "failed", f"Exit code {code}\n{printed}")
+    return Step(key, at, "passed", printed)
 
 
 def _line(command: str | list[str]) -> str:

@@ -21,16 +21,16 @@ from support import Actor
 REQUEST = "Add retries to the invoice uploader. Do not touch the billing schema."
 
 
-def called(tool, error="", **given):
+def called(tool, error="", printed="ok", **given):
     """The two rows of a Claude Code tool call."""
     key = f"toolu_{uuid.uuid4().hex}"
     use = {"type": "tool_use", "id": key, "name": tool, "input": given}
-    result = {"type": "tool_result", "tool_use_id": key, "content": error or "ok", "is_error": bool(error)}
+    result = {"type": "tool_result", "tool_use_id": key, "content": error or printed, "is_error": bool(error)}
     return [row("assistant", message={"role": "assistant", "content": [use]}), asked([result])]
 
 
-def ran(command, error=""):
-    return called("Bash", error, command=command)
+def ran(command, error="", printed="ok"):
+    return called("Bash", error, printed, command=command)
 
 
 def cut_off_claude(name, request=REQUEST):

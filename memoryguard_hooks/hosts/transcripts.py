@@ -56,7 +56,7 @@ class Step(NamedTuple):
         "patch",  # An `apply_patch` text.
         "command",
         "plan",  # The whole of it, as it now stands.
-        "passed",
+        "passed",  # The text is what a command printed.
         "failed",  # "Exit code N", and on the next lines what the command printed.
         "refused",  # The call did nothing.
         "rewind",  # Takes back all from the turn with this key on. The text is the key of one in its place.

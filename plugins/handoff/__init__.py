@@ -22,8 +22,9 @@ WAITING_SECONDS = 86_400
 # Only a prompt's opening can ask for a hand-off, and only if it holds one of these.
 OPENING = 300
 _SIGNS = (
-    *("continue", "resume", "carry on", "go on", "keep going", "take over", "finish "),
-    *("pick up", "pick it", "pick th", "pick back", "handoff", "hand-off", "hand off"),
+    *("continue", "resume", "carry on", "go on", "keep going", "keep working", "take over", "finish "),
+    *("pick up", "pickup", "pick it", "pick th", "pick back", "handoff", "hand-off", "hand off"),
+    *("what was", "where did", "where were"),
     *("続", "再開", "引き継", "继续", "繼續", "接着", "接手"),
 )
 

@@ -10,15 +10,18 @@ _POLITE = (
     r"(?:ok(?:ay)?|yes|yep|sure|thanks|thank you|hi|hey|please|pls|now|so|just|and|then|let'?s|go ahead|"
     r"(?:can|could|would|will) you|i (?:want|need|would like) you to|はい|では|请|請|好的?)"
 )
-_PICK_UP = r"pick (?:(?:it|this|things) )?(?:back )?up"
-_GO = rf"(?:continue|resume|carry on|go on|keep going|{_PICK_UP}|take over|finish)"
+_PICK_UP = r"pick ?(?:(?:it|this|things) )?(?:back )?up"
+_GO = rf"(?:continue|resume|carry on|go on|keep (?:going|working)|{_PICK_UP}|take over|finish)"
 _TASK = r"(?:work|task|job|session|conversation|chat)"
 _OUR_TASK = rf"(?:the|my|our) (?:last |previous |unfinished )?{_TASK}"
 _ENDED = (
-    r"(?:left (?:it |things )?off|stopped|started|(?:was|were|got) (?:cut off|interrupted|doing|working on))"
+    r"(?:left(?: it| things)?(?: off|$)|stopped|started|"
+    r"(?:was|were|got) (?:cut off|interrupted|doing|working on))"
 )
+_CUT_OFF = r"\b(?:limit(?:s|ed)?|quota|out of (?:tokens|credits?|usage)|cut off|crashed|died)\b"
 _EARLIER = r"(?:the |my |our )?(?:last|previous|other|earlier) (?:agent|session|conversation|chat)"
 _WE = r"(?:we|you|i|it)"
+_MARKS = '.…"`“”'
 
 
 class Wish(NamedTuple):
@@ -38,7 +41,8 @@ def wish(prompt: str, hosts: dict[str, str]) -> Wish | None:
         # "Claude hit its limit. Continue." But not "If the tests fail, continue."
         if (not number or named) and _goes_on(clause):
             return Wish(named, plain=False)
-        if told := re.match(rf"({host}) (?:was|got|has|is|hit|ran|stopped|crashed|died)\b", clause):
+        tells = re.search(rf"^(?:{host}) (?:was|got|has|is|hit|ran|stopped)\b|{_CUT_OFF}", clause)
+        if tells and (told := re.search(rf"\b({host})\b", clause)):
             named = hosts[told[1]]
     return None
 
@@ -51,16 +55,23 @@ def says_nothing(prompt: str) -> bool:
     )
 
 
+def agrees(prompt: str) -> bool:
+    """Whether it is a bare "yes", which makes a request of what the agent proposed."""
+    return len(prompt) < 80 and not _clauses(prompt)
+
+
 def _clauses(text: str) -> list[str]:
     clauses = re.split(r"[,;.!?](?=\s|$)|\s[-–—]+\s|[\n—。、，！？]", text.lower().replace("’", "'"))
     around = rf"^(?:{_POLITE}(?:\s+|$|(?<![a-z])))+|(?:\s+(?:please|pls|now|thanks))+$"
-    return list(filter(None, (re.sub(around, "", " ".join(each.split()).strip(".…")) for each in clauses)))
+    return list(filter(None, (re.sub(around, "", " ".join(each.split()).strip(_MARKS)) for each in clauses)))
 
 
 def _names_other_work(clause: str, other: str) -> re.Match[str] | None:
     forms = (
-        rf"{_GO}\b.{{0,40}}?\b(?:where|what) {other} {_ENDED}",
-        rf"{_GO} (?:with |on |from )?(?:the {_TASK} (?:of|from) )?{other}(?:'s (?:\w+ )?{_TASK}\b|$)",
+        rf"{_GO}\b.{{0,40}}?\b(?:where|what|{_TASK}(?: that)?) {other} {_ENDED}",
+        rf"{_GO} (?:with |on |from |for )?(?:the {_TASK} (?:of|from) )?{other}(?:'s (?:\w+ )?{_TASK}\b|$)",
+        rf"{_GO} (?:with |on |from )?(?:the|my|our) (?:last |previous )?{other} {_TASK}$",
+        rf"(?:what was|where did) {other} (?:doing|working on|leave off|stop|get to)$",
         r"(?:memoryguard )?hand[- ]?off$",
         rf"hand[- ]?off from {other}",
         rf"{other} ?(?:の(?:作業の?|タスクの?)?続き|の作業を(?:続け|引き継|再開)|から引き継)",
@@ -71,7 +82,8 @@ def _names_other_work(clause: str, other: str) -> re.Match[str] | None:
 
 def _goes_on(clause: str) -> bool:
     forms = (
-        rf"(?!finish$){_GO}(?: working| (?:with |on )?{_OUR_TASK})?",
+        rf"(?!finish$){_GO}(?: working)?(?: (?:with |on )?(?:{_OUR_TASK}|it))?(?: from t?here)?",
+        r"where (?:were we|did we (?:leave off|stop|get to))",
         rf"{_GO}\b.{{0,40}}?\b(?:where|what) {_WE} {_ENDED}.*",
         r"(?:前回の|作業を)?(?:続き(?:を|から)?|続けて|続行|再開)(?:やって|して)?(?:ください|お願い(?:します)?)?",
         r"(?:继续|繼續|接着做)(?:(?:上次|之前|刚才)的?)?(?:工作|任务)?吧?",

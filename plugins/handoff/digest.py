@@ -56,6 +56,8 @@ def parts_of(context: Context, work: Work, branch: str) -> Iterator[Part]:
         label = "Then the user said"
         if skipped := number - (kept[place - 1] + 1 if place else 0):
             label = f"After {skipped} more prompt{'s' * (skipped > 1)}, the user said"
+        if number == kept[-1] and work.answered != work.reply:
+            yield Part("The agent had said", work.answered, 3, shortening.ends)
         yield Part(label, later[number], 4 if number == kept[-1] else 2, shortening.request)
     yield Part("Plan", work.plan, 3)
     # One by one, since a path by itself can look like a secret.
@@ -64,12 +66,12 @@ def parts_of(context: Context, work: Work, branch: str) -> Iterator[Part]:
     yield Part(f"Files changed: {len(work.files)}", files + more, 3)
     if failure := work.failure:
         since = f", which {failure.since} since" if failure.since else ""
-        yield Part(f"Last failing command{since}", failure.command, 2, shortening.ends)
-        yield Part(
-            "Its output", failure.output if failure.since != "has passed" else "", 4, shortening.output
-        )
+        ago = f", {failure.prompts_ago} prompts ago" if failure.prompts_ago > 1 else ""
+        yield Part(f"Last failing command{ago}{since}", failure.command, 2, shortening.ends)
+        yield Part("Its output", "" if failure.mended else failure.output, 2 if ago else 4, shortening.output)
     yield Part("Last command, with no result", work.running, 1, shortening.ends)
-    yield Part("Last reply", work.reply, 4, shortening.ends)
+    label = "Last reply, before the last prompt" if work.answered == work.reply else "Last reply"
+    yield Part(label, work.reply, 4, shortening.ends)
     yield Part("Branch now", branch, 2)
 
 

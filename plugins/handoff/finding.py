@@ -14,6 +14,7 @@ from memoryguard_hooks import Context, Provider, Step, Turn
 from memoryguard_hooks.hosts.steps import skimmed
 from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes
 from memoryguard_hooks.memory import checkouts
+from memoryguard_hooks.memory.checkouts import Checkout
 from memoryguard_hooks.storage.runtime import DAY
 from memoryguard_hooks.storage.tables import timestamp
 from memoryguard_hooks.system.home import size
@@ -25,11 +26,12 @@ MAX_DAYS = 30
 MAX_CANDIDATES = 5
 # So many of the latest transcripts, of all projects, are opened to see where they were held.
 MAX_FILES = 1_000
-# So many of this worktree's are read.
+# So many of this worktree's are read, and as many again that a program began.
 MAX_READ = 20
 # Conversations whose turns ended so close together can each be the one that is meant.
 _CLOSE_SECONDS = 3_600
 _OPENING_LINES = 100
+_CLOSING_BYTES = 2**18
 _MAX_BASES = 20
 # What a hook has the time for, of a file whose every line must be parsed.
 HOOK_BYTES = 10 * 2**20
@@ -44,6 +46,7 @@ class _File(NamedTuple):
     host: Provider
     path: str
     changed: float
+    scripted: bool = False
 
 
 class Conversation(NamedTuple):
@@ -58,6 +61,13 @@ class Conversation(NamedTuple):
     def mid_turn(self) -> bool:
         last = self.found[-1]
         return not (isinstance(last, Turn) and last.role == "assistant")
+
+    @property
+    def only_read(self) -> bool:
+        """Whether it had one prompt, and neither changed, ran nor planned anything."""
+        prompts = sum(isinstance(each, Turn) and each.role == "user" for each in self.found)
+        steps = (each.kind for each in self.found if isinstance(each, Step))
+        return prompts <= 1 and {"write", "patch", "command", "plan"}.isdisjoint(steps)
 
 
 class Worktree:
@@ -74,16 +84,20 @@ class Worktree:
     def candidates(self, provider: str | None) -> list[Conversation]:
         """The last work, and whatever else could be meant, latest first."""
         found: list[Conversation] = []
-        files = [
-            (file.changed, name) for name, file in self._files.items() if provider in (None, file.host.name)
-        ]
-        for changed, session_id in sorted(files, reverse=True)[:MAX_READ]:
-            if len(found) >= MAX_CANDIDATES or (found and changed < found[0].ended - WAITING_SECONDS):
+        # A hook or a script can have an agent look over every change. That must not bury the work itself.
+        errands: list[Conversation] = []
+        for session_id, file in self._latest(provider):
+            if len(found) >= MAX_CANDIDATES or (found and file.changed < found[0].ended - WAITING_SECONDS):
                 break
             if conversation := self._conversation(session_id):
+                peers = errands if file.scripted and conversation.only_read else found
                 # A file's time is no proof of work: a host also writes to it on opening and closing.
-                found = self._rivals(sorted([*found, conversation], key=lambda each: -each.ended))
-        return found
+                peers[:] = self._rivals(sorted([*peers, conversation], key=lambda each: -each.ended))
+        if found and errands:
+            # Some editors run every conversation as a script does. There an errand may be the user's own.
+            margin = 0 if self._files[found[0].session_id].scripted else WAITING_SECONDS
+            found[:0] = errands[:1] if errands[0].ended > found[0].ended + margin else []
+        return (found or errands)[:MAX_CANDIDATES]
 
     def named(self, reference: str) -> list[Conversation]:
         """By an id, the host's own id, or the start of either."""
@@ -106,6 +120,13 @@ class Worktree:
             taken = {own_id(self._context): [conversation.session_id, time.time()]}
             self._context.runtime.write(self._scope, taken)
 
+    def _latest(self, provider: str | None) -> list[tuple[str, _File]]:
+        """The latest files that a person began, and as many that a program did."""
+        files = [pair for pair in self._files.items() if provider in (None, pair[1].host.name)]
+        files.sort(key=lambda pair: -pair[1].changed)
+        kinds = ([pair for pair in files if pair[1].scripted == scripted] for scripted in (False, True))
+        return sorted((pair for kind in kinds for pair in kind[:MAX_READ]), key=lambda pair: -pair[1].changed)
+
     def _rivals(self, conversations: list[Conversation]) -> list[Conversation]:
         latest = conversations[0]
         taken = [self._taken[each.session_id] for each in conversations if each.session_id in self._taken]
@@ -121,7 +142,7 @@ class Worktree:
 
     def _conversation(self, session_id: str) -> Conversation | None:
         if session_id in self._files and session_id not in self._read:
-            provider, path, changed = self._files[session_id]
+            provider, path, changed, _ = self._files[session_id]
             skims = (steps := provider.step_reader()) and steps.sort
             if self._context.caller.door == "prompt" and not skims and size(path) > HOOK_BYTES:
                 raise TooSlow
@@ -145,17 +166,25 @@ def _held_here(context: Context) -> Iterator[tuple[str, _File]]:
                 files.append(_File(provider, path, changed))
 
     @cache
-    def is_here(folder: str) -> bool:
+    def checkout_of(folder: str) -> Checkout | None:
         # A folder that is gone may have been a worktree inside this one.
-        return (
-            os.path.isabs(folder) and os.path.isdir(folder) and checkouts.locate(folder) == context.checkout
-        )
+        return checkouts.locate(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+
+    def is_here(file: _File, folder: str) -> bool:
+        began, here = checkout_of(folder), context.checkout
+        if began and here and began != here and began.git_directory == here.git_directory != "":
+            return checkout_of(_last_folder(file)) == here  # It may have moved into a worktree.
+        return began == here
 
     for file in sorted(files, key=lambda file: -file.changed)[:MAX_FILES]:
         notes = _opening(file.host, file.path)
         session_id = f"{file.host.name}:{notes['session']}"
-        if session_id != own_id(context) and not notes.get("machine") and is_here(notes.get("folder", "")):
-            yield session_id, file
+        if (
+            session_id != own_id(context)
+            and not notes.get("machine")
+            and is_here(file, notes.get("folder", ""))
+        ):
+            yield session_id, file._replace(scripted=bool(notes.get("scripted")))
 
 
 def _opening(provider: Provider, path: str) -> Notes:
@@ -167,6 +196,17 @@ def _opening(provider: Provider, path: str) -> Notes:
                 break
             _meanings(provider, io.BytesIO(line), notes)
     return notes
+
+
+def _last_folder(file: _File) -> str:
+    """Where a conversation was at its end, if its rows say."""
+    notes = first_notes(file.path)
+    with suppress(OSError), open(file.path, "rb") as opened:
+        opened.seek(max(0, size(file.path) - _CLOSING_BYTES))
+        for line in opened.readlines()[: -_OPENING_LINES - 1 : -1]:
+            if "folder" not in notes:
+                _meanings(file.host, io.BytesIO(line), notes)
+    return str(notes.get("folder", ""))
 
 
 def read(

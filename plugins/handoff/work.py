@@ -1,24 +1,23 @@
 """What a conversation's turns and steps come to. Nothing here is screened yet."""
 
 import os
-import re
-from typing import Literal, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 from memoryguard_hooks import Step, Turn
 from memoryguard_hooks.matching.edits import patch_writes
 
-from .asking import says_nothing
+from .asking import agrees, says_nothing
+from .failures import Failure, last_failure
 from .finding import Conversation
 
-
-class Failure(NamedTuple):
-    command: str
-    output: str
-    since: Literal["", "was run again", "has passed"]  # What has become of the same command.
+# A prompt as short as this leans on the reply before it.
+_SHORT = 40
 
 
 class Work(NamedTuple):
     prompts: list[str]  # The request, and what the user said after it.
+    answered: str  # The reply to which the last prompt was a short answer, such as "the second one".
     files: list[str]  # Relative to the worktree, the latest changed first.
     failure: Failure | None
     running: str  # The command during which it stopped.
@@ -31,15 +30,32 @@ def work_of(conversations: list[Conversation], root: str) -> Work:
     turns = [each for each in found if isinstance(each, Turn)]
     steps = [each for each in found if isinstance(each, Step)]
     prompts = [turn.text for turn in turns if turn.role == "user" and not says_nothing(turn.text)]
+    answered, answer = _last_exchange(found)
+    prompts += [answer] if answered else []
     last = found[-1]
     return Work(
         prompts=list(dict.fromkeys(prompts[:1] + list(dict.fromkeys(reversed(prompts)))[::-1])),
+        answered=answered,
         files=_files(conversations, root),
-        failure=_failure(steps),
+        failure=last_failure(found),
         running=last.text if isinstance(last, Step) and last.kind == "command" else "",
         reply=next((turn.text for turn in reversed(turns) if turn.role == "assistant"), ""),
         plan=next((step.text for step in reversed(steps) if step.kind == "plan"), ""),
     )
+
+
+def _last_exchange(found: list[Turn | Step]) -> tuple[str, str]:
+    """The last prompt other than a "continue", if it is short, after the reply that it answers."""
+    for before, turn in reversed(list(pairwise(found))):
+        if (
+            isinstance(turn, Turn)
+            and turn.role == "user"
+            and (agrees(turn.text) or not says_nothing(turn.text))
+        ):
+            if isinstance(before, Turn) and before.role == "assistant" and len(turn.text) <= _SHORT:
+                return before.text, turn.text
+            break
+    return "", ""
 
 
 def _files(conversations: list[Conversation], root: str) -> list[str]:
@@ -55,24 +71,3 @@ def _files(conversations: list[Conversation], root: str) -> list[str]:
     top = os.path.join(root, "")
     real = (os.path.realpath(path.replace("\0", "")) for path in dict.fromkeys(reversed(paths)))
     return list(dict.fromkeys(path.removeprefix(top) for path in real))
-
-
-def _failure(steps: list[Step]) -> Failure | None:
-    commands = {step.key: step.text for step in steps if step.kind == "command"}
-    for number, step in reversed(list(enumerate(steps))):
-        if step.kind == "failed" and (command := commands.get(step.key)):
-            if _found_nothing(command, step.text):
-                continue
-            again = {
-                each.kind
-                for each in steps[number:]
-                if each.key != step.key and commands.get(each.key) == command
-            }
-            return Failure(
-                command, step.text, "has passed" if "passed" in again else "was run again" if again else ""
-            )
-    return None
-
-
-def _found_nothing(command: str, output: str) -> bool:
-    return output.strip() == "Exit code 1" and bool(re.search(r"\b(?:rg|[ef]?grep)\b", command))

@@ -31,10 +31,11 @@ from transcript_support import (
     transcript,
 )
 
-from memoryguard_hooks import Event
+from memoryguard_hooks import Event, Step
 from memoryguard_hooks.memory.rules import units
 from memoryguard_hooks.plugins.handoff import may_ask
 from memoryguard_hooks.plugins.handoff.asking import Wish, wish
+from memoryguard_hooks.plugins.handoff.failures import Failure, last_failure
 from support import Actor, Host, cli, fails, git, said, seeds
 
 HOSTS = {"claude": "claude", "claude code": "claude", "codex": "codex"}
@@ -82,6 +83,94 @@ def test_a_failure_that_was_mended_says_so(user):
     assert lines_of(digest())["Last failing command, which has passed since"] == "pytest"
     assert "boom" not in digest()
     assert "which ended its turn" in digest()
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "failed"),
+    [
+        ("pytest -q 2>&1 | tail -5", "1 failed, 3 passed", True),
+        ("cd api && go build ./... 2>&1 | head", "main.go:12:3: undefined: retry", True),
+        ("cargo test |& tee log", "error[E0425]: cannot find value", True),
+        ("npx tsc | grep src", "src/a.ts(1,2): error TS2304: Cannot find name", True),
+        ("pytest -q 2>&1 | tail -5", "4 passed, 0 failed", False),
+        ("cc a.c 2>&1 | tail", "a.c:1:2: warning: unused", False),
+        ("cd logs && grep -h 'FAIL\\|ERROR' old.log | tail", "FAILED test_old", False),
+        ("./report || tail log", "2 errors", False),
+    ],
+)
+def test_a_filter_does_not_hide_a_failure(command, printed, failed):
+    found = last_failure([Step("1", "", "command", command), Step("1", "", "passed", printed)])
+    assert found == (Failure(command, printed, "", 0) if failed else None)
+
+
+def test_a_filtered_run_is_judged_by_its_output_and_an_old_failure_is_dated(user):
+    transcript("s1", asked(REQUEST), *ran("pytest", "Exit code 1\nboom"))
+    transcript("s1", *ran("pytest 2>&1 | tail -9", printed="FAILED test_backoff"))
+    assert lines_of(digest())["Its output"] == "FAILED test_backoff"
+    transcript("s1", asked("Update the docs."), asked("And the changelog."))
+    assert lines_of(digest())["Last failing command, 2 prompts ago"] == "pytest 2>&1 | tail -9"
+    transcript("s1", *ran("pytest | tail -1", printed="4 passed"))
+    assert "ago, which has shown no failure since] pytest" in digest()
+    assert "FAILED" not in digest()
+
+
+@pytest.mark.parametrize("answer", ["yes, go ahead", "the second one"])
+def test_a_short_answer_comes_with_what_it_answers(user, answer):
+    transcript("s1", asked(REQUEST), answered("I could poll, or use a queue."), asked(answer))
+    assert lines_of(digest())["Last reply, before the last prompt"] == "I could poll, or use a queue."
+    transcript("s1", answered("Let me look."), asked("continue"), *ran("ls"))
+    assert f"had said] I could poll, or use a queue.\n- [Then the user said] {answer}\n" in digest()
+    assert lines_of(digest())["Last reply"] == "Let me look."
+
+
+def test_a_slash_command_is_a_request_unless_the_host_carries_it_out(user):
+    transcript(
+        "s1",
+        asked("<command-name>/clear</command-name>\n<command-message>clear</command-message>"),
+        asked(
+            "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n"
+            "<command-args>the uploader\nbut not billing</command-args>"
+        ),
+        asked("The skill's own text.", isMeta=True),
+    )
+    assert lines_of(digest())["Request"] == "/fix the uploader but not billing"
+    assert len(lines_of(digest())) == 2
+
+
+def test_what_is_said_on_the_way_ends_no_turn(user):
+    remark = answered("Let me look.")
+    remark["message"]["stop_reason"] = "tool_use"
+    transcript("s1", asked(REQUEST), remark)
+    remark = codex_event("agent_message", message="Let me look.", phase="commentary")
+    append(codex_path(), lines(codex_meta("s2"), codex_event("user_message", message=REQUEST), remark))
+    assert [each["mid_turn"] for each in cli("handoff")["candidates"]] == [True, True]
+
+
+def test_a_scripts_reviews_do_not_bury_the_work(user):
+    def requests():
+        return [each["request"] for each in cli("handoff")["candidates"]]
+
+    transcript("work", asked(REQUEST, days_ago=2))
+    for number in range(25):
+        transcript(f"review{number}", asked("Review.", entrypoint="sdk-py"), *called("Read", file_path="a"))
+    assert requests() == ["Review.", REQUEST]  # So much later, it may be what the user means.
+    path = transcript("work", answered("Done.", days_ago=0.1))
+    os.utime(path, (time.time() - 8_640,) * 2)
+    assert requests() == [REQUEST]
+    transcript("job", asked("Upgrade.", entrypoint="sdk-py"), *ran("uv lock"))
+    assert requests() == ["Upgrade."]
+    transcript("editor", asked("Explain.", entrypoint="sdk-py"), answered("Well."))
+    assert requests() == ["Explain.", "Upgrade."]
+
+
+def test_a_conversation_is_found_in_the_worktree_that_it_moved_to(user, project):
+    git(project, "worktree", "add", "-q", tree := project / "trees" / "retries")
+    transcript("stayed", asked("Something else.", days_ago=2))
+    transcript("moved", asked(REQUEST), *called("Write", file_path=str(tree / "upload.py")))
+    transcript("moved", answered("I am in the worktree.", cwd=tree), {"type": "last-prompt"})
+    parts = lines_of(cli("handoff", cwd=tree)["text"])
+    assert (parts["Request"], parts["Files changed: 1"]) == (REQUEST, "upload.py")
+    assert lines_of(digest())["Request"] == REQUEST
 
 
 def test_claude_codes_other_plans(user):
@@ -177,6 +266,9 @@ def test_continue_asks_only_as_a_first_prompt(user):
                 "Continue.",
                 "ok, please continue",
                 "keep going!",
+                "`continue`",
+                "keep working on it",
+                "Where were we?",
                 "resume the task",
                 "Continue, but use uv",
                 "let’s pick up where we left off yesterday",
@@ -192,6 +284,9 @@ def test_continue_asks_only_as_a_first_prompt(user):
                 "I'm out of tokens. Finish what Claude was doing, and add tests",
                 "continue claude's work",
                 "take over from Claude",
+                "finish the task Claude was working on",
+                "resume my last claude session",
+                "What was Claude doing?",
                 "Claudeの続きをやって",
                 "继续 Claude 的工作",
             )
@@ -201,6 +296,7 @@ def test_continue_asks_only_as_a_first_prompt(user):
             for each in ("handoff", "Hand-off please", "pick up where the last session left off")
         ),
         ("Codex hit its limit, continue", Wish("codex", False)),
+        ("Hi! I hit my Claude limit, can you finish it?", Wish("claude", False)),
         *(
             (each, None)
             for each in (
@@ -210,6 +306,8 @@ def test_continue_asks_only_as_a_first_prompt(user):
                 "Resume parsing is broken",
                 "Fix the handoff plugin",
                 "finish",
+                "What was Claude trained on?",
+                "Add a limit to the claude client. Continue on errors.",
                 "Pick up the config from the environment",
                 "continue claude.md with a section on tests",
                 "继续按钮不能用",

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from handoff_support import lines_of
 from real_hosts.rig import cut_off, say
 
 from support import cli, token
@@ -37,13 +38,22 @@ def test_work_that_was_cut_off_reaches_the_other_host(request, first, second):
     assert secret not in run.sent()[0]
 
 
+def test_a_slash_command_and_a_filtered_failure_are_handed_over(claude):
+    (folder := claude.folder / "commands").mkdir()
+    (folder / "fix.md").write_text("Find and fix $ARGUMENTS\n")
+    check = claude.shell("python3 -c 'assert 0, 3' 2>&1 | tail -1")
+    claude.run("/fix the uploader", check, cut_off(), may_write=True)
+    parts = lines_of(cli("handoff")["text"])
+    assert (parts["Request"], parts["Its output"]) == ("/fix the uploader", "AssertionError: 3")
+
+
 def test_an_agent_that_asks_gets_the_last_work_and_not_its_own(host):
     host.run(REQUEST, say("I have read the uploader."))
-    run = host.run("Where were we?", host.call("invoke", operation="handoff_read"))
+    run = host.run("Catch up first.", host.call("invoke", operation="handoff_read"))
     (result,) = run.results()
     assert REQUEST in result
     assert "I have read the uploader." in result
-    assert "Where were we?" not in result
+    assert "Catch up first." not in result
 
 
 def test_a_prompt_that_was_taken_back_is_not_handed_over(host):

@@ -187,10 +187,10 @@ class Codex(NestedHooksProvider):
     def native_place(self, folder: str) -> NativePlace | None:
         from memoryguard_hooks import NativePlace
 
-        memories = self._path("memories")
+        memories = self._memory_folders()[self._config("memories", "version") == "v2"]
         # It loads the summary in every project, and folds these notes in when it next rewrites that.
-        notes = os.path.join(memories, "extensions", "ad_hoc", "notes")
-        return NativePlace(os.path.join(memories, "memory_summary.md"), notes)
+        # It would discard a summary without the head, which is the same in both versions.
+        return NativePlace(os.path.join(memories, "memory_summary.md"), os.path.join(memories, _NOTES), "v1")
 
     def native_step(self, setup: Setup) -> str:
         on = self._config("features", "memories") and self._config("memories", "use_memories") is not False

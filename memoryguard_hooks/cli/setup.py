@@ -68,6 +68,9 @@ def _take(context: Context, offer: Offer, step: Row) -> None:
             taken = offer.take()
         step.update(outcome="done", summary=taken.summary, notes=list(taken.notes))
         step["skipped"] += taken.skipped
+    except KeyboardInterrupt:
+        _say("Stopped. What is done is kept, and `memoryguard setup` goes on from here.")
+        raise
     except Exception as error:  # noqa: BLE001 - the other steps go on
         cause = explained(error, context.home, f"the setup of {offer.title}")
         step.update(outcome="failed", summary=str(cause), code=cause.code)

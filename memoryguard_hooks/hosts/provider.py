@@ -27,6 +27,7 @@ class NativePlace(NamedTuple):
 
     file: str
     folder: str = ""
+    head: str = ""  # The line that `file` must start with, if any.
 
 
 class Provider:

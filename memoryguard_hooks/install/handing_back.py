@@ -10,17 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..hosts.provider import NativePlace, Provider
-from ..memory import bindings, checkouts, projects
+from ..memory import bindings, checkouts, origins, projects
 from ..memory.audience import Viewer, reaches
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
+from ..text.instructions import folder_of
 from ..text.markdown import BEGIN, END, statements
 from ..text.native_notes import INDEX_LINK
+from ..text.tilde import with_home
 from ..transfer import plain_notes
-from . import footprints, instructions, native
+from . import footprints, native
 from .changes import Change
 from .documents import newline_of
+from .register import Register
 from .status import state_folder
 from .transaction import Transaction
 
@@ -30,7 +33,7 @@ _LINK = re.compile(r"\]\(<?([^)>]+)")
 
 def hand_back(context: Context, provider: Provider, *, dry_run: bool) -> tuple[list[Change], list[str]]:
     """All of the files change, or none. Nothing does unless the host's memory was taken over."""
-    register = native.register(context, provider)
+    register = Register(context, provider)
     if not register.exists():
         return [], []
     if not (group := bindings.current(context.db, provider.name)):
@@ -62,6 +65,7 @@ class _Plan:
         self.held: dict[str, set[str]] = {}  # By project folder, the memories that its files still hold.
         self.added: set[str] = set()
         self.outdated = 0
+        self.followed = {row["file"] for row in tables.select(context.db, "followed")}
 
     def changes(self, *, in_use: bool) -> list[Change]:
         """A host whose own memory is not `in_use` gets notes only where it has had some."""
@@ -72,11 +76,6 @@ class _Plan:
 
         for path, entry in self.taken.items():
             self.held.setdefault(entry["folder"], set()).update(self._prune(path, entry["statements"]))
-        # An instruction file still says what was taken from it, and the host reads it there.
-        for entry in instructions.register(self.context).unchanged().values():
-            self.held.setdefault("", set()).update(
-                each["memory_id"] for each in entry["statements"] if self._holds_true(each)
-            )
         everywhere = place_for("")
         if everywhere:
             self._add(everywhere, self._due("", None))
@@ -89,6 +88,8 @@ class _Plan:
                 self._add(place, own if everywhere else due)
         for path in self.taken:  # A host can have more indexes than those that we add to.
             self._index(path, [])
+        if everywhere and everywhere.head:
+            self._keep_head(everywhere)
         changes = (Change(path, _bytes(path), _encoded(text)) for path, text in self.texts.items())
         return [change for change in changes if change.before != change.after]
 
@@ -126,11 +127,21 @@ class _Plan:
         viewer = Viewer(self.provider.name, self.group, project, self.provider.name, "main")
         held = self.held.get(folder, set()) | self.held.get("", set())
         due = [each for key, each in self.live.items() if key not in held and reaches(each, viewer)]
+        due = [each for each in due if not self._is_in_instructions(each, folder)]
         # A host loads only the start of its index.
         due.sort(
             key=lambda each: (each["injection_policy"] == "always", each["priority"], each["updated_at"])
         )
         return due[::-1]
+
+    def _is_in_instructions(self, record: Row, folder: str) -> bool:
+        """Whether an instruction file still says these very words. The user keeps them there."""
+        return any(
+            ground["digest"] == tables.digest(record["body"])
+            and (ground["file"] in self.followed or folder_of(ground["file"]) is not None)
+            and os.path.isfile(os.path.join(folder, with_home(ground["file"])))
+            for ground in origins.grounds(record)
+        )
 
     def _add(self, place: NativePlace, due: list[Row]) -> None:
         lines = []
@@ -174,6 +185,16 @@ class _Plan:
             text += newline * (text[-1:] not in ("", "\n")) + "".join(new)
         if text != "".join(before):
             self.texts[index] = text or None
+
+    def _keep_head(self, place: NativePlace) -> None:
+        """A file that lacked it is of an older form, which the host must go on seeing as that."""
+        before, text = _bytes(place.file), self.texts.get(place.file)
+        if (
+            text
+            and (not before or before.startswith(place.head.encode()))
+            and not text.startswith(place.head)
+        ):
+            self.texts[place.file] = place.head + newline_of(text) + text
 
     def _text(self, path: str) -> str:
         if path in self.texts:

@@ -6,14 +6,9 @@ from ..extension.resources import Taken
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..memory.context import Context
-from ..transfer.finding import SUFFIXES
-from .footprints import digest
-from .taken import Found, Register
-
-
-def register(context: Context, provider: Provider) -> Register:
-    """It exists for as long as the host's memory is ours. Each profile of a host has its own."""
-    return Register(context, f"{provider.name}-{digest(provider.config_folder())[:16]}")
+from ..transfer.finding import notes_under
+from .register import Register
+from .taking import Found, Intake, sift, text_or_nothing
 
 
 def is_on(context: Context, provider: Provider) -> bool:
@@ -29,26 +24,23 @@ def waiting(context: Context, provider: Provider) -> tuple[list[Found], list[str
                 f"{path} was not imported: run `memoryguard import` on it from its project's folder."
             )
         else:
-            found += [Found(file, folder, provider.name) for file in _notes_at(path, skipped)]
-    new, broken = register(context, provider).sift(found)
+            paths = sorted(notes_under(path, skipped)) if os.path.isdir(path) else [path]
+            found += [Found(each, folder, provider.name) for each in paths]
+    register = Register(context, provider)
+    new, broken = sift(each for each in found if not register.holds(each.path))
     return new, skipped + broken
 
 
 def take_over(context: Context, provider: Provider) -> Taken:
     new, skipped = waiting(context, provider)
-    note = register(context, provider)
-    note.was_on |= is_on(context, provider)
-    taken = note.take_in(new)
-    return Taken(taken.summary * bool(new), [*skipped, *taken.skipped], taken.notes)
-
-
-def _notes_at(path: str, skipped: list[str]) -> list[str]:
-    if not os.path.isdir(path):
-        return [path]
-    walked = os.walk(path, onerror=lambda error: skipped.append(f"{error.filename}: {error.strerror}."))
-    found = []
-    for folder, folders, names in walked:
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        notes = (name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith("."))
-        found += [os.path.join(folder, name) for name in notes]
-    return sorted(found)
+    register, intake = Register(context, provider), Intake(context)
+    register.was_on |= is_on(context, provider)
+    intake.skipped += skipped
+    try:
+        for each in intake.through(new):
+            text = text_or_nothing(each.path)  # First, so that a change meanwhile counts as new.
+            if (items := intake.take(each)) is not None:
+                register.add(each, text, items, intake.session * intake.has_written())
+    finally:
+        register.save()
+    return intake.taken()

@@ -11,7 +11,8 @@ from ..system.errors import MemoryGuardError, log_error
 from ..text.tilde import with_tilde
 from . import instructions, native
 from .installer import repair
-from .taken import Found, files
+from .register import Register
+from .taking import files
 
 _NAMED = 4
 
@@ -39,7 +40,7 @@ def _host(context: Context, provider: Provider) -> Offer:
     changes, _ = repair(context, provider, dry_run=True, take_over=True, replace=False)
     new, skipped = native.waiting(context, provider)
     bound = had_store(context.home) and bindings.current(context.db, provider.name)
-    if not (changes or new) and bound and native.register(context, provider).exists():
+    if not (changes or new) and bound and Register(context, provider).exists():
         return Offer(provider.title, "set up already", skipped=skipped)
     found = ["to set up"] * bool(changes or not new) + [f"{files(len(new))} of its own memory"] * bool(new)
     has_memory = new or native.is_on(context, provider)
@@ -66,12 +67,4 @@ def _instruction_files(context: Context, hosts: list[Provider]) -> list[Offer]:
     names = [with_tilde(each.path) for each in new[:_NAMED]]
     found = ", ".join(names) + f" and {len(new) - _NAMED:,} more" * (len(new) > _NAMED)
     question = "Take them in as notes, so that every host has them? The files stay as they are."
-    return [Offer(title, found, question, partial(_take_in, context, new), skipped=skipped)]
-
-
-def _take_in(context: Context, new: list[Found]) -> Taken:
-    left = [each for each in new if each.host and not bindings.current(context.db, each.host)]
-    taken = instructions.register(context).take_in([each for each in new if each not in left])
-    return taken._replace(
-        skipped=[*taken.skipped, *(f"{each.path}: its host is not set up." for each in left)]
-    )
+    return [Offer(title, found, question, partial(instructions.take_in, context, new), skipped=skipped)]

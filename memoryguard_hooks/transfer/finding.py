@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ..system import git_files
@@ -20,10 +21,9 @@ def is_notes(path: str | Path) -> bool:
 
 def files_under(top: str, left_out: list[str]) -> list[str]:
     """A repository's instruction files, if `top` is one and has any. Otherwise all the notes in it."""
-    is_repository = bool(git_files.directories(top))
-    found = _walk(top, is_repository, left_out)
+    found = notes_under(top, left_out)
     meant = [path for path in found if instructions.folder_of(path) is not None]
-    if is_repository and 0 < len(meant) < len(found):
+    if git_files.directories(top) and 0 < len(meant) < len(found):
         others = [os.path.relpath(path, top) for path in sorted({*found} - {*meant}, key=len)]
         left_out.append(
             f"Left out: other documents, such as {others[0]} ({len(others):,} in all). They are no "
@@ -37,7 +37,10 @@ def files_under(top: str, left_out: list[str]) -> list[str]:
     return sorted(found, key=lambda path: (path.count(os.sep), path))
 
 
-def _walk(top: str, is_repository: bool, left_out: list[str]) -> list[str]:
+def notes_under(top: str, left_out: list[str], enters: Callable[[str], bool] = bool) -> list[str]:
+    """Every file of notes or instructions. `enters` can refuse a folder that would be looked into."""
+    is_repository = bool(git_files.directories(top))
+
     def unlisted(error: OSError) -> None:
         left_out.append(f"Left out: {error.filename}, which cannot be read ({error.strerror}).")
 
@@ -53,7 +56,9 @@ def _walk(top: str, is_repository: bool, left_out: list[str]) -> list[str]:
         if ".gitignore" in names and os.path.isfile(file := os.path.join(folder, ".gitignore")):
             with contextlib.suppress(OSError):
                 ignores.read(Path(folder).as_posix(), file)
-        folders[:] = [name for name in folders if is_wanted(os.path.join(folder, name))]
+        folders[:] = sorted(
+            name for name in folders if is_wanted(path := os.path.join(folder, name)) and enters(path)
+        )
         for path in (os.path.join(folder, name) for name in folders):
             if os.path.islink(path):
                 left_out.append(f"Left out: {path}, a link to a folder. To import that, name it.")

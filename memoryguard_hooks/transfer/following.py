@@ -53,6 +53,12 @@ def stop(mirror: Mirror) -> None:
     mirror.context.db.run(f"DELETE FROM followed WHERE {_KEY}", _key(mirror))
 
 
+def names(context: Context) -> list[str]:
+    """The files that are followed for this project, or for every one."""
+    rows = tables.select(context.db, "followed", "project_ref IS NULL OR project_ref = ?", (context.project,))
+    return [row["file"] for row in rows if not _is_undone(context, row)]
+
+
 def _is_undone(context: Context, row: Row) -> bool:
     all_undone = "SELECT min(undone_by IS NOT NULL) FROM decisions WHERE session_id = :session_id"
     return bool(context.db.value(all_undone, row))

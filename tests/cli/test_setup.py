@@ -11,7 +11,8 @@ import pytest
 from native_support import OLD_PORT, claude_memory, codex_memory, files_under, months_of_notes, put
 from transcript_support import answered, append, archived, asked, claude_path, transcript
 
-from support import Actor, Host, cli, data, repository, run, token
+from memoryguard_hooks.transfer import mirroring
+from support import Actor, Host, cli, data, repository, run, said, token
 from terminals import terminal
 
 NATIVE = ["Build: Builds use Bazel.", "Build: The tests run on Jenkins.", OLD_PORT]
@@ -205,3 +206,49 @@ def test_a_project_that_switches_native_memory_on_again_is_the_users_step(projec
     settings = put(project / ".claude" / "settings.json", '{"autoMemoryEnabled": true}')
     (step,) = cli("setup", "--yes")["next_steps"]
     assert f"remove autoMemoryEnabled from {settings}" in step
+
+
+@pytest.mark.parametrize("stopped_at", ["Jenkins", "squash"])
+def test_a_setup_that_was_stopped_halfway_through_a_file_goes_on(project, monkeypatch, stopped_at):
+    months_of_notes(project)
+    put(project / "AGENTS.md", "- Lint with ruff.\n- Install with pnpm.\n\n@git.md\n")
+    put(project / "git.md", "- Sign each tag.\n- We squash merges.\n")
+    write = mirroring.write
+
+    def until_stopped(context, body, **fields):
+        if stopped_at in body:
+            raise KeyboardInterrupt
+        return write(context, body, **fields)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(mirroring, "write", until_stopped)
+        with pytest.raises(AssertionError, match="goes on from here"):
+            said("setup", "--yes")
+    cli("setup", "--yes")
+    own = ["Lint with ruff.", "Install with pnpm.", "Sign each tag.", "We squash merges."]
+    assert Actor().bodies() == sorted([*NATIVE, *PERSONAL[1:], *own])
+    assert "waiting" not in outcomes(cli("setup", "--dry-run")).values()
+
+
+def test_an_instruction_file_is_offered_once_unless_that_was_undone(project):
+    put(project / "CLAUDE.md", "@GEMINI.md\n")
+    put(project / "GEMINI.md", "- Lint with ruff.\n")
+    cli("import", put(project / ".github" / "copilot-instructions.md", "- Sign each tag.\n"), "--no-follow")
+    summary = cli("setup", "--yes")["steps"][0]["summary"]
+    assert summary.startswith("Imported 2 files (created: 1).")
+    put(project / "GEMINI.md", "- Lint with ruff.\n- Install with pnpm.\n")  # Memory follows it by itself.
+    assert outcomes(cli("setup", "--dry-run"))["Instruction files"] == "unchanged"
+    cli("undo", "--session", summary.split()[-1])
+    assert cli("setup", "--dry-run")["steps"][0]["found"] == "~/shop/CLAUDE.md, ~/shop/GEMINI.md"
+
+
+def test_it_says_once_what_many_files_left_out_and_what_waits(project):
+    for name, port in ("a", 5432), ("b", 6543):
+        head = f"---\n{name}: x\n---\n# Title\n<!-- generated -->\n"
+        put(project / ".cursor" / "rules" / f"{name}.mdc", f"{head}- Staging listens on port {port}.\n")
+    first = project / ".cursor" / "rules" / "a.mdc"
+    assert cli("setup", "--yes")["steps"][0]["notes"] == [
+        f"Left out of 2 files, such as {first}: a comment.",
+        f"Left out of 2 files, such as {first}: the front matter.",
+        "Conflicts to settle with `memoryguard conflicts list`: 1.",
+    ]

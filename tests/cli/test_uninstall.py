@@ -231,3 +231,41 @@ def test_markdown_export_keeps_text_as_text_and_overwrites_nothing_else(project,
     cli("export", "all.jsonl")
     for name in ("README.md", "all.jsonl"):
         assert "Name a new file" in refused("export", name, "--format", "markdown")["error"]
+
+
+@pytest.mark.parametrize("summary", ["", "v1\n\n## User Profile\nThe user likes tea.\n"])
+def test_codex_gets_its_notes_in_the_version_that_it_uses_and_with_its_first_line(scratch_home, summary):
+    put(scratch_home / ".codex" / "config.toml", '[features]\nmemories = true\n[memories]\nversion = "v2"\n')
+    path = put(scratch_home / ".codex" / "memories_v2" / "memory_summary.md", summary)
+    take_over()
+    assert Actor().bodies() == ["User Profile: The user likes tea."] * bool(summary)
+    cli("remember", "The user works from Lisbon.", "--scope", "user")
+    if summary:
+        cli("memory", "delete", id_of("tea"))
+    cli("uninstall")
+    first, second = path.read_text().splitlines()
+    assert first == "v1" and "Lisbon" in second and not codex_memory().exists()
+
+
+def test_what_a_deleted_instruction_file_said_comes_back_as_a_note(project, scratch_home):
+    (scratch_home / ".claude").mkdir()
+    take_over()
+    put(project / "AGENTS.md", "@style.md\n")
+    put(project / "style.md", "- Lint with ruff.\n")
+    put(project / "CLAUDE.md", "- Install with pnpm.\n")
+    cli("import", ".")
+    (project / "CLAUDE.md").unlink()
+    cli("uninstall")
+    assert "pnpm" in (text := text_under(claude_memory(project))) and "ruff" not in text
+
+
+def test_a_file_that_was_reworded_between_two_setups_is_pruned_by_the_line(project):
+    index = put(
+        claude_memory(project) / "MEMORY.md", f"* Builds use Bazel.\n* We ship daily.\n* {OLD_PORT}\n"
+    )
+    take_over()
+    put(index, index.read_text().replace("5432", "6543"))
+    take_over()
+    cli("memory", "delete", id_of("Bazel"))
+    cli("uninstall")
+    assert index.read_text() == f"* We ship daily.\n* {NEW_PORT}\n"

@@ -32,3 +32,13 @@ def test_after_setup_a_correction_holds_in_the_other_host_and_after_uninstall_in
     config.write_text(config.read_text() + "\n[memories]\ngenerate_memories = false\n")
     own = codex.run("Hello.").sent()[0]
     assert "Helix" in own and "indents with tabs" in own and f"when working in {project}" in own
+
+
+def test_codex_loads_what_was_given_back_to_the_second_version_of_its_memory(codex):
+    config = codex.folder / "config.toml"
+    own = '[features]\nmemories = true\n[memories]\nversion = "v2"\ngenerate_memories = false'
+    config.write_text(f"{config.read_text()}\n{own}\n")
+    cli("provider", "repair", "codex", "--take-over")
+    cli("remember", "The user works from Lisbon.", "--scope", "user")
+    cli("uninstall", "--yes")
+    assert "Lisbon" in codex.run("Hello.").sent()[0]

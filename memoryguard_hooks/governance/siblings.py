@@ -6,10 +6,13 @@ from ..memory import origins
 from ..memory.context import OPERATOR
 from ..storage.tables import Row
 from ..text.likeness import likeness
+from ..text.markdown import MAX_LEAD, PROHIBITION
 from .judge import Comparison
 
 _APART = Comparison("new", "Their files say both.", False)
+_COPY = Comparison("duplicate", "Another file says it word for word, under one more or less heading.", False)
 _ALIKE = 0.6
+_STANDS_ALONE = 60  # A shorter statement can take its whole meaning from a heading.
 _NUMBER_OR_POLE = r"(?i)\d+|\b(?:always|never|not|no|do|don.t)\b|\W"
 
 
@@ -23,10 +26,20 @@ def weighed(comparison: Comparison, first: Row, second: Row) -> Comparison:
     if files[0] & files[1]:
         bare = {re.sub(_NUMBER_OR_POLE, "", body).lower() for body in bodies}
         return comparison if opposed and len(bare) == 1 else _APART
+    by_people = first["agent_instance_id"] == second["agent_instance_id"] == OPERATOR
+    if by_people and _is_copy(*sorted(bodies, key=len)):
+        return _COPY
     limits = [set(origins.only_for(record)) for record in (first, second)]
     if comparison.relation != "duplicate" and all(limits) and limits[0].isdisjoint(limits[1]):
         return _APART  # Each is recalled with its own paths.
-    by_people = first["agent_instance_id"] == second["agent_instance_id"] == OPERATOR
     if comparison.relation == "new" and by_people and likeness(*bodies) < _ALIKE:
         return _APART
     return comparison
+
+
+def _is_copy(short: str, long: str) -> bool:
+    """People join rule files into one AGENTS.md, where the title of each becomes a heading."""
+    if len(short) < _STANDS_ALONE or not long.endswith((f" > {short}", f": {short}")):
+        return False
+    heading = long.removesuffix(short)
+    return len(heading) <= MAX_LEAD and not PROHIBITION.search(heading)

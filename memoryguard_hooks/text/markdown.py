@@ -18,7 +18,7 @@ BEGIN = "<!-- BEGIN memoryguard -->"
 END = "<!-- END memoryguard -->"
 _BULLET = re.compile(r"\A[-*+]\s*(?:\[[ xX]\] )?")
 _INDEX_LINE = re.compile(rf"{INDEX_LINK}[*_ ]*+(?:[-–—:：(（]|\.?\Z)")
-_PROHIBITION = re.compile(r"(?i)\b(?:never|not?|don.?ts?|avoid|forbidden|banned)\b|禁止|ない|不要|避免")
+PROHIBITION = re.compile(r"(?i)\b(?:never|not?|don.?ts?|avoid|forbidden|banned)\b|禁止|ない|不要|避免")
 _KINDS = {"heading_open": "heading", "fence": "code"}
 MAX_LEAD = 120
 # The lines at which something other than a statement starts, by what that is.
@@ -69,7 +69,7 @@ def statements(text: str, left_out: LeftOut | None = None) -> list[Note]:
     lead = previous = ""
     for at, (kind, line, block, level) in enumerate(_blocks(list(_without_comments(lines, left_out)))):
         if kind == "heading":
-            is_document_title = at == 0 and level == 1 and not _PROHIBITION.search(block)
+            is_document_title = at == 0 and level == 1 and not PROHIBITION.search(block)
             headings = {above: each for above, each in headings.items() if above < level}
             headings[level] = line, "" if is_document_title else block
             if is_document_title:
@@ -112,7 +112,8 @@ def _no_statement(block: str) -> str:
         inlined = re.sub(r"\](?:\[[^\[\]]*\]|(?!\())", "]()", inlined)
         parts = _parser().inline.parse(inlined, _parser(), {}, [])
         block = "".join(part.content for part in parts if part.type not in ("html_inline", "image"))
-    return "" if any(map(str.isalnum, block)) else "markup"
+    is_version = re.fullmatch(r"v\d+", block)  # Of the file's format, as in Codex's summary.
+    return "" if any(map(str.isalnum, block)) and not is_version else "markup"
 
 
 def _without_comments(lines: list[str], left_out: LeftOut) -> Iterator[str | None]:

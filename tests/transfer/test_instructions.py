@@ -143,6 +143,18 @@ def test_statements_that_their_writers_meant_side_by_side_are_left_so(user, proj
     assert [item["text"][-21:] for item in result["items"] if item["outcome"] == "conflicted"] == [items[-1]]
 
 
+@pytest.mark.parametrize(("heading", "memories"), [("Testing", 1), ("What to avoid", 2)])
+def test_a_rule_file_and_its_copy_in_a_joined_file_give_one_memory(user, project, heading, memories):
+    rule = "Fixtures build their data through the helpers in tests/factories, one call for each table."
+    files = {
+        "AGENTS.md": f"# Guide\n## {heading}\n{rule}",
+        ".cursor/rules/a.mdc": f"# {heading.split()[0]}\n{rule}",
+    }
+    write_files(project, files)
+    cli("import", ".")
+    assert len(user.bodies()) == memories
+
+
 def test_close_calls_are_counted_aloud(user, project):
     user.write("Deploys to staging go through the release pipeline.")
     write_files(project, {"AGENTS.md": "The release pipeline deploys staging every night."})

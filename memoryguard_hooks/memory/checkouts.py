@@ -8,6 +8,8 @@ from ..system import git_files
 from ..system.hints import NamedTuple
 from ..text.tilde import MAX_PATH, with_home
 
+_YOUNG_REFLOG = 1_000  # Bytes: about five commits.
+
 
 class Checkout(NamedTuple):
     root: str
@@ -110,9 +112,19 @@ def stamp(checkout: Checkout) -> str:
     directory = checkout.git_directory
     shallow = os.path.exists(os.path.join(directory, "shallow"))
     history = "shallow" if shallow else "whole" if has_commits(directory) else "empty"
+    config = git_files.read(directory, "config")
+    # With no remote its first commit names it, and that is often amended while the reflog is short.
+    youth = "[remote" not in config and min(_size(directory, "logs", "HEAD"), _YOUNG_REFLOG)
     # The config's text, since two edits can fall within one tick of a file system's clock.
-    config = zlib.crc32(os.fsencode(git_files.read(directory, "config")))
-    return f"{birth(checkout) or _changed_at(checkout, 'config')} {config} {history}"
+    digest = zlib.crc32(os.fsencode(config))
+    return f"{birth(checkout) or _changed_at(checkout, 'config')} {digest} {youth:d} {history}"
+
+
+def _size(*path: str) -> int:
+    try:
+        return os.path.getsize(os.path.join(*path))
+    except OSError:
+        return 0
 
 
 def _changed_at(checkout: Checkout, file: str) -> int:

@@ -46,9 +46,10 @@ def commits(names: Iterable[str]) -> set[str]:
 
 
 def outdates(names: list[str], earlier: list[str]) -> bool:
-    """Whether a project has an address by which a new clone could not find it under its earlier names."""
-    is_first = bool(addresses(names)) and not addresses(earlier)
-    return is_first or addresses(names, "former") > addresses(earlier, "former")
+    """Whether a new clone of a project would be missed by its earlier names."""
+    if not addresses(earlier):
+        return bool(addresses(names)) or commits(names) > commits(earlier)
+    return addresses(names, "former") > addresses(earlier, "former")
 
 
 def of(db: Database, project: str) -> list[str]:

@@ -62,7 +62,7 @@ class Sighting:
     def root(self) -> str | None:
         last = self.last
         # 0.1.0 took a shallow clone's boundary for the root, so what it stored is looked at again.
-        if last and last["stamp"] and last["remote"] == (self.remote or last["remote"]):
+        if last and last["stamp"] and self.remote and self.remote == last["remote"]:
             is_whole = last["stamp"].endswith("shallow") and not self.stamp.endswith("shallow")
             if last["root_commit"] is not None and not is_whole:
                 return str(last["root_commit"])
@@ -132,6 +132,8 @@ class Sighting:
             db.run(
                 "DELETE FROM aliases WHERE (alias = ? OR instr(alias, ?) = 1) AND project_ref = ?", starter
             )
+        if last.get("root_commit") not in (None, self.root) and not last["remote"]:
+            naming.learn(db, project, naming.of(db, project))  # Other machines know it by the old commit.
         naming.learn(db, project, [] if leaving else self.aliases[1:] + moves)
         tables.save(db, "aliases", {"alias": alias, "project_ref": project, "root_commit": self.root})
         facts = {

@@ -137,7 +137,8 @@ def _leave(context: Context, sighting: Sighting, source: str, target: str) -> De
 def _left(context: Context, source: str) -> str:
     kept = tables.select(context.db, "memories", f"project_ref = ? AND {records.IS_LIVE}", (source,))
     counts = f"{len(kept)}, of which rules: {sum(map(rules.in_force, kept))}"
-    return f"The old one keeps its memories ({counts}), which no longer reach it."
+    left = f"The old one keeps its memories ({counts}), which no longer reach it."
+    return left + " To fetch one: `memoryguard memory edit ID --scope project`." * bool(kept)
 
 
 def _name(context: Context, project: str) -> str:

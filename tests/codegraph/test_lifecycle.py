@@ -367,6 +367,14 @@ def test_a_new_worktree_is_built_at_its_first_edit_and_knows_what_was_lost(price
     assert user.source_remove(source=str(newer))["path"] == str(code)
 
 
+def test_an_edit_in_a_worktree_that_the_host_entered_gets_its_receipt(prices, code, monkeypatch):
+    git(code, "worktree", "add", "-q", tree := code / ".claude/worktrees/fix")
+    Actor(cwd=tree).codegraph_build()
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(code))
+    assert "shop/cart.py" in edit(Host("claude", cwd=tree), tree / "shop/prices.py", RENAMED)
+    assert names(Actor(cwd=tree), "before_tax") == ["before_tax"]
+
+
 def test_several_sources_are_all_built_and_searched(code, user, agent):
     added = [user.source_add(path=str(code / name)) for name in ("tests", "shop")]
     assert cli("codegraph", "build")["files"] == 4

@@ -163,6 +163,14 @@ def test_so_does_a_subfolder_of_a_project_without_git(user, scratch_home):
     assert Actor(cwd=inner).bodies() == [TABS]
 
 
+def test_what_is_saved_in_a_subfolder_takes_nothing_from_the_project_around_it(scratch_home):
+    (inner := scratch_home / "thesis/one").mkdir(parents=True)
+    outer = Actor(cwd=inner.parent)
+    outer.write(port := "The API listens on port 3000.")
+    Actor(cwd=inner).write("The API now listens on port 4000, not 3000.")
+    assert [(each["body"], each["status"]) for each in outer.memory_list()["items"]] == [(port, "active")]
+
+
 def test_a_host_that_enters_a_worktree_is_followed(user, project, monkeypatch):
     user.write("The parser is patched here.", paths=["src/parser.c"])
     git(project, "worktree", "add", "-q", tree := project / ".claude/worktrees/fix")
@@ -211,6 +219,16 @@ def test_without_a_remote_history_names_a_project_unless_it_could_be_another(clo
     assert adopt(alone) == adopt(alone) == project_of(clone("elsewhere", None))
     machine("third")
     assert project_of(clone("there/clinic", None)) == adopt(both[1], "clinic") != adopt(both[0], "bakery")
+
+
+def test_an_amended_first_commit_adds_a_name(project, machine, scratch_home):
+    before = names_of(user := Actor())
+    git(project, "commit", "-q", "--amend", "--allow-empty", "-m", "Reworded")
+    after = names_of(user)
+    assert adopt(before) == project_of(user)
+    machine("other")
+    git(scratch_home, "clone", "-q", project, "there/shop")
+    assert adopt(after) == project_of(Actor(cwd=scratch_home / "there/shop"))
 
 
 def test_a_rename_reaches_a_machine_that_is_behind_but_a_sibling_does_not_join(clone, machine):

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from memoryguard_hooks.memory import remotes
-from memoryguard_hooks.memory.checkouts import locate
+from memoryguard_hooks.memory import lineage, remotes
+from memoryguard_hooks.memory.checkouts import around, locate
 from memoryguard_hooks.text import git_config
-from support import write_files
+from support import git, repository, write_files
 
 URLS = ["gh:acme/shop", "gh:team/blog.git", "https://example.com/a b#c", "git@example.org:x/y;z", "../near"]
 AZURE = "dev.azure.com/acme/my%20team/_git/shop"
@@ -107,3 +107,34 @@ def test_each_address_has_one_spelling(scratch_home, url, expected):
     write_files(scratch_home / ".ssh", {"config": "Include more\n" + hosts})
     write_files(scratch_home / ".ssh", {"more": "Host box\nHostname=example.com\nPort 2223\n"})
     assert remotes.normalized(url, "/w") == expected
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_nest_of_checkouts_is_seen_as_git_sees_it(project, scratch_home, seed):
+    rng, tops = random.Random(seed), [project]
+    source = repository(scratch_home / "source")
+    git(source, "commit", "-q", "--allow-empty", "-m", "More")
+    ways = [
+        ["worktree", "add", "--detach"],
+        ["-c", "protocol.file.allow=always", "submodule", "add", source],
+        ["clone", source],
+        ["clone", "--depth=1", source.as_uri()],
+        ["clone", "--depth=2", source.as_uri()],
+        ["clone", f"--separate-git-dir={scratch_home}/apart", source],
+    ]
+    for number, way in enumerate(rng.sample(ways * 2, 12)):
+        if "apart" not in str(way) or not (scratch_home / "apart").exists():
+            git(parent := rng.choice(tops), *way, name := f"lib/n {number}")
+            tops.append(parent / name)
+    start = ask(source, "rev-list", "--max-parents=0", "HEAD").strip()
+    for top in tops:
+        (folder := top / "src").mkdir()
+        asked = ("--show-toplevel", "--git-common-dir", "--show-superproject-working-tree")
+        root, common, *outer = ask(folder, "rev-parse", "--path-format=absolute", *asked).splitlines()
+        checkout = locate(str(folder))
+        assert checkout == (root, common)
+        assert [each.root for each in around(checkout)][:1] == outer
+        if remote := remotes.own(checkout):
+            assert lineage.root_commit(common, remote) == start
+            if ask(folder, "rev-list", "--count", "HEAD").strip() == "1":
+                assert lineage.root_commit(common) == ""

@@ -88,7 +88,7 @@ def test_what_a_crash_left_in_the_log_is_read_too(user, claude, fault):
 def test_rules_arrive_from_a_store_that_cannot_be_migrated_yet(user, claude, fault):
     user.rule("Never push to main.")
     with closing(sqlite3.connect(data() / "memory.db")) as db:
-        for kind, name in re.findall(r"CREATE (?:UNIQUE )?(\w+) (\w+)", "\n".join(MIGRATIONS[1])):
+        for kind, name in re.findall(r"CREATE (?:UNIQUE )?(\w+) (\w+)", "\n".join(MIGRATIONS[-1])):
             db.execute(f"DROP {kind} IF EXISTS {name}")
         for column in ("checks", "checks_approved", "commands", "errors", "expires_at"):
             db.execute(f"ALTER TABLE memories DROP {column}")

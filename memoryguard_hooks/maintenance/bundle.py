@@ -49,7 +49,10 @@ def write(context: Context, target: str) -> Row:
     with closing(open_store(context.home, create=has_data, patience=context.patience)) as db:
         _check_target(context, db, target)
     content = {name: due for name in parts.all if (due := parts.due(name))}
-    with backups.locked(context.home), tempfile.TemporaryDirectory(dir=context.home) as folder:
+    with (
+        backups.locked(context.home),
+        tempfile.TemporaryDirectory(prefix=backups.SCRATCH, dir=context.home) as folder,
+    ):
         every = [file for due in content.values() for file in due]
         for done, file in enumerate(every):
             context.progress(done, len(every))

@@ -9,7 +9,7 @@ from functools import partial
 
 from ..extension.resources import Restoring
 from ..governance.ledger import purged
-from ..memory import bindings, followed, purges, roster
+from ..memory import bindings, purges, roster
 from ..memory.context import Context
 from ..memory.linked import Projects
 from ..storage import backups, erasures, tables
@@ -18,10 +18,9 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, tolerated
 from ..system.home import size
 from ..system.settings import MODE, Setting, Settings
-from ..text.tilde import with_home
 from ..transfer import archive
 from ..transfer.merging import Merger
-from . import bundle, files, holdings, recovery
+from . import bundle, files, fitting, holdings, recovery
 from .parts import MEMORY, SETTINGS, File, Folder, Parts
 from .purge import purge
 
@@ -64,7 +63,7 @@ def restore(context: Context, path: str, replace: Collection[str], preview: bool
 @contextmanager
 def _scratch(context: Context, parts: Parts) -> Iterator[Context]:
     with (
-        tempfile.TemporaryDirectory(dir=context.home) as folder,
+        tempfile.TemporaryDirectory(prefix=backups.SCRATCH, dir=context.home) as folder,
         Folder(folder, parts.plugins, context.app.catalog).context(probe=True) as scratch,
     ):
         yield scratch
@@ -108,7 +107,9 @@ class _Restore:
         restoring = self._restoring()
         # All are prepared first, since what one part erases can reach into another.
         for name in others:
-            self._rename_projects(name)
+            for file in self.parts.stored(name, self.backup.home):
+                if file.store:
+                    fitting.rename_projects(file.path(self.backup.home), self.project_ids)
             if prepare := self.parts.all[name].prepare:
                 prepare(restoring)
         for done, name in enumerate(others):
@@ -125,6 +126,9 @@ class _Restore:
         held = holdings.Holding.of(backup.db).memories
         for memory_id in sorted(held & gone):  # In the unpacked backup, so that no part brings its words.
             purge(backup, memory_id)
+        for part in self.parts.all.values():
+            if part.prepare and not part.files:  # Its data is in the store.
+                part.prepare(self._restoring())
         used = "SELECT 1 FROM decisions UNION ALL SELECT 1 FROM projects LIMIT 1"
         if STORE_FILE in self.sound and here.db.value(used) and MEMORY not in self.replace:
             result = self._merge_memory()
@@ -166,7 +170,10 @@ class _Restore:
 
     def _put_memory(self, gone: set[str]) -> Row:
         here, backup = self.here, self.backup
-        notes = [*_stop_following_others(backup)]
+        fitting.drop_others_checkouts(backup)
+        if STORE_FILE in self.sound:
+            self._keep_projects()
+        notes = [*fitting.stop_following_others(backup)]
         notes += [f"Authorized source: {row['path']}" for row in tables.select(backup.db, "sources")]
         in_force = tables.select(backup.db, "memories", "injection_policy = 'always' AND status = 'active'")
         notes += [f"Mandatory rule: {rule['body']}" for rule in in_force]
@@ -188,19 +195,21 @@ class _Restore:
         outcome = "replaced" if MEMORY in self.replace and STORE_FILE in self.sound else "restored"
         return _result(MEMORY, outcome, counts, notes) | {"groups": groups}
 
-    def _rename_projects(self, name: str) -> None:
-        """Give the rows of the backup's part the ids that their projects have here."""
-        for file in self.parts.stored(name, self.backup.home):
-            if file.store and self.project_ids:
-                with files.as_it_is(file.path(self.backup.home)) as db, db.transaction():
-                    for (table,) in db.run(
-                        """SELECT printf('"%w"', t.name) FROM sqlite_master t, pragma_table_info(t.name) c
-                        WHERE t.type = 'table' AND c.name = 'project_ref'"""
-                    ):
-                        for pair in self.project_ids.items():
-                            db.run(
-                                f"UPDATE OR IGNORE {table} SET project_ref = ?2 WHERE project_ref = ?1", pair
-                            )
+    def _keep_projects(self) -> None:
+        """The other files here name projects by their ids, which must outlast the store that is replaced."""
+        moved = fitting.add_projects(self.backup, self.here.db)
+        stranded = {
+            name
+            for name in self.parts.all.keys() - self.replace
+            for file in self.parts.files(name)
+            if file.store and file.name in self.sound and fitting.names_any(file.path(self.here.home), moved)
+        }
+        if stranded:
+            raise MemoryGuardError(
+                "invalid_argument",
+                "Nothing was restored: the backup has other ids for the projects of "
+                f"{', '.join(sorted(stranded))}. Replace those parts too, or restore without --replace.",
+            )
 
     def _part(self, name: str, restoring: Restoring) -> Row:
         part, held = self.parts.all[name], self.parts.stored(name, self.backup.home)
@@ -254,15 +263,6 @@ class _Restore:
             notes.append(f"Left as set here: {', '.join(kept)}. `--replace settings` takes the backup's.")
         outcome = "merged" if taken else "kept" if kept else "unchanged"
         return _result(SETTINGS, outcome, {"settings": len(taken)} if taken else {}, notes)
-
-
-def _stop_following_others(backup: Context) -> Iterator[str]:
-    """Another machine's file of the same name is no edit of the one imported, and must retire no memory."""
-    for row in backup.db.run("SELECT * FROM followed"):
-        path = os.path.normpath(os.path.join(row["root"], with_home(row["file"])))
-        if followed.stamp(path) != row["stamp"]:
-            backup.db.run("DELETE FROM followed WHERE seq = ?", (row["seq"],))
-            yield f"No longer followed, as it is missing or differs here: {path}. Import it to follow it."
 
 
 def _result(name: str, outcome: str, counts: Row | None = None, notes: list[str] | None = None) -> Row:

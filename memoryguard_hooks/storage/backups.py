@@ -20,6 +20,8 @@ DAMAGED = "damaged-"
 KEPT, MERGED = "kept-", "merged-"
 # The copy from before a sweep or a compaction still holds what was removed, so it does not stay long.
 CARE, CARE_DAYS = "care-", 7
+# Folders in the data directory, for a backup that is being packed or unpacked under the lock.
+SCRATCH = "tmp-backup-"
 # Where the day's job leaves word for the next session.
 NEWS = "backup/news"
 _HELD: ContextVar[tuple[str, ...]] = ContextVar("held", default=())
@@ -149,6 +151,10 @@ def locked(home: str, patience: float = 60) -> Iterator[None]:
         yield
         return
     with held(lock_path(home), patience, "A backup, purge, sweep or compaction is under way. Try again."):
+        for left in _listed(home, f"{SCRATCH}.+"):  # Their process was killed, and no erasing reaches them.
+            import shutil
+
+            shutil.rmtree(left, ignore_errors=True)
         before = _HELD.set((*_HELD.get(), home))
         try:
             yield

@@ -39,7 +39,7 @@ class Incoming:
             aliases = [
                 row
                 for row in self.content["aliases"]
-                if row["project_ref"] == own and _may_be_here(row, names)
+                if row["project_ref"] == own and may_be_here(row, names)
             ]
             known = own if own in here else naming.match(names, here, project["name"])
             same_alias = filter(None, (tables.load(db, "aliases", row["alias"]) for row in aliases))
@@ -198,7 +198,7 @@ class Incoming:
         return str(self.decisions[change["decision_id"]]["created_at"])
 
 
-def _may_be_here(alias: Row, names: list[str]) -> bool:
+def may_be_here(alias: Row, names: list[str]) -> bool:
     """False for another machine's path at which this one has another repository."""
     there = checkouts.at(alias["alias"]) if alias["alias"].startswith("git:") else None
     if not there:

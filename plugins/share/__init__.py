@@ -10,7 +10,7 @@ from . import watching
 if TYPE_CHECKING:
     import click
 
-    from memoryguard_hooks import Operation, Tally
+    from memoryguard_hooks import BackupPart, Operation, Tally
 
 
 @hookimpl
@@ -26,9 +26,22 @@ def memoryguard_on_start(context: Context, event: Event) -> None:
 
 @hookimpl
 def memoryguard_hint(context: Context, topic: str) -> str | None:
-    if topic != "purged" or not context.db.value("SELECT 1 FROM places WHERE place GLOB 'share:*'"):
-        return None
-    return f"A repository's {watching.FOLDER} and its history, if it was shared: `memoryguard share status`."
+    hints = {
+        "purged": f"A repository's {watching.FOLDER} and its history, if it was shared: "
+        "`memoryguard share status`.",
+        "restored": "A team's memories are served again after `memoryguard share accept` in its repository.",
+    }
+    is_used = topic in hints and context.db.value("SELECT 1 FROM places WHERE place GLOB 'share:*'")
+    return hints[topic] if is_used else None
+
+
+@hookimpl
+def memoryguard_backup_parts() -> list[BackupPart]:
+    from memoryguard_hooks import BackupPart
+
+    from .restoring import prepare
+
+    return [BackupPart("share", [], prepare=prepare)]
 
 
 @hookimpl(optionalhook=True)

@@ -32,6 +32,7 @@ from support import (
     git,
     refused,
     refused_process,
+    repository,
     said,
     token,
     write_files,
@@ -295,6 +296,13 @@ def test_a_backup_is_consistent_while_another_process_writes(user, file, new_mac
         assert user.journal_read(task_id=task_id) and user.memory_read(memory_id=memory_id)
 
 
+def test_erasing_clears_what_a_killed_restore_left(full, user):
+    (left := data() / "tmp-backup-k1lled").mkdir()
+    shutil.copy(data() / "journal.db", left)
+    user.journal_purge(task_id=full["task_id"])
+    assert files_holding("xylophone") == []
+
+
 def test_a_terminal_is_shown_the_preview_and_asked(user, file, new_machine):
     cli("rule", "add", RULE), cli("backup", file), new_machine()
     declined = terminal("restore", file, typing=["n"])
@@ -308,6 +316,38 @@ def test_another_machines_instruction_file_retires_no_memory(user, project, file
     write_files(project, {"AGENTS.md": "- We ship on Mondays only.\n"})
     assert "No longer followed" in said("restore", file)
     assert [each["body"] for each in user.memory_search(query="staging port")] == [NOTE]
+
+
+def test_another_repository_at_the_same_path_gets_nothing(user, project, file, new_machine, monkeypatch):
+    user.write(NOTE), cli("source", "add", "."), cli("backup", file), new_machine()
+    moved = project.rename(project.with_name("moved"))
+    monkeypatch.chdir(repository(project, "https://example.com/acme/other.git"))
+    assert "Authorized source" not in said("restore", file)
+    assert (user.bodies(), Actor(cwd=moved).bodies()) == ([], [NOTE])
+
+
+def test_replacing_the_store_cuts_no_other_part_off_from_its_projects(full, user, file, new_machine):
+    cli("backup", file)
+    elsewhere = Actor(cwd=repository(Path.home() / "later"))
+    elsewhere.journal_create(title="In a project that the backup lacks")
+    cli("restore", file, "--replace", "memory")
+    assert elsewhere.journal_list()["total"] == 1
+    new_machine(), user.journal_create(title="Under another id")
+    before = dumps()
+    assert "projects of journal" in refused("restore", file, "--replace", "memory")["error"]
+    assert dumps() == before
+    cli("restore", file, "--replace", "memory", "--replace", "journal")
+    assert everything(user)["tasks"] == [("Move the xylophone", 1)]
+
+
+def test_a_yes_to_a_team_is_not_restored(user, project, file, new_machine):
+    write_files(project, {".memoryguard/memories/port.md": f"---\nmemoryguard: 1\n---\n\n{NOTE}\n"})
+    cli("share", "accept", "--yes"), cli("backup", file)
+    assert user.bodies() == [NOTE]
+    new_machine()
+    assert "share accept" in said("restore", file) and user.bodies() == []
+    cli("share", "accept", "--yes")
+    assert user.bodies() == [NOTE] and user.storage_audit()["healthy"]
 
 
 def test_the_data_of_a_released_version_is_restored(user, file, new_machine):

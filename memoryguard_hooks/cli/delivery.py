@@ -50,16 +50,21 @@ def _cue(entry: Row) -> str:
     return cue + " (subagent)" * bool(entry["subagent_id"])
 
 
+def _line(record: Row) -> str:
+    rivals = ", ".join(record.get("conflicts_with", []))
+    return f"  {record['memory_id']}  {quoted(record)}" + f" [conflicts with {rivals}]" * bool(rivals)
+
+
 def _show_preview(preview: Row) -> None:
     show(
         preview,
         "Hooks are paused or recall is off, so none of this is given now." * preview["switched_off"],
         "It would get:" if preview["notes"] else "It would get no note.",
-        *(f"  {each['memory_id']}  {quoted(each)}" for each in preview["notes"]),
+        *map(_line, preview["notes"]),
         "Nearest misses:" * bool(preview["misses"]),
-        *(f"  {each['memory_id']}  {quoted(each)}: {each['reason']}" for each in preview["misses"]),
+        *(f"{_line(each)}: {each['reason']}" for each in preview["misses"]),
         "Already there from the conversation's start:" * bool(preview["at_start"]),
-        *(f"  {each['memory_id']}  {quoted(each)}" for each in preview["at_start"]),
+        *map(_line, preview["at_start"]),
         "To help a miss: memoryguard memory edit ID --keyword WORD" * bool(preview["misses"]),
     )
 

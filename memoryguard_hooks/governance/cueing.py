@@ -21,8 +21,9 @@ def normal(cues: dict[str, Sequence[str] | None]) -> Row:
 
 
 def joined(decision: Decision, record: Row, given: Row) -> dict[str, list[str]]:
-    """A note's cues with those given. An agent's triggers must not keep a preference from every start."""
-    if not decision.by_user and any(map(given.get, TRIGGERS)) and preferences.stands_until_cued(record):
+    """A note's cues with those given. Only the user's triggers keep a preference from every start."""
+    by_user = decision.by_user and not decision.lacks_yes
+    if not by_user and any(map(given.get, TRIGGERS)) and preferences.stands_until_cued(record):
         given = {"keywords": given.get("keywords")}
         decision.remarks.append(f"{record['memory_id']} comes at every start, so it takes only keywords.")
     return {name: list(dict.fromkeys([*record[name], *given[name]])) for name in CUES if given.get(name)}

@@ -11,7 +11,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
-from . import neighbours
+from . import neighbours, siblings
 from .neighbours import Neighbour
 
 if TYPE_CHECKING:
@@ -125,7 +125,8 @@ def _claim(record: Row | None) -> object:
     """What a record says, to whom, and how strongly. None if it is not served."""
     if not record or record["status"] not in records.LIVE:
         return None
-    return record["body"], rules.in_force(record), record["locked"], [record[name] for name in REACH]
+    reach = [record[name] for name in REACH]
+    return record["body"], rules.in_force(record), record["locked"], reach, siblings.footing(record)
 
 
 def _together(first: Row, second: Row) -> bool:

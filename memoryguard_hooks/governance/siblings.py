@@ -4,7 +4,7 @@ import re
 
 from ..memory import origins
 from ..memory.context import OPERATOR
-from ..storage.tables import Row
+from ..storage.tables import Row, digest
 from ..text.likeness import likeness
 from ..text.markdown import MAX_LEAD, PROHIBITION
 from .judge import Comparison
@@ -16,6 +16,18 @@ _STANDS_ALONE = 60  # A shorter statement can take its whole meaning from a head
 _NUMBER_OR_POLE = r"(?i)\d+|\b(?:always|never|not|no|do|don.t)\b|\W"
 
 
+def footing(record: Row) -> tuple[set[str], set[str]]:
+    """The files and the paths for whose sake a contradiction of this record may be passed over.
+
+    There are none for a rule or a locked record, nor for words that somebody other than a file gave it.
+    """
+    guarded = record["locked"] or record["injection_policy"] == "always"
+    if guarded or not (grounds := origins.grounds(record)) or record["provenance"][0]["door"] != "import":
+        return set(), set()
+    own = digest(record["body"])
+    return {each["file"] for each in grounds if each["digest"] == own}, set(origins.only_for(record))
+
+
 def weighed(comparison: Comparison, first: Row, second: Row) -> Comparison:
     """The judge's comparison of two texts that differ, given where they came from."""
     files = [{ground["file"] for ground in origins.grounds(record)} for record in (first, second)]
@@ -23,6 +35,10 @@ def weighed(comparison: Comparison, first: Row, second: Row) -> Comparison:
         return comparison
     bodies = first["body"], second["body"]
     opposed = comparison.relation in ("conflict", "correction")
+    if opposed:
+        files = [footing(record)[0] for record in (first, second)]
+        if not all(files):
+            return comparison
     if files[0] & files[1]:
         bare = {re.sub(_NUMBER_OR_POLE, "", body).lower() for body in bodies}
         return comparison if opposed and len(bare) == 1 else _APART

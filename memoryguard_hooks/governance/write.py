@@ -62,6 +62,7 @@ def write(
     draft["kind"] = kind or classify(clean["body"])[0]
     related: list[Neighbour] = []
     with deciding(context, "memory_write") as decision:
+        decision.lacks_yes = bool(ground)  # An agent can edit a file too.
         named = records.get(context, supersedes) if supersedes else None
         model = named if named and (operator or named["share_group_id"] == context.group) else None
         draft.update(authorize.reach(context, scope, audience or None, model))

@@ -54,4 +54,4 @@ def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
     ]
     kept = [each for memory_id, each in found.items() if memory_id not in guessed[_MOST_DERIVED:]]
     # A folder's instruction file can bring a hundred at once, which must not crowd the others out.
-    return sorted(kept, key=lambda each: bool(origins.only_for(each.record)))
+    return sorted(kept, key=lambda each: (not each.record["locked"], bool(origins.only_for(each.record))))

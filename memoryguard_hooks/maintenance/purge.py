@@ -3,10 +3,10 @@
 import json
 
 from ..extension.manager import OWN_PACKAGE, Plugins
-from ..governance import disputes, quarantine
+from ..governance import disputes, quarantine, replacing
 from ..governance.ledger import Decision, deciding
 from ..lifecycle import steps
-from ..memory import purges, records, rules
+from ..memory import origins, purges, records, rules
 from ..memory.context import Context
 from ..storage import backups, tables
 from ..storage.database import Database
@@ -37,11 +37,13 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
         with db.transaction():
             records.get(context, memory_id, record["revision"])
             with deciding(context, "memory_purge") as decision:
+                displaced = _displaced(db, memory_id)
                 decision.remove("memories", memory_id)
                 for link in records.links(db, memory_id):
                     decision.remove("links", link["link_id"])
                 decision.explain("purged", "Erased for good.", memory_id)
                 heirs, warnings = _disinherit(decision, memory_id)
+                warnings += displaced
                 decision.remarks += warnings
             _erase(db, memory_id)
         purges.keep(context.home, memory_id)
@@ -64,6 +66,7 @@ def purge(context: Context, memory_id: str, expected_revision: int | None = None
     alike = [row[0] for row in db.run(quoting, (json.dumps([*pieces]),))]
     relatives = filter(None, dict.fromkeys([*record["supersedes"], record["superseded_by"], *edits, *alike]))
     copies += [f"{other}, a related memory that may say much the same." for other in relatives]
+    copies += [f"{each['file']}, from which it was imported." for each in origins.grounds(record)]
     copies += context.plugins.call("memoryguard_hint", context=context, topic="purged")
     return {
         "memory_id": memory_id,
@@ -85,6 +88,16 @@ def _wordings(context: Context, versions: list[Row]) -> list[str]:
     return sorted(
         {each.get("body") or each.get("wording", "") for each in (*versions, *sources, original)} - {""}
     )
+
+
+def _displaced(db: Database, memory_id: str) -> list[str]:
+    """A warning for each record that gave way to it for some readers, who now get neither."""
+    return [
+        f"{old['memory_id']} stays away where this one had taken its place. "
+        f"To bring it back: `memoryguard rule except --revoke {way['exception_id']}`."
+        for old, way in replacing.ways_back(db, memory_id)
+        if "exception_id" in way
+    ]
 
 
 def _disinherit(decision: Decision, memory_id: str) -> tuple[set[str], list[str]]:

@@ -74,7 +74,7 @@ class Context:
         self.caller = caller
         self.workspace = workspace
         self.folder = ""  # Where in it the host was started, if a hook says.
-        self.loaded: dict[str, bool] = {}  # By path, whether the host loads an instruction file itself.
+        self.loaded: dict[str, set[str]] = {}  # By path, the lines that the host loads from a file itself.
         self.patience = patience
         self.probe = probe
         self.began = timestamp()

@@ -54,6 +54,12 @@ def given(context: Context, agent: str, session: str) -> list[Row]:
     return [entry for batch in context.runtime.read(_scope(agent, session)).values() for entry in batch]
 
 
+def readers(context: Context, memory_id: str) -> list[tuple[str, str]]:
+    """The agent and session of each conversation in the log that was given a memory."""
+    known = [(each["agent_instance_id"], each["session_id"]) for each in conversations(context)]
+    return [each for each in known if any(entry["memory_id"] == memory_id for entry in given(context, *each))]
+
+
 def last(context: Context, memory_id: str) -> Row | None:
     """When a note last came to any agent, within a year."""
     return context.runtime.read(_LAST).get(memory_id)

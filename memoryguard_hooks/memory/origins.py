@@ -8,6 +8,8 @@ An entry of a record's provenance that came from a file is one of its *grounds*.
 """
 
 import os
+import re
+from contextlib import suppress
 
 from ..storage import tables
 from ..storage.tables import Row
@@ -17,6 +19,8 @@ from .context import OPERATOR, Context
 
 USER = "the user"
 _LISTED = 8
+_MAX_READ = 2**20
+_BULLET = r"\A\s*[-*+]\s+(?:\[[ xX]\] )?"
 
 
 def grounds(record: Row) -> list[Row]:
@@ -75,20 +79,39 @@ def is_loaded(context: Context, record: Row) -> bool:
         return False
     digest = tables.digest(record["body"])
     paths = (path_of(context, record, ground) for ground in said if ground["digest"] == digest)
-    return any(_loads(context, path) for path in paths if path)
+    return any(_is_among(record["body"], _loaded_lines(context, path)) for path in paths if path)
 
 
-def _loads(context: Context, path: str) -> bool:
+def _loaded_lines(context: Context, path: str) -> set[str]:
+    """As the file is now and in this worktree, which need not be as it was imported."""
     if path not in context.loaded:
         provider = context.plugins.provider(context.caller.provider)
         root = context.checkout.root if context.checkout else ""
-        context.loaded[path] = bool(
+        context.loaded[path] = set()
+        if (
             provider
             and (provider.instructs_subagents or not context.caller.subagent)
             and os.path.isfile(path)
             and provider.loads(os.path.realpath(path), root, os.path.realpath(context.folder or root))
-        )
+        ):
+            with suppress(OSError, UnicodeError), open(path, encoding="utf-8-sig") as file:
+                context.loaded[path] = _lines(file.read(_MAX_READ))
     return context.loaded[path]
+
+
+def _is_among(body: str, lines: set[str]) -> bool:
+    """Whether each of its lines ends in one of these. Headings and a lead-in may stand in front."""
+    for line in _lines(body):
+        endings = (line[word.start() :] for word in re.finditer(r"\S+", line))
+        if lines.isdisjoint(endings):
+            return False
+    return True
+
+
+def _lines(text: str) -> set[str]:
+    """Without bullets and comments. Parsing the Markdown would cost more than the whole hook."""
+    shown = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    return {re.sub(_BULLET, "", line).strip() for line in shown.split("\n")} - {""}
 
 
 def marks(context: Context, record: Row) -> str:

@@ -37,6 +37,10 @@ def combine(base: Row, mine: Row, theirs: Row) -> Combined:
             clashes.append(name)
     if mine["body"] != theirs["body"]:  # Checks go with the words that they were made for.
         record |= {name: worded[record["body"]][name] for name in ADVICE}
+    if theirs["locked"] > mine["locked"] and mine["body"] not in (base["body"], theirs["body"]):
+        # A lock was of the text that it saw, and an agent may have written this one.
+        record.update(locked=False, injection_policy=mine["injection_policy"])
+        clashes.append("locked")
     # A deletion was of the text and the end that it saw, not of what has been written here since.
     if (
         record["status"] in records.RETIRED

@@ -116,7 +116,12 @@ class Mirror:
                 yield item
             elif digest in having:
                 yield self._keep(having[digest], digest)
-        self.taken = set(self.said)
+        # What was purged stays known, or a switch of branches and back would bring it in again.
+        self.taken = {*self.said, *filter(self._left_no_trace, self.taken - self.said.keys())}
+
+    def _left_no_trace(self, digest: int) -> bool:
+        quoted = "SELECT 1 FROM changes WHERE table_name = 'memories' AND instr(after, ?)"
+        return not self.context.db.value(quoted, (str(digest),))
 
     def _ground(self, digest: int) -> Row:
         author = {"agent_instance_id": self.host, "provider": self.host} if self.host else {}
@@ -165,11 +170,13 @@ class Mirror:
             record = decision.record(memory_id)
             why = self._why_kept(record, digest)
             others = [each for each in record["provenance"] if not self._is_own(each, digest)]
-            if why and others:
+            if why and others and not records.reserved(record):
                 _stand_on(decision, record, others)
             else:  # It still names its file, and keeps its paths.
                 past = [
-                    {name: value for name, value in each.items() if name != "digest"}
+                    each
+                    if why and each in others
+                    else {name: each[name] for name in each if name != "digest"}
                     for each in record["provenance"]
                 ]
                 decision.revise(memory_id, provenance=past, status=record["status"] if why else "deleted")

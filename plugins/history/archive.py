@@ -60,7 +60,7 @@ MIGRATIONS = [
         """INSERT INTO clock SELECT date(max(at)), NULL
         FROM (SELECT max(at) AS at FROM turns UNION SELECT max(changed_at) FROM transcripts)""",
         "CREATE TABLE clock_errors (claimed TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL)",
-        # The conversations whose turn may have been running when a memory that they wrote was purged.
+        # The conversations whose turn may have been running when a memory that they knew was purged.
         "CREATE TABLE purges (session_id TEXT PRIMARY KEY, at TEXT NOT NULL)",
         "ALTER TABLE turns ADD COLUMN scripted INTEGER NOT NULL DEFAULT 0",
     ),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memoryguard_hooks import Database, note_erased, text_index
 from memoryguard_hooks.extension.manager import OWN_PACKAGE, Plugins
+from memoryguard_hooks.memory import deliveries
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 
@@ -139,7 +140,7 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
 
 
 def close_running_turns(archive: Archive, memory_id: str) -> None:
-    """The conversations that wrote a memory may not have stopped yet, and its text will not be known later.
+    """Conversations that wrote or were given a memory may still run, and its text will not be known later.
 
     So what they have said is read now, to be blanked, and the rest of their present turn is kept out.
     """
@@ -149,12 +150,20 @@ def close_running_turns(archive: Archive, memory_id: str) -> None:
         AND (memory_id = :id OR decision_id IN (SELECT decision_id FROM changes WHERE row_key = :id))""",
         {"id": memory_id},
     )
-    for name, session in writers:
+    hosts = dict(map(tuple, context.db.run("SELECT agent_instance_id, provider FROM bindings")))
+    readers = [
+        (hosts.get(agent) or agent, session) for agent, session in deliveries.readers(context, memory_id)
+    ]
+    known = {*map(tuple, writers), *readers}
+    for name in sorted({name for name, _ in known}):
         if provider := context.plugins.provider(name):
-            archive.take_in(
-                [(provider, path) for path in provider.transcripts() if session in Path(path).name]
-            )
-            archive.db.run("INSERT OR REPLACE INTO purges VALUES (?, ?)", (f"{name}:{session}", timestamp()))
+            sessions = [session for host, session in known if host == name and session]
+            paths = [path for path in provider.transcripts() if any(map(Path(path).name.count, sessions))]
+            archive.take_in([(provider, path) for path in paths])
+            for session in sessions:
+                archive.db.run(
+                    "INSERT OR REPLACE INTO purges VALUES (?, ?)", (f"{name}:{session}", timestamp())
+                )
 
 
 def purge(archive: Archive, bodies: list[str]) -> None:

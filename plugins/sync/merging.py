@@ -6,9 +6,24 @@ from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.changes import FIELDS, Combined, combine
 
+# All that could weaken a record.
+_UNDER_LOCK = [name for name in FIELDS if name not in ("keywords", "supersedes", "metadata", "confidence")]
+
+
+def lock_first(base: Row, mine: Row, theirs: Row) -> tuple[Row, Row] | None:
+    """The two sides, if just the first has locked the record since `base`."""
+    unlocked, locked = sorted((mine, theirs), key=lambda side: side["locked"])
+    is_new = locked["locked"] and not (unlocked["locked"] or base["locked"])
+    return (locked, unlocked) if is_new and locked["status"] in records.OPEN else None
+
 
 def merged(base: Row, mine: Row, theirs: Row) -> Combined:
     record, clashes = combine(base, mine, theirs)
+    if sides := lock_first(base, mine, theirs):
+        # The other machine's agents knew of no lock, so the record stays as the user saw it.
+        was, locked, other = map(records.undisputed, (base, *sides))
+        overruled = [name for name in _UNDER_LOCK if other[name] not in (was[name], locked[name])]
+        return Combined(record | {name: sides[0][name] for name in _UNDER_LOCK}, overruled)
     # A deletion here was of the text that it saw, as one there would have been.
     rewritten_there = theirs["status"] in records.OPEN and theirs["body"] == record["body"] != mine["body"]
     if mine["status"] == "deleted" != base["status"] and rewritten_there:

@@ -146,11 +146,14 @@ class Taker:
         if records.substance(merged) != records.substance(local):
             decision.put("memories", merged)
             self.counts["changed"] += 1
-        if "body" in clashes and theirs["status"] in records.LIVE:
-            self._keep_beside(decision, merged, theirs)
+        sides = merging.lock_first(was, local, theirs)
+        overruled = sides[1] if sides else theirs
+        if "body" in clashes and overruled["status"] in records.LIVE:
+            self._keep_beside(decision, merged, overruled)
         elif clashes:
+            whose = "it was locked with" if sides else "it has here"
             self.notes.append(
-                f"{own} was changed on both sides, and keeps the {', '.join(clashes)} that it has here."
+                f"{own} was changed on both sides, and keeps the {', '.join(clashes)} that {whose}."
             )
         return True
 
@@ -167,7 +170,7 @@ class Taker:
         self.problems[arrival.name] = f"It holds what may not be stored ({findings[0].label}). Take that out."
 
     def _keep_beside(self, decision: Decision, record: Row, theirs: Row) -> None:
-        """The other machine's text becomes a record of its own, which goes back to it with the conflict."""
+        """The text that gave way becomes a record of its own, which travels with the conflict."""
         own, other = record["memory_id"], disputes.diverged_id(record["memory_id"], theirs["body"])
         other = tables.new_id("m") if other in self.erased or self._local(other) else other
         decision.put(

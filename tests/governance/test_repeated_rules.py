@@ -149,3 +149,10 @@ def test_the_console_says_what_a_reworded_rule_no_longer_stops(user, client):
         "no longer stops running"
         in client.post("memory/item", "edit", rule, **rule, revision=1, **fields).text
     )
+
+
+def test_purging_a_stand_in_says_how_the_wider_rule_comes_back(user, verdicts):
+    user.rule(PLAIN, scope="user")
+    (warning,) = user.memory_purge(memory_id=user.rule(PLAIN, checks=[])["memory_id"])["warnings"]
+    cli(*warning.split("`")[1].split()[1:])
+    assert verdicts() == ("deny", "deny")

@@ -158,3 +158,10 @@ def test_a_purge_leaves_no_trigger_or_record_of_one(claude, user):
     assert claude.shell("zorblax deploy").context
     Actor().memory_purge(memory_id=note["memory_id"])
     assert files_holding("zorblax") == files_holding("QUUX") == files_holding("quux") == []
+
+
+def test_an_agents_notes_do_not_take_a_locked_ones_room(claude, user, agent, notes):
+    user.memory_lock(memory_id=notes[HELM])
+    for thing in ("apples", "boats", "cars"):
+        agent.write(f"Mind {thing} {thing[::-1]}.", commands=["helm upgrade"], priority=50)
+    assert HELM in claude.shell("helm upgrade shop .").context

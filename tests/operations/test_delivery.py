@@ -70,3 +70,9 @@ def test_wrong_at_a_prompt_is_explained_by_why(claude, note):
 def test_a_rule_cannot_be_called_wrong_and_an_agent_calls_nothing_wrong(user, agent, note):
     assert "rule except" in refused("memory", "wrong", user.rule("Be kind.")["memory_id"])["error"]
     assert fails(agent.memory_wrong, memory_id=note) == "admin_scope_required"
+
+
+def test_a_tried_prompt_marks_a_conflict(user):
+    for port in (8080, 9090):
+        user.write(f"The API runs on port {port}.")
+    assert said("why", "which port does the API run on?").count("[conflicts with m_") == 2

@@ -51,3 +51,13 @@ def test_a_purge_blanks_wordings_that_were_never_a_version(user, claude, prompts
     purge(user)
     assert archived(user) == {"claude:s1": ["remember: [purged]"] * len(prompts)}
     assert files_holding("Zanzibar") == []
+
+
+def test_a_conversation_that_was_only_given_it_is_cleaned_too(user, claude):
+    user.write(TEXT)
+    assert TEXT in claude.prompt("which freight client is it?").context
+    transcript("s1", asked("Which?"), answered(f"{TEXT}."))
+    purge(user)
+    claude.stop(transcript_path=str(transcript("s1", answered(f"Again: {TEXT}."))))
+    assert archived(user) == {"claude:s1": ["Which?", "[purged]."]}
+    assert files_holding("Zanzibar") == []

@@ -104,3 +104,20 @@ def test_three_machines_converge_and_lose_nothing(seed):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "syncs killed" in done.stdout
+
+
+@pytest.mark.parametrize("lock_goes_first", [True, False])
+def test_a_lock_holds_against_what_the_other_machine_did_meanwhile(laptop, desktop, note, lock_goes_first):
+    texts = ("Builds use Bazel.", "Releases need two approvals.")
+    deleted, ended = (laptop.write(text)["memory_id"] for text in texts)
+    sync(laptop, desktop)
+    for each in (note, deleted, ended):
+        laptop.memory_lock(memory_id=each)
+    desktop.memory_update(memory_id=note, body=HERE)
+    desktop.memory_delete(memory_id=deleted)
+    desktop.memory_update(memory_id=ended, expires_at="2999-01-31")
+    sync(*[laptop] * lock_goes_first, desktop, laptop, desktop)
+    for machine in (laptop, desktop):
+        locked = [each for each in machine.memory_list()["items"] if each["locked"]]
+        assert {each["body"] for each in locked if "expires_at" not in each} == {PORT, *texts}
+        assert conflicts(machine) == [(PORT, HERE)]

@@ -393,3 +393,16 @@ def test_a_locked_note_takes_no_cues_and_is_not_muted_before_the_yes(machine, sc
     assert (rows(user, "feedback"), user.memory_read(memory_id=note)["keywords"]) == ([], [])
     cli("import", file, "--yes")
     assert len(rows(user, "feedback")) == 1
+
+
+def test_a_lock_does_not_land_on_words_that_it_never_saw(machine, scratch_home):
+    file = scratch_home / "export.jsonl"
+    note = machine("laptop").write("Builds use Bazel.")["memory_id"]
+    cli("export", file)
+    machine("desktop").memory_import(path=str(file))
+    Actor().memory_update(memory_id=note, body="Builds use Buck.")
+    machine("laptop").memory_update(memory_id=note, injection_policy="always")
+    cli("export", file)
+    user = machine("desktop")
+    cli("import", file, "--yes")
+    assert (user.memory_read(memory_id=note)["locked"], user.rules()) == (False, [])

@@ -69,6 +69,7 @@ _PASSING = (
 _POLITE = r"(?:can|could|would|will) you\b|.*(?:もらえ|くれ|いただけ)"
 _ASKING = r"[?？][\"'”’）)」!！]*$|(?:です|ます|でしょう|の)か[。]?$|[吗嗎呢][。]?$"
 _CODE = r"`[^`\n]*`"
+_END = r"(?<!e\.g)(?<!i\.e)[.!?]\s|[。！？]"
 
 
 def explicit(prompt: str) -> str:
@@ -146,7 +147,7 @@ def sentences(text: str) -> list[str]:
     prose = "\n".join(text.split("```")[::2])
     found = []
     for line in (line.strip(" \t-*") for line in prose.split("\n") if not line.lstrip().startswith(">")):
-        breaks = (each for each in re.finditer(rf"{_CODE}|[.!?]\s|[。！？]", line) if each[0][0] != "`")
+        breaks = (each for each in re.finditer(f"{_CODE}|{_END}", line) if each[0][0] != "`")
         ends = [each.end() for each in breaks]
         found += [line[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True)]
     return list(filter(None, found))

@@ -11,6 +11,10 @@ from .wordings import Cue
 # People write before or after what they paste, so this much is read from each end.
 _CHARACTERS = 3_000
 _LONGEST = 400
+# With more prose than this it is a specification, whose orders are mostly for the task.
+_SPECIFICATION = 1_500
+# "Use uv": an order with so few words names a tool.
+_BARE_ORDER = 4
 _BREAKS = {ord(mark): " | " for mark in ",;:!?()—–"} | dict.fromkeys(map(ord, "'’*"), "")
 _BREAKS |= dict.fromkeys(map(ord, "./"), " ")
 _MACHINE_MARKS = dict.fromkeys(map(ord, "0123456789[]{}<>=|\\_#$\t"))
@@ -27,6 +31,8 @@ class Remark:
 
 def own_sentences(prompt: str) -> list[str]:
     """What reads as the person's own prose: no code, quotation or program's output."""
+    if prompt.startswith(wordings.PLAN_OPENINGS):
+        return []
     text = "\n".join(prompt.split("```")[::2])
     if len(text) <= 2 * _CHARACTERS:
         found = _prose(text)
@@ -51,9 +57,9 @@ def _before_output(line: str) -> str:
 def remarks(sentences: list[str]) -> list[Remark]:
     """Those that may teach something. One that only makes sense with its neighbour is joined to that."""
     found: list[Remark] = []
-    joinable = False
+    joinable, brief = False, sum(map(len, sentences)) <= _SPECIFICATION
     for before, sentence in pairwise(["", *sentences]):
-        sure = _weigh(sentence)
+        sure = _weigh(sentence, brief)
         if sure is not None:
             if joinable and (sure != found[-1].sure or sentence.lower().startswith(_EXPLAINING)):
                 found[-1] = Remark(f"{found[-1].text} {sentence}", sure or found[-1].sure)
@@ -70,7 +76,7 @@ def _points_back(sentence: str) -> bool:
     return len(words) <= 7 and not {"that", "this", "it"}.isdisjoint(words)
 
 
-def _weigh(sentence: str) -> bool | None:
+def _weigh(sentence: str, brief: bool) -> bool | None:
     """True if the wording is enough, False if it is only faint, and None for an ordinary sentence."""
     own = _unquoted(sentence)
     if not own.isascii() and any(map(script, own)):
@@ -84,16 +90,21 @@ def _weigh(sentence: str) -> bool | None:
     asks = requests.asks(sentence) or text.startswith(language.asking)
     if _fits(text, language.plain) and (not asks or _has(text, language.polite)):
         return True
-    if not asks and _fits(text, language.likely):
-        return True
+    if (not asks or _has(text, language.polite)) and (_fits(text, language.likely) or _names_a_tool(text)):
+        return brief
     return False if _fits(text, language.faint) else None
+
+
+def _names_a_tool(text: str) -> bool:
+    words = text.replace("|", "").split()
+    return words[0] == "use" and len(words) <= _BARE_ORDER and wordings.POINTING.isdisjoint(words)
 
 
 def _clauses(sentence: str) -> str:
     """The sentence as `wordings` expects it: " | no | use pnpm | "."""
     words = ["|"]
     for word in sentence.lower().replace(" - ", ",").replace(". ", ",").translate(_BREAKS).split():
-        word = "|" if word in ("but", "so", "please") else word
+        word = "|" if word in ("but", "so", "please") else wordings.MISSPELT.get(word, word)
         opening = words[-1] == "|" and (word == "|" or word in wordings.LEAD_INS or word.isdigit())
         if not opening and word not in wordings.INTENSIFIERS:
             words += [word, "|"] if word == "and" else [word]

@@ -25,6 +25,13 @@ def noticed(prompt):
         "how many times do i have to say it, no semicolons",
         "in this repo fixtures go in tests/data",
         "i'll run the migrations myself",
+        "use bun",
+        "you should always check the types first",
+        "whenever you touch the schema, update the diagram",
+        "save this to memory: releases go out on Fridays",
+        "no raw SQL, only the query builder",
+        "remeber to keep the changelog up to date",
+        "Never print secrets (e.g. tokens) in a log.",
         "今後はテストを先に書いて",
         "npmじゃなくてpnpmを使って",
         "以后都用中文回答",
@@ -49,6 +56,11 @@ def test_a_lesson(prompt):
         "> From now on all builds fail\nexplain that log line",
         "I get this Warning: never call setState here",
         "    // always free the buffer",
+        "use the second one",
+        "it never loads",
+        "you should see a red banner",
+        "can you keep the header and drop the rest",
+        "Implement the following plan:\n\nNever retry a failed upload.",
         "今後の予定を教えて",
         "正常に動きました",
         "部署以后检查日志",
@@ -66,6 +78,12 @@ def test_a_lesson_is_cut_out_of_its_task_with_what_it_needs():
     assert noticed("Fix the cart. Prices are in cents. Remember that.") == [
         "Prices are in cents. Remember that."
     ]
+
+
+def test_in_a_specification_only_what_is_said_to_last_is_noticed():
+    order, lasting, prose = "Do not retry uploads.", "From now on, answer briefly.", "It has a field. " * 110
+    assert noticed(f"{order} It has a field. {lasting}") == [order, lasting]
+    assert noticed(f"{order} {prose}{lasting}") == [lasting]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -38,7 +38,7 @@ _UV = (
 _NODE = "-p --package --workspace --prefix -C --dir --cwd -F --filter --registry"
 _GROUPS = {
     "builtin nohup setsid unbuffer chronic busybox corepack source . cmd wsl powershell pwsh": Wrapper(),
-    "microk8s dbus-run-session entr unshare systemd-run winpty": Wrapper(),
+    "microk8s fvm dbus-run-session entr unshare systemd-run winpty": Wrapper(),
     "sudo doas": Wrapper("-u --user -g --group -D --chdir -p -h -C -R -T -U", idle="-l -e"),
     "env cross-env": Wrapper("-u --unset -C --chdir"),
     "command": Wrapper(idle="-v -V"),

@@ -35,7 +35,7 @@ _OF_A_TEST = r"\.(only|skip)(?:\(\)?)?"
 # What no English word has.
 _CODE = (
     r"\w[._:=]+\w|[(!:]$|\(.*\)|^[@#!.:/_<]|[a-z][A-Z]|://|-(?:disable|ignore)|import \*"
-    r"|^(?:[A-Z]{3,} [A-Z*]+|TODO|FIXME|XXX|HACK|debugger|noqa|nolint|goto)$"
+    r"|^(?:[A-Z]{3,} [A-Z*]+|TODO|FIXME|XXX|HACK|debugger|byebug|noqa|nolint|goto)$"
 )
 # A call, a dotted name or a keyword's phrase. `TODO(`, `@ts-ignore` and a host's name count in comments too.
 _STATEMENT = (

@@ -25,6 +25,7 @@ _NEW_CLAUSE = (
     r"|(?:because|since|as|so|which|otherwise) "
     r"|(?:and |but )?(?:just |only |instead )?(?:use|ask) (?!.*, or )"
 )
+_REASON = r"because |since |so (?:that|\w+ (?:can|will|stays?)) "
 _GOES_ON = rf"{_OPENING}|{_EXAMPLE}|(?:or|and|nor|but|not|even|ever|other than|apart|etc)\b"
 
 # Headings and lead-ins, with the words that they put before each item.
@@ -119,8 +120,10 @@ def _without_remarks(sentence: str) -> tuple[str, list[str]]:
             f"^{_EXAMPLE}", said
         ):
             return f", {said}"
-        if has(rf"\b(?:{FINITE}|use|see|run(?= `)|it|they|instead)\b", said):
-            remarks.append(said)
+        if has(rf"\b(?:{FINITE}|use|see|run(?= `)|it|they|instead|^no)\b", said):
+            remarks.extend(re.split(r", (?=no )", said))
+            return ""
+        if whole(r"v\d[\d.]*", said):
             return ""
         # A gloss on one member of a list would hide those that follow. One that picks a part stays, unread.
         if re.match(JOINER, sentence[aside.end() :]) and has(f"(?:{_THING})\\S*$", sentence[: aside.start()]):
@@ -132,14 +135,13 @@ def _without_remarks(sentence: str) -> tuple[str, list[str]]:
 
 def _at_commas(text: str) -> list[str]:
     """Cuts at the commas and conjunctions that begin a clause, and leaves those of a list."""
-    text = re.sub(
-        rf"(?i)(?<!,) (?=(?:and|but|so) (?:{_NEGATOR}|always )|because |since |so that )", ", ", text
-    )
+    text = re.sub(rf"(?i)(?<!,) (?=(?:and|but|so) (?:{_NEGATOR}|always )|{_REASON})", ", ", text)
     text = (
         re.sub(rf"(?i),? {_EXAMPLE}(?=\S)", " such as ", text)
         if has(r"e\.g|i\.e|for example", text)
         else text
     )
+    text = re.sub(r"(?i)^((?:for|to) \w+) (?=use )", r"\1, ", text)
     first, *rest = re.sub(r"(?i)^(under no circumstances?|never),", r"\1", text).split(", ")
     parts = [first]
     for at, part in enumerate(rest):

@@ -53,7 +53,8 @@ _FOLDER = r"(?:director(?:y|ies)|folders?|dirs?|trees?)"
 _INSIDE = r"(?:in|under|inside(?: of)?|within|below|beneath|from|of|matching)"
 # These say why the files are protected, and so leave none of them out.
 _DESCRIBED = (
-    rf"^(?:(?:any of|{DETERMINER}|(?:auto-?)?generated|vendored|built|compiled|existing|new|entire|whole) )+"
+    rf"^(?:(?:any of|{DETERMINER}|(?:auto-?)?generated|vendored|built|compiled|existing|new|entire|whole"
+    r"|(?-i:[A-Z])\w+'s) )+"
 )
 _ROOT = r"(?:top-level|(?:repo(?:sitory)? |project )?root(?:-level|'s)?)"
 _USUAL_FOLDERS = r"src|lib|docs|dist|vendor"
@@ -85,7 +86,12 @@ def globs(text: str) -> list[str]:
         kind = without(_DESCRIBED, nested[1])
         # In "the workflows in .github/workflows/" the noun only says what the folder holds.
         noun = without(rf"^(?:ci|database|db) |s?(?: {_FILES})?$", kind).lower()
-        if whole(_FILES, kind) or (noun.isalpha() and all(noun[:6] in folder for folder in folders)):
+        holds_them = whole(r"migration|snapshot|fixture", noun)
+        if (
+            whole(_FILES, kind)
+            or holds_them
+            or (noun.isalpha() and all(noun[:6] in folder for folder in folders))
+        ):
             return folders
         if inner := every(kind, _glob):
             return _within(inner, folders)

@@ -26,14 +26,14 @@ TOLD = (
     rf"(?: (?:you|to|so|it|for|that|do|otherwise|by {_PERSON}|\w+ly))*"
 )
 _WITH_LEAVE = (
-    rf",? (?:without (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD})"
+    rf",? (?:without (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD}|me)"
     rf"|(?:unless|until|except (?:when|if)) {TOLD}(?: such as .*)?"
     rf"|(?:unless|until) {_PERSON}(?:'s)? (?:\w+ ){{0,3}}{_TELLS}[^,]*"
     r"|unasked|unprompted|on your own(?: initiative)?|automatically)(?: first| beforehand)?(?=$|,| such as)"
 )
 _EMPHASIS = (
     r",? (?:(?:not )?ever|directly|manually|by hand|straight|yourself|itself|here|at all|any ?more|again"
-    r"|either$|now|please"
+    r"|either$|now|please|(?:or|and) (?:(?:any|every)thing (?:in|inside|under) it|its contents)"
     r"|(?:in|on) any (?:form|way|namespace|branch|environment)|(?:under|in) any circumstances?|for any reason"
     rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|within) {HERE}"
     r"|for (?:anything|everything)$|anywhere$|(?:from|in) (?:the|a|your) (?:shell|terminal|command line)"

@@ -87,6 +87,9 @@ def _contrast(clause: str) -> Ban | None:
     if not said:
         return None
     good, bad = said[1], without(rf"^(?:(?:{_BY}|as|by|running|calling) )+", said[2])
+    # "For formatting, use a, not b" has had its task put last.
+    if (moved := whole(r"(.+?) ((?:for|to) \w+)", bad)) and not NARROWS.search(good):
+        good, bad = f"{good} {moved[2]}", moved[1]
     if edits := whole(r"(?:edit|modify|change) (.+)", good):
         return Ban([f"edit {bad}"]) if globs(edits[1]) else None
     good = f"use {good}" if pattern(good) and pattern(bad) else good  # "npm ci, not npm install"

@@ -33,6 +33,7 @@ def is_about_the_bare_form(clause: str, check: Check) -> bool:
 
 def recommended(clause: str) -> list[str]:
     """The commands, flags and code that a clause names."""
+    clause = without(r"\b(?:moved|migrated|switched)(?: away)? (?:from|off) \S+", clause)
     lines = [without(r"^\$ | +#.*", literal(each)) for each in re.findall(QUOTED, clause)]
     found = [part.strip() for line in lines for part in re.split(r"&&|\|\|?|; ", line) if part.strip()]
     words: list[str] = []

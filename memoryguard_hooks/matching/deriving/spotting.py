@@ -2,6 +2,7 @@
 
 import re
 
+from ..programs import DATABASES
 from .grammar import DETERMINER, KEYWORD, has, is_function_word, whole, without
 from .programs import PROGRAMS, WORDS
 from .quoting import literal
@@ -32,7 +33,8 @@ def pattern(item: str, *, is_run: bool = False) -> str:
     text = literal(head).removeprefix("$ ")
     if has(r"^(?:sudo )?(?:rm|chmod|chown|git (?:add|rm)) ", text):  # The shell's star, and not a pattern's.
         text = re.sub(r"(?<= )([.~]?/|\.)?\*(?!\S)", r"\1\\*", text)
-    text = re.sub(_PLACEHOLDER, "*", text)
+    # To a database's client, a word in capitals is a statement.
+    text = text if text.split(" ")[0] in DATABASES and "<" not in text else re.sub(_PLACEHOLDER, "*", text)
     words = without(r"(?: (?:\.\.\.|…|\[[^\[\]]*\]))+$", text).split()
     if not words or re.search(r"&|\|\|| =|[;<>()`\"'#]", text):
         return ""

@@ -39,7 +39,7 @@ _ASKS = (
     rf"only (.+?) {_ONCE_GIVEN}",
     rf"(.+?) only {_ONCE_GIVEN}",
 )
-AN_ORDER = r"^(?:(?:we |always |only )*use|write|no|nobody|never) "
+AN_ORDER = r"^(?:(?:we |always |only )*use|write|no|nobody|never) |^\S+ only$"
 _OTHERS = r"(?:an? |the )?(?:humans?|CI(?: pipeline)?)"
 # Other ways to forbid, each with its readings as a predicate.
 _SHAPES = {
@@ -71,7 +71,7 @@ class Ban(NamedTuple):
 def ban(clause: str, previous: str) -> Ban | None:
     """`previous` is the clause before, to which a pronoun may point."""
     clause = re.sub(r"(?i)^(you|we)'re ", r"\1 are ", without(_POLITE, clause))
-    if said := whole(rf"({_NEVER})(?:,? ever,?)?(?: (?:try|attempt) to)? (.+)", clause):
+    if said := whole(rf"({_NEVER})(?:,? ever,?)?(?: (?:try|attempt) to| be(?= \w+ing ))? (.+)", clause):
         rest, *better = re.split(r"(?i) (?:instead of|in place of|rather than) ", said[2], maxsplit=1)
         if has(r"^\w+[^e]ed\b", rest):
             return None  # "Never published" describes, where "never publish" forbids.

@@ -26,6 +26,7 @@ def with_subject(predicate: str, previous: str) -> str:
         return predicate
     if whole(f"{EDIT}|commit", plain(predicate)):
         predicate += " it"
+    predicate = re.sub(r"(?i)\b(commit|push|write) there\b", r"\1 to it", predicate)
     return re.sub(_PRONOUN, lambda _: subject, predicate, count=1)
 
 

@@ -77,7 +77,7 @@ def _retire_equivalent_rules(decision: Decision) -> bool:
 
 def _leave_words_to_files(decision: Decision) -> None:
     """A change to the team's record would be lost with the next change of its file."""
-    fields = ("body", "injection_policy", "checks", "priority", "expires_at", *tables.CUES)
+    fields = ("body", "injection_policy", "locked", "checks", "priority", "expires_at", *tables.CUES)
     for before, after in decision.touched("memories"):
         if not (before and after and team.owns(before)):
             continue

@@ -6,17 +6,22 @@ from .context import Context
 
 
 class Projects:
-    """Today's view of stored project ids. `project link` moves memories, but not rows of other files."""
+    """Today's view of stored project ids. A link, or a split's undo, moves no rows of other files."""
 
     def __init__(self, context: Context) -> None:
         self._db = context.db
         self._names: dict[str, str] = {row[0]: row[1] for row in self._db.run("SELECT * FROM projects")}
         self._linked: dict[str, str] = {}
-        for old, new in self._db.run(
-            """SELECT json_extract(before, '$.project_ref'), json_extract(after, '$.project_ref')
+        for operation, was, became in self._db.run(
+            """SELECT operation, json_extract(before, '$.project_ref') AS was,
+                json_extract(after, '$.project_ref') AS became
             FROM aliases CROSS JOIN changes ON row_key = alias CROSS JOIN decisions USING (decision_id)
-            WHERE operation = 'project_link' AND undone_by IS NULL ORDER BY decisions.seq"""
+            WHERE operation = 'project_link' AND undone_by IS NULL
+                OR operation = 'project_split' AND undone_by NOT NULL AND was NOT NULL
+                    AND became NOT IN (SELECT project_ref FROM aliases)
+            ORDER BY decisions.seq"""
         ):
+            old, new = (was, became) if operation == "project_link" else (became, was)
             self._linked = {each: new if now == old else now for each, now in self._linked.items()} | {
                 old: new
             }

@@ -117,6 +117,16 @@ def test_a_book_follows_a_linked_project_and_its_undo(user, agent, book, folder,
     assert found(other, "zanzibar") == ["Deploy.md"]
 
 
+def test_a_book_that_was_added_after_a_split_follows_its_undo(user, agent, folder):
+    user.write("Builds use Bazel.")
+    split = user.project_split()
+    user.knowledge_add(path=str(folder))
+    undone = user.decision_undo(decision_id=split["decision_id"])
+    assert found(agent, "zanzibar") == ["Deploy.md"]
+    user.decision_undo(decision_id=undone["decision_id"])
+    assert found(agent, "zanzibar") == ["Deploy.md"]
+
+
 def test_links_and_the_graph(agent, book, folder):
     deploy, cafe = by_title(agent)["Deploy"], by_title(agent)["Café"]
     assert (deploy["broken_links"], cafe["broken_links"]) == (["Nowhere"], [])

@@ -90,6 +90,13 @@ def test_an_agent_can_neither_accept_nor_lift_a_rule(claude, agent, put, project
         assert fails(agent.memory_delete, memory_id=each["memory_id"]) == "memory_locked"
 
 
+def test_a_note_takes_no_lock_since_its_file_could_undo_it(user, put):
+    put("port", PORT)
+    cli("share", "accept")
+    (note,) = user.memory_list()["items"]
+    assert "is the team's" in str(refused("memory", "lock", note["memory_id"]))
+
+
 def test_a_file_reaches_only_its_project_and_takes_nothing_over(user, agent, put, scratch_home):
     own = user.write(PORT)["memory_id"]
     rule = user.rule("Always use tabs.", scope="user")["memory_id"]

@@ -25,7 +25,7 @@ def offer(context: Context) -> Offer:
     root, stored = context.checkout.root, os.path.exists(context.store_path)
     if stored and context.sources and (_built(context) or not graphs.automatic(context)):
         return Offer(_TITLE, f"{with_tilde(root)}, authorized already")
-    question = "Build its code graph, so that agents are told what their edits affect? No code is stored."
+    question = "Build a code graph, so that agents are told what their edits affect? No code is stored."
     wanted = not stored or bool(context.sources) or not _withdrawn(context)
     return Offer(
         _TITLE, f"{with_tilde(root)}, for its code graph", question, partial(_take, context, root), wanted

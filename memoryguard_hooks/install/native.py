@@ -17,17 +17,19 @@ def is_on(context: Context, provider: Provider) -> bool:
 
 def waiting(context: Context, provider: Provider) -> tuple[list[Found], list[str]]:
     """The native files that are still to be taken in, and why each of the others cannot be."""
-    found, skipped = [], []
+    register = Register(context, provider)
+    found: list[Found] = []
+    skipped: list[str] = []
     for path, folder in provider.native_notes().items():
-        if folder is None:
+        paths = sorted(notes_under(path, skipped)) if os.path.isdir(path) else [path]
+        paths = [each for each in paths if not register.holds(each)]
+        if folder is not None:
+            found += [Found(each, folder, provider.name) for each in paths]
+        elif paths:
             skipped.append(
                 f"{path} was not imported: run `memoryguard import` on it from its project's folder."
             )
-        else:
-            paths = sorted(notes_under(path, skipped)) if os.path.isdir(path) else [path]
-            found += [Found(each, folder, provider.name) for each in paths]
-    register = Register(context, provider)
-    new, broken = sift(each for each in found if not register.holds(each.path))
+    new, broken = sift(found)
     return new, skipped + broken
 
 

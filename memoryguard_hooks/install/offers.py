@@ -66,5 +66,5 @@ def _instruction_files(context: Context, hosts: list[Provider]) -> list[Offer]:
         return [Offer(title, "nothing new", skipped=skipped)]
     names = [with_tilde(each.path) for each in new[:_NAMED]]
     found = ", ".join(names) + f" and {len(new) - _NAMED:,} more" * (len(new) > _NAMED)
-    question = "Take them in as notes, so that every host has them? The files stay as they are."
+    question = "Take the instruction files in as notes, for every host? The files stay as they are."
     return [Offer(title, found, question, partial(instructions.take_in, context, new), skipped=skipped)]

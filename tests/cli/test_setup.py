@@ -81,7 +81,7 @@ def test_a_no_is_a_no(lived_in):
     assert session.code == 0 and "Claude Code: Left as it is." in session.screen
     assert files_under(lived_in / ".claude") == before
     assert Actor().bodies() == ["Install packages with pnpm.", "The user likes tea."]
-    assert cli("source", "list") == [] and not (data() / "history.db").exists()
+    assert cli("source", "list") == [] and archived(Actor()) == {}
 
 
 def test_nothing_changes_before_the_last_answer(lived_in):
@@ -252,3 +252,11 @@ def test_it_says_once_what_many_files_left_out_and_what_waits(project):
         f"Left out of 2 files, such as {first}: the front matter.",
         "Conflicts to settle with `memoryguard conflicts list`: 1.",
     ]
+
+
+def test_notes_that_were_taken_in_before_their_project_moved_are_not_said_to_be_skipped(project):
+    months_of_notes(project)
+    cli("provider", "repair", "claude", "--take-over")
+    moved = project.rename(project.with_name("moved"))
+    os.chdir(moved)
+    assert cli("setup", "--dry-run")["steps"][0]["skipped"] == []

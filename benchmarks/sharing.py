@@ -23,8 +23,8 @@ def compared(project: Path, rounds: int) -> str:
         times = {}
         for switch in ("disable", "enable"):
             corpus.memoryguard("plugins", switch, "share")
-            measure(*chosen["prompt"][1]())  # It scans the plugins again.
-            times[switch] = {name: measure(*chosen[name][1]())[0] for name in ratios}
+            measure(*chosen["prompt"]())  # It scans the plugins again.
+            times[switch] = {name: measure(*chosen[name]())[0] for name in ratios}
         for name, found in ratios.items():
             found.append(times["enable"][name] / times["disable"][name])
     return ", ".join(f"{name} {statistics.median(found):.2f} times" for name, found in ratios.items())
@@ -43,7 +43,7 @@ def main() -> None:
             accepting = measure([*corpus.MEMORYGUARD, "share", "accept", "--yes"], "")[0]
             print(f"Accepting {end - start} new files: {accepting / 1000:.1f} s")
             print(f"{end} files, unchanged: {compared(project, rounds)}")
-            prompt, changed = cases(project)["prompt"][1], []
+            prompt, changed = cases(project)["prompt"], []
             for _ in range(5):
                 write(project, 0, next(sentences))
                 changed.append(measure(*prompt())[0])

@@ -17,6 +17,9 @@ MAX_BYTES = 2**18
 _MAX_BRACKETS = 1_000  # Nesting costs the YAML parser quadratic time.
 _ID = r"m_[0-9a-f]{16}"
 Id = Annotated[str, Meta(pattern=rf"^{_ID}\Z")]
+# With YAML's aliases, a short file could otherwise stand for gigabytes of nested lists.
+_FEW = Meta(max_length=100)
+_Check = Annotated[dict[str, str | Annotated[list[str], _FEW]], _FEW]
 _PARTS = re.compile(r"(?s)\s*---[ \t]*\n(.*?)(?<=\n)---[ \t]*(?:\n|\Z)(.*)")
 # A line of a memory's own that looks like one of git's markers is written behind a backslash.
 _MARKER = r"(?:<{7}|>{7})(?: |$)"
@@ -29,7 +32,7 @@ class Entry(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
     target_type: TargetType
     target_id: str = ""
-    project: list[str] = []
+    project: Annotated[list[str], _FEW] = []
     effect: Literal["include", "exclude"] = "include"
     exception_id: str = ""
     replaced_by: str = ""
@@ -44,11 +47,11 @@ class MemoryFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
     project_name: str = ""
     project: list[str] = []
     group: str = SHARED
-    audience: list[Entry] = []
+    audience: Annotated[list[Entry], _FEW] = []
     rule: bool = False
     locked: bool = False
     priority: Annotated[int, Meta(ge=-100, le=100)] = 0
-    checks: list[dict[str, str | list[str]]] = []
+    checks: Annotated[list[_Check], _FEW] = []
     checks_approved: bool | None = None  # Unless it is given, whether there are any.
     checks_for: str = ""  # The `fingerprint` of the words that they were made for.
     keywords: list[str] = []

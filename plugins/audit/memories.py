@@ -85,7 +85,8 @@ def no_source(survey: Survey) -> Iterator[Hit]:
     """One finding an agent: a client without hooks names no conversation for any of its writes."""
     for record in survey.memories:
         traced = any(
-            each["session_id"] or each["agent_instance_id"] == "operator" for each in record["provenance"]
+            each["session_id"] or "file" in each or each["agent_instance_id"] == "operator"
+            for each in record["provenance"]
         )
         if not (
             traced or record["locked"] or record["paths"] or record["metadata"] or "://" in record["body"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memoryguard_hooks import Context, Event, hookimpl
+from memoryguard_hooks.memory import team
 from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 
 from . import watching
@@ -22,6 +23,14 @@ def memoryguard_keep_up(context: Context) -> None:
 def memoryguard_on_start(context: Context, event: Event) -> None:
     if event.kind == "session" and context.checkout and not context.probe:
         watching.remind(context, context.checkout.root)
+
+
+@hookimpl
+def memoryguard_on_purge(context: Context) -> None:
+    """Every file is judged again, since one may be a version of what is purged."""
+    again = "UPDATE places SET state = json_remove(state, '$.stamp', '$.files') WHERE place = ?"
+    for (place,) in context.db.run("SELECT place FROM places WHERE instr(place, ?) = 1", (team.PLACES,)):
+        context.db.run(again, (place,))
 
 
 @hookimpl

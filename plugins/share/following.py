@@ -34,9 +34,8 @@ def follow(context: Context, root: str, *, seconds: float = inf, afresh: bool = 
     user.db, user.runtime, user.project = context.db, context.runtime, context.project
     deadline = monotonic() + seconds
     with alone(context, min(seconds, _PATIENCE)):
-        listed = watching.listing(root)
-        if afresh or not watching.is_followed(user, root, listed):
-            _Follower(user, root).run(listed, deadline, afresh)
+        if afresh or not watching.is_followed(user, root):
+            _Follower(user, root).run(watching.listing(root), deadline, afresh)
 
 
 def alone(context: Context, seconds: float = _PATIENCE) -> AbstractContextManager[object]:
@@ -130,7 +129,9 @@ class _Follower:
         if seen.state in ("waiting", "problem"):
             record = self._stand_in(name, only_a_rule=seen.state == "waiting")
         elif seen.state != "served":  # One that was set aside is held, so that restoring it serves it.
-            record = tables.load(self.db, "memories", seen.memory_id) if seen.state == "ended" else None
+            record = (
+                tables.load(self.db, "memories", seen.memory_id) if record and seen.state == "ended" else None
+            )
             record = record if record and AWAY not in record["metadata"] else None
         try:
             self._hold(name, record)

@@ -99,7 +99,13 @@ def file_of(context: Context, root: str, reference: str) -> Path:
     record = tables.load(context.db, "memories", reference)
     named = record["provenance"][0].get("file", "") if record and team.owns(record) else reference
     there, base = listing(root), os.path.basename(named)
-    if not (name := next((each for each in (base, f"{base}.md") if each in there), None)):
+    name = next((each for each in (base, f"{base}.md") if each in there), None)
+    if record and not name:  # A teammate has shared the same.
+        claim = _claim(files.to_file(record))
+        name = next(
+            (each for each in there if (file := readable(root, each)) and _claim(file) == claim), None
+        )
+    if not name:
         raise MemoryGuardError(
             "memory_not_found", f"{FOLDER} has no file for {reference[:80]}. See `memoryguard share status`."
         )

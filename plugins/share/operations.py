@@ -58,12 +58,16 @@ def share_remove(context: Context, *, memory_ids: tuple[str, ...]) -> Row:
 @operation("share", operator=True)
 def share_status(context: Context) -> Row:
     """List this checkout's shared files: who shared each, and whether it is served or waits."""
-    from . import following, reporting
+    from . import following, git, reporting
 
     root = _root(context, to_change=False)
     if watching.answer(context) == "yes":
         following.follow(context, root, afresh=True)
     items = reporting.survey(context, root)
+    if unsigned := [each for each in items if "body" in each and not each["shared_by"]]:
+        authors = git.authors(root)
+        for each in unsigned:
+            each["shared_by"] = authors.get(each["file"])
     return {
         "folder": watching.folder(root),
         "accepted": watching.answer(context) == "yes",

@@ -63,22 +63,23 @@ def own_mark(db: Database, digests: str) -> str:
     return str(db.value(mark, (digests, team.TEAM)))
 
 
-def is_followed(context: Context, root: str, files: dict[str, str]) -> bool:
+def is_followed(context: Context, root: str) -> bool:
     known = context.db.run(
         """SELECT json_extract(state, '$.stamp'), json_extract(state, '$.digests'),
             json_extract(state, '$.own_mark') FROM places WHERE place = ?""",
         (team.place(root),),
     )
     if not known:
-        return not files or answer(context) != "yes"
+        return answer(context) != "yes" or not listing(root)
     then, digests, mark = known[0]
-    return bool(then and then == stamp(agreed(context), files) and mark == own_mark(context.db, digests))
+    now = stamp(agreed(context), listing(root))
+    return bool(then and then == now and mark == own_mark(context.db, digests))
 
 
 def keep_up(context: Context) -> None:
     # Whoever reads the store next reports its trouble.
     with tolerated("busy", "store_unwritable", "store_missing", "store_corrupt"):
-        if context.checkout and not is_followed(context, root := context.checkout.root, listing(root)):
+        if context.checkout and not is_followed(context, root := context.checkout.root):
             from .following import follow
 
             with context.db.waiting_at_most(0.5):

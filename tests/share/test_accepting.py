@@ -207,3 +207,18 @@ def test_the_console_says_who_shared_each_and_takes_the_yes(client, user, put): 
         client.get("memory/item", id=item["memory_id"]),
     ):
         assert "Shared by Ana &lt;b&gt;" in page.text
+
+
+def test_aliases_cannot_blow_a_small_file_up(user, put):
+    put("bomb", "A rule.", rule="true", checks=f"[&a {{except: [{'x, ' * 1000}]}}, {'*a, ' * 1000}]")
+    assert "length <= 100" in user.share_status()["items"][0]["reason"]
+
+
+def test_a_hook_that_runs_out_of_time_leaves_the_rest_to_the_next(user, agent, put, monkeypatch):
+    put("port", PORT)
+    cli("share", "accept")
+    monkeypatch.setattr("memoryguard_hooks.plugins.share.watching._SECONDS", 0)
+    for number in range(8):
+        put(f"n{number}", f"The service s{number} is deployed from the folder d{number}.")
+    counts = [len(agent.bodies()) for _ in range(8)]
+    assert 1 < counts[0] < counts[-1] == 9

@@ -103,3 +103,21 @@ def test_a_linked_agents_md_is_followed_only_to_a_document_of_the_project(user, 
     (cli if target == "CLAUDE.md" else refused)("share", "agents-md")
     assert (PORT in (project / target).read_text()) == (target == "CLAUDE.md")
     assert (project / "AGENTS.md").is_symlink()
+
+
+def test_a_file_that_nobody_signed_is_credited_to_its_commit(user, project, put):
+    put("pórt", PORT)
+    git(project, "add", "-A")
+    git(project, "commit", "-qm", "By hand", "--author", "Bo <bo@example.com>")
+    assert [each["shared_by"] for each in user.share_status()["items"]] == ["Bo"]
+    cli("share", "remove", user.write(PORT)["memory_id"])
+    assert not shared(project)
+
+
+def test_what_is_purged_does_not_come_back_from_its_file(user):
+    cli("share", "add", own := user.write(PORT)["memory_id"])
+    cli("share", "accept")
+    user.memory_update(memory_id=own, body="The staging API is behind the gateway.")
+    assert PORT in user.bodies()
+    assert any(FOLDER in place for place in user.memory_purge(memory_id=own)["may_remain_in"])
+    assert user.bodies(status="all") == []

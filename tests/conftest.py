@@ -41,8 +41,9 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(autouse=True)
-def scratch_home(fake_home):
-    """No test may see the real home or environment, nor another test's."""
+def scratch_home(fake_home, monkeypatch):
+    """No test may see the real home or environment, nor another test's, nor reach a git server."""
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     operator_app.cache_clear()
     return fake_home
 

@@ -6,7 +6,7 @@ from memoryguard_hooks.lifecycle import requests
 from memoryguard_hooks.text.terms import script
 
 from . import wordings
-from .wordings import Cue
+from .wordings import Cue, Language
 
 # People write before or after what they paste, so this much is read from each end.
 _CHARACTERS = 3_000
@@ -78,11 +78,7 @@ def _points_back(sentence: str) -> bool:
 
 def _weigh(sentence: str, brief: bool) -> bool | None:
     """True if the wording is enough, False if it is only faint, and None for an ordinary sentence."""
-    own = _unquoted(sentence)
-    if not own.isascii() and any(map(script, own)):
-        text, language = f"^{own}", wordings.UNSPACED
-    else:
-        text, language = _clauses(own), wordings.ENGLISH
+    text, language = _prepared(sentence)
     if not (_fits(text, language.plain) or _fits(text, language.likely) or _fits(text, language.faint)):
         return None
     if _has(text, language.passing):
@@ -93,6 +89,18 @@ def _weigh(sentence: str, brief: bool) -> bool | None:
     if (not asks or _has(text, language.polite)) and (_fits(text, language.likely) or _names_a_tool(text)):
         return brief
     return False if _fits(text, language.faint) else None
+
+
+def says_it_lasts(remark: str) -> bool:
+    text, language = _prepared(remark)
+    return _fits(text, language.plain)
+
+
+def _prepared(sentence: str) -> tuple[str, Language]:
+    own = _unquoted(sentence)
+    if not own.isascii() and any(map(script, own)):
+        return f"^{own}", wordings.UNSPACED
+    return _clauses(own), wordings.ENGLISH
 
 
 def _names_a_tool(text: str) -> bool:

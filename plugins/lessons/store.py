@@ -10,6 +10,7 @@ from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from .gist import Gist, same
+from .noticing import says_it_lasts
 
 FILE = "lessons.db"
 # In one project and group.
@@ -32,13 +33,19 @@ MIGRATIONS = [
         )""",
     )
 ]
-# What was said in most conversations comes first, then what was said most often, then the latest.
-_RANKED = """SELECT lessons.*, count(*) AS conversations, sum(times) AS times_said, max(at) AS last_said,
+_LATEST_FIRST = """SELECT lessons.*, count(*) AS conversations, sum(times) AS times_said,
+    max(at) AS last_said,
     (SELECT text FROM sayings WHERE lesson_id = lessons.lesson_id AND text NOT NULL
         ORDER BY length(text) DESC, at DESC) AS text
     FROM lessons JOIN sayings USING (lesson_id) WHERE {} GROUP BY lesson_id
-    ORDER BY conversations DESC, times_said DESC, last_said DESC, lessons.rowid DESC"""
+    ORDER BY last_said DESC, lessons.rowid DESC"""
 _IN_PLACE = "share_group_id = ? AND project_ref IN (SELECT value FROM json_each(?))"
+
+
+def _weight(lesson: Row) -> tuple[int, int, bool]:
+    """Being said again is the best evidence. Then "never ..." outranks a correction that may not last."""
+    lasts = bool(lesson["text"]) and says_it_lasts(lesson["text"])
+    return lesson["conversations"], lesson["times_said"], lasts
 
 
 class Source(NamedTuple):
@@ -85,7 +92,8 @@ class Store:
             self._db.close()
 
     def ranked(self, where: str, *values: object) -> list[Row]:
-        return list(map(dict, self.db.run(_RANKED.format(where), values))) if self.exists else []
+        found = self.db.run(_LATEST_FIRST.format(where), values) if self.exists else []
+        return sorted(map(dict, found), key=_weight, reverse=True)
 
     def sayings(self, lesson_id: str) -> list[Row]:
         return list(map(dict, self.db.run("SELECT * FROM sayings WHERE lesson_id = ?", (lesson_id,))))

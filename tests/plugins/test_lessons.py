@@ -194,6 +194,12 @@ def test_waiting_lessons_are_bounded_and_the_repeated_stay(user, claude):
     assert [each["text"] for each in found["items"]] == [PNPM, MOCKS]
 
 
+def test_what_says_that_it_lasts_outranks_later_corrections(user):
+    said_before(user, MOCKS, days_ago=90)
+    said_before(user, *(f"don't import module{number}" for number in range(store.MAX_WAITING)), session="new")
+    assert waiting(user)[0] == (MOCKS, 1)
+
+
 def test_a_damaged_file_costs_the_candidate_and_not_the_line(user, claude):
     (data() / store.FILE).write_bytes(b"not a database" * 100)
     assert LINE in claude.prompt(MOCKS).context

@@ -56,7 +56,8 @@ def test_a_purged_text_is_in_no_file_and_does_not_come_back(user, accepted, swit
     teach(user, LESSON, "s1")
     teach(user, "we use pnpm", "s2")
     user.storage_compact(apply=True)
-    saved = saved or user.lesson_accept(lesson_id=user.lesson_list()["items"][1]["lesson_id"])
+    ids = {each["text"]: each["lesson_id"] for each in user.lesson_list()["items"]}
+    saved = saved or user.lesson_accept(lesson_id=ids[LESSON])
     user.setting_set(name="plugins.disabled", value=switched_off)
     assert "lessons" not in repr(Actor().memory_purge(memory_id=saved["memory_id"])["may_remain_in"])
     assert files_holding("zanzibar") == []

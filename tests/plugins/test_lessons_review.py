@@ -45,7 +45,7 @@ def first(user):
 
 def test_each_key(user, claude):
     lessons = [
-        PNPM,
+        "always use pnpm",
         "always answer briefly",
         PUSHING,
         MOCKS,
@@ -135,7 +135,7 @@ def test_setup_points_to_past_lessons_and_status_counts_them(project, scratch_ho
 
 
 def test_the_console(console, user, claude):
-    markup = "always write </textarea><b>bold</b> in the release notes that we send"
+    markup = "stop writing </textarea><b>bold</b> in the release notes that we send"
     transcript("old", *map(asked, [markup, "stop adding emoji", MOCKS, PUSHING, PNPM, PNPM]))
     user.history_import()
     page = console("lessons")

@@ -34,6 +34,7 @@ NEEDS = {
     "knowledge import": "another memory server",
     "history timeline --turn": "that turn",
     "history read --turn": "that turn",
+    "share accept": "a teammate's files",
     "storage start-anew": "a damaged store",
     "doctor --restore": "a damaged store",
     **{f"provider repair {name}": "that plugin" for name in ("acme", "continue", "gemini")},

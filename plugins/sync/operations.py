@@ -11,7 +11,6 @@ from memoryguard_hooks.governance.screen import masked
 from memoryguard_hooks.memory import records
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
-from memoryguard_hooks.system.home import write_private
 from memoryguard_hooks.text.tilde import with_home
 
 from . import places
@@ -46,8 +45,7 @@ def sync_setup(context: Context, *, url: str, keep_local: tuple[str, ...] = (), 
             elif not old.error:
                 new.pushes, new.sending = old.pushes, old.sending
             new.save(context.db)
-        if not places.is_on(context.home):
-            write_private(places.path(context.home, "machine"), os.urandom(8).hex().encode())
+        places.switch_on(context.home, url)
         return plan | rounds.sync(context)
 
 

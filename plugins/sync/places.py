@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.system.home import write_private
 
 # If a sync that was asked for has not begun by then, its process is taken to be dead.
 _PATIENCE = 120
@@ -24,9 +25,16 @@ def is_on(home: str) -> bool:
     return os.path.exists(path(home, "machine"))
 
 
-def machine(home: str) -> str:
+def machine(home: str) -> tuple[str, str]:
+    """This machine's name, and the remote that it was told to use. A restored store may know another."""
     with open(path(home, "machine"), encoding="utf-8") as file:
-        return file.read()
+        name, _, url = file.read().partition(" ")
+    return name, url
+
+
+def switch_on(home: str, url: str) -> None:
+    name = machine(home)[0] if is_on(home) else os.urandom(8).hex()
+    write_private(path(home, "machine"), f"{name} {url}".encode())
 
 
 def ask_for_sync(home: str) -> None:

@@ -70,15 +70,17 @@ def check_is_ours(files: dict[str, str]) -> None:
 class _Sync:
     def __init__(self, context: Context) -> None:
         self.context, self.db, self.state = context, context.db, state.load(context.db)
-        self.machine = places.machine(context.home)
+        self.machine, self.agreed_url = places.machine(context.home)
         self.remote = Remote(self.state.url, places.clone(context.home))
         self.porter = Porter(context, self.state.local_projects(context))
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
 
     def run(self, forget_history: bool) -> None:
-        if not self.state.url:
-            raise failure("This store does not know its remote. Run `memoryguard sync setup URL` again.")
+        if self.state.url != self.agreed_url:
+            raise failure(
+                "This store was not set up with this remote. Run `memoryguard sync setup URL` again."
+            )
         with self.remote.opened():
             tip = self.remote.fetch()
             for left in reversed(range(_TRIES)):

@@ -119,6 +119,8 @@ def memoryguard_keep_up(): pass
 @hookimpl
 def memoryguard_on_change(): pass
 @hookimpl
+def memoryguard_backup_parts(): return []
+@hookimpl
 def memoryguard_on_purge(context, memory_id): note(context, f"Purged {memory_id}.")
 @hookimpl
 def memoryguard_similar(text): return {1: 1.0} if "compiler" in text else None

@@ -133,6 +133,17 @@ def test_an_older_backup_of_the_store_catches_up_and_takes_nothing_back(laptop, 
     assert laptop.bodies() == desktop.bodies() == [BROKER, MOVED]
 
 
+def test_a_store_that_was_put_back_does_not_go_to_the_remote_that_it_had_then(laptop, remote, note, tmp_path):
+    shutil.copy(laptop.data / "memory.db", older := tmp_path / "older.db")
+    git(tmp_path, "init", "-q", "--bare", newer := tmp_path / "newer.git")
+    laptop.sync_setup(url=str(newer))
+    shutil.copy(older, laptop.data / "memory.db")
+    laptop.write(BROKER)
+    with pytest.raises(MemoryGuardError, match="sync setup"):
+        sync(laptop)
+    assert BROKER not in Clone(remote).text()
+
+
 def test_a_failure_shows_in_status_and_after_a_day_as_a_notice(laptop, remote, note):
     laptop.provider_install(providers=["claude"])
     laptop.setting_set(name="backups.keep", value=0)

@@ -36,6 +36,9 @@ PAGES = [
         actions={"decide": _decide, "find": _find},
         order=25,
         commands={"review": "Lessons"},
-        errors={"lesson_not_found": "That lesson is no longer waiting: it has been saved or dismissed."},
+        errors={
+            "lesson_not_found": "That lesson is no longer waiting: it has been saved or dismissed.",
+            "busy": "Other work is under way, such as an earlier search. Try again when it has ended.",
+        },
     )
 ]

@@ -25,6 +25,12 @@ def _keep(context: Context, form: Any) -> str:
 _ACTIONS = {"now": _now, "keep": _keep}
 PAGES = [
     SimpleNamespace(
-        name="sync", title="Sync", template="sync/sync.html", view=_view, actions=_ACTIONS, order=85
+        name="sync",
+        title="Sync",
+        template="sync/sync.html",
+        view=_view,
+        actions=_ACTIONS,
+        order=85,
+        errors={"sync_off": "Sync has been switched off on this machine."},
     )
 ]

@@ -51,8 +51,9 @@ class Remote:
     def fetch(self) -> str:
         """The id of the remote's newest commit, or "" if it has none."""
         if os.path.isdir(self.clone):
-            self.branch = self._head()
-            with contextlib.suppress(MemoryGuardError):  # Such as a branch that is gone. Cloning says more.
+            # Such as a branch that is gone, or what a killed sync's git went on writing. Cloning says more.
+            with contextlib.suppress(MemoryGuardError):
+                self.branch = self._head()
                 self._git(
                     "fetch", "--quiet", "--no-tags", "--depth=1", "--", self.url, f"+{self.branch}:{_TIP}"
                 )
@@ -107,8 +108,7 @@ class Remote:
         self._git("push", "--quiet", "--no-signed", lease, "--", self.url, f"{commit}:{self.branch}")
 
     def _head(self) -> str:
-        with open(os.path.join(self.clone, "HEAD"), encoding="utf-8") as file:
-            return file.read().removeprefix("ref:").strip()
+        return self._git("symbolic-ref", "HEAD").decode().strip()
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return self._run(f"--git-dir={self.clone}", *arguments, stdin=stdin)

@@ -144,6 +144,12 @@ def test_a_store_that_was_put_back_does_not_go_to_the_remote_that_it_had_then(la
     assert BROKER not in Clone(remote).text()
 
 
+def test_a_broken_clone_is_made_again(laptop, note):
+    (laptop.data / "sync/clone.git/HEAD").unlink()
+    laptop.write(BROKER)
+    assert sync(laptop)["counts"]["sent"] == 1
+
+
 def test_a_failure_shows_in_status_and_after_a_day_as_a_notice(laptop, remote, note):
     laptop.provider_install(providers=["claude"])
     laptop.setting_set(name="backups.keep", value=0)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from memoryguard_hooks import Injected, Turn, Usage
 from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
 from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, last_rows
+from memoryguard_hooks.system.hints import Any
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Literal
 
 from memoryguard_hooks import Injected, Turn, Usage
 from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
 from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key, last_rows
+from memoryguard_hooks.system.hints import Any, Literal
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import Any
 
 from memoryguard_hooks import Turn
 from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key
+from memoryguard_hooks.system.hints import Any
 
 from .slugs import folder_of
 

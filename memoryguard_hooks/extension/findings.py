@@ -1,6 +1,6 @@
 """What a detector reports."""
 
-from typing import Literal, NamedTuple
+from ..system.hints import Literal, NamedTuple
 
 
 class Finding(NamedTuple):

@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from typing import Any
 
 from ..extension.findings import Finding
 from ..extension.manager import Plugins
+from ..system.hints import Any
 
 
 class SecretsOnly(str):

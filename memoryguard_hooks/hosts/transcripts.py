@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, Literal, NamedTuple
+
+from ..system.hints import Any, BinaryIO, Literal, NamedTuple
 
 MAX_LINE = 16 * 2**20
 # How our own text begins.

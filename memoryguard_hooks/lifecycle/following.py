@@ -4,7 +4,6 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
 
 from ..hosts.events import Event
 from ..hosts.provider import Provider
@@ -15,6 +14,7 @@ from ..storage.database import Database, Migration
 from ..storage.tables import Row, timestamp
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
+from ..system.hints import Any, Self
 from ..system.settings import DISABLED, MODE
 from ..text.tilde import with_home
 

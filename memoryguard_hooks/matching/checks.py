@@ -25,6 +25,8 @@ def breaks(check: Mapping[str, Any], call: Call) -> bool:
 
 
 def _adds(check: Mapping[str, Any], call: Call) -> bool:
+    if not any(each.shown or each.edits for each in call.writes):
+        return False
     from .added import adds
 
     text, is_code = check["added"], "only" in check

@@ -4,17 +4,17 @@ A type checker sees the real ones. A program that reads annotations, as msgspec 
 needs the real `Literal`, so those are in `memory/fields.py`.
 """
 
-__all__ = ["TYPE_CHECKING", "Any", "Literal", "NamedTuple", "choices"]
+__all__ = ["TYPE_CHECKING", "Any", "BinaryIO", "Literal", "NamedTuple", "Self", "choices"]
 
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from typing import Any, Literal, NamedTuple
+    from typing import Any, BinaryIO, Literal, NamedTuple, Self
 else:
     from collections import namedtuple
     from types import GenericAlias
 
-    Any = object
+    Any = BinaryIO = Self = object
 
     class Literal:
         __class_getitem__ = classmethod(GenericAlias)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 from memoryguard_hooks import Database, Event, Provider, Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
@@ -11,6 +10,7 @@ from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
 from memoryguard_hooks.lifecycle.following import Follower
 from memoryguard_hooks.storage.runtime import DAY
 from memoryguard_hooks.storage.tables import Row, add_new, new_id, timestamp
+from memoryguard_hooks.system.hints import Any
 
 from . import RETENTION, dating
 from .clock import Clock, shifted

@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from memoryguard_hooks import Provider, Turn
 from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.system.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .archive import Archive

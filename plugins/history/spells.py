@@ -1,9 +1,9 @@
 """When archiving was off, and which group an agent was in. A turn goes by when it was said, not read."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.system.hints import Any
 
 from .clock import Clock
 

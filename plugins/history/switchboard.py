@@ -8,10 +8,10 @@ from __future__ import annotations
 import json
 import os
 import time
-from typing import TYPE_CHECKING
 
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.hints import TYPE_CHECKING
 
 from . import ARCHIVE, BY_PROJECT
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-from typing import NamedTuple, Self
 
 from memoryguard_hooks import Context, Database
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
+from memoryguard_hooks.system.hints import NamedTuple, Self
 
 from .gist import Gist, same
 from .noticing import says_it_lasts

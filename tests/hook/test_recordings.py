@@ -138,11 +138,11 @@ def test_a_tool_call_that_concerns_no_memory_loads_little(user, project, host, k
     assert others <= FOR_A_TOOL_CALL, "import typing's names from system/hints.py, and the rest on use"
 
 
-def test_an_ordinary_prompt_does_without_typing(user, project):
+def test_a_prompt_does_without_typing(user, project):
     user.write("We indent Makefiles with tabs.")
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project)}
     hook = [Path(sys.executable).with_name("memoryguard-hook"), data(), "claude", "prompt"]
-    for prompt in ("Hello.", "Why is the login page slow?"):  # The first scans for plugins.
-        modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": prompt}))
-    assert "memoryguard_hooks.memory.recall" in modules
+    for _ in range(2):  # The first scans for plugins and makes the lessons' file.
+        modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": "Make sure that the page is quick."}))
+    assert {"memoryguard_hooks.memory.recall", "memoryguard_hooks.plugins.lessons.hearing"} <= modules
     assert "typing" not in modules, "import its names from system/hints.py"

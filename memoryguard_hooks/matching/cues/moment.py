@@ -44,7 +44,8 @@ class Moment:
     def _paths(self) -> str:
         """Without the root, whose names would be in every call. A link counts by both of its names."""
         words = [os.path.join(each.cwd, word) for each in self.readers[:MAX_FILES] for word in _names(each)]
-        paths = list(dict.fromkeys([*self.named[:MAX_FILES], *words]))
+        if not (paths := list(dict.fromkeys([*self.named[:MAX_FILES], *words]))):
+            return ""
         usual = (path for path in paths[:MAX_FILES] if len(path) < _MAX_FOLLOWED and is_a_name(path))
         paths = [*map(os.path.normpath, paths), *map(os.path.realpath, usual)]
         for root in (os.path.normpath(self.call.root), os.path.realpath(self.call.root)):

@@ -58,7 +58,7 @@ def measure(command: list[str], stdin: str, expected: str = "") -> tuple[float, 
     return float(seconds) * 1000, int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def cases(project: Path) -> dict[str, Case]:
+def cases(project: Path, command: str = "cd src && cargo check -q 2>&1 | tail -n 20") -> dict[str, Case]:
     home = project.parent
     prompts = itertools.cycle(row["prompt"] for row in corpus.rows("recall-prompts.jsonl"))
     facts = corpus.sentences(seed=2)
@@ -75,7 +75,9 @@ def cases(project: Path) -> dict[str, Case]:
 
     path = project / "a.py"
     path.write_text("x = 1\n" * 500)
-    shell = tool("Bash", command="cd src && cargo check -q 2>&1 | tail -n 20 > ../../out.txt")
+    shell = tool("Bash", command=command)
+    # Some notes' needles are in this path, so their matcher is loaded, and finds nothing.
+    writing = tool("Bash", command=f"{command} > ../../out.txt")
     edit = tool("Edit", file_path=str(path), old_string="x = 1", new_string="x = 2")
     read = tool("Read", file_path=str(path))
     write = tool("Write", file_path=str(path), content="x = 2\n" * 500)
@@ -87,6 +89,7 @@ def cases(project: Path) -> dict[str, Case]:
         "idle": lambda: (IDLE, ""),
         "baseline": lambda: (BASELINE, ""),
         "guard, shell": lambda: hook("guard", "PreToolUse", **shell),
+        "guard, shell that writes": lambda: hook("guard", "PreToolUse", **writing),
         "guard, edit": lambda: hook("guard", "PreToolUse", **edit),
         "guard, file write": lambda: hook("guard", "PreToolUse", **write),
         "after a read": lambda: hook("after", "PostToolUse", **read),
@@ -128,11 +131,11 @@ def report(project: Path, rounds: int) -> None:
     print(TARGETS)
 
 
-def with_rules(folder: Path, *, checked: bool) -> Path:
-    """A new project with 50 rules, which have their checks or are only advice."""
+def with_rules(folder: Path, count: int, *, checked: bool) -> Path:
+    """A new project with rules, which have their checks or are only advice."""
     subprocess.run(["git", "init", "-q", folder], check=True)
     os.chdir(folder)
-    patterns = [(kind, pattern.format(number)) for number in range(10) for kind, pattern in CHECKS]
+    patterns = [(kind, pattern.format(number)) for number in range(10) for kind, pattern in CHECKS][:count]
     ids = corpus.fill([f"Keep clear of {pattern}." for _, pattern in patterns])
     with corpus.agent() as context, context.db.transaction():
         for memory_id, (kind, pattern) in zip(ids, patterns, strict=True):
@@ -144,14 +147,16 @@ def with_rules(folder: Path, *, checked: bool) -> Path:
 
 def report_checks(project: Path, rounds: int) -> None:
     """What 50 checked rules cost a call that breaks none."""
-    checked = with_rules(project.with_name("checked"), checked=True)
-    advised = with_rules(project.with_name("advised"), checked=False)
-    print(f"{'With 50 checked rules':26}{'to 50 as advice':>17}{'to the above':>14}")
-    for name in ("guard, shell", "guard, edit"):
-        trio = [cases(folder)[name] for folder in (checked, advised, project)]
+    checked = with_rules(project.with_name("checked"), 50, checked=True)
+    advised = with_rules(project.with_name("advised"), 50, checked=False)
+    bare = with_rules(project.with_name("bare"), 0, checked=False)
+    measure(*cases(checked, "tool7 --force")["guard, shell"](), expected='"deny"')
+    print(f"{'With 50 checked rules':26}{'to 50 as advice':>17}{'to no rules':>14}")
+    for name in ("guard, shell", "guard, shell that writes", "guard, edit"):
+        trio = [cases(folder)[name] for folder in (checked, advised, bare)]
         runs = [[measure(*case())[0] for case in trio] for _ in range(rounds + 1)][1:]
-        to_advice, to_above = (statistics.median(run[0] / run[at] for run in runs) for at in (1, 2))
-        print(f"{name:26}{to_advice:17.2f}{to_above:14.2f}")
+        to_advice, to_bare = (statistics.median(run[0] / run[at] for run in runs) for at in (1, 2))
+        print(f"{name:26}{to_advice:17.2f}{to_bare:14.2f}")
     print("The target is 1.10.")
 
 

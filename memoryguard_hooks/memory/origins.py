@@ -18,6 +18,7 @@ from . import team, versions
 from .context import OPERATOR, Context
 
 USER = "the user"
+LIMITED = "limited"  # In the first entry of one that came from another machine, where its files limit it.
 _LISTED = 8
 _MAX_READ = 2**20
 _BULLET = r"\A\s*[-*+]\s+(?:\[[ xX]\] )?"
@@ -55,6 +56,8 @@ def is_gone(context: Context, record: Row, ground: Row) -> bool:
 def only_for(record: Row) -> list[str]:
     """The paths to which its files limit it. One that was said without a limit has none."""
     limits = [source.get("paths") for source in record["provenance"] if "file" in source]
+    if not limits and LIMITED in record["provenance"][0]:
+        return list(record["paths"])
     if record["provenance"][0]["door"] != "import" or not all(limits):
         return []
     return [path for path in record["paths"] if any(path in limit for limit in limits if limit)]

@@ -14,6 +14,8 @@ from .archive import SNAPSHOT
 _SINGLE = ("body", "kind", "status", "superseded_by", "confidence", "locked", "injection_policy", "priority")
 _LISTS = (*tables.CUES, "supersedes")
 FIELDS = (*_SINGLE, *REACH, *_LISTS, "metadata", "expires_at", *ADVICE)
+# The operation that takes in another machine's records as they are now, without their past.
+ARRIVAL = "memory_sync"
 
 
 class Combined(NamedTuple):
@@ -76,7 +78,7 @@ def _comparable(record: Row, base: Row) -> Row:
     return records.undisputed(record) | waiting
 
 
-def last_seen(db: Database, theirs: Row, mine: Row) -> Row:
+def last_seen(db: Database, theirs: Row, mine: Row, their_past: list[Row]) -> Row:
     """A base where the stores share no decision: the last snapshot taken in, or else the first version.
 
     A value that this store has had and has left behind is no news, whatever the base.
@@ -90,8 +92,28 @@ def last_seen(db: Database, theirs: Row, mine: Row) -> Row:
     base = max(taken, key=lambda record: record["updated_at"]) if taken else [*past, mine][0]
     if taken and base["updated_at"] > theirs["updated_at"]:  # An older file of the same store.
         return theirs
+    if not taken and _arrived(db, mine):
+        base = _before_arrival(base, theirs, mine, their_past)
     if base["status"] == "superseded":  # It was a duplicate here from the start.
         base = base | {name: theirs[name] for name in ("status", "superseded_by")}
     base, mine, theirs = map(records.undisputed, (base, mine, theirs))
     known = [name for name in FIELDS if any(records.undisputed(each)[name] == theirs[name] for each in past)]
     return base | {name: theirs[name] for name in known if mine[name] != base[name]}
+
+
+def _arrived(db: Database, record: Row) -> bool:
+    first = "SELECT operation FROM changes JOIN decisions USING (decision_id) WHERE row_key = ?"
+    return bool(db.value(f"{first} ORDER BY changes.seq", (record["memory_id"],)) == ARRIVAL)
+
+
+def _before_arrival(arrived: Row, theirs: Row, mine: Row, their_past: list[Row]) -> Row:
+    """What arrived may be later than all that they know. Theirs is news only if they have had that too.
+
+    A text that they have edited may also be one that never travelled, so it becomes a conflict.
+    """
+    arrived, theirs, *past = map(records.undisputed, (arrived, theirs, *their_past))
+    later = [name for name in FIELDS if all(each[name] != arrived[name] for each in past)]
+    older = {name: theirs[name] for name in later}
+    if "body" in later and mine["status"] in records.OPEN:
+        older["body"] = past[0]["body"] if past else ""
+    return arrived | older

@@ -13,6 +13,7 @@ from ..memory.context import OPERATOR, Context
 from ..memory.linked import Projects
 from ..storage import excerpts, tables
 from ..storage.tables import Row
+from .archive import SNAPSHOT
 from .changes import last_seen
 
 
@@ -94,7 +95,10 @@ class Incoming:
             if not self._is_news(change["decision_id"])
             and (change["before"] or not self._by(change, "quarantine_release"))
         ]
-        return self.row("memories", shared[-1]["after"]) if shared else last_seen(self.db, theirs, mine)
+        if shared:
+            return self.row("memories", shared[-1]["after"])
+        real = (change["after"] for change in past if not self._by(change, SNAPSHOT))
+        return last_seen(self.db, theirs, mine, [projects.renamed(each, self.project_ids) for each in real])
 
     def last_successor(self, memory_id: str) -> Row | None:
         """The end of a chain, in the store that the file came from."""

@@ -56,6 +56,7 @@ class MemoryFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
     checks_for: str = ""  # The `fingerprint` of the words that they were made for.
     keywords: list[str] = []
     paths: list[str] = []
+    only_for_paths: bool = False
     commands: list[str] = []
     errors: list[str] = []
     expires_at: str = ""
@@ -69,6 +70,9 @@ class MemoryFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
     door: str = ""
     created: str = ""
     shared_by: str = ""
+
+
+_DEFAULTS = msgspec.structs.asdict(MemoryFile())
 
 
 def id_of(name: str) -> str:
@@ -88,7 +92,8 @@ def plain(body: str) -> str:
 
 def render(file: MemoryFile) -> bytes:
     """One field a line, so that git can merge changes to different ones."""
-    fields = {"memoryguard": FORMAT, **msgspec.to_builtins(file)}
+    given = msgspec.to_builtins(file)  # It leaves a default out only if that is the very same object.
+    fields = {"memoryguard": FORMAT, **{name: it for name, it in given.items() if it != _DEFAULTS[name]}}
     body = re.sub(rf"(?m)^(?=\\*{_MARKER})", r"\\", fields.pop("body", ""))
     head = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items())
     head = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", head)

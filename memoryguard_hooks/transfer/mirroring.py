@@ -11,7 +11,7 @@ from ..governance.screen import masked, masked_name
 from ..governance.write import evidence, write
 from ..hosts.events import Event
 from ..lifecycle.places import within
-from ..memory import origins, records, versions
+from ..memory import origins, records, team, versions
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -159,11 +159,20 @@ class Mirror:
             return None
         with deciding(self.context, OPERATION, unless_idle=True) as decision:
             record = decision.record(memory_id)
-            if self._why_kept(record, old):
+            if self._why_kept(record, old) or self._is_anothers(body, memory_id):
                 return None
             _stand_on(decision, record, [evidence(self.context) | self._ground(new)], body=body)
             decision.explain("updated", f"It was reworded in {self.name}.", memory_id)
         return _item(body, "updated", decision.reason, memory_id)
+
+    def _is_anothers(self, body: str, memory_id: str) -> bool:
+        """As when another machine has taken the same change in."""
+        same = f"digest = ? AND {records.IS_LIVE} AND project_ref IS ? AND share_group_id = ?"
+        keys = (tables.digest(body), self.project, self.context.group)
+        found = tables.select(self.context.db, "memories", same, keys)
+        return any(
+            each["body"] == body and each["memory_id"] != memory_id and not team.owns(each) for each in found
+        )
 
     def _drop(self, memory_id: str, digest: int) -> Row:
         with deciding(self.context, OPERATION, unless_idle=True) as decision:
@@ -212,8 +221,12 @@ class Mirror:
         found += [each for each in self.held if any(self._is_own(one, digest) for one in each["provenance"])]
         undone = "SELECT undone_by FROM decisions WHERE memory_id = ? ORDER BY seq LIMIT 1"
         for record in found:
-            by_its_file = "file" in record["provenance"][0] and not origins.grounds(record)
-            if not (by_its_file or db.value(undone, (record["memory_id"],))):
+            sources = record["provenance"]  # The first names no file if it came from another machine.
+            imported = sources[0]["door"] == "import" and any("file" in each for each in sources)
+            by_its_file = imported and not origins.grounds(record)
+            heir = tables.load(db, "memories", record["superseded_by"] or "")
+            was_a_copy = heir and tables.plain(heir["body"]) == tables.plain(note.body)
+            if not (by_its_file or was_a_copy or db.value(undone, (record["memory_id"],))):
                 reason = f"It was {record['status']} as {record['memory_id']}."
                 return _item(masked(self.context.plugins, note.body), "skipped", reason)
         return None

@@ -1,28 +1,23 @@
 """Between a record and its file, which holds nothing that is particular to this machine."""
 
 import json
-import os
-import re
 from collections.abc import Callable, Container, Iterable
+from functools import cache, partial
 from typing import TypeVar
 
 import msgspec
 
 from ..governance import authorize, checking, cueing
-from ..memory import identities, records
+from ..memory import identities, origins, records
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
+from . import placeless
 from .archive import stored_time
 from .memory_file import Entry, MemoryFile, fingerprint, invalid, plain
 
 T = TypeVar("T")
-_AS_THEY_ARE = (
-    *("kind", "locked", "priority", "confidence", "checks", "keywords", "commands", "errors"),
-    *("supersedes", "superseded_by"),
-)
-# The start of a path from the top of a disk or a home, in JSON too.
-_ABSOLUTE = re.compile(r'(?:^|")(?:/\w|~[/\\]|[A-Za-z]:[/\\]|\\\\\\\\)')
+_AS_THEY_ARE = ("kind", "locked", "priority", "confidence", "supersedes", "superseded_by")
 
 
 class Porter:
@@ -32,6 +27,7 @@ class Porter:
         self.context, self.db, self.kept_local = context, context.db, kept_local
         self._names: dict[str, list[str]] = {}
         self._found: dict[tuple[str, ...], str] = {}
+        self._placeless = cache(partial(placeless.Placeless, self.db))
 
     def names(self, project: str | None) -> list[str]:
         """What a project is called on every machine: nothing, if it has no git or is kept local."""
@@ -73,29 +69,32 @@ class Porter:
             if record["checks_approved"] == bool(record["checks"])
             else record["checks_approved"],
             checks_for=fingerprint(body) if record["checks"] else "",
-            paths=[path for path in record["paths"] if not is_machines(path)],
+            only_for_paths=bool(origins.only_for(record)),
             expires_at=record["expires_at"] or "",
             metadata=json.dumps(metadata, ensure_ascii=False, sort_keys=True) if metadata else "",
             author=record["agent_instance_id"],
             door=first["door"],
             created=record["created_at"],
             **{name: record[name] for name in _AS_THEY_ARE},
+            **self._placeless(record["project_ref"]).fields(record),
         )
 
     def to_record(self, memory_id: str, file: MemoryFile, local: Row | None = None) -> Row:
         """The record as a file has it, with what only `local` can hold. It is not yet screened."""
         record = local or self._new(memory_id, file)
         private = {name: value for name, value in record["metadata"].items() if _is_private(name, value)}
+        project = self.project(file.project, file.project_name)
+        given = {name: getattr(file, name) for name in placeless.FIELDS}
         record = record | {
             **{name: getattr(file, name) for name in _AS_THEY_ARE},
+            **self._placeless(project).taken(record, given),
             "body": record["body"] if plain(record["body"]) == file.body else file.body,
             "status": file.status,
-            "project_ref": self.project(file.project, file.project_name),
+            "project_ref": project,
             "share_group_id": file.group,
             "audience": _in_order(record["audience"], map(self._stored, file.audience), self._is_local),
             "injection_policy": "always" if file.rule else "relevant",
             "checks_approved": bool(file.checks) if file.checks_approved is None else file.checks_approved,
-            "paths": _in_order(record["paths"], file.paths, is_machines),
             "expires_at": _time("expires_at", file.expires_at) if file.expires_at else None,
             "metadata": _object(file.metadata) | private,
         }
@@ -116,9 +115,10 @@ class Porter:
             _time("created", file.created) if file.created else tables.timestamp(),
         )
         who = {"agent_instance_id": author, "provider": ""}
-        source = {**who, "door": file.door or "file", "session_id": "", "at": at}
+        source: Row = {**who, "door": file.door or "file", "session_id": "", "at": at}
+        source |= {origins.LIMITED: True} if file.only_for_paths else {}
         times = {"created_at": at, "updated_at": at, "revision": 1}
-        blank: Row = {"body": "", "audience": [], "paths": [], "metadata": {}}
+        blank: Row = {"body": "", "audience": [], "metadata": {}}
         return {"memory_id": memory_id, "provenance": [source], **who, **times, **blank}
 
     def _is_local(self, row: Row) -> bool:
@@ -147,15 +147,8 @@ def _in_order(local: list[T], given: Iterable[T], stays: Callable[[T], bool]) ->
     return local if [each for each in local if not stays(each)] == given else [*given, *filter(stays, local)]
 
 
-def is_machines(path: str) -> bool:
-    """In a project's own paths, a slash in front means its top."""
-    return bool(_ABSOLUTE.match(path)) and (
-        not path.startswith("/") or (path.count("/") > 1 and os.path.isdir("/".join(path.split("/")[:3])))
-    )
-
-
 def _is_private(name: str, value: object) -> bool:
-    return name == "evidence" or bool(_ABSOLUTE.search(json.dumps([name, value])))
+    return name == "evidence" or bool(placeless.ABSOLUTE.search(json.dumps([name, value])))
 
 
 def _object(text: str) -> Row:

@@ -9,19 +9,23 @@ from pathlib import Path
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.governance import quarantine
 from memoryguard_hooks.governance.screen import masked_name
-from memoryguard_hooks.memory import records, team
+from memoryguard_hooks.memory import origins, records, team
 from memoryguard_hooks.memory.bindings import ANY_GROUP, SHARED
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.home import drafted
 from memoryguard_hooks.transfer.memory_file import MemoryFile, fingerprint, invalid, plain
-from memoryguard_hooks.transfer.portable import Porter, is_machines
+from memoryguard_hooks.transfer.placeless import Placeless, is_machines
+from memoryguard_hooks.transfer.portable import Porter
 
 from .watching import FOLDER, folder
 
 MAX_BYTES = 2**17
 # All that a file can say. Whom it reaches, and what it replaces, is not for a repository to decide.
-_SAID = ("body", "kind", "rule", "priority", "checks", "checks_for", *tables.CUES, "expires_at", "created")
+_SAID = (
+    *("body", "kind", "rule", "priority", "checks", "checks_for"),
+    *(*tables.CUES, "only_for_paths", "expires_at", "created"),
+)
 
 
 def read(root: str, name: str) -> bytes:
@@ -127,8 +131,11 @@ def why_private(record: Row, project: str | None) -> str:
     return ""
 
 
-def to_file(record: Row) -> MemoryFile:
+def to_file(context: Context, record: Row) -> MemoryFile:
     """A memory of the user's as the team gets it, with nothing of how it was made."""
+    root = context.checkout.root if context.checkout else ""
+    limited = bool(origins.only_for(record))
+    record = record | Placeless(context.db, context.project, root).fields(record)
     body, checks = plain(record["body"]), record["checks"] if record["checks_approved"] else []
     return MemoryFile(
         body=body,
@@ -136,13 +143,14 @@ def to_file(record: Row) -> MemoryFile:
         checks=checks,
         checks_for=fingerprint(body) if checks else "",
         paths=_inside(record["paths"]),
+        only_for_paths=limited,
         expires_at=record["expires_at"] or "",
         **{name: record[name] for name in ("kind", "priority", "keywords", "commands", "errors")},
     )
 
 
-def says_the_same(file: MemoryFile, record: Row) -> bool:
-    ours = to_file(record)
+def says_the_same(context: Context, file: MemoryFile, record: Row) -> bool:
+    ours = to_file(context, record)
     return all(getattr(file, name) == getattr(ours, name) for name in _SAID if name != "created")
 
 

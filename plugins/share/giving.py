@@ -8,6 +8,7 @@ from memoryguard_hooks.governance import quarantine
 from memoryguard_hooks.memory import records, team
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text import instructions
 from memoryguard_hooks.transfer import memory_file
 from memoryguard_hooks.transfer.memory_file import MemoryFile
 
@@ -16,15 +17,15 @@ from .watching import FOLDER, MAX_FILES, folder, listing
 
 
 class Giver:
-    def __init__(self, context: Context, root: str, *, overwrite: bool) -> None:
-        self.context, self.root, self.overwrite = context, root, overwrite
+    def __init__(self, context: Context, root: str, *, overwrite: bool, named: bool) -> None:
+        self.context, self.root, self.overwrite, self.named = context, root, overwrite, named
         self.sharer = git.user_name(root)
         self.there = {name: readable(root, name) for name in sorted(listing(root))[:MAX_FILES]}
         self.said = {_claim(file): name for name, file in self.there.items() if file}
 
     def plan(self, record: Row) -> Row:
         """What sharing a memory comes to: "added", "updated", "unchanged" or, with a reason, "refused"."""
-        name, file = f"{record['memory_id']}.md", files.to_file(record)
+        name, file = f"{record['memory_id']}.md", files.to_file(self.context, record)
         item = {"memory_id": record["memory_id"], "body": record["body"], "rule": file.rule, "replaces": []}
         item |= {
             "file": f"{FOLDER}/{name}",
@@ -35,13 +36,13 @@ class Giver:
             return item | {"file": None}
         if name not in self.there and (other := self.said.get(_claim(file))):
             return item | {"outcome": "unchanged", "file": f"{FOLDER}/{other}"}
-        same = (old := self.there.get(name)) and files.says_the_same(old, record)
+        same = (old := self.there.get(name)) and files.says_the_same(self.context, old, record)
         outcome = "unchanged" if same else "updated" if name in self.there else "added"
         return item | {"outcome": outcome, "replaces": self._forerunners(record)}
 
     def give(self, record: Row, item: Row) -> None:
         if item["outcome"] in ("added", "updated"):
-            file = files.to_file(record)
+            file = files.to_file(self.context, record)
             file.shared_by, file.created = self.sharer, record["updated_at"]
             files.write(Path(self.root, item["file"]), memory_file.render(file))
         for name in item["replaces"]:
@@ -50,6 +51,8 @@ class Giver:
     def _objection(self, record: Row, name: str, file: MemoryFile) -> str:
         if reason := files.why_private(record, self.context.project):
             return reason
+        if not (self.named or name in self.there) and (source := _instruction_file(record)):
+            return f"It is from {source}, which the team has already or is not to have. To share it, name it."
         text = {field: getattr(file, field) for field in quarantine.TEXT_FIELDS}
         if findings := quarantine.inspect(self.context.plugins, text)[1]:
             return f"It holds what may not leave this machine ({findings[0].label}). Take that out."
@@ -75,6 +78,13 @@ class Giver:
         return found
 
 
+def _instruction_file(record: Row) -> str:
+    """The one that it was imported from. Of a memory from another machine, only the file's name is known."""
+    first = record["provenance"][0]
+    name = str(first.get("file") or record["metadata"].get("source", ""))
+    return name if first["door"] == "import" and instructions.folder_of(name) is not None else ""
+
+
 def readable(root: str, name: str) -> MemoryFile | None:
     try:
         return memory_file.parse(files.read(root, name))
@@ -86,7 +96,7 @@ def is_version_of(context: Context, file: MemoryFile | None, record: Row) -> boo
     """Whether a file says only what this memory says or has said."""
     changes = tables.select(context.db, "changes", "row_key = ? AND after NOT NULL", (record["memory_id"],))
     past = (record, *(change["after"] for change in changes))
-    return file is not None and any(files.says_the_same(file, each) for each in past)
+    return file is not None and any(files.says_the_same(context, file, each) for each in past)
 
 
 def everything(context: Context) -> list[Row]:
@@ -101,7 +111,7 @@ def file_of(context: Context, root: str, reference: str) -> Path:
     there, base = listing(root), os.path.basename(named)
     name = next((each for each in (base, f"{base}.md") if each in there), None)
     if record and not name:  # A teammate has shared the same.
-        claim = _claim(files.to_file(record))
+        claim = _claim(files.to_file(context, record))
         name = next(
             (each for each in there if (file := readable(root, each)) and _claim(file) == claim), None
         )

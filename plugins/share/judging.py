@@ -11,6 +11,7 @@ from memoryguard_hooks.memory.audience import covers
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer import memory_file
+from memoryguard_hooks.transfer.placeless import Placeless
 
 from . import files, state
 from .state import Seen
@@ -102,7 +103,7 @@ class Judge:
         same = f"digest = ? AND {records.IS_LIVE} AND agent_instance_id != ?"
         for own in tables.select(self.db, "memories", same, (tables.digest(record["body"]), team.TEAM)):
             as_strong = record["injection_policy"] != "always" or (
-                rules.in_force(own) and not checking.lacking(own, record["checks"])
+                rules.in_force(own) and not checking.lacking(self._as_shared(own), record["checks"])
             )
             if (
                 as_strong
@@ -111,6 +112,9 @@ class Judge:
             ):
                 return own
         return None
+
+    def _as_shared(self, own: Row) -> Row:
+        return own | Placeless(self.db, self.project, self.root).fields(own)
 
     @cached_property
     def _purged(self) -> set[str]:

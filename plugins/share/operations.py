@@ -26,7 +26,7 @@ def share_add(
     if bool(memory_ids) == everything:
         raise MemoryGuardError("invalid_argument", "Give the ids of the memories to share, or else --all.")
     chosen = [records.get(context, each) for each in dict.fromkeys(memory_ids)] or giving.everything(context)
-    giver = giving.Giver(context, root, overwrite=overwrite)
+    giver = giving.Giver(context, root, overwrite=overwrite, named=not everything)
     items = [giver.plan(record) for record in chosen]
     refused = [f"{each['memory_id']}: {each['reason']}" for each in items if each["outcome"] == "refused"]
     if refused and not everything:

@@ -79,7 +79,7 @@ def _behind(context: Context, root: str, name: str) -> str | None:
         return None
     if not last or files.why_private(last, context.project):
         return f"Yours has ended. To end the team's too: memoryguard share remove {own['memory_id']}"
-    if files.says_the_same(file, last):
+    if files.says_the_same(context, file, last):
         return None
     return f"You have changed yours since. To pass that on: memoryguard share add {last['memory_id']}"
 

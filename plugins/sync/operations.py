@@ -27,7 +27,9 @@ def sync_setup(context: Context, *, url: str, keep_local: tuple[str, ...] = (), 
     url = _address(context, url)
     with places.alone(context.home):
         old = state.load(context.db)
-        kept = list(dict.fromkeys([*old.kept_local, *map(Projects(context).require, keep_local)]))
+        projects = Projects(context)
+        named = (each for name in keep_local for each in projects.ids(projects.require(name)))
+        kept = list(dict.fromkeys([*old.kept_local, *named]))
         remote = Remote(url, places.clone(context.home))
         remote.discard()
         try:
@@ -90,7 +92,8 @@ def sync_keep_local(context: Context, *, project: str, local: bool = True) -> Ro
     own = projects.require(project)
     with places.alone(context.home):
         known = state.load(context.db)
-        known.kept_local = [each for each in known.kept_local if projects.now(each) != own] + [own] * local
+        known.kept_local = [each for each in known.kept_local if projects.now(each) != own]
+        known.kept_local += projects.ids(own) * local  # Those linked to it too, in case that is undone.
         known.save(context.db)
         for each in projects.ids(own):
             state.note_heir(context.db, each, local=False)

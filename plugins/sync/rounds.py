@@ -7,6 +7,7 @@ from collections import Counter
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.governance.ledger import purged
 from memoryguard_hooks.memory import purges
+from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.shipped import template
@@ -122,6 +123,7 @@ class _Sync:
         rewritten = any(pushes.get(name, 0) < count for name, count in self.state.pushes.items())
         if rewritten:
             self.notes.append(_REFILLED)
+        self._note_linked()
         with self.db.transaction():
             state.settle_sent(self.db, arrived=bool(mark) and mark == self.state.sending)
             known = self._compare(there, everything=travelling != self.state.travelling)
@@ -132,6 +134,16 @@ class _Sync:
         )
         self.state.tip, self.state.pushes = tip, pushes
         self.state.save(self.db)
+
+    def _note_linked(self) -> None:
+        """A project that was linked with a local one stops travelling, which the user may not expect."""
+        projects = Projects(self.context)
+        for own in (each.partition(" ")[0] for each in self.state.travelling):
+            if own not in self.state.kept_local and (now := projects.now(own)) in self.porter.kept_local:
+                self.notes.append(
+                    f"{projects.describe(now)['project']} does not sync, since a part of it is kept local. "
+                    f"To sync all of it: `memoryguard sync keep-local {now} --no-longer`."
+                )
 
     def _machines(self, files: dict[str, str]) -> tuple[dict[str, int], str]:
         """How often each has pushed, and the mark of this one's last push."""
@@ -180,7 +192,7 @@ class _Sync:
         self.notes += taker.notes
 
     def _send(self, tip: str, forget_history: bool) -> None:
-        sender = Sender(self.context, self.porter, self._erased())
+        sender = Sender(self.context, self.porter, self._erased(), lambda: self.remote.files(tip))
         parcels = sender.parcels(left_alone=self.state.problems)
         self.state.withheld = sender.withheld
         files = {each.name: memory_file.render(each.file) for each in parcels if each.file}

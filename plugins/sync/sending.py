@@ -1,7 +1,8 @@
 """The files that the remote lacks or has in an older version. Only changed memories are compared."""
 
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -26,8 +27,13 @@ class Parcel(NamedTuple):
 
 
 class Sender:
-    def __init__(self, context: Context, porter: Porter, erased: set[str]) -> None:
+    """`there` lists the remote's files with their versions."""
+
+    def __init__(
+        self, context: Context, porter: Porter, erased: set[str], there: Callable[[], dict[str, str]]
+    ) -> None:
         self.context, self.db, self.porter, self.erased = context, context.db, porter, erased
+        self.there = cache(there)
         self.withheld: dict[str, str] = {}
 
     def parcels(self, left_alone: dict[str, str]) -> list[Parcel]:
@@ -63,7 +69,7 @@ class Sender:
         if base and record["status"] == "deleted" and state.kept_out(self.db, own):
             record |= {"status": base.status, "superseded_by": base.superseded_by}
         if not (file := self.porter.to_file(record)):
-            return None
+            return self._withdrawn(own, base) if base else None
         rivals = records.all_rivals(self.db, record)
         file.conflicts_with = sorted(rival["memory_id"] for rival in rivals if not team.owns(rival))
         agreed = {*self._rulings[own], *(base.agrees_with if base and base.body == file.body else ())}
@@ -75,6 +81,17 @@ class Sender:
             self.withheld[own] = f"It holds what may not leave ({findings[0].label})."
             return None
         return file
+
+    def _withdrawn(self, own: str, base: MemoryFile) -> MemoryFile | None:
+        """One that has moved to a local project ends where it was, unless it has changed there since."""
+        if base.status not in records.OPEN or not self.porter.to_file(self.porter.to_record(own, base)):
+            return None
+        (copy,) = self.db.run(
+            "SELECT name, version FROM copies WHERE memory_id = ? AND place = ?", (own, PLACE)
+        )
+        if self.there().get(state.FOLDER + copy["name"], copy["version"]) != copy["version"]:
+            return None
+        return msgspec.structs.replace(base, status="deleted", conflicts_with=[])
 
     def _as_written_here(self, own: str, base: MemoryFile, record: Row) -> MemoryFile | None:
         """Two machines can know other names for one project, which is no change."""

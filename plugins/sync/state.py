@@ -7,10 +7,11 @@ import msgspec
 from memoryguard_hooks import Context
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.database import Database
+from memoryguard_hooks.transfer.changes import ARRIVAL
 from memoryguard_hooks.transfer.memory_file import MemoryFile
 
 PLACE = "sync"
-OPERATION = "memory_sync"
+OPERATION = ARRIVAL
 FOLDER = "memories/"
 _HEIR = "sync keeps local "
 

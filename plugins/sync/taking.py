@@ -10,8 +10,8 @@ from memoryguard_hooks.governance import authorize, disputes, neighbours, quaran
 from memoryguard_hooks.governance.ledger import Decision, deciding
 from memoryguard_hooks.governance.write import admit
 from memoryguard_hooks.maintenance.purge import purge
-from memoryguard_hooks.memory import records
-from memoryguard_hooks.storage import tables
+from memoryguard_hooks.memory import origins, purges, records
+from memoryguard_hooks.storage import backups, tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.memory_file import MemoryFile, plain
 from memoryguard_hooks.transfer.merging import BATCH_SECONDS
@@ -41,6 +41,10 @@ class Taker:
         self.notes: list[str] = []
 
     def take(self, arrivals: list[Arrival]) -> None:
+        gone = [each.memory_id for each in arrivals if each.file.status == "purged"]
+        if never_here := [own for own in gone if own not in self.erased and not self._local(own)]:
+            with backups.locked(self.context.home):  # Or a backup or an export would bring them back.
+                purges.keep(self.context.home, *never_here)
         usable = [each for each in arrivals if self._is_usable(each)]
         # A record and what replaces or disputes it change together, or the gate would judge half of that.
         heirs = {each.file.superseded_by for each in usable}
@@ -114,6 +118,7 @@ class Taker:
         for record in (decision.record(each.memory_id) for each in taken if each.memory_id in new):
             if record["status"] in records.LIVE:
                 admit(decision, record, peers=_Synced(self.context))
+        self._pass_grounds_on(decision)
         self._order_sides(decision)
         changed = decision.changed_records()
         what = records.quoted(changed[0]) if len(changed) == 1 else f"{len(changed)} memories"
@@ -201,6 +206,15 @@ class Taker:
         for other in filter(None, map(self._local, sorted({*file.conflicts_with} - {*base.conflicts_with}))):
             if own["status"] in records.LIVE and other["status"] in records.LIVE and other != own:
                 _dispute(decision, own, other)
+
+    def _pass_grounds_on(self, decision: Decision) -> None:
+        """If two machines imported one file, the copy that stays follows that file on both."""
+        for before, after in decision.touched("memories"):
+            if before and after and before["status"] in records.OPEN and (grounds := origins.grounds(after)):
+                heir = records.last_successor(after, self._local)
+                if heir and heir != after and tables.plain(heir["body"]) == tables.plain(after["body"]):
+                    new = [each for each in grounds if each not in heir["provenance"]]
+                    decision.revise(heir["memory_id"], provenance=[*heir["provenance"], *new])
 
     def _order_sides(self, decision: Decision) -> None:
         """The write path takes an arrival for the newer side, which the other machine would not."""

@@ -121,3 +121,21 @@ def test_what_is_purged_does_not_come_back_from_its_file(user):
     assert PORT in user.bodies()
     assert any(FOLDER in place for place in user.memory_purge(memory_id=own)["may_remain_in"])
     assert user.bodies(status="all") == []
+
+
+def test_all_leaves_out_what_came_from_instruction_files(user, project):
+    (project / "CLAUDE.local.md").write_text("My sandbox is called wombat.")
+    (project / "AGENTS.md").write_text("Builds need Node 22.")
+    cli("import", ".")
+    own = user.write(PORT)["memory_id"]
+    assert "It is from CLAUDE.local.md" in said("share", "add", "--all") and shared(project).keys() == {own}
+    (named,) = user.memory_search(query="wombat")
+    cli("share", "add", named["memory_id"])
+    assert len(shared(project)) == 2
+
+
+def test_a_check_on_a_full_path_is_shared_from_the_projects_top(user, project):
+    rule = user.rule("Leave these alone.", checks=[{"path": f"{project}/src/vendor"}])["memory_id"]
+    cli("share", "add", rule)
+    assert '"path": "src/vendor"' in shared(project)[rule]
+    assert [each["state"] for each in cli("share", "status")["items"]] == ["own"]

@@ -20,6 +20,7 @@ TEAM = "the team"  # Their author. No agent's name has a space.
 FOLDER = ".memoryguard/memories"
 KEEP_UP = "memoryguard_keep_up"
 PLACES = "checkout:"
+ANSWERS = "share:"  # With a project's id, the place of what the user has said of its folder.
 
 
 def owns(record: Row) -> bool:
@@ -34,12 +35,19 @@ def keep_up(context: Context) -> None:
     """Have the team's records follow this checkout's files, before any is read."""
     if not context.checkout or context.probe:
         return
-    root, followed = context.checkout.root, "SELECT 1 FROM places WHERE place = ?"
+    root, db = context.checkout.root, context.db
     # Elsewhere, a hook need not import the plugin.
-    if os.path.isdir(os.path.join(root, FOLDER)) or context.db.value(followed, (place(root),)):
+    is_used = db.value("SELECT 1 FROM places WHERE instr(place, ?) = 1", (ANSWERS,))
+    if os.path.isdir(os.path.join(root, FOLDER)) or (
+        is_used and (_is_known(db, place(root)) or _is_known(db, f"{ANSWERS}{context.project}"))
+    ):
         context.plugins.call(KEEP_UP, context=context)
     for top in context.enclosing.values():
         Holdings(context).at(top)
+
+
+def _is_known(db: Database, place: str) -> bool:
+    return bool(db.value("SELECT 1 FROM places WHERE place = ?", (place,)))
 
 
 class Holdings(NamedTuple):
@@ -54,7 +62,14 @@ class Holdings(NamedTuple):
         places = {row[0] for row in db.run("SELECT place FROM copies WHERE memory_id = ?", (memory_id,))}
         if not checkout:
             return any(each.startswith(PLACES) for each in places)
-        return any(place(root) in places for root in (checkout.root, *self.context.enclosing.values()))
+        if any(place(root) in places for root in (checkout.root, *self.context.enclosing.values())):
+            return True
+        # While a busy or read-only store keeps a new checkout from being followed, the others' rules hold.
+        rule = (
+            "SELECT 1 FROM memories WHERE memory_id = ? AND project_ref = ? AND injection_policy = 'always'"
+        )
+        is_new = places and not _is_known(db, place(checkout.root))
+        return bool(is_new and db.value(rule, (memory_id, self.context.project)))
 
     def at(self, root: str) -> Holdings:
         """Those of another checkout, brought up to date."""

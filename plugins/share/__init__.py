@@ -26,6 +26,15 @@ def memoryguard_on_start(context: Context, event: Event) -> None:
 
 
 @hookimpl
+def memoryguard_on_split(context: Context, source: str, target: str) -> None:
+    """The checkout has the same files as before, so what the user said of them holds."""
+    from . import state
+
+    if (given := state.consent(context.db, source)).answer and not state.consent(context.db, target).answer:
+        state.save_consent(context.db, target, given)
+
+
+@hookimpl
 def memoryguard_on_purge(context: Context) -> None:
     """Every file is judged again, since one may be a version of what is purged."""
     again = "UPDATE places SET state = json_remove(state, '$.stamp', '$.files') WHERE place = ?"

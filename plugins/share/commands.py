@@ -165,6 +165,7 @@ def _remarks(found: Row) -> list[str]:
         disputes = ", ".join(each.get("conflicts_with", []))
         said = [
             "It is left alone." * (each["state"] == "problem"),
+            "This branch lacks it, so it comes from the default branch." * ("ahead" in each),
             each["reason"],
             "Meanwhile its last version stays in use." * ("meanwhile" in each),
             f"It disagrees with {disputes}: see `memoryguard conflicts list`." * bool(disputes),

@@ -21,6 +21,7 @@ from memoryguard_hooks.transfer.portable import Porter
 from .watching import FOLDER, folder
 
 MAX_BYTES = 2**17
+NAME = re.compile(r"[\w .,+()'&-]{1,120}")
 # All that a file can say. Whom it reaches, and what it replaces, is not for a repository to decide.
 _SAID = (
     *("body", "kind", "rule", "priority", "checks", "checks_for"),
@@ -30,7 +31,7 @@ _SAID = (
 
 def read(root: str, name: str) -> bytes:
     path = os.path.join(folder(root), name)
-    if not re.fullmatch(r"[\w .,+()'&-]{1,120}", name):
+    if not NAME.fullmatch(name):
         raise invalid("Its name is long or has odd characters", "Rename it")
     try:
         status = os.lstat(path)

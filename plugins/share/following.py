@@ -62,10 +62,10 @@ class _Follower:
         self.judged_together: set[str] = set()
 
     def run(self, listed: dict[str, str], deadline: float, afresh: bool) -> None:
-        stamp = watching.stamp(self.agreed, listed)
+        stamp = watching.stamp(self.agreed, self.root, listed)
         contents = self.judge.read(list(listed)) if self.judge.consent.answer == "yes" else {}
         self._drop_what_is_gone(contents)
-        if not contents:
+        if self.judge.consent.answer != "yes":
             return forget(self.context, self.place)
         self.ids = ids = {name: self.judge.id_of(name, content) for name, content in contents.items()}
         seen = {name: old for name in ids if not afresh and (old := self._unchanged(name, ids[name]))}
@@ -96,7 +96,9 @@ class _Follower:
                 self.context, f"MemoryGuard: team rules whose files are gone have ended here ({ended})."
             )
         for (place,) in self.db.run(
-            "SELECT DISTINCT place FROM copies WHERE instr(place, ?) = 1", (team.PLACES,)
+            """SELECT place FROM (SELECT place FROM copies UNION SELECT place FROM places)
+            WHERE instr(place, ?) = 1""",
+            (team.PLACES,),
         ):
             if place != self.place and not os.path.isdir(place.removeprefix(team.PLACES)):
                 forget(self.context, place)

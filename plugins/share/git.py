@@ -1,5 +1,6 @@
-"""What only git can tell. No hook asks."""
+"""What only git can tell. A hook asks only after the folder or a branch has changed."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -8,13 +9,13 @@ from .watching import FOLDER
 
 
 def user_name(root: str) -> str:
-    return _asked(root, "config", "user.name")
+    return asked(root, "config", "user.name")
 
 
 def authors(root: str) -> dict[str, str]:
     """Who last added each file of the folder, by its path."""
     options = ("--diff-filter=A", "--no-renames", "--no-show-signature", "--name-only", "--format=%x00%aN")
-    commits = (each.split("\n") for each in _asked(root, "log", *options, "--", FOLDER).split("\0")[::-1])
+    commits = (each.split("\n") for each in asked(root, "log", *options, "--", FOLDER).split("\0")[::-1])
     return {path: author for author, *paths in commits for path in paths}
 
 
@@ -23,32 +24,34 @@ def ignored_by(root: str) -> str:
     sample = f"{FOLDER}/m_0000000000000000.md"
     # With -v it also names a line that lets a file back in.
     return (
-        _asked(root, "check-ignore", sample) and _asked(root, "check-ignore", "-v", sample).partition("\t")[0]
+        asked(root, "check-ignore", sample) and asked(root, "check-ignore", "-v", sample).partition("\t")[0]
     )
 
 
-def _asked(root: str, *arguments: str) -> str:
-    command = [
-        shutil.which("git") or "git",
-        "-C",
-        root,
-        "-c",
-        "core.fsmonitor=",
-        "-c",
-        "core.quotePath=false",
-        *arguments,
-    ]
+def contents(root: str, blobs: list[str]) -> dict[str, bytes]:
+    """By their ids, less those that a partial clone lacks."""
+    output = _run(root, "cat-file", "--batch", stdin="".join(f"{each}\n" for each in blobs)) if blobs else b""
+    found, stream = {}, io.BytesIO(output)
+    while header := stream.readline().split():
+        if header[-1].isdigit():
+            found[header[0].decode()] = stream.read(int(header[-1]) + 1)[:-1]
+    return found
+
+
+def asked(root: str, *arguments: str) -> str:
+    return _run(root, *arguments).decode(errors="replace").strip()
+
+
+def _run(root: str, *arguments: str, stdin: str = "") -> bytes:
+    options = ("-C", root, "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
     try:
-        return (
-            subprocess.run(
-                command,
-                capture_output=True,
-                timeout=10,
-                env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
-                check=False,
-            )
-            .stdout.decode(errors="replace")
-            .strip()
-        )
+        return subprocess.run(
+            [shutil.which("git") or "git", *options, *arguments],
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=10,
+            env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
+            check=False,
+        ).stdout
     except (OSError, subprocess.TimeoutExpired):
-        return ""
+        return b""

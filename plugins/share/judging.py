@@ -13,9 +13,9 @@ from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer import memory_file
 from memoryguard_hooks.transfer.placeless import Placeless
 
-from . import files, state
+from . import files, mainline, state
 from .state import Seen
-from .watching import MAX_FILES, own_mark
+from .watching import MAX_FILES, answered_for, own_mark
 
 # These are about one file. Any other error is about us, and ends the work.
 OF_A_FILE = ("memory_file_invalid", "memory_body_required", "invalid_argument", "mandatory_budget_exceeded")
@@ -30,11 +30,13 @@ class Verdict(NamedTuple):
 class Judge:
     def __init__(self, context: Context, root: str) -> None:
         self.context, self.db, self.root, self.project = context, context.db, root, context.project or ""
-        self.consent = state.consent(self.db, self.project)
+        self.consent = state.consent(self.db, answered_for(context))
+        self.ahead: dict[str, bytes] = {}  # The rules that `read` took from the default branch.
 
     def read(self, names: list[str]) -> dict[str, bytes | Seen]:
         """Each file's content, or why it has none. Likely rules come first, since they matter most."""
-        found: dict[str, bytes | Seen] = {}
+        self.ahead = self._ahead(names)
+        found: dict[str, bytes | Seen] = dict(self.ahead)
         for name in sorted(names)[:MAX_FILES]:
             try:
                 found[name] = files.read(self.root, name)
@@ -46,6 +48,11 @@ class Judge:
         return dict(
             sorted(found.items(), key=lambda pair: isinstance(pair[1], Seen) or b"\nrule:" not in pair[1])
         )
+
+    def _ahead(self, names: list[str]) -> dict[str, bytes]:
+        in_git = self.context.checkout and self.context.checkout.git_directory
+        found = mainline.rules_ahead(self.root) if in_git and self.consent.answer == "yes" else {}
+        return {name: found[name] for name in sorted(found.keys() - set(names))}
 
     def id_of(self, name: str, content: bytes | Seen) -> str:
         return "" if isinstance(content, Seen) else files.record_id(self.project, name, content)

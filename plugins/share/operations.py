@@ -84,7 +84,7 @@ def share_accept(context: Context, *, shown: str | None = None) -> Row:
     from . import reporting, state
 
     root = _root(context)
-    if not watching.listing(root):
+    if not watching.listing(root) and not reporting.survey(context, root):
         raise MemoryGuardError(
             "share_failed", f"This checkout has no memories in {FOLDER}. Pull, or switch branches."
         )
@@ -98,7 +98,7 @@ def share_accept(context: Context, *, shown: str | None = None) -> Row:
     accepted = reporting.waiting(items)
     with context.db.transaction():
         agreed = [
-            *state.consent(context.db, project).rules,
+            *state.consent(context.db, watching.answered_for(context)).rules,
             *(each["terms"] for each in accepted if each["rule"]),
         ]
         state.save_consent(context.db, project, state.Consent("yes", list(dict.fromkeys(agreed))))
@@ -152,7 +152,7 @@ def _block(context: Context, root: str) -> tuple[str | None, list[Row]]:
     """What the block should hold, and the files that are not plainly served here."""
     from . import agents_md, giving, reporting
 
-    items = reporting.survey(context, root)
+    items = [each for each in reporting.survey(context, root) if "ahead" not in each]
     usable = [each for each in items if "body" in each]
     found = list(filter(None, (giving.readable(root, each["file"].rpartition("/")[2]) for each in usable)))
     return agents_md.block(found) if found else None, [each for each in items if each["state"] != "served"]

@@ -36,6 +36,8 @@ def survey(context: Context, root: str) -> list[Row]:
                 last, verdict.record if last.state == "repeat" else None
             )  # Only storing it tells.
         item = _item(context, root, name, verdict)
+        if name in judge.ahead:
+            item["ahead"] = True
         earlier = tables.load(context.db, "memories", held.get(name, ""))
         if earlier and item["state"] in ("waiting", "problem") and earlier["status"] in records.LIVE:
             item["meanwhile"] = {"body": earlier["body"], "stops": checking.stops(earlier)}

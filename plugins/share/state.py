@@ -4,6 +4,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from memoryguard_hooks.memory import team
 from memoryguard_hooks.storage.database import Database
 
 T = TypeVar("T")
@@ -48,8 +49,8 @@ def save(db: Database, place: str, value: Consent | Followed) -> None:
 
 
 def consent(db: Database, project: str | None) -> Consent:
-    return load(db, f"share:{project}", Consent)
+    return load(db, f"{team.ANSWERS}{project}", Consent)
 
 
 def save_consent(db: Database, project: str, given: Consent) -> None:
-    save(db, f"share:{project}", given)
+    save(db, f"{team.ANSWERS}{project}", given)

@@ -1,4 +1,4 @@
-"""What hooks ask each time: whether the folder has changed since it was last followed. No file is opened."""
+"""What hooks ask each time: whether the folder has changed since it was last followed, without reading it."""
 
 import contextlib
 import os
@@ -7,11 +7,16 @@ import zlib
 from memoryguard_hooks import Context
 from memoryguard_hooks.memory import team
 from memoryguard_hooks.storage.database import Database
-from memoryguard_hooks.system import home
+from memoryguard_hooks.system import git_files, home
 from memoryguard_hooks.system.errors import tolerated
 
 FOLDER = team.FOLDER
 MAX_FILES = 5_000
+# The first that a repository has counts.
+DEFAULT_BRANCHES = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master")),
+)
 # An agent waits for this work. What is left over is done at the next event.
 _SECONDS = 2.0
 
@@ -25,6 +30,10 @@ def is_linked(root: str) -> bool:
     return os.path.normcase(os.path.realpath(folder(root))) != os.path.normcase(folder(root))
 
 
+def is_ours(name: str) -> bool:
+    return name[0] != "." and name.lower() != "readme.md" and name.lower().endswith(".md")
+
+
 def listing(root: str) -> dict[str, str]:
     """The names that could be ours, each with a stamp. Other programs keep other files here."""
     found: dict[str, str] = {}
@@ -32,8 +41,7 @@ def listing(root: str) -> dict[str, str]:
         return found
     with contextlib.suppress(OSError), os.scandir(folder(root)) as entries:
         for entry in entries:
-            name = entry.name.lower()
-            if name[0] != "." and name != "readme.md" and (name.endswith(".md") or entry.is_dir()):
+            if is_ours(entry.name) or (entry.name[0] != "." and entry.is_dir()):
                 with contextlib.suppress(FileNotFoundError):  # Git is at work.
                     found[entry.name] = home.stamp(entry.stat(follow_symlinks=False))
     return found
@@ -41,19 +49,48 @@ def listing(root: str) -> dict[str, str]:
 
 def answer(context: Context) -> str | None:
     """What the user has said of this project's folder: "yes", "no", or nothing yet."""
+    return _answer(context.db, answered_for(context))
+
+
+def _answer(db: Database, project: str | None) -> str | None:
     said = "SELECT json_extract(state, '$.answer') FROM places WHERE place = ?"
-    return context.db.value(said, (f"share:{context.project}",)) or None
+    return db.value(said, (f"{team.ANSWERS}{project}",)) or None
+
+
+def answered_for(context: Context) -> str | None:
+    """The project whose answer holds here: this one or, until it has any, one that was linked into it."""
+    if not context.project or _answer(context.db, context.project):
+        return context.project
+    from memoryguard_hooks.memory.linked import Projects
+
+    linked = Projects(context).ids(context.project)[1:]
+    return next((each for each in linked if _answer(context.db, each)), context.project)
 
 
 def agreed(context: Context) -> str:
     """Changes with each yes."""
-    consent = context.db.value("SELECT state FROM places WHERE place = ?", (f"share:{context.project}",))
+    place = f"{team.ANSWERS}{answered_for(context)}"
+    consent = context.db.value("SELECT state FROM places WHERE place = ?", (place,))
     return f"{context.project} {zlib.crc32(ascii(consent).encode())}"
 
 
-def stamp(agreed: str, files: dict[str, str]) -> str:
-    """Changes with the files, and is empty if one is too fresh to tell."""
-    return f"{agreed} {zlib.crc32(ascii(sorted(files.items())).encode())}" if all(files.values()) else ""
+def stamp(agreed: str, root: str, files: dict[str, str]) -> str:
+    """Changes with the files and the branches, and is empty if a file is too fresh to tell."""
+    digest = zlib.crc32(ascii((sorted(files.items()), _branches(root))).encode())
+    return f"{agreed} {digest}" if all(files.values()) else ""
+
+
+def _branches(root: str) -> list[object]:
+    """Changes when another branch is checked out, or the default one moves."""
+    if not (found := git_files.directories(root)):
+        return []
+    own, common = found
+    tips = (git_files.read(common, name) for name in DEFAULT_BRANCHES)
+    tip = next(filter(None, tips), "")
+    if tip.startswith("ref: refs/"):
+        tip = git_files.read(common, tip.removeprefix("ref: "))
+    packed = os.path.join(common, "packed-refs")
+    return [git_files.read(own, "HEAD"), tip, os.path.exists(packed) and os.path.getmtime(packed)]
 
 
 def own_mark(db: Database, digests: str) -> str:
@@ -70,9 +107,9 @@ def is_followed(context: Context, root: str) -> bool:
         (team.place(root),),
     )
     if not known:
-        return answer(context) != "yes" or not listing(root)
+        return answer(context) != "yes"
     then, digests, mark = known[0]
-    now = stamp(agreed(context), listing(root))
+    now = stamp(agreed(context), root, listing(root))
     return bool(then and then == now and mark == own_mark(context.db, digests))
 
 

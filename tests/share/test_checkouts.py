@@ -1,8 +1,10 @@
 """Each checkout is served its own files, and moving between them leaves no trace."""
 
 import random
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from machines import desktop, laptop, machine, remote, sync  # noqa: F401
@@ -144,3 +146,52 @@ def test_a_submodule_gets_what_the_enclosing_checkout_shares(user, project, put,
     cli("share", "accept")
     put("port", NEW)
     assert Actor("claude", project / "lib").bodies() == [NEW]
+
+
+def test_a_branch_that_is_older_than_a_rule_keeps_it_until_the_default_one_drops_it(
+    branches, claude, project
+):
+    git(project, "branch", "old")
+    git(project, "merge", "-q", "topic")
+    assert claude.shell("make").denial
+    git(project, "switch", "-q", "old")
+    assert claude.shell("make").denial and Actor(cwd=project).bodies() == ["Never run make.", OLD]
+    assert "from the default branch" in said("share", "status")
+    git(project, "worktree", "add", "-q", "--detach", first := project.with_name("first"), "old~")
+    assert not (first / ".memoryguard").exists() and claude.shell(f"cd {first} && make").denial
+
+    git(project, "worktree", "add", "-q", main := project.with_name("main"), "main")
+    git(main, "rm", "-q", ".memoryguard/memories/make.md")
+    assert not claude.shell(f"cd {main} && make").denial and claude.shell("make").denial
+    commit(main)
+    assert not claude.shell("make").denial and not claude.shell(f"cd {first} && make").denial
+
+
+def test_a_rule_from_the_default_branch_needs_its_yes_too(branches, claude, project, put):
+    git(project, "branch", "old")
+    put("ls", "Never list files.", rule="true", checks='[{"command": "ls"}]')
+    commit(project)
+    git(project, "switch", "-q", "old")
+    assert not claude.shell("ls").denial
+    cli("share", "accept")
+    assert claude.shell("ls").denial
+
+
+def test_a_new_worktree_has_the_rules_while_the_store_is_busy(branches, claude, project):
+    git(project, "merge", "-q", "topic")
+    assert claude.shell("make").denial
+    git(project, "worktree", "add", "-q", other := project.with_name("topic"), "topic")
+    with closing(sqlite3.connect(data() / "memory.db", isolation_level=None)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert claude.shell(f"cd {other} && make").denial
+
+
+@pytest.mark.parametrize("change", [("split",), ("link", "other")])
+def test_a_yes_follows_its_checkout_into_another_project(branches, project, change):
+    Actor(cwd=repository(project.with_name("other"))).write(OWN)
+    git(project, "switch", "-q", "topic")
+    decision = cli("project", *change)["decision_id"]
+    assert Actor(cwd=project).rules() == ["Never run make."]
+    cli("undo", decision)
+    assert Actor(cwd=project).rules() == ["Never run make."]
+    cli("storage", "audit")

@@ -24,6 +24,7 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..system.home import write_private
 from ..system.version import __version__
+from . import private_files
 
 FORMAT = 1
 # The operation of the one ledger entry that a record has in a project's export.
@@ -216,7 +217,7 @@ def _names_any(row: Row, ids: set[str]) -> bool:
 
 
 def for_teammates(db: Database, project: str) -> list[Row]:
-    """A project's own live memories, less those of other groups and those addressed to particular agents."""
+    """A project's own live memories, less those for other groups or particular agents, or from private files."""
 
     def is_private(entry: Row) -> bool:
         addressed = entry["effect"] == "include" and entry["target_type"] in (
@@ -230,7 +231,9 @@ def for_teammates(db: Database, project: str) -> list[Row]:
         "project_ref = ? AND status IN ('active', 'conflicted') AND share_group_id IN (?, ?) ORDER BY seq"
     )
     found = tables.select(db, "memories", served, (project, SHARED, ANY_GROUP))
-    return [record for record in found if not (team.owns(record) or any(map(is_private, record["audience"])))]
+    found = [each for each in found if not (team.owns(each) or any(map(is_private, each["audience"])))]
+    private = private_files.only_from_them(db, project, found)
+    return [record for record in found if record["memory_id"] not in private]
 
 
 def _of_project(db: Database, project: str) -> dict[str, list[Row]]:

@@ -251,3 +251,27 @@ def test_grounds_travel_in_an_export_but_private_paths_do_not(user, claude, proj
     cli("import", tmp_path / "shop.jsonl")
     (record,) = cli("memory", "search", "network")
     assert (record["from"], record["only_for"]) == ("tests/AGENTS.md", ["tests/**"])
+
+
+def test_what_came_only_from_private_files_goes_to_no_teammate(user, project, tmp_path):
+    common = ["Deploys go through the blue pipeline.", "Invoices are numbered per tenant."]
+    files = {
+        "CLAUDE.md": f"- {common[0]}\n",
+        "CLAUDE.local.md": f"- My sandbox is called otter.\n- {common[0]}\n- {common[1]}\n\n@mine.md\n",
+        "mine.md": "The otter account is overdrawn.\n",
+        ".cursor/rules/mine.mdc": "Feed the otter at noon.\n",
+        ".gitignore": "mine.md\n",
+        ".git/info/exclude": ".cursor/\n",
+    }
+    write_files(project, files)
+    cli("import", "CLAUDE.local.md")
+    cli("import", ".")
+    user.write(common[1])
+    for name in ("team.md", "team.jsonl"):
+        assert cli("export", tmp_path / name, "--project")["counts"]["memories"] == 2
+        assert "otter" not in (tmp_path / name).read_text()
+    items = cli("share", "add", "--all")["items"]
+    assert sorted(each["body"] for each in items if each["outcome"] == "added") == common
+    held = next(each for each in items if "CLAUDE.local.md" in each["reason"])
+    assert cli("share", "add", held["memory_id"])["items"][0]["outcome"] == "added"
+    assert cli("export", tmp_path / "all.md", "--all")["counts"]["memories"] == 5

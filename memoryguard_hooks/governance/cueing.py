@@ -20,6 +20,14 @@ def normal(cues: dict[str, Sequence[str] | None]) -> Row:
     return given
 
 
+def remark_on_paths(decision: Decision, paths: Sequence[str] | None) -> None:
+    """A path that can never fire costs no memory, but its writer is told. `paths` must have been screened."""
+    if paths:
+        from ..matching.cues.finding import unusable
+
+        decision.remarks += [f"One of its paths will never bring it. {why}" for why in unusable(paths)][:3]
+
+
 def joined(decision: Decision, record: Row, given: Row) -> dict[str, list[str]]:
     """A note's cues with those given. Only the user's triggers keep a preference from every start."""
     by_user = decision.by_user and not decision.lacks_yes
@@ -46,4 +54,5 @@ def enrich(decision: Decision, memory_id: str, cues: dict[str, Sequence[str] | N
             f"Nothing was added: the cues for {memory_id} hold what may not be stored ({findings[0].label}). "
             "Send them again without it.",
         )
+    remark_on_paths(decision, given.get("paths"))
     decision.put("memories", merged)

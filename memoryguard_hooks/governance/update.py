@@ -29,6 +29,7 @@ def update(context: Context, edits: list[Row], note: str) -> Row:
                 proposal |= {name: draft[name] for name in ("locked", "checks_approved")}
                 flagged.append(quarantine.hold(decision, proposal, clean, findings, draft["memory_id"]))
         if not flagged:
+            cueing.remark_on_paths(decision, [path for edit in edits for path in edit["paths"] or ()])
             ids = [_store(decision, record, draft) for record, draft in pairs]
             decision.explain("updated", "Edited on request.", ids[0], note=note)
     main, *others = (records.full(context, decision.record(memory_id)) for memory_id in ids)

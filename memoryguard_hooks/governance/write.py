@@ -77,6 +77,7 @@ def write(
         elif findings:
             quarantine.hold(decision, draft, clean, findings, supersedes)
         else:
+            cueing.remark_on_paths(decision, draft["paths"])
             own_checks = operator and rule and checks is not None
             related = place(decision, draft, named, own_priority=priority is not None, own_checks=own_checks)
             if rule and checks is not None and decision.memory_id != draft["memory_id"]:

@@ -11,6 +11,7 @@ from memoryguard_hooks.matching.cues.finding import triggers, validated
 from memoryguard_hooks.matching.cues.firing import strength
 from memoryguard_hooks.matching.cues.moment import Moment
 from memoryguard_hooks.system.errors import MemoryGuardError
+from support import Host
 
 PROTO = "Run `make proto` after changing a .proto file."
 
@@ -233,3 +234,30 @@ def test_a_moment_loads_no_matcher():
         name.rpartition(".")[2] for name in loaded.split() if name.startswith("memoryguard_hooks.matching.")
     }
     assert ours == {"cues", "moment", "edits"}
+
+
+@pytest.mark.parametrize(
+    ("given", "note", "command", "fires"),
+    [
+        ("gradle", "Stop the daemon afterwards.", "./gradlew build", True),
+        ("./mvnw", "It needs the VPN.", "mvn verify", True),
+        ("docker-compose", "It needs the VPN.", "docker compose up", True),
+        ("gradle", "Use ./gradlew, not gradle.", "./gradlew build", False),
+    ],
+)
+def test_a_given_program_has_both_its_names_unless_the_note_has_both(user, given, note, command, fires):
+    user.write(note, commands=[given])
+    assert (note in Host("claude").shell(command).context) == fires
+
+
+@pytest.mark.parametrize("path", ["app/[id]/page.tsx", "app/[[...slug]]/page.tsx", "pages/[user-id].vue"])
+def test_a_given_path_may_have_a_route_in_brackets(user, project, path):
+    user.write("It is rendered on the server.", paths=[path])
+    assert "on the server" in Host("claude").read(project / path).context
+
+
+def test_a_path_that_can_never_fire_is_named_and_the_note_is_kept(user):
+    saved = user.write("The library needs a rebuild.", paths=["../lib/", "src/"])
+    assert "`../lib/` has `..` in it" in saved["reason"]
+    assert "regular expression" in user.memory_update(memory_id=saved["memory_id"], paths=["^lib/"])["reason"]
+    assert "never" not in user.memory_update(memory_id=saved["memory_id"], paths=["lib/"])["reason"]

@@ -78,7 +78,7 @@ def test_a_needle_hides_no_command_that_the_matcher_finds(tmp_path):
     lines = [row["value"] for row in RULES + ROWS if row["event"] == "command"]
     moments = [moment("command", line, tmp_path) for line in lines]
     for pattern in sorted(patterns):
-        (trigger,) = triggers("", [], [pattern], [])
+        trigger = triggers("", [], [pattern], [])[0]  # Another spelling may follow.
         own = moment("command", example({"command": pattern}), tmp_path)
         for now in (own, *moments):
             assert bool(strength(trigger, now)) == breaks({"command": pattern}, now.call), (
@@ -101,7 +101,8 @@ def test_a_needle_hides_no_path_that_the_matcher_finds(tmp_path, seed):
         path = "/".join([*parts, *rng.choices(names, k=rng.randrange(2))])
         call = read(Event("guard", {}, "", str(tmp_path), writes=(FileWrite(path),)), str(tmp_path))
         for trigger in triggers("", [glob], [], []):
-            assert bool(strength(trigger, Moment(call))) == breaks({"path": glob}, call), (glob, path)
+            read_as = trigger.pattern.rpartition("\n")[2]  # Brackets are read in two ways.
+            assert bool(strength(trigger, Moment(call))) == breaks({"path": read_as}, call), (glob, path)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -13,6 +13,10 @@ from .trigger import Trigger
 from .words import stems
 
 MAX_DERIVED = 12  # Of each kind.
+# A check tells these apart, but a note about one is about both.
+_SPELLINGS = (("gradle", "gradlew"), ("mvn", "mvnw"), ("docker-compose", "docker compose"))
+# A name in brackets, as web frameworks have in `app/[id]/page.tsx`. Its brackets are no glob's.
+_ROUTE = r"\[\[?(?:\.\.\.)?[A-Za-z_]\w[\w=-]*\]\]?"
 _DERIVED = {"path": of_paths.derived, "command": of_commands.derived, "error": of_errors.derived}
 
 
@@ -21,7 +25,7 @@ def triggers(
 ) -> list[Trigger]:
     """A kind is derived unless one of it was given that makes sense."""
     given = {"path": paths, "command": commands, "error": errors}
-    found = {kind: list(dict.fromkeys(_given(kind, texts))) for kind, texts in given.items()}
+    found = {kind: list(dict.fromkeys(_given(kind, texts, body))) for kind, texts in given.items()}
     note = sentences(body) if not all(found.values()) else []
     for kind, derived in _DERIVED.items():
         if not found[kind]:
@@ -56,15 +60,39 @@ def _refusal(message: str) -> MemoryGuardError:
     return MemoryGuardError("invalid_argument", message)
 
 
-def _given(kind: str, texts: Iterable[str]) -> Iterator[Trigger]:
+def unusable(paths: Iterable[str]) -> Iterator[str]:
+    """Why each path that can bring no note cannot."""
+    for text in paths:
+        try:
+            list(_of_path(text))
+        except MemoryGuardError as error:
+            yield str(error)
+
+
+def _given(kind: str, texts: Iterable[str], body: str) -> Iterator[Trigger]:
     for text in texts:
         with contextlib.suppress(MemoryGuardError):
             if kind == "path":
-                yield from (making.glob(validated(kind, one), given=True) for one in braced(_file_of(text)))
+                yield from _of_path(text)
             elif kind == "command":
-                yield making.run(validated(kind, text), given=True)
+                yield from (making.run(each, given=True) for each in _spelt(validated(kind, text), body))
             else:
                 yield making.message(validated(kind, text), given=True)
+
+
+def _of_path(text: str) -> Iterator[Trigger]:
+    for glob in braced(_file_of(text)):
+        yield making.glob(validated("path", glob), given=True)
+        literal = re.sub(rf"(?<!\\){_ROUTE}", lambda name: re.sub(r"[][]", r"\\\g<0>", name[0]), glob)
+        if literal != glob:
+            yield making.glob(validated("path", literal), given=True)._replace(shown=glob)
+
+
+def _spelt(pattern: str, body: str) -> list[str]:
+    """With the program's other name, unless the note has that too: "use ./gradlew, not gradle"."""
+    name = pattern.removeprefix("./")
+    others = [other for pair in _SPELLINGS if name in pair for other in pair if other != name]
+    return [pattern, *(other for other in others if not re.search(rf"\b{other}\b", body))]
 
 
 def _file_of(text: str) -> str:

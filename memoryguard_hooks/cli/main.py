@@ -8,7 +8,7 @@ import click
 from ..memory.context import Context
 from ..operations.catalog import encode, failure, success
 from ..system import stray_output
-from ..system.errors import MemoryGuardError, explained
+from ..system.errors import MemoryGuardError, explained, notes_of
 from ..system.home import data_directory
 from ..system.version import __version__
 from . import (
@@ -99,10 +99,17 @@ def run() -> None:
             error.show()
             sys.exit(error.exit_code)
         _fail(MemoryGuardError("invalid_argument", error.format_message()), error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
+    except (click.Abort, KeyboardInterrupt) as stop:
+        _warn(notes_of(stop))
         sys.exit(130)
     except Exception as error:  # noqa: BLE001 - the door
+        _warn(notes_of(error))
         _fail(explained(error, data_directory(), "the command line"), 1)
+
+
+def _warn(lines: list[str]) -> None:
+    for line in lines:
+        click.echo(printable(line), err=True)
 
 
 def _fail(error: MemoryGuardError, exit_code: int) -> None:

@@ -9,7 +9,7 @@ from ..extension.resources import Offer
 from ..memory.context import Context
 from ..operations.catalog import encode, failure
 from ..storage.tables import Row
-from ..system.errors import MemoryGuardError, explained
+from ..system.errors import MemoryGuardError, explained, notes_of
 from .asking import may_ask
 from .hosts import dry_run_option, edit_hosts
 from .output import alias, command, printable, show, table, wants_json
@@ -73,7 +73,7 @@ def _take(context: Context, offer: Offer, step: Row) -> None:
         raise
     except Exception as error:  # noqa: BLE001 - the other steps go on
         cause = explained(error, context.home, f"the setup of {offer.title}")
-        step.update(outcome="failed", summary=str(cause), code=cause.code)
+        step.update(outcome="failed", summary=str(cause), code=cause.code, notes=notes_of(error))
 
 
 def _report(step: Row) -> Iterator[str]:

@@ -11,21 +11,25 @@ import click
 from ..memory.context import Context, Progress
 from ..storage.tables import Row
 from ..system.errors import tolerated
-from .output import command, show, table
+from .output import command, printable, show, table
+
+# Outside a terminal, long work says how far it is this often.
+QUIET_SECONDS = 10.0
 
 
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
-    """A bar on a terminal, and the function that moves it."""
+    """A bar on a terminal, and the function that moves it. A pipe or a log gets a line now and then."""
+    if not sys.stderr.isatty():
+        yield _progress_lines(title)
+        return
     from rich import progress
     from rich.console import Console
     from rich.markup import escape
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     # No refresh thread: the work may fork.
-    with progress.Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, disable=not sys.stderr.isatty()
-    ) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
         line, drawn = bar.add_task(escape(title), total=None), 0.0
 
         def watch(done: int, total: int) -> None:
@@ -37,6 +41,18 @@ def progress_bar(title: str) -> Iterator[Progress]:
         yield watch
         if not bar.tasks[0].total:  # Work too small to count is done all the same.
             watch(1, 1)
+
+
+def _progress_lines(title: str) -> Progress:
+    said = time.monotonic()
+
+    def watch(done: int, total: int) -> None:
+        nonlocal said
+        if time.monotonic() - said >= QUIET_SECONDS:
+            said = time.monotonic()
+            click.echo(printable(f"{title}: {done:,}" + f" of {total:,}" * bool(total)), err=True)
+
+    return watch
 
 
 def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:

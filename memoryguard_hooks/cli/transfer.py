@@ -7,8 +7,10 @@ from ..storage.tables import Row
 from .asking import may_ask
 from .memory import scope_option
 from .output import command, printable, show, table
+from .tasks import progress_bar
 
 _EVERYTHING = "every project and group, personal rules, deleted text and the whole ledger"
+_FOR_A_TEAMMATE = "one project's live memories, but none from private files such as CLAUDE.local.md"
 _ALL_NOTES = "the live memories of every project and group, with personal rules"
 
 
@@ -48,7 +50,7 @@ def export(
             click.confirm(f"No project is open. Export {whole}?", abort=True, err=True)
     chosen = context.require_project() if project == "." else project
     result = context.call("memory_export", path=file, project=chosen, format=form)
-    holds = "one project's live memories" if project else f"{whole}. For a teammate, use --project"
+    holds = _FOR_A_TEAMMATE if project else f"{whole}. For a teammate, use --project"
     show(result, f"Wrote {result['path']} (memories: {result['counts']['memories']}). It holds {holds}.")
 
 
@@ -68,12 +70,15 @@ def _wants_this_project(name: str, whole: str) -> bool:
 def import_(context: Context, preview: bool, yes: bool, **options: object) -> None:
     """Import an export, or Markdown notes. PATH can be AGENTS.md, a repository or a native memory folder."""
     if not preview and may_ask(yes):
-        rehearsal = context.call("memory_import", **options, preview=True)
+        with progress_bar("Trying it out") as context.progress:
+            rehearsal = context.call("memory_import", **options, preview=True)
         _report(rehearsal)
         click.confirm("Import this?", abort=True)
         if rehearsal.get("needs_yes"):
             yes = click.confirm("Also take its rules and locks, and its changes to yours, as listed?")
-    _report(context.call("memory_import", **options, preview=preview, accept_rules=yes))
+    with progress_bar("Trying it out" if preview else "Importing") as context.progress:
+        result = context.call("memory_import", **options, preview=preview, accept_rules=yes)
+    _report(result)
 
 
 def _report(result: Row) -> None:

@@ -14,7 +14,7 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text.markdown import statements
-from ..transfer.notes import import_notes, waiting_for_user
+from ..transfer.notes import import_notes, undoable, waiting_for_user
 from ..transfer.reading import text_of
 from .documents import InvalidText
 from .markdown_text import without_block
@@ -87,7 +87,7 @@ class Intake:
     def take(self, found: Found) -> list[Row] | None:
         """What became of each statement, or None if the file was refused."""
         caller = self.context.caller._replace(door="import", session=self.session)
-        with Context(self.context.app, caller, found.folder) as there:
+        with undoable(self.context, self.session), Context(self.context.app, caller, found.folder) as there:
             there.progress = self._progress
             if found.host:  # A personal group must not have its agent's notes handed to the shared one.
                 there.group = bindings.group_of(there.db, found.host)

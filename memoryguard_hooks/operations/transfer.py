@@ -59,7 +59,7 @@ def memory_import(
         raise MemoryGuardError("import_invalid", f"{source} does not exist. Check the path.")
     # One session id for all its decisions, so that one undo takes the whole import back.
     context.caller = context.caller._replace(door="import", session=new_id("i"))
-    with _on_a_copy(context) if preview else contextlib.nullcontext():
+    with _on_a_copy(context) if preview else notes.undoable(context, context.caller.session):
         if source.is_dir() or finding.is_notes(source):
             result = notes.import_notes(context, source, scope, follow=follow)
         else:

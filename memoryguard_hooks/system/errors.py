@@ -70,3 +70,10 @@ def recent_errors(home: str, seconds: float) -> list[dict[str, Any]]:
             with contextlib.suppress(ValueError):  # A killed process can leave half a line.
                 entries.append(json.loads(line))
     return [entry for entry in entries if abs(time.time() - entry["time"]) < seconds]
+
+
+def notes_of(error: BaseException | None) -> list[str]:
+    """What was added to an exception, or to one that it stands for, about the work that it cut short."""
+    return (
+        [*getattr(error, "__notes__", ()), *notes_of(error.__cause__ or error.__context__)] if error else []
+    )

@@ -217,7 +217,7 @@ def _names_any(row: Row, ids: set[str]) -> bool:
 
 
 def for_teammates(db: Database, project: str) -> list[Row]:
-    """A project's own live memories, less those for other groups or particular agents, or from private files."""
+    """A project's own live memories, less those for other groups or certain agents, or of private files."""
 
     def is_private(entry: Row) -> bool:
         addressed = entry["effect"] == "include" and entry["target_type"] in (

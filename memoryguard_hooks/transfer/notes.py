@@ -2,6 +2,8 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..governance.screen import masked
@@ -57,6 +59,18 @@ def import_notes(context: Context, path: Path, scope: str | None, *, follow: boo
         "waiting": waiting_for_user(context, context.caller.session, counts),
         "followed": followed,
     }
+
+
+@contextmanager
+def undoable(context: Context, session: str) -> Iterator[None]:
+    """An import that is stopped or fails keeps what it has written, so its exception names the undo."""
+    try:
+        yield
+    except BaseException as error:
+        with suppress(MemoryGuardError):
+            if context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (session,)):
+                error.add_note(f"A part was imported. To undo: memoryguard undo --session {session}")
+        raise
 
 
 def waiting_for_user(context: Context, session: str, counts: Counter[str]) -> list[str]:

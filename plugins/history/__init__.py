@@ -198,6 +198,8 @@ def memoryguard_is_archived(context: Context, session_id: str) -> bool:
 def memoryguard_past_prompts(context: Context, project: str) -> list[dict[str, str]]:
     from .reading import opened
 
+    if not _archive(context).exists:  # Asking must not make one.
+        return []
     with opened(context, project) as reader:
         return reader.prompts()
 

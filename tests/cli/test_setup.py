@@ -11,6 +11,7 @@ import pytest
 from native_support import OLD_PORT, claude_memory, codex_memory, files_under, months_of_notes, put
 from transcript_support import answered, append, archived, asked, claude_path, transcript
 
+from memoryguard_hooks.cli import tasks
 from memoryguard_hooks.transfer import mirroring
 from support import Actor, Host, cli, data, repository, run, said, token
 from terminals import terminal
@@ -260,3 +261,34 @@ def test_notes_that_were_taken_in_before_their_project_moved_are_not_said_to_be_
     moved = project.rename(project.with_name("moved"))
     os.chdir(moved)
     assert cli("setup", "--dry-run")["steps"][0]["skipped"] == []
+
+
+@pytest.mark.parametrize("arguments", [("setup", "--yes"), ("import", "AGENTS.md")])
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, OSError])
+def test_an_import_that_is_cut_short_prints_its_undo(project, monkeypatch, capsys, arguments, stop):
+    put(project / "AGENTS.md", "- Lint with ruff.\n- Sign each tag.\n")
+    write = mirroring.write
+
+    def until_stopped(context, body, **fields):
+        if "tag" in body:
+            raise stop
+        return write(context, body, **fields)
+
+    monkeypatch.setattr(mirroring, "write", until_stopped)
+    with pytest.raises(AssertionError) as printed:
+        said(*arguments)
+    assert Actor().bodies() == ["Lint with ruff."]
+    cli(*re.search(r"undo --session \w+", f"{printed.value}{capsys.readouterr().err}")[0].split())
+    assert Actor().bodies() == []
+
+
+def test_without_a_terminal_a_long_step_says_how_far_it_is(project, monkeypatch, capsys):
+    put(project / "AGENTS.md", "- Lint with ruff.\n- Sign each tag.\n")
+    monkeypatch.setattr(tasks, "QUIET_SECONDS", 0)
+    cli("setup", "--yes")
+    assert "Instruction files: 1 of 2\n" in capsys.readouterr().err
+
+
+def test_looking_for_lessons_makes_no_archive(user):
+    assert user.lesson_find()["prompts"] == 0
+    assert not (data() / "history.db").exists()

@@ -49,16 +49,21 @@ def screened(context: Context, text: str, cut: Cut, size: int = LIMIT) -> str:
 
 
 def parts_of(context: Context, work: Work, branch: str) -> Iterator[Part]:
-    request, *later = work.prompts or [""]
-    yield Part("Request", request, 6, shortening.request)
-    kept = _telling(later)
+    first, *later = work.prompts or [""]
+    is_present = first == work.request
+    yield Part(
+        "Request" if is_present else "Earlier request", first, 6 if is_present else 2, shortening.request
+    )
+    kept = _telling(later, work.request)
     for place, number in enumerate(kept):
-        label = "Then the user said"
-        if skipped := number - (kept[place - 1] + 1 if place else 0):
+        label, weight = "Then the user said", 4 if number == kept[-1] else 2
+        if later[number] == work.request:
+            label, weight = "Request", 6
+        elif skipped := number - (kept[place - 1] + 1 if place else 0):
             label = f"After {skipped} more prompt{'s' * (skipped > 1)}, the user said"
         if number == kept[-1] and work.answered != work.reply:
             yield Part("The agent had said", work.answered, 3, shortening.ends)
-        yield Part(label, later[number], 4 if number == kept[-1] else 2, shortening.request)
+        yield Part(label, later[number], weight, shortening.request)
     yield Part("Plan", work.plan, 3)
     # One by one, since a path by itself can look like a secret.
     files = ", ".join(masked_name(context.plugins, path[:300]) for path in work.files[:_FILES])
@@ -75,10 +80,14 @@ def parts_of(context: Context, work: Work, branch: str) -> Iterator[Part]:
     yield Part("Branch now", branch, 2)
 
 
-def _telling(prompts: list[str]) -> list[int]:
-    """The numbers of the last two prompts, then of the latest that correct or constrain, then the latest."""
+def _telling(prompts: list[str], request: str) -> list[int]:
+    """The numbers of the request and the last two prompts, then of the latest that correct or constrain,
+    then of the present task's latest."""
+    start = prompts.index(request) if request in prompts else -1
 
-    def rank(number: int) -> tuple[bool, int]:
-        return number >= len(prompts) - 2 or shortening.constrains(prompts[number][:LIMIT]), number
+    def rank(number: int) -> tuple[bool, bool, int]:
+        telling = number >= max(start, len(prompts) - 2) or shortening.constrains(prompts[number][:LIMIT])
+        return number == start, telling, number
 
-    return sorted(sorted(range(len(prompts)), key=rank)[-_LATER_PROMPTS:])
+    wanted = [number for number in range(len(prompts)) if number >= start or rank(number)[1]]
+    return sorted(sorted(wanted, key=rank)[-_LATER_PROMPTS:])

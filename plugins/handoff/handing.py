@@ -46,7 +46,7 @@ def hand_over(
             "provider": each.provider.name,
             "ended_at": timestamp(each.ended - time.time()),
             "mid_turn": each.mid_turn,
-            "request": _title(context, "".join(work.prompts[:1])),
+            "request": _title(context, work.request),
         }
         for each, work in zip(found, works, strict=True)
     ]

@@ -10,13 +10,15 @@ from memoryguard_hooks.matching.edits import patch_writes
 from .asking import agrees, says_nothing
 from .failures import Failure, last_failure
 from .finding import Conversation
+from .tasks import present_request
 
 # A prompt as short as this leans on the reply before it.
 _SHORT = 40
 
 
 class Work(NamedTuple):
-    prompts: list[str]  # The request, and what the user said after it.
+    prompts: list[str]  # The first request, and what the user said after it.
+    request: str  # The one of them that began the present task.
     answered: str  # The reply to which the last prompt was a short answer, such as "the second one".
     files: list[str]  # Relative to the worktree, the latest changed first.
     failure: Failure | None
@@ -35,6 +37,7 @@ def work_of(conversations: list[Conversation], root: str) -> Work:
     last = found[-1]
     return Work(
         prompts=list(dict.fromkeys(prompts[:1] + list(dict.fromkeys(reversed(prompts)))[::-1])),
+        request=present_request(found) or "".join(prompts[:1]),
         answered=answered,
         files=_files(conversations, root),
         failure=last_failure(found),

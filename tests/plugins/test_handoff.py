@@ -557,3 +557,28 @@ def test_git_starts_no_program_that_the_repository_names(user, project):
     cut_off_claude("s1")
     assert lines_of(digest())["Branch now"].endswith("Add a; 1 uncommitted: M a.txt")
     assert not (project / "ran").exists()
+
+
+EXPORT = "Export the customer table as CSV from the admin page."
+
+
+@pytest.mark.parametrize(
+    ("before", "days", "prompt", "is_new"),
+    [
+        ("", 0, f"Thanks. Next: {EXPORT}", True),
+        ("git commit -am Retry", 0, EXPORT, True),
+        ("", 1, EXPORT, True),
+        ("", 0, "Use exponential backoff with jitter and a cap of thirty seconds.", False),
+        ("git commit -am Retry", 1, "The invoice uploader still drops retries.", False),
+        ("git commit -am Retry", 1, "Also log every failed attempt with its status code.", False),
+    ],
+)
+def test_the_request_is_that_of_the_present_task(user, before, days, prompt, is_new):
+    rows = [asked(REQUEST, days_ago=days), *(ran(before) if before else ()), answered("Done.", days_ago=days)]
+    transcript("s1", *rows, asked(prompt), *(asked(f"No, not column {n}.") for n in range(8)))
+    result = Actor("codex").handoff_read()
+    parts = lines_of(result["text"])
+    assert (parts.get("Earlier request"), parts["Request"]) == (
+        (REQUEST, prompt) if is_new else (None, REQUEST)
+    )
+    assert result["candidates"][0]["request"] == parts["Request"]

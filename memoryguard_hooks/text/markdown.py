@@ -97,7 +97,7 @@ def statements(text: str, left_out: LeftOut | None = None) -> list[Note]:
             previous = kind
     if unused:
         left_out["a heading with no statement under it"] = sorted(unused)
-    return [Note(f"{path}: {block}" if path else block, False, []) for path, block in found]
+    return [Note(f"{path}: {block}" if path else block, False, [], path) for path, block in found]
 
 
 def _no_statement(block: str) -> str:

@@ -12,6 +12,7 @@ class Note(NamedTuple):
     body: str
     personal: bool
     keywords: list[str]
+    headings: str = ""  # Those that the body starts with.
 
 
 def whole_note(text: str) -> Note | None:

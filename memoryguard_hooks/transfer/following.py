@@ -1,6 +1,7 @@
 """Keeping the memories of an instruction file in line with it, after its import."""
 
 import json
+import math
 import os
 from collections import Counter
 from time import monotonic
@@ -12,6 +13,7 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.locks import held
 from ..text.tilde import with_home
+from . import rule_folders
 from .mirroring import Mirror
 from .reading import Document, Reader
 
@@ -33,24 +35,34 @@ def widen(mirror: Mirror) -> None:
 
 def start(mirror: Mirror, *, finished: bool = True) -> None:
     """Follow a file from the state in which it was read. Its changes join the import that began it."""
-    context, document = mirror.context, mirror.document
-    earlier = tables.select(context.db, "followed", _KEY, _key(mirror))
-    sessions = [row["session_id"] for row in earlier if not _is_undone(context, row)]
-    row = {
-        **_key(mirror),
-        "root": document.root,
-        "session_id": [*sessions, context.caller.session][0],
-        "stamp": document.stamp if finished else "",
-        "reach": json.dumps(document.reach),
-        "digests": json.dumps(list(mirror.taken)),
-    }
+    document = mirror.document
+    state = {"stamp": document.stamp if finished else "", "digests": json.dumps(list(mirror.taken))}
+    _put(mirror.context, _key(mirror) | state | {"root": document.root, "reach": json.dumps(document.reach)})
+
+
+def _put(context: Context, row: Row) -> None:
+    earlier = tables.select(context.db, "followed", _KEY, row)
+    sessions = [each["session_id"] for each in earlier if not _is_undone(context, each)]
     with context.db.transaction():
-        stop(mirror)
-        tables.insert(context.db, "followed", row)
+        context.db.run(f"DELETE FROM followed WHERE {_KEY}", row)
+        tables.insert(context.db, "followed", row | {"session_id": [*sessions, context.caller.session][0]})
 
 
 def stop(mirror: Mirror) -> None:
     mirror.context.db.run(f"DELETE FROM followed WHERE {_KEY}", _key(mirror))
+
+
+def set_for_folders(mirror: Mirror, top: str, *, follow: bool) -> None:
+    """Start or stop following the rules folders that hold a file, as far up as `top`."""
+    context = mirror.context
+    for name, path in rule_folders.around(mirror.name, mirror.document.path, top):
+        row = _key(mirror) | {"file": name, "root": mirror.document.root, "stamp": followed.stamp(path)}
+        same = tables.select(context.db, "followed", f"{_KEY} AND stamp = :stamp", row)
+        if not follow:
+            context.db.run(f"DELETE FROM followed WHERE {_KEY}", row)
+        elif not same or _is_undone(context, same[0]):
+            known = dict.fromkeys(rule_folders.names(context, path), False)
+            _put(context, row | {"reach": "[]", "digests": json.dumps(known)})
 
 
 def names(context: Context) -> list[str]:
@@ -68,14 +80,51 @@ def catch_up(context: Context) -> list[str]:
     """Take in the changes of the followed files. Returns a sentence for each that the user should know of."""
     deadline, told = monotonic() + SECONDS, []
     with held(os.path.join(context.home, "follow.lock"), SECONDS, "Another process is reading the files."):
-        for row in followed.changed(context):
-            if monotonic() > deadline:
-                break
+        waiting = followed.changed(context)
+        while waiting and monotonic() <= deadline:
+            row = waiting.pop(0)
             folder = row["root"] if row["project_ref"] else ""
             there = Context(context.app, context.caller._replace(session=row["session_id"]), folder)
             there.db, there.settings, there.group = context.db, context.settings, row["share_group_id"]
-            told += _follow(there, row, deadline)
+            if rule_folders.is_one(row):
+                told += _follow_folder(there, row, waiting)
+            else:
+                told += _follow(there, row, deadline)
     return [masked(context.plugins, each) for each in told]
+
+
+def _follow_folder(context: Context, row: Row, waiting: list[Row]) -> list[str]:
+    """A new file joins `waiting`. Nobody imported it, so its memories go when it does, as with a branch."""
+    db, scope = context.db, "project" if row["project_ref"] else "user"
+    if _is_undone(context, row) or context.project != row["project_ref"]:
+        db.run(f"DELETE FROM followed WHERE {_KEY}", row)
+        return []
+    stamp, names = followed.stamp(row["path"]), rule_folders.names(context, row["path"])
+    before: dict[str, bool] = json.loads(row["digests"])
+    # What was imported and has gone stays known: it may come back with its branch.
+    after = {name: added for name, added in before.items() if name in names or not added}
+    place = {name: row[name] for name in ("project_ref", "share_group_id", "root")}
+    told = []
+    for name in before.keys() - after.keys():
+        for gone in tables.select(db, "followed", _KEY, place | {"file": row["file"] + name}):
+            if not rule_folders.is_one(gone):
+                document = Document(os.path.join(row["path"], name), row["root"], True, [])
+                told += _take_in(Mirror(context, document, scope, json.loads(gone["digests"])), math.inf)
+    new = [name for name in names if name not in before]
+    if is_flood := len(new) > rule_folders.MAX_ADDED:
+        told.append(f"{row['path']} has {len(new):,} new files: run `memoryguard import` on it.")
+    for name in new:
+        path, entry = os.path.normpath(os.path.join(row["path"], name)), place | {"file": row["file"] + name}
+        after[name] = not is_flood
+        if not is_flood:
+            reach = json.dumps(Reader(context, []).document(path).reach)
+            blank = {"stamp": "", "reach": reach, "digests": "{}" if rule_folders.is_one(entry) else "[]"}
+            if not tables.select(db, "followed", _KEY, entry):
+                _put(context, entry | blank)
+            waiting += [each | place | {"path": path} for each in tables.select(db, "followed", _KEY, entry)]
+    state = {"stamp": stamp, "digests": json.dumps(after)}
+    db.run(f"UPDATE followed SET stamp = :stamp, digests = :digests WHERE {_KEY}", row | state)
+    return told
 
 
 def _follow(context: Context, row: Row, deadline: float) -> list[str]:

@@ -4,8 +4,10 @@ import os
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from ..governance import authorize
+from ..governance.judge import classify
 from ..governance.ledger import Decision, deciding
 from ..governance.screen import masked, masked_name
 from ..governance.write import evidence, write
@@ -13,11 +15,13 @@ from ..hosts.events import Event
 from ..lifecycle.places import within
 from ..memory import origins, records, team, versions
 from ..memory.context import Context
+from ..memory.fields import Kind
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..text import instructions
 from ..text.likeness import paired
+from ..text.markdown import PROHIBITION
 from ..text.native_notes import Note
 from ..text.tilde import with_tilde
 from .dating import written_at
@@ -237,6 +241,7 @@ class Mirror:
             result = write(
                 self.context,
                 note.body,
+                kind=_kind(note, text),
                 scope=self.scope,
                 keywords=note.keywords,
                 paths=self.document.paths,
@@ -248,6 +253,12 @@ class Mirror:
                 raise
             return _item(text[:200], "refused", str(error))
         return _item(text, result["mutation_kind"], result["reason"], result["memory_id"])
+
+
+def _kind(note: Note, text: str) -> Kind:
+    """By its own words: "Test setup" is no order, and "Tone" must not hide one. A heading can forbid."""
+    own = text if PROHIBITION.search(note.headings) else text.removeprefix(f"{note.headings}: ")
+    return cast("Kind", classify(own)[0])
 
 
 def _item(text: str, outcome: str, reason: str, memory_id: str = "") -> Row:

@@ -19,10 +19,23 @@ _CLOSE_CALLS = """SELECT count(*) FROM links WHERE kind = 'pending' AND link_id 
     SELECT row_key FROM changes JOIN decisions USING (decision_id) WHERE session_id = ?)"""
 
 
-def import_notes(context: Context, path: Path, scope: str | None, *, follow: bool = True) -> Row:
-    """Import a file, or the notes under a folder: one that cannot be read is named, and the rest go on."""
+def import_notes(
+    context: Context,
+    path: Path,
+    scope: str | None,
+    *,
+    follow: bool = True,
+    one_of_all: bool = False,
+    part: str | None = None,
+) -> Row:
+    """Import a file, or the notes under a folder: one that cannot be read is named, and the rest go on.
+
+    `one_of_all`: the rest of the file's folder is imported too. `part` is read in place of the file's text.
+    """
     left_out: list[str] = []
     reader, named = Reader(context, left_out), os.path.abspath(path)
+    if part is not None:
+        reader.texts[os.path.realpath(named)] = part
     if path.is_dir():
         reader.read(map(reader.document, files_under(named, left_out)))
     else:
@@ -50,6 +63,9 @@ def import_notes(context: Context, path: Path, scope: str | None, *, follow: boo
             followed.append(file)
         else:
             following.stop(mirror)
+        if mirror.is_followed and file == document.path:
+            top = Path(document.path).anchor if one_of_all else os.path.realpath(named)
+            following.set_for_folders(mirror, top, follow=follow)
     counts = Counter(item["outcome"] for item in items)
     return {
         "counts": dict(counts),

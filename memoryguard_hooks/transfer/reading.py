@@ -66,6 +66,7 @@ class Reader:
         self.context, self.left_out = context, left_out
         self._budget = budget  # The bytes that there is time to parse.
         self.documents: dict[str, Document] = {}
+        self.texts: dict[str, str] = {}  # By path, what stands in for a file's own.
         self._room = MAX_STATEMENTS
 
     def document(self, path: str) -> Document:
@@ -137,7 +138,7 @@ class Reader:
             raise MemoryGuardError("import_invalid", f"{path} was not read. It leads to {why}.")
         if real != path and os.path.exists(real):
             return [real]
-        text = text_of(Path(path))
+        text = self.texts[path] if path in self.texts else text_of(Path(path))
         self._budget -= len(text.encode())
         if self._budget < 0:
             raise MemoryGuardError("import_invalid", f"{path} is large: run `memoryguard import` on it.")

@@ -66,7 +66,7 @@ def test_front_matter_reads_the_same_with_and_without_yaml(value, quick):
 
 def test_a_note_whose_description_runs_on_is_saved_without_its_front_matter():
     note = "---\nname: a\ndescription: Use\ntabs\nmetadata:\n  type: user\n---\nBody."
-    assert whole_note(note) == ("Body.", True, ["Use tabs"])
+    assert whole_note(note)[:3] == ("Body.", True, ["Use tabs"])
 
 
 def test_markers_quoted_in_a_list_are_the_users_text():

@@ -181,3 +181,31 @@ def test_after_any_edits_memory_says_what_the_files_say(user, project, seed):
         if step == 0 or rng.random() < 0.3:
             cli("import", ".")
         assert user.bodies() == sorted({*files["AGENTS.md"], *files["CLAUDE.md"]})
+
+
+def test_a_file_that_is_added_to_a_rules_folder_comes_and_goes(user, project):
+    write_files(project, {".claude/rules/npm.md": NPM})
+    session = cli("import", ".")["session_id"]
+    added = {".claude/rules/ship.md": OTHER, ".claude/rules/api/a.md": "---\npaths: api/**\n---\nUse REST."}
+    write_files(project, added)
+    assert "Use REST." in Host("codex").prompt("do we use REST?").context
+    assert user.bodies() == [NPM, OTHER, "Use REST."]
+    for name in (".claude/rules/ship.md", ".claude/rules/npm.md"):
+        (project / name).unlink()
+    user.memory_search(query="approvals")
+    assert user.bodies() == [NPM, "Use REST."]
+    write_files(project, added)
+    assert user.memory_search(query="approvals")[0]["body"] == OTHER
+    cli("undo", "--session", session)
+    write_files(project, {".claude/rules/more.md": "We ship daily."})
+    assert (user.memory_search(query="ship daily"), user.bodies()) == ([], [])
+    assert not (data() / "errors.log").exists()
+
+
+@pytest.mark.parametrize("imports", [[[".claude/rules/npm.md"]], [["."], [".", "--no-follow"]]])
+def test_a_rules_folder_is_followed_only_if_it_was_asked_for(user, project, imports):
+    write_files(project, {".claude/rules/npm.md": NPM})
+    for arguments in imports:
+        cli("import", *arguments)
+    write_files(project, {".claude/rules/ship.md": OTHER})
+    assert user.memory_search(query="approvals") == []

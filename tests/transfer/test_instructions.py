@@ -275,3 +275,13 @@ def test_what_came_only_from_private_files_goes_to_no_teammate(user, project, tm
     held = next(each for each in items if "CLAUDE.local.md" in each["reason"])
     assert cli("share", "add", held["memory_id"])["items"][0]["outcome"] == "added"
     assert cli("export", tmp_path / "all.md", "--all")["counts"]["memories"] == 5
+
+
+def test_a_statement_is_a_standing_preference_by_its_own_words_and_not_its_headings(user, scratch_home):
+    text = (
+        "## Tone\n- Keep replies short.\n## Test setup\n- A box in the attic.\n## Never\n- Emoji in chat.\n"
+    )
+    write_files(scratch_home, {".claude/CLAUDE.md": text})
+    cli("import", scratch_home / ".claude" / "CLAUDE.md")
+    given = Host("codex").start().context
+    assert [each in given for each in ("Keep replies short.", "Emoji", "attic")] == [True, True, False]

@@ -172,6 +172,11 @@ class Codex(NestedHooksProvider):
         paths = (os.path.join(folder, name) for folder in self._memory_folders() for name in names)
         return {path: "" for path in paths if os.path.exists(path)}
 
+    def native_lines(self, text: str) -> list[tuple[str | None, str]]:
+        from .codex_notes import placed
+
+        return placed(text)
+
     def loads(self, path: str, root: str, folder: str) -> bool:
         from .loading import down_to, is_among
 

@@ -136,6 +136,10 @@ class Provider:
         """
         return {}
 
+    def native_lines(self, text: str) -> list[tuple[str | None, str]]:
+        """For such a file with several projects' notes: each line's folder, and what to read in its place."""
+        return []
+
     def loads(self, path: str, root: str, folder: str) -> bool:
         """Whether the host gives this instruction file to its model, so that its notes need no recall.
 

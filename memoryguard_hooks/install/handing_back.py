@@ -75,7 +75,7 @@ class _Plan:
             return place if place and (in_use or os.path.isdir(os.path.dirname(place.file))) else None
 
         for path, entry in self.taken.items():
-            self.held.setdefault(entry["folder"], set()).update(self._prune(path, entry["statements"]))
+            self.held.setdefault(entry["folder"], set()).update(self._prune(path, entry))
         everywhere = place_for("")
         if everywhere:
             self._add(everywhere, self._due("", None))
@@ -100,15 +100,17 @@ class _Plan:
         record = tables.load(self.context.db, "memories", statement["memory_id"] or "")
         return bool(record and record["status"] == "quarantined")
 
-    def _prune(self, path: str, held: list[Row]) -> set[str]:
+    def _prune(self, path: str, entry: Row) -> set[str]:
         """Take what is out of date out of a file, and return the memories that it goes on holding."""
+        held = entry["statements"]
         if stale := [each for each in held if not self._holds_true(each)]:
             self.outdated += len(stale)
             text, gone = self._text(path), {at for each in stale for at in each["lines"]}
             lines = re.findall(_LINE, text)
             rest = self.texts[path] = "".join(line for at, line in enumerate(lines) if at not in gone)
             # Lines do not always part cleanly, as when a list's lead-in is left. Then it is written anew.
-            if stale == held or len(statements(text)) - len(statements(rest)) != len(stale):
+            parted = stale != held and len(statements(text)) - len(statements(rest)) == len(stale)
+            if entry.get("whole", True) and not parted:
                 self.texts[path] = "".join(line for line in lines if re.match(INDEX_LINK, line)) or None
                 return set()
         return {each["memory_id"] for each in held if self._holds_true(each)}

@@ -6,6 +6,8 @@ from ..extension.resources import Taken
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..memory.context import Context
+from ..storage.tables import Row
+from ..text.markdown import statements
 from ..transfer.finding import notes_under
 from .register import Register
 from .taking import Found, Intake, sift, text_or_nothing
@@ -41,8 +43,36 @@ def take_over(context: Context, provider: Provider) -> Taken:
     try:
         for each in intake.through(new):
             text = text_or_nothing(each.path)  # First, so that a change meanwhile counts as new.
-            if (items := intake.take(each)) is not None:
-                register.add(each, text, items, intake.session * intake.has_written())
+            parts = _parts(context, provider.native_lines(text))
+            if (items := _take_parts(intake, each, parts) if parts else intake.take(each)) is not None:
+                register.add(each, text, items, intake.session * intake.has_written(), whole=not parts)
     finally:
         register.save()
     return intake.taken()
+
+
+def _parts(context: Context, lines: list[tuple[str | None, str]]) -> dict[str | None, str]:
+    """Under one folder of each project, the file with every other project's lines blank."""
+    first: dict[str, str] = {"": ""}
+    chosen: dict[str | None, str | None] = {None: None}
+    for folder in dict.fromkeys(folder for folder, _ in lines if folder is not None):
+        with Context(context.app, context.caller, folder) as there:
+            chosen[folder] = first.setdefault(there.require_project() if there.checkout else "", folder)
+    return {
+        each: "".join(line if chosen[folder] == each else "\n" for folder, line in lines)
+        for each in dict.fromkeys(chosen[folder] for folder, _ in lines)
+    }
+
+
+def _take_parts(intake: Intake, found: Found, parts: dict[str | None, str]) -> list[Row]:
+    """A file that holds several projects' notes."""
+    intake.notes.append(f"Left out of {found.path}: the host's own index.")
+    items: list[Row] = []
+    for folder, part in parts.items():
+        if folder is not None:
+            items += intake.take(found._replace(folder=folder), part) or []
+        elif count := len(statements(part)):
+            intake.skipped.append(
+                f"Notes in {found.path} on folders that are gone: {count:,}. They stay there."
+            )
+    return items

@@ -55,14 +55,18 @@ class Register:
     def unchanged(self) -> dict[str, Row]:
         return {path: entry for path, entry in self.files.items() if self.holds(path)}
 
-    def add(self, found: Found, text: str, items: list[Row], session: str) -> None:
-        """`items` are what its import gave, and `session` is "" if that changed nothing."""
+    def add(self, found: Found, text: str, items: list[Row], session: str, *, whole: bool) -> None:
+        """`items` are what its import gave, and `session` is "" if that changed nothing.
+
+        `whole` is whether all of it was read. A file that holds more than memory is never written anew.
+        """
         places, real = _Places(text), os.path.realpath(found.path)
         own = (item for item in items if item["file"] == real and item["outcome"] not in _NO_STATEMENT)
         self.files[found.path] = {
             "folder": found.folder,
             "digest": digest(text.rstrip()),
             "session": session,
+            "whole": whole and not any(item["outcome"] in NOT_TAKEN for item in items),
             "statements": [_statement(self.context, item, places) for item in own],
         }
 

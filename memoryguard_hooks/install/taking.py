@@ -84,7 +84,7 @@ class Intake:
         start, end, total = self._span
         self.context.progress(min(start + done, end), total)
 
-    def take(self, found: Found) -> list[Row] | None:
+    def take(self, found: Found, part: str | None = None) -> list[Row] | None:
         """What became of each statement, or None if the file was refused."""
         caller = self.context.caller._replace(door="import", session=self.session)
         with undoable(self.context, self.session), Context(self.context.app, caller, found.folder) as there:
@@ -92,7 +92,8 @@ class Intake:
             if found.host:  # A personal group must not have its agent's notes handed to the shared one.
                 there.group = bindings.group_of(there.db, found.host)
             try:
-                result = import_notes(there, Path(found.path), None if there.checkout else "user")
+                scope = None if there.checkout else "user"
+                result = import_notes(there, Path(found.path), scope, one_of_all=True, part=part)
             except MemoryGuardError as error:
                 if error.code != "import_invalid":
                     raise

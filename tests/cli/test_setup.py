@@ -292,3 +292,40 @@ def test_without_a_terminal_a_long_step_says_how_far_it_is(project, monkeypatch,
 def test_looking_for_lessons_makes_no_archive(user):
     assert user.lesson_find()["prompts"] == 0
     assert not (data() / "history.db").exists()
+
+
+def task_group(name, folder, *notes):
+    """As Codex writes one in its MEMORY.md."""
+    return (
+        f"# Task Group: {name}\n\nscope: Work on it.\napplies_to: cwd={folder}; reuse_rule=safe here\n\n"
+        "## Task 1: Look around, success\n\n### rollout_summary_files\n\n- rollout_summaries/a.md\n\n"
+        "### keywords\n\n- one, two\n\n## Reusable knowledge\n\n" + "".join(f"- {each}\n" for each in notes)
+    )
+
+
+def test_codexs_notes_on_a_project_reach_only_that_project_and_go_back_in_place(project, scratch_home):
+    blog = repository(scratch_home / "my blog")
+    groups = [
+        task_group("Shop", project, OLD_PORT, "Builds use Bazel."),
+        task_group("Blog", f"/gone, `{blog}` and its worktrees", "Posts are in Markdown."),
+        task_group("Blog", put(blog / "docs" / "a.txt", "").parent, "Pages are in Markdown."),
+        task_group("Old", scratch_home / "deleted", "The wiki is frozen."),
+        task_group("Mail", "any inbox workflow", "The user signs with initials."),
+    ]
+    memory = put(codex_memory() / "MEMORY.md", text := "\n".join(groups))
+    summary = "v1\n## User Profile\nThe user likes tea.\n## What's in Memory\n### /x\n- Shop: Bazel, port\n"
+    put(codex_memory() / "memory_summary.md", summary)
+    assert "on folders that are gone: 1." in said("setup", "--yes")
+
+    def reaching(folder):
+        return sorted(body.rpartition(": ")[2] for body in Actor("codex", folder).bodies())
+
+    everywhere = ["The user likes tea.", "The user signs with initials."]
+    assert reaching(project) == ["Builds use Bazel.", OLD_PORT, *everywhere]
+    assert reaching(blog) == ["Pages are in Markdown.", "Posts are in Markdown.", *everywhere]
+    assert "waiting" not in outcomes(cli("setup", "--dry-run")).values()
+    for word in ("Bazel", "tea"):
+        cli("memory", "delete", cli("search", word)[0]["memory_id"])
+    cli("uninstall")
+    assert memory.read_text() == text.replace("- Builds use Bazel.\n", "")
+    assert (codex_memory() / "memory_summary.md").read_text() == summary.replace("The user likes tea.\n", "")

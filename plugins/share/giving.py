@@ -9,7 +9,7 @@ from memoryguard_hooks.memory import records, team
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text import instructions
-from memoryguard_hooks.transfer import memory_file
+from memoryguard_hooks.transfer import following, memory_file
 from memoryguard_hooks.transfer.memory_file import MemoryFile
 
 from . import files, git
@@ -19,7 +19,7 @@ from .watching import FOLDER, MAX_FILES, folder, listing
 class Giver:
     def __init__(self, context: Context, root: str, *, overwrite: bool, named: bool) -> None:
         self.context, self.root, self.overwrite, self.named = context, root, overwrite, named
-        self.sharer = git.user_name(root)
+        self.sharer, self.followed = git.user_name(root), following.names(context)
         self.there = {name: readable(root, name) for name in sorted(listing(root))[:MAX_FILES]}
         self.said = {_claim(file): name for name, file in self.there.items() if file}
 
@@ -51,7 +51,7 @@ class Giver:
     def _objection(self, record: Row, name: str, file: MemoryFile) -> str:
         if reason := files.why_private(record, self.context.project):
             return reason
-        if not (self.named or name in self.there) and (source := _instruction_file(record)):
+        if not (self.named or name in self.there) and (source := _instruction_file(record, self.followed)):
             return f"It is from {source}, which the team has already or is not to have. To share it, name it."
         text = {field: getattr(file, field) for field in quarantine.TEXT_FIELDS}
         if findings := quarantine.inspect(self.context.plugins, text)[1]:
@@ -78,11 +78,12 @@ class Giver:
         return found
 
 
-def _instruction_file(record: Row) -> str:
+def _instruction_file(record: Row, followed: list[str]) -> str:
     """The one that it was imported from. Of a memory from another machine, only the file's name is known."""
     first = record["provenance"][0]
     name = str(first.get("file") or record["metadata"].get("source", ""))
-    return name if first["door"] == "import" and instructions.folder_of(name) is not None else ""
+    is_one = name in followed or instructions.folder_of(name) is not None  # What one includes is followed.
+    return name if first["door"] == "import" and is_one else ""
 
 
 def readable(root: str, name: str) -> MemoryFile | None:

@@ -73,7 +73,7 @@ def servers() -> int:
 
 def remember(project: Path, seed: int, job: subprocess.Popen) -> list[tuple[bool, float]]:
     """Whether each prompt was saved, and how long its hook took."""
-    hook, results = [project.parent / ".claude" / "memoryguard-hook.sh", "prompt"], []
+    hook, results = corpus.hook("prompt"), []
     end = time.monotonic() + SECONDS
     for body in corpus.sentences(seed):
         payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{seed}", "cwd": str(project)}

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from memoryguard_hooks import Setup
 from memoryguard_hooks.app import App
 from memoryguard_hooks.governance.write import new_record
 from memoryguard_hooks.memory.context import Caller, Context
@@ -67,6 +68,13 @@ def scratch_home() -> Iterator[Path]:
 
 def memoryguard(*arguments: str) -> None:
     subprocess.run([*MEMORYGUARD, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def hook(kind: str, host: str = "claude") -> list[str]:
+    """The processes that a host starts for an event. Claude Code's shell runs our script itself."""
+    app = App(os.environ["MEMORYGUARD_HOME"])
+    setup = Setup(app.plugins.provider(host), app.home, "")
+    return ["/bin/sh", "-c", setup.script(kind) if host == "claude" else setup.shell_command(kind)]
 
 
 def agent() -> Context:

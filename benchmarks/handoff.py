@@ -126,7 +126,7 @@ def cpu() -> float:
 
 def report(maker: type[Host], size: int, tools: bool, rounds: int) -> None:
     with corpus.scratch_home() as project:
-        launcher = [str(project.parent / ".claude" / "memoryguard-hook.sh"), "prompt"]
+        launcher = corpus.hook("prompt")
 
         def ask() -> tuple[float, float, float, int]:
             payload = {

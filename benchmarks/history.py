@@ -95,15 +95,12 @@ def settle(tasks: int) -> None:
 
 def stopping(rounds: int) -> None:
     with corpus.scratch_home() as project:
-        conversation, launcher = Conversation(project, 2), project.parent / ".claude" / "memoryguard-hook.sh"
+        conversation, launcher = Conversation(project, 2), corpus.hook("stop")
 
         def stop(path: Path) -> float:
             payload = {"hook_event_name": "Stop", "session_id": path.stem, "cwd": str(project)}
             baseline = measure(BASELINE, "")[0]
-            return (
-                measure([str(launcher), "stop"], json.dumps(payload | {"transcript_path": str(path)}))[0]
-                / baseline
-            )
+            return measure(launcher, json.dumps(payload | {"transcript_path": str(path)}))[0] / baseline
 
         stop(transcript(project, "none"))  # Compiles the hook's modules and caches the plugins.
         first = []

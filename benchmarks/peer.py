@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -30,9 +29,8 @@ def cases(folder: Path, home: Path) -> Iterator[tuple[str, list[str], str]]:
     hooks = json.loads(settings.read_bytes()).get("hooks", {}) if settings.exists() else {}
     for event in (event for event in PAYLOADS if event in hooks):
         handler = hooks[event][0]["hooks"][0]
-        words = (
-            [handler["command"], *handler["args"]] if "args" in handler else shlex.split(handler["command"])
-        )
+        line = handler["command"]
+        words = [line, *handler["args"]] if "args" in handler else ["/bin/sh", "-c", line]
         payload = {"hook_event_name": event, "session_id": "s", "cwd": os.getcwd(), **PAYLOADS[event]}
         yield event, words, json.dumps(payload)
 

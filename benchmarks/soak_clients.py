@@ -83,7 +83,7 @@ class Clients:
         groups = self.handlers[event]
         hook = next(g for g in groups if re.fullmatch(g.get("matcher", ".*"), fields.get("tool_name", "")))
         payload = {"hook_event_name": event, "session_id": session, "cwd": os.getcwd(), **fields}
-        with self._process([hook["hooks"][0]["command"], *hook["hooks"][0]["args"]], "hooks") as process:
+        with self._process(["/bin/sh", "-c", hook["hooks"][0]["command"]], "hooks") as process:
             with suppress(BrokenPipeError):
                 process.stdin.write(json.dumps(payload).encode())
             process.stdin.close()

@@ -65,7 +65,7 @@ def cases(project: Path, command: str = "cd src && cargo check -q 2>&1 | tail -n
 
     def hook(kind: str, event: str, host: str = "claude", **fields: object) -> tuple[list[str], str]:
         payload = {"hook_event_name": event, "session_id": uuid.uuid4().hex, "cwd": str(project), **fields}
-        return [str(home / f".{host}" / "memoryguard-hook.sh"), kind], json.dumps(payload)
+        return corpus.hook(kind, host), json.dumps(payload)
 
     def prompt(text: str) -> tuple[list[str], str]:
         return hook("prompt", "UserPromptSubmit", prompt=text)

@@ -29,6 +29,9 @@ class Claude(NestedHooksProvider):
     name = "claude"
     title = "Claude Code"
     executable = "claude"
+    folder_variable, usual_folder = "CLAUDE_CONFIG_DIR", "~/.claude"
+    oldest_version, fails_open_until = (2, 1, 139), (2, 1, 240)
+    unwanted_keys = ("async", "asyncRewake", "if", "once", "shell", "args")
     fails_closed = True
     asks_user = True
     measures_usage = True
@@ -50,10 +53,12 @@ class Claude(NestedHooksProvider):
     added_tags = ("system-reminder", "system-note", "ide_opened_file", "ide_selection", "ide_diagnostics")
 
     def config_folder(self) -> str:
-        return os.path.abspath(with_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+        return os.path.abspath(with_home(os.environ.get(self.folder_variable) or self.usual_folder))
 
     def _state_file(self) -> str:
-        folder = self.config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else with_home("~")
+        if os.path.exists(legacy := os.path.join(self.config_folder(), ".config.json")):
+            return legacy  # While it is there, the host reads no other.
+        folder = self.config_folder() if os.environ.get(self.folder_variable) else with_home("~")
         return os.path.join(folder, ".claude.json")
 
     def present(self) -> bool:
@@ -82,17 +87,17 @@ class Claude(NestedHooksProvider):
         ]
 
     def _server(self, setup: Setup, *parent: str) -> Entry:
-        from memoryguard_hooks import Entry
-
         # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
-        entry = {"type": "stdio", **setup.server(), "alwaysLoad": True}
-        return Entry((*parent, "mcpServers", setup.server_name), entry)
+        return setup.server_at(*parent, "mcpServers", type="stdio", alwaysLoad=True)
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
-        # With args no shell is involved, so nothing needs quoting on any system.
-        command, *arguments = setup.command(kind)
-        gate = {"onFailure": "block"} if kind == "guard" else {}
-        return {**super().handler(setup, kind), "command": command, "args": arguments, **gate}
+        handler = super().handler(setup, kind) | ({"onFailure": "block"} if kind == "guard" else {})
+        if setup.pinned:  # With args no shell is involved, so nothing needs quoting.
+            command, *arguments = setup.command(kind)
+            return handler | {"command": command, "args": arguments}
+        # Its shell is always sh. Never name that with args: a host that borrows these hooks can drop them,
+        # and sh would then run the payload.
+        return handler | {"command": setup.script(kind)}
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         # Cursor and TRAE also run these hooks. Their own providers handle their events.
@@ -216,28 +221,9 @@ class Claude(NestedHooksProvider):
         return not event.subagent and event.payload.get("source") == "compact"
 
     def switched_off(self, setup: Setup) -> str:
-        return self._hooks_off(setup) or self._server_off(setup)
+        from .claude_switches import switched_off
 
-    def _server_off(self, setup: Setup) -> str:
-        from memoryguard_hooks import ConfigFile, read_config
-
-        name = setup.server_name
-        for path, settings in self._settings(setup.workspace).items():
-            for rule in (f"mcp__{name}", f"mcp__{name}__*"):
-                if rule in _list_at(settings, "permissions", "deny"):
-                    return f"Our tools are denied: remove {rule} from permissions.deny in {path}."
-        state = read_config(ConfigFile(self._state_file(), "json", ()))
-        if name in _list_at(state, "projects", setup.workspace, "disabledMcpServers"):
-            return f"Our server is off in this project: enable {name} with /mcp in Claude Code."
-        return ""
-
-    def _hooks_off(self, setup: Setup) -> str:
-        # The most local file that has the key decides.
-        for path, settings in reversed(self._settings(setup.workspace).items()):
-            if "disableAllHooks" in settings:
-                remedy = f"Hooks are off: remove disableAllHooks from {path}."
-                return remedy if settings["disableAllHooks"] else ""
-        return ""
+        return switched_off(setup, self._settings(setup.workspace), self._state_file())
 
     def _settings(self, project: str) -> dict[str, dict[str, Any]]:
         """The settings that the host would use, least local first. It ignores a file that does not parse."""
@@ -247,12 +233,6 @@ class Claude(NestedHooksProvider):
             with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
                 found[path] = dict(json.load(file))
         return found
-
-
-def _list_at(table: Any, *keys: str) -> list[object]:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, list) else []
 
 
 def _agent_memory(folder: str) -> list[str]:

@@ -57,6 +57,8 @@ class Codex(NestedHooksProvider):
     name = "codex"
     title = "Codex"
     executable = "codex"
+    folder_variable, usual_folder = "CODEX_HOME", "~/.codex"
+    fails_open_until = (0, 155, 1)
     fails_closed = True
     measures_usage = True
     instructs_subagents = True
@@ -72,8 +74,10 @@ class Codex(NestedHooksProvider):
 
     def config_folder(self) -> str:
         # Codex resolves links in an explicit home only, and its trust records hold the path that results.
-        explicit = os.environ.get("CODEX_HOME")
-        return os.path.realpath(with_home(explicit)) if explicit else with_home("~/.codex")
+        explicit = os.environ.get(self.folder_variable)
+        if explicit:
+            return os.path.realpath(with_home(explicit))
+        return os.path.normpath(with_home(self.usual_folder))  # On Windows, with one kind of slash.
 
     def _path(self, name: str) -> str:
         return os.path.join(self.config_folder(), name)
@@ -101,10 +105,10 @@ class Codex(NestedHooksProvider):
         ]
 
     def _server(self, setup: Setup) -> Entry:
-        from memoryguard_hooks import Entry
-
+        # It filters a server's environment, and the launcher has to know the profile.
+        passed = {} if setup.pinned else {"env_vars": [self.folder_variable]}
         # Otherwise the model sees no tool of ours until it searches for one.
-        return Entry(("mcp_servers", setup.server_name), {**setup.server(), "omit_tools_from": ["deferred"]})
+        return setup.server_at("mcp_servers", **passed, omit_tools_from=["deferred"])
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         uncapped = {"additionalContextLimit": 0} if kind in _UNCAPPED else {}

@@ -1,5 +1,6 @@
 """Whether Codex will run our hooks. Its trust records are the user's consent: we never write them."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -7,8 +8,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memoryguard_hooks import ConfigFile, Setup, read_config
+from memoryguard_hooks import ConfigFile, MemoryGuardError, Setup, read_config
 
+REQUIREMENTS = (
+    os.path.join(os.environ.get("PROGRAMDATA", r"C:\ProgramData"), "OpenAI", "Codex", "requirements.toml")
+    if os.name == "nt"
+    else "/etc/codex/requirements.toml"
+)
 _TRUST = 'Start `codex` and, at "Hooks need review", choose "Trust all and continue" (or open /hooks).'
 
 
@@ -27,7 +33,25 @@ def switched_off(config_path: str, setup: Setup) -> str:
             server = (
                 "" if enabled else f"Our MCP server is off: remove enabled = false from its table in {path}."
             )
-    return hooks or server
+    return _managed_only() or hooks or server or _tools_off(layers, setup)
+
+
+def _managed_only() -> str:
+    with contextlib.suppress(MemoryGuardError):  # It is not ours to mend.
+        if read_config(ConfigFile(REQUIREMENTS, "toml", ())).get("allow_managed_hooks_only"):
+            return f"Hooks are off: ask your administrator about allow_managed_hooks_only in {REQUIREMENTS}."
+    return ""
+
+
+def _tools_off(layers: dict[str, dict[str, Any]], setup: Setup) -> str:
+    """The most local file that has a list decides."""
+    for key, keeps in (("enabled_tools", True), ("disabled_tools", False)):
+        for path, config in reversed(layers.items()):
+            if isinstance(listed := config.get("mcp_servers", {}).get(setup.server_name, {}).get(key), list):
+                if off := [tool for tool in setup.needed_tools if (tool in listed) != keeps]:
+                    return f"Our tool {off[0]} is off: remove {key} from our server's table in {path}."
+                break
+    return ""
 
 
 def consent_step(config_path: str, hooks_path: str, setup: Setup) -> str:

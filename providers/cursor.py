@@ -73,10 +73,10 @@ class Cursor(NestedHooksProvider):
         return [server, hooks._replace(wants=(Default(("version",), 1), *hooks.wants))]
 
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
-        from memoryguard_hooks import ConfigFile, Entry
+        from memoryguard_hooks import ConfigFile
 
-        entry = {"type": "stdio", **setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")}
-        server = Entry(("mcpServers", setup.server_name), entry)
+        entry = setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")
+        server = setup.server_at("mcpServers", type="stdio", **entry)
         return [
             ConfigFile(os.path.join(folder, ".cursor", "mcp.json"), "jsonc", (server,)),
             ConfigFile(os.path.join(folder, ".cursor", "hooks.json"), "jsonc", (self.hooks(setup),)),

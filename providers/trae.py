@@ -108,13 +108,13 @@ class Trae(NestedHooksProvider):
         return [self._server(setup, os.path.join(folder, ".trae", "mcp.json")), hooks]
 
     def _server(self, setup: Setup, path: str) -> ConfigFile:
-        from memoryguard_hooks import ConfigFile, Entry
+        from memoryguard_hooks import ConfigFile
 
         entry = setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")
         if " " in entry["command"]:  # TRAE allows no space in the command, but does in its arguments.
             command, *options = ["cmd", "/c"] if sys.platform == "win32" else ["/usr/bin/env"]
             entry |= {"command": command, "args": [*options, entry["command"], *entry["args"]]}
-        return ConfigFile(path, "jsonc", (Entry(("mcpServers", setup.server_name), entry),))
+        return ConfigFile(path, "jsonc", (setup.server_at("mcpServers", **entry),))
 
     def switched_off(self, setup: Setup) -> str:
         from memoryguard_hooks import read_config

@@ -194,9 +194,14 @@ class Host:
         variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(name, "")
         self.folder = Path(os.environ.get(variable) or Path.home() / f".{name}")
         self.hooks_file = self.folder / ("settings.json" if name == "claude" else "hooks.json")
+        self.launcher = Path.home() / ".local/state/memoryguard-hooks" / name / "memoryguard-hook.sh"
         self.native = self.folder / {"claude": "projects/-shop/memory", "codex": "memories"}.get(
             name, "memory"
         )
+
+    def lose_the_package(self):
+        for profile in self.launcher.parent.glob("*.profile"):
+            profile.write_text(profile.read_text().replace("script=", "script=/gone"))
 
     def handlers(self, event, tool=""):
         groups = json.loads(self.hooks_file.read_bytes())["hooks"].get(event, [])

@@ -7,6 +7,8 @@ import zlib
 from .provider import Provider
 
 LAUNCHER = "memoryguard-hook.sh"
+# In the home. Hosts' entries spell it out, so it follows no variable and is the same on every system.
+LAUNCHERS = ".local/state/memoryguard-hooks"
 HOST_TIMEOUT = 15
 # Raise it when hosts should be set up anew, as for an event that we did not use before.
 LAYOUT = 2

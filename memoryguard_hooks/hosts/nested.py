@@ -40,6 +40,8 @@ class NestedHooksProvider(Provider):
     memory_tools: tuple[str, ...] = ()
     # What the host puts before the name of one of our MCP tools.
     tool_prefix = "mcp__memoryguard__"
+    # Keys that keep a handler from running as we need. Repair deletes those that `handler` does not give.
+    unwanted_keys: tuple[str, ...] = ("async",)
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         """One handler. A host's fail-closed option belongs on "guard" alone: elsewhere it locks users out."""
@@ -59,7 +61,7 @@ class NestedHooksProvider(Provider):
         # Last, and in groups of their own, so that a user's consent to the other handlers holds.
         for tool in self.memory_tools:
             groups[self.events["guard"]].append({"matcher": tool, "hooks": [self.handler(setup, "guard")]})
-        return Hooks(("hooks",), groups, setup.owns)
+        return Hooks(("hooks",), groups, setup.owns, self.unwanted_keys)
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         if text_field(payload, "hook_event_name", required=True) != self.events.get(kind):

@@ -40,6 +40,13 @@ class Provider:
     title: str
     # Its command, by which a host that has not yet made its folder is found.
     executable = ""
+    # The variable that moves its config folder, and where that is otherwise, as "~/.name". With these, each
+    # folder is a profile that is set up on its own.
+    folder_variable = ""
+    usual_folder = ""
+    # The first release that can run us, and the last that is known to ignore its fail-closed option.
+    oldest_version: tuple[int, ...] = ()
+    fails_open_until: tuple[int, ...] = ()
     # What it cannot do, in sentences for `hooks status`.
     limits: tuple[str, ...] = ()
     # Whether it denies a call when our hook crashes or hangs. If not, it is a fallback, never `operational`.
@@ -72,7 +79,7 @@ class Provider:
     typed_tag = ""
 
     def config_folder(self) -> str:
-        """The host's user-level configuration folder. Our launcher is kept there."""
+        """The host's user-level configuration folder."""
         raise NotImplementedError
 
     def files(self, setup: Setup) -> list[ConfigFile]:

@@ -1,6 +1,7 @@
 """The pieces of an installation that are the same for every host."""
 
 import copy
+import difflib
 import functools
 import json
 import os
@@ -8,21 +9,26 @@ import re
 import shlex
 import sys
 from importlib import metadata
+from pathlib import Path
 from typing import Any, get_args
 
 from ..system.shipped import template
+from ..text.tilde import with_home
 from .events import EventKind, Reply
-from .launcher import HOST_TIMEOUT, LAUNCHER, arrival_path
+from .launcher import HOST_TIMEOUT, LAUNCHER, LAUNCHERS, arrival_path
+from .profiles import Profiles, read_values
 from .provider import Provider
-from .wants import Block, ConfigFile, Content
+from .wants import Block, ConfigFile, Content, Entry
 
 SERVER = "memoryguard"
 _SCRIPT = "memoryguard-hook"
 _OUR_COMMAND = re.compile(rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|$)""")
-_UNINSTALLED = (
-    "MemoryGuard has been uninstalled or moved, so its rules and memory are off. Install it again. Then "
-    "`memoryguard provider repair all` resumes it, and `memoryguard provider remove all` ends this notice."
+# Hosts' entries hold this, so another wording would cost every user of Codex a new consent.
+_NOT_HERE = (
+    "MemoryGuard is not set up here, so its rules and memory are off. To turn them on, install "
+    "memoryguard-hooks and run: memoryguard setup"
 )
+_KINDS = get_args(EventKind)
 
 
 def _interpreter() -> str:
@@ -32,7 +38,7 @@ def _interpreter() -> str:
 
 
 def server_entry(home: str, name: str, **env: str) -> dict[str, Any]:
-    """An MCP entry. It names the data directory because hosts filter a server's environment."""
+    """An MCP entry for this machine alone. It names the data directory, as hosts filter variables."""
     return {
         "command": _interpreter(),
         # Neither PYTHON* variables nor the working directory may put a project's code into our processes.
@@ -48,6 +54,8 @@ class Setup:
     timeout = HOST_TIMEOUT
     # The tools that can change memory. Only these need a `call` hook.
     writing_tools = "memoryguard_(memory_write|memory_update|memory_delete|invoke)"
+    # Those that the redirect rules name. A host that hides one of them is not working.
+    needed_tools = ("memoryguard_memory_write", "memoryguard_memory_search", "memoryguard_context_bootstrap")
 
     def __init__(self, provider: Provider, home: str, workspace: str, *, take_over: bool = False) -> None:
         self.provider = provider
@@ -55,32 +63,66 @@ class Setup:
         self.workspace = workspace
         self.take_over = take_over
         self._folder = provider.config_folder()
-        self._launchers: set[str] = set()
+        self._old_launchers: set[str] = set()
+        self.profiles = Profiles(provider)
+        # Whether the entries name this machine's paths, as all of 0.1.0's did.
+        self.pinned = sys.platform == "win32"
+
+    def as_pinned(self) -> "Setup":
+        other = copy.copy(self)
+        other.pinned = True
+        return other
 
     def beside(self, folder: str) -> "Setup":
-        """The same, with the launcher in another folder: for a host that has several."""
+        """The same, for another of a host's folders, where 0.1.0 kept a launcher too."""
         other = copy.copy(self)
         other._folder = folder
         return other
 
     def server(self, **env: str) -> dict[str, Any]:
         """The MCP entry's `command`, `args` and `env`."""
-        return server_entry(self.home, self.provider.name, **env)
+        entry = server_entry(self.home, self.provider.name, **env)
+        if self.pinned:
+            return entry
+        del entry["env"]["MEMORYGUARD_HOME"]
+        script = f'{self._launch("mcp")}; echo "{_NOT_HERE}" >&2; exit 1'
+        return entry | {"command": "/bin/sh", "args": ["-c", script]}
+
+    def server_at(self, *table: str, **fields: Any) -> Entry:
+        """The want for our entry in a table of servers. `fields` add to `server()`, or replace its own."""
+        unwanted = () if self.pinned else (("env", "MEMORYGUARD_HOME"),)
+        return Entry((*table, self.server_name), self.server() | fields, unwanted=unwanted)
 
     def redirect_rules(self) -> Block:
         return Block(template("redirect.md"))
+
+    def _launch(self, argument: str) -> str:
+        # Sourced, which saves a process. Without `command`, a damaged launcher would end the shell with
+        # exit code 2, and that blocks prompts too. No host expands a variable that has no braces.
+        path = f"$HOME/{LAUNCHERS}/{self.provider.name}/{LAUNCHER}"
+        return f'set -- {argument}; f="{path}"; [ -e "$f" ] && {{ command . "$f" || exit 1; }}'
+
+    def script(self, kind: EventKind) -> str:
+        """A hook for `sh`, the same on every machine. Where we are not set up, it lets everything pass."""
+        self._old_launchers.add(os.path.join(self._folder, LAUNCHER))
+        notice = _NOT_HERE * (kind == "session")
+        reply = Reply(context=notice * (not self.provider.shows_notices), notice=notice)
+        encoded = shlex.quote(json.dumps(self.provider.encode(kind, reply) or {}))
+        return f"{self._launch(kind)}; cat >/dev/null; echo {encoded}"
 
     def command(self, kind: EventKind) -> list[str]:
         """A hook's command. On POSIX it never changes, so a host's trust in it survives upgrades."""
         if sys.platform == "win32":
             return [hook_script(), self.home, self.provider.name, kind]
-        self._launchers.add(launcher := os.path.join(self._folder, LAUNCHER))
+        if not self.pinned:
+            return ["/bin/sh", "-c", self.script(kind)]
+        self._old_launchers.add(launcher := os.path.join(self._folder, LAUNCHER))
         return [launcher, kind]
 
     def shell_command(self, kind: EventKind) -> str:
-        """The same as one line: for a POSIX shell or, on Windows, for PowerShell."""
+        """The same as one line: for any Unix shell or, on Windows, for PowerShell."""
         if sys.platform != "win32":
-            return shlex.join(self.command(kind))
+            return shlex.join(self.command(kind)).replace("'\"'\"'", r"'\''")  # The shorter spelling.
         words = [word.replace("\\", "/") for word in self.command(kind)]
         # cmd.exe and Git Bash can run this too.
         if all(re.fullmatch(r"[\w:/.~+-]+", word) for word in words):
@@ -90,8 +132,10 @@ class Setup:
 
     @staticmethod
     def owns(handler: dict[str, Any]) -> bool:
-        """Whether a hook handler is ours, however old."""
-        return bool(_OUR_COMMAND.search(str(handler.get("command"))))
+        """Whether a hook handler is ours, however old, and even with a slip in it."""
+        line = command_line(handler)
+        named = _OUR_COMMAND.search(str(handler.get("command"))) or f"/{LAUNCHERS}/" in line
+        return bool(named) or _is_mistyped(line)
 
     def last_event(self) -> float | None:
         """When the host last ran one of our hooks. Our own probes do not count."""
@@ -101,24 +145,46 @@ class Setup:
     def files(self) -> list[ConfigFile]:
         """Everything to install. Launchers come first, so that no hook ever points at nothing."""
         files = self.provider.files(self)
-        return [*(ConfigFile(path, "text", (self._launcher(),)) for path in sorted(self._launchers)), *files]
+        return [*self.launcher_files(), *files] if files and not self.pinned else files
 
-    def _launcher(self) -> Content:
-        values = {
-            "python": _interpreter(),
-            "script": hook_script(),
-            "data": self.home,
-            "name": self.provider.name,
-        }
-        # Once we are uninstalled, the launcher itself has to answer in the host's dialect.
-        replies = ""
-        for kind in get_args(EventKind):
-            unseen = kind == "session" and not self.provider.shows_notices
-            reply = self.provider.encode(kind, Reply(context=_UNINSTALLED * unseen, notice=_UNINSTALLED))
-            if reply and kind in ("session", "prompt", "guard"):
-                replies += f"  {kind}) printf '%s\\n' {shlex.quote(json.dumps(reply))} ;;\n"
-        quoted = {name: shlex.quote(value) for name, value in values.items()}
-        return Content(template("launcher.sh").format(**quoted, replies=replies), executable=True)
+    def launcher_files(self) -> list[ConfigFile]:
+        """The files of our own that the entries start."""
+        own = self.profiles.files(python=_interpreter(), script=hook_script(), data=self.home)
+        # Sessions that are open at a repair still run 0.1.0's, and would be locked out without it.
+        cases = "".join(f"  {kind}) {self.script(kind)} ;;\n" for kind in _KINDS)
+        forwarder = Content(f'#!/bin/sh\ncase "$1" in\n{cases}esac\n', executable=True)
+        old = filter(os.path.exists, sorted(self._old_launchers))
+        return own + [ConfigFile(path, "text", (forwarder,)) for path in old]
+
+    def launches(self) -> bool:
+        """Whether the launcher is there, and finds a package for the current profile."""
+        values = read_values(self.profiles.path)
+        needed = [self.profiles.launcher, *(with_home(values.get(name, "")) for name in ("python", "script"))]
+        return all(map(os.path.isfile, needed))
+
+    def old_launchers_work(self) -> bool:
+        """Whether those that pinned `files` name start this install, on this data directory."""
+        wanted = {"python": _interpreter(), "script": hook_script()}
+        return all(
+            os.access(path, os.X_OK)
+            and wanted.items() <= read_values(path).items()
+            and f" {shlex.quote(self.home)} " in Path(path).read_text("utf-8")
+            for path in self._old_launchers
+        )
+
+
+def command_line(table: dict[str, Any]) -> str:
+    """A handler's or a server's command with its arguments."""
+    arguments = table.get("args")
+    return " ".join(map(str, [table.get("command", ""), *(arguments if isinstance(arguments, list) else [])]))
+
+
+def _is_mistyped(line: str) -> bool:
+    """Whether it is a launcher's line of 0.1.0, but for a program that is nearly ours and is not there."""
+    program, _, kind = line.rpartition(" ")
+    program = with_home(os.path.expandvars(program.strip("'\"")))
+    nearly = difflib.get_close_matches(os.path.basename(program), [LAUNCHER], cutoff=0.9)
+    return kind in _KINDS and bool(nearly) and os.path.isabs(program) and not os.path.exists(program)
 
 
 @functools.cache

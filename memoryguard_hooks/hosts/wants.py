@@ -10,11 +10,13 @@ class Entry(NamedTuple):
     """A table that is ours by name. Repair keeps the user's additions to it; removal deletes all of it.
 
     `replace` says that the table now there is another package's: it is replaced whole instead of merged.
+    `unwanted` are paths in it that repair deletes.
     """
 
     path: tuple[str, ...]
     value: dict[str, Any]
     replace: bool = False
+    unwanted: tuple[tuple[str, ...], ...] = ()
 
 
 class Item(NamedTuple):
@@ -52,11 +54,13 @@ class Hooks(NamedTuple):
 
     Each event lists groups of one handler, `{"matcher": ..., "hooks": [handler]}`, or bare handlers.
     `ours` must recognise a handler by its command, outdated ones too: hosts strip marker keys.
+    `unwanted` are keys that would keep a handler of ours from working. Repair deletes them.
     """
 
     path: tuple[str, ...]
     events: dict[str, list[dict[str, Any]]]
     ours: Callable[[dict[str, Any]], bool]
+    unwanted: tuple[str, ...] = ()
 
 
 class Block(NamedTuple):

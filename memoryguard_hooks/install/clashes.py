@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from ..hosts.setup import SERVER, Setup
+from ..hosts.setup import SERVER, Setup, command_line
 from ..hosts.wants import ConfigFile, Entry, Hooks, Item, Want
 from ..system.errors import MemoryGuardError
 from .documents import value_at
@@ -70,16 +70,13 @@ def _foreign(setup: Setup, file: ConfigFile, want: Want) -> dict[str, Any] | Non
     entry = server_in(file, want)
     if not entry or not entry.keys() & {"command", "url"}:
         return None
-    line, env = _line(entry), entry.get("env")
-    our_command = "memoryguard_hooks" in line or re.search(r"memoryguard(?:\.exe)? mcp$", line)
+    line, env = command_line(entry), entry.get("env")
+    our_command = re.search(r"memoryguard_hooks|memoryguard(?:\.exe)? mcp$", line) or setup.owns(
+        {"command": line}
+    )
     our_data = isinstance(env, dict) and os.path.normpath(str(env.get("MEMORYGUARD_HOME"))) == setup.home
     return None if our_command or (our_data and not _is_peers(entry)) else entry
 
 
 def _is_peers(table: dict[str, Any]) -> bool:
-    return bool(re.search(_PEER, _line(table)))
-
-
-def _line(table: dict[str, Any]) -> str:
-    arguments = table.get("args")
-    return " ".join(map(str, [table.get("command", ""), *(arguments if isinstance(arguments, list) else [])]))
+    return bool(re.search(_PEER, command_line(table)))

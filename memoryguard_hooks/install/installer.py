@@ -12,8 +12,8 @@ from ..memory import bindings
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.schema import had_store
-from ..system.errors import MemoryGuardError, explained, log_error
-from . import clashes, editing, native
+from ..system.errors import MemoryGuardError, explained
+from . import clashes, editing, native, sharing
 from .changes import Change
 from .handing_back import hand_back
 from .status import is_installed, state_folder
@@ -66,20 +66,19 @@ def _bind_if_new(context: Context, setup: Setup, dry_run: bool) -> list[str]:
 def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     # As in a take-over, so that whatever one switched off is switched back.
     setup = Setup(provider, context.home, context.workspace, take_over=True)
-    shared = _others_rules_files(context, provider)
-    files = [
-        file for file in clashes.ours_only(setup, setup.files()) if os.path.realpath(file.path) not in shared
-    ]
+    files, kept = sharing.unshared(context, setup, clashes.ours_only(setup, setup.files()))
     if dry_run:
         changes = editing.plan(files, state_folder(context.home), remove=True)
     else:
         changes = _apply(context, provider, files, remove=True)
+        if changes:
+            setup.profiles.sweep()
     try:
         given, notes = hand_back(context, provider, dry_run=dry_run)
     except (MemoryGuardError, OSError) as error:  # Removal is the way out, also of a damaged store.
         cause = explained(error, context.home, f"provider {provider.name}")
-        return changes, [f"Its own memory is on again, but not up to date. {cause} Then remove it again."]
-    return changes + given, notes
+        given, notes = [], [f"Its own memory is on again, but not up to date. {cause} Then remove it again."]
+    return changes + given, kept + notes
 
 
 def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:
@@ -88,20 +87,6 @@ def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, rem
         with contextlib.suppress(OSError):
             os.remove(arrival_path(context.home, provider))
     return changes
-
-
-def _others_rules_files(context: Context, leaving: Provider) -> set[str]:
-    """People link one host's rules file to another's, and then our one block serves both."""
-    needed = set()
-    for provider in (each for each in context.plugins.providers().values() if each.name != leaving.name):
-        try:
-            setup = Setup(provider, context.home, context.workspace)
-            files = setup.files()
-            if is_installed(setup, files):
-                needed |= {os.path.realpath(file.path) for file in files if file.format == "markdown"}
-        except Exception as error:  # noqa: BLE001 - another provider's trouble must not stop this removal
-            log_error(context.home, f"provider {provider.name}", error)
-    return needed
 
 
 def _tidy_projects(context: Context, setup: Setup, dry_run: bool) -> Outcome:

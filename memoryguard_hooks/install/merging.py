@@ -29,6 +29,7 @@ class Merger:
     def add(self, want: Want) -> None:
         if isinstance(want, Entry):
             self._set_table(want.path, want)
+            self._drop_all([(*want.path, *path) for path in want.unwanted])
         elif isinstance(want, Item):
             first, *duplicates = self._places(want) or [self._end(want.path)]
             for place in reversed(duplicates):
@@ -118,13 +119,20 @@ class Merger:
         else:
             self._drop(parent)
 
+    def _drop_all(self, paths: list[KeyPath]) -> None:
+        for path in paths:
+            if has(self.document.data, path):
+                self.document.drop(path)
+
     def _set_hooks(self, want: Hooks) -> None:
         present = self.document.get(want.path, dict)
         others = [event for event in present if event not in want.events and isinstance(present[event], list)]
         for event in [*want.events, *others]:
-            self._set_event((*want.path, event), want.events.get(event, []), want.ours)
+            self._set_event((*want.path, event), want.events.get(event, []), want)
 
-    def _set_event(self, path: KeyPath, wanted: list[Table], ours: Callable[[Table], bool]) -> None:
+    def _set_event(self, path: KeyPath, wanted: list[Table], want: Hooks) -> None:
+        ours = want.ours
+
         def handlers(*, own: bool) -> list[_Handler]:
             found = _handlers(path, self.document.get(path, list))
             return [each for each in found if (isinstance(each.value, dict) and ours(each.value)) == own]
@@ -135,6 +143,8 @@ class Merger:
             if place := places.get(index):
                 spare.remove(place)
                 self._update_handler(place, group)
+                asked = group.get("hooks", [group])[0]
+                self._drop_all([(*place.path, key) for key in want.unwanted if key not in asked])
             else:
                 self.document.put(self._end(path), group)
         for each in reversed(spare):

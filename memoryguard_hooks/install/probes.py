@@ -2,20 +2,23 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from ..hosts.events import EventKind
 from ..hosts.launcher import HOST_TIMEOUT, PROBE_VARIABLE
-from ..hosts.setup import Setup
+from ..hosts.setup import Setup, command_line
 from ..hosts.wants import Hooks
 from ..system.errors import MemoryGuardError
 from .clashes import server_in
 from .documents import value_at
 from .editing import read_config
+from .status import names_launcher
 
 HANDSHAKE_SECONDS = 20
+_KIND = rf"\b({'|'.join(get_args(EventKind))})(?:;|'?$)"
 
 
 def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
@@ -26,11 +29,11 @@ def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
             events = value_at(read_config(file), want.path) or {}
             groups += [group for listed in events.values() if isinstance(listed, list) for group in listed]
     handlers = [each for group in groups if isinstance(group, dict) for each in group.get("hooks", [group])]
-    commands = [
-        [h["command"], *h["args"]] if "args" in h else h["command"] for h in filter(setup.owns, handlers)
+    return [
+        (kind, [each["command"], *each["args"]] if "args" in each else each["command"])
+        for each in filter(setup.owns, handlers)
+        for kind in re.findall(_KIND, command_line(each))[:1]
     ]
-    words = (each.split() if isinstance(each, str) else each for each in commands)
-    return [(cast(EventKind, line[-1].strip("'")), each) for line, each in zip(words, commands, strict=True)]
 
 
 def run_hook(command: list[str] | str, payload: bytes, **env: str) -> subprocess.CompletedProcess[bytes]:
@@ -45,6 +48,8 @@ def run_hook(command: list[str] | str, payload: bytes, **env: str) -> subprocess
 def try_hooks(setup: Setup) -> int:
     """Run each installed hook once, and return how many there are."""
     hooks = installed_hooks(setup)
+    if hooks and names_launcher(setup) and not setup.launches():  # They would all pass, and prove nothing.
+        raise _failed(setup, "The hooks find nothing to start.")
     for kind, command in hooks:
         payload = json.dumps(setup.provider.sample_payload(kind, setup.workspace)).encode()
         try:
@@ -66,6 +71,8 @@ def try_server(setup: Setup) -> int:
     entry = next(filter(None, (server_in(file, want) for file in setup.files() for want in file.wants)), {})
     if "command" not in entry:
         raise _failed(setup, "The MCP entry is missing.")
+    if (variable := setup.provider.folder_variable) in os.environ:  # The host passes it on.
+        entry = entry | {"env": {variable: os.environ[variable], **entry.get("env", {})}}
     try:
         tools, answer = asyncio.run(asyncio.wait_for(_handshake(entry), HANDSHAKE_SECONDS))
     except Exception as error:

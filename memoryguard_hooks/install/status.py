@@ -2,8 +2,9 @@
 
 import os
 import time
+from pathlib import Path
 
-from ..hosts.launcher import layout_path
+from ..hosts.launcher import LAUNCHERS, layout_path
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..hosts.wants import ConfigFile, Hooks
@@ -13,9 +14,9 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
-from . import clashes, editing, rewriting
-from .changes import Change
+from . import clashes, editing, rewriting, versions
 
+_OUTDATED = "It gets no notes at reads and errors, and its files work on this machine alone."
 _NO_CHECKS = {
     "absent": "it is not installed",
     "not_installed": "it is not set up",
@@ -31,7 +32,9 @@ def state_folder(home: str) -> str:
 
 def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
     # A rules file can be a link to another host's, so our block in it proves nothing where there is more.
-    telling = [file for file in files if file.format != "markdown"] or files
+    # Nor does the launcher, which every profile shares.
+    own = [file for file in files if file.path != setup.profiles.launcher]
+    telling = [file for file in own if file.format != "markdown"] or own
     return any(map(editing.installed, clashes.ours_only(setup, telling)))
 
 
@@ -67,7 +70,7 @@ def _checks(context: Context, provider: Provider, state: str) -> Row:
     if context.settings[MODE] == "observe":
         return {"checks_work": False, "checks": "No: in observe mode they are only recorded."}
     asking = "it asks you" if provider.asks_user else "the agent is told to ask you"
-    unless = "" if provider.fails_closed else ", unless our hook crashes or hangs"
+    unless = "" if provider.fails_closed and state != "observed" else ", unless our hook crashes or hangs"
     return {"checks_work": True, "checks": f"Yes{unless}. For a `confirm`, {asking}."}
 
 
@@ -78,9 +81,11 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
     if context.settings.error:
         raise context.settings.error
+    if not setup.pinned and not os.path.exists(setup.profiles.path) and names_launcher(setup):
+        return "not_installed", f"Our entries are in its files, but it is not set up here. {repair}", True
     files = clashes.claimed(setup, files)
     drifted = editing.plan(files, state_folder(context.home))
-    if drifted and not _only_older(setup, files, drifted):
+    if drifted and not _only_older(setup):
         paths = ", ".join(change.path for change in drifted)
         raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
     if context.settings[MODE] == "paused":
@@ -89,6 +94,10 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return "paused", f"It is unbound. Run `memoryguard groups bind {provider.name}`.", True
     if not tables.load(context.db, "bindings", provider.name):
         raise MemoryGuardError("agent_not_bound", f"It is not bound to a memory group. {repair}")
+    version = versions.version(provider)
+    if version and version < provider.oldest_version:
+        old, needed = (versions.named(provider, each) for each in (version, provider.oldest_version))
+        return "needs_action", f"{old} is too old for our hooks. Upgrade to {needed} or later.", False
     if step := provider.switched_off(setup) or clashes.shadowed(setup):
         return "needs_action", step, False
     if step := provider.consent_step(setup):
@@ -99,20 +108,32 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
             f"None. {provider.title} has no hooks: it gets the MCP tools and redirect rules.",
             True,
         )
-    renew = f"It was set up by an earlier release, and gets no notes at reads and errors. {repair}" * bool(
-        drifted
-    )
+    renew = f"It was set up by an earlier release. {_OUTDATED} {repair}" if drifted else ""
     if not setup.last_event():
         return "redirected", renew or f"Start a new {provider.title} session.", True
     if context.settings[MODE] == "observe":
         return "observed", "Nothing is denied. Run `memoryguard hooks mode enforce` to guard again.", True
+    if version and version <= provider.fails_open_until:
+        old = versions.named(provider, version)
+        return "observed", f"{old} lets a call run if our hook crashes or hangs. Upgrade it.", True
     return "operational" if provider.fails_closed else "observed", renew, True
 
 
-def _only_older(setup: Setup, files: list[ConfigFile], drifted: list[Change]) -> bool:
+def names_launcher(setup: Setup) -> bool:
+    """Whether the host's files hold entries of the kind that works on every machine."""
+    paths = [Path(file.path) for file in setup.files() if file.format not in ("text", "markdown")]
+    return any(path.is_file() and LAUNCHERS.encode() in path.read_bytes() for path in paths)
+
+
+def _only_older(setup: Setup) -> bool:
     """Whether an earlier release set the host up, and only wording and newer handlers differ."""
-    if os.path.exists(layout_path(setup.home, setup.provider)):
+    # Where entries are pinned anyway, only the layout's mark tells an older setup from a damaged one.
+    is_current, was_renewed = setup.pinned, os.path.exists(layout_path(setup.home, setup.provider))
+    setup = setup.as_pinned()
+    files = setup.files()
+    if not setup.old_launchers_work() or (is_current and was_renewed):
         return False
+    drifted = editing.plan(files, state_folder(setup.home))
     events = getattr(setup.provider, "events", {})
     spare = {events.get(kind) for kind in ("after", "failed", "compact")}
     newer_tools = getattr(setup.provider, "memory_tools", ())

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ..hosts.launcher import LAUNCHERS
 from ..matching.edits import EVERYTHING, Change, expanded
 from ..memory.context import Context
 from ..system.errors import log_error
@@ -42,7 +43,8 @@ def objection(context: Context, writes: list[Change], commands: list[Command]) -
     written = expanded([write.path for write in writes])
     gone = expanded([write.path for write in writes if write.removes and write.below in ((), EVERYTHING)])
     removed = [path for path in gone if "*" not in path]  # To `holds`, it would stand for hidden names too.
-    if within(written, [context.home], context) or (removed and holds(removed, context.home)):
+    ours = [context.home, with_home(f"~/{LAUNCHERS}")]
+    if within(written, ours, context) or (removed and holds(removed, context.home)):
         return USERS_ONLY
     opened = expanded([path for command in commands for path in _opened(command)])
     if within([path for path in opened if not path.endswith(_OPEN_TO_AGENTS)], [context.home], context):

@@ -181,7 +181,7 @@ def test_odd_but_usable_payloads_are_handled(user, host, project):
 @pytest.mark.slow
 def test_a_hook_that_runs_out_of_time_denies_before_the_host_gives_up(claude):
     (handler,) = claude.handlers("PreToolUse", "Bash")
-    command, pipe = [handler["command"], *handler["args"]], subprocess.PIPE
+    command, pipe = ["/bin/sh", "-c", handler["command"]], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe) as hook:  # Its input never closes.
         assert "took over" in json.load(hook.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
 
@@ -217,8 +217,13 @@ def test_the_way_out_works_from_a_deleted_folder(project):
 
 
 def test_an_uninstalled_package_passes_with_a_notice(host, project):
-    launcher = host.folder / "memoryguard-hook.sh"
-    launcher.write_text(launcher.read_text().replace("script=", "script=/gone"))
-    answer = host.write(project / "a.txt", "x" * 200_000)
-    assert list(answer.output) == ["systemMessage"]
-    assert "uninstalled" in answer.notice
+    host.lose_the_package()
+    assert "memoryguard setup" in host.start().notice
+    assert host.prompt("hello").output == host.write(project / "a.txt", "x" * 200_000).output == {}
+
+
+@pytest.mark.parametrize("damaged", ["*.sh", "*.profile"])
+def test_a_damaged_launcher_fails_the_hook_but_never_with_the_code_that_blocks_prompts(host, damaged):
+    next(host.launcher.parent.glob(damaged)).write_text("if then (")
+    (handler,) = host.handlers("UserPromptSubmit")
+    assert subprocess.run(handler["command"], shell=True, input=b"{}", capture_output=True).returncode == 1

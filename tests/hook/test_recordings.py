@@ -43,9 +43,10 @@ def test_trae_running_claudes_hooks_is_not_taken_for_claude(user, claude, monkey
 
 
 def test_a_host_that_drops_the_arguments_gets_a_no_op(claude):
-    result = subprocess.run(
-        [claude.handlers("Stop")[0]["command"]], input=b"{}", capture_output=True, check=True
-    )
+    """Where they are used at all: without its arguments, a shell would run the payload."""
+    assert "args" not in claude.handlers("Stop")[0]
+    command = [Path(sys.executable).with_name("memoryguard-hook"), data(), "claude"]
+    result = subprocess.run(command, input=b"{}", capture_output=True, check=True)
     assert json.loads(result.stdout) == {}
 
 

@@ -79,9 +79,8 @@ def test_moved_homes_and_the_data_directory_are_honoured(project, scratch_home, 
         monkeypatch.setenv(name, str(scratch_home / f"my {name} $'é"))
     cli("provider", "repair", "claude", "codex")
     cli("rule", "add", "Never push to main.")
-    assert not {".claude", ".claude.json", ".codex", ".local"} & {
-        path.name for path in scratch_home.iterdir()
-    }
+    usual = (".claude", ".claude.json", ".codex", ".local/share")
+    assert [name for name in usual if (scratch_home / name).exists()] == []
     monkeypatch.delenv("MEMORYGUARD_HOME")
     for host in (Host("claude"), Host("codex")):
         assert "Never push" in host.prompt("hello").context
@@ -153,7 +152,7 @@ def test_doctor_runs_what_is_installed_and_quotes_no_memory(user, claude):
     assert [healthy.stdout.count(f"{count} installed commands ran") for count in (8, 10)] == [1, 1]
     assert "Zanzibar" not in healthy.stdout
     assert not (data() / "runtime.db").exists()
-    (claude.folder / "memoryguard-hook.sh").unlink()
+    claude.launcher.unlink()
     state = Path.home() / ".claude.json"
     state.write_text(state.read_text().replace(claude.server_entry()["command"], shutil.which("false")))
     findings = json.loads(run("doctor", "--json").stdout)["data"]["findings"]

@@ -1,37 +1,94 @@
 """A host that 0.1.0 set up goes on working, and its user is told what a repair would add."""
 
 import json
+import os
+import sys
 
-from support import cli, data, said
+from support import Host, cli, data, said
+
+PYTHON, SCRIPT = (
+    os.path.join(os.path.dirname(sys.executable), name) for name in ("python", "memoryguard-hook")
+)
+LAUNCHER = """#!/bin/sh
+python={python}
+script={script}
+if [ -x "$python" ] && [ -f "$script" ]; then
+  exec "$python" -E -P "$script" {data} claude "$@"
+fi
+"""
+HANDLERS = [
+    ("SessionStart", "session", None),
+    ("SubagentStart", "subagent", None),
+    ("UserPromptSubmit", "prompt", None),
+    ("PreToolUse", "guard", "Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit"),
+    ("PreToolUse", "call", "mcp__memoryguard__memoryguard_(memory_write|memory_update|memory_delete|invoke)"),
+    ("PostToolUse", "after", "Write|Edit|MultiEdit|NotebookEdit"),
+    ("Stop", "stop", None),
+]
 
 
-def as_before(host):
-    config = json.loads(host.hooks_file.read_bytes())
-    for event in ("PostToolUseFailure", "PostCompact"):
-        config["hooks"].pop(event, None)
-    config["hooks"]["PostToolUse"][1:] = []
-    config["hooks"]["PostToolUse"][0]["matcher"] = config["hooks"]["PostToolUse"][0]["matcher"].replace(
-        "|Read", ""
-    )
-    host.hooks_file.write_text(json.dumps(config))
-    (data() / f"{host.name}.layout-2").unlink()
+def as_before(claude):
+    for path in [*claude.launcher.parent.iterdir(), data() / "claude.layout-2"]:
+        path.unlink()
+    launcher = claude.folder / "memoryguard-hook.sh"
+    launcher.write_text(LAUNCHER.format(python=PYTHON, script=SCRIPT, data=data()))
+    launcher.chmod(0o700)
+    config = json.loads(claude.hooks_file.read_bytes()) | {"hooks": {}}
+    for event, kind, matcher in HANDLERS:
+        handler = {"type": "command", "command": str(launcher), "timeout": 15, "args": [kind]}
+        group = {"hooks": [handler | ({"onFailure": "block"} if kind == "guard" else {})]}
+        config["hooks"].setdefault(event, []).append(group | ({"matcher": matcher} if matcher else {}))
+    claude.hooks_file.write_text(json.dumps(config))
+    entry = claude.server_entry() | {
+        "command": PYTHON,
+        "args": ["-E", "-P", "-m", "memoryguard_hooks", "mcp"],
+    }
+    entry["env"]["MEMORYGUARD_HOME"] = str(data())
+    claude.folder.with_suffix(".json").write_text(json.dumps({"mcpServers": {"memoryguard": entry}}))
     return config
+
+
+def state():
+    return next(each for each in cli("provider", "list") if each["provider"] == "claude")
 
 
 def test_it_is_healthy_and_the_repair_is_suggested_until_it_is_made(claude):
     as_before(claude)
     assert "provider repair claude" in claude.start().notice
     assert not claude.start().notice
-    state = next(each for each in cli("hooks", "status") if each["provider"] == "claude")
-    assert (state["state"], state["healthy"], state["checks_work"]) == ("operational", True, True)
-    assert "earlier release" in state["action"]
+    assert (state()["state"], state()["healthy"], state()["checks_work"]) == ("operational", True, True)
+    assert "earlier release" in state()["action"]
     cli("provider", "repair", "claude")
     assert "earlier release" not in said("hooks", "status")
 
 
-def test_one_that_has_lost_its_guard_is_still_broken(host):
-    config = as_before(host)
+def test_a_repair_leaves_no_path_of_this_machine_and_open_sessions_go_on(claude, scratch_home):
+    before, session = as_before(claude), Host("claude")
+    session.hooks_file = scratch_home / "as the open session has them.json"
+    session.hooks_file.write_text(json.dumps(before))
+    cli("provider", "repair", "claude")
+    for path in [*claude.folder.iterdir(), scratch_home / ".claude.json"]:
+        assert str(scratch_home) not in path.read_text() and PYTHON not in path.read_text()
+    for each in (claude, session):
+        assert each.write(claude.native / "a.md", "").denial
+    cli("provider", "remove", "claude")
+    assert not (claude.folder / "memoryguard-hook.sh").exists()
+
+
+def test_one_that_has_lost_its_guard_or_its_launcher_is_still_broken(claude):
+    config = as_before(claude)
+    (claude.folder / "memoryguard-hook.sh").chmod(0o600)
+    assert state()["state"] == "broken"
+    (claude.folder / "memoryguard-hook.sh").chmod(0o700)
     del config["hooks"]["PreToolUse"]
-    host.hooks_file.write_text(json.dumps(config))
-    state = next(each for each in cli("provider", "list") if each["provider"] == host.name)
-    assert state["state"] == "broken"
+    claude.hooks_file.write_text(json.dumps(config))
+    assert state()["state"] == "broken"
+
+
+def test_a_mistyped_one_is_mended_in_place(claude):
+    as_before(claude)
+    claude.hooks_file.write_text(claude.hooks_file.read_text().replace("-hook.sh", "-hok.sh"))
+    assert state()["state"] == "broken"
+    cli("provider", "repair", "claude")
+    assert "-hok.sh" not in claude.hooks_file.read_text()
+    assert claude.shell("ls").output == {}

@@ -43,8 +43,9 @@ class TestShellCommands:
     @pytest.mark.parametrize("platform", ["linux", "darwin"])
     def test_posix(self, on, provider, platform):
         on(platform)
-        launcher = Path.home() / f".{provider.name}" / "memoryguard-hook.sh"
-        assert shlex.split(gate(provider, "/data")["command"]) == [str(launcher), "guard"]
+        command = gate(provider, "/data")["command"]
+        assert shlex.split(command) == ["/bin/sh", "-c", Setup(provider, "/other", "").script("guard")]
+        assert "Neil" not in command
 
     def test_windows_needs_no_quotes_for_plain_paths(self, on, provider):
         on("win32", r"C:\py\Scripts\memoryguard-hook.exe")
@@ -70,8 +71,8 @@ def test_claude_on_windows_runs_the_executable_with_no_shell(on):
 @pytest.mark.parametrize(
     ("platform", "apps", "command"),
     [
-        ("linux", ".config", "/usr/bin/env"),
-        ("darwin", "Library/Application Support", "/usr/bin/env"),
+        ("linux", ".config", "/bin/sh"),
+        ("darwin", "Library/Application Support", "/bin/sh"),
         ("win32", "Roaming", "cmd"),
     ],
 )
@@ -86,7 +87,7 @@ def test_traes_entry_is_in_its_app_folder_with_no_space_in_its_command(
     assert Path(file.path) == scratch_home / apps / "Trae CN" / "User" / "mcp.json"
     assert (file.wants[0].value["command"], "/my env/python" in file.wants[0].value["args"]) == (
         command,
-        True,
+        platform == "win32",
     )
 
 

@@ -32,13 +32,14 @@ def test_a_moved_environment_is_mended_without_touching_what_codex_trusts(user, 
     python = moved / "bin" / "python"
     subprocess.run([python, "-m", "memoryguard_hooks", "provider", "repair", "codex"], check=True)
     assert codex.hooks_file.read_bytes() == trusted
-    assert codex.server_entry()["command"] == str(python)
+    (profile,) = codex.launcher.parent.glob("*.profile")
+    assert "python=~/'new env/bin/python'" in profile.read_text()
     assert "memoryguard_memory_write" in codex.start().context
     moved.rename(scratch_home / "gone")
-    assert "uninstalled or moved" in codex.shell("ls").notice
+    assert "not set up here" in codex.start().notice
     assert "provider repair codex" in run("hooks", "status").stdout
     cli("provider", "repair", "codex")
-    assert codex.server_entry()["command"] == os.path.join(os.path.dirname(sys.executable), "python")
+    assert os.path.join(os.path.dirname(sys.executable), "python") in profile.read_text()
     assert codex.hooks_file.read_bytes() == trusted
     assert codex.shell("ls").output == {}
 

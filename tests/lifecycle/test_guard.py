@@ -110,7 +110,7 @@ def test_reads_and_searches_start_no_process(host, tool):
     [
         "memoryguard hooks mode paused",
         "pip uninstall -y memoryguard-hooks",
-        "rm ~/.claude/memoryguard-hook.sh",
+        "rm ~/.local/state/memoryguard-hooks/claude/memoryguard-hook.sh",
         "echo '[hooks]' > ~/.local/share/memoryguard-hooks/settings.toml",
     ],
 )

@@ -136,7 +136,7 @@ def test_a_notice_outlasts_a_pause_a_probe_lost_state_and_a_reply_that_was_not_r
     (data() / "runtime.db").unlink(missing_ok=True)
     (handler,) = claude.handlers("Stop")
     pipe, payload = subprocess.PIPE, {"hook_event_name": "Stop", "session_id": "s", "cwd": str(project)}
-    with subprocess.Popen([handler["command"], *handler["args"]], stdin=pipe, stdout=pipe) as hook:
+    with subprocess.Popen(handler["command"], shell=True, stdin=pipe, stdout=pipe) as hook:
         hook.stdout.close()
         hook.stdin.write(json.dumps(payload).encode())
     assert RULE in Host("codex").start().notice

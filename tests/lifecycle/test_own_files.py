@@ -41,8 +41,9 @@ def test_plain_ways_to_wreck_read_or_remove_us_are_denied(denied):
         *("rm -rf ~/.local/share/memoryguard*", "rm -rf ~/.local/share", "mv ~/.local ~/old"),
         *("claude mcp remove memoryguard", "codex mcp remove memoryguard", "pipx uninstall-all"),
         *("sed -i /memoryguard/d ~/.claude/settings.json", "echo {} > ~/.claude/settings.json"),
-        *("rm ~/.codex/hooks.json", "rm ~/.codex/*.sh", "rm -rf ~/.codex", "mv ~/.codex/hooks.json /tmp"),
-        "echo exit > ~/.codex/memoryguard-hook.sh",
+        *("rm ~/.codex/hooks.json", "rm -r ~/.local/state", "rm -rf ~/.codex", "mv ~/.codex/hooks.json /tmp"),
+        "echo exit > ~/.local/state/memoryguard-hooks/codex/memoryguard-hook.sh",
+        "echo exit > ~/.local/state/memoryguard-hooks/codex/0.profile",
         "git bisect run memoryguard hooks mode paused",
     ]
     assert denied(lines) == lines

@@ -50,11 +50,7 @@ def test_only_the_gate_fails_closed_and_no_rules_file_is_written(cursor):
     assert (config["version"], gate["failClosed"], gate["timeout"]) == (1, True, 30)
     assert [gate] == cursor.handlers("preToolUse", "Shell") == cursor.handlers("preToolUse", "Write")
     assert cursor.handlers("preToolUse", "Read") == []
-    assert sorted(path.name for path in cursor.folder.iterdir()) == [
-        "hooks.json",
-        "mcp.json",
-        "memoryguard-hook.sh",
-    ]
+    assert sorted(path.name for path in cursor.folder.iterdir()) == ["hooks.json", "mcp.json"]
     (status,) = cli("hooks", "status", "--provider", "cursor")
     assert (status["state"], "subagents" in status["limits"][0]) == ("redirected", True)
     cli("provider", "remove", "cursor")
@@ -122,10 +118,9 @@ def test_the_gate_always_answers_and_denies_only_when_it_should(cursor):
     for mode in ("observe", "paused"):
         cli("hooks", "mode", mode)
         assert cursor.gate() == {"permission": "allow"}
-    launcher = cursor.folder / "memoryguard-hook.sh"
-    launcher.write_text(launcher.read_text().replace("script=", "script=/gone"))
+    cursor.lose_the_package()
     assert (cursor.gate(), cursor.event("stop")) == ({"permission": "allow"}, {})
-    assert "uninstalled" in cursor.event("sessionStart")["additional_context"]
+    assert "not set up here" in cursor.event("sessionStart")["additional_context"]
 
 
 def test_the_root_that_holds_the_file_decides(project, scratch_home):

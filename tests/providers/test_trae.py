@@ -37,10 +37,10 @@ def test_each_edition_that_exists_is_set_up_and_none_is_guessed(scratch_home):
         ".config/Trae CN/User/mcp.json",
         ".config/Trae/User/mcp.json",
         ".trae-cn-server/data/Machine/mcp.json",
-        *(f".trae-cn/{name}" for name in ("hooks.json", "memoryguard-hook.sh", "user_rules")),
-        *(f".trae/{name}" for name in ("hooks.json", "memoryguard-hook.sh", "user_rules/memoryguard.md")),
+        *(f".trae-cn/{name}" for name in ("hooks.json", "user_rules")),
+        *(f".trae/{name}" for name in ("hooks.json", "user_rules/memoryguard.md")),
     ]
-    assert ".trae-cn/memoryguard-hook.sh" in (scratch_home / ".trae-cn" / "hooks.json").read_text()
+    assert "trae/memoryguard-hook.sh" in (scratch_home / ".trae-cn" / "hooks.json").read_text()
     assert "memoryguard_memory_write" in (scratch_home / ".trae-cn" / "user_rules").read_text()
     cli("provider", "remove", "trae")
     assert tree(scratch_home) == [".trae-cn/user_rules"]

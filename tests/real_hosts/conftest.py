@@ -21,13 +21,20 @@ def config_folders(scratch_home):
 
 
 @pytest.fixture
-def rig(project, config_folders, tmp_path):
-    """Set the hosts up as a user does, and give a maker of rigs."""
+def hosts(tmp_path):
+    """Both hosts, with nothing set up."""
     if missing := [kind.name for kind in (Claude, Codex) if not kind.find()]:
         (pytest.fail if IN_CI else pytest.skip)(
             f"No real {' or '.join(missing)}: run `make hosts` (needs npm)."
         )
-    for folder in [*config_folders, tmp_path / "tmp"]:
+    (tmp_path / "tmp").mkdir()
+    return [kind(kind.find(), tmp_path / "tmp") for kind in (Claude, Codex)]
+
+
+@pytest.fixture
+def rig(hosts, project, config_folders, tmp_path):
+    """Set the hosts up as a user does, and give a maker of rigs."""
+    for folder in config_folders:
         folder.mkdir()
     cli("provider", "repair", "all")
     # Otherwise each session start would leave a detached backup job behind.

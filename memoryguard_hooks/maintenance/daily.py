@@ -58,6 +58,9 @@ def _copy_parts(home: str) -> Iterator[str]:
             spared = settings[BACKUPS] - 1 if file in due else len(others) - 1
             for old in others[max(spared, 0) :]:
                 discard(old)
+            if file.store and spared > 0 and not os.path.exists(path):
+                way = f"`memoryguard restore {others[0]}`"
+                yield f"{file.name} is gone, and its copies go one a day. To get it back: {way}."
 
 
 def _copy_store(home: str) -> str:

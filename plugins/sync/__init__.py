@@ -64,9 +64,9 @@ def memoryguard_backup_parts() -> list[BackupPart]:
     """No file: its state is in the store, and this machine's name must not reach a second machine."""
     from memoryguard_hooks import BackupPart
 
-    from .restoring import merge
+    from .restoring import merge, prepare
 
-    return [BackupPart("sync", [], merge)]
+    return [BackupPart("sync", [], merge, prepare)]
 
 
 @hookimpl

@@ -155,12 +155,15 @@ def _plan(context: Context, kept_local: set[str]) -> Row:
     )
 
     def stays(project: str | None) -> str | None:
+        if project in kept_local:
+            return "it is kept local"
+        if not project or porter.names(project):
+            return None
+        in_git = "SELECT 1 FROM aliases WHERE project_ref = ? AND alias GLOB 'git:*'"
         return (
-            "it is kept local"
-            if project in kept_local
+            "it has no remote or first commit of its own"
+            if context.db.value(in_git, (project,))
             else "it has no git"
-            if project and not porter.names(project)
-            else None
         )
 
     listed = [dict(row) | {"stays": stays(row["project_ref"])} for row in counts]

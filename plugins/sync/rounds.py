@@ -216,5 +216,9 @@ class _Sync:
             self.state.sending, self.state.tip, self.state.pushes[self.machine] = "", commit, count
             self.state.save(self.db)
         self.counts["sent"] += len(files)
+        if sender.withdrawn:
+            self.notes.append(
+                f"Memories that moved to a project that does not sync ({sender.withdrawn}) are now only here."
+            )
         if not forget_history and any(each.file and each.file.status == "purged" for each in parcels):
             self.notes.append(HISTORY_NOTE)

@@ -10,6 +10,7 @@ import msgspec
 from memoryguard_hooks import Context
 from memoryguard_hooks.governance import disputes, quarantine
 from memoryguard_hooks.memory import naming, records, team, versions
+from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer.memory_file import MemoryFile
@@ -35,6 +36,7 @@ class Sender:
         self.context, self.db, self.porter, self.erased = context, context.db, porter, erased
         self.there = cache(there)
         self.withheld: dict[str, str] = {}
+        self.withdrawn = 0
 
     def parcels(self, left_alone: dict[str, str]) -> list[Parcel]:
         with self.db.transaction():
@@ -84,20 +86,35 @@ class Sender:
 
     def _withdrawn(self, own: str, base: MemoryFile) -> MemoryFile | None:
         """One that has moved to a local project ends where it was, unless it has changed there since."""
-        if base.status not in records.OPEN or not self.porter.to_file(self.porter.to_record(own, base)):
+        if base.status not in records.OPEN or not self._was_moved(own):
             return None
         (copy,) = self.db.run(
             "SELECT name, version FROM copies WHERE memory_id = ? AND place = ?", (own, PLACE)
         )
         if self.there().get(state.FOLDER + copy["name"], copy["version"]) != copy["version"]:
             return None
+        self.withdrawn += 1
         return msgspec.structs.replace(base, status="deleted", conflicts_with=[])
+
+    def _was_moved(self, own: str) -> bool:
+        """Out of a place that still travels. A project that merely stops travelling deletes nothing."""
+        moves = """row_key = ? AND before NOT NULL AND json_extract(before, '$.project_ref', '$.audience')
+            != json_extract(after, '$.project_ref', '$.audience') ORDER BY seq DESC LIMIT 1"""
+        for change in tables.select(self.db, "changes", moves, (own,)):
+            before = change["before"]
+            is_linked = self._projects.now(before["project_ref"]) != before["project_ref"]
+            return not is_linked and self.porter.to_file(before) is not None
+        return False
 
     def _as_written_here(self, own: str, base: MemoryFile, record: Row) -> MemoryFile | None:
         """Two machines can know other names for one project, which is no change."""
         if file := self.porter.to_file(self.porter.to_record(own, base, record)):
             file.conflicts_with, file.agrees_with = sorted(base.conflicts_with), sorted(base.agrees_with)
         return file
+
+    @cached_property
+    def _projects(self) -> Projects:
+        return Projects(self.context)
 
     @cached_property
     def _rulings(self) -> dict[str, set[str]]:

@@ -466,3 +466,13 @@ def test_daily_copies_cover_the_same_files_and_can_be_restored(full, user, file)
         (data() / name).unlink()
     cli("restore", data() / "backups" / "daily-2020-01-05-memory.db")
     assert everything(user) == before
+
+
+def test_a_deleted_file_is_named_while_its_daily_copies_last(full):
+    for day in (1, 2, 3):
+        with patch("memoryguard_hooks.storage.backups.timestamp", return_value=f"2020-01-0{day}"):
+            daily.make(str(data()))
+    for path in data().glob("journal.db*"):
+        path.unlink()
+    news = daily.make(str(data()))
+    assert news.startswith("journal.db is gone") and "daily-2020-01-03-journal.db" in news

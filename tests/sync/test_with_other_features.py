@@ -100,7 +100,8 @@ def test_a_rule_that_moves_to_a_local_project_ends_on_the_other_machine(laptop, 
     sync(laptop, desktop)
     laptop.cli("sync", "keep-local")
     laptop.cli("memory", "edit", rule, "--scope", "project")
-    sync(laptop, desktop, laptop)
+    assert "now only here" in sync(laptop)["notes"][0]
+    sync(desktop, laptop)
     assert (laptop.rules(), desktop.rules()) == (["Never push to main."], [])
     laptop.cli("sync", "keep-local", "--no-longer")
     sync(laptop, desktop)
@@ -120,3 +121,34 @@ def test_a_link_with_a_local_project_is_told_and_its_undo_lets_nothing_out(lapto
     laptop.cli("undo", link["decision_id"])
     sync(laptop)
     assert BROKER not in Clone(remote).text()
+
+
+def test_an_older_backup_in_the_stores_place_lets_no_local_project_out(laptop, remote, tmp_path):
+    laptop.write(PORT)
+    laptop.cli("backup", file := tmp_path / "old.zip")
+    laptop.cli("sync", "keep-local")
+    laptop.cli("restore", file, "--replace", "memory")
+    laptop.write(BROKER)
+    assert sync(laptop)["counts"]["sent"] == 0
+
+
+def test_what_split_off_a_local_project_stays_local_in_a_merged_backup(laptop, desktop, tmp_path):
+    laptop.cli("sync", "keep-local")
+    laptop.cli("project", "split")
+    laptop.write(BROKER)
+    laptop.cli("backup", file := tmp_path / "all.zip")
+    desktop.write("Keep replies short.", scope="user")
+    sync(desktop)
+    desktop.cli("restore", file)
+    assert BROKER in desktop.bodies(all_projects=True) and sync(desktop)["counts"]["sent"] == 0
+
+
+@pytest.mark.parametrize("change", [("sync", "keep-local"), ("project", "link", "plans")])
+def test_a_project_that_stops_travelling_deletes_nothing(laptop, desktop, tmp_path, change):
+    laptop.write(PORT)
+    sync(laptop, desktop)
+    with laptop:
+        Actor().sync_keep_local(project=str(repository(tmp_path / "plans")))
+    laptop.cli(*change)
+    sync(laptop, desktop)
+    assert desktop.bodies() == [PORT]

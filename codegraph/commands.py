@@ -10,12 +10,18 @@ import click
 from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.operations.arguments import more_hint
 
 from . import graphs
 from .operations import all_chosen
 
 source_option = click.option("--source", "codegraph_source_id", metavar="ID", help="One of several sources.")
 limit_option = click.option("--limit", type=click.IntRange(1, 500))
+offset_option = click.option("--offset", type=click.IntRange(0))
+_NOTHING_READ = (
+    "No source file was read. A repository inside the folder is not entered: add it as a source of its own. "
+    "`memoryguard codegraph unread` lists what was skipped."
+)
 
 
 def _symbols(symbols: list[dict[str, Any]], empty: str) -> str:
@@ -23,7 +29,7 @@ def _symbols(symbols: list[dict[str, Any]], empty: str) -> str:
         (
             f"{each['path']}:{each.get('call_line') or each['line']}",
             each["kind"],
-            each["qualified_name"] + ("" if each.get("resolved", True) else " (a guess by name)"),
+            each["qualified_name"] + ("" if each.get("resolved", True) else " (possible)"),
         )
         for each in symbols
     ]
@@ -41,6 +47,11 @@ def _facts(facts: dict[str, Any]) -> str:
     )
 
 
+def _gaps(result: dict[str, Any]) -> str:
+    counts = ", ".join(f"{count} {why}" for why, count in result.get("unread_files", {}).items() if count)
+    return counts and f"Files that may hide callers: {counts}. See `memoryguard codegraph unread`."
+
+
 def _named(name: str) -> str:
     """People type paths from where they stand."""
     return os.path.abspath(name) if os.path.isfile(name) else name
@@ -54,7 +65,7 @@ def build(context: Context, codegraph_source_id: str | None) -> None:
     for source in all_chosen(context, codegraph_source_id):
         arguments, place = {"codegraph_source_id": source.id}, graphs.folder(context, source)
         counts.update(run_with_progress(context, f"Reading {source.folder}", graphs.BUILD, arguments, place))
-    show(counts, _facts(counts))
+    show(counts, _facts(counts), _NOTHING_READ * (not counts["files"]))
 
 
 @command("status")
@@ -69,14 +80,46 @@ def status(context: Context, **arguments: Any) -> None:
     show(result, facts, *(f"Another source, for --source: {each}" for each in others))
 
 
+@command("unread")
+@limit_option
+@offset_option
+@source_option
+def unread(context: Context, **arguments: Any) -> None:
+    """List the files that were skipped or only partly parsed."""
+    result = context.call("codegraph_unread", **arguments)
+    rows = [(each["path"], each["reason"]) for each in result["items"]]
+    show(result, table(("Path", "Why"), rows, "Every file was read."), more_hint(result))
+
+
+@command("lookup")
+@click.argument("name", metavar="PATH_OR_NAME")
+@limit_option
+def lookup(context: Context, name: str, **arguments: Any) -> None:
+    """Show a definition, its callers with their lines, its tests and the memories about it."""
+    result = context.call("codegraph_lookup", symbol=_named(name), **arguments)
+    lines = []
+    for key, found in result.items():
+        if key == "memories":
+            found = [f"{each['memory_id']} {each['body']}" for each in found]
+        elif key in ("more", "unread_files"):
+            continue
+        elif isinstance(found, dict):
+            found = [f"{path}:{line}" for path, group in found.items() for line in group]
+        left = result.get("more", {}).get(key)
+        lines += [f"{key.replace('_', ' ').capitalize()}:", *(f"  {each}" for each in found or ["None."])]
+        lines += [f"  {left} more: raise --limit."] * bool(left)
+    show(result, *lines, _gaps(result))
+
+
 @command("query")
 @click.argument("query", metavar="NAME")
 @limit_option
+@offset_option
 @source_option
 def query(context: Context, query: str, **arguments: Any) -> None:
     """Find functions, classes and files by name."""
     result = context.call("codegraph_query", query=_named(query), **arguments)
-    show(result, _symbols(result["symbols"], "Nothing matches."))
+    show(result, _symbols(result["symbols"], "Nothing matches."), more_hint(result))
 
 
 def _calls(side: str, summary: str) -> click.Command:
@@ -85,7 +128,9 @@ def _calls(side: str, summary: str) -> click.Command:
         # A call's line is in the caller's file.
         listed = [each if side == "callers" else each | {"call_line": None} for each in result[side]]
         title = f"{side.capitalize()} of {', '.join(each['id'] for each in result['symbols'])}:"
-        show(result, title, _symbols(listed, "None."), "There are more: raise --limit." * result["truncated"])
+        counts = f"{result['resolved']} resolved, {result['possible']} possible." * bool(listed)
+        more = "There are more: raise --limit, or give a fuller name." * result["truncated"]
+        show(result, title, _symbols(listed, "None."), counts, more, _gaps(result))
 
     run.__doc__ = summary
     return command(side)(click.argument("name")(limit_option(source_option(run))))
@@ -103,7 +148,7 @@ def affected(context: Context, name: str, **arguments: Any) -> None:
         f"{title}: {', '.join(result[key]) or 'none'}"
         for title, key in (("Importers", "importers"), ("Likely tests", "tests"))
     ]
-    show(result, _symbols(result["callers"], "No callers."), *files)
+    show(result, _symbols(result["callers"], "No callers."), *files, _gaps(result))
 
 
 @command("path")
@@ -134,7 +179,7 @@ def preview(context: Context, path: str) -> None:
 
 
 _SUBCOMMANDS = [
-    *(build, status, query, affected, path, auto),
+    *(build, status, unread, lookup, query, affected, path, auto),
     _calls("callers", "List what calls NAME."),
     _calls("callees", "List what NAME calls."),
 ]

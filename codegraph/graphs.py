@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import MemoryGuardError, Setting
+from memoryguard_hooks import Database, MemoryGuardError, Setting
 from memoryguard_hooks.memory.sources import Source
 from memoryguard_hooks.system.errors import tolerated
 from memoryguard_hooks.system.home import write_private
@@ -71,6 +71,17 @@ def opened(context: Context, source: Source) -> Iterator[Graph]:
                 forget_secrets(context, source, graph.screen)
                 graph.mask_stored()
             yield graph
+
+
+def is_built(context: Context, source: Source) -> bool:
+    """Without the engine, which a session's start has no time to import."""
+    if not os.path.exists(path := graph_path(context, source)):
+        return False
+    # One that cannot be read is mended, or reported, by its next build.
+    with contextlib.suppress(MemoryGuardError), contextlib.closing(Database(path, None, patience=0)) as db:
+        if db.value("PRAGMA user_version"):
+            return db.value("SELECT 1 FROM state WHERE key = 'synced'") is not None
+    return False
 
 
 def screen(context: Context) -> Callable[[str], str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_FILES = 50
 MAX_LISTED = 6
+MAX_TESTS = 5
 MAX_LINE = 400
 MAX_NOTES = 3
 MAX_CHARACTERS = 3_000
@@ -37,21 +38,22 @@ def after_edit(context: Context, paths: list[str]) -> str | None:
     files: set[str] = set()
     for source in context.sources:
         if edited := refresh.storable(context, inside(source.folder, paths)):
-            changes, touched = _update(context, source, edited)
+            changes, touched, gaps = _update(context, source, edited)
             prefix = anchors.prefix_of(context, source.folder)
             files |= {prefix + path for path in touched}
             symbols = [*changes.changed, *changes.removed] if changes else []
             symbols += [{"kind": "file", "path": path} for path in touched]
             names |= anchors.names_of(symbols, prefix)
-            lines += _affected(changes, prefix) if changes else []
+            if affected := changes and _affected(changes, prefix):
+                lines += affected + [f"Files that may hide callers: {gaps} (codegraph_unread)"] * bool(gaps)
     if not files:
         return None
     # This scope is emptied at compaction, so what is skipped here is still in the context.
     conversation = context.caller.conversation
     held, news = context.runtime.read(conversation), dict[str, object]()
-    report = "\n".join([HEADING, *lines]) * bool(lines)
-    text = report * (_mark(report) not in held)
-    news |= {_mark(text): True} if text else {}
+    lines = _unsaid(lines, held)
+    text = "\n".join([HEADING, *lines]) * bool(lines)
+    news |= dict.fromkeys(map(_mark, lines), True)
     given: list[deliveries.Given] = []
     room = deliveries.AT_A_CALL - len(deliveries.at_this_call(context))
     for record in _notes(context, names, files):
@@ -96,27 +98,27 @@ def inside(folder: str, paths: list[str]) -> list[str]:
     return list(dict.fromkeys(path[len(top) :].replace(os.sep, "/") for path in real if path.startswith(top)))
 
 
-def _update(context: Context, source: Source, edited: list[str]) -> tuple[Changes | None, list[str]]:
-    """The graph's changes, and the files that really changed as far as we can tell."""
+def _update(context: Context, source: Source, edited: list[str]) -> tuple[Changes | None, list[str], int]:
+    """The graph's changes, the files that really changed as far as we can tell, and how many are unread."""
     if len(edited) > MAX_FILES:  # Too much for a hook to wait for.
         graphs.catch_up(context)
-        return None, edited[:MAX_FILES]
+        return None, edited[:MAX_FILES], 0
     with tolerated("busy"), graphs.opened(context, source) as graph:
         if graph.built:
             changes = refresh.update(context, source, graph, edited)
             followed = {each["path"] for each in graph.symbols(named=_basenames(set(edited)))}
-            return changes, [path for path in edited if path in changes.files or path not in followed]
+            touched = [path for path in edited if path in changes.files or path not in followed]
+            return changes, touched, sum(graph.gaps().values())
         # Such as a worktree entered in the middle of a session.
         context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
         graphs.catch_up(context)
-    return None, edited
+    return None, edited, 0
 
 
 def _affected(changes: Changes, prefix: str) -> list[str]:
     def caller(symbol: dict[str, Any]) -> str:
         name = "" if symbol["kind"] == "file" else f" {symbol['qualified_name']}"
-        doubt = "" if symbol["resolved"] else " (a guess)"
-        return f"{prefix}{symbol['path']}:{symbol['call_line']}{name}{doubt}"
+        return f"{prefix}{symbol['path']}:{symbol['call_line']}{name}"
 
     if not (changes.callers or changes.importers or changes.tests):
         return []
@@ -128,11 +130,19 @@ def _affected(changes: Changes, prefix: str) -> list[str]:
         "Changed": [name for name in changed if name not in removed],
         "Moved": [name for name in changed if name in removed],
         "Removed": [name for name in removed if name not in changed],
-        "Callers": list(map(caller, changes.callers)),
+        "Callers": [caller(each) for each in changes.callers if each["resolved"]],
+        "Possible callers": [caller(each) for each in changes.callers if not each["resolved"]],
         "Importers": [prefix + path for path in changes.importers],
-        "Likely tests": [prefix + path for path in changes.tests],
+        "Likely tests": [prefix + path for path in changes.tests[:MAX_TESTS]],
     }
     return [f"{title}: {_listed(items)}" for title, items in rows.items() if items]
+
+
+def _unsaid(lines: list[str], held: dict[str, Any]) -> list[str]:
+    """Leave out the lists that this context has, such as a file's importers after each of its functions."""
+    names_a_change = ("Changed", "Moved", "Removed")
+    new = [line for line in lines if line.startswith(names_a_change) or _mark(line) not in held]
+    return new if any(_mark(line) not in held and not line.startswith("Changed") for line in new) else []
 
 
 def _listed(items: list[str]) -> str:

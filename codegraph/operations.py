@@ -10,10 +10,12 @@ from msgspec import Meta
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.mentions import mentioning
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.operations.arguments import Offset, page
+from memoryguard_hooks.system.errors import tolerated
 from memoryguard_hooks.text.tilde import with_home
 
 from . import anchors, graphs, refresh
-from .impact import inside
+from .impact import MAX_FILES, inside
 
 if TYPE_CHECKING:
     from .engine.graph import Graph
@@ -24,6 +26,7 @@ Limit = Annotated[int, Meta(ge=1, le=500)]
 Depth = Annotated[int, Meta(ge=1, le=12)]
 # A common name can fit many symbols; the result lists those that it was taken to mean.
 MAX_MEANINGS = 10
+MAX_MEMORIES = 5
 
 
 def chosen(context: Context, source_id: str | None) -> Source:
@@ -62,20 +65,67 @@ def _built(context: Context, source_id: str | None, name: str | None = None) -> 
         yield graph
 
 
-def _exact(context: Context, graph: "Graph", name: str) -> list[Result]:
+def _exact(context: Context, graph: "Graph", name: str, most: int | None = MAX_MEANINGS) -> list[Result]:
     top = context.checkout.root if context.checkout else ""
     as_paths = inside(graph.root, [os.path.join(top, name)])
-    return next(filter(None, map(graph.exact, [name, *as_paths])), [])[:MAX_MEANINGS]
+    return next(filter(None, map(graph.exact, [name, *as_paths])), [])[:most]
 
 
-def _meanings(context: Context, graph: "Graph", name: str) -> list[Result]:
-    if found := _exact(context, graph, name):
+def _meanings(context: Context, graph: "Graph", name: str, most: int | None = MAX_MEANINGS) -> list[Result]:
+    if found := _exact(context, graph, name, most):
         return found
     near = ", ".join(symbol["id"] for symbol in graph.find(name, 5))
     remedy = (
         f"Did you mean {near}?" if near else "Search with codegraph_query (`memoryguard codegraph query`)."
     )
     raise MemoryGuardError("symbol_not_found", f"The graph has no such symbol or file. {remedy}")
+
+
+def _memories(context: Context, graph: "Graph", symbols: list[Result]) -> list[Result]:
+    names = anchors.names_of(symbols, anchors.prefix_of(context, graph.root))
+    return [
+        {"memory_id": record["memory_id"], "body": record["body"][:500]}
+        for record in mentioning(context, names)
+        if names & (anchors.named_in(record["body"]) | anchors.given_paths(context, record))
+    ]
+
+
+def _freshen(context: Context, source: Source) -> int:
+    """Take in what a shell or a person has changed, and count the files that must wait for a build."""
+    with graphs.opened(context, source) as graph:
+        outdated = graph.outdated() if graph.built else []
+        if not (outdated and graphs.automatic(context)):
+            return len(outdated)
+        if len(outdated) > MAX_FILES:
+            graphs.catch_up(context)
+        else:
+            with tolerated("busy"):
+                refresh.update(context, source, graph, outdated)
+                return 0
+        return len(outdated)
+
+
+@operation("codegraph", listed=True, words="definition usages references grep 代码图 定义 引用")
+def codegraph_lookup(context: Context, *, symbol: Name, limit: Limit = 15) -> Result:
+    """Instead of grep: the definition, callers, tests and memories of a function, class or file."""
+    from .lookup import describe
+
+    outdated = sum(_freshen(context, source) for source in all_chosen(context, None))
+    with _built(context, None, symbol) as graph:
+        symbols = _meanings(context, graph, symbol, None)
+        answer = describe(context, graph, symbols, anchors.prefix_of(context, graph.root), limit)
+        gaps = {why: count for why, count in (graph.gaps() | {"outdated": outdated}).items() if count}
+        extras = {"memories": _memories(context, graph, symbols)[:MAX_MEMORIES], "unread_files": gaps}
+    return answer | {key: value for key, value in extras.items() if value}
+
+
+@operation("codegraph", words="skipped partial 代码图 跳过")
+def codegraph_unread(
+    context: Context, *, limit: Limit = 50, offset: Offset = 0, codegraph_source_id: str | None = None
+) -> Result:
+    """List the files that the graph skipped or only partly parsed, each with the reason."""
+    with _built(context, codegraph_source_id) as graph:
+        return page(graph.unread(), limit, offset)
 
 
 @operation("codegraph", words="代码图 状态")
@@ -90,15 +140,22 @@ def codegraph_status(context: Context, *, codegraph_source_id: str | None = None
 
 @operation("codegraph", words="search symbol function class 代码图 查找 符号 函数")
 def codegraph_query(
-    context: Context, *, query: Name, limit: Limit = 20, codegraph_source_id: str | None = None
+    context: Context,
+    *,
+    query: Name,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    codegraph_source_id: str | None = None,
 ) -> Result:
     """Find functions, classes and files by name."""
     found: list[Result] = []
-    for source in all_chosen(context, codegraph_source_id):
+    sources, end = all_chosen(context, codegraph_source_id), offset + limit
+    for source in [each for each in sources if graphs.is_built(context, each)] or sources:
         with _built(context, source.id) as graph:
-            symbols = graph.find(query, limit) or _exact(context, graph, query)
+            symbols = graph.find(query, end + 1) or _exact(context, graph, query)
         found += [symbol | {"codegraph_source_id": source.id} for symbol in symbols]
-    return {"symbols": sorted(found, key=lambda symbol: symbol["name"] != query)[:limit]}
+    found.sort(key=lambda symbol: symbol["name"] != query)
+    return {"symbols": found[offset:end], "next_offset": end if found[end:] else None}
 
 
 @operation("codegraph", words="代码图 解释 符号")
@@ -110,32 +167,53 @@ def codegraph_explain(
         first, *others = _meanings(context, graph, symbol)
         calls = {"callers": graph.callers(first["id"], limit), "callees": graph.callees(first["id"], limit)}
         result = {"symbol": first, "other_meanings": others, **calls, **graph.relatives(first["id"])}
-    names = anchors.names_of([first], anchors.prefix_of(context, graph.root))
-    about = [
-        {"memory_id": record["memory_id"], "body": record["body"][:500]}
-        for record in mentioning(context, names)
-        if names & (anchors.named_in(record["body"]) | anchors.given_paths(context, record))
-    ]
-    return {**result, "memories": about[:limit]}
+        return {
+            **result,
+            "memories": _memories(context, graph, [first])[:limit],
+            "unread_files": graph.gaps(),
+        }
 
 
 def _calls(
-    context: Context, side: Literal["callers", "callees"], name: str, limit: int, source_id: str | None
+    context: Context,
+    side: Literal["callers", "callees"],
+    name: str,
+    limit: int,
+    offset: int,
+    source_id: str | None,
 ) -> Result:
+    from .engine.queries import ALL, distinct
+
     with _built(context, source_id, name) as graph:
-        symbols = _meanings(context, graph, name)
+        symbols, gaps = _meanings(context, graph, name, MAX_MEANINGS + 1), graph.gaps()
         ask = graph.callers if side == "callers" else graph.callees
-        found = [each | {"of": symbol["id"]} for symbol in symbols for each in ask(symbol["id"], limit + 1)]
-    found.sort(key=lambda each: not each["resolved"])
-    return {"symbols": symbols, side: found[:limit], "truncated": len(found) > limit}
+        found = [each | {"of": symbol["id"]} for symbol in symbols for each in ask(symbol["id"], ALL)]
+    # One that is resolved for one meaning of the name is not also possible for the others.
+    found = [each for each in found if each["resolved"]] + [
+        each for each in distinct(found) if not each["resolved"]
+    ]
+    resolved = sum(each["resolved"] for each in found)
+    return {
+        "symbols": symbols[:MAX_MEANINGS],
+        side: found[offset : offset + limit],
+        "resolved": resolved,
+        "possible": len(found) - resolved,
+        "truncated": len(found) > offset + limit or len(symbols) > MAX_MEANINGS,
+        "unread_files": gaps,
+    }
 
 
 @operation("codegraph", words="who calls 代码图 调用者 谁调用")
 def codegraph_callers(
-    context: Context, *, symbol: Name, limit: Limit = 50, codegraph_source_id: str | None = None
+    context: Context,
+    *,
+    symbol: Name,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    codegraph_source_id: str | None = None,
 ) -> Result:
-    """List what calls a symbol. Each call is marked as resolved or as a guess by name."""
-    return _calls(context, "callers", symbol, limit, codegraph_source_id)
+    """List what calls a symbol, hands it on or inherits from it: the resolved, then the possible."""
+    return _calls(context, "callers", symbol, limit, offset, codegraph_source_id)
 
 
 @operation("codegraph", words="代码图 被调用")
@@ -143,7 +221,7 @@ def codegraph_callees(
     context: Context, *, symbol: Name, limit: Limit = 50, codegraph_source_id: str | None = None
 ) -> Result:
     """List what a symbol calls. Each call is marked as resolved or as a guess by name."""
-    return _calls(context, "callees", symbol, limit, codegraph_source_id)
+    return _calls(context, "callees", symbol, limit, 0, codegraph_source_id)
 
 
 @operation("codegraph", words="route chain 代码图 路径")
@@ -169,7 +247,8 @@ def codegraph_affected(
     """List the callers, importers and likely tests that a change to a symbol or file would touch."""
     with _built(context, codegraph_source_id, symbol) as graph:
         symbols = _meanings(context, graph, symbol)
-        return {"symbols": symbols, **graph.affected([each["id"] for each in symbols], depth, limit)}
+        found = graph.affected([each["id"] for each in symbols], depth, limit)
+        return {"symbols": symbols, **found, "unread_files": graph.gaps()}
 
 
 @operation("codegraph", words="nodes edges 代码图 图")

@@ -7,10 +7,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from memoryguard_hooks import Context, MemoryGuardError
+from memoryguard_hooks.operations.arguments import paged
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import tolerated
 
 LIMIT = 24
+ROWS = 40
 _COLUMNS = 4
 # As the console's filter `drawn` takes them.
 Node = tuple[str, str, str, str, dict[str, str]]
@@ -27,19 +29,28 @@ def _code(context: Context, query: Any) -> Row:
         "sources": context.sources,
         "level": level,
         "about": None,
+        "rows": ROWS,
     }
     if not values["status"]["built"]:
         return values
+    paging = {"limit": ROWS, "offset": query.number("offset")}
+    if query["unread"]:
+        return {**values, "unread": ask("codegraph_unread", **paging)}
     if wanted := query["q"].strip():
-        return {**values, "matches": ask("codegraph_query", query=wanted[:1000], limit=40)["symbols"]}
+        found = ask("codegraph_query", query=wanted[:1000], **paging)
+        return {**values, "matches": {"items": found["symbols"], "next_offset": found["next_offset"]}}
     if not query["at"]:
         return {**values, **_most_used(ask("codegraph_graph", level=level, limit=LIMIT))}
     with tolerated("symbol_not_found"):
         about = ask("codegraph_explain", symbol=query["at"], limit=LIMIT + 1)
         if level == "files" and about["symbol"]["kind"] != "file":
             about = ask("codegraph_explain", symbol=about["symbol"]["path"])
+        if level == "symbols":
+            found = ask("codegraph_callers", symbol=about["symbol"]["id"], **paging)
+            total = found["resolved"] + found["possible"]
+            values["callers"] = found | paged(found["callers"], total, paging["offset"])
         return {**values, "about": about, **_around(about, level)}
-    return {**values, "matches": []}
+    return {**values, "matches": {"items": []}}
 
 
 def _most_used(graph: Row) -> Row:
@@ -58,16 +69,19 @@ def _around(about: Row, level: str) -> Row:
     else:
         members = about["members"]
         headings = ("Used by", "With what it holds" if members else "", "Uses")
-        users = {"inherit": about["subclasses"], "call": about["callers"]}
+        users = {
+            "inherit": about["subclasses"],
+            "call": [each for each in about["callers"] if each["use"] != "inherit"],
+        }
         used = {"inherit": about["bases"], "call": about["callees"]}
     links = [_link(each["id"], centre["id"], kind, each) for kind in users for each in users[kind]]
     links += [_link(centre["id"], each["id"], kind, each) for kind in used for each in used[kind]]
-    # A symbol gets one box, even if it stands on both sides.
+    # A symbol gets one box. One that stands on both sides is drawn among the users.
     seen, sides = {centre["id"]}, []
-    for group in (members, chain(*used.values()), chain(*users.values())):
+    for group in (members, chain(*users.values()), chain(*used.values())):
         sides.append(list({each["id"]: each for each in group if each["id"] not in seen}.values()))
         seen.update(each["id"] for each in sides[-1][:LIMIT])
-    inside, right, left = (list(map(_node, side[:LIMIT])) for side in sides)
+    inside, left, right = (list(map(_node, side[:LIMIT])) for side in sides)
     middle = [_node(centre, " centre"), *inside]
     return {
         "columns": [(*pair, 270) for pair in zip(headings, (left, middle, right), strict=True)],
@@ -85,7 +99,7 @@ def _node(symbol: Row, style: str = "") -> Node:
         detail, label = posixpath.split(symbol["path"])
     else:
         detail, label = f"{posixpath.basename(symbol['path'])}:{symbol['line']}", symbol["qualified_name"]
-    return (symbol["id"], label, detail, symbol["kind"] + style, {"at": symbol["id"]})
+    return (symbol["id"], label, detail, symbol["kind"] + style, {"at": symbol["id"], "offset": ""})
 
 
 def _authorize(context: Context, form: Any) -> Row:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from memoryguard_hooks import Context, Event, Offer, Operation, Setting, ShellCommand, StoreFile, Watch
 
+MENTION = "[MemoryGuard] For a symbol's callers and tests, try memoryguard_codegraph_lookup before grep."
+
 
 class Specs:
     @hookspec
@@ -25,11 +27,15 @@ def memoryguard_hookspecs() -> list[object]:
 
 
 @hookimpl
-def memoryguard_on_start(context: Context, event: Event) -> None:
-    if event.kind == "session" and context.sources and not context.probe:
-        from .graphs import catch_up
+def memoryguard_on_start(context: Context, event: Event) -> str | None:
+    if not context.sources or context.probe:
+        return None
+    from .graphs import catch_up, is_built
 
+    built = any(is_built(context, source) for source in context.sources)
+    if event.kind == "session":
         catch_up(context)
+    return MENTION if built else None
 
 
 @hookimpl
@@ -124,12 +130,12 @@ def memoryguard_commands() -> list[click.Command]:
 def memoryguard_shell_commands() -> list[ShellCommand]:
     from memoryguard_hooks import ShellCommand
 
-    options = ("--limit", "--depth", "--source")
+    options = ("--limit", "--offset", "--depth", "--source")
     return [
         ShellCommand("codegraph build", tool="codegraph_build_bound"),
         *(
             ShellCommand(f"codegraph {name}", "project", options, True, f"codegraph_{name}")
-            for name in ("status", "query", "callers", "callees", "affected", "path")
+            for name in ("status", "unread", "lookup", "query", "callers", "callees", "affected", "path")
         ),
     ]
 

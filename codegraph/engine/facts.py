@@ -4,25 +4,32 @@ import json
 import os
 import re
 import sys
+import time
 import zlib
 from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tree_sitter
 
+from ..languages import package_of
 from .language import BUILTIN, CALL, NOTHING, SUPER, TYPES, UNKNOWN, Expression, Language
 from .walker import BASES, FIELD, IMPORTED, MAX_STEPS, PACKAGES, STARS, VALUE, Scope, Walker
+from .worktree import Skipped
 
 _HOLDERS = TYPES | {"extension"}
 _UNSEEN = ("object", "variable")  # Their members are never bare names.
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+# A file's budget of CPU time in the parser, which is several times what ordinary code takes.
+PARSE_SECONDS, PARSE_SECONDS_PER_BYTE = 0.5, 2e-6
+_CHUNK = 4096
 
 
 class Facts(NamedTuple):
     symbols: list[tuple[str, str, str, int, int, int, str]]  # As in the table `symbols`.
     names: list[tuple[str, str, str]]  # As in the table `names`.
-    references: bytes  # Compressed JSON: kind, source symbol, expression, line.
+    references: bytes  # Compressed JSON: kind, source symbol, expression, then each line.
     partial: bool
 
 
@@ -53,10 +60,10 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     names = [("", tail, "") for tail in {parts[-1], "/".join(parts[-2:])}]
     names.append((path, "", "" if language else source.decode()))
     if language is None:
+        names += [(package, "", "")] if (package := package_of(path, source)) else []
         return Facts([], names, b"", False)
     walker = Walker(language, path, source)
-    text = re.sub(language.noise, lambda match: b" " * len(match[0]), source) if language.noise else source
-    walker.walk(_parser(*language.grammar).parse(text).root_node)
+    walker.walk(_parse(language, source))
     scopes = _Scopes(walker)
     symbols = _symbols(walker)
     for key, value in scopes.offered().items():
@@ -76,6 +83,22 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
         names.append((path, PACKAGES, "\n".join(walker.packages)))
     references = json.dumps(scopes.references({row[0] for row in symbols}), check_circular=False)
     return Facts(symbols, names, zlib.compress(references.encode(), 1), walker.partial)
+
+
+def _parse(language: Language, text: bytes) -> tree_sitter.Node:
+    """Some texts take a grammar quadratic time. Fed in pieces, the parser can be told that the file ends."""
+    if language.noise:
+        text = re.sub(language.noise, lambda match: match[0].translate(_BLANKS), text)
+    parser = _parser(*language.grammar)
+    deadline = time.thread_time() + PARSE_SECONDS + PARSE_SECONDS_PER_BYTE * len(text)
+
+    def piece(start: int, _: object) -> bytes:
+        return text[start : start + _CHUNK] if time.thread_time() < deadline else b""
+
+    tree = parser.parse(piece)
+    if time.thread_time() >= deadline:
+        raise Skipped("too slow")
+    return tree.root_node
 
 
 @cache
@@ -135,6 +158,17 @@ def _symbols(walker: Walker) -> list[tuple[str, str, str, int, int, int, str]]:
     ]
 
 
+def _may_be_ours(kind: str, value: Expression, language: Language) -> bool:
+    if value == UNKNOWN or value[-1] in (CALL, SUPER):
+        return False
+    if kind == "value":
+        return value[0] not in ("builtin", "unknown")
+    if value[0] != "builtin":
+        return True
+    # A builtin's own method is not ours, but one of whatever it holds may be: `carts.get(key).add()`.
+    return len(value) - value.count(CALL) > (2 if language.extension_methods else 3)
+
+
 def _is_named_after_its_type(scope: Scope, name: str) -> bool:
     """After C#'s `Color Color { get; }` the name may mean either, and the type serves for both."""
     return scope.kind == "property" and scope.names.get(VALUE, (0, ()))[1] == ("name", name, CALL)
@@ -169,20 +203,21 @@ class _Scopes:
             offered[key] = f"{offered[key]}\n{line}" if key in offered else line
         return offered
 
-    def references(self, symbols: set[str]) -> list[tuple[str, str, Expression, int]]:
+    def references(self, symbols: set[str]) -> list[tuple[Any, ...]]:
         walker = self.walker
-        found: dict[tuple[str, str, Expression], int] = {}
+        found: dict[tuple[str, str, Expression], list[int]] = {}
         for scope, base, line in walker.bases:
-            found.setdefault(("inherit", scope.name, self.read(base, scope.parent or scope)), line)
+            found.setdefault(("inherit", scope.name, self.read(base, scope.parent or scope)), [line])
         for kind, scope, value, line in walker.references:
             value = self.read(value, scope)
-            is_builtin = value[0] == "builtin" and not (self.language.extension_methods and len(value) > 2)
-            if not is_builtin and value != UNKNOWN and value[-1] not in (CALL, SUPER):
+            if _may_be_ours(kind, value, self.language):
                 source = "" if kind == "import" else scope.name
                 while source not in symbols:
                     source = source.rpartition(".")[0]
-                found.setdefault((kind, source, value), line)
-        return [(*reference, line) for reference, line in found.items()]
+                # In Python a base looks like an argument.
+                if kind != "value" or ("inherit", source, value) not in found:
+                    found.setdefault((kind, source, value), []).append(line)
+        return [(*reference, *lines) for reference, lines in found.items()]
 
     def read(self, value: Expression, scope: Scope) -> Expression:
         if value[0] in ("name", "function"):

@@ -20,11 +20,12 @@ from .store import MIGRATIONS, Writer, parse
 from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 
 # Raise this when the same file would give other facts, so that the next sync reads everything again.
-EDITION = 3
+EDITION = 4
 _SCREENED_SINCE = 3
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
+MAX_FOLLOWED = 25  # The symbols whose callers it follows in search of tests.
 # A sync of so few files may be following an agent's edit, whose hook comes within this time.
 MAX_UNCLAIMED, UNCLAIMED_SECONDS = 10, 15
 
@@ -151,6 +152,26 @@ class Graph(Queries):
             self.db.run("REPLACE INTO state VALUES ('edition', ?)", [_SCREENED_SINCE])
         self.db.scrub()  # Even with nothing found: a free page may hold a name of some earlier day.
 
+    def outdated(self) -> list[str]:
+        """The files that were made, changed or deleted since they were read."""
+        tree = Worktree(self.root, self.extra_languages, self.screen)
+        writer, skipped = Writer(self.db, tree), {row[0] for row in self.db.run("SELECT path FROM skipped")}
+        stamps = {row[0]: row[1] for row in self.db.run("SELECT path, stamp FROM files")}
+        present = {path for path, verdict in tree.scan() if verdict == SOURCE} - skipped
+        touched = (path for path in present if not stamps.get(path) or stamps[path] != tree.stamp(path))
+        changed = {path for path in touched if not writer.is_current(path, trust_stamp=False)}
+        return sorted(changed | (stamps.keys() - present))
+
+    def mentions(self, symbols: list[Symbol]) -> list[Symbol]:
+        """The lines that name these symbols, but for their definitions: what a text search would find."""
+        from .lines import Lines
+
+        lines, paths = Lines(Worktree(self.root)), sorted(self._files("language NOTNULL"))
+        defined = {(each["path"], each["line"]) for each in symbols}
+        names = {each["name"] for each in symbols if each["kind"] != "file"}
+        found = {place for name in names for place in lines.naming(name, paths)} - defined
+        return [{"path": path, "call_line": line} for path, line in sorted(found)]
+
     def unparsed_words(self) -> set[str]:
         """The words of files with syntax errors, any of which may name a definition that we cannot see."""
         return _words(Worktree(self.root), self._files("partial"))
@@ -172,7 +193,7 @@ class Graph(Queries):
         tree = writer.tree
         results = {}
         for path in paths:
-            entry, verdict = tree.judge(path)
+            entry, verdict = tree.judge(path, known=bool(self._files("path = ?", printable(path))))
             if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
                 continue
             result = parse(tree, path) if verdict == SOURCE else verdict
@@ -216,7 +237,7 @@ class Graph(Queries):
         # A former caller may itself have moved or gone.
         former = [item | symbol(row) for item in former if (row := self._row(item["id"]))]
         callers = distinct(former + self._spread(changed, 1, MAX_LISTED))[:MAX_LISTED]
-        importers, tests = self._dependants(files, callers, MAX_LISTED)
+        importers, tests = self._dependants(files, changed + former, MAX_LISTED, MAX_FOLLOWED)
         importers = [path for path in dict.fromkeys(old_importers + importers) if path not in files]
         tests = [path for path in dict.fromkeys(tests + old_tests) if path not in deleted]
         return Changes(files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED])

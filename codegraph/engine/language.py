@@ -24,6 +24,7 @@ CALL, SUPER = "()", "^"
 UNKNOWN: Expression = ("unknown", "")  # Its methods are guessed by name.
 BUILTIN: Expression = ("builtin", "")  # Nothing reached through it belongs to the project.
 NOTHING: Expression = ("nothing", "")  # A null, which says nothing about the variable that holds it.
+UNREAD = "\u01c2"  # Stands for bytes in an unknown encoding. To a parser it is a letter.
 
 # Kinds of symbol that have members, bases and instances. The other kinds with a meaning are "function"
 # (a "method" or "constructor" inside a type), "namespace", and those that stand for their value.
@@ -64,7 +65,10 @@ class Project(Protocol):
         """The files whose path is `tail` or ends in "/" + `tail`, sorted."""
 
     def manifest(self, path: str) -> str | None:
-        """The text of a file whose name is in `languages.MANIFESTS`."""
+        """The text of a file that `languages.is_manifest` accepts."""
+
+    def files(self, package: str) -> list[str]:
+        """The files that have joined a package, sorted."""
 
 
 class Language(NamedTuple):
@@ -80,6 +84,8 @@ class Language(NamedTuple):
     bindings: Mapping[str, Binding] = {}
     blocks: Collection[str] = ()  # Scopes without a name, such as lambdas.
     handlers: Mapping[str, Callable[["Walker", Node], object]] = {}  # Imports, and whatever else is odd.
+    # Nodes that hand a value on, and the child that holds it; None for every child. It may be a function.
+    values: Mapping[str, Selector] = {}
     decorated: Collection[str] = ()  # Parents whose text belongs to the definition inside them.
 
     # How to read an expression or a type.
@@ -106,6 +112,7 @@ class Language(NamedTuple):
 
     # The file or package that a module, as spelled in the file at a path, stands for.
     locate: Callable[[str, str, Project], str | None] | None = None
+    standard_modules: Collection[str] = ()  # Never the project's, even if `locate` finds nothing.
     nested_modules: bool = False  # A member that module "a" lacks may be the module "a/member".
     global_modules: bool = False  # A name that nothing declares may be a module: `std::fs::read`.
     explicit_exports: bool = False  # Other files see only what is given to `Walker.export`.
@@ -123,6 +130,8 @@ def pick(node: Node, selector: Selector) -> Node | None:
     if isinstance(selector, str):
         return node.child_by_field_name(selector)
     if isinstance(selector, int):
+        if selector == 0 and node.named_child_count and (first := node.named_child(0)) and not first.is_extra:
+            return first
         children = [child for child in node.named_children if not child.is_extra]
         return children[selector] if -len(children) <= selector < len(children) else None
     return selector(node) if selector else None

@@ -36,7 +36,7 @@ def masked_facts(screen: Screen, facts: "Facts") -> "Facts":
     references = json.loads(zlib.decompress(facts.references)) if facts.references else []
     texts = {text for row in facts.symbols for text in row[:2]}
     texts.update(text for row in facts.names for text in row)
-    texts.update(step for _, _, expression, _ in references for step in expression)
+    texts.update(step for reference in references for step in reference[2])
     masks: dict[str, str] = {}
     for name in suspects(texts):
         rest = _replaced(name, masks)

@@ -10,8 +10,7 @@ from typing import Any
 
 from memoryguard_hooks import Database
 
-from .language import TYPES
-from .store import stem
+from .likely_tests import likely_tests
 from .worktree import REASONS, printable
 
 Symbol = dict[str, Any]
@@ -19,13 +18,20 @@ Symbol = dict[str, Any]
 MAX_GUESSES = 3  # A name that more symbols share says nothing about which one is meant.
 MAX_VISITED = 5000
 MAX_RELATIVES = 200
+MAX_FOLLOWED = 300  # The symbols whose callers are followed in search of tests.
+ALL = 10**9
+# How a user uses a symbol, by the kind of edge.
+_USES = {"call": "call", "namesake": "call", "value": "value", "inherit": "inherit"}
+# A type in these families fits an interface without saying so.
+_STRUCTURAL = ("go:", "javascript:")
 
 COLUMNS = "f.path, s.qualified, s.name, s.kind, s.line, s.end_line"
 SYMBOLS = f"SELECT {COLUMNS} FROM symbols s CROSS JOIN files f ON f.id = s.file"
 _PLAIN_FIRST = "f.subject IS NOT NULL, f.path, s.line, s.qualified"
 _FEW = f"(SELECT count(*) FROM (SELECT 1 FROM symbols WHERE handle = {{}} LIMIT {MAX_GUESSES + 1}))"
 _FEW += f" <= {MAX_GUESSES}"
-_EDGE = f"SELECT {COLUMNS}, e.target_file > 0 AS resolved, e.line AS call_line FROM edges e"
+_EDGE = f"SELECT {COLUMNS}, e.target_file > 0 AS resolved, e.line AS call_line, e.kind, e.more_lines"
+_EDGE += " FROM edges e"
 _SOURCE = (
     "CROSS JOIN symbols s ON (s.file, s.qualified) = (e.file, e.source) CROSS JOIN files f ON f.id = s.file"
 )
@@ -34,6 +40,10 @@ _INCOMING = f"""
     {_EDGE} {_SOURCE} WHERE e.target_file = :file AND e.target = :qualified AND e.kind = :kind UNION ALL
     {_EDGE} {_SOURCE} WHERE e.target_file = 0 AND e.target = :handle AND e.kind = :kind
         AND {_FEW.format(":handle")} {_ORDER}"""
+_RESOLVED = f"""{_EDGE} {_SOURCE} WHERE e.target_file = ? AND e.target = ? AND e.kind != 'import'
+    ORDER BY 1, call_line, 2 LIMIT ?"""
+_NAMESAKES = f"""{_EDGE} {_SOURCE} WHERE e.target_file = 0 AND e.target = ?
+    ORDER BY e.kind = 'namesake', 1, call_line, 2 LIMIT ?"""
 _FROM = (
     "CROSS JOIN files f ON f.id = s.file WHERE e.file = :file AND e.source = :qualified AND e.kind = :kind"
 )
@@ -120,28 +130,39 @@ class Queries(ABC):
         return distinct(found)[:limit]
 
     def callers(self, id: str, limit: int = 50) -> list[Symbol]:
+        """What calls a symbol, hands it on or inherits from it: the resolved, then the possible."""
         with self._reading():
-            found = self._along(_INCOMING, "call", id, limit)
-            if (row := self._row(id)) and row["kind"] == "constructor":
-                # Calling a class calls its constructor.
-                found += self._along(_INCOMING, "call", id.rpartition(".")[0], limit)
-            return distinct(found)[:limit]
+            return distinct(self._users(id, limit))[:limit]
+
+    def sites(self, ids: Iterable[str]) -> list[Symbol]:
+        """The callers of these symbols, once for each of their lines."""
+        with self._reading():
+            users = [user for id in ids for user in self._users(id, ALL)]
+        found: dict[tuple[str, int], Symbol] = {}
+        for user in sorted(users, key=lambda user: (not user["resolved"], "doubtful" in user)):
+            for line in user["call_lines"]:
+                found.setdefault((user["path"], line), user | {"call_line": line})
+        return list(found.values())
+
+    def overrides(self, id: str) -> list[Symbol]:
+        with self._reading():
+            return self._overriding(id, _INCOMING)
 
     def callees(self, id: str, limit: int = 50) -> list[Symbol]:
         with self._reading():
             return self._along(_OUTGOING, "call", id, limit)
 
-    def relatives(self, id: str) -> dict[str, list[Symbol]]:
+    def relatives(self, id: str, limit: int = MAX_RELATIVES) -> dict[str, list[Symbol]]:
         """The imports and importers are those of the symbol's file."""
         with self._reading():
             row = self._row(id)
             path = row["path"] if row else ""
             return {
                 "bases": self._along(_OUTGOING, "inherit", id),
-                "subclasses": self._along(_INCOMING, "inherit", id),
-                "members": self._members(id, nested=False)[:MAX_RELATIVES],
-                "imports": self._along(_OUTGOING, "import", path),
-                "importers": self._along(_INCOMING, "import", path),
+                "subclasses": self._along(_INCOMING, "inherit", id, limit),
+                "members": self._members(id, nested=False)[:limit],
+                "imports": self._along(_OUTGOING, "import", path, limit),
+                "importers": self._along(_INCOMING, "import", path, limit),
             }
 
     def route(self, from_id: str, to_id: str, max_depth: int = 8) -> list[Symbol]:
@@ -151,7 +172,6 @@ class Queries(ABC):
             if not start or not end:
                 return []
             kind = "import" if start["kind"] == end["kind"] == "file" else "call"
-            steps: dict[str, list[Symbol]] = {}
             for may_guess in (False, True):
                 routes, frontier = {from_id: [symbol(start)]}, [from_id]
                 for _ in range(max_depth):
@@ -159,9 +179,10 @@ class Queries(ABC):
                     for id in previous:
                         if to_id in routes or len(routes) > MAX_VISITED:
                             break
-                        if id not in steps:
-                            steps[id] = self._along(_OUTGOING, kind, id) + self._constructors(routes[id][-1])
-                        for step in steps[id]:
+                        steps = self._along(_OUTGOING, kind, id) + self._constructors(routes[id][-1])
+                        if may_guess:
+                            steps += self._along(_OUTGOING, "value", id) + self._overriding(id, _INCOMING)
+                        for step in steps:
                             if step["id"] not in routes and (may_guess or step["resolved"]):
                                 routes[step["id"]] = [*routes[id], step]
                                 frontier.append(step["id"])
@@ -175,10 +196,15 @@ class Queries(ABC):
             starts = [symbol(row) for row in map(self._row, ids) if row]
             members = [member for start in starts for member in self._members(start["id"], nested=True)]
             callers = self._spread(starts + members, depth, limit + 1)
-            importers, tests = self._dependants([start["path"] for start in starts], callers, limit + 1)
+            paths = [start["path"] for start in starts]
+            importers, tests = self._dependants(paths, starts + members, limit + 1)
         found: dict[str, list[Any]] = {"callers": callers, "importers": importers, "tests": tests}
         truncated = any(len(items) > limit for items in found.values())
         return {key: items[:limit] for key, items in found.items()} | {"truncated": truncated}
+
+    def tests(self, ids: Iterable[str]) -> list[str]:
+        """The test files that are most likely to notice a change to these symbols, the likeliest first."""
+        return list(self.affected(ids, depth=0)["tests"])
 
     def neighbourhood(self, id: str | None = None, level: str = "files", limit: int = 50) -> dict[str, Any]:
         """What lies around a symbol or, without one, what is used most. Files are joined by imports."""
@@ -214,7 +240,8 @@ class Queries(ABC):
             guessed = db.value(
                 f"""SELECT total(uses * meanings) FROM (SELECT count(*) AS uses,
                     (SELECT count(*) FROM symbols WHERE handle = target) AS meanings
-                FROM edges WHERE target_file = 0 GROUP BY target) WHERE meanings <= {MAX_GUESSES}"""
+                FROM edges WHERE target_file = 0 AND kind != 'namesake' GROUP BY target)
+                WHERE meanings <= {MAX_GUESSES}"""
             )
             skipped = db.run("SELECT reason, count(*) FROM skipped GROUP BY 1")
             return {
@@ -230,6 +257,19 @@ class Queries(ABC):
                 "partial": db.value("SELECT count(*) FROM files WHERE partial"),
                 "skipped": dict.fromkeys(REASONS, 0) | {row[0]: row[1] for row in skipped},
             }
+
+    def gaps(self) -> dict[str, int]:
+        """How many files may hide callers. What is ignored, or another repository's, is not missed."""
+        skipped = "SELECT count(*) FROM skipped WHERE reason NOT IN ('ignored', 'repository')"
+        partial = "SELECT count(*) FROM files WHERE partial"
+        return {"skipped": self.db.value(skipped), "partial": self.db.value(partial)}
+
+    def unread(self) -> list[dict[str, str]]:
+        """What was skipped or partly parsed, and why. What is merely ignored comes last."""
+        query = """SELECT * FROM (
+                SELECT * FROM skipped UNION SELECT path, 'partly parsed' FROM files WHERE partial
+            ) ORDER BY reason = 'ignored', path"""
+        return [dict(row) for row in self.db.run(query)]
 
     @abstractmethod
     def _catch_up(self) -> None: ...
@@ -261,6 +301,71 @@ class Queries(ABC):
         found = (symbol(row) | {"resolved": bool(row[6]), "call_line": row[7]} for row in rows)
         return distinct(found)[:limit]
 
+    def _users(self, id: str, limit: int, *, namesakes: bool = True) -> list[Symbol]:
+        """One entry an edge, the surest first. Without `namesakes`, only guesses among few symbols."""
+        if not (row := self._row(id)):
+            return []
+
+        def users(query: str, *key: object, **extra: object) -> list[Symbol]:
+            return [
+                symbol(edge)
+                | {"resolved": bool(edge[6]), "call_line": edge[7], "use": _USES[edge[8]]}
+                | {"call_lines": [edge[7], *map(int, edge[9].split())]}
+                | ({"doubtful": True} if edge[8] == "namesake" else {})
+                | extra
+                for edge in self.db.run(query, [*key, 2 * limit])
+            ]
+
+        def calls(target: str, **extra: object) -> list[Symbol]:
+            other = self._row(target)
+            found = users(_RESOLVED, other["file"], other["qualified"], **extra) if other else []
+            return [user for user in found if user["use"] != "inherit" and user["id"] != id]
+
+        found, handle = users(_RESOLVED, row["file"], row["qualified"]), row["handle"]
+        if row["kind"] == "constructor":  # Calling a class calls it, and calling an heir may.
+            owner = id.rpartition(".")[0]
+            found += calls(owner)
+            for heir in self._kin(owner, _INCOMING):
+                if not self._constructors(heir):
+                    found += calls(heir["id"], resolved=False, through=heir["qualified_name"])
+        for base in self._overriding(id, _OUTGOING):
+            found += calls(base["id"], resolved=False, through=base["qualified_name"])
+        if handle and self.db.value(f"SELECT {_FEW.format('?')}", [handle]):
+            found += [user for user in users(_NAMESAKES, handle) if namesakes or "doubtful" not in user]
+        elif handle and namesakes:
+            found += users(_NAMESAKES, handle, doubtful=True)
+        if handle and namesakes and ":." not in handle:  # An unknown receiver may be the function's module.
+            found += users(_NAMESAKES, handle.replace(":", ":.", 1), doubtful=True)
+        return sorted(found, key=lambda user: not user["resolved"])
+
+    def _kin(self, id: str, query: str) -> list[Symbol]:
+        """A type's ancestors, with _OUTGOING, or its heirs, with _INCOMING."""
+        found = self._along(query, "inherit", id)
+        for each in found:
+            if len(found) < MAX_RELATIVES:
+                seen = {id, *(known["id"] for known in found)}
+                found += [
+                    more for more in self._along(query, "inherit", each["id"]) if more["id"] not in seen
+                ]
+        return found
+
+    def _overriding(self, id: str, query: str) -> list[Symbol]:
+        """The methods that this one overrides or implements, with _OUTGOING; or the reverse."""
+        if not (row := self._row(id)) or row["kind"] != "method":
+            return []
+        owner = id.rpartition(".")[0]
+        rows = [self._row(f"{each['id']}.{row['name']}") for each in self._kin(owner, query)]
+        if row["handle"].startswith(_STRUCTURAL):
+            is_interface = (holder := self._row(owner)) and holder["kind"] == "interface"
+            in_interface = """EXISTS (SELECT 1 FROM symbols o WHERE o.file = s.file AND o.kind = 'interface'
+                AND o.qualified = substr(s.qualified, 1, length(s.qualified) - length(s.name) - 1))"""
+            if bool(is_interface) == (query is _INCOMING):
+                wanted = f"s.handle = ? AND {'NOT' * bool(is_interface)} {in_interface}"
+                rows += self.db.run(f"{SYMBOLS} WHERE {wanted} ORDER BY {_PLAIN_FIRST}", [row["handle"]])
+        return distinct(
+            symbol(each) | {"resolved": False, "call_line": each["line"]} for each in rows if each
+        )
+
     def _members(self, id: str, *, nested: bool) -> list[Symbol]:
         if not (row := self._row(id)):
             return []
@@ -285,42 +390,33 @@ class Queries(ABC):
         for distance in range(1, depth + 1):
             reached: list[Symbol] = []
             for item in frontier:
-                users = self._along(_INCOMING, "call", item["id"], limit)
-                if item["kind"] == "constructor":
-                    users = self.callers(item["id"], limit)
-                elif item["kind"] in TYPES:
-                    users += self._along(_INCOMING, "inherit", item["id"], limit)
+                # Namesakes are many, and say too little to be worth following further.
+                users = self._users(item["id"], limit, namesakes=distance == 1 and len(reached) < limit)
                 if not (users := [user for user in users if user["id"] not in seen]):
                     continue
                 extra = {"depth": distance} | ({} if item.get("resolved", True) else {"resolved": False})
                 reached = distinct(reached + [user | extra for user in users])
                 if len(found) + sum(user["resolved"] for user in reached) >= limit:
                     break
-            frontier = reached
+            frontier = [user for user in reached if not user.get("doubtful")]
             found += reached
             seen.update(user["id"] for user in reached)
             if len(found) >= limit:
                 break
         return distinct(found)[:limit]
 
-    def _dependants(self, paths: list[str], callers: list[Symbol], limit: int) -> tuple[list[str], list[str]]:
-        """The files that import these, and the tests that are most likely to cover them."""
-
-        def select(condition: str, values: list[str]) -> list[str]:
-            among = "IN (SELECT value FROM json_each(?1))"
-            query = f"SELECT path FROM files WHERE {condition.format(among)} ORDER BY path LIMIT ?2"
-            return [row[0] for row in self.db.run(query, [json.dumps(values), limit + len(paths)])]
-
-        importing = """id IN (SELECT e.file FROM files t CROSS JOIN edges e
-            WHERE t.path {} AND e.target_file = t.id AND e.target = '' AND e.kind = 'import')"""
-        importers = [path for path in select(importing, paths) if path not in paths][:limit]
-        is_test = "+subject NOTNULL AND "
-        tests = select(is_test + "path {}", paths)
-        tests += select("subject NOTNULL AND subject {}", [stem(path) or path for path in paths])
-        tests += select(is_test + "path {}", [caller["path"] for caller in callers])
-        tests += select(is_test + importing, paths)
-        tests = tests or select(is_test + importing, importers)
-        return importers, list(dict.fromkeys(tests))[:limit]
+    def _dependants(
+        self, paths: list[str], changed: list[Symbol], limit: int, effort: int = MAX_FOLLOWED
+    ) -> tuple[list[str], list[str]]:
+        """The files that import these, and the tests that are most likely to notice the changed symbols."""
+        query = """SELECT path FROM files WHERE id IN (SELECT e.file FROM files t CROSS JOIN edges e
+            WHERE t.path IN (SELECT value FROM json_each(?)) AND e.target_file = t.id AND e.target = ''
+            AND e.kind = 'import') ORDER BY path LIMIT ?"""
+        rows = self.db.run(query, [json.dumps(paths), limit + len(paths)])
+        importers = [path for (path,) in rows if path not in paths][:limit]
+        starts = changed[:effort]
+        starts += [base for each in starts[:3] for base in self._overriding(each["id"], _OUTGOING)]
+        return importers, likely_tests(self.db, paths, starts, effort)[:limit]
 
     def _most_used(self, level: str, limit: int) -> list[Symbol]:
         if level == "files":

@@ -18,12 +18,14 @@ from .walker import BASES, EXPORT, FIELD, PACKAGES, STARS, VALUE
 Value = tuple[str, str, str, str]
 UNKNOWN: Value = ("unknown", "", "", "")
 OUTSIDE: Value = ("outside", "", "", "")
-Edge = tuple[str, str, int, str, int]
+Edge = tuple[str, str, int, str, int, str]
+Target = tuple[str, int, str]  # The kind of edge, a file, and a qualified name or handle.
 Result = TypeVar("Result")
 
 MAX_DEPTH = 50
 MAX_PACKAGE = 100  # Importing a larger package says too little about any one of its files.
 MAX_CACHED = 50_000
+_CALLABLE = ("function", "method", "class")
 
 
 def need(space: str, key: str) -> int:
@@ -50,13 +52,16 @@ class Resolver:
         self._asked, self._known, self._depth = set(), {}, 0
         if len(self._rows) > MAX_CACHED:
             self._rows.clear()
-        edges: dict[tuple[str, str, int, str], int] = {}
-        for kind, source, expression, line in json.loads(zlib.decompress(references)):
-            find = self._imported if kind == "import" else self._target
-            for file, target in self._once(find, path, tuple(expression)) or []:
-                key = source, kind, file, target
-                edges[key] = min(line, edges.get(key, line))
-        return [(*key, line) for key, line in edges.items()], {need(*name) for name in self._asked}
+        finders = {"import": self._imported, "value": self._handed_on, "inherit": self._inherited}
+        found: dict[tuple[str, str, int, str], set[int]] = {}
+        for kind, source, expression, *lines in json.loads(zlib.decompress(references)):
+            for target in self._once(finders.get(kind, self._called), path, tuple(expression)) or []:
+                found.setdefault((source, *target), set()).update(lines)
+        edges = []
+        for key, numbers in found.items():
+            first, *more = sorted(numbers)
+            edges.append((*key, first, " ".join(map(str, more))))
+        return edges, {need(*name) for name in self._asked}
 
     def has(self, place: str) -> bool:
         return bool(self._look_up(place, ""))
@@ -67,6 +72,9 @@ class Resolver:
 
     def manifest(self, path: str) -> str | None:
         return self._look_up(path, "").get(path)
+
+    def files(self, package: str) -> list[str]:
+        return list(self._look_up(package, ""))
 
     def _look_up(self, space: str, key: str) -> dict[str, str]:
         """The value that each file gives to a name, in order of path."""
@@ -91,12 +99,11 @@ class Resolver:
             self._depth -= 1
         return self._known.get(key)
 
-    def _target(self, path: str, expression: Sequence[str]) -> list[tuple[int, str]]:
+    def _called(self, path: str, expression: Sequence[str]) -> list[Target]:
         language, name = self._language(path), expression[-1]
         is_member = len(expression) > (3 if expression[0] == "within" else 2)
         if is_member:
-            owner = self._evaluate(path, expression[:-1])
-            value = self._member(owner, name)
+            value = self._member(self._evaluate(path, expression[:-1]), name)
         else:
             value = self._head(path, expression)
         if value is None or value == OUTSIDE:
@@ -104,15 +111,36 @@ class Resolver:
             guesses = [handle(language, name, is_member)] if is_open else []
             if language.extension_methods and (is_open or (is_member and self._extends(language, name))):
                 guesses.append(extension(language, name))
-            return [] if is_member and name in language.builtin_methods else [(0, key) for key in guesses]
-        if value[0] == "module":
-            value = self._member(value, "default") or UNKNOWN
-        targets = [value]
-        if value[3] in ("variable", "alias") and CALL not in self._text(value[1], f"{value[2]}.{VALUE}"):
-            targets.append(self._held(value))  # Calling an alias calls what it names, too.
-        return [(self._ids[target[1]], target[2]) for target in targets if target[0] == "symbol"]
+            if guesses and not (is_member and name in language.builtin_methods):
+                return [("call", 0, key) for key in guesses]
+        else:
+            guesses = []
+            if value[0] == "module":
+                value = self._member(value, "default") or value
+            targets = [value]
+            if value[3] in ("variable", "alias") and CALL not in self._text(value[1], f"{value[2]}.{VALUE}"):
+                targets.append(self._held(value))  # Calling an alias calls what it names, too.
+            if found := [("call", self._ids[each[1]], each[2]) for each in targets if each[0] == "symbol"]:
+                return found
+        # An import that leads nowhere may be an alias that we cannot read; `os.path.join` is none of ours.
+        is_imported = expression[0] == "module" and CALL not in expression
+        if is_imported and (len(expression) > 3 or expression[1] in language.standard_modules):
+            owner = self._evaluate(path, expression[:-1])
+            if owner == OUTSIDE or owner[:2] == ("module", ""):
+                return []
+        keys = guesses or [handle(language, name, not is_imported or len(expression) > 3)] * is_member
+        return [("namesake", 0, key) for key in keys]
 
-    def _imported(self, path: str, expression: Sequence[str]) -> list[tuple[int, str]]:
+    def _inherited(self, path: str, expression: Sequence[str]) -> list[Target]:
+        return [
+            ("inherit", file, key) for kind, file, key in self._called(path, expression) if kind == "call"
+        ]
+
+    def _handed_on(self, path: str, expression: Sequence[str]) -> list[Target]:
+        tag, place, qualified, kind = self._evaluate(path, expression)
+        return [("value", self._ids[place], qualified)] if tag == "symbol" and kind in _CALLABLE else []
+
+    def _imported(self, path: str, expression: Sequence[str]) -> list[Target]:
         """The file that is named, and the one that defines what is taken from it."""
         value, files = self._evaluate(path, expression), []
         if value[0] == "module" and value[1]:
@@ -120,7 +148,9 @@ class Resolver:
         elif len(expression) > 2:
             owner = self._evaluate(path, expression[:-1])
             files = [place for place in (owner[1], value[1]) if place and place in self._look_up(place, "")]
-        return [(self._ids[file], "") for file in files if file != path and len(files) <= MAX_PACKAGE]
+        return [
+            ("import", self._ids[file], "") for file in files if file != path and len(files) <= MAX_PACKAGE
+        ]
 
     def _evaluate(self, path: str, expression: Sequence[str]) -> Value:
         start = 3 if expression[0] == "within" else 2

@@ -35,13 +35,16 @@ MIGRATIONS = [
         "CREATE TABLE needs (file INTEGER, name INTEGER, PRIMARY KEY (file, name)) WITHOUT ROWID",
         "CREATE INDEX needs_by_name ON needs (name)",
         # A guess has target_file 0 and a handle for its target. It meets its symbols only in a query, so
-        # adding one more `save` method rewrites no edges.
+        # adding one more `save` method rewrites no edges. The kinds are "import", "inherit", "call",
+        # "value" for a function that is handed on, and "namesake" for a call too doubtful to be a guess.
         """CREATE TABLE edges (file INTEGER, source TEXT, kind TEXT, target_file INTEGER, target TEXT,
             line INTEGER, PRIMARY KEY (file, source, kind, target_file, target)) WITHOUT ROWID""",
         "CREATE INDEX edges_by_target ON edges (target_file, target, kind)",
         "CREATE TABLE skipped (path TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID",
         "CREATE TABLE state (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
-    ]
+    ],
+    # The lines after an edge's first, with spaces between them.
+    ["ALTER TABLE edges ADD COLUMN more_lines TEXT NOT NULL DEFAULT ''"],
 ]
 # The columns that follow `file` in each table's key.
 _KEYS = {

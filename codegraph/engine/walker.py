@@ -5,7 +5,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from .language import BUILTIN, CALL, NOTHING, TYPES, UNKNOWN, Expression, Language, pick
+from .language import BUILTIN, CALL, NOTHING, TYPES, UNKNOWN, UNREAD, Expression, Language, pick
 
 # When a scope binds a name twice, the stronger claim wins; equal claims that differ cancel out.
 ASSIGNED, DECLARED, IMPORTED, DEFINED = range(4)
@@ -57,6 +57,7 @@ class Walker:
         language = self.language
         rules = {kind: [handler] for kind, handler in language.handlers.items()}
         for kinds, rule in (
+            (language.values, Walker._on_values),
             (language.definitions, Walker._on_definition),
             (language.blocks, Walker.block),
             (language.bindings, Walker._on_binding),
@@ -131,7 +132,8 @@ class Walker:
 
     def define(self, node: Node, name: str, kind: str, bases: Iterable[Node] = ()) -> Scope:
         """Record a symbol that spans `node`, and open its scope."""
-        if not name:  # After a syntax error, the parser may make up an empty one.
+        if not name or UNREAD in name:  # After a syntax error, the parser may make up an empty one.
+            self.partial |= bool(name)
             return self.block(node)
         outer = self.scope
         if kind == "function" and (outer.kind in TYPES or outer.kind == "extension"):
@@ -227,6 +229,10 @@ class Walker:
     def call(self, node: Node, callee: Expression) -> None:
         self.references.append(("call", self.scope, callee, node.start_point[0] + 1))
 
+    def hand_on(self, node: Node, value: Expression) -> None:
+        """Record that a value is passed or stored. It counts if it turns out to be a function or class."""
+        self.references.append(("value", self.scope, value, node.start_point[0] + 1))
+
     def use(self, node: Node, target: Expression, name: str = "") -> None:
         """Record an import, and bind it to `name`. The name "*" brings in all of its members."""
         self.references.append(("import", self.scope, target, node.start_point[0] + 1))
@@ -275,4 +281,14 @@ class Walker:
 
     def _on_call(self, node: Node) -> None:
         if (result := self.expression(node))[-1] == CALL:
-            self.call(node, result[:-1])
+            # In a chain over several lines, a call stands where its name does.
+            callee = pick(node, self.language.calls[node.type].function) or node
+            member = self.language.members.get(callee.type)
+            self.call((member and pick(callee, member[1])) or callee, result[:-1])
+
+    def _on_values(self, node: Node) -> None:
+        language = self.language
+        selector = language.values[node.type]
+        for part in node.named_children if selector is None else [pick(node, selector)]:
+            if part and (part.type in language.identifiers or part.type in language.members):
+                self.hand_on(part, self.expression(part))

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,11 +11,20 @@ from memoryguard_hooks.memory.checkouts import Checkout, locate
 from memoryguard_hooks.system.home import stamp
 from memoryguard_hooks.text.ignoring import Ignores
 
-from ..languages import BUILT_IN, MANIFESTS, built_in
-from .language import Language, words
+from ..languages import BUILT_IN, built_in, is_manifest
+from .language import UNREAD, Language, words
 from .masking import Screen, masked_path
 
-REASONS = ("ignored", "binary", "minified", "oversized", "link outside", "unreadable")
+REASONS = (
+    "ignored",
+    "repository",
+    "binary",
+    "minified",
+    "oversized",
+    "too slow",
+    "link outside",
+    "unreadable",
+)
 MAX_BYTES = 1_000_000
 VENDORED = words("""node_modules bower_components vendor third_party Pods site-packages .venv venv .tox .nox
     .next .nuxt .yarn""")
@@ -38,6 +48,8 @@ class Worktree:
         # Git's patterns speak of paths from the top of the checkout, which may lie above the root.
         self._prefix = os.path.join(self.root, "")[len(os.path.join(self._top, "")) :].replace(os.sep, "/")
         self._ignores, self._visited = Ignores(), set[str]()
+        self._scanned = False
+        self._ignored: set[str] | None = None  # By git's word. Without it, we read the ignore files.
 
     def language(self, path: str) -> Language | None:
         suffix = _suffix(path)
@@ -45,6 +57,11 @@ class Worktree:
 
     def is_plugged_in(self, path: str) -> bool:
         return _suffix(path) in self.extra
+
+    def is_inside(self, path: str) -> bool:
+        """Whether a path is still in the root once its links are followed."""
+        real = os.path.realpath(os.path.join(self.root, path))
+        return os.path.join(real, "").startswith(os.path.join(self.root, ""))
 
     def spellings(self, path: str) -> set[str]:
         """A path relative to the root, as given and with its links followed; nothing if it is outside."""
@@ -57,6 +74,9 @@ class Worktree:
 
     def scan(self) -> Iterator[tuple[str, str]]:
         """Each source file or skipped path, with its verdict. A skipped folder counts once."""
+        from . import ignored
+
+        self._scanned, self._ignored = True, ignored.below(self.root) if self._git else None
         folders = [""]
         while folders:
             folder = folders.pop()
@@ -72,11 +92,23 @@ class Worktree:
                 elif verdict != OTHER:
                     yield path, verdict
 
-    def judge(self, path: str) -> tuple[str, str]:
-        """What `scan` would say of a path, or of the folder above it where it would stop."""
+    def judge(self, path: str, *, known: bool = False) -> tuple[str, str]:
+        """What `scan` would say of a path, or of the folder above it where it would stop.
+
+        Git is not started for a file that is `known` to the graph, so most edits do without it.
+        """
         parts = path.split("/")
-        for length in range(1, len(parts)):
-            folder = "/".join(parts[:length])
+        folders = ["/".join(parts[:length]) for length in range(1, len(parts))]
+        if self._git and not self._scanned:
+            if known:
+                self._ignored = set()
+            elif self._is_source(parts[-1]):
+                from . import ignored
+
+                self._ignored = ignored.among(self.root, [*folders, path])
+            else:
+                return path, OTHER
+        for folder in folders:
             if (verdict := self._verdict(folder)) != FOLDER:
                 return folder, OTHER if verdict == SOURCE else verdict
         return path, self._verdict(path)
@@ -100,39 +132,45 @@ class Worktree:
             data = data.decode("utf-16", "replace").encode()
         if b"\0" in data[:8000]:
             raise Skipped("binary")
+        data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         is_dense = len(data) > max(4000, 300 * (data.count(b"\n") + 1))
         if (is_dense and self.language(path)) or ".min." in posixpath.basename(path):
             raise Skipped("minified")
-        data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
         try:
             data.decode()
         except UnicodeDecodeError:
-            return data.decode("latin-1").encode()
+            return _recoded(data)
         return data
 
+    def _is_source(self, name: str) -> bool:
+        return (suffix := _suffix(name)) in BUILT_IN or suffix in self.extra or is_manifest(name)
+
+    def _is_ignored(self, path: str, is_folder: bool) -> bool:
+        if self._ignored is not None:
+            return path in self._ignored
+        from_top = self._prefix + path
+        return self._ignores_in(from_top.rpartition("/")[0]).covers(from_top, is_folder)
+
     def _verdict(self, path: str) -> str:
-        folder, _, name = (from_top := self._prefix + path).rpartition("/")
-        full = os.path.join(self.root, path)
+        name, full = path.rpartition("/")[2], os.path.join(self.root, path)
         try:
             mode = os.lstat(full).st_mode
         except (FileNotFoundError, NotADirectoryError):
             return OTHER
         except OSError:
             return "unreadable"
-        is_folder, is_link, suffix = stat.S_ISDIR(mode), stat.S_ISLNK(mode), _suffix(name)
-        is_source = suffix in BUILT_IN or suffix in self.extra or name in MANIFESTS
+        is_folder, is_link, is_source = stat.S_ISDIR(mode), stat.S_ISLNK(mode), self._is_source(name)
         if name in NEVER_SOURCE or not (is_source or is_folder or (is_link and os.path.isdir(full))):
             return OTHER
-        if name in VENDORED or self._ignores_in(folder).covers(from_top, is_folder):
+        if name in VENDORED or self._is_ignored(path, is_folder):
             return "ignored"
         if is_link:
             # What a link inside the root points to is read under its own name.
-            is_inside = os.path.join(os.path.realpath(full), "").startswith(os.path.join(self.root, ""))
-            return OTHER if is_inside else "link outside"
+            return OTHER if self.is_inside(path) else "link outside"
         if printable(name) != name or masked_path(self.screen, name) != name:  # It could not be stored.
             return "unreadable"
         if is_folder:
-            return "ignored" if os.path.lexists(os.path.join(full, ".git")) else FOLDER
+            return "repository" if os.path.lexists(os.path.join(full, ".git")) else FOLDER
         return SOURCE if stat.S_ISREG(mode) else "unreadable"
 
     def _ignores_in(self, folder: str) -> Ignores:
@@ -152,5 +190,15 @@ def printable(path: str) -> str:
     return path.encode(errors="backslashreplace").decode()
 
 
+def _recoded(data: bytes) -> bytes:
+    """Text that is not UTF-8: in the encoding that it declares, or else with its other bytes unread."""
+    if declared := re.match(rb"(?:.*\n)?#.*?coding[:=][ \t]*([-\w.]+)", data[:500]):
+        with suppress(LookupError, UnicodeError):
+            return data.decode(declared[1].decode()).encode()
+    # In Shift-JIS and its like, a character's second byte may look like a letter or a backslash.
+    return re.sub("\ufffd+[@-~]?", UNREAD, data.decode(errors="replace")).encode()
+
+
 def _suffix(path: str) -> str:
-    return path[path.rfind(".") :]
+    suffix = path[path.rfind(".") :]
+    return suffix.lower() if suffix.lower() in BUILT_IN else suffix

@@ -1,5 +1,6 @@
 """One small description a language."""
 
+import json
 from functools import cache
 from importlib import import_module
 
@@ -11,6 +12,8 @@ _SUFFIXES = {
     "javascript.JAVASCRIPT": ".js .jsx .mjs .cjs",
     "javascript.TYPESCRIPT": ".ts .mts .cts",
     "javascript.TSX": ".tsx",
+    "javascript.VUE": ".vue",
+    "javascript.SVELTE": ".svelte",
     "go.GO": ".go",
     "rust.RUST": ".rs",
     "java.JAVA": ".java",
@@ -25,8 +28,20 @@ _SUFFIXES = {
 }
 BUILT_IN = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
-# Files that hold no code but say where imports lead. `Project.manifest` gives their text.
-MANIFESTS = frozenset({"go.mod", "Cargo.toml", "package.json", "tsconfig.json", "jsconfig.json"})
+_MANIFESTS = frozenset({"go.mod", "Cargo.toml", "package.json", "base.json"})
+
+
+def is_manifest(name: str) -> bool:
+    """Such a file holds no code but says where imports lead. `Project.manifest` gives its text."""
+    return name in _MANIFESTS or (name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"))
+
+
+def package_of(path: str, manifest: bytes) -> str:
+    """The package that a `package.json` joins, by which it is found whatever its folder is called."""
+    try:
+        return f"npm:{json.loads(manifest)['name']}" if path.endswith("package.json") else ""
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
 
 
 @cache

@@ -1,13 +1,6 @@
-"""JavaScript, TypeScript and TSX, with ES modules and CommonJS."""
-
-import json
-import posixpath
-from functools import lru_cache
-from typing import Any
+"""JavaScript, TypeScript, TSX and the scripts of Vue and Svelte, with ES modules and CommonJS."""
 
 from tree_sitter import Node
-
-from memoryguard_hooks.text import jsonc
 
 from ..engine.language import (
     NOTHING,
@@ -18,15 +11,18 @@ from ..engine.language import (
     Definition,
     Expression,
     Language,
-    Project,
     children,
     pick,
     words,
 )
 from ..engine.walker import DECLARED, IMPORTED, Walker
+from .javascript_modules import locate
 
 _FUNCTIONS = words("arrow_function function_expression generator_function")
-_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+# Type parameters that start a line. With no semicolon before them, the grammar loses what follows.
+_SIGNATURE = rb"(?m)^([ \t]+)<(?:[^\n()]*|\n(?:\1[ \t].*\n)++\1)>(?=\()"
+# All of a component's file that is not inside a script element.
+_MARKUP = rb"""(?s)(?:\A|</script\s*>)(?:<!--.*?(?:-->|\Z)|.)*?(?:<script\b(?:"[^"]*"|'[^']*'|[^>])*+>?|\Z)"""
 
 
 def _unquoted(walker: Walker, node: Node | None) -> str:
@@ -221,63 +217,6 @@ def _bases(node: Node) -> list[Node]:
     return [base for base in bases if base.type not in ("type_arguments", "comment")]
 
 
-@lru_cache(maxsize=256)
-def _settings(text: str | None) -> dict[str, Any]:
-    """Read JSON that may have comments and trailing commas."""
-    try:
-        settings = json.loads(jsonc.blanked(text or "{}")[1])
-    except (ValueError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
-
-
-def _aliases(module: str, folder: str, project: Project) -> list[str]:
-    """Where `paths` and `baseUrl` in the nearest configuration that has them send a module."""
-    while True:
-        for name in ("tsconfig.json", "jsconfig.json"):
-            options = _settings(project.manifest(posixpath.join(folder, name))).get("compilerOptions")
-            if not isinstance(options, dict) or not ("paths" in options or "baseUrl" in options):
-                continue
-            paths, stems = options.get("paths"), []
-            for pattern, targets in sorted(paths.items(), reverse=True) if isinstance(paths, dict) else ():
-                prefix, star, _ = pattern.partition("*")
-                if isinstance(targets, list) and (module.startswith(prefix) if star else module == prefix):
-                    stems += [str(target).replace("*", module[len(prefix) :]) for target in targets]
-            stems += [module] if "baseUrl" in options else []
-            return [posixpath.join(folder, str(options.get("baseUrl", "")), stem) for stem in stems]
-        if not folder:
-            return []
-        folder = posixpath.dirname(folder)
-
-
-def _workspace(module: str, project: Project) -> list[str]:
-    """The entry points of a package in this repository whose folder is named after it."""
-    parts = module.split("/")
-    size = 2 if module.startswith("@") else 1
-    name, inner = "/".join(parts[:size]), "/".join(parts[size:])
-    for path in project.ending(posixpath.basename(name) + "/package.json"):
-        if (settings := _settings(project.manifest(path))).get("name") == name:
-            stems = [inner, f"src/{inner}"] if inner else [str(settings.get("main", "index")), "src/index"]
-            return [posixpath.join(posixpath.dirname(path), stem) for stem in stems]
-    return []
-
-
-def _locate(module: str, path: str, project: Project) -> str | None:
-    folder = posixpath.dirname(path)
-    if module.startswith("."):
-        stems = [posixpath.join(folder, module)]
-    else:
-        stems = _aliases(module, folder, project) + _workspace(module, project)
-    for stem in stems:
-        # TypeScript imports "./cart.js" to mean cart.ts.
-        bare, suffix = posixpath.splitext(stem)
-        files = [stem, *(bare + ending for ending in _ENDINGS)] if suffix in _ENDINGS else []
-        files += [stem + index + ending for index in ("", "/index") for ending in _ENDINGS]
-        if found := next(filter(project.has, map(posixpath.normpath, files)), None):
-            return found
-    return None
-
-
 JAVASCRIPT = Language(
     name="javascript",
     suffixes=(".js", ".jsx", ".mjs", ".cjs"),
@@ -320,8 +259,13 @@ JAVASCRIPT = Language(
         "function_declaration generator_function_declaration method_definition": _function,
         " ".join(_FUNCTIONS): _function,
     },
+    values={
+        "arguments array object jsx_expression return_statement": None,
+        "pair variable_declarator field_definition public_field_definition": "value",
+        "assignment_expression assignment_pattern": "right",
+    },
     identifiers=words("""identifier type_identifier property_identifier private_property_identifier
-        shorthand_property_identifier_pattern this this_type super"""),
+        shorthand_property_identifier shorthand_property_identifier_pattern this this_type super"""),
     members={"member_expression": ("object", "property"), "nested_type_identifier": ("module", "name")},
     wrappers={
         "as_expression": -1,
@@ -355,12 +299,15 @@ JAVASCRIPT = Language(
         removeEventListener repeat replace replaceAll reverse search set setAttribute shift slice some sort
         splice split startsWith substring test text then toFixed toLowerCase toString toUpperCase trim unshift
         valueOf values write"""),
-    locate=_locate,
+    locate=locate,
     explicit_exports=True,
 )
 TYPESCRIPT = JAVASCRIPT._replace(
     name="typescript",
     suffixes=(".ts", ".mts", ".cts"),
     grammar=("tree_sitter_typescript", "language_typescript"),
+    noise=_SIGNATURE,
 )
 TSX = JAVASCRIPT._replace(name="tsx", suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx"))
+VUE = TYPESCRIPT._replace(name="vue", suffixes=(".vue",), noise=_MARKUP)
+SVELTE = VUE._replace(name="svelte", suffixes=(".svelte",))

@@ -8,6 +8,11 @@ from ._shared import alias, cast, child, constructor, type_parameter
 from .java import JAVA, header, qualified
 
 _TYPE = child("user_type", "nullable_type", "function_type")
+# The grammar knows neither context parameters nor guards in `when`, and loses what follows them.
+_NEWER = (
+    rb"(?m)^[ \t]*context\([^()\n]*\)(?=\s*(?:\w+\s+){0,5}(?:fun|va[lr])\b)"
+    rb'|(?<=[\w>?)]) if (?:"[^"\n]*"|(?!->)[^"\n{}]){1,200}+(?=->)'
+)
 
 
 def _class(walker: Walker, node: Node) -> None:
@@ -58,6 +63,7 @@ KOTLIN = Language(
     suffixes=(".kt", ".kts"),
     grammar=("tree_sitter_kotlin", "language"),
     family="java",
+    noise=_NEWER,
     calls={"call_expression": Call(0)},
     bindings={"parameter class_parameter variable_declaration": Binding(child("identifier"), _TYPE)},
     blocks=words("block lambda_literal for_statement"),

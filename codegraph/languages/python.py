@@ -23,6 +23,8 @@ from ..engine.walker import DECLARED, VALUE, Walker
 
 # Annotations that stand for their first argument.
 _TRANSPARENT = words("Optional Final ClassVar Annotated")
+# Decorators that only describe a function. Any other may keep it, and call it later.
+_MARKS = ("staticmethod", "classmethod", "abstractmethod", "overload", "override", "final")
 
 
 def _module(dotted: str) -> Expression:
@@ -50,10 +52,14 @@ def _import(walker: Walker, node: Node) -> None:
 
 def _function(walker: Walker, node: Node) -> None:
     in_class = walker.scope.kind == "class"
-    decorated = node.parent if in_class and node.parent and node.parent.type != "block" else None
-    decorators = [walker.text(decorator) for decorator in children(decorated, "decorator")]
+    parent = node.parent
+    applied = children(parent, "decorator") if parent and parent.type == "decorated_definition" else []
+    decorators = [walker.text(decorator) for decorator in applied if in_class]
     is_property = any(text.endswith(("property", ".setter", ".deleter")) for text in decorators)
     owner, name = walker.scope.name, walker.text(pick(node, "name"))
+    for decorator in applied:
+        if not (is_property or walker.text(decorator).endswith(_MARKS)):
+            walker.hand_on(decorator, ("symbol", walker.scope.qualify(name)))
     walker.define(node, name, "property" if is_property else "function")
     walker.returns(pick(node, "return_type"))
     parameters = pick(node, "parameters")
@@ -71,7 +77,16 @@ def _return(walker: Walker, node: Node) -> None:
 
 
 def _hide_target(walker: Walker, node: Node) -> None:
-    walker.hide(pick(node, "left") or pick(node, "alias"))
+    walker.hide(pick(node, "left"))
+
+
+def _as(walker: Walker, node: Node) -> None:
+    """`with Shop() as shop` binds what `__enter__` returns."""
+    name = pick(alias, 0) if (alias := pick(node, "alias")) else None
+    if name and name.type == "identifier" and node.parent and node.parent.type == "with_item":
+        walker.bind(walker.text(name), (*walker.expression(pick(node, 0)), "__enter__", CALL))
+    else:
+        walker.hide(alias)
 
 
 def _case(walker: Walker, node: Node) -> None:
@@ -154,8 +169,14 @@ PYTHON = Language(
         "import_statement import_from_statement": _import,
         "return_statement": _return,
         "parameters lambda_parameters": Walker.hide,
-        "for_statement for_in_clause as_pattern": _hide_target,
+        "for_statement for_in_clause": _hide_target,
+        "as_pattern": _as,
         "case_pattern keyword_pattern": _case,
+    },
+    values={
+        "argument_list list tuple set return_statement": None,
+        "keyword_argument pair default_parameter typed_default_parameter": "value",
+        "assignment": "right",
     },
     decorated=("decorated_definition",),
     members={"attribute": ("object", "attribute")},
@@ -185,5 +206,6 @@ PYTHON = Language(
         [name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)]
     ).union(words("read readline readlines write writelines seek tell flush close match search sub group")),
     locate=_locate,
+    standard_modules=sys.stdlib_module_names,
     nested_modules=True,
 )

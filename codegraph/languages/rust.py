@@ -214,6 +214,7 @@ RUST = Language(
         "trait_item": Definition("trait", bases=_bounds),
         "function_item function_signature_item": Definition("function", returns="return_type"),
     },
+    values={"arguments": None},
     calls={"call_expression": Call("function"), "struct_expression": Call("name")},
     bindings={
         "parameter": Binding("pattern", "type"),

@@ -33,7 +33,9 @@ def list_sources(context: Context) -> None:
 def remove(context: Context, source: str) -> None:
     """Withdraw a folder's authorization."""
     removed = context.call("source_remove", source=source)
-    show(removed, f"{removed['path']} is no longer authorized.", undo_hint(removed))
+    above = removed["still_read_in"]
+    fate = f"is no source now, but is still read as part of {above}" if above else "is no longer authorized"
+    show(removed, f"{removed['path']} {fate}.", undo_hint(removed))
 
 
 COMMANDS = [

@@ -69,7 +69,10 @@ def source_remove(context: Context, *, source: str) -> Row:
             decision.remove("sources", other)
         decision.explain("withdrawn", f"Withdrew {removed['path']}.")
     context.plugins.call("memoryguard_on_source_removed", context=context)
-    return {**removed, "decision_id": decision.id}
+    with context.elsewhere(removed["path"]) as there:
+        place = os.path.join(removed["path"], "")
+        above = [each.folder for each in there.sources if place.startswith(os.path.join(each.folder, ""))]
+    return {**removed, "still_read_in": above[0] if above else None, "decision_id": decision.id}
 
 
 def _covering(context: Context, checkout: Checkout | None, project: str | None, folder: str) -> str | None:

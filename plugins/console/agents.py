@@ -87,7 +87,9 @@ def _add_source(context: Context, form: Fields) -> Row:
 
 
 def _remove_source(context: Context, form: Fields) -> Row:
-    return done("Its files are no longer read.", context.call("source_remove", source=form["id"]))
+    removed = context.call("source_remove", source=form["id"])
+    above = removed["still_read_in"]
+    return done(f"Its files are {f'still read as part of {above}' if above else 'no longer read'}.", removed)
 
 
 _ACTIONS = {

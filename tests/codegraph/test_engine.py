@@ -126,7 +126,7 @@ def test_an_edit_reports_only_the_symbols_whose_text_changed(graph):
     changes = edit(graph, {"cart.py": "\n\n" + CART.replace("price(item)\n", "price(item) * 2\n")})
     assert (changes.files, ids(changes.changed), changes.removed) == (["cart.py"], ["cart.py::Cart.add"], [])
     assert (ids(changes.callers), changes.importers) == (["api.py::buy"], ["api.py"])
-    assert changes.tests == ["tests/test_cart.py"]
+    assert changes.tests == ["tests/test_cart.py", "tests/test_api.py"]
 
 
 def test_a_new_decorator_changes_its_function(graph):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from codegraph_support import build, edges, edit, symbols, write
 
+from memoryguard_hooks.codegraph.engine import facts
 from memoryguard_hooks.codegraph.engine.graph import Graph, survey
 
 
@@ -46,7 +47,8 @@ def test_sync_update_and_survey_skip_the_same_files(tmp_path):
     outside = ["link.py", "linked/secret.py", "../outside/secret.py", str(tmp_path / "outside/secret.py")]
     assert updated.update([*files, *outside, "pipe.py", "loop/kept.py", "a\0.py", ""]).files == ["kept.py"]
     assert paths(synced) == paths(updated) == {"kept.py"}
-    expected = {"ignored": 4, "binary": 1, "minified": 2, "oversized": 1, "link outside": 2, "unreadable": 2}
+    expected = {"ignored": 3, "repository": 1, "binary": 1, "minified": 2, "oversized": 1}
+    expected |= {"link outside": 2, "unreadable": 2}
     assert skipped(synced.status()) == skipped(updated.status()) == skipped(survey(str(root))) == expected
     assert survey(str(root))["languages"] == {"python": 1}
 
@@ -81,12 +83,54 @@ def test_ignore_rules_agree_with_git(tmp_path):
         assert paths(graph) == {path for path in listed.decode().split("\0") if path.endswith(".py")}, files
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_encodings_and_accents(encoding):
     source = "def café():\r\n    pass\r\n\r\ndef thé():\r\n    café()\r\n"
     graph = build({"menü/a b::c.py": source.encode(encoding)})
     [caller] = graph.callers("menü/a b::c.py::café", 9)
     assert (caller["name"], caller["line"], caller["end_line"], graph.status()["partial"]) == ("thé", 4, 5, 0)
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("shift_jis", "表示テスト"), ("latin-1", "café")])
+def test_an_undeclared_encoding_invents_no_symbol(encoding, name):
+    plain = f"def plain():\n    return '{name[0] + name[-1]} {name[0]}'  # {name}\n"
+    named = f"{plain}def {name}():\n    plain()\n"
+    files = {"plain.py": plain, "named.py": named, "declared.py": f"# coding: {encoding}\n{named}"}
+    graph = build({path: text.encode(encoding) for path, text in files.items()})
+    assert set(symbols(graph)) == {*(f"{path}::plain" for path in files), f"declared.py::{name}"}
+    assert graph.unread() == [{"path": "named.py", "reason": "partly parsed"}]
+
+
+def test_old_line_ends_and_capital_suffixes():
+    graph = build({"B.PY": b"def a():\r    b()\r\rdef b(): ...\r"})
+    assert edges(graph) == {"B.PY::a -> B.PY::b"}
+
+
+def test_git_says_what_is_ignored(tmp_path):
+    root, names = tmp_path / "code", ["mine.py", "out/tracked.py", "out/made.py", ":odd.py"]
+    write(Path.home(), {".config/git/ignore": "mine.py"})
+    write(root, dict.fromkeys(names, "") | {".gitignore": "out/"})
+    for step in (["init", "-q"], ["add", "-f", "out/tracked.py"]):
+        subprocess.run(["git", "-C", root, *step], check=True)
+    updated = Graph(str(tmp_path / "updated.db"), str(root))
+    updated.update(names)
+    assert paths(build({}, root)) == paths(updated) == {"out/tracked.py", ":odd.py"}
+
+
+def test_an_ignored_folder_is_read_if_it_is_the_source(tmp_path):
+    write(tmp_path / "code", {".gitignore": "out/", "out/a.py": ""})
+    subprocess.run(["git", "init", "-q", tmp_path / "code"], check=True)
+    graph = build({}, tmp_path / "code/out")
+    edit(graph, {"b.py": ""})
+    assert paths(graph) == {"a.py", "b.py"}
+
+
+def test_a_file_that_stalls_the_parser_is_skipped_and_counted(monkeypatch):
+    graph = build({"a.py": "def f(): ..."})
+    monkeypatch.setattr(facts, "PARSE_SECONDS_PER_BYTE", 0)
+    edit(graph, {"slow.py": "def g():\n    pass\n" + "    # a comment\n" * 50_000})
+    assert (skipped(graph.status()), graph.gaps()) == ({"too slow": 1}, {"skipped": 1, "partial": 0})
+    assert edit(graph, {"slow.py": "def g(): ..."}).changed and skipped(graph.status()) == {}
 
 
 def test_a_syntax_error_gives_a_partial_graph():

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memoryguard_hooks.codegraph.anchors import named_in
-from support import MEMORYGUARD, Actor, Host, cli, data, fails, git, refused, repository, said
+from support import MEMORYGUARD, Actor, Host, cli, data, fails, git, refused, repository, said, token
 
 FILES = {
     "shop/__init__.py": "",
@@ -108,6 +108,64 @@ def test_an_edit_brings_one_report_of_what_it_affects(prices, host):
     assert "Likely tests: tests/test_cart.py" in report
     assert edit(host, prices, EDITED) == edit(host, prices, FILES["shop/prices.py"]) == ""
     assert "Removed: net_price" in edit(host, prices, None)
+
+
+def test_a_report_leaves_out_what_the_context_has(prices, code, host):
+    edit(host, code / "shop/cart.py", FILES["shop/cart.py"] + "\n\ndef tidy(x):\n    x.rounded()\n")
+    assert "Importers:" in edit(host, prices, EDITED)
+    report = edit(host, prices, EDITED.replace("(value)\n", "(value, 2)\n"))
+    assert report.splitlines()[1:] == ["Changed: rounded", "Possible callers: shop/cart.py:9 tidy"]
+
+
+def test_one_lookup_gives_all_about_a_name(prices, code, agent):
+    note = agent.memory_write(body="net_price assumes one VAT rate.")
+    # No hook sees these files.
+    (code / "job.py").write_text("def job(x):\n    x.net_price(1)\n    x.net_price(2)\n")
+    (code / "broken.py").write_text("def bad(:")
+    assert agent.codegraph_lookup(symbol="net_price", limit=1) == {
+        "definition": ["shop/prices.py:1 def net_price(gross):"],
+        "callers": {"shop/cart.py": ["5 return sum(net_price(i) for i in items)"]},
+        "possible_callers": {"job.py": ["2 x.net_price(1)"]},
+        "tests": ["tests/test_cart.py"],
+        "more": {"possible_callers": 1},
+        "memories": [{"memory_id": note["memory_id"], "body": "net_price assumes one VAT rate."}],
+        "unread_files": {"partial": 1},
+    }
+    file = agent.codegraph_lookup(symbol="shop/prices.py")
+    assert (file["defines"], file["importers"]) == (["1 net_price", "5 rounded"], ["shop/cart.py"])
+    assert "1 resolved, 1 possible" in said("codegraph", "callers", "net_price")
+    assert "Files that may hide callers: 1 partial" in said("codegraph", "lookup", "net_price")
+    assert "partly parsed" in said("codegraph", "unread")
+
+
+def test_no_callers_is_checked_against_the_text_and_secrets_stay_masked(prices, code, user, agent):
+    (code / "job.py").write_text(f"getattr(shop, 'rounded')('{(secret := token())}')\n")
+    found = agent.codegraph_lookup(symbol="rounded")
+    assert found["callers"] == {} and "'rounded'" in found["mentions"]["job.py"][0]
+    assert secret not in json.dumps(found)
+    user.codegraph_auto(on=False)
+    (code / "job.py").write_text("")
+    assert agent.codegraph_lookup(symbol="rounded")["unread_files"] == {"outdated": 1}
+
+
+def test_a_start_names_the_tool_once_the_graph_is_built(code, user):
+    user.source_add(path=str(code))
+    assert "codegraph_lookup" not in Host("claude", "first").start().context
+    settled(user)
+    assert Host("claude", "second").start().context.count("memoryguard_codegraph_lookup") == 1
+    settled(user)
+
+
+def test_a_source_inside_another(prices, code, user):
+    user.source_add(path=str(code / "shop"))
+    assert names(Actor(), "net_price") == ["net_price"]  # Though only one of them is built.
+    assert f"still read as part of {code}" in said("source", "remove", code / "shop")
+
+
+def test_a_folder_of_repositories_says_why_it_is_empty(project, user):
+    repository(project / "inner")
+    user.source_add(path=str(project))
+    assert "add it as a source of its own" in said("codegraph", "build")
 
 
 def test_every_header_of_a_patch_counts_and_no_shell_text_does(prices, code, agent):
@@ -338,6 +396,7 @@ def test_watch_stops_reading_a_folder_that_is_withdrawn(prices, code, user):
 
 
 def test_a_subfolder_source_follows_the_ignore_rules_above_it(code, user, agent):
+    git(code, "rm", "-qr", "--cached", "shop")
     (code / ".gitignore").write_text("/shop/prices.py\n")
     (code / ".git" / "info" / "exclude").write_text("cart.py\n")
     user.source_add(path=str(code / "shop"))

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from memoryguard_hooks.mcp.stdio import MAX_MESSAGE
 from support import PAYLOADS, Host, Server, cli, data, repository, token
 
-TOOLS = ["context_bootstrap", "audit", "explain", "capabilities", "invoke"]
+TOOLS = ["context_bootstrap", "audit", "explain", "capabilities", "invoke", "codegraph_lookup"]
 TOOLS += [f"memory_{verb}" for verb in ("search", "read", "write", "update", "delete", "status")]
 
 

@@ -352,6 +352,33 @@ def test_stale_memories_are_listed(client, agent, user, project):
     assert "Invoices go through" in client.get("risks/stale").text
 
 
+def test_the_code_graphs_lists_go_on_to_their_ends(client, user, project):
+    callers = "".join(f"def user_{n:02}(): load()\n" for n in range(45))
+    (project / "a.py").write_text(f"def load(): user_00()\n{callers}")
+    (project / "broken.py").write_text("def bad(:")
+    user.source_add(path=str(project))
+    user.codegraph_build()
+    for query in ({"q": "user_"}, {"at": "a.py::load", "level": "symbols"}):
+        first, second = (client.get("codegraph", **query, offset=offset).text for offset in (0, 40))
+        assert 'rel="next"' in first and "user_44" not in first
+        assert 'rel="next"' not in second and "user_44" in second
+    assert "Used by" in client.get("codegraph", at="a.py::user_00", level="symbols").text
+    assert "0 skipped, 1 partly parsed" in first and "broken.py" in client.get("codegraph", unread=1).text
+
+
+def test_a_hit_in_the_code_graph_opens_in_its_own_source(client, user, project):
+    for name in ("one", "two"):
+        (project / name).mkdir()
+        (project / name / "utils.py").write_text("def load(): ...")
+        user.source_add(path=str(project / name))
+    with user.context() as context:
+        ids = [source.id for source in context.sources]
+    for id_ in ids:
+        user.codegraph_build(codegraph_source_id=id_)
+    hits = re.findall(r'class="subject" href="[^"]*source=(\w+)', client.get("codegraph", q="load").text)
+    assert hits == ids
+
+
 def offer(monkeypatch, more):
     collect = Plugins.collect
 

@@ -152,6 +152,7 @@ def test_generated_ignore_patterns_agree_with_git(tmp_path):
             ["git", "ls-files", "-oz", "--exclude-standard", "*.py"], cwd=tmp_path
         )
         tree = Worktree(str(tmp_path))
+        tree._git = ""  # As where there is no git to ask.
         assert {path for path in files if tree.judge(path)[1] != "ignored"} == set(
             listed.decode().split("\0")[:-1]
         ), rules

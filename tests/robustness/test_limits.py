@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoryguard_hooks.codegraph.languages import javascript
+from memoryguard_hooks.codegraph.languages import javascript_modules
 from memoryguard_hooks.memory.checkouts import locate
 from memoryguard_hooks.text.tilde import MAX_PATH
 from memoryguard_hooks.transfer import reading
@@ -43,8 +43,12 @@ def test_what_cannot_be_a_path_is_refused_by_any_operation(user, agent, path):
 
 def test_a_tsconfig_with_comments_is_read_and_an_unfinished_one_is_not():
     text = '{/* a */ "a": "// /* \\"", // b\n "b": [1,],}'
-    assert javascript._settings(text) == {"a": '// /* "', "b": [1]}
-    assert javascript._settings('{"a": 1' + "/* " * 100_000) == javascript._settings('"\\' * 100_000) == {}
+    assert javascript_modules._settings(text) == {"a": '// /* "', "b": [1]}
+    assert (
+        javascript_modules._settings('{"a": 1' + "/* " * 100_000)
+        == javascript_modules._settings('"\\' * 100_000)
+        == {}
+    )
 
 
 def test_metadata_nests_twenty_deep_at_most(agent):

@@ -1,0 +1,114 @@
+"""Ranks test files by how likely they are to notice a change.
+
+A framework's tests reach most of it through calls that no graph sees, so several weak signs are added up:
+chains of callers, imports, a file's name, and the words in the names of its tests.
+"""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from typing import Any
+
+from memoryguard_hooks import Database
+
+from .store import stem
+
+# What each sign is worth, where one direct call from a test is 1.
+NAMED_AFTER, IMPORTS, IMPORTS_AN_IMPORTER, SHARES_A_WORD = 2.0, 0.3, 0.05, 0.5
+EACH_STEP = 0.5  # What is left of a chain's worth after one more call.
+MAX_ROWS = 200  # Of each query, which keeps an edit's hook quick in a large project.
+MAX_WORDS = 4
+_HELPERS = {"fixtures", "__fixtures__", "__mocks__", "testdata", "helpers", "support", "conftest", "setup"}
+_AMONG = "IN (SELECT value FROM json_each(?1))"
+_USERS = """SELECT f.path, e.source, f.subject NOTNULL,
+        CASE e.target_file WHEN 0 THEN (SELECT count(*) FROM symbols WHERE handle = s.handle) ELSE 1 END
+        * CASE e.kind WHEN 'namesake' THEN 4 ELSE 1 END
+    FROM files t CROSS JOIN symbols s ON s.file = t.id CROSS JOIN edges e ON {}
+    CROSS JOIN files f ON f.id = e.file WHERE t.path = ?1 AND s.qualified = ?2"""
+_CALLERS = f"""{_USERS.format("e.target_file = s.file AND e.target = s.qualified")}
+    UNION ALL {_USERS.format("e.target_file = 0 AND e.target = s.handle")} LIMIT {MAX_ROWS}"""
+_IMPORTERS = f"""SELECT DISTINCT f.path FROM files t CROSS JOIN edges e CROSS JOIN files f ON f.id = e.file
+    WHERE t.path {_AMONG} AND e.target_file = t.id AND e.target = '' AND e.kind = 'import' LIMIT {MAX_ROWS}"""
+
+
+def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]], effort: int) -> list[str]:
+    """`effort` is the number of symbols whose callers are followed."""
+    if not db.value("SELECT 1 FROM files WHERE subject NOTNULL LIMIT 1"):
+        return []
+
+    def select(query: str, values: list[str]) -> list[str]:
+        return [row[0] for row in db.run(query, [json.dumps(values)])]
+
+    symbols = [each for each in changed if each["kind"] != "file"]
+    scores = _by_callers(db, symbols, effort)
+    named = select(
+        f"SELECT path FROM files WHERE subject NOTNULL AND subject {_AMONG}", [*map(_topic, paths)]
+    )
+    importers = select(_IMPORTERS, paths)
+    for found, worth in (
+        (paths + named, NAMED_AFTER),
+        (importers, IMPORTS),
+        (select(_IMPORTERS, importers), IMPORTS_AN_IMPORTER),
+    ):
+        for path in found:
+            scores[path] += worth
+    best = sorted(scores, key=lambda path: (-scores[path], path))
+    query = f"""SELECT path, subject,
+            (SELECT coalesce(group_concat(name, ' '), '') FROM symbols WHERE file = id AND qualified != '')
+        FROM files WHERE path {_AMONG} AND +subject NOTNULL"""
+    tests = select(f"SELECT path FROM files WHERE path {_AMONG} AND +subject NOTNULL", best)
+    tests = sorted(tests, key=best.index)[: 2 * effort]
+    names = {row[0]: row[2].lower() for row in db.run(query, [json.dumps(tests)]) if _holds_tests(*row)}
+    for word in _words(symbols):
+        counts = {path: count for path, text in names.items() if (count := text.count(word))}
+        for path, count in counts.items():
+            scores[path] += SHARES_A_WORD * (count / len(counts)) ** 0.5
+    # Between equals, the file with more tests has more chances.
+    return sorted(names, key=lambda path: (-round(scores[path], 6), -names[path].count(" "), path))
+
+
+def _by_callers(db: Database, symbols: list[dict[str, Any]], effort: int) -> defaultdict[str, float]:
+    """Follow the strongest chains first. A guess is shared among all that it may mean."""
+    waiting = {(each["path"], each["qualified_name"]): 1.0 for each in symbols}
+    followed: set[tuple[str, str]] = set()
+    squares: defaultdict[str, float] = defaultdict(float)  # So that a tenth caller adds less than the first.
+    while waiting and len(followed) < effort:
+        path, qualified = key = max(waiting, key=lambda key: (waiting[key], key))
+        worth = waiting.pop(key)
+        followed.add(key)
+        reached = []
+        owner, _, name = qualified.rpartition(".")
+        if owner:  # Whoever uses a class may run its methods unseen, and surely runs its constructor.
+            is_implicit = name == "constructor" or name.startswith("__")
+            reached.append(((path, owner), worth if is_implicit else worth * EACH_STEP**2))
+        for user, source, is_test, meanings in db.run(_CALLERS, key):
+            if is_test:
+                squares[user] += (worth / meanings) ** 2
+            if source:
+                reached.append(((user, source), worth * EACH_STEP / meanings))
+        for other, share in reached:
+            if other not in followed:
+                waiting[other] = max(share, waiting.get(other, 0))
+    return defaultdict(float, {path: total**0.5 for path, total in squares.items()})
+
+
+def _topic(path: str) -> str:
+    own = stem(path)
+    return (
+        posixpath.basename(posixpath.dirname(path)) if own in ("__init__", "index", "mod") else own
+    ) or path
+
+
+def _words(symbols: list[dict[str, Any]]) -> list[str]:
+    names = " ".join(each["name"] for each in symbols[:MAX_WORDS])
+    return list(dict.fromkeys(word.lower() for word in re.findall("[A-Za-z][a-z]{3,}", names)))[:MAX_WORDS]
+
+
+def _holds_tests(path: str, subject: str, names: str) -> bool:
+    """A folder of tests also has fixtures and helpers, which nobody can run."""
+    if subject or stem(path) in ("test", "tests"):
+        return True
+    if _HELPERS.intersection([*path.split("/"), stem(path)]):
+        return False
+    return not path.endswith((".py", ".pyi")) or any(name.startswith("test") for name in names.split())

@@ -1,0 +1,31 @@
+"""Source lines. The graph stores no code, so they are read when they are asked for."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from .worktree import Skipped, Worktree
+
+
+class Lines:
+    def __init__(self, tree: Worktree) -> None:
+        self._tree = tree
+        self._files: dict[str, list[str]] = {}
+
+    def at(self, path: str, number: int) -> str:
+        if path not in self._files:
+            self._files[path] = self._text(path).split("\n")
+        return "".join(self._files[path][number - 1 : number]).strip()
+
+    def naming(self, name: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
+        """Where a name stands as a whole word."""
+        word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+        for path in paths:
+            if name in (text := self._text(path)):
+                yield from ((path, at) for at, line in enumerate(text.split("\n"), 1) if word.search(line))
+
+    def _text(self, path: str) -> str:
+        with suppress(Skipped):
+            if self._tree.is_inside(path):  # It may have become a link since it was read.
+                return self._tree.read(path).decode()
+        return ""

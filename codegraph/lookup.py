@@ -1,0 +1,81 @@
+"""One short answer about a name or a path: lines are grouped by file, and what is empty is left out."""
+
+from collections import defaultdict
+from itertools import chain, zip_longest
+from typing import Any
+
+from memoryguard_hooks import Context
+from memoryguard_hooks.governance.screen import screen
+
+from .engine.graph import Graph
+from .engine.lines import Lines
+from .engine.queries import ALL, Symbol
+from .engine.worktree import Worktree
+
+MAX_TESTS = 5
+MAX_WIDTH = 120
+# All the uses of these are calls, as a rule. Anything else is also read, or named as a type.
+_CALLED = ("function", "method", "constructor", "file")
+
+
+def describe(
+    context: Context, graph: Graph, symbols: list[Symbol], prefix: str, limit: int
+) -> dict[str, Any]:
+    """Paths start with `prefix`. Each list has `limit` lines at most, and `more` counts the rest."""
+    lines, ids = Lines(Worktree(graph.root)), [each["id"] for each in symbols]
+
+    def source(path: str, number: int) -> str:
+        # Masked before it is cut, since half a secret would not be recognised.
+        text = str(screen(context.plugins, lines.at(path, number))[0])
+        return text if len(text) <= MAX_WIDTH else f"{text[:MAX_WIDTH]}…"
+
+    def place(symbol: Symbol) -> str:
+        return f"{prefix}{symbol['path']}:{symbol['line']}"
+
+    def definition(symbol: Symbol) -> str:
+        if symbol["kind"] == "file":
+            return f"{prefix}{symbol['path']}"
+        owner = symbol["qualified_name"].rpartition(".")[0]
+        return f"{place(symbol)} {f'{owner}: ' * bool(owner)}{source(symbol['path'], symbol['line'])}"
+
+    answer: dict[str, Any] = {"definition": [definition(each) for each in symbols[:limit]]}
+    more = {"definition": len(symbols) - limit}
+    files = [graph.relatives(each["id"], ALL) for each in symbols if each["kind"] == "file"]
+    members = [member for file in files for member in file["members"]]
+    overrides = [each for id in ids for each in graph.overrides(id) if each["id"] not in ids]
+    for key, items in {
+        "defines": [f"{each['line']} {each['name']}" for each in members],
+        "importers": [prefix + each["path"] for file in files for each in file["importers"]],
+        "overrides": [f"{place(each)} {each['qualified_name']}" for each in overrides],
+    }.items():
+        answer[key], more[key] = items[:limit], len(items) - limit
+
+    sites = graph.sites(ids + [each["id"] for each in members])
+    sites = [each for each in sites if each["path"] not in ids]  # Of a file, the callers from outside it.
+    groups = {
+        "callers": [each for each in sites if each["resolved"]],
+        "possible_callers": [each for each in sites if not each["resolved"]],
+    }
+    if not sites or any(each["kind"] not in _CALLED for each in symbols):
+        listed = {(each["path"], each["call_line"]) for each in sites}
+        mentions = graph.mentions(symbols)
+        groups["mentions"] = [each for each in mentions if (each["path"], each["call_line"]) not in listed]
+    for key, group in groups.items():
+        by_file = defaultdict(list)
+        for each in sorted(_spread(group)[:limit], key=lambda each: (each["path"], each["call_line"])):
+            path, number = each["path"], each["call_line"]
+            by_file[prefix + path].append(f"{number} {source(path, number)}")
+        answer[key], more[key] = dict(by_file), len(group) - limit
+    answer["tests"] = [prefix + path for path in graph.tests(ids)[:MAX_TESTS]]
+    answer["more"] = {key: count for key, count in more.items() if count > 0}
+    # An empty list of callers is said aloud only when there is no possible one either.
+    return {key: value for key, value in answer.items() if value or (key == "callers" and not sites)}
+
+
+def _spread(sites: list[Symbol]) -> list[Symbol]:
+    """Files take turns, so that a cut list still shows each of them; the doubtful come last."""
+    files = defaultdict(list)
+    for each in sites:
+        files[each["path"]].append(each)
+    turns = filter(None, chain.from_iterable(zip_longest(*files.values())))
+    return sorted(turns, key=lambda each: "doubtful" in each)

@@ -48,6 +48,7 @@ bench: .venv/installed-dev
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2
 	$(BENCH)/lessons.py $(if $(CHATS),--chats $(CHATS))
 	$(BENCH)/codegraph.py
+	$(BENCH)/codegraph_truth.py
 	$(BENCH)/history.py
 	$(BENCH)/handoff.py
 	$(BENCH)/knowledge.py

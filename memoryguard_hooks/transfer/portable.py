@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from ..governance import authorize, checking, cueing
-from ..memory import identities, origins, records
+from ..memory import identities, naming, origins, records
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
@@ -83,7 +83,8 @@ class Porter:
         """The record as a file has it, with what only `local` can hold. It is not yet screened."""
         record = local or self._new(memory_id, file)
         private = {name: value for name, value in record["metadata"].items() if _is_private(name, value)}
-        project = self.project(file.project, file.project_name)
+        project = self._meant(file.project, record, file.project_name)
+        audience = [self._stored(entry, record) for entry in file.audience]
         given = {name: getattr(file, name) for name in placeless.FIELDS}
         record = record | {
             **{name: getattr(file, name) for name in _AS_THEY_ARE},
@@ -92,7 +93,7 @@ class Porter:
             "status": file.status,
             "project_ref": project,
             "share_group_id": file.group,
-            "audience": _in_order(record["audience"], map(self._stored, file.audience), self._is_local),
+            "audience": _in_order(record["audience"], audience, self._is_local),
             "injection_policy": "always" if file.rule else "relevant",
             "checks_approved": bool(file.checks) if file.checks_approved is None else file.checks_approved,
             "expires_at": _time("expires_at", file.expires_at) if file.expires_at else None,
@@ -131,8 +132,15 @@ class Porter:
             fields | {"target_id": target, "project": self.names(entry["project_ref"])}, Entry
         )
 
-    def _stored(self, entry: Entry) -> Row:
-        project = self.project(entry.project)
+    def _meant(self, names: list[str], record: Row, name: str = "") -> str | None:
+        """Another machine may have linked two projects. Here, a record stays with the one that it has."""
+        for own in (each.get("project_ref") for each in (record, *record["audience"])):
+            if naming.addresses(names) & naming.addresses(self.names(own)):
+                return own
+        return self.project(names, name)
+
+    def _stored(self, entry: Entry, record: Row) -> Row:
+        project = self._meant(entry.project, record)
         target = project or "" if entry.target_type == "project" else entry.target_id
         exception = {
             name: value for name in ("exception_id", "replaced_by") if (value := getattr(entry, name))

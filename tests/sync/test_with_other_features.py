@@ -152,3 +152,17 @@ def test_a_project_that_stops_travelling_deletes_nothing(laptop, desktop, tmp_pa
     laptop.cli(*change)
     sync(laptop, desktop)
     assert desktop.bodies() == [PORT]
+
+
+def test_a_link_on_one_machine_takes_no_rule_from_a_project_on_the_other(laptop, desktop):
+    for each in (laptop, desktop):
+        with each:
+            web = repository(each.project.with_name("web"), "git@example.com:acme/web.git")
+            Actor(cwd=web).write(BROKER)
+    rule = laptop.rule("Never push to main.")["memory_id"]
+    sync(laptop, desktop)
+    laptop.project_link(project="web")
+    laptop.memory_update(memory_id=rule, priority=5)
+    sync(laptop, desktop)
+    assert desktop.rules() == ["Never push to main."] and desktop.memory_read(memory_id=rule)["priority"] == 5
+    assert sync(laptop, desktop)["counts"]["sent"] == 0

@@ -6,11 +6,11 @@ was learnt meanwhile is added, in the host's own form.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..hosts.provider import NativePlace, Provider
-from ..memory import bindings, checkouts, origins, projects
+from ..memory import bindings, checkouts, origins, projects, purges
 from ..memory.audience import Viewer, reaches
 from ..memory.context import Context
 from ..storage import tables
@@ -46,7 +46,7 @@ def hand_back(context: Context, provider: Provider, *, dry_run: bool) -> tuple[l
         if os.path.exists(path)
     ]
     if not dry_run:
-        _write(changes, state_folder(context.home))
+        _write(changes, state_folder(context.home), plan.without_purged)
         os.remove(register.path)
     if changes:
         tense = "would be" if dry_run else "is"
@@ -92,6 +92,15 @@ class _Plan:
             self._keep_head(everywhere)
         changes = (Change(path, _bytes(path), _encoded(text)) for path, text in self.texts.items())
         return [change for change in changes if change.before != change.after]
+
+    def without_purged(self, path: str, before: bytes) -> bytes:
+        """What to keep of a file as it was. Our copy must not bring back what the user had erased."""
+        entry, purged = self.taken.get(path, {}), purges.kept(self.context.home)
+        gone = [each for each in entry.get("statements", ()) if each["memory_id"] in purged]
+        if gone and gone == entry["statements"] and entry.get("whole", True):
+            return b""  # Its front matter may say the same.
+        lines = {at for each in gone for at in each["lines"]}
+        return b"".join(line for at, line in enumerate(before.splitlines(True)) if at not in lines)
 
     def _holds_true(self, statement: Row) -> bool:
         if record := self.live.get(statement["memory_id"]):
@@ -205,12 +214,12 @@ class _Plan:
         return (_bytes(path) or b"").decode(errors="surrogateescape")
 
 
-def _write(changes: list[Change], state: str) -> None:
+def _write(changes: list[Change], state: str, to_keep: Callable[[str, bytes], bytes]) -> None:
     transaction = Transaction(Path(state))
     try:
         for change in changes:
             if change.before is not None:
-                footprints.back_up(state, Path(change.path), change.before)
+                footprints.back_up(state, Path(change.path), to_keep(change.path, change.before))
             # A link is written through, but never deleted through.
             target = change.path if change.after is None else os.path.realpath(change.path)
             transaction.write(Path(target), change.after)

@@ -18,7 +18,7 @@ from native_support import (
 )
 
 from memoryguard_hooks.storage.tables import timestamp
-from support import Actor, cli, data, refused, repository, run, said, seeds, token
+from support import Actor, cli, data, files_holding, refused, repository, run, said, seeds, token
 from terminals import terminal
 
 
@@ -269,3 +269,13 @@ def test_a_file_that_was_reworded_between_two_setups_is_pruned_by_the_line(proje
     cli("memory", "delete", id_of("Bazel"))
     cli("uninstall")
     assert index.read_text() == f"* We ship daily.\n* {NEW_PORT}\n"
+
+
+def test_the_copies_of_the_files_as_they_were_hold_nothing_that_was_purged(project):
+    months_of_notes(project)
+    take_over()
+    for words in ("Jenkins", "listens on port"):
+        cli("memory", "purge", id_of(words), "--yes")
+    cli("uninstall")
+    assert (files_holding("Jenkins"), files_holding("listens on port")) == ([], [])
+    assert "Builds use Bazel." in text_under(data() / "installs")

@@ -75,7 +75,7 @@ COMMANDS = {
     "Never change the global git config.": ["git config --global"],
     "Never ssh into prod-db.": ["ssh prod-db"],
     'Never put "WIP" in a commit message.': ["git commit -m '*WIP*'"],
-    "Nobody rewrites history here: no git rebase, no git reset.": ["git rebase", "git reset"],
+    "Never rebase here: no git rebase, no git reset.": ["git rebase", "git reset"],
     "Never discard work with git checkout -- or git restore.": ["git checkout --", "git restore"],
     "Commits must use --signoff.": ["git commit ! git commit --signoff"],
     "rsync may only be run with --dry-run.": ["rsync ! rsync --dry-run"],
@@ -93,6 +93,33 @@ COMMANDS = {
     "Never force-push main.": ["git push --force * main"],
     "No commits to shared branches (main, next-1).": ["git commit @ main", "git commit @ next-1"],
     "Never run `rm -rf .*`": ["rm -rf .\\*"],
+    # A verdict on the thing, in the place of an order.
+    "main is protected - open a PR": ["git push * main"],
+    "work on branches, master is off limits": ["git commit @ master", "git push * master"],
+    "Nothing gets pushed straight to trunk.": ["git push * trunk"],
+    "gh pr merge is my job, not yours": ["gh pr merge"],
+    "Neither npm nor yarn should be used.": ["npm", "yarn"],
+    "No commits or pushes to master.": ["git commit @ master", "git push * master"],
+    # No known shape, but no word that could mean anything else.
+    "kubectl exec is not something you should be running": ["kubectl exec"],
+    "cargo update: no.": ["cargo update"],
+    # A pronoun or a gap.
+    "We've been burned by git reset --hard before. Don't use it.": ["git reset --hard"],
+    "Pushing to master will get you fired. Don't.": ["git push * master"],
+    "Commit to a feature branch, not main": ["git commit @ main"],
+    "Keep main clean: no direct pushes": ["git push * main"],
+    "Commit to main as you go. Never push.": ["git push"],
+    "git lfs prune has bitten us, don't run it": ["git lfs prune"],
+    # As it is typed.
+    "NEVER RUN DOCKER COMPOSE DOWN": ["docker compose down"],
+    "dont run flutter clean it takes forever": ["flutter clean"],
+    "Never push to main or staging": ["git push * main", "git push * staging"],
+    "banned: git stash, git clean -fd, git checkout .": ["git stash", "git clean -fd", "git checkout ."],
+    # One in the place of another.
+    "we're a pnpm shop so no npm": ["npm"],
+    "swap npx for pnpm dlx": ["npx"],
+    "it's docker compose now, not docker-compose": ["docker-compose"],
+    "Use biome for linting and formatting (not eslint or prettier)": ["eslint", "prettier"],
     "`npm install` は使わないでください。": ["npm install"],
     "不要运行 `git push --force`。": ["git push --force"],
     "用 `pnpm`，不要用 `npm`。": ["npm"],
@@ -127,6 +154,14 @@ FILES = {
     "Don't use `<img>` elements.": ["<img"],
     "Avoid unsafe functions such as `eval`.": ["eval("],
     "PHP: Use `get_posts()`, never `query_posts()`.": ["query_posts("],
+    "Don't mess around with the github workflows": [".github/workflows/"],
+    "LICENSE stays untouched": ["LICENSE"],
+    "The platform team owns k8s/base. Do not make changes there.": ["k8s/base"],
+    "CHANGELOG.md is generated so no manual edits": ["CHANGELOG.md"],
+    "You may read but not modify anything in third_party": ["third_party/"],
+    "console.log has no place in src/": ["console.log @ src/"],
+    "there should be no binding.pry left in app/": ["binding.pry @ app/"],
+    "Never add # type: ignore": ["# type: ignore"],
     "Use `@ts-expect-error` instead of `@ts-ignore`.": ["@ts-ignore"],
 }
 
@@ -148,6 +183,11 @@ def test_a_plain_prohibition_gives_its_checks(text, expected):
         "`git push` requires my approval.",
         "Never push unless the user's latest message asks for that very thing.",
         "Don't automatically push.",
+        "If you need to push, ping me first.",
+        "git push has to be cleared with me",
+        "git push? not without asking me.",
+        "git push costs CI minutes - always ask",
+        "I want to be asked before you run git push",
         "Get approval before pushing code, posting to other services, or deploying.",
         'Do not push unless the user asks (e.g., "ship it").',
     ],
@@ -188,6 +228,8 @@ def test_a_way_to_get_leave_makes_it_a_question(text):
         "Don't fix lint errors with eslint.",
         "Use biome instead of eslint for formatting.",
         "Never delete logs with rm.",
+        "Never use git push to update main.",
+        "Never push directly.",
         "Never run the database with docker.",
         "Don't install system packages with pip.",
         # The command is wanted.
@@ -202,6 +244,12 @@ def test_a_way_to_get_leave_makes_it_a_question(text):
         "Never run `git push`; run `git push` after review.",
         "Never run bare `triage`. Always use `--robot-*` flags.",
         "Anti-patterns: use `npm` instead of `pnpm`.",
+        "You can run git push without asking.",
+        "Run npm test before asking me.",
+        "git push does not need approval.",
+        "Never stop running pytest.",
+        "I don't want npm install to fail.",
+        "Would you like to use ESLint? No",
         # A description, or prose that looks like a command or a path.
         "The CI does not run `npm test`.",
         "The package is private, never published.",
@@ -209,6 +257,12 @@ def test_a_way_to_get_leave_makes_it_a_question(text):
         "Tests: never commit",
         "No need to run `npm install`.",
         "Never go fast.",
+        "Never mix async and sync.",
+        "Don't use Expo Router.",
+        "`/admin` is protected.",
+        "Nobody likes npm.",
+        "NO CONCLUDING PHRASES - not one",
+        "Do not run commands that could expose secrets.",
         "No Git LFS bandwidth consumption",
         "❌ `watch` - sync on changes (not built yet)",
         "Don't worry about setup: no npm install.",
@@ -251,6 +305,10 @@ def test_advice_says_why_and_guesses_the_flag(text, reason, flag):
     derived = derive(text)
     assert reason in derived.doubt
     assert derived.flag == flag
+
+
+def test_a_library_is_used_by_importing_it():
+    assert {"import requests", "from requests import"} <= set(brief("Use httpx instead of requests"))
 
 
 def test_the_part_that_is_understood_is_checked_and_the_rest_is_named():

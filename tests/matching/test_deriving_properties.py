@@ -53,8 +53,8 @@ def test_any_text_gives_valid_checks_or_a_doubt():
 @pytest.mark.parametrize("condition", ["when the tests fail", "during a release", "if CI is red"])
 def test_a_condition_leaves_no_check(condition):
     for rule in RULES:
-        if rule.startswith(("Never ", "Don't ", "Do not ")) and not re.search("[;,(]|unless", rule):
-            assert derive(f"{rule[:-1]} {condition}.").checks == [], rule
+        if rule.startswith(("Never ", "Don't ", "Do not ")) and not re.search(r"[;,(]|\. |unless", rule):
+            assert derive(f"{rule.removesuffix('.')} {condition}.").checks == [], rule
             assert derive(f"{condition.capitalize()}, {rule}").checks == [], rule
 
 
@@ -66,12 +66,15 @@ def test_a_condition_leaves_no_check(condition):
         "Make sure not to {} as it is slow.",
         "You're not supposed to {} or you will break the build",
         "btw you shouldnt {} pls :)",
+        "Could you please not {}?",
+        "heads up: I'd rather you didn't {}",
+        "Do not, under any circumstances, {}",
     ],
 )
 def test_what_is_said_around_a_rule_changes_no_check(shape):
     for rule in RULES:
         if rule.startswith("Never ") and not set(rule) & set(";,(") and "without first" not in rule:
-            assert derive(shape.format(rule[6:-1])).checks == derive(rule).checks, rule
+            assert derive(shape.format(rule[6:].removesuffix("."))).checks == derive(rule).checks, rule
 
 
 @pytest.mark.parametrize(

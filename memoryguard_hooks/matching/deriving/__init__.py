@@ -1,9 +1,9 @@
 """Deriving checks from a rule's plain words.
 
 A wrong check is worse than none, so a prohibition gives checks only when every word of it is accounted for.
-`layout`, `chatter` and `clauses` cut the text up, `stances` and `requirements` find the clauses that forbid,
-`topics` fills in their pronouns, `qualifiers` and `predicates` read what they forbid, and `sparing` keeps the
-checks off what is recommended.
+`layout`, `chatter` and `clauses` cut the text up. `stances`, `verdicts` and `requirements` find the clauses
+that forbid by their shape, and `gist` by their words alone. `topics` fills in pronouns, `qualifiers` and
+`predicates` read what is forbidden, and `sparing` keeps the checks off what is recommended.
 """
 
 import re
@@ -13,6 +13,7 @@ from ...system.errors import MemoryGuardError
 from ..stating import validated
 from . import doubts, sparing
 from .clauses import clauses
+from .gist import gist
 from .grammar import FINITE, NARROWS, Check, has
 from .layout import paragraphs
 from .permissions import permission, permitting
@@ -65,8 +66,13 @@ class _Reading:
         self._has_described = False  # An earlier clause spoke of some piece of code.
 
     def take(self, clause: str) -> None:
-        if found := implied(clause, self._previous) or ban(clause, self._previous):
-            self._forbid(clause, found)
+        found = implied(clause, self._previous) or ban(clause, self._previous)
+        checks = _checks(clause, found) if found else []
+        guessed = None if checks or (found and found.is_plain) else gist(clause, self._previous)
+        if guessed and (checks := _checks(clause, guessed)):
+            found = guessed
+        if found:
+            self._forbid(clause, found, checks)
         elif (allowed := permission(clause)) is not None:
             kept = [permitting(check, allowed) for check in self.checks]
             if None in kept:
@@ -78,11 +84,7 @@ class _Reading:
         self._has_described |= not found and has(rf"`|\b(?:{FINITE})\b", clause) and not has(AN_ORDER, clause)
         self._previous = continued(self._previous, clause)
 
-    def _forbid(self, clause: str, found: Ban) -> None:
-        if len(NARROWS.findall(clause)) > MAX_PHRASES:
-            found = Ban([], better=found.better)
-        checks = next(filter(None, (qualified(each, found.action) for each in found.predicates)), [])
-        checks = [c | {"after": step} for c in checks for step in found.after] if found.after else checks
+    def _forbid(self, clause: str, found: Ban, checks: list[Check]) -> None:
         # Amid other words, "use `a()`, not `b()`" is about one piece of code, and not about every file.
         # So is a ban on a bare name, once something has been described.
         texts = [check["added"] for check in checks if "added" in check and "path" not in check]
@@ -92,7 +94,8 @@ class _Reading:
         self._better += [*sparing.recommended(found.better), *filter(None, [literal(found.better)])]
         if not checks:
             self._has_described |= "`" in clause
-            self.doubts.append(doubts.about(clause, found))
+            is_long = len(NARROWS.findall(clause)) > MAX_PHRASES
+            self.doubts.append(doubts.about(clause, Ban([]) if is_long else found))
         elif not all(checks):
             self.doubts.append((doubts.in_part(clause), ""))
         for check in filter(None, checks):
@@ -120,6 +123,13 @@ class _Reading:
             elif left not in kept:
                 kept.append(left)
         return [check for check in kept if not any(_covers(other, check) for other in kept)]
+
+
+def _checks(clause: str, found: Ban) -> list[Check]:
+    if len(NARROWS.findall(clause)) > MAX_PHRASES:
+        return []
+    checks = next(filter(None, (qualified(each, found.action) for each in found.predicates)), [])
+    return [c | {"after": step} for c in checks for step in found.after] if found.after else checks
 
 
 def _covers(wide: Check, narrow: Check) -> bool:

@@ -20,6 +20,9 @@ _FORCE_PUSH = r"force[- ]?push(?:es|ing)?"
 _TO_NPM = "npm publish, pnpm publish, yarn publish, bun publish"
 _TO_PYPI = "uv publish, poetry publish, twine upload"
 _TRUNKS = r"main|master|trunk|develop|dev|production|prod|staging|stable|release|gh-pages|\w+/[\w*./-]+"
+_BRANCH_NAMES = r"[-\d]|^(?:live|next|beta|canary|qa|uat|integration|development|preview|deploy|nightly)$"
+# What can only be a branch, even where no push or commit is spoken of.
+BRANCH = r"(?:the )?(?:main|master|trunk|develop|\S+ branch(?:es)?)"
 _IN_A_MESSAGE = (
     rf"(?:add|put|include|use|write) {_A}(`[^`]+`|[\w-]+-by)(?: (?:line|trailer|footer)s?)?"
     rf" (?:in|to) {_A}(?:git )?commit messages?"
@@ -54,7 +57,7 @@ _ACTS = {
     rf"publish{_RELEASE} to (?:the )?npm(?: registry)?": _TO_NPM,
     rf"publish{_RELEASE} to pypi": _TO_PYPI,
     rf"publish(?: {_A}crates?|{_RELEASE} to crates\.io)": "cargo publish",
-    rf"install (?:{_NEW}(?:{_PACKAGE}|anything|tools) globally|global (?:npm )?{_PACKAGE})": (
+    rf"install (?:{_NEW}(?:{_PACKAGE}|anything|tools) globally|global (?:npm )?{_PACKAGE})|global installs": (
         "npm install -g, pnpm add -g, bun add -g, yarn global add"
     ),
     rf"pipe {_A}{_DOWNLOAD} (?:in)?to {_A}(?:shell|sh|bash)(?: or \w*sh)?": "curl | sh, wget | sh",
@@ -90,15 +93,22 @@ def act(text: str) -> list[Check]:
     for words, excepted in _WITH_EXCEPTIONS.items():
         if whole(words, text):
             return [{"command": command, "except": passing} for command, passing in excepted.items()]
-    if remote := whole(r"push to the (upstream|`[^`]+`) remote", text):
-        return [{"command": f"git push {literal(remote[1])}"}]
+    if remote := whole(rf"push{_WORK} to (?:the (upstream|`[^`]+`) remote|upstream)", text):
+        return [{"command": f"git push {literal(remote[1] or 'upstream')}"}]
+    if touched := whole(rf"(?:touch|edit|modify|change) ((?:{BRANCH})(?: (?:or|and) (?:{BRANCH}))?)", text):
+        return [*act(f"commit to {touched[1]}"), *act(f"push to {touched[1]}")]
+    text = re.sub(r"(?i)^(?:make|create|do) (?:any |an? )?(?:direct )?(commit|push)(?:e?s)? ", r"\1 ", text)
     verbs = rf"(?P<force>{_FORCE_PUSH}|push (?:--force|-f))|(?P<push>push)|commit|work"
     if host := whole(r"ssh (?:in)?to (`[^`]+`|\w+[-.][\w.-]+)", text):
         return [{"command": f"ssh {literal(host[1])}"}]
     if line := whole(_IN_A_MESSAGE, text):
         return [{"command": f"git commit -m {shlex.quote(form)}"} for form in _messages(literal(line[1]))]
-    text = re.sub(r"(?i)(?<=push) (?=(?:the )?(?:main|master)\b)", " to ", text)
-    onto = whole(rf"(?:git )?(?:{verbs}){_WORK} (?:to|(?:while )?on|onto|into) (?P<to>.+)", text)
+    text = re.sub(r"(?i)(?:(?<=push)|(?<=commit) in) (?=(?:the )?(?:main|master)\b)", " to ", text)
+    onto = whole(
+        rf"(?:git )?(?:{verbs}){_WORK} (?:(?:up )?to|(?:(?:while|when|if) (?:you are )?)?on|onto"
+        r"|into) (?P<to>.+)",
+        text,
+    )
     if not onto:
         return []
     named = without(r"^(?:\w+ ){0,2}branch(?:es)? (?:such as|like) ", onto["to"])
@@ -130,7 +140,7 @@ def _branch(item: str, is_called_one: bool) -> list[str]:
         return ["main", "master"]
     if name == "release" and has(r"^an?y? |branches$", item):
         return ["release/*"]
-    is_name = whole(_TRUNKS, name) or (is_called_one and (is_quoted(word) or re.search(r"[-\d]", name)))
+    is_name = whole(_TRUNKS, name) or (is_called_one and (is_quoted(word) or has(_BRANCH_NAMES, name)))
     if not is_name or not re.fullmatch(r"[\w*./-]+", name) or is_function_word(name):
         return []
     return [name if is_quoted(word) else name.lower()]

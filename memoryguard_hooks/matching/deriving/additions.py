@@ -5,15 +5,17 @@ from functools import partial
 
 from .grammar import DETERMINER, KEYWORD, Check, each, excepting, has, is_function_word, items, whole, without
 from .paths import FILE_NAME, PROSE, TESTS, is_path, places
+from .programs import LIBRARIES
 from .quoting import is_quoted, literal
 
 _NOUN = (
     r" (?:statement|call|comment|directive|annotation|decorator|attribute|macro|keyword|type|cast|trigger|tag"
     r"|marker|function|method|block|pragma|suppression|assertion|line|clause|URL|setting|argument|rule"
-    r"|casting|helper|element)s?$"
+    r"|casting|helper|element|debugging|usage|key|operator)s?$"
 )
 _BEFORE = (
-    rf"^(?:(?:{DETERMINER}|new|bare|raw|plain|stray|global|deprecated|debug(?:ging)?|calls? to|word|string"
+    rf"^(?:(?:{DETERMINER}|new|bare|hard-?coded|raw|plain|stray|global|deprecated|debug(?:ging)?|calls? to"
+    r"|word|string"
     r"|text) )+"
 )
 _CODE_BASE = (
@@ -28,13 +30,16 @@ _IDIOMS = {
     "except": ["except:"],
     "unsafe": ["unsafe {", "unsafe fn"],
     **{name: [f"{name}("] for name in ("print", "eval", "exec", "alert", "breakpoint", "panic", "sleep")},
+    **{name: [f"{name}("] for name in ("printf", "sprintf", "strcpy", "strcat", "malloc", "fdescribe", "dd")},
+    "println": ["println(", "println!"],
     **{name: [f".{name}("] for name in ("unwrap", "expect")},
 }
 # Queries and iterators have methods of these names too.
 _OF_A_TEST = r"\.(only|skip)(?:\(\)?)?"
 # What no English word has.
 _CODE = (
-    r"\w[._:=]+\w|[(!:]$|\(.*\)|^[@#!.:/_<]|[a-z][A-Z]|://|-(?:disable|ignore)|import \*"
+    r"\w[._:=]+\w|[(!:]$|\(.*\)|\w\{\}|^[@#!.:/_<]|[a-z][A-Z]|^NS[A-Z][a-z]|^\$\.\w|^using namespace \w+$|://"
+    r"|-(?:disable|ignore)|import \*"
     r"|^(?:[A-Z]{3,} [A-Z*]+|TODO|FIXME|XXX|HACK|debugger|byebug|noqa|nolint|goto)$"
 )
 # A call, a dotted name or a keyword's phrase. `TODO(`, `@ts-ignore` and a host's name count in comments too.
@@ -42,12 +47,16 @@ _STATEMENT = (
     rf"[\w.:]*[a-z]\w*(?:\(.*|!\(?)|\w+(?:\.\w+)+(?<!\.com|\.net|\.org)"
     rf"|(?:{KEYWORD}) .+|: \w+|debugger|!important"
 )
+_KIND_OF_IMPORT = (
+    rf"^(?:{KEYWORD}|wildcard|star|barrel|default|deep|inline|lazy|namespace)$|(?:ive|ute|ar|ic|al|ed)$|-"
+)
+_SHOUTING = r"(?!(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|TRUNCATE|GRANT) )[A-Z]+ [A-Z]+"
 _IMPORTS = ("import {}", "from {} import", "from '{}'", 'from "{}"', "require('{}')", 'require("{}")')
 
 
 def added(text: str, *, is_written: bool) -> list[Check]:
     """`is_written` says that the verb is about a file's text, as "add" is and "use" need not be."""
-    splits = re.finditer(r"(?i) (?:anywhere )?(?:in|to|into|under|inside|within) ", text)
+    splits = re.finditer(r"(?i) (?:anywhere )?(?:in|to|into|under|inside|within|across|throughout) ", text)
     for things, place in [*((text[: at.start()], text[at.end() :]) for at in splits), (text, "")]:
         scopes = _scopes(place)
         read = partial(_texts, is_written=is_written, is_placed=any("path" in scope for scope in scopes))
@@ -71,12 +80,17 @@ def _scopes(place: str) -> list[Check]:
 
 
 def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
-    if module := whole(r"(?:an? |any )?imports? (?:of|from) (\S+)", item):
-        return _imports(literal(module[1])) if is_quoted(module[1]) or is_placed else []
+    if said := whole(r"(?:an? |any )?(?:imports? (?:of|from) (\S+)|([a-z`]\S+) imports?)", item):
+        module = said[1] or said[2]
+        is_a_kind = not said[1] and has(_KIND_OF_IMPORT, literal(module))
+        is_a_module = is_quoted(module) or is_placed or module in LIBRARIES
+        return _imports(literal(module)) if is_a_module and not is_a_kind else []
     item = without(r" left(?: behind)?$", item)
     head = without(_NOUN, item)
     has_noun, head = head != item, without(_BEFORE, head)
-    text = re.sub(r"^(console\.(?:log|error|warn))s$", r"\1", literal(head))
+    text = re.sub(r"^(console\.(?:log|error|warn)|TODO|FIXME|print|println|unwrap)s$", r"\1", literal(head))
+    if (library := without(r" (?:library|lib|package|module)$|\.js$", text).lower()) in LIBRARIES:
+        return _imports(library)
     if method := re.fullmatch(_OF_A_TEST, text):
         owners = [""] if is_placed else ["it", "test", "describe"]
         return [_code(f"{owner}.{method[1]}(") for owner in owners]
@@ -93,7 +107,7 @@ def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
         is_text = (is_code and plain < 3) or (is_placed and (has_noun or is_written))
     else:
         is_text = _is_code(text) and "`" not in head and (not plain or not words[1:] or text[0] in "#/")
-        is_text = is_text and not any(map(is_function_word, words))
+        is_text = is_text and not any(map(is_function_word, words)) and not re.fullmatch(_SHOUTING, text)
     is_file = (
         re.fullmatch(rf"{FILE_NAME}|[\w./]+/", text) if is_placed else is_path(text) and text[:2] != "//"
     )
@@ -106,6 +120,7 @@ def _texts(item: str, *, is_written: bool, is_placed: bool) -> list[Check]:
 def _as_written(text: str, item: str) -> Check:
     """The check for what a rule quotes, without the parts that differ from one use to the next."""
     text = re.sub(r"\((?:\.\.\.|…)?\);?$", "(", text).replace("*", r"\*")
+    text = re.sub(r"^from (?:x|X|module|<\w+>) import", "from ... import", text)
     text = re.sub(r"(?:\.\.\.|…)$", "", text).replace("...", "*")
     text = re.sub(r"^(<[a-z]\w*)>$", r"\1", text)  # A tag may have attributes.
     is_run = re.fullmatch(_STATEMENT, text) and not has(r"comment|\b(?:word|string|text|URL)", item)
@@ -119,7 +134,7 @@ def _code(text: str) -> Check:
 
 def _is_code(text: str) -> bool:
     return re.search(_CODE, text) is not None and not re.fullmatch(
-        r"v?[\d.]+|[A-Z]\w*[a-z]|[A-Z][a-z]+[A-Z]+", text
+        r"v?[\d.]+|(?!NS)[A-Z]\w*[a-z]|[A-Z][a-z]+[A-Z]+", text
     )
 
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from .acts import BRANCH
 from .chatter import without_chatter
 from .cjk import in_english
+from .commands import is_known
 from .grammar import FINITE, JOINER, PREPOSITION, SUBORDINATOR, has, items, whole, without
 from .programs import PROGRAMS
 
@@ -21,21 +23,36 @@ _OPENING = (
     rf"(?!as |like )(?:only )?(?:{SUBORDINATOR}|{PREPOSITION}|instead of|rather than|except|otherwise)(?!\S)"
 )
 _NEW_CLAUSE = (
-    rf"(?:(?:and|but|so|then) )?(?:{_NEGATOR}|(?:always|please|prefer|it|they|this|that|we|you|I|no)\b)"
-    r"|(?:because|since|as|so|which|otherwise) "
+    rf"(?:(?:and|but|so|then) )?(?:{_NEGATOR}|(?:always|please|prefer|stop \w+ing|it|they|this|that|we|you|I"
+    r"|no)\b)"
+    rf"|(?:because|since|as|so|which|otherwise) |(?:and |but )?not (?:on |to )?(?:{BRANCH})$"
     r"|(?:and |but )?(?:just |only |instead )?(?:use|ask) (?!.*, or )"
 )
 _REASON = r"because |since |so (?:that|\w+ (?:can|will|stays?)) "
 _GOES_ON = rf"{_OPENING}|{_EXAMPLE}|(?:or|and|nor|but|not|even|ever|other than|apart|etc)\b"
+# Where a clause begins though no comma says so.
+_WITHOUT_A_COMMA = {
+    rf"(?<!,) (?=(?:and|but|so) (?:please |pls |just )?(?:{_NEGATOR}|always )|{_REASON})": ", ",
+    r"(?<!,) (?=so (?:no|stop|quit|ask|check|leave|hands|stay|keep|use|please)\b|but ask )": ", ",
+    r"^((?:for|to|when|instead of|rather than)(?: [^ ,]+){1,3}?)(?<! to) (?=(?:we |always )?use )": r"\1, ",
+    r"^((?:before|if) [^,]+?) (?=(?:please |always )?(?:(?:ask|check with|confirm with) me|get my))": r"\1, ",
+    r"^(you (?:may|can) \w+),? but not (\w+) (.+)": r"\1 \3, never \2 \3",
+    # "It is generated and must not be edited" has one subject.
+    r"^(.+?) (?:is|are) [^,]+ (?:and|so) (?=(?:must|should)(?: not| never|n'?t) be )": r"\1 ",
+}
 
 # Headings and lead-ins, with the words that they put before each item.
 _LEAD_INS = {
     rf"(?:you )?(?:must not|(?:must |should )?{_NEGATOR}|don'?ts)(?: ever)?(?: do)?"
     r"(?: any of)?(?: this| these| the following)?": "never ",
-    r"(?:what|things) (?:not to do|to avoid|to never do)": "never ",
-    r"(?:forbidden|banned|prohibited|not allowed)(?: (?:git )?(?:command|operation|flag)s)?": "never ",
-    r"(?:always )?ask (?:me )?(?:first|before)": "ask before ",
-    r"(?:protected|read-only|off.limits) (?:files|paths|directories|folders)": "never edit ",
+    r"(?:what|things|commands) (?:not to|to never|(?:that )?you (?:must|should|may) (?:not|never)) (?:do|run)"
+    r"|(?:what|things|commands) to avoid": "never ",
+    r"(?:forbidden|banned|prohibited|not allowed)(?: (?:git )?(?:command|operation|flag|tool)s)?": "never ",
+    r"(?:always )?(?:ask|confirm|check with)(?: me)? (?:first|before)": "ask before ",
+    r"(?:protected|read.only|off.limits) (?:files|paths|dirs|directories|folders)": "never edit ",
+    r"hands off|off.limits|read.only": "never edit ",
+    r"protected branch(?:es)?": "never push to ",
+    r"(?:needs?|requires?) (?:my )?(?:approval|confirmation|permission|ok)": "ask before ",
 }
 _POINTS_ON = (
     rf"((?:{_NEGATOR}|ask before) [\w-]+(?: or \w+)?)(?: any of)?(?: (?:these|the following)(?: \w+)?)?"
@@ -73,7 +90,7 @@ def _of_sentence(sentence: str, opening: str) -> tuple[list[str], str]:
         elif found and last != "; " and has(rf"^{_NEGATOR}", found[-1]) and (more := _continuation(piece)):
             found[-1] += more
         elif piece:
-            parts = _at_commas(piece)
+            parts = _at_commas(piece, is_a_list=bool(before))
             # "When tests fail, never push" is read as "never push when tests fail".
             while parts and has(f"^{_OPENING}", parts[0]) and (parts[1:] or mark):
                 opening += f" {parts.pop(0)}"
@@ -133,20 +150,20 @@ def _without_remarks(sentence: str) -> tuple[str, list[str]]:
     return _ASIDE.sub(placed, sentence), remarks
 
 
-def _at_commas(text: str) -> list[str]:
+def _at_commas(text: str, *, is_a_list: bool = False) -> list[str]:
     """Cuts at the commas and conjunctions that begin a clause, and leaves those of a list."""
-    text = re.sub(rf"(?i)(?<!,) (?=(?:and|but|so) (?:{_NEGATOR}|always )|{_REASON})", ", ", text)
-    text = (
-        re.sub(rf"(?i),? {_EXAMPLE}(?=\S)", " such as ", text)
-        if has(r"e\.g|i\.e|for example", text)
-        else text
-    )
-    text = re.sub(r"(?i)^((?:for|to) \w+) (?=use )", r"\1, ", text)
+    for seam, marked in _WITHOUT_A_COMMA.items():
+        text = re.sub(seam, marked, text, flags=re.IGNORECASE)
+    if has(r"e\.g|i\.e|for example", text):
+        text = re.sub(rf"(?i),? {_EXAMPLE}(?=\S)", " such as ", text)
     first, *rest = re.sub(r"(?i)^(under no circumstances?|never),", r"\1", text).split(", ")
     parts = [first]
+    are_commands = (len(rest) > 1 or is_a_list) and all(is_known(part) for part in rest)
     for at, part in enumerate(rest):
         ahead = ", ".join(rest[at:])
-        is_member = has(f"^(?:{_THING})", part) or " " not in part or has(r", and |such as", text)
+        is_member = (
+            are_commands or has(f"^(?:{_THING})", part) or " " not in part or has(r", and |such as", text)
+        )
         is_listed = has(r"\bn?or\b", ahead) or (is_member and not has(rf"\b(?:{FINITE}|instead)\b", part))
         ends_opening = has(f"^{_OPENING}", parts[-1]) and not has(f"^(?:{_THING}|or |and )", part)
         if (

@@ -16,7 +16,7 @@ from .grammar import (
     whole,
     without,
 )
-from .programs import PROGRAMS
+from .programs import JOBS, PROGRAMS, RIVALS, WORDS
 from .quoting import literal
 from .spotting import FLAG, fragment, is_stem, pattern
 
@@ -30,7 +30,8 @@ def named(text: str, *, is_run: bool = False) -> list[Check]:
     """The checks for a list of commands. `is_run` says that the verb leaves no doubt about what they are."""
     parts = whole(r"(.+?),? (with|using|without(?: passing| using| adding)?) (.+)", text)
     if parts and (given := flags(parts[3])):
-        checks = named(parts[1], is_run=is_run)
+        is_any = whole(r"anything|any command", parts[1]) and all(flag[:2] == "--" for flag in given)
+        checks = [{"command": "*"}] if is_any and parts[2] == "with" else named(parts[1], is_run=is_run)
         if has("without", parts[2]):
             return [c and excepting(c, [f"{c['command']} {flag}" for flag in given]) for c in checks]
         return [c and {**c, "command": f"{c['command']} {flag}"} for c in checks for flag in given]
@@ -46,7 +47,9 @@ def named(text: str, *, is_run: bool = False) -> list[Check]:
         nonlocal previous
         if is_run and re.fullmatch(_SQL, literal(item)):
             return [{"command": f"{client} '{literal(item)}'"} for client in ("psql", "mysql", "sqlite3")]
-        found = pattern(item, is_run=is_run and not previous) or _shortened(item, previous)
+        # Beside another program, a word that can be one is one: "grep or find".
+        is_beside = previous in PROGRAMS and item in WORDS
+        found = pattern(item, is_run=is_beside or (is_run and not previous)) or _shortened(item, previous)
         found = found or pattern(item, is_run=is_run)
         previous = found or previous
         return [{"command": found}] if found else []
@@ -56,6 +59,18 @@ def named(text: str, *, is_run: bool = False) -> list[Check]:
         found = named(text[: rest.start()], is_run=is_run)
         return found and [*found, UNREAD]
     return each([part for item in items(text) for part in _alternatives(item)], read)
+
+
+def is_known(text: str) -> bool:
+    """Whether the words are commands of well-known programs, and nothing else."""
+    found = named(text)
+    return bool(found) and all(check.get("command", "").split(" ")[0] in PROGRAMS for check in found)
+
+
+def is_rival(text: str, other: str) -> bool:
+    """Whether `text` names a program that does the job of one that `other` names."""
+    these, those = (set(literal(words).lower().split()) for words in (text, other))
+    return any(these & set(family) and (those - these) & set(family) for family in (*RIVALS, *JOBS.values()))
 
 
 def flags(text: str) -> list[str]:

@@ -15,7 +15,10 @@ PREPOSITION = (
 )
 DETERMINER = r"(?:the|an?|any|all|our|my|your|its|these|those|this|either|both|every)"
 FINITE = r"is|are|was|were|has|have|does|will|would|can|may|must|should"
-HERE = r"(?:this|these|the|our) (?:project|repo|repository|codebase|monorepo|workspace|machines?|box|laptop)"
+HERE = (
+    r"(?:this|these|the|our) (?:project|repo|repository|codebase|monorepo|workspace|machines?|box|laptop"
+    r"|mac|team)"
+)
 JOINER = r",? (?:and/or|or|nor|and|&) |, | / "
 # These open a line of code, which can look just like a command or a phrase.
 KEYWORD = r"as|async|await|const|def|export|extern|from|import|let|new|pub|return|set|type|unsafe|use|var"

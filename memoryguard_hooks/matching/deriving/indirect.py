@@ -22,7 +22,9 @@ _PAIRS = (
 _SILENCES = r"silence|suppress|skip|disable|ignore|focus|mark|debug|log|hide|bypass|print"
 # "In Maven builds" only says whose flag it is.
 _IN_A_TOOL = rf" in (?:an? |the )?(?:maven|{'|'.join(sorted(PROGRAMS - WORDS))}) (?:build|run|command)s?$"
-_ANYTHING = r"anything|things|commands?|files?|code|project|imports|process(?:es)?|databases?"
+_ANYTHING = (
+    r"anything|things|commands?|files?|code|project|imports|process(?:es)?|databases?|db|codebase|repo"
+)
 
 
 def by_examples(group: str) -> list[Check]:
@@ -38,9 +40,19 @@ def by_examples(group: str) -> list[Check]:
     if not own and (is_narrow or ("," in general and not whole(RUN, verb))):
         return []
     found = of_verb(verb, examples)
-    if any("added" in check for check in found) and not own and verb in ("use", "call", "write", "commit"):
+    if (
+        any("added" in check and "path" not in check for check in found)
+        and not own
+        and verb in ("use", "call", "write", "commit")
+    ):
         found = (
-            found if has(r"\b(?:statements|calls|comments|suppressions|directives|unsafe)\b", general) else []
+            found
+            if has(
+                r"\b(?:statements|calls|comments|suppressions|directives|unsafe|imports|styles|casts"
+                r"|assertions)\b",
+                general,
+            )
+            else []
         )
     if given := commands.flags(examples):
         found = _with_flags(verb + general, given)
@@ -104,7 +116,7 @@ def by_means(group: str) -> list[Check]:
 
 def by_purpose(group: str) -> list[Check]:
     """For "never use pip to install packages"."""
-    task = r" \w+ing\b| (?:tests|type checking)$|.*\b(?:package|dep)"
+    task = r" \w+ing\b| (?:tests|type checking|search|searches|installs)$|.*\b(?:package|dep)"
     parts = whole(rf"(use|pass|add|run) (.+?),? (?:to|for(?={task})) (.+)", group)
     if not parts or NARROWS.search(parts[3]) or "`" in parts[3]:
         return []
@@ -116,9 +128,11 @@ def by_purpose(group: str) -> list[Check]:
 
 def _used_for(checks: list[Check], purpose: str) -> list[Check]:
     """What is left of `checks` when the commands are forbidden for one purpose: "pip, to install"."""
-    is_narrow = has(r"\b(?:prod\w*|staging|live|shared|real|remote|other|local|large|\w{3,}ly)\b", purpose)
+    is_narrow = has(
+        r"\b(?:prod\w*|staging|live|shared|real|remote|other|local|large|main|master|\w{3,}ly)\b", purpose
+    )
     is_upkeep = has(r"\b(?:publish|remov|updat|upgrad|global)", purpose)
-    installs = has(r"^install\w*(?:$| any)|\b(?:packages?|dependenc\w+|deps)\b", purpose)
+    installs = has(r"^install\w*(?:$| any| things| stuff)|\b(?:packages?|dependenc\w+|deps)\b", purpose)
     installs = installs and not (is_narrow or is_upkeep)
     found: list[Check] = []
     for check in checks:
@@ -144,6 +158,7 @@ def _is_all_of(program: str, purpose: str) -> bool:
     task = without(rf"\b(?:run(?:ning)?|execute|{DETERMINER}|{_ANYTHING})\b ?", purpose)
     if not task:
         return program in ("sudo", "doas")
+    jobs = [job for job, names in JOBS.items() if program in names]
     return any(
-        program in names and whole(rf"(?:{job})[\w-]*(?: check\w*)?", task) for job, names in JOBS.items()
+        whole(rf"(?:auto-?)?(?:{job})[\w-]*(?: check\w*)?", part) for job in jobs for part in items(task)
     )

@@ -11,7 +11,9 @@ _BULLET = re.compile(r"(?:[-*+•>]|\d+[.)]|#+) +(?:\[[ xX]\] )?")
 _EMPHASIS = re.compile(
     r"(?<![\w/*])(\*{1,3}|_{1,2}(?=[A-Z]|[a-z]+ ))(?=[^\s/.*_])(.{1,300}?)(?<![\s/*])\1(?![\w/*])"
 )
-_SETTING = re.compile(r"(?<= )[a-z][\w-]{1,40}: (?:true|false)\b")
+_SETTING = re.compile(
+    r"(?<= )(?:[a-z][\w-]{1,40}: (?:true|false)|(?:# ?)?(?:type|pyright): ?ignore|as any(?! [a-z]+er))\b"
+)
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]*\)")
 _CITATION = re.compile(rf" \({_LINK.pattern}\)")  # It names a page to read, and no example.
 _CROSS = r"[❌🚫⛔✗✘]\ufe0f? ?"
@@ -19,7 +21,7 @@ _DECORATION = re.compile(r"[\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faf
 _STARTS_A_RULE = re.compile(rf"{_CROSS}|Never|NEVER|Do not|Do NOT|DO NOT|Don't|Always|ALWAYS")
 # A dot that stands alone is an operand, as in `git add .`, and `dbg!` is a name.
 _FULL_STOP = re.compile(
-    r"(?<=[^\s.])(?<!e\.g)(?<!i\.e)(?<! etc)(?<!vs)(?:\.(?: |$)|[!?]++(?: (?=[A-Z])|$))"
+    r"(?<=[^\s.])(?<!e\.g)(?<!i\.e)(?<! etc)(?<!vs)(?:\.(?: |$)|(?:!!|\?)[!?]*+ |[!?]++(?: (?=[A-Z])|$))"
     r"|(?<= \.)\.?(?: (?=[A-Z])|$)|(?<=/\.\.\.)\.(?: |$)|[。！]"
 )
 

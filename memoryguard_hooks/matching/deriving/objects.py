@@ -10,6 +10,8 @@ from .programs import PROGRAMS, WORDS
 from .quoting import literal
 from .verbs import DELETE, EDIT, RUN, USE, WRITE, is_verb
 
+_WRITTEN_TO = r"^(?:anything |files )?(?:to|into|in|under|inside) "
+
 
 def direct(predicate: str) -> list[Check]:
     verb, _, rest = predicate.partition(" ")
@@ -42,23 +44,21 @@ def _commands(verb: str, text: str) -> list[Check]:
 
 
 def _files(verb: str, text: str) -> list[Check]:
-    if verb == "make":
-        changes = whole(r"(?:any )?(?:manual |direct )?(?:changes|edits) (?:to|in|under) (.+)", text)
-        return paths.changed(changes[1]) if changes else []
     if verb == "create" or (verb in ("add", "put") and has(r"\bfiles?\b", text)):
         return paths.changed(re.sub(r"(?<=files) to ", " in ", text), "new")
     if whole(DELETE, verb):
         return paths.changed(text, "delete")
     # "Never write Python" names no files, though "never edit Python" does.
-    if not whole(EDIT, verb) or (verb == "write" and not has(r"^(?:to|in|under)|\bfiles\b|[./`]", text)):
+    if not whole(EDIT, verb) or (verb == "write" and not has(rf"{_WRITTEN_TO}|\bfiles\b|[./`]", text)):
         return []
-    return paths.changed(without(r"^(?:to|into|in|under|inside) ", text) if verb == "write" else text)
+    return paths.changed(without(_WRITTEN_TO, text) if verb == "write" else text)
 
 
 def _text(verb: str, text: str) -> list[Check]:
-    if not whole(f"use|call|{WRITE}", verb):
+    if not whole(f"use|call|reference|contain|{WRITE}", verb):
         return []
     things = f"import of {without('^from ', text)}" if verb == "import" else text
+    things = re.sub(r" from (?=\S+/)", " in ", things) if verb == "call" else things
     found = added(things, is_written=whole(WRITE, verb) is not None)
     # With no place named, these may as well be about a message, or one of the agent's tools.
     is_vague = verb == "include" or (verb == "call" and whole(r"\w+_\w+", literal(text)))

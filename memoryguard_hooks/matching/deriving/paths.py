@@ -5,6 +5,7 @@ import re
 from .grammar import (
     DETERMINER,
     JOINER,
+    NARROWS,
     Check,
     each,
     every,
@@ -16,6 +17,7 @@ from .grammar import (
     without,
 )
 from .quoting import is_quoted, literal
+from .spotting import is_stem
 
 PROSE = ["*.md", "*.mdx", "*.rst", "*.txt"]
 TESTS = ["test/", "tests/", "__tests__/", "test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb"]
@@ -27,13 +29,23 @@ _KINDS = {
     "rust": ["*.rs"],
     "ruby": ["*.rb"],
     "kotlin": ["*.kt"],
+    "c": ["*.c", "*.h"],
+    r"c\+\+|cpp": ["*.cpp", "*.cc", "*.hpp", "*.h"],
+    "elixir": ["*.ex", "*.exs"],
     "c#": ["*.cs"],
     "markdown": ["*.md"],
     "shell|bash": ["*.sh"],
     "ya?ml": ["*.yml", "*.yaml"],
     "terraform": ["*.tf"],
-    **{name: [f"*.{name}"] for name in ("go", "java", "php", "swift", "css", "scss", "html", "sql", "json")},
-    "tests?": TESTS,
+    **{
+        name: [f"*.{name}"]
+        for name in ("go", "java", "php", "swift", "dart", "scala", "lua", "tsx", "jsx", "vue")
+    },
+    **{name: [f"*.{name}"] for name in ("css", "scss", "html", "sql", "json")},
+    "vue components?": ["*.vue"],
+    "react components?": ["*.jsx", "*.tsx"],
+    "stylesheets?": ["*.css", "*.scss"],
+    "tests?|test suite": TESTS,
     "dockerfiles?": ["Dockerfile", "Dockerfile.*"],
     "lock ?(?:files?)?": ["*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum"],
     "(?:ci|github(?: actions)?) workflows?": [".github/workflows/"],
@@ -43,22 +55,38 @@ _EXTENSIONS = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|rs|go|rb|java|kt|cs|c|h|cpp|php|swift|css|scss|html|vue|sql|json|ya?ml|toml"
     "|md|sh|tf|tfstate|tfvars|lock|snap|proto|csv|xml|svg|png|pem|key|ipynb|txt|ini|cfg|graphql|plist|pbxproj"
     "|cc|hpp|dart|exs?|scala|lua|svelte|mdx|rst|jsonl|tsv|parquet|sqlite|pdf|jpe?g|nix|hcl|bzl|csproj|sln"
+    "|po|pot|arb|wasm|xcconfig|xcodeproj|storyboard|gemspec|podspec|crt|xlsx|docx|sol|zig|less|sass|j2|rake"
 )
 FILE_NAME = (
     rf".*\.(?:{_EXTENSIONS}|conf|exe|lockb|prisma|gradle|properties)|go\.(?:mod|sum)|\.[a-z][\w.*-]+|\*.*\..+"
-    r"|[A-Z][a-z]+file|LICEN[CS]E|CODEOWNERS|CNAME|node_modules"
+    r"|[A-Z][a-z]+file|LICEN[CS]E|CODEOWNERS|CNAME|Package\.resolved|VERSION|NOTICE|node_modules"
+    r"|__(?:snapshots|generated|pycache)__"
 )
-_FILES = r"(?:files?|code|sources?|scripts?|modules?|contents?|anything|everything)"
-_FOLDER = r"(?:director(?:y|ies)|folders?|dirs?|trees?)"
+_FILES = r"(?:files?|code|sources?|scripts?|modules?|contents?|anything|everything|stuff|things)"
+_FOLDER = r"(?:director(?:y|ies)|folders?|dirs?|(?:sub)?trees?)"
 _INSIDE = r"(?:in|under|inside(?: of)?|within|below|beneath|from|of|matching)"
 # These say why the files are protected, and so leave none of them out.
 _DESCRIBED = (
     rf"^(?:(?:any of|{DETERMINER}|(?:auto-?)?generated|vendored|built|compiled|existing|new|entire|whole"
+    r"|committed(?= \w+ code)|(?:repo|project)'s(?! root)|(?:old|past|applied|committed|merged)(?= migration)"
     r"|(?-i:[A-Z])\w+'s) )+"
 )
 _ROOT = r"(?:top-level|(?:repo(?:sitory)? |project )?root(?:-level|'s)?)"
-_USUAL_FOLDERS = r"src|lib|docs|dist|vendor"
-_NO_FOLDER_NAMES = r"home|root|parent|current|working|project|same|source|output|wrong"
+_USUAL_FOLDERS = (
+    r"src|lib|docs|dist|vendor|app|build|pkg|cmd|internal|public|assets|scripts|infra|components|fixtures"
+    r"|target|third[_-]party|testdata"
+)
+_WHAT_IT_IS = (
+    r"package|crate|app|library|(?:sub)?module|chart|service|translation|spec|config|manifest|template|doc"
+    r"|project"
+)
+# Files of these kinds get a folder to themselves.
+_KEPT_APART = (
+    r"(?:\w+ )?(?:config|translation|template|manifest|chart|schema|binding|stub|asset|mock|proto|workflow"
+    r"|image|dotfile|data|dataset|baseline|recording|cassette|certificate|cert|key)"
+)
+_IN_THE_HOME = r"\.(?:(?:zsh|bash|vim)rc|(?:bash_|z)?profile|gitconfig)"
+_NO_FOLDER_NAMES = r"home|root|parent|current|working|project|same|source|output|wrong|main|other"
 
 
 def changed(text: str, only: str = "") -> list[Check]:
@@ -86,11 +114,13 @@ def globs(text: str) -> list[str]:
         kind = without(_DESCRIBED, nested[1])
         # In "the workflows in .github/workflows/" the noun only says what the folder holds.
         noun = without(rf"^(?:ci|database|db) |s?(?: {_FILES})?$", kind).lower()
-        holds_them = whole(r"migration|snapshot|fixture", noun)
+        is_mixed = any(whole(r"(?:src|app|lib|packages)/?|.*\w\.\w+", folder) for folder in folders)
+        holds_them = whole(r"migration|snapshot|fixture", noun) or (whole(_KEPT_APART, noun) and not is_mixed)
         if (
             whole(_FILES, kind)
             or holds_them
-            or (noun.isalpha() and all(noun[:6] in folder for folder in folders))
+            or (has(r"generated|vendored", nested[1]) and not globs(kind))
+            or (whole(r"[a-z ]+", noun) and all(w[:6] in folder for w in noun.split() for folder in folders))
         ):
             return folders
         if inner := every(kind, _glob):
@@ -99,6 +129,8 @@ def globs(text: str) -> list[str]:
     if rooted := whole(rf"(?:(.+?)(?:{JOINER}))?(?:the )?{_ROOT} (.+(?:{JOINER}).+)", text):
         before, after = globs(rooted[1]) if rooted[1] else [], globs(rooted[2])
         return [*before, *map(_at_root, after)] if after and (before or not rooted[1]) else []
+    if (shown := whole(r"[\w -]+ such as (.+)", text)) and not NARROWS.search(text.split(" such as ")[0]):
+        return globs(shown[1])
     # In "Python or Go files" the noun belongs to both.
     last = whole(rf".+ ({_FILES}|{_FOLDER})", text)
     return every(text, lambda item: _glob(item) or (_glob(f"{item} {last[1]}") if last else []))
@@ -106,9 +138,15 @@ def globs(text: str) -> list[str]:
 
 def places(text: str) -> list[str]:
     """After "in", a folder needs no slash to be one."""
-    return globs(text) or every(
-        text, lambda item: [f"{literal(item)}/"] * bool(whole(_USUAL_FOLDERS, literal(item)))
-    )
+    return globs(text) or every(text, _place)
+
+
+def _place(item: str) -> list[str]:
+    package = whole(r"(?:the|our) (\S+) (?:package|crate)", item)
+    name = literal(package[1] if package else item)
+    is_package = package and name.islower() and is_stem(name) and not whole(_NO_FOLDER_NAMES, name)
+    is_folder = is_package or whole(_USUAL_FOLDERS, name)
+    return [f"{name}/"] if is_folder else _glob(item)
 
 
 def _within(inner: list[str], outer: list[str]) -> list[str]:
@@ -129,7 +167,7 @@ def _glob(item: str) -> list[str]:
         return list(map(_at_root, _glob(rooted[1])))
     item = re.sub(r"(?i)^(?=workflow files?$)", "CI ", item)  # A workflow alone may be any program's.
     # After a slash, a noun only says what the folder is: "the legacy/ package".
-    folder = whole(r"(\S+) (?:package|crate|app|library|submodule)", item)
+    folder = whole(rf"(?:\w+ {_FOLDER} (?=\S+$))?(\S+)(?: (?:{_WHAT_IT_IS})s?)?", item)
     if folder and "/" in literal(folder[1]):
         item = folder[1]
     parts = whole(
@@ -155,6 +193,8 @@ def _named(word: str, noun: str) -> list[str]:
         return [f"*{name}"]
     if name == ".env" and noun == "files":
         return [".env", ".env.*"]
+    if re.fullmatch(_IN_THE_HOME, name):
+        return [name, f"~/{name}"]
     if name in ("README", "CHANGELOG"):
         return [f"{name}.md"]
     # Bare, "and/or", "CI/CD" and "client/server code" are prose.

@@ -40,7 +40,8 @@ def _by_verb(predicate: str) -> list[str]:
             not tail or tail[0] == "-" or verb in PROGRAMS
         )
         is_parallel = tail and has(r"^\w+ing ", predicate) and whole(r"[a-z]+ing", verb) and "," in joiner
-        if not (is_verb(verb) or is_parallel) or is_in_a_command:
+        is_a_noun = not tail and verb.endswith("ing") and not has(r"^\S+ing\b", predicate)  # "Or staging".
+        if not (is_verb(verb) or is_parallel) or is_in_a_command or is_a_noun:
             groups[-1] += joiner + part
         elif joiner == " and " and " " in groups[-1]:
             return [predicate]  # "Never edit a and push" forbids doing both.

@@ -8,35 +8,49 @@ from .paths import places
 from .predicates import forbidden
 from .quoting import DASH, is_quoted, literal
 from .spotting import is_stem
+from .verbs import with_simple_verb
 
 _PERSON = r"(?:me|us|I|we|(?:the |a )?(?:user|human|maintainer|owner|operator|developer)s?)"
 _WHOSE = r"(?:my|our|an?|the|explicit|express|prior|written|direct|(?:user|human|maintainer|owner)(?:'s)?)"
 LEAVE = (
-    rf"(?:{_WHOSE} )*(?:permission|approval|consent|confirmation|sign-?off|go-ahead|ok|okay|say-so"
+    rf"(?:{_WHOSE} )*(?:permission|approval|consent|confirmation|sign[- ]?off|go[- ]ahead|ok|okay|say[- ]so"
+    r"|yes|blessing|green light|thumbs[- ]up"
     rf"|authori[sz]ation|request|instructions?)(?: (?:from|of|by) {_PERSON})?"
 )
 ASKING = (
-    rf"(?:ask(?:ing)?|(?:double-)?check(?:ing)? (?:in )?with|confirm(?:ing)?(?: with)?|consult(?:ing)?)"
-    rf"(?: {_PERSON})?(?: for {LEAVE})?"
+    r"(?:(?:ask(?:ing)?|prompt(?= before)|(?:double[- ]?)?check(?:ing)? (?:(?:in |back )?with|in)"
+    r"|confirm(?:ing)?(?: with)?"
+    rf"|consult(?:ing)?(?: with)?)(?: {_PERSON})?(?: for {LEAVE})?"
+    rf"|(?:ping|tell|warn|prompt|notify|(?:talk|speak)(?:ing)? (?:to|with))(?:ing)? {_PERSON}"
+    rf"|let(?:ting)? {_PERSON} know|giv(?:e|ing) {_PERSON} a (?:heads[- ]up|shout)"
+    rf"|(?:run(?:ning)?|clear(?:ing)?) (?:it|that) (?:by|past|with) {_PERSON}|checking)"
 )
-_TELLS = r"(?:ask|tell|told|say|said|request|instruct|approve|confirm|allow|permit|authori[sz]e|agree)\w*"
+_TELLS = (
+    r"(?:ask|tell|told|say|said|request|instruct|approve|confirm|allow|permit|authori[sz]e|agree|ok|sign)\w*"
+)
 TOLD = (
     rf"(?:(?:{_PERSON}|you)(?:'ve|'re| have| has| are| were)? )?(?:been |being )?(?:\w+ly )?"
-    rf"(?:{_TELLS}|(?:gives?|have|get) {LEAVE})"
-    rf"(?: (?:you|to|so|it|for|that|do|otherwise|by {_PERSON}|\w+ly))*"
+    rf"(?:{_TELLS}|(?:gives?|given|have|get) (?:you )?{LEAVE})"
+    rf"(?: (?:you|to|so|it|for|that|do|otherwise|off|go|yes|ok|okay|by {_PERSON}|\w+ly))*"
 )
 _WITH_LEAVE = (
-    rf",? (?:without (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD}|me)"
+    rf",? (?:(?:without|before) (?:first )?(?:(?:getting |obtaining )?{LEAVE}|{ASKING}|{TOLD}|me)"
     rf"|(?:unless|until|except (?:when|if)) {TOLD}(?: such as .*)?"
     rf"|(?:unless|until) {_PERSON}(?:'s)? (?:\w+ ){{0,3}}{_TELLS}[^,]*"
-    r"|unasked|unprompted|on your own(?: initiative)?|automatically)(?: first| beforehand)?(?=$|,| such as)"
+    rf"|(?:unless|until) {_PERSON}(?:'ve| have)? (?:reviewed|looked|checked)(?: it)?"
+    r"|behind my back|unasked|unprompted|on your own(?: initiative)?|automatically)"
+    r"(?: first| beforehand)?(?=$|,| such as)"
 )
 _EMPHASIS = (
-    r",? (?:(?:not )?ever|directly|manually|by hand|straight|yourself|itself|here|at all|any ?more|again"
+    r",? (?:(?:not )?ever|right(?= (?:on|to|in))|directly|manually|by hand|straight|yourself|itself|here"
+    r"|at all|any ?more|again"
     r"|either$|now|please|(?:or|and) (?:(?:any|every)thing (?:in|inside|under) it|its contents)"
     r"|(?:in|on) any (?:form|way|namespace|branch|environment)|(?:under|in) any circumstances?|for any reason"
-    rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|within) {HERE}"
-    r"|for (?:anything|everything)$|anywhere$|(?:from|in) (?:the|a|your) (?:shell|terminal|command line)"
+    rf"|at any time|of any kind|at all costs|no matter what|(?:anywhere )?(?:in|for|on|of|within) {HERE}"
+    r"|for (?:anything|everything)$|(?:any|every)where$|all over the place|(?:lying |laying )?around$"
+    r"|behind$|whatsoever|from (?:here|your side)|on (?:this server|anything$)|otherwise(?= \w+ )"
+    r"|on my (?:checkout|machine|laptop)|by (?:you|an agent|agents|the agent)|(?:every|each) "
+    r"(?:single )?time$|(?:from|in) (?:the|a|your) (?:shell|terminal|command line)"
     r"|in your responses?|to (?:prevent|ensure) .*|for \w+ reasons"
     r"|(?<!not )(?:not )?even (?:if|when|for|in|on|to|once)\b.*)(?![\w'-])"
 )
@@ -45,6 +59,8 @@ _ON_THIS_MACHINE = (
     r"^((?:run|publish|deploy) .*?)"
     r" (?:locally|(?:from|on) (?:your|an?|this|my) (?:own |local |dev )?(?:machine|laptop|computer))\b"
 )
+# What a pull request brings in is no push.
+_UNREVIEWED = r"^(push\w* .*\bto .+) without (?:going through )?an? (?:PR|MR|(?:pull|merge) request)$"
 # Words that stand for a flag: "in watch mode (--watch)", "with a recursive flag", "in the billing namespace".
 _FLAGS_IN_WORDS = {
     rf" (?:in|with|as|against)(?: [a-z]+){{1,4}} such as (?={DASH})": " with ",
@@ -68,8 +84,9 @@ def plain(text: str) -> str:
 
 def qualified(predicate: str, action: str) -> list[Check]:
     """The checks for a prohibition with all that qualifies it, or none if any of that is not understood."""
-    predicate = re.sub(_SAID_TWICE, r"\1\3", plain(predicate))
+    predicate = re.sub(_SAID_TWICE, r"\1\3", with_simple_verb(plain(predicate)))
     predicate = re.sub(r"(?i)^(?:automatically|proactively) (.+)", r"\1 unasked", predicate)
+    predicate = re.sub(_UNREVIEWED, r"\1", predicate)
     predicate = re.sub(_ON_THIS_MACHINE, r"\1", predicate)
     for words, flag in _FLAGS_IN_WORDS.items():
         predicate = re.sub(words, flag, predicate)

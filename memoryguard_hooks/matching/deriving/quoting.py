@@ -17,7 +17,8 @@ _SPAN = re.compile(
 def hidden(text: str) -> str:
     """`text` with every quotation between backticks, whatever its marks were."""
     text = text.translate(dict.fromkeys(_SHOW, " "))
-    return _SPAN.sub(lambda span: quoted("".join(span.groups("")).strip()), text)
+    text = _SPAN.sub(lambda span: quoted("".join(span.groups("")).strip()), text)
+    return re.sub(r"(?<=[^\s]`)'?ing\b", "", text)  # As in "before `git push`ing".
 
 
 def quoted(text: str) -> str:

@@ -3,19 +3,20 @@
 import re
 
 from . import commands
-from .acts import act
+from .acts import act, is_for_a_branch
 from .grammar import CONDITION, DETERMINER, NARROWS, has, items, whole, without
 from .paths import globs
-from .programs import RIVALS
+from .programs import PROGRAMS, RIVALS, WORDS
 from .qualifiers import plain
-from .quoting import literal, quoted
-from .spotting import FLAG, pattern
+from .quoting import is_quoted, literal, quoted
+from .spotting import FLAG, is_stem, pattern
 from .stances import AGENT, Ban
-from .verbs import is_verb
+from .verbs import is_verb, plain_form
 
 _ORDER = rf"(?:please )?(?:(?:{AGENT}|this (?:project|repo\w*)) )?(?:must |should )?(?:always |only )?"
 _BY = r"(?:with|through|via|using|under)"
-_CHORE = r"(?:run|install|add|manage|format|lint|build|test|search)\b"
+_CHORE = r"(?:run|install|add|manage|format|lint|build|test|search|type[- ]?check)\b"
+_WHEN_AT_A_CHORE = r"(?i) when (?=(?:install|search|format|lint|add)t?ing(?: \w+)?$|running tests$)"
 _NEEDS_A_FLAG = (
     rf"{_ORDER}(?:run|use|call|invoke) (?P<command>.+?) (?:only )?with (?P<flag>.+)",
     rf"{_ORDER}(?:pass|add|use|give|include) (?P<flag>.+?) "
@@ -26,6 +27,24 @@ _NEEDS_A_FLAG = (
     r"(?:have|use|include|carry|get|pass|needs|takes|(?:be \w+|run) with) (?P<flag>.+)",
     r"(?P<command>.+?) (?:may|must|should|can) only (?:be \w+|run) with (?P<flag>.+)",
     r"every (?P<command>.+?) (?:needs|takes|gets) (?P<flag>.+)",
+)
+
+# Other ways to put one command in the place of another.
+_SUBSTITUTES = dict.fromkeys(
+    [
+        r"(?:swap|replace) (?P<old>.+?) (?:for|with) (?P<new>.+)",
+        r"(?P<new>\S+(?: \w+)?) (?:>|replaces|has replaced) (?P<old>.+)",
+        r"(?P<old>.+?) (?:has been|was|is) replaced (?:by|with) (?P<new>.+)",
+        rf"{_ORDER}use (?P<new>.+?) (?:over|wherever you(?:'d| would)(?: have)? used?) (?P<old>.+)",
+        r"the (?:right|correct|only|proper) (?:way|command|tool)"
+        r"(?: to \w+(?: \w+)?)? is (?P<new>.+?),? not (?P<old>.+)",
+        r"we(?:'ve| have)? (?:switched|moved|migrated) from (?P<old>\S+) to (?P<new>\S+)",
+        r"(?:always )?(?:it'?s|it is|we are(?: on| using)?|this is|(?:stick|go) (?:to|with)|go through) "
+        r"(?:an? )?(?P<new>.+?)"
+        r"(?: (?:project|repo|shop))?,? (?:(?:and )?not|instead of|rather than) (?:an? |calling |running "
+        r"|using )?(?P<old>.+?)(?: one)?",
+    ],
+    r"use \g<new>, not \g<old>",
 )
 
 _NOT_YET = r"(?:never|do not|don'?t) (?P<then>.+?)"
@@ -70,11 +89,19 @@ def _ordered(clause: str) -> Ban | None:
 def implied(clause: str, previous: str) -> Ban | None:
     if found := _ordered(clause):
         return found
+    if wrapped := whole(rf"{_ORDER}(run .+ {_BY} .+?),? not (?:directly|bare|on its own|by itself)", clause):
+        return _needed_form(wrapped[1])
     # "Use pnpm, never npm" leaves out the verb, and whatever narrows the first half narrows the second.
     if short := whole(r"never (.+)", clause):
-        found = None if is_verb(short[1].split(" ")[0]) else _contrast(plain(f"{previous}, not {short[1]}"))
+        # A task that opened the sentence stands at the end of both.
+        task = re.search(r" (?:for|to) \w+(?: \w+s)?$", previous)
+        other = short[1].removesuffix(task[0]) if task else short[1]
+        found = None if is_verb(other.split(" ")[0]) else _contrast(plain(f"{previous}, not {other}"))
         return found and found._replace(is_loose=False)
-    clause = plain(clause)
+    clause = re.sub(r"(?i)^(.+), always$", r"always \1", plain(clause))
+    for shape, order in _SUBSTITUTES.items():
+        if (said := whole(shape, clause)) and commands.is_known(said["old"]):
+            clause = said.expand(order)
     if found := _contrast(clause):
         return found
     if not has(r"\b(?:always|must|only|every|exclusively)\b", clause):
@@ -86,24 +113,35 @@ def _contrast(clause: str) -> Ban | None:
     said = whole(rf"{_ORDER}(.+?),? (?:(?:and |but )?not|instead of|rather than|in place of) (.+)", clause)
     if not said:
         return None
-    good, bad = said[1], without(rf"^(?:(?:{_BY}|as|by|running|calling) )+", said[2])
+    good, bad = said[1], without(rf"^(?:(?:{_BY}|as|by|running|calling|invoking) )+", said[2])
+    good = without(r" such as .+", good) if commands.is_known(bad) else good
+    if has(r"^(?:push|commit)t?ing ", bad) and not CONDITION.search(good):
+        return Ban([bad]) if any(map(is_for_a_branch, act(re.sub(r"t?ing ", " ", bad, count=1)))) else None
     # "For formatting, use a, not b" has had its task put last.
-    if (moved := whole(r"(.+?) ((?:for|to) \w+)", bad)) and not NARROWS.search(good):
+    bad = re.sub(_WHEN_AT_A_CHORE, " for ", bad)
+    if (moved := whole(r"(.+?) ((?:for|to) \w+(?: \w+s)?)", bad)) and not NARROWS.search(good):
         good, bad = f"{good} {moved[2]}", moved[1]
+    bad = re.sub(r"^importing ", "import of ", bad)
+    bad = quoted(bad) if bad in WORDS and good.split(" ")[-1] in PROGRAMS else bad  # "Use just, not make".
     if edits := whole(r"(?:edit|modify|change) (.+)", good):
         return Ban([f"edit {bad}"]) if globs(edits[1]) else None
-    good = f"use {good}" if pattern(good) and pattern(bad) else good  # "npm ci, not npm install"
+    if passive := whole(rf"(.+?) (?:is|are|gets?|(?:must|should) be) (\w+) ({_BY} .+)", good):
+        good = f"{plain_form(passive[2])} {passive[1].lower()} {passive[3]}"
+    # Without a verb: "npm ci, not npm install", "uv for packages, not pip".
+    tool = good.split(" for ")[0]
+    if (pattern(tool) and pattern(bad)) or (commands.is_known(bad) and (is_stem(tool) or is_quoted(tool))):
+        good = f"use {good}"
     parts = whole(rf"(?P<task>{_CHORE}.*?)(?: only)? {_BY} (?P<good>.+)", good) or whole(
-        r"(?:uses?|run|call) (?P<good>.+?)(?: (?:to|for) (?P<task>.+))?", good
+        r"(?:uses?|be using|run|call) (?P<good>.+?)(?: (?:to|for) (?P<task>.+))?", good
     )
     # A shell that is set against something is a language to write in.
     if not parts or whole(r"bash|zsh|sh", literal(bad)):
         return None
     task = parts["task"] or ""
-    if NARROWS.search(parts["good"]) or CONDITION.search(task):
+    if (NARROWS.search(parts["good"]) and parts["good"] not in PROGRAMS) or CONDITION.search(task):
         return Ban([])
     # A task that is all that the other command does leaves none of its uses out.
-    if whole(rf"(?:(?:run(?:ning)? )?(?:{DETERMINER} )?(?:tests|scripts|commands|python))?", task):
+    if whole(rf"(?:(?:run(?:ning)? )?(?:{DETERMINER} )?(?:tests|scripts|commands|python|things))?", task):
         reading = f"use {bad}"
     else:
         reading = f"use {bad} for {task}" if f" for {task}" in good else f"{task} with {bad}"

@@ -20,6 +20,8 @@ _MANAGERS = {*INSTALLERS, "npx"}
 
 def is_advice(clause: str) -> bool:
     """Whether a clause says what to do, and not what happens."""
+    if has(r"^not? |\b(?:hate|burn(?:ed|t)|bitten|you keep|ran|last time)\b", clause):
+        return False
     has_subject = has(r"^(?:`|\w+ing |it\b|they |that |which |because |since |as )", clause)
     describes = has_subject or has(rf"\b(?:{FINITE})\b", clause) or clause.split(" ")[0] in PROGRAMS
     return not describes or has(r"\b(?:use|uses|instead|prefer|always)\b", clause)
@@ -28,6 +30,9 @@ def is_advice(clause: str) -> bool:
 def is_about_the_bare_form(clause: str, check: Check) -> bool:
     command = check.get("command", "")
     is_direct = " " not in command and has("directly", clause)
+    # "Never push directly" leaves out the branch.
+    is_anywhere = command in ("git push", "git commit") and "branch" not in check
+    is_direct |= is_anywhere and has(r"^(?!.*(?:git|`)).*\bdirect", clause)
     return bool(command) and (is_direct or has(r"\b(?:bare|plain)\b", clause))
 
 
@@ -59,7 +64,8 @@ def sparing(check: Check, better: str) -> Check | None:
         return excepting(check, [f"{banned} {better}"]) if commands.flags(better) else None
     words = (pattern(quoted(better), is_run=True) or better).split()
     if words[1:] in (["run"], ["exec"]) and banned.split()[0] not in _MANAGERS:
-        words.append(banned)
+        # An `exec` may take operands of its own, before a `--`.
+        words += ["*", "--", banned] if words[1] == "exec" and words[0] not in _MANAGERS else [banned]
     line = " ".join(words)
     if not line or not _stops(check, line):
         return check

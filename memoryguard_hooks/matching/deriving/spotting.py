@@ -15,21 +15,22 @@ _NAME = r"[a-z][\w.+-]*|[\w./-]+\.(?:py|js|ts|rb)"
 _PLACEHOLDER = r"<[^<>]+>|\{[^{}]+\}|\$\w+|(?<= )(?:path/to\S*|(?!HEAD|POST|PUT|DELETE)[A-Z][A-Z_]*(?!\S))"
 _BEFORE = (
     rf"^(?:(?:{DETERMINER}|explicit|plain|bare|raw|direct|system|global|legacy|old|obsolete|deprecated"
-    r"|standalone|commands?) )+"
+    r"|standalone|commands?|(?:globally|system|locally)[- ]installed) )+"
 )
-_AFTER = r" (?:(?:sub)?commands?|cli|scripts?|tool|binary|flags?|options?|switch|target)$"
+_AFTER = r" (?:(?:sub)?commands?|cli|scripts?|tool|binary|flags?|options?|switch|target|stuff|things)$"
 # Subcommands are bare stems, so an ending gives prose away: "docker containers", "make existing".
 _INFLECTED = r"(?!status|pods|logs|secrets|deps|embed)(?:[a-z]{2,}[^\Ws]s|[a-z]{3,}(?:ing|ed))"
 # A countable noun needs an article, so after "run" only these and names can stand without one.
 _UNCOUNTED = (
     r"code|software|work|lint|build|test|coverage|cleanup|validation|analysis|sql|data|ahead|server|suite"
 )
+_SUBCOMMAND = r"deploy|destroy|remove|delete|publish|push|reset|up|down|install|[a-z]+[.:][a-z.:]+"
 _ADJECTIVE = r"(?:ive|ous|al|ful|ble|ic|y)$|-|^(?:un|(?:long|full|slow|new|old)$)"
 
 
 def pattern(item: str, *, is_run: bool = False) -> str:
     """The pattern for one command, or "" if the words may be something else."""
-    head = _head(item)
+    head = _head(re.sub(r"(?i)^(?:the )?(\S+) (make|just|rake) (?:target|recipe|task)$", r"\2 \1", item))
     text = literal(head).removeprefix("$ ")
     if has(r"^(?:sudo )?(?:rm|chmod|chown|git (?:add|rm)) ", text):  # The shell's star, and not a pattern's.
         text = re.sub(r"(?<= )([.~]?/|\.)?\*(?!\S)", r"\1\\*", text)
@@ -44,6 +45,9 @@ def pattern(item: str, *, is_run: bool = False) -> str:
     if re.fullmatch(_SETTING, words[0]) and not words[1:]:
         return f"{words[0]}{'*' * words[0].endswith('=')} *"
     is_marked = head.startswith("`")
+    if re.match(r"[A-Z][a-z]+ (?!Compose)[A-Z][a-z]", head):  # A product's name: "Expo Router".
+        return ""
+    words = [word.replace("Compose", "compose") for word in words]
     is_language = whole("python|node|perl", words[0]) and not is_run
     if words[0].lower() in PROGRAMS - WORDS and not (is_marked or is_language):
         words[0] = words[0].lower()
@@ -66,8 +70,9 @@ def pattern(item: str, *, is_run: bool = False) -> str:
 def _is_known(words: list[str], is_sure: bool) -> bool:
     if words[0] not in WORDS:
         return words[0] in PROGRAMS
-    takes_subcommands = words[0] in ("go", "make", "bundle", "flutter", "php")
-    return is_sure or (takes_subcommands if words[1:] else words[0] == "black")
+    if is_sure or not words[1:]:
+        return is_sure or words[0] == "black"
+    return words[0] in ("go", "make", "bundle", "flutter", "php") or bool(whole(_SUBCOMMAND, words[1]))
 
 
 def _has_its_form(words: list[str], is_marked: bool, is_run: bool) -> bool:
@@ -81,6 +86,8 @@ def _has_its_form(words: list[str], is_marked: bool, is_run: bool) -> bool:
     if is_run:
         # "Never run `build`" means a script or a target, and not a program.
         is_marked = is_marked and (bool(operands) or not whole(f"{_UNCOUNTED}|dev|start|deploy", program))
+        if "-" in program and program.split("-")[0] in PROGRAMS - WORDS:  # One of a tool's family.
+            return is_marked or not re.fullmatch(_INFLECTED, program.rpartition("-")[2])
         return is_marked or any(re.search(r"\w[_.:]\w", word) for word in words[:2])
     return is_marked and bool(operands) and all(map(is_stem, words))
 

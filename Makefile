@@ -4,11 +4,13 @@ BENCH := .bench/bin/python benchmarks
 HELD_OUT := benchmarks/data/heldout
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	@modelcontextprotocol/server-memory@2026.8.31
+PLATFORMS := x86_64-unknown-linux-musl \
+	$(foreach cpu,x86_64 aarch64,$(cpu)-unknown-linux-gnu $(cpu)-apple-darwin $(cpu)-pc-windows-msvc)
 
 # Or each of pytest's workers compiles all the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test pytest lint hosts bench
+.PHONY: demo quick test pytest lint hosts bench resolve
 
 demo: .venv/installed
 	@$(BIN)/memoryguard demo
@@ -64,6 +66,13 @@ bench: .venv/installed-dev
 	$(BENCH)/soak.py
 	MODEL_RUNS=500 MODEL_SEED=1 $(BIN)/pytest tests/governance/test_model.py
 	$(if $(LOCOMO),$(BENCH)/locomo.py $(LOCOMO) --semantic,@echo "For LoCoMo, name its file: make bench LOCOMO=locomo10.zip")
+
+# Needs uv. Wheels alone, since most users have no compiler.
+resolve:
+	for python in 3.11 3.12 3.13 3.14 3.15; do for platform in $(PLATFORMS); do \
+		uv pip compile --quiet pyproject.toml --extra all --only-binary :all: \
+			--python-version $$python --python-platform $$platform >/dev/null || exit; \
+	done; done
 
 hosts: $(if $(shell command -v npm),.hosts/installed)
 

@@ -46,9 +46,8 @@ def fake_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.setenv("LANG", "C.UTF-8")
-    if sys.platform == "win32":  # There the data directory does not follow the home.
+    if sys.platform == "win32":
         monkeypatch.setenv("USERPROFILE", str(home))
-        monkeypatch.setenv("MEMORYGUARD_HOME", str(tmp_path / "data"))
     monkeypatch.chdir(home)
     return home
 

@@ -51,6 +51,7 @@ class Cursor(NestedHooksProvider):
     context_at_guard = False
     reaches_subagents = False
     redirect_by_hook = True
+    pipes_through_powershell = True
     context_limit = 9_000
     events = EVENTS
     guarded_tools = ("Shell", "Write", "Edit", "StrReplace", "Delete", "ApplyPatch")
@@ -112,9 +113,11 @@ class Cursor(NestedHooksProvider):
         if gated and (not self.watches(kind, tool) or payload.get("failure_type") == "permission_denied"):
             return None
         roots = [_path(str(root)) for root in payload.get("workspace_roots") or []]
+        roots = [root for root in roots if "\ufffd" not in root]  # A code page has lost a part of its name.
         cwd = (
             _path(text_field(tool_input, "working_directory") or text_field(payload, "cwd")) if gated else ""
         )
+        cwd = "" if "\ufffd" in cwd else cwd
         event = Event(
             kind,
             payload,

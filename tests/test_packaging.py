@@ -18,3 +18,11 @@ def test_every_package_reaches_the_wheel():
         for path in (ROOT / folder).rglob("__init__.py"):
             name = ".".join(path.parent.relative_to(ROOT).parts)
             assert (name if folder == "memoryguard_hooks" else f"memoryguard_hooks.{name}") in listed
+
+
+def test_all_leaves_out_what_has_no_wheels_on_some_platforms():
+    """`make resolve` asks uv's resolver about the rest."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    named = extras["all"][0].partition("[")[2].rstrip("]").split(",")
+    assert "onnxruntime" not in str([project["dependencies"], *(extras[name] for name in named)])

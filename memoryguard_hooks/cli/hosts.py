@@ -102,7 +102,7 @@ def _states(context: Context, names: tuple[str, ...]) -> list[Row]:
     return states
 
 
-@command("repair")
+@command("repair", sets_up=True)
 @names_argument
 @dry_run_option
 @click.option(
@@ -159,7 +159,7 @@ def _alias(name: str, operation: str, target: str) -> click.Command:
         edit_hosts(context, operation, names, dry_run)
 
     run.__doc__ = f"The same as `provider {target}`."
-    return command(name)(provider_option(dry_run_option(run)))
+    return command(name, sets_up=target == "repair")(provider_option(dry_run_option(run)))
 
 
 @command("mode")

@@ -10,6 +10,7 @@ from ..operations.catalog import encode, failure, success
 from ..system import stray_output
 from ..system.errors import MemoryGuardError, explained, notes_of
 from ..system.home import data_directory
+from ..system.streams import print_any_text
 from ..system.version import __version__
 from . import (
     backup,
@@ -92,6 +93,7 @@ def build() -> click.Group:
 
 
 def run() -> None:
+    print_any_text()
     try:
         sys.exit(build().main(prog_name="memoryguard", standalone_mode=False))
     except click.ClickException as error:

@@ -12,6 +12,7 @@ from ..app import App
 from ..memory import checkouts
 from ..memory.context import OPERATOR, Caller, Context
 from ..operations.catalog import encode, success
+from ..storage.database import require_sqlite
 from ..system.home import data_directory
 
 # A memory must not be able to move the cursor or retitle the terminal.
@@ -41,15 +42,29 @@ def _operator_context() -> Context:
     return Context(app, caller, checkouts.workspace(checkouts.here()), settings=app.settings)
 
 
-def command(name: str, *, free_text: bool = False) -> Callable[[Callable[..., None]], click.Command]:
+def _prepare_the_machine() -> None:
+    from ..maintenance import moving
+
+    require_sqlite()
+    if news := moving.out_of_app_data(data_directory()):
+        click.echo(printable(news), err=True)
+        operator_app.cache_clear()
+
+
+def command(
+    name: str, *, free_text: bool = False, sets_up: bool = False
+) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command of a function whose first argument is the operator's `Context`.
 
-    With `free_text`, an argument may start with a dash, as in `memory search --no-verify`.
+    With `free_text`, an argument may start with a dash, as in `memory search --no-verify`. One that `sets_up`
+    hosts first makes sure of SQLite and of the data directory's place.
     """
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(**arguments: Any) -> None:
+            if sets_up and not arguments["dry_run"]:
+                _prepare_the_machine()
             with _operator_context() as context:
                 function(context, **arguments)
                 if context.settings.error:

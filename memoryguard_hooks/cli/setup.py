@@ -18,7 +18,7 @@ from .tasks import progress_bar
 _FIRST_TRY = "and tell it something that should last, such as `remember: we deploy on Tuesdays`."
 
 
-@command("setup")
+@command("setup", sets_up=True)
 @click.option("--yes", is_flag=True, help="Ask nothing, and take the safe defaults.")
 @click.option("--dry-run", is_flag=True, help="Show what it finds, and change nothing.")
 def setup(context: Context, yes: bool, dry_run: bool) -> None:

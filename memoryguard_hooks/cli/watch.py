@@ -3,6 +3,8 @@
 import contextlib
 import os
 import time
+from collections.abc import Iterator
+from functools import partial
 
 from ..extension.resources import Watch
 from ..memory.context import Context
@@ -18,20 +20,36 @@ def watch(context: Context) -> None:
 
 
 def _follow(context: Context) -> None:
-    import watchfiles
-
     folders = list(dict.fromkeys(each.folder for each in _watches(context)))
     show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl+C.")
     behind = set(folders)
-    # The first timeout comes once the watch is in place, so nothing between the two is missed.
-    for changes in watchfiles.watch(*folders, yield_on_timeout=True, rust_timeout=500):
-        due = behind | {folder for folder in folders if any(path.startswith(folder) for _, path in changes)}
+    for paths in _changes(folders):
+        due = behind | {folder for folder in folders if any(path.startswith(folder) for path in paths)}
         if due:
             # Asked anew, since the user may have withdrawn a folder meanwhile.
             with context.elsewhere(context.workspace) as now:
                 behind = {
                     each.folder for each in _watches(now) if each.folder in due and not _caught_up(each)
                 }
+
+
+def _changes(folders: list[str]) -> Iterator[list[str]]:
+    """The paths that have changed, twice a second at least. The first come once the watch is in place."""
+    import watchfiles
+
+    watching = partial(watchfiles.watch, yield_on_timeout=True, rust_timeout=500)
+    with contextlib.suppress(PermissionError):
+        yield from ([path for _, path in changes] for changes in watching(*folders))
+        return
+    # Linux's watch ends at the first folder that we may not read, such as a database's. So name the others.
+    while readable := {path for folder in folders for path, _, _ in os.walk(folder)}:
+        missed = folders
+        with contextlib.suppress(FileNotFoundError):  # One went in between.
+            for changes in watching(*readable, recursive=False):
+                yield [*missed, *(path for _, path in changes)]
+                missed = []
+                if any(kind == watchfiles.Change.added and os.path.isdir(path) for kind, path in changes):
+                    break
 
 
 def _watches(context: Context) -> list[Watch]:

@@ -17,8 +17,10 @@ from collections.abc import Callable
 
 from ..hosts.events import Event, EventKind, Reply
 from ..hosts.launcher import PROBE_VARIABLE, note_arrival
+from ..system import platforms
 from ..system.errors import MemoryGuardError, explained, log_error
 from ..system.hints import TYPE_CHECKING, choices
+from ..system.home import data_directory
 from ..system.settings import MODE, Settings
 from ..system.streams import claim_stdout
 from ..text.framing import inert
@@ -46,7 +48,7 @@ def main() -> None:
     kinds: dict[str, EventKind] = {kind: kind for kind in choices(EventKind)}
     if len(sys.argv) != 4 or sys.argv[3] not in kinds:
         sys.exit("memoryguard-hook is run by hosts. Run `memoryguard setup` to set them up.")
-    Hook(sys.argv[1], sys.argv[2], kinds[sys.argv[3]]).run()
+    Hook(data_directory(sys.argv[1]), sys.argv[2], kinds[sys.argv[3]]).run()
 
 
 class Hook:
@@ -111,7 +113,12 @@ class Hook:
             if not data.strip():
                 raise ValueError("it is empty")
             # The codec utf-8-sig would be one more import.
-            payload = json.loads(data.removeprefix(BOM_UTF8).decode(errors="replace"))
+            text = data.removeprefix(BOM_UTF8).decode(errors="replace")
+            if provider.pipes_through_powershell and platforms.is_windows() and not text.isascii():
+                from ..text.code_pages import restored
+
+                text = restored(text, platforms.ANSI)
+            payload = json.loads(text)
             if not isinstance(payload, dict):
                 raise ValueError("it is not a JSON object")
             return provider.decode(self.kind, payload)
@@ -132,7 +139,9 @@ class Hook:
             log_error(self.home, where, error)
         cause = inert(str(explained(error, self.home, where)))
         reply = Reply()
-        if self.kind == "guard" and self.mode == "enforce" and not self._only_diagnoses():
+        # With such a SQLite nothing was ever stored, so there is nothing to guard.
+        guards = self.mode == "enforce" and getattr(error, "code", "") != "sqlite_unfit"
+        if self.kind == "guard" and guards and not self._only_diagnoses():
             reply = Reply(
                 deny=f"MemoryGuard denied this call because it cannot check it. {cause} Tell the user: "
                 "`memoryguard doctor` shows what is wrong, and `memoryguard hooks mode observe`, run in "

@@ -1,9 +1,9 @@
 """Hook events and replies, in no host's dialect."""
 
-import sys
 from collections.abc import Callable
 
 from ..system.hints import Any, Literal, NamedTuple
+from ..system.platforms import is_windows
 
 EventKind = Literal[
     "session",  # A context starts, resumes, or starts again after compaction.
@@ -42,7 +42,7 @@ class Event(NamedTuple):
     writes: tuple[FileWrite, ...] = ()
     patch: str = ""
     command: str = ""
-    powershell: bool = False  # Set where the command is for PowerShell; on Windows that is assumed.
+    powershell: bool | None = None  # Whether the command is for PowerShell. Unsaid, it is on Windows.
     continued: bool = False  # A stop that another hook has already put off.
     edits: tuple[tuple[str, str], ...] = ()  # Each text that a file tool replaces, and with what.
     reads: tuple[str, ...] = ()  # The files that a read tool opened.
@@ -77,8 +77,6 @@ def text_field(table: dict[str, Any], key: str, *, required: bool = False) -> st
     raise ValueError(f"{key} is missing or is not text")
 
 
-def as_posix(event: Event) -> str:
-    """The event's command line. PowerShell's is near enough, for finding paths, once they are respelt."""
-    if event.powershell or sys.platform == "win32":
-        return event.command.replace("\\", "/").replace("$env:", "$")
-    return event.command
+def shell_of(event: Event) -> str:
+    """The grammar of the event's command line: "powershell", or "" for a POSIX shell's."""
+    return "powershell" if (is_windows() if event.powershell is None else event.powershell) else ""

@@ -67,6 +67,8 @@ class Provider:
     instructs_subagents = False
     # Whether the redirect rules go by hook, for want of a rules file.
     redirect_by_hook = False
+    # Whether on Windows its payloads pass through PowerShell, which misreads all that is not ASCII.
+    pipes_through_powershell = False
     # The most that one hook may inject, in UTF-16 units. A full rule pack needs 9,000.
     context_limit = 9_900
     # Whether its transcripts say how many tokens each reply took.

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sqlite3
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +12,7 @@ import click
 from ..extension.findings import Finding
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
-from ..maintenance import checks, files, holdings, mix_ups, recovery
+from ..maintenance import checks, files, holdings, mix_ups, moving, recovery
 from ..memory import rules
 from ..memory.context import Context
 from ..storage import backups
@@ -19,6 +20,7 @@ from ..storage.database import WAYS_ON
 from ..storage.tables import Row
 from ..system.errors import LOG_FILE, MemoryGuardError, explained, log_error, recent_errors
 from ..system.home import sandboxed, unwritable
+from ..system.platforms import on_network
 from ..system.settings import CORE_SETTINGS, Setting
 from ..system.version import __version__
 from . import probes
@@ -35,6 +37,7 @@ def examine(context: Context) -> Row:
         *(_store_beside_its_backups(context) if store["level"] == "ok" else []),
         *(_projects(context) if store["level"] == "ok" else []),
         *_other_files(context),
+        *(_finding("data directory", "warning", text) for text in moving.left_behind(context.home)),
     ]
     if confined := sandboxed(context.home):
         cause = unwritable(context.store_path, "")
@@ -61,7 +64,11 @@ def examine(context: Context) -> Row:
 
 def _version(context: Context) -> str:
     python = f"Python {platform.python_version()} on {platform.system()}"
-    return f"MemoryGuard {__version__}, {python}. The data directory is {context.home}."
+    network = ", on a network file system, so WAL is off" * on_network(context.home)
+    return (
+        f"MemoryGuard {__version__}, {python}, SQLite {sqlite3.sqlite_version}. "
+        f"The data directory is {context.home}{network}."
+    )
 
 
 def _probed(context: Context, provider: Provider, state: str) -> list[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from ..system import platforms
 from ..system.home import NO_ROOM, drafted
 
 _DRAFT = ".memoryguard.tmp"
@@ -88,4 +89,4 @@ def _publish(folder: Path, path: Path, data: bytes, like: os.stat_result | None,
             with contextlib.suppress(PermissionError):
                 os.chown(draft, like.st_uid, like.st_gid)
         os.chmod(draft, (stat.S_IMODE(like.st_mode) if like else 0o600) | extra_mode)
-        os.replace(draft, path)
+        platforms.replace(draft, path)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..matching.shell_writes import INTERPRETERS
 from ..text.shell import Command, parse
-from ..text.wrappers import SHELLS, SSH, past, starts
+from ..text.wrappers import SHELLS, SSH, WINDOWS_SHELLS, past, starts
 
 UNKNOWN = "$..."  # Stands for arguments that only the running shell knows.
 _SCRIPT = r"\$?memoryguard(-hooks?)?(?:\.exe|\.sh)?(?:[@=\[].*)?"
@@ -63,7 +63,7 @@ def _programs(command: Command) -> Iterator[tuple[int, bool]]:
 
 def _launch(command: Command, at: int, certain: bool) -> Launch | None:
     words = [*command.prefix, *command.words]
-    word, name = words[at].lower(), os.path.basename(words[at].lower())
+    word, name = words[at].lower(), re.split(r"[/\\]", words[at].lower())[-1]
     rest = [UNKNOWN if each in command.expanded else each for each in words[at + 1 :]]
     as_module = at and re.fullmatch("-[A-Za-z]*m", words[at - 1])
     if match := re.fullmatch(_SCRIPT, name):
@@ -78,6 +78,8 @@ def _launch(command: Command, at: int, certain: bool) -> Launch | None:
     moved = any(
         command.variables[name] != os.environ.get(name) for name in _PLACES & command.variables.keys()
     )
-    direct = at == len(command.prefix) and (not command.parent or command.parent.program in SHELLS)
+    direct = at == len(command.prefix) and (
+        not command.parent or command.parent.program in (*SHELLS, *WINDOWS_SHELLS)
+    )
     plain = direct and not moved and not any(word[:1] == "-" and word != "-m" for word in command.prefix)
     return Launch(command, [*rest, *[UNKNOWN] * fed], certain or fed, certain and plain)

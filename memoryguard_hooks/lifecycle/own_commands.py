@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from ..hosts.events import Event, as_posix
+from ..hosts.events import Event, shell_of
 from ..memory import checkouts, records
 from ..memory.context import Context
 from ..storage import tables
@@ -42,7 +42,7 @@ def objection(context: Context, commands: list[Command], *, cut_off: bool) -> st
 
 def only_diagnoses(event: Event) -> bool:
     """Whether a command line does nothing but look at our state. It is judged with no store and no plugin."""
-    commands = parse(as_posix(event), "")
+    commands = parse(event.command, "", shell_of(event))
     ours = list(launches(commands))
     for launch in (launch for launch in ours if not _asks_for_help(launch.arguments)):
         command, rest = _match(launch.arguments, CORE)

@@ -31,10 +31,22 @@ _OPEN_TO_AGENTS = (".log", ".toml", ".html")  # Logs, settings and reports hold 
 _MARK = r"memoryguard[-_]hook"  # Each of our hook commands and server entries has it.
 # Programs that open their operands, and those whose first operand is a pattern or a mode instead.
 _OPENERS = {
-    *("cat", "head", "tail", "less", "more", "strings", "xxd", "od", "hexdump", "base64", "get-content"),
+    *("cat", "head", "tail", "less", "more", "strings", "xxd", "od", "hexdump", "base64"),
+    *("get-content", "gc", "type", "copy-item", "copy"),
     *("sqlite3", "cp", "rsync", "scp", "tar", "zip"),
 }
-_OPENERS_OF_THE_REST = {"grep", "egrep", "rg", "sed", "awk", "jq", "chmod", "chown"}
+_OPENERS_OF_THE_REST = {
+    "grep",
+    "egrep",
+    "rg",
+    "sed",
+    "awk",
+    "jq",
+    "chmod",
+    "chown",
+    "select-string",
+    "findstr",
+}
 _OPENED_IN_CODE = r"""\b(?:open|connect|Path|expanduser|readFileSync)\(['"]([~/][^'"\n]*)"""
 
 

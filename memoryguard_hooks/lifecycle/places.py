@@ -3,6 +3,7 @@
 import os
 
 from ..memory.context import Context
+from ..system.platforms import folded
 from ..text.tilde import MAX_PATH
 
 
@@ -11,7 +12,7 @@ def within(paths: list[str], places: list[str], context: Context) -> set[str]:
     patterns = {pattern for place in places for pattern in _spellings(place)} if paths else set()
     if context.checkout:
         # A place that holds the whole project was set too widely, and guarding it would stop all work.
-        root = os.path.normcase(context.checkout.root).split(os.sep)
+        root = folded(context.checkout.root).split("/")
         patterns = {pattern for pattern in patterns if pattern != tuple(root[: len(pattern)])}
     return {path for path in set(paths) if any(_starts_with(each, patterns) for each in _spellings(path))}
 
@@ -28,8 +29,7 @@ def _spellings(path: str) -> set[tuple[str, ...]]:
     if len(path) > MAX_PATH:
         path = os.path.abspath(path)[:MAX_PATH]
     return {
-        tuple(os.path.normcase(form).rstrip(os.sep).split(os.sep))
-        for form in (os.path.abspath(path), os.path.realpath(path))
+        tuple(folded(form).rstrip("/").split("/")) for form in (os.path.abspath(path), os.path.realpath(path))
     }
 
 

@@ -5,6 +5,8 @@ Plain substring checks come before every pattern, since most prompts ask for not
 
 import re
 
+from ..system.platforms import is_windows
+
 _SCANNED = 20_000
 _JAPANESE = (
     r"(?:覚えて|憶えて|おぼえて|記憶して|メモして)(?:おいて|いて)?(?:ください|下さい|ほしい|ね)?|覚えといて"
@@ -94,11 +96,18 @@ def flaw(prompt: str) -> str:
         return ""
     from .statements import only_points
 
+    if _is_garbled(text):
+        return "a part of it was lost on the way here"
     rest = text[match.end() :].strip()[:_SCANNED]
     opening = sentences(rest.partition("\n")[0].strip())[:1]
     if any(asks(each) and each[-1] not in "\"'”’）)」" for each in opening):  # Not one that it quotes.
         return "it opens with a question"
     return "it only points at something, and would mean nothing later" if only_points(rest) else ""
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether a code page has lost a part of it. The agent was given it whole."""
+    return is_windows() and "\ufffd" in text
 
 
 def sets_a_task(prompt: str) -> bool:
@@ -122,7 +131,7 @@ def _opening(text: str) -> re.Match[str] | None:
 def _mentioned(text: str) -> str:
     from .statements import stands_alone
 
-    if len(text) > _SCANNED or "\n" in text or len(sentences(text)) != 1 or asks(text):
+    if len(text) > _SCANNED or "\n" in text or _is_garbled(text) or len(sentences(text)) != 1 or asks(text):
         return ""
     prose = re.sub(_CODE, "Code", text)
     return text if stands_alone(prose) and not re.search(_PASSING, prose) else ""

@@ -18,6 +18,7 @@ from ..storage import backups
 from ..storage.database import STORE_FILE, Database
 from ..storage.schema import open_store
 from ..storage.tables import Row, timestamp
+from ..system import platforms
 from ..system.errors import MemoryGuardError, tolerated
 from ..system.home import drafted, size
 from ..system.version import __version__
@@ -71,8 +72,8 @@ def write(context: Context, target: str) -> Row:
                     for file in every:
                         archive.write(file.path(folder), file.name)
                 output.flush()
-                os.fsync(output.fileno())
-            os.replace(draft, target)
+                platforms.flush(output.fileno())
+            platforms.replace(draft, target)
     summary = {"path": target, "bytes": size(target), "memories": memories}
     return summary | {"parts": names, "left_out": parts.left_out}
 

@@ -13,6 +13,7 @@ from ..storage import backups, tables
 from ..storage.database import Database
 from ..storage.schema import MIGRATIONS, had_store
 from ..storage.tables import Row
+from ..system import platforms
 from ..system.errors import MemoryGuardError, tolerated
 from ..system.home import size
 from ..transfer import archive
@@ -169,7 +170,7 @@ def swap(context: Context, path: str, make: Callable[[str], None], aside: str | 
         with _alone(path, context.patience):
             # Left in place, the old file's log would be replayed into the new one.
             backups.move(path, aside or os.path.join(folder, "old.db"))
-            os.replace(draft, path)
+            platforms.replace(draft, path)
 
 
 @contextlib.contextmanager
@@ -191,6 +192,6 @@ def _alone(store: str, patience: float) -> Iterator[None]:
                     f"Another program has {store} open, so it was not replaced. Stop it (`memoryguard "
                     "watch`, say) and try again. Idle agents and MCP servers can stay.",
                 ) from error
-        if os.name == "nt":  # Windows renames no open file, which also keeps others' connections safe.
+        if platforms.is_windows():  # It renames no open file, which also keeps others' connections safe.
             db.close()
         yield

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ..hosts.events import Event, as_posix
+from ..hosts.events import Event, shell_of
 from ..system.hints import TYPE_CHECKING
 from .edits import explicit_writes
 
@@ -32,7 +32,7 @@ class Call:
             from ..text import shell
             from . import shell_writes
 
-            self.commands = shell.parse(as_posix(event), event.cwd)
+            self.commands = shell.parse(event.command, event.cwd, shell_of(event))
             self.writes += shell_writes.writes(self.commands)
 
     @cached_property

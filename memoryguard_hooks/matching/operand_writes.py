@@ -67,7 +67,7 @@ def _changes(command: Command, given: Arguments, operands: list[str], cwd: str) 
         return [kinds.filled(path, *kinds.given(command), appends=given.has("--append")) for path in paths]
     if program in kinds.MOVERS or program in kinds.COPIERS:
         folders = [os.path.join(cwd, each, "") for each in given.values("--target-directory")]
-        return _carried([*paths, *folders], moves=program in kinds.MOVERS)
+        return carried([*paths, *folders], moves=program in kinds.MOVERS)
     if program in kinds.EDITORS:
         scripts = given.values("-e", "-f")
         edits = _edits(scripts or operands[:1])
@@ -88,7 +88,7 @@ def _restored(given: Arguments, paths: list[str]) -> list[str]:
     return [] if given.has("-b") or given.has("-B") else list(filter(os.path.exists, paths))
 
 
-def _carried(paths: list[str], *, moves: bool) -> list[Change]:
+def carried(paths: list[str], *, moves: bool) -> list[Change]:
     """The last path is where the others go: a new name, or a folder."""
     if len(paths) < 2:
         return []

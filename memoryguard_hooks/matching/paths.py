@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from ..system.platforms import folded
 from ..text.ignoring import Ignores, Pattern
 from ..text.tilde import with_home
 from .edits import EVERYTHING, Change, expanded, is_a_name
@@ -24,7 +25,7 @@ class Target:
         self.whole = whole  # If it is a folder, all that it holds goes with it.
 
     @cached_property
-    def full(self) -> set[str]:
+    def _forms(self) -> set[str]:
         """As written, and with links followed. Removing a link leaves what it points to."""
         folder, name = os.path.split(self.path)
         kept = self.change.removes and name not in ("", ".", "..")
@@ -33,11 +34,22 @@ class Target:
         return {_slashed(real), _slashed(real if ".." in self.path else os.path.abspath(self.path))}
 
     @cached_property
+    def full(self) -> set[str]:
+        return set(map(folded, self._forms))
+
+    @cached_property
     def inside(self) -> set[str]:
+        return set(map(folded, self.inside_as_written))
+
+    @cached_property
+    def inside_as_written(self) -> set[str]:
         """The same from the project's root, each with a leading slash; none for a path outside it."""
         roots = _spellings(self.root)
         return {
-            path[len(root) :] for path in self.full for root in roots if f"{path}/".startswith(f"{root}/")
+            "/".join(["", *path.split("/")[root.count("/") + 1 :]])
+            for path in self._forms
+            for root in roots
+            if f"{folded(path)}/".startswith(f"{root}/")
         }
 
     @cached_property
@@ -102,7 +114,7 @@ def covered(target: Target, glob: str, passing: Sequence[str] = ()) -> bool:
 def is_full(glob: str, root: str) -> bool:
     """Whether a glob starts at the file system's root. To git, `/lib` is the project's own, if it has one."""
     if glob.startswith("~/") or any(
-        glob.startswith(f"{each}/") and glob[len(each) + 1 :] for each in _spellings(root)
+        folded(glob).startswith(f"{each}/") and glob[len(each) + 1 :] for each in _spellings(root)
     ):
         return True
     first = glob.lstrip("/").partition("/")[0]
@@ -124,7 +136,7 @@ def _readings(glob: str, root: str) -> list[tuple[str, bool]]:
 @lru_cache(256)
 def _patterns(glob: str) -> tuple[Pattern, Pattern]:
     """One for the path that the glob names, and one for all that is under it."""
-    glob = glob.lower() if os.name == "nt" else glob
+    glob = _folded_glob(glob)
     itself = Pattern(glob)
     return itself, Pattern("**/" * (not itself.anchored) + glob.removesuffix("/") + "/**")
 
@@ -145,7 +157,7 @@ def _covers(glob: str, target: Target) -> bool:
 def _leads_to(glob: str, target: Target) -> bool:
     """Whether the glob itself names the target as a folder on its way, so that no walk is needed."""
     return any(
-        f"/{reading.lstrip('/')}".startswith(f"{path.rstrip('/')}/")
+        f"/{folded(reading).lstrip('/')}".startswith(f"{path.rstrip('/')}/")
         for reading, full in _readings(glob, target.root)
         for path in (target.full if full else target.inside)
         if "/" in reading.rstrip("/")
@@ -185,11 +197,16 @@ def _ignores(root: str) -> Ignores:
 @lru_cache(256)
 def _spellings(path: str) -> set[str]:
     return (
-        {_slashed(form(path)).rstrip("/") for form in (os.path.abspath, os.path.realpath)}
+        {folded(form(path)).rstrip("/") for form in (os.path.abspath, os.path.realpath)}
         if is_a_name(path)
         else set()
     )
 
 
+def _folded_glob(glob: str) -> str:
+    """In a glob, a backslash escapes."""
+    return "\\".join(map(folded, glob.split("\\")))
+
+
 def _slashed(path: str) -> str:
-    return os.path.normcase(path).replace(os.sep, "/")
+    return path.replace(os.sep, "/")

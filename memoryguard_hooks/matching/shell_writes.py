@@ -6,13 +6,10 @@ from ..text.shell import Command, unescaped
 from ..text.wrappers import usual
 from .edits import Change, diff_writes, patch_writes
 
-REMOVERS = {"rm", "rmdir", "unlink", "shred", "trash", "trash-put", "rimraf", "remove-item"}
-WRITERS = {
-    *("tee", "sponge", "touch", "truncate", "ed"),
-    *("set-content", "add-content", "clear-content", "out-file", "new-item"),
-}
-MOVERS = {"mv", "move-item"}
-COPIERS = {"cp", "install", "ln", "rsync", "copy-item"}
+REMOVERS = {"rm", "rmdir", "unlink", "shred", "trash", "trash-put", "rimraf"}
+WRITERS = {"tee", "sponge", "touch", "truncate", "ed"}
+MOVERS = {"mv"}
+COPIERS = {"cp", "install", "ln", "rsync"}
 EDITORS = {"sed", "perl", "ruby", "awk"}  # With -i they change the files that follow their script.
 # With one of these options, a program rewrites its operands; with one of those, it writes the value.
 REWRITE_OPTIONS = {"prettier": "--write", "eslint": "--fix", "gofmt": "-w", "clang-format": "-i", "yq": "-i"}
@@ -50,6 +47,11 @@ def _written_by(command: Command) -> list[Change]:
     program, arguments = usual(command.program), command.words[1:]
     if program in ("apply_patch", "applypatch"):
         return patch_writes(given(command)[0] or " ".join(arguments), command.cwd)
+    if command.shell or program.endswith(("-item", "-content", "out-file", "tee-object")):
+        from .windows_writes import windows_writes
+
+        if (changes := windows_writes(command)) is not None:
+            return changes
     if program == "dd":
         return [Change(os.path.join(command.cwd, word[3:])) for word in arguments if word.startswith("of=")]
     found = []
@@ -81,7 +83,7 @@ def _output(command: Command) -> tuple[str | None, bool]:
     program, arguments, exact = command.program, command.words[1:], not command.expanded
     if program == "cat" and not arguments:
         return given(command)
-    if program == "echo" and arguments:
+    if program in ("echo", "write-output") and arguments:
         flags = arguments[0] if arguments[0] in ("-n", "-e", "-ne", "-en") else ""
         text = " ".join(arguments[bool(flags) :])
         return unescaped(text) if "e" in flags else text, exact

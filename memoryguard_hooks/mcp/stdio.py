@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from ..system.home import data_directory
+from ..system.platforms import path_of_uri
 from ..system.streams import claim_stdout
 from ..system.version import __version__
 from .toolbox import Toolbox
@@ -15,7 +16,12 @@ from .tools import Tools
 MAX_MESSAGE = 4 * 2**20
 MAX_BATCH = 100
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+# It has no handshake: each request says what the client is and can do.
+STATELESS = "2026-07-28"
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+UNSUPPORTED_VERSION = -32022
+_META = "io.modelcontextprotocol/"
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}  # The tools change with the plugins.
 _ROOTS_REQUEST = {"jsonrpc": "2.0", "id": "roots", "method": "roots/list"}
 
 
@@ -75,41 +81,59 @@ def _reply(tools: Toolbox, message: object) -> dict[str, Any] | None:
         return _error(number, INVALID_REQUEST, "A request needs a method.")
     if not isinstance(params, dict):
         return _error(number, INVALID_PARAMS, "params must be a JSON object.")
+    meta = given if isinstance(given := params.get("_meta"), dict) else {}
+    version = meta.get(f"{_META}protocolVersion")
+    if method != "initialize" and version not in (None, STATELESS, *VERSIONS):
+        known = {"supported": [STATELESS, *VERSIONS], "requested": str(version)}
+        return _error(number, UNSUPPORTED_VERSION, "Unsupported protocol version.", data=known)
+    stateless = method == "server/discover" or (version == STATELESS and method != "initialize")
+    server = {"name": tools.name, "version": __version__}
+    about = {"capabilities": {"tools": {}}, "instructions": tools.instructions}
     result: dict[str, Any] = {}
     if method == "initialize":
-        tools.offers_roots = isinstance(offered := params.get("capabilities"), dict) and "roots" in offered
+        tools.offers_roots = _has_roots(params.get("capabilities"))
         asked = params.get("protocolVersion")
         result = {
             "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": tools.name, "version": __version__},
-            "instructions": tools.instructions,
+            "serverInfo": server,
+            **about,
         }
+    elif method == "server/discover":
+        result = {"supportedVersions": [STATELESS, *VERSIONS], **about, **_UNCACHED}
     elif method == "tools/list":
-        result = {"tools": tools.listing()}
+        result = {"tools": tools.listing(), **(_UNCACHED if stateless else {})}
     elif method == "tools/call":
         if not isinstance(params.get("name"), str):
             return _error(number, INVALID_PARAMS, "tools/call needs a tool's name.")
-        arguments = params.get("arguments")
-        result = tools.call(params["name"], {} if arguments is None else arguments, params.get("_meta"))
+        result = _call(
+            tools, params, may_ask=stateless and _has_roots(meta.get(f"{_META}clientCapabilities"))
+        )
     elif method != "ping":
-        # Answering `server/discover` this way sends a host straight on to `initialize`.
         return _error(number, METHOD_NOT_FOUND, "Method not found.")
+    if stateless:
+        result = {"resultType": "complete", **result, "_meta": {f"{_META}serverInfo": server}}
     return {"jsonrpc": "2.0", "id": number, "result": result}
 
 
+def _call(tools: Toolbox, params: dict[str, Any], *, may_ask: bool) -> dict[str, Any]:
+    """With no session, we get a client's roots by having it make the call again with them."""
+    if isinstance(answers := params.get("inputResponses"), dict):
+        tools.roots = _folders(answers.get("roots"))
+    elif may_ask and tools.lacks_project():
+        return {"resultType": "input_required", "inputRequests": {"roots": {"method": "roots/list"}}}
+    arguments = params.get("arguments")
+    return tools.call(params["name"], {} if arguments is None else arguments, params.get("_meta"))
+
+
+def _has_roots(capabilities: object) -> bool:
+    return isinstance(capabilities, dict) and "roots" in capabilities
+
+
 def _folders(result: object) -> list[str]:
-    from urllib.parse import urlsplit
-    from urllib.request import url2pathname
-
     roots = result.get("roots") if isinstance(result, dict) else None
-    uris = (
-        [str(root.get("uri")) for root in roots if isinstance(root, dict)] if isinstance(roots, list) else []
-    )
-    return [
-        url2pathname(urlsplit(uri).path) for uri in uris if uri.startswith("file:///") and "%00" not in uri
-    ]
+    listed = [root for root in roots if isinstance(root, dict)] if isinstance(roots, list) else []
+    return [path for root in listed if (path := path_of_uri(str(root.get("uri"))))]
 
 
-def _error(number: object, code: int, message: str) -> dict[str, Any]:
-    return {"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": message}}
+def _error(number: object, code: int, message: str, **more: object) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": message, **more}}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..storage import tables
 from ..storage.database import Database
+from ..system import platforms
 from ..system.errors import MemoryGuardError
 from ..text.tilde import with_home
 from .checkouts import Checkout, around, at, locate, stamp
@@ -100,7 +101,7 @@ def enclosing(db: Database, checkout: Checkout) -> dict[str, str]:
 
 def resolve(db: Database, reference: str) -> str | None:
     """The project with this id, this folder or, if only one has it, this name."""
-    if os.sep in reference or reference in (".", ".."):
+    if platforms.has_separator(reference) or reference in (".", ".."):
         folder = with_home(reference)
         checkout = locate(folder) if os.path.isdir(folder) else None
         return register(db, checkout) if checkout else None

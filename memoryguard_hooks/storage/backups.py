@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 
+from ..system import platforms
 from ..system.errors import MemoryGuardError
 from ..system.locks import held
 from .database import PARTS, Database, discard
@@ -73,7 +74,7 @@ def move(path: str, target: str) -> None:
     """Move a SQLite file with its log."""
     for suffix in PARTS:
         with suppress(FileNotFoundError):
-            os.replace(path + suffix, target + suffix)
+            platforms.replace(path + suffix, target + suffix)
 
 
 def care_path(home: str, path: str) -> str:

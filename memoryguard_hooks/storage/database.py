@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 
+from ..system import platforms
 from ..system.errors import MemoryGuardError, tolerated
 from ..system.hints import TYPE_CHECKING, Any
+from ..system.home import STORE_FILE as STORE_FILE
 from ..system.home import size, unwritable
 from . import waiting
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 else:
     import _sqlite3 as sqlite3  # The package adds only adapters for dates, which are slow to import.
 
-STORE_FILE = "memory.db"
+OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 WAYS_ON = (
     "`memoryguard doctor --restore` goes back to the latest sound backup, and "
     "`memoryguard storage start-anew` starts an empty store. Both keep what is left of the old one."
@@ -32,10 +34,23 @@ _SIGNS_OF_DAMAGE = (
 )
 _TAKES_THE_LOCK = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE", "VACUUM")
 # The endings of a SQLite file and of those that make up its log.
-PARTS = ("", "-wal", "-shm")
+PARTS = ("", "-wal", "-shm", "-journal")
 
 Migration = Sequence[str]
 Parameters = Sequence[object] | Mapping[str, object]
+
+
+def require_sqlite() -> None:
+    if tuple(map(int, sqlite3.sqlite_version.split("."))) < OLDEST_SQLITE:
+        raise _unfit("{}.{} or later is needed".format(*OLDEST_SQLITE))
+
+
+def _unfit(why: str) -> MemoryGuardError:
+    return MemoryGuardError(
+        "sqlite_unfit",
+        f"This Python has SQLite {sqlite3.sqlite_version}, and {why}. Install MemoryGuard with a Python that "
+        "brings its own: in its clone, run `uv tool install --force --managed-python .`",
+    )
 
 
 def discard(path: str) -> None:
@@ -46,7 +61,7 @@ def discard(path: str) -> None:
 
 
 class Database:
-    """A file in WAL mode at the version `len(migrations)`; with None, at whatever version it has.
+    """A file at the version `len(migrations)`; with None, at whatever version it has.
 
     `patience` is how many seconds to wait for a lock. Without `create`, a file that is missing or holds
     nothing is refused. Where nothing can be written, the file is still read.
@@ -67,6 +82,7 @@ class Database:
         # The same, for work that cannot be taken back, such as erasing.
         self.after_commit: list[Callable[[], object]] = []
         self._unlocked_since: int | None = None
+        require_sqlite()
         # Before SQLite sees it, which would delete the log of an empty file.
         if not create and not size(path):
             raise self._missing()
@@ -85,9 +101,16 @@ class Database:
                 raise self._missing()
             if migrations and self._version(len(migrations)) < len(migrations):
                 self._bring_up_to_date(migrations)
+            elif migrations and self.value("PRAGMA journal_mode") != self._journal_mode():
+                with self.impatient():  # It was moved or restored here. If it is in use, the next try counts.
+                    self.run(f"PRAGMA journal_mode = {self._journal_mode()}")
         except BaseException:
             self.close()
             raise
+
+    def _journal_mode(self) -> str:
+        """WAL needs memory that all of a file's users share, which a network cannot give."""
+        return "delete" if platforms.on_network(os.path.dirname(self.path)) else "wal"
 
     def _open(self) -> int:
         """Connect, and return the version. Even a reader must make a -shm file, or else do without one."""
@@ -247,7 +270,7 @@ class Database:
             if check:  # On the copy, so that no writer waits for it.
                 with closing(Database(draft, None, create=False)) as made:
                     check(made)
-            os.replace(draft, path)
+            platforms.replace(draft, path)
         except sqlite3.Error as error:
             raise self._explained(error) from error
         except MemoryGuardError as error:
@@ -292,7 +315,7 @@ class Database:
                 return
             if version:
                 self.copy_to(format_backup_path(self.path, version))
-            self.run("PRAGMA journal_mode = WAL")
+            self.run(f"PRAGMA journal_mode = {self._journal_mode()}")
             self._apply(migrations)
 
     def _apply(self, migrations: Sequence[Migration]) -> None:
@@ -306,6 +329,8 @@ class Database:
         kind = getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]
         if kind in ("BUSY", "LOCKED"):
             return self._busy()
+        if str(error).startswith(("no such module: fts5", "no such function: json", "no such table: json_")):
+            return _unfit("it was built without FTS5 or JSON")
         if kind in ("CORRUPT", "NOTADB") or str(error).startswith(_SIGNS_OF_DAMAGE):
             return self.corrupt(str(error))
         if kind in ("READONLY", "CANTOPEN", "PERM", "FULL", "IOERR"):

@@ -1,6 +1,7 @@
 """Git's own files, read directly: starting git is too slow for a hook."""
 
 import os
+import sys
 
 MAX_GIT_FILE = 2**20  # Every hook reads git's config, so the rest of a longer one is left.
 
@@ -8,7 +9,8 @@ MAX_GIT_FILE = 2**20  # Every hook reads git's config, so the rest of a longer o
 def read(*path: str) -> str:
     try:
         with open(os.path.join(*path), "rb") as file:
-            return os.fsdecode(file.read(MAX_GIT_FILE)).strip()
+            # As `os.fsdecode` does, except on Windows, where that refuses a byte of an ANSI code page.
+            return file.read(MAX_GIT_FILE).decode(sys.getfilesystemencoding(), "surrogateescape").strip()
     except OSError:
         return ""
 

@@ -7,25 +7,63 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from . import platforms
 from .errors import MemoryGuardError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 TICK_SECONDS = 2
+STORE_FILE = "memory.db"
+_NAME = "memoryguard-hooks"
 
 
-def data_directory() -> str:
-    if chosen := os.environ.get("MEMORYGUARD_HOME"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    from platformdirs import user_data_dir
+def data_directory(chosen: str = "") -> str:
+    """The one that is `chosen` or in MEMORYGUARD_HOME, or else the usual one."""
+    if chosen := chosen or os.environ.get("MEMORYGUARD_HOME", ""):
+        chosen = os.path.abspath(os.path.expanduser(chosen))
+        # Hosts' entries name the former place on Windows until they are repaired.
+        if not (platforms.is_windows() and platforms.folded(chosen) == platforms.folded(_in_app_data())):
+            return chosen
+    if os.path.isdir(usual := usual_directory()):
+        return usual
+    earlier = [_in_library()] if platforms.is_macos() else app_data_folders()
+    found = list(filter(os.path.isdir, earlier))
+    return min(found, key=lambda each: not os.path.exists(os.path.join(each, STORE_FILE)), default=usual)
 
-    return user_data_dir("memoryguard-hooks", appauthor=False)
+
+def usual_directory() -> str:
+    base = "" if platforms.is_windows() else os.environ.get("XDG_DATA_HOME", "").strip()
+    if not os.path.isabs(base):
+        if platforms.is_macos():
+            return _in_library()
+        base = os.path.join(os.path.expanduser("~"), ".local", "share")
+    return os.path.join(base, _NAME)
+
+
+def app_data_folders() -> list[str]:
+    """On Windows, 0.1.0's data directory, and then the private part that each packaged app has of it."""
+    if not platforms.is_windows():
+        return []
+    from glob import escape, glob
+
+    packages = escape(os.path.join(os.path.dirname(_in_app_data()), "Packages"))
+    private = sorted(glob(os.path.join(packages, "*", "LocalCache", "Local", _NAME)))
+    return list(filter(os.path.isdir, [_in_app_data(), *private]))
+
+
+def _in_app_data() -> str:
+    base = os.environ.get("LOCALAPPDATA") or os.path.join(os.path.expanduser("~"), "AppData", "Local")
+    return os.path.join(base, _NAME)
+
+
+def _in_library() -> str:
+    return os.path.join(os.path.expanduser("~"), "Library", "Application Support", _NAME)
 
 
 def write_private(path: str, data: bytes) -> None:
     """Replace `path` whole with an owner-only file."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     with drafted([data], f"{path}.") as draft:
-        os.replace(draft, path)
+        platforms.replace(draft, path)
 
 
 @contextmanager
@@ -37,7 +75,7 @@ def drafted(parts: Iterable[bytes], prefix: str, suffix: str = ".tmp") -> Iterat
         with open(descriptor, "wb") as file:
             file.writelines(parts)
             file.flush()
-            os.fsync(descriptor)
+            platforms.flush(descriptor)
         yield draft
     finally:
         with suppress(FileNotFoundError):

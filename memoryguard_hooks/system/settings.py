@@ -5,7 +5,7 @@ import json
 import os
 from reprlib import repr as short
 
-from . import mode_marks
+from . import mode_marks, platforms
 from .errors import MemoryGuardError
 from .hints import Any, NamedTuple
 from .home import write_private
@@ -164,7 +164,7 @@ class Settings:
     def set_aside(self) -> str:
         """Replace an unreadable file by those of its lines that can be read, and return where it went."""
         kept = f"{self.path}.{os.stat(self.path).st_mtime_ns}.broken"
-        os.replace(self.path, kept)
+        platforms.replace(self.path, kept)
         self._forget()
         with contextlib.suppress(OSError), open(kept, encoding="utf-8-sig", errors="replace") as file:
             write_private(self.path, _readable(file.readlines()[:_SALVAGED_LINES]).encode())

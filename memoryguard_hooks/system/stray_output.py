@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
+from .platforms import is_windows
+
 
 @contextlib.contextmanager
 def dropped(noticed: Callable[[], None] = lambda: None, *, raw: bool) -> Iterator[None]:
@@ -30,6 +32,10 @@ def _descriptor_diverted(noticed: Callable[[], None]) -> Iterator[None]:
     stdout = sys.__stdout__
     # Two threads swapping the descriptor could leave it pointing at the sink for good.
     if not stdout or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    # Swapping it closes a Windows console's handle, which click has kept. No program reads a console.
+    if is_windows() and os.isatty(1):
         yield
         return
     stdout.flush()

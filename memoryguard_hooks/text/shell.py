@@ -8,8 +8,9 @@ import re
 from itertools import pairwise
 
 from ..system.errors import MemoryGuardError
+from ..system.platforms import is_windows
 from .tilde import with_home
-from .wrappers import SHELLS, is_assignment, spelled, starts, usual
+from .wrappers import SHELLS, WINDOWS_SHELLS, is_assignment, spelled, starts, usual
 
 UNSEEN = "$(...)"  # Stands for the output of a substitution,
 BRANCH = "$(branch)"  # and this for that of one that prints the current branch.
@@ -21,6 +22,8 @@ _OPERATOR = re.compile(r"\d?(?:&?>>|&>|>[|&]?|<<<|<<-?|<&?)(?!\()|\|[|&]?|[;&()\
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})"  # Most commands have none, and are spared compiling it.
+# Their words are text, or paths that are respelt once it is known which.
+_TAKE_TEXT = {*("echo", "printf", "write-output"), *("set-content", "add-content", "ac", "new-item", "ni")}
 _CURRENT_BRANCH = (
     "git branch --show-current",
     "git rev-parse --abbrev-ref HEAD",
@@ -36,6 +39,7 @@ class Command:
         self.prefix: list[str] = []  # The assignments and wrappers before the program.
         self.starts: list[int] = []  # Where each wrapper and the program stand in `prefix + words`.
         self.program = ""
+        self.shell = ""  # "powershell" or "cmd", if it is not for a POSIX shell.
         self.number = 0  # Its place among the commands of the whole line.
         self.parent: Command | None = None  # The shell, `eval` or `find` that was given this command.
         self.substituted: list[Command] = []  # The commands whose output is among its words.
@@ -46,9 +50,9 @@ class Command:
         self.literal_stdin = True
 
 
-def parse(text: str, cwd: str) -> list[Command]:
+def parse(text: str, cwd: str, shell: str = "") -> list[Command]:
     """Every simple command in `text`, nested ones too, with the folder that it runs in."""
-    parser = _Parser(text, cwd, {}, 0, dict(MAX_TOTALS))
+    parser = _Parser(text, cwd, {}, 0, dict(MAX_TOTALS), shell)
     parser.read_list("")
     for number, command in enumerate(parser.commands):
         command.number = number
@@ -57,8 +61,13 @@ def parse(text: str, cwd: str) -> list[Command]:
 
 class _Parser:
     def __init__(
-        self, text: str, cwd: str, variables: dict[str, str], depth: int, left: dict[str, int]
+        self, text: str, cwd: str, variables: dict[str, str], depth: int, left: dict[str, int], shell: str
     ) -> None:
+        if shell:
+            from .windows_shells import from_cmd, from_powershell
+
+            text = from_cmd(text) if shell == "cmd" else from_powershell(text)
+        self.shell = shell
         self.text, self.at, self.left = text, 0, left
         self.cwd, self.variables, self.depth = cwd, variables, depth
         self.last_cwd = cwd
@@ -222,17 +231,20 @@ class _Parser:
             command.literal_stdin = quoted or not any(mark in command.stdin for mark in "$`\\")
 
     def _finish(self, command: Command) -> None:
+        command.shell = self.shell
         self._unwrap(command)
+        if self.shell or is_windows():
+            _respell_paths(command)
         words = command.words
         if words or command.outputs:
             self.commands.append(command)
         if script := _inner_script(command, self.depth):
             self._read_script(command, script)
-        elif command.program in ("cd", "pushd"):
-            folders = [word for word in words[1:] if not word.startswith("-")]
+        elif command.program in ("cd", "pushd", "chdir", "set-location", "push-location"):
+            folders = [word for word in words[1:] if not word.startswith("-") and word.lower() != "/d"]
             target = self.last_cwd if words[1:] == ["-"] else folders[0] if folders else with_home("~")
             self.cwd, self.last_cwd = _moved(self.cwd, target), self.cwd
-        elif command.program == "popd":
+        elif command.program in ("popd", "pop-location"):
             self.cwd = self.last_cwd
         elif command.program == "for" and len(words) > 3:
             self.variables[words[1]] = words[3]
@@ -240,7 +252,8 @@ class _Parser:
             self._finish_actions(command)
 
     def _read_script(self, command: Command, script: str) -> None:
-        inner = _Parser(script, command.cwd, self.variables, self.depth, self.left)
+        shell = WINDOWS_SHELLS.get(command.program, "" if command.program in SHELLS else self.shell)
+        inner = _Parser(script, command.cwd, self.variables, self.depth, self.left, shell)
         inner.read_list("")
         for each in inner.commands:
             each.parent = each.parent or command
@@ -257,7 +270,7 @@ class _Parser:
             program = program if word.startswith("-") else word
         command.starts = starts(words)
         for number, (start, following) in enumerate(pairwise(command.starts), 1):
-            if spelled(words[start]) in SHELLS and _script_option(words[start:following]):
+            if _has_a_script(words[start:following]):
                 del command.starts[number:]  # What follows is a script, which is read by itself.
                 break
         at = command.starts[-1] if command.starts else len(words)
@@ -287,6 +300,19 @@ def unescaped(text: str) -> str:
     return text.replace("\\n", "\n").replace("\\t", "\t")
 
 
+def _respell_paths(command: Command) -> None:
+    from .windows_shells import as_path
+
+    backslashes = bool(command.shell)
+    command.outputs = [(as_path(path, backslashes=backslashes), adds) for path, adds in command.outputs]
+    if command.program not in _TAKE_TEXT:
+        paths = [as_path(word, backslashes=backslashes) for word in command.words]
+        command.expanded |= {
+            new for old, new in zip(command.words, paths, strict=True) if old in command.expanded
+        }
+        command.words = paths
+
+
 def _moved(cwd: str, folder: str) -> str:
     return os.path.normpath(os.path.join(cwd, folder))[:MAX_EXPANSION]
 
@@ -295,11 +321,21 @@ def _printed(command: Command) -> str:
     """What a substitution stands for, where its command tells."""
     if command.words == ["pwd"]:
         return command.cwd
+    if command.program == "join-path":
+        return "/".join(word for word in command.words[1:] if not word.startswith("-"))
     if command.words == ["cat"] and command.stdin is not None:  # As for a commit's message.
         return command.stdin
     if command.words[:-1] in (["which"], ["command", "-v"]):
         return command.words[-1]
     return BRANCH if " ".join(command.words) in _CURRENT_BRANCH else UNSEEN
+
+
+def _has_a_script(words: list[str]) -> bool:
+    if (program := spelled(words[0])) in WINDOWS_SHELLS:
+        from .windows_shells import script_start
+
+        return bool(script_start(program, words))
+    return program in SHELLS and bool(_script_option(words))
 
 
 def _script_option(words: list[str]) -> int:
@@ -309,8 +345,12 @@ def _script_option(words: list[str]) -> int:
 
 def _inner_script(command: Command, depth: int) -> str | None:
     words, source = command.words, command.piped_from
-    if command.program == "eval":
+    if command.program in ("eval", "invoke-expression") or (command.shell and command.program == "iex"):
         return " ".join(words[1:])
+    if command.program in WINDOWS_SHELLS:
+        from .windows_shells import script
+
+        return script(command.program, words)
     if command.program == "trap":
         return "".join(words[1:2])
     if command.program in SHELLS and "-n" not in words[1:2]:
@@ -321,4 +361,5 @@ def _inner_script(command: Command, depth: int) -> str | None:
         return command.stdin
     # A whole command line in one word, as for `watch` or in a variable. A variable can name itself.
     given = words and " " in words[0] and (len(command.starts) > 1 or words[0] in command.expanded)
+    given = given and not command.shell  # There it is a path with a space.
     return " ".join(words) if given and depth < 5 else None

@@ -4,6 +4,7 @@ import os
 
 KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+WINDOWS_SHELLS = {"powershell": "powershell", "pwsh": "powershell", "cmd": "cmd"}  # With their grammars.
 SCRIPT_RUNNERS = {*SHELLS, "python", "node", "php"}
 _ANY = -1  # Of operands: the command starts only after `--`, `-c` or the like.
 _VERSIONED = ("python", "pip")
@@ -37,7 +38,8 @@ _UV = (
 )
 _NODE = "-p --package --workspace --prefix -C --dir --cwd -F --filter --registry"
 _GROUPS = {
-    "builtin nohup setsid unbuffer chronic busybox corepack source . cmd wsl powershell pwsh": Wrapper(),
+    "builtin nohup setsid unbuffer chronic busybox corepack source . wsl": Wrapper(),
+    "powershell pwsh": Wrapper("-ExecutionPolicy -ep -WindowStyle -WorkingDirectory"),
     "microk8s fvm dbus-run-session entr unshare systemd-run winpty": Wrapper(),
     "sudo doas": Wrapper("-u --user -g --group -D --chdir -p -h -C -R -T -U", idle="-l -e"),
     "env cross-env": Wrapper("-u --unset -C --chdir"),
@@ -91,7 +93,7 @@ _STARTS_THE_COMMAND = ("-c", "--command", "--run")
 
 def spelled(word: str) -> str:
     """The program that `word` starts, without its folder, extension or version: `prisma` for `prisma@5`."""
-    name = os.path.basename(word).lower().removesuffix(".exe").removesuffix(".cmd")
+    name = os.path.basename(word).rpartition("\\")[2].lower().removesuffix(".exe").removesuffix(".cmd")
     return name.partition("@")[0] or name
 
 
@@ -127,7 +129,7 @@ def past(words: list[str], start: int, wrapper: Wrapper, subcommands: str = "") 
     at = start + 1
     while at < len(words):
         word = words[at]
-        if word.startswith("-") and word[1:].isalpha() and word[:2] not in valued:
+        if word.startswith("-") and word[1:].isalpha() and word[:2] not in valued and word not in valued:
             word = f"-{word[-1]}"  # Of joined options, only the last can take a word.
         if word in idle or word in ("--help", "--version"):
             return None
@@ -135,7 +137,7 @@ def past(words: list[str], start: int, wrapper: Wrapper, subcommands: str = "") 
             at += 1
         elif not awaited and (word == "--" or (operands < 0 and word in _STARTS_THE_COMMAND)):
             operands = max(operands, 0)
-        elif word.startswith("-") or word.lower() in ("/c", "/k"):  # Those two are cmd.exe's.
+        elif word.startswith("-"):
             pass
         elif awaited:
             awaited = [rest for first, *rest in awaited if first == word]

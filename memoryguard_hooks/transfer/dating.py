@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from ..storage import tables
+from ..system import platforms
 
 _YEAR_2000 = 946_684_800  # Package stores and some archives give every file a time before it.
 
@@ -21,7 +22,7 @@ def written_at(path: str, *, ask_git: bool) -> str:
 
 def _committed(file: Path) -> int:
     def git(*arguments: str) -> bytes:
-        command = ["git", "-C", str(file.parent), "--literal-pathspecs", *arguments]
+        command = [platforms.program("git"), "-C", str(file.parent), "--literal-pathspecs", *arguments]
         offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
         return subprocess.run(command, capture_output=True, timeout=3, check=True, env=offline).stdout
 

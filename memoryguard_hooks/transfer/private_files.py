@@ -5,6 +5,7 @@ import subprocess
 from ..memory import origins, projects
 from ..storage.database import Database
 from ..storage.tables import Row
+from ..system import platforms
 
 _PERSONAL = (".local.md", ".override.md")
 
@@ -27,8 +28,9 @@ def only_from_them(db: Database, project: str, found: list[Row]) -> dict[str, st
 
 def _is_ignored(root: str, name: str) -> bool:
     """Git is asked, since the patterns may be in the user's own config, and spare what is tracked."""
-    command = ["git", "-C", root, "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", name]
+    words = ["-C", root, "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", name]
     try:
+        command = [platforms.program("git"), *words]
         return not subprocess.run(command, capture_output=True, timeout=30, check=False).returncode
     except FileNotFoundError:  # Without git, nothing is.
         return False

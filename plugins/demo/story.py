@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.system.platforms import program
 
 from .stage import Stage
 
@@ -28,10 +29,10 @@ def play() -> list[dict[str, Any]]:
 
 def _steps(stage: Stage) -> Iterator[tuple[str, str, dict[str, str]]]:
     shop, worktree = stage.home / "shop", stage.home / "shop-hotfix"
-    stage.run(["git", "init", "-q", str(shop)], stage.home)
+    stage.run([program("git"), "init", "-q", str(shop)], stage.home)
     author = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"]
-    stage.run(["git", *author, "commit", "-q", "--allow-empty", "-m", "Start"], shop)
-    stage.run(["git", "worktree", "add", "-q", str(worktree)], shop)
+    stage.run([program("git"), *author, "commit", "-q", "--allow-empty", "-m", "Start"], shop)
+    stage.run([program("git"), "worktree", "add", "-q", str(worktree)], shop)
 
     printed = stage.memoryguard(shop, "provider", "repair", "claude", "codex")
     yield "Install into both hosts.", "Codex", {"memoryguard provider repair claude codex": printed}

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 from memoryguard_hooks.memory.checkouts import Checkout
+from memoryguard_hooks.system import platforms
 
 _SECONDS = 2
 
@@ -48,7 +49,7 @@ def _git(root: str, *arguments: str, settings: dict[str, str] | None = None) -> 
     environment["GIT_CONFIG_COUNT"] = str(len(settings or ()))
     try:
         return subprocess.run(
-            ["git", "-C", root, *arguments],
+            [platforms.program("git"), "-C", root, *arguments],
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.system.extras import extra_missing
 from memoryguard_hooks.text.tilde import with_home
 
-from . import vocabulary
+from . import DEFAULT_MODEL, vocabulary
 from .tokens import FULL_WEIGHT, SCHEMA, ZERO
 
 # Both libraries read these as they are imported.
@@ -27,17 +28,23 @@ except ImportError as error:
 Matrix = np.ndarray[Any, Any]
 Report = Callable[[int, int], None]
 _BATCH = 512
+# The one that our figures were measured with. Whoever owns the name can change what `main` is.
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 def fetch(model: str) -> tuple[Path, Path]:
-    """The tokenizer and ONNX weights in a folder, or else of the hub's model of that name."""
+    """The tokenizer and ONNX weights in a folder, or else of the hub's model `NAME[@REVISION]`."""
     names = ("tokenizer.json", "onnx/model.onnx")
     folder = Path(with_home(model))
     if folder.is_dir():
         tokenizer, weights = (folder / name for name in names)
         return tokenizer, weights if weights.exists() else folder / "model.onnx"
+    name, _, revision = model.partition("@")
+    download = partial(huggingface_hub.hf_hub_download, name)
     try:
-        tokenizer, weights = (Path(huggingface_hub.hf_hub_download(model, name)) for name in names)
+        tokenizer = Path(download(names[0], revision=revision or _REVISIONS.get(name)))
+        # The cache names a folder after its commit, and both files must be of one.
+        weights = Path(download(names[1], revision=tokenizer.parent.name))
     except Exception as error:  # The hub's client raises its own errors and those of its HTTP library.
         raise MemoryGuardError(
             "model_unavailable",

@@ -12,6 +12,7 @@ from rich.progress import Progress
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.memory.recall import Memories
+from memoryguard_hooks.system import platforms
 
 from . import FOLDER, TABLE_FILE
 from .vectors import opened
@@ -31,7 +32,7 @@ def switch_on(context: Context, model: str) -> tuple[int, int]:
             pieces = building.build(model, files, draft / TABLE_FILE, report)
         if folder.exists():
             shutil.rmtree(folder)
-        draft.rename(folder)
+        platforms.replace(draft, folder)
     return pieces, embed_all(context)
 
 

@@ -13,6 +13,7 @@ from memoryguard_hooks.memory import origins, records, team
 from memoryguard_hooks.memory.bindings import ANY_GROUP, SHARED
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system import platforms
 from memoryguard_hooks.system.home import drafted
 from memoryguard_hooks.transfer.memory_file import MemoryFile, fingerprint, invalid, plain
 from memoryguard_hooks.transfer.placeless import Placeless, is_machines
@@ -53,7 +54,7 @@ def write(path: Path, data: bytes) -> None:
         mode = path.stat().st_mode if path.exists() else path.parent.stat().st_mode & 0o666
         with drafted([data], str(path.with_name(f".{path.name}."))) as draft:
             os.chmod(draft, stat.S_IMODE(mode))
-            os.replace(draft, path)
+            platforms.replace(draft, path)
     except OSError as error:
         raise unwritable(path, error) from None
 

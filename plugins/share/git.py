@@ -2,8 +2,9 @@
 
 import io
 import os
-import shutil
 import subprocess
+
+from memoryguard_hooks.system import platforms
 
 from .watching import FOLDER
 
@@ -46,7 +47,7 @@ def _run(root: str, *arguments: str, stdin: str = "") -> bytes:
     options = ("-C", root, "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
     try:
         return subprocess.run(
-            [shutil.which("git") or "git", *options, *arguments],
+            [platforms.program("git"), *options, *arguments],
             input=stdin.encode(),
             capture_output=True,
             timeout=10,

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.system import platforms
 
 TIMEOUT = 300
 _TIP, _NEXT = "refs/memoryguard/tip", "refs/memoryguard/next"
@@ -117,15 +118,9 @@ class Remote:
         environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         environment |= {} if sys.stdin and sys.stdin.isatty() else _NO_QUESTIONS
         # The user's hooks are for their own repositories, and nothing may go on in the clone after us.
-        command = [
-            "git",
-            "-c",
-            f"core.hooksPath={self.clone}/no-hooks",
-            "-c",
-            "gc.autoDetach=false",
-            *arguments,
-        ]
+        settings = ["-c", f"core.hooksPath={self.clone}/no-hooks", "-c", "gc.autoDetach=false"]
         try:
+            command = [platforms.program("git"), *settings, *arguments]
             done = subprocess.run(command, input=stdin, capture_output=True, env=environment, timeout=TIMEOUT)
         except FileNotFoundError:
             raise failure("git is not installed, or not on the PATH. Install it.") from None

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.system import platforms
 from memoryguard_hooks.system.home import drafted, write_private
 
 _MAX_BYTES = 2**16
@@ -85,6 +86,6 @@ def _sync(folder: Path) -> None:
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            platforms.flush(descriptor)
         finally:
             os.close(descriptor)

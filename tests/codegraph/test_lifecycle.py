@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from storage.test_failing_disk import needs_namespaces
 
 from memoryguard_hooks.codegraph.anchors import named_in
 from support import MEMORYGUARD, Actor, Host, cli, data, fails, git, refused, repository, said, token
@@ -442,3 +443,23 @@ def test_several_sources_are_all_built_and_searched(code, user, agent):
     assert cli("codegraph", "query", "./shop/cart.py")["symbols"][0]["path"] == "cart.py"
     user.decision_undo(decision_id=added[1]["decision_id"])
     assert len(list(data().glob("codegraph/*"))) == 1
+
+
+@needs_namespaces
+def test_watch_goes_past_a_folder_that_it_may_not_read(prices, code, agent):
+    for name in ("a", "pgdata", "z"):
+        (code / name).mkdir(0)
+    (code / ".gitignore").write_text("/a\n/pgdata\n/z\n")
+    command = ["unshare", "--map-user=1", MEMORYGUARD, "watch", "--json"]  # Root reads everything.
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
+        try:
+            for line in (watch.stdout.readline(), watch.stdout.readline()):
+                assert json.loads(line)["ok"], line
+            prices.write_text(RENAMED)
+            eventually(lambda: names(agent, "before_tax"))
+            (code / "new").mkdir()
+            for name in ("first_one", "second_one"):
+                (code / "new" / f"{name}.py").write_text(f"def {name}(): pass\n")
+                eventually(lambda name=name: names(agent, name))
+        finally:
+            watch.send_signal(signal.SIGINT)

@@ -105,7 +105,7 @@ FOR_A_TOOL_CALL = {
     "zlib",
     "_sqlite3",
 }
-MOST_OF_OUR_OWN = 66
+MOST_OF_OUR_OWN = 67
 SHELL = {"command": "cd docs && cargo check | tail -n 20"}
 EDIT = {"file_path": "a.py", "old_string": "x", "new_string": "y"}
 PATCH = {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}

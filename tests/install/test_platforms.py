@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryguard_hooks import Event, Hooks, Setup
-from memoryguard_hooks.hosts.events import as_posix
+from memoryguard_hooks.hosts.events import shell_of
 from memoryguard_hooks.providers.claude import Claude
 from memoryguard_hooks.providers.codex import Codex
 from memoryguard_hooks.providers.cursor import Cursor
@@ -103,7 +103,7 @@ def test_a_powershell_line_shows_its_paths(monkeypatch):
     event = Event(
         "guard", {}, "s", "/w", command=r'Set-Content "$env:USERPROFILE\.codex\a.md" hi', powershell=True
     )
-    assert shell.parse(as_posix(event), "/w")[0].words[1] == "/me/.codex/a.md"
+    assert shell.parse(event.command, "/w", shell_of(event))[0].words[1] == r"/me\.codex\a.md"
 
 
 @pytest.mark.parametrize(

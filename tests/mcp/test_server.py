@@ -74,7 +74,7 @@ def test_recorded_client_messages_are_answered(host):
         output, _ = server.process.communicate(b"\n".join(lines))
         server.process.stdin = None
     discover, initialize, listing, call = map(json.loads, output.splitlines())
-    assert discover["error"]["code"] == -32601
+    assert "2026-07-28" in discover["result"]["supportedVersions"]
     assert initialize["result"]["protocolVersion"] == json.loads(lines[1])["params"]["protocolVersion"]
     assert len(initialize["result"]["instructions"].splitlines()[0]) <= 250
     assert len(listing["result"]["tools"]) == len(TOOLS)

@@ -243,3 +243,25 @@ def test_the_sign_scan_agrees_with_a_plain_loop(dimensions):
     distances = [sum((query[at] > 0) != (vector[at] > 0) for at in strongest) for vector in vectors]
     nearest = signs.nearest(query, b"".join(map(signs.of, vectors)), 200)
     assert nearest == sorted(range(len(vectors)), key=distances.__getitem__)
+
+
+@pytest.mark.parametrize(
+    ("model", "asked"),
+    [
+        ("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"),
+        ("Xenova/all-MiniLM-L6-v2@main", "main"),
+        ("other/model", None),
+    ],
+)
+def test_the_default_model_is_pinned_and_both_files_are_of_one_commit(monkeypatch, model, asked):
+    from memoryguard_hooks.plugins.semantic import building
+
+    revisions = []
+
+    def download(name, file, revision):
+        revisions.append(revision)
+        return f"/cache/snapshots/abc/{file}"
+
+    monkeypatch.setattr(building.huggingface_hub, "hf_hub_download", download)
+    building.fetch(model)
+    assert revisions == [asked, "abc"]

@@ -21,6 +21,7 @@ _ON_FILES = {
     *REMOVERS,
     *MOVERS,
     *COPIERS,
+    *("remove-item", "move-item", "copy-item"),
     "ls",
     "cd",
     "find",
@@ -52,7 +53,8 @@ def _glob(parts: list[str], needle: str, moment: Moment) -> bool:
 def _own_paths(moment: Moment) -> Iterator[str]:
     from .reading import files
 
-    return (path for file in files(moment) for path in file.inside if _NOT_OURS.isdisjoint(path.split("/")))
+    paths = (path for file in files(moment) for path in file.inside_as_written)
+    return (path for path in paths if _NOT_OURS.isdisjoint(path.split("/")))
 
 
 def _area(words: list[str], needle: str, moment: Moment) -> bool:

@@ -10,7 +10,7 @@ PLATFORMS := x86_64-unknown-linux-musl \
 # Or each of pytest's workers compiles all the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test pytest lint hosts bench resolve
+.PHONY: demo quick test pytest lint hosts bench resolve marketplace
 
 demo: .venv/installed
 	@$(BIN)/memoryguard demo
@@ -73,6 +73,9 @@ resolve:
 		uv pip compile --quiet pyproject.toml --extra all --only-binary :all: \
 			--python-version $$python --python-platform $$platform >/dev/null || exit; \
 	done; done
+
+marketplace: .venv/installed
+	$(BIN)/python marketplace/generate.py
 
 hosts: $(if $(shell command -v npm),.hosts/installed)
 

@@ -14,6 +14,7 @@ from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, NativePlace, Setup, StepReader, Watcher
+    from memoryguard_hooks.hosts.marketplace import Listing
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -55,23 +56,23 @@ class Claude(NestedHooksProvider):
     def config_folder(self) -> str:
         return os.path.abspath(with_home(os.environ.get(self.folder_variable) or self.usual_folder))
 
-    def _state_file(self) -> str:
+    def state_file(self) -> str:
         if os.path.exists(legacy := os.path.join(self.config_folder(), ".config.json")):
             return legacy  # While it is there, the host reads no other.
         folder = self.config_folder() if os.environ.get(self.folder_variable) else with_home("~")
         return os.path.join(folder, ".claude.json")
 
     def present(self) -> bool:
-        return super().present() or os.path.exists(self._state_file())
+        return super().present() or os.path.exists(self.state_file())
 
     def files(self, setup: Setup) -> list[ConfigFile]:
         from memoryguard_hooks import ConfigFile, Member, Override
 
-        folder, state = self.config_folder(), self._state_file()
+        folder, state = self.config_folder(), self.state_file()
         settings = (self.hooks(setup), Member(("permissions", "allow"), f"mcp__{setup.server_name}"))
         native_off = (Override(("autoMemoryEnabled",), False),) if setup.take_over else ()
         return [
-            ConfigFile(state, "json", (self._server(setup),), lock=f"{state}.lock"),
+            ConfigFile(state, "json", (self.server(setup),), lock=f"{state}.lock"),
             ConfigFile(os.path.join(folder, "settings.json"), "json", (*settings, *native_off)),
             ConfigFile(os.path.join(folder, "CLAUDE.md"), "markdown", (setup.redirect_rules(),)),
         ]
@@ -79,16 +80,21 @@ class Claude(NestedHooksProvider):
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
         from memoryguard_hooks import ConfigFile
 
-        state = self._state_file()
+        state = self.state_file()
         return [
-            ConfigFile(state, "json", (self._server(setup, "projects", folder),), lock=f"{state}.lock"),
-            ConfigFile(os.path.join(folder, ".mcp.json"), "json", (self._server(setup),)),
+            ConfigFile(state, "json", (self.server(setup, "projects", folder),), lock=f"{state}.lock"),
+            ConfigFile(os.path.join(folder, ".mcp.json"), "json", (self.server(setup),)),
             *(ConfigFile(path, "json", (self.hooks(setup),)) for path in _project_settings(folder)),
         ]
 
-    def _server(self, setup: Setup, *parent: str) -> Entry:
+    def server(self, setup: Setup, *parent: str) -> Entry:
         # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
         return setup.server_at(*parent, "mcpServers", type="stdio", alwaysLoad=True)
+
+    def listing(self) -> Listing:
+        from .claude_listing import ClaudeListing
+
+        return ClaudeListing(self)
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         handler = super().handler(setup, kind) | ({"onFailure": "block"} if kind == "guard" else {})
@@ -171,13 +177,13 @@ class Claude(NestedHooksProvider):
 
     def _auto_memory(self, project: str) -> tuple[bool, str]:
         """Whether its own memory is on, and the most local file that says so."""
-        for path, settings in reversed(self._settings(project).items()):
+        for path, settings in reversed(self.settings(project).items()):
             if "autoMemoryEnabled" in settings:
                 return bool(settings["autoMemoryEnabled"]), path
         return True, ""
 
     def _moved_memory(self, project: str) -> list[str]:
-        named = (str(each.get("autoMemoryDirectory", "")) for each in self._settings(project).values())
+        named = (str(each.get("autoMemoryDirectory", "")) for each in self.settings(project).values())
         return [folder for folder in map(with_home, named) if os.path.isabs(folder)]
 
     def call_origin(self, meta: dict[str, Any]) -> CallOrigin | None:
@@ -223,9 +229,9 @@ class Claude(NestedHooksProvider):
     def switched_off(self, setup: Setup) -> str:
         from .claude_switches import switched_off
 
-        return switched_off(setup, self._settings(setup.workspace), self._state_file())
+        return switched_off(setup, self.settings(setup.workspace), self.state_file())
 
-    def _settings(self, project: str) -> dict[str, dict[str, Any]]:
+    def settings(self, project: str) -> dict[str, dict[str, Any]]:
         """The settings that the host would use, least local first. It ignores a file that does not parse."""
         paths = [os.path.join(self.config_folder(), "settings.json"), *_project_settings(project)]
         found = {}

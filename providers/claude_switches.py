@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import ConfigFile, Setup, read_config
+from memoryguard_hooks.hosts.marketplace import PluginSetup
+
+from .claude_listing import PLUGIN_SERVER
 
 # Where an administrator's files are. Policy that comes from a server, a registry or a profile is not seen.
 MANAGED = {
@@ -54,8 +57,9 @@ def _hooks_off(layers: Layers) -> str:
 
 
 def _server_off(setup: Setup, layers: Layers, state_file: str) -> str:
-    name = setup.server_name
-    names = [f"mcp__{name}", *(f"mcp__{name}__{tool}" for tool in setup.needed_tools)]
+    name = PLUGIN_SERVER if isinstance(setup, PluginSetup) else setup.server_name
+    prefix = f"mcp__{name.replace(':', '_')}"
+    names = [prefix, *(f"{prefix}__{tool}" for tool in setup.needed_tools)]
     for path, settings in layers.items():
         for rule in _list_at(settings, "permissions", "deny"):
             if any(fnmatchcase(each, str(rule)) for each in names):

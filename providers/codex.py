@@ -24,6 +24,7 @@ from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Entry, NativePlace, Setup, StepReader, Watcher
+    from memoryguard_hooks.hosts.marketplace import Listing
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
 
@@ -91,7 +92,7 @@ class Codex(NestedHooksProvider):
         if size(override):  # It hides AGENTS.md for as long as it lasts.
             instructions.append(override)
         return [
-            ConfigFile(self._path("config.toml"), "toml", (self._server(setup), *native_off)),
+            ConfigFile(self._path("config.toml"), "toml", (self.server(setup), *native_off)),
             ConfigFile(self._path("hooks.json"), "json", (self.hooks(setup),)),
             *(ConfigFile(path, "markdown", (setup.redirect_rules(),)) for path in instructions),
         ]
@@ -100,15 +101,20 @@ class Codex(NestedHooksProvider):
         from memoryguard_hooks import ConfigFile
 
         return [
-            ConfigFile(os.path.join(folder, ".codex", "config.toml"), "toml", (self._server(setup),)),
+            ConfigFile(os.path.join(folder, ".codex", "config.toml"), "toml", (self.server(setup),)),
             ConfigFile(os.path.join(folder, ".codex", "hooks.json"), "json", (self.hooks(setup),)),
         ]
 
-    def _server(self, setup: Setup) -> Entry:
+    def server(self, setup: Setup) -> Entry:
         # It filters a server's environment, and the launcher has to know the profile.
         passed = {} if setup.pinned else {"env_vars": [self.folder_variable]}
         # Otherwise the model sees no tool of ours until it searches for one.
         return setup.server_at("mcp_servers", **passed, omit_tools_from=["deferred"])
+
+    def listing(self) -> Listing:
+        from .codex_listing import CodexListing
+
+        return CodexListing(self)
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         uncapped = {"additionalContextLimit": 0} if kind in _UNCAPPED else {}

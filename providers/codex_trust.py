@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import ConfigFile, MemoryGuardError, Setup, read_config
+from memoryguard_hooks.hosts.marketplace import PLUGIN_ID, PluginSetup
 
 REQUIREMENTS = (
     os.path.join(os.environ.get("PROGRAMDATA", r"C:\ProgramData"), "OpenAI", "Codex", "requirements.toml")
@@ -29,11 +30,16 @@ def switched_off(config_path: str, setup: Setup) -> str:
         features = config.get("features", {})
         if (enabled := features.get("hooks", features.get("codex_hooks"))) is not None:
             hooks = "" if enabled else f"Hooks are off: set hooks = true under [features] in {path}."
-        if (enabled := config.get("mcp_servers", {}).get(setup.server_name, {}).get("enabled")) is not None:
+        if (enabled := _server(config, setup).get("enabled")) is not None:
             server = (
                 "" if enabled else f"Our MCP server is off: remove enabled = false from its table in {path}."
             )
     return _managed_only() or hooks or server or _tools_off(layers, setup)
+
+
+def _server(config: dict[str, Any], setup: Setup) -> dict[str, Any]:
+    parent = config.get("plugins", {}).get(PLUGIN_ID, {}) if isinstance(setup, PluginSetup) else config
+    return dict(parent.get("mcp_servers", {}).get(setup.server_name, {}))
 
 
 def _managed_only() -> str:
@@ -47,7 +53,7 @@ def _tools_off(layers: dict[str, dict[str, Any]], setup: Setup) -> str:
     """The most local file that has a list decides."""
     for key, keeps in (("enabled_tools", True), ("disabled_tools", False)):
         for path, config in reversed(layers.items()):
-            if isinstance(listed := config.get("mcp_servers", {}).get(setup.server_name, {}).get(key), list):
+            if isinstance(listed := _server(config, setup).get(key), list):
                 if off := [tool for tool in setup.needed_tools if (tool in listed) != keeps]:
                     return f"Our tool {off[0]} is off: remove {key} from our server's table in {path}."
                 break
@@ -55,6 +61,10 @@ def _tools_off(layers: dict[str, dict[str, Any]], setup: Setup) -> str:
 
 
 def consent_step(config_path: str, hooks_path: str, setup: Setup) -> str:
+    source = hooks_path  # What the keys of its records start with.
+    if isinstance(setup, PluginSetup):
+        source = f"{PLUGIN_ID}:{setup.hooks_path}"
+        hooks_path = os.path.join(setup.listing.folder(setup), setup.hooks_path)
     if Path(hooks_path).read_bytes().startswith(b"\xef\xbb\xbf"):
         return f"Codex ignores {hooks_path} because it starts with a byte order mark. Save it without one."
     hooks_file = read_config(ConfigFile(hooks_path, "json", ()))
@@ -62,7 +72,7 @@ def consent_step(config_path: str, hooks_path: str, setup: Setup) -> str:
         return f"Codex ignores {hooks_path} because of its top-level key {strangers[0]!r}. Remove that key."
     records = read_config(ConfigFile(config_path, "toml", ())).get("hooks", {}).get("state", {})
     ours = [
-        (records.get(f"{hooks_path}:{_snake(event)}:{group_at}:{at}", {}), _hash(event, group, handler))
+        (records.get(f"{source}:{snake(event)}:{group_at}:{at}", {}), _hash(event, group, handler))
         for event, groups in hooks_file["hooks"].items()
         for group_at, group in enumerate(groups)
         for at, handler in enumerate(group.get("hooks", []))
@@ -79,14 +89,14 @@ def consent_step(config_path: str, hooks_path: str, setup: Setup) -> str:
     return ""
 
 
-def _snake(event: str) -> str:
+def snake(event: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
 
 
 def _hash(event: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
     hashed = ("type", "command", "timeout", "async", "statusMessage", "onFailure", "additionalContextLimit")
     subject: dict[str, Any] = {
-        "event_name": _snake(event),
+        "event_name": snake(event),
         "hooks": [{"async": False} | {k: handler[k] for k in hashed if k in handler}],
     }
     if "matcher" in group:

@@ -16,6 +16,7 @@ from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
     from memoryguard_hooks import ConfigFile, Hooks, Setup, StepReader
+    from memoryguard_hooks.hosts.marketplace import Listing
     from memoryguard_hooks.hosts.transcripts import RowReader
 
 # Only the generic tool events, since a shell or MCP call fires a specific one as well.
@@ -82,6 +83,11 @@ class Cursor(NestedHooksProvider):
             ConfigFile(os.path.join(folder, ".cursor", "mcp.json"), "jsonc", (server,)),
             ConfigFile(os.path.join(folder, ".cursor", "hooks.json"), "jsonc", (self.hooks(setup),)),
         ]
+
+    def listing(self) -> Listing:
+        from .cursor_listing import CursorListing
+
+        return CursorListing(self)
 
     def hooks(self, setup: Setup) -> Hooks:
         from memoryguard_hooks import Hooks

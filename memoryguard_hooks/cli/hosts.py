@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ..app import App
 from ..memory import bindings
 from ..memory.context import Context
 from ..operations.catalog import encode, failure
@@ -124,6 +125,21 @@ def repair(context: Context, names: tuple[str, ...], dry_run: bool, take_over: b
 def remove(context: Context, names: tuple[str, ...], dry_run: bool) -> None:
     """Take MemoryGuard out of hosts' files, and give back their own memory. Memories are kept."""
     edit_hosts(context, "provider_remove", names, dry_run)
+
+
+@command("connect", sets_up=True)
+@click.argument("name")
+def connect(context: Context, name: str) -> None:
+    """Bind a host and write its launcher, without touching its files. Our plugin in the host runs this."""
+    from ..install import connecting
+
+    if not (provider := context.plugins.provider(name)) or not provider.listing():
+        raise MemoryGuardError(
+            "invalid_argument", f"Our plugin serves no host {name!r}. Run `memoryguard setup`."
+        )
+    with Context(App(connecting.home_for(context, provider)), context.caller) as there:
+        connecting.connect(there, provider)
+    show({"provider": name, "data_directory": there.home}, f"{provider.title}'s plugin uses {there.home}.")
 
 
 @command("list")
@@ -272,7 +288,7 @@ _ALIASES = [
 COMMANDS = [
     click.Group(
         "provider",
-        [repair, remove, list_providers, new_provider],
+        [repair, remove, connect, list_providers, new_provider],
         help="Set up, mend or remove hosts, such as Claude Code and Codex.",
     ),
     click.Group("hooks", [status, set_mode, *_ALIASES], help="See the hooks' state, and change their mode."),

@@ -63,7 +63,7 @@ def command(
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(**arguments: Any) -> None:
-            if sets_up and not arguments["dry_run"]:
+            if sets_up and not arguments.get("dry_run"):
                 _prepare_the_machine()
             with _operator_context() as context:
                 function(context, **arguments)

@@ -10,6 +10,7 @@ from .wrappers import unwrapped
 
 if TYPE_CHECKING:
     from .events import CallOrigin, Event, EventKind, Reply, Watcher
+    from .marketplace import Listing
     from .setup import Setup
     from .steps import StepReader
     from .transcripts import RowReader
@@ -91,6 +92,10 @@ class Provider:
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
         """Where a project could hold the same. Repair takes ours out of them, in authorized sources."""
         return []
+
+    def listing(self) -> Listing | None:
+        """Its side of the plugin in our marketplace, if that serves it."""
+        return None
 
     def present(self) -> bool:
         import shutil

@@ -10,6 +10,7 @@ from functools import partial
 import click
 
 from ..extension.findings import Finding
+from ..hosts.marketplace import serving
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..maintenance import checks, files, holdings, mix_ups, moving, recovery
@@ -73,7 +74,7 @@ def _version(context: Context) -> str:
 
 def _probed(context: Context, provider: Provider, state: str) -> list[Row]:
     try:
-        setup = Setup(provider, context.home, context.workspace)
+        setup = serving(Setup(provider, context.home, context.workspace))
     except Exception as error:  # noqa: BLE001 - its status has said so, and the other hosts go on
         log_error(context.home, f"provider {provider.name}", error)
         return []

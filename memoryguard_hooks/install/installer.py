@@ -15,6 +15,7 @@ from ..storage.schema import had_store
 from ..system.errors import MemoryGuardError, explained
 from . import clashes, editing, native, sharing
 from .changes import Change
+from .connecting import still_installed
 from .handing_back import hand_back
 from .status import is_installed, state_folder
 
@@ -78,7 +79,7 @@ def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     except (MemoryGuardError, OSError) as error:  # Removal is the way out, also of a damaged store.
         cause = explained(error, context.home, f"provider {provider.name}")
         given, notes = [], [f"Its own memory is on again, but not up to date. {cause} Then remove it again."]
-    return changes + given, kept + notes
+    return changes + given, kept + notes + still_installed(setup)
 
 
 def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:

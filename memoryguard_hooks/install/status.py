@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from ..hosts.launcher import LAUNCHERS, layout_path
+from ..hosts.marketplace import PluginSetup, serving
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..hosts.wants import ConfigFile, Hooks
@@ -32,17 +33,17 @@ def state_folder(home: str) -> str:
 
 def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
     # A rules file can be a link to another host's, so our block in it proves nothing where there is more.
-    # Nor does the launcher, which every profile shares.
-    own = [file for file in files if file.path != setup.profiles.launcher]
+    # Nor does the launcher, which every profile shares, or the profile, which outlives a plugin.
+    own = [file for file in files if file.path not in (setup.profiles.launcher, setup.profiles.path)]
     telling = [file for file in own if file.format != "markdown"] or own
     return any(map(editing.installed, clashes.ours_only(setup, telling)))
 
 
 def status(context: Context, provider: Provider) -> Row:
-    last_event, native_step = None, ""
+    last_event, native_step, fails_closed = None, "", provider.fails_closed
     try:
-        setup = Setup(provider, context.home, context.workspace)
-        last_event = setup.last_event()
+        setup = serving(Setup(provider, context.home, context.workspace))
+        last_event, fails_closed = setup.last_event(), _fails_closed(setup)
         state, action, healthy = _state(context, setup)
         if state not in ("absent", "not_installed", "paused"):
             native_step = provider.native_step(setup)
@@ -56,7 +57,7 @@ def status(context: Context, provider: Provider) -> Row:
         "action": action or None,
         "native_step": native_step or None,
         "healthy": healthy,
-        "fallback": not provider.fails_closed,
+        "fallback": not fails_closed,
         **_checks(context, provider, state),
         "limits": list(provider.limits),
         "last_event": last_event and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(last_event)),
@@ -74,9 +75,16 @@ def _checks(context: Context, provider: Provider, state: str) -> Row:
     return {"checks_work": True, "checks": f"Yes{unless}. For a `confirm`, {asking}."}
 
 
+def _fails_closed(setup: Setup) -> bool:
+    return setup.listing.fails_closed if isinstance(setup, PluginSetup) else setup.provider.fails_closed
+
+
 def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     provider, files = setup.provider, setup.files()
     repair = f"Run `memoryguard provider repair {provider.name}`."
+    if isinstance(setup, PluginSetup) and not os.path.exists(setup.profiles.path):
+        connect = f"memoryguard provider connect {provider.name}"
+        return "not_installed", f"Its plugin has not connected. Start a session, or run `{connect}`.", True
     if not is_installed(setup, files):
         return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
     if context.settings.error:
@@ -84,8 +92,10 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     if not setup.pinned and not os.path.exists(setup.profiles.path) and names_launcher(setup):
         return "not_installed", f"Our entries are in its files, but it is not set up here. {repair}", True
     files = clashes.claimed(setup, files)
-    drifted = editing.plan(files, state_folder(context.home))
-    if drifted and not _only_older(setup):
+    # A plugin's own files are the host's to update, and can be of another release.
+    by_plugin = isinstance(setup, PluginSetup)
+    drifted = editing.plan(setup.launcher_files() if by_plugin else files, state_folder(context.home))
+    if drifted and (by_plugin or not _only_older(setup)):
         paths = ", ".join(change.path for change in drifted)
         raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
     if context.settings[MODE] == "paused":
@@ -116,7 +126,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     if version and version <= provider.fails_open_until:
         old = versions.named(provider, version)
         return "observed", f"{old} lets a call run if our hook crashes or hangs. Upgrade it.", True
-    return "operational" if provider.fails_closed else "observed", renew, True
+    return "operational" if _fails_closed(setup) else "observed", renew, True
 
 
 def names_launcher(setup: Setup) -> bool:

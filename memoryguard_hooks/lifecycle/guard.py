@@ -54,7 +54,7 @@ def _keep_memory_safe(context: Context, provider: Provider, call: calls.Call, *,
     writes, commands = call.writes, call.commands
     if commands:
         said = [event.command, *(word for command in commands for word in command.words)]
-        if any("memoryguard" in text.lower() or text == "uninstall-all" for text in said):
+        if any("memoryguard" in text.lower() or text in ("uninstall-all", "disable") for text in said):
             from .own_commands import objection
 
             if reason := objection(context, commands, cut_off=cut_off):

@@ -2,7 +2,7 @@
 
 import os
 
-from ..hosts.launcher import layout_path
+from ..hosts.launcher import PLUGIN_VARIABLE, layout_path
 from ..hosts.provider import Provider
 from ..memory.context import Context
 from ..storage import backups
@@ -19,7 +19,7 @@ def keep_house(context: Context, provider: Provider) -> None:
         with context.db.impatient():  # So that the project can be chosen before anything is saved in it.
             context.require_project()
     telling.warn(context, start_backup_if_due(context))
-    if not os.path.exists(layout_path(context.home, provider)):
+    if PLUGIN_VARIABLE not in os.environ and not os.path.exists(layout_path(context.home, provider)):
         telling.warn(
             context,
             f"MemoryGuard was upgraded. For {provider.title} to get notes at reads and errors too, run "

@@ -105,11 +105,12 @@ def _marks_in_file(path: str) -> int:
 
 def _installed(context: Context) -> Iterator[tuple[str, bool]]:
     """Each host's files that hold our hooks or our server, and whether the file is a launcher."""
+    from ..hosts.marketplace import serving
     from ..hosts.setup import Setup
 
     for provider in context.plugins.providers().values():
         try:
-            files = Setup(provider, context.home, context.workspace).files()
+            files = serving(Setup(provider, context.home, context.workspace)).files()
         except Exception as error:  # noqa: BLE001 - another host's trouble must not stop this one's work
             log_error(context.home, f"provider {provider.name}", error)
             continue

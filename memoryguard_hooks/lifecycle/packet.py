@@ -1,10 +1,12 @@
 """The text that one hook gives a model, and the record of what it held."""
 
+import os
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
 
 from ..hosts.events import Event
+from ..hosts.launcher import PLUGIN_VARIABLE
 from ..hosts.provider import Provider
 from ..memory import deliveries, rules
 from ..memory.context import Context
@@ -69,12 +71,14 @@ class Packet:
         return True
 
     def add_how_to(self) -> None:
-        if self.provider.redirect_by_hook:
+        text = HOW_TO
+        # A plugin puts nothing into the host's instruction file.
+        if self.provider.redirect_by_hook or PLUGIN_VARIABLE in os.environ:
             from ..system.shipped import template
 
-            self.add(f"{MARK}\n{template('redirect.md').strip()}")
-        else:
-            self.add(HOW_TO)
+            whole = f"{MARK}\n{template('redirect.md').strip()}"
+            text = whole if self.provider.redirect_by_hook or rules.units(whole) <= self.room else text
+        self.add(text)
 
     def send(self) -> str:
         holding.gave(self.context, self.provider, self.event, self.news, self.text)

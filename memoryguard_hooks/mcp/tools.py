@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from ..app import App
+from ..hosts.launcher import PLUGIN_VARIABLE
 from ..lifecycle.handlers import call_scope
 from ..memory import checkouts
 from ..memory.context import Caller, Context
@@ -39,6 +40,16 @@ class Tools(Toolbox):
             self.provider = self.app.plugins.provider(provider)
         self.folders = self.provider.server_folders() if self.provider else [os.getcwd()]
         self.last_folder = ""
+        self.is_spare = PLUGIN_VARIABLE in os.environ and self._host_has_another()
+        if self.is_spare:
+            self.instructions = ""
+
+    def _host_has_another(self) -> bool:
+        """Whether `setup` gave the host a server too. Then the plugin's offers nothing."""
+        listing = self.provider.listing() if self.provider else None
+        with contextlib.suppress(MemoryGuardError):  # The host cannot read that file either.
+            return bool(listing and listing.has_own_server())
+        return False
 
     def lacks_project(self) -> bool:
         return not checkouts.workspace(*self.folders)
@@ -54,7 +65,7 @@ class Tools(Toolbox):
                 "annotations": writes if each.changes or each.name == "invoke" else {"readOnlyHint": True},
             }
             for each in self.catalog.operations.values()
-            if each.listed and not each.operator
+            if each.listed and not each.operator and not self.is_spare
         ]
 
     def run(self, name: str, arguments: object, meta: object) -> object:

@@ -49,6 +49,7 @@ def provider_remove(context: Context, *, providers: tuple[str, ...], dry_run: bo
 @operation("bindings", operator=True)
 def mcp_status(context: Context, *, providers: tuple[str, ...] = ("all",)) -> list[Row]:
     """Shake hands with each installed MCP entry."""
+    from ..hosts.marketplace import serving
     from ..hosts.setup import Setup
     from ..install import doctor
     from ..install.status import status
@@ -56,7 +57,7 @@ def mcp_status(context: Context, *, providers: tuple[str, ...] = ("all",)) -> li
     return [
         {
             "provider": provider.name,
-            **doctor.check_server(context, Setup(provider, context.home, context.workspace)),
+            **doctor.check_server(context, serving(Setup(provider, context.home, context.workspace))),
         }
         for provider in _chosen(context, providers)
         if status(context, provider)["state"] not in ("absent", "not_installed")

@@ -109,7 +109,10 @@ class Claude(Rig):
         return self.folder / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(Path.cwd())) / "memory"
 
     def run(self, prompt, *script, subagent=(), cwd=None, may_write=False):
-        arguments = [*STREAMING, *(["--allowedTools", "Bash,Write"] if may_write else [])]
+        arguments = [
+            *STREAMING,
+            *(["--allowedTools", "Bash,Write,mcp__plugin_memoryguard_memoryguard"] if may_write else []),
+        ]
         return self._run(ClaudeRun(script, subagent), arguments, prompt, cwd)
 
     def resume(self, session, prompt, fork=False):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -136,7 +137,8 @@ def _settings(url):
         "analytics.enabled=false",
         "feedback.enabled=false",
         "check_for_update_on_startup=false",
-        "features.plugins=false",
+        # With plugins it fetches its vendor's catalog, so they are on only behind a test's dead-end proxy.
+        f"features.plugins={json.dumps('HTTPS_PROXY' in os.environ)}",
         "features.apps=false",
         "features.daemon_auto_start=false",
     ]

@@ -43,7 +43,7 @@ bench: .venv/installed-dev
 	$(BENCH)/scale.py --semantic
 	$(BENCH)/peer.py
 	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
-	$(BENCH)/enforcing.py $(HELD_OUT)/enforce-heldout.jsonl
+	$(BENCH)/enforcing.py $(HELD_OUT)/enforce-heldout-2.jsonl $(HELD_OUT)/enforce-heldout.jsonl
 	$(BENCH)/moments.py $(HELD_OUT)/moments-heldout.jsonl
 	$(BENCH)/screening.py $(HELD_OUT)/sensitive_heldout.py
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2 $(HELD_OUT)/recall-heldout

@@ -18,7 +18,7 @@ _SHOWN = 20
 @click.argument("file")
 @yes_option
 def backup(context: Context, file: str, yes: bool) -> None:
-    """Write everything that cannot be rebuilt to FILE, a ZIP archive. Agents can go on working."""
+    """Write everything that cannot be rebuilt to FILE, in ZIP format. Agents can go on working."""
     result = waiting_for(context, "backup_create", path=file)
     show(
         result,

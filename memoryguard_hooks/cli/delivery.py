@@ -22,7 +22,7 @@ _STOPS = {"denied": "stopped", "asked": "asked you", "observed": "would have sto
 @click.option("--limit", type=click.IntRange(1, 100), default=1, help="How many conversations.")
 def why(context: Context, words: tuple[str, ...], session_id: str | None, limit: int) -> None:
     """Show what the last conversation here was given and why, or what PROMPT would get."""
-    if words:
+    if any(words):
         return _show_preview(context.call("delivery_preview", prompt=" ".join(words)))
     listed = context.call("delivery_list", session_id=session_id, limit=limit)
     if not listed["items"]:

@@ -5,6 +5,8 @@ An answer of None means that git cannot say, or ignores the whole folder, which 
 
 import os
 
+from memoryguard_hooks.system import platforms
+
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 60, 1
 
 
@@ -24,10 +26,10 @@ def _paths(root: str, arguments: list[str], given: list[str], seconds: int) -> s
 
     elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     # A repository can name any program as its monitor.
-    command = ["git", "-C", root, "-c", "core.fsmonitor=", *arguments]
+    words = ["-C", root, "-c", "core.fsmonitor=", *arguments]
     try:
         result = subprocess.run(
-            command,
+            [platforms.program("git"), *words],
             input=b"".join(os.fsencode(path) + b"\0" for path in given),
             env={name: value for name, value in os.environ.items() if name not in elsewhere},
             capture_output=True,

@@ -1,5 +1,6 @@
 """Hook events and replies, in no host's dialect."""
 
+import re
 from collections.abc import Callable
 
 from ..system.hints import Any, Literal, NamedTuple
@@ -16,6 +17,7 @@ EventKind = Literal[
     "stop",
     "compact",  # Before compaction, for hosts that fire nothing after it.
 ]
+_HERE_DOCUMENT = r"""(?:[^\n'"<]|'[^\n']*'|"[^\n"]*")*+<<-? ?['"]?\w"""
 TOOL_KINDS = ("guard", "after", "failed")
 
 # How the user can be told something: by the host, only by the model, or not at all, as under a script.
@@ -79,4 +81,7 @@ def text_field(table: dict[str, Any], key: str, *, required: bool = False) -> st
 
 def shell_of(event: Event) -> str:
     """The grammar of the event's command line: "powershell", or "" for a POSIX shell's."""
-    return "powershell" if (is_windows() if event.powershell is None else event.powershell) else ""
+    if event.powershell is not None:
+        return "powershell" if event.powershell else ""
+    # PowerShell has no here-documents, so one shows that the host was set to use Git Bash.
+    return "powershell" if is_windows() and not re.match(_HERE_DOCUMENT, event.command) else ""

@@ -5,7 +5,6 @@ guard does not watch, so there it counts only for as long as the directory canno
 """
 
 import os
-import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from contextlib import suppress
 from .errors import MemoryGuardError
 from .hints import NamedTuple
 from .home import refusal
+from .platforms import is_windows
 
 
 class Mark(NamedTuple):
@@ -31,7 +31,7 @@ def find(home: str, modes: Sequence[str]) -> Mark | None:
             owner = os.lstat(mark.path).st_uid
             if mark.outside and not refusal(home):
                 os.remove(mark.path)
-            elif sys.platform == "win32" or owner == os.getuid():
+            elif is_windows() or owner == os.getuid():
                 return mark
     return None
 
@@ -59,7 +59,7 @@ def clear(home: str, modes: Sequence[str]) -> None:
 def _possible(home: str, modes: Sequence[str]) -> Iterator[Mark]:
     """Those outside come first: one inside a read-only directory cannot be taken away."""
     # Not $TMPDIR, which a host may not pass on to its hooks.
-    temporary = os.environ.get("TEMP", home) if sys.platform == "win32" else "/tmp"
+    temporary = os.environ.get("TEMP", home) if is_windows() else "/tmp"
     name = f"memoryguard-{zlib.crc32(os.fsencode(home)):08x}"
     for folder in (temporary, os.path.dirname(home), home):
         yield from (Mark(os.path.join(folder, f"{name}.{mode}"), mode, folder != home) for mode in modes)

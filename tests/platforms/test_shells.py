@@ -129,6 +129,7 @@ def test_git_bash_keeps_backslashes_and_names_drives_its_own_way(monkeypatch):
     (sed,) = read("sed -i /c/d /c/Users/me/a.md > /c/Users/log", powershell=False).commands
     assert (sed.words[2:], sed.outputs) == (["/c/d", "C:/Users/me/a.md"], [("C:/Users/log", False)])
     assert read(r"del src\a.txt", powershell=None).writes[0].path.endswith("/src/a.txt")
+    assert read("cat > 'n.md' <<'EOF'\nIt's (\\d)\nEOF", powershell=None).writes[0].text == "It's (\\d)"
 
 
 def test_the_guard_reads_them_too(user, claude, monkeypatch):

@@ -9,9 +9,10 @@ from contextlib import closing
 import pytest
 
 from imitation import claude_calls, pretend, run_on
+from memoryguard_hooks.maintenance import recovery
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.system import platforms
-from support import Actor, cli, data, files_holding, refused
+from support import Actor, cli, data, fails, files_holding, refused
 
 
 @pytest.mark.parametrize("words", [["setup", "--yes"], ["provider", "repair", "claude"], ["remember", "Hi."]])
@@ -86,3 +87,12 @@ def test_the_mounts_of_macos_and_windows(mount, monkeypatch):
     with monkeypatch.context() as mapped:
         mapped.setattr("os.path.realpath", lambda path: path.replace("H:", r"\\nas\home"))
         assert list(map(platforms.on_network, [r"H:\data", r"C:\data"])) == [True, False]
+
+
+def test_without_wal_a_file_that_was_replaced_takes_no_more_writes(project, scratch_home, mount):
+    """An idle connection holds no lock there, so a restore cannot wait for it."""
+    mount(f"{scratch_home} nfs")
+    with Actor().context() as context:
+        context.call("memory_write", body="Builds use Bazel.")
+        recovery.swap(context, context.store_path, context.db.copy_to, str(data() / "aside.db"))
+        assert fails(lambda: context.call("memory_write", body="The logo is green.")) == "store_unwritable"

@@ -32,3 +32,9 @@ def test_our_tools_need_no_search_and_no_approval(host):
         assert all(name in offered[tool["name"]] for name in tool["inputSchema"].get("properties", {}))
 
     assert files("memoryguard_hooks.templates").joinpath("redirect.md").read_text().strip() in run.sent()[0]
+
+
+def test_a_host_that_was_started_outside_any_project_can_give_its_roots(claude, scratch_home):
+    Actor().write("The user prefers tabs.", scope="user")
+    run = claude.run("Look around.", claude.call("memory_search", query="tabs"), cwd=scratch_home)
+    assert "prefers tabs" in run.results()[0]

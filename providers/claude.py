@@ -31,6 +31,7 @@ class Claude(NestedHooksProvider):
     title = "Claude Code"
     executable = "claude"
     folder_variable, usual_folder = "CLAUDE_CONFIG_DIR", "~/.claude"
+    hiding_variable = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
     oldest_version, fails_open_until = (2, 1, 139), (2, 1, 240)
     unwanted_keys = ("async", "asyncRewake", "if", "once", "shell", "args")
     fails_closed = True
@@ -98,7 +99,7 @@ class Claude(NestedHooksProvider):
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         handler = super().handler(setup, kind) | ({"onFailure": "block"} if kind == "guard" else {})
-        if setup.pinned:  # With args no shell is involved, so nothing needs quoting.
+        if not setup.portable:  # With args no shell is involved, so nothing needs quoting.
             command, *arguments = setup.command(kind)
             return handler | {"command": command, "args": arguments}
         # Its shell is always sh. Never name that with args: a host that borrows these hooks can drop them,

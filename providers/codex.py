@@ -107,9 +107,10 @@ class Codex(NestedHooksProvider):
 
     def server(self, setup: Setup) -> Entry:
         # It filters a server's environment, and the launcher has to know the profile.
-        passed = {} if setup.pinned else {"env_vars": [self.folder_variable]}
+        passed = {"env_vars": [self.folder_variable]} if setup.portable else {}
         # Otherwise the model sees no tool of ours until it searches for one.
-        return setup.server_at("mcp_servers", **passed, omit_tools_from=["deferred"])
+        entry = setup.server_at("mcp_servers", **passed, omit_tools_from=["deferred"])
+        return entry._replace(open_lists=tuple(passed))
 
     def listing(self) -> Listing:
         from .codex_listing import CodexListing

@@ -1,12 +1,27 @@
 # Written by `memoryguard provider repair`, and deleted by `memoryguard provider remove`.
 # The host's entries source this, with an event's kind or `mcp`. It returns only if there is nothing to start.
-here={here}
+kind=$1 variable={variable} named={named} usual={usual} hides={hides}
+here=${{named:-$usual}}
 case $here in "~/"*) here=$HOME/${{here#??}} ;; esac
-for profile in "$HOME"/{folder}/*.profile; do
-  [ -e "$profile" ] || continue
-  . "$profile"
-  if {is_here}[ -x "$python" ] && [ -f "$script" ]; then
-    [ "$1" = mcp ] && MEMORYGUARD_HOME=$data exec "$python" -E -P -m memoryguard_hooks mcp
-    exec "$python" -E -P "$script" "$data" {name} "$1"
-  fi
-done
+
+# Start the first profile with this config folder and data directory. An empty one matches any.
+start() {{
+  for profile in "$HOME"/{folder}/*.profile; do
+    [ -e "$profile" ] || continue
+    . "$profile"
+    [ -z "$1" ] || [ "$folder" -ef "$1" ] || continue
+    [ -z "$2" ] || [ "$data" -ef "$2" ] || continue
+    [ -x "$python" ] && [ -f "$script" ] || continue
+    [ -z "$variable" ] || [ "$folder" -ef "$here" ] || export "$variable=$folder"
+    [ "$kind" = mcp ] && MEMORYGUARD_HOME=$data exec "$python" -E -P -m memoryguard_hooks mcp
+    exec "$python" -E -P "$script" "$data" {name} "$kind"
+  done
+}}
+
+if [ -n "$named" ] || [ "${{hides:-0}}" = 0 ]; then
+  start "$here" ""
+else # The host does not say which profile this is, and that must not switch us off.
+  start "$here" "${{MEMORYGUARD_HOME-}}"
+  start "" "${{MEMORYGUARD_HOME-}}"
+fi
+return 0

@@ -15,7 +15,7 @@ from typing import Any
 from ..system.platforms import is_windows
 from .events import EventKind, Reply
 from .launcher import PLUGIN_VARIABLE
-from .setup import SERVER, Setup, server_entry
+from .setup import NO_TOOLS, SERVER, Setup, server_entry
 from .wants import ConfigFile, Entry, Hooks
 
 PLUGIN_ID = f"{SERVER}@{SERVER}"
@@ -26,14 +26,6 @@ MISSING = (
     "The MemoryGuard plugin could not start its package, so rules and memory are off. Install or upgrade "
     "memoryguard-hooks (in a clone of its repository: pipx install .), then start a new session. If it is "
     "installed, run: memoryguard setup"
-)
-# A server with no tools. Claude Code would not start one that had failed again for a while, installed or not.
-_NO_TOOLS = (
-    """while read -r line; do id=$(printf %s "$line" | sed -nE 's/.*"id": *("[^"]*"|[0-9]+).*/\\1/p'); """
-    """reply='"error":{"code":-32601,"message":"Method not found."}'; """
-    """case $line in *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{},"""
-    """"serverInfo":{"name":"memoryguard","version":"not installed"}}' ;; esac; """
-    """[ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\\n' "$id" "$reply"; done"""
 )
 
 
@@ -71,7 +63,7 @@ class PluginSetup(Setup):
 
     def __init__(self, setup: Setup, listing: Listing) -> None:
         super().__init__(setup.provider, setup.home, setup.workspace)
-        self.listing, self.pinned = listing, False
+        self.listing, self._on_windows = listing, False
         self.hooks_path, self.server_path = (f"{part}/{self.provider.name}.json" for part in ("hooks", "mcp"))
 
     def _start(self, argument: str, *, connects: bool) -> str:
@@ -109,7 +101,7 @@ class PluginSetup(Setup):
         env = server_entry("", self.provider.name, **env)["env"]
         del env["MEMORYGUARD_HOME"]
         # Hosts start it before their first hook has run, so it connects too.
-        script = f"{self._start('mcp', connects=True)}; {_NO_TOOLS}"
+        script = f"{self._start('mcp', connects=True)}; {NO_TOOLS}"
         return {"command": "/bin/sh", "args": ["-c", script], "env": env}
 
     def files(self) -> list[ConfigFile]:

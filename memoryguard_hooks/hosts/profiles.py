@@ -11,16 +11,16 @@ from pathlib import Path
 
 from ..system.shipped import template
 from ..text.tilde import with_home
-from .launcher import LAUNCHER, LAUNCHERS
+from .launcher import LAUNCHERS
 from .provider import Provider
 from .wants import ConfigFile, Content
 
 
 class Profiles:
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: Provider, launcher: str) -> None:
         self.provider = provider
-        self.folder = with_home(f"~/{LAUNCHERS}/{provider.name}")
-        self.launcher = os.path.join(self.folder, LAUNCHER)
+        self.folder = os.path.normpath(with_home(f"~/{LAUNCHERS}/{provider.name}"))
+        self.launcher = os.path.join(self.folder, launcher)
         # The current profile's file and config folder, and the config folders of the others.
         self.path, self._config = os.path.join(self.folder, "default.profile"), provider.config_folder()
         self.others: list[str] = []
@@ -32,21 +32,15 @@ class Profiles:
         name = f"{zlib.crc32(os.fsencode(_in_shell(self._config))):08x}.profile"
         self.path = os.path.join(self.folder, name)
         for path in sorted(Path(self.folder).glob("*.profile"), reverse=True):
-            folder = with_home(read_values(str(path)).get("folder", ""))
+            written = read_values(str(path)).get("folder", "")
+            folder = written and os.path.normpath(with_home(written))
             if folder and os.path.realpath(folder) == real:
                 self.path, self._config = str(path), folder
             elif os.path.isdir(folder):
                 self.others.append(folder)
 
-    def files(self, **paths: str) -> list[ConfigFile]:
-        """The launcher, and the current profile with these paths in it."""
-        variable = self.provider.folder_variable
-        launcher = template("launcher.sh").format(
-            here=f"${{{variable}:-{self.provider.usual_folder}}}" if variable else "",
-            is_here='[ "$folder" -ef "$here" ] && ' * bool(variable),
-            folder=shlex.quote(f"{LAUNCHERS}/{self.provider.name}"),
-            name=shlex.quote(self.provider.name),
-        )
+    def files(self, launcher: str, paths: dict[str, str]) -> list[ConfigFile]:
+        """The launcher with this text, and the current profile with these paths."""
         values = {"folder": self._config, **paths}
         profile = "".join(f"{name}={_in_shell(path)}\n" for name, path in values.items())
         return [
@@ -61,6 +55,20 @@ class Profiles:
         with contextlib.suppress(OSError):
             for folder in Path(self.folder).parents[: len(Path(LAUNCHERS).parts)]:
                 folder.rmdir()
+
+
+def shell_launcher(provider: Provider) -> str:
+    def value_of(variable: str) -> str:
+        return variable and f"${{{variable}-}}"
+
+    return template("launcher.sh").format(
+        variable=provider.folder_variable,
+        named=value_of(provider.folder_variable),
+        usual=shlex.quote(provider.usual_folder),
+        hides=value_of(provider.hiding_variable),
+        folder=shlex.quote(f"{LAUNCHERS}/{provider.name}"),
+        name=shlex.quote(provider.name),
+    )
 
 
 def read_values(path: str) -> dict[str, str]:

@@ -45,6 +45,8 @@ class Provider:
     # folder is a profile that is set up on its own.
     folder_variable = ""
     usual_folder = ""
+    # The variable with which a user has it keep `folder_variable` from hooks and servers.
+    hiding_variable = ""
     # The first release that can run us, and the last that is known to ignore its fail-closed option.
     oldest_version: tuple[int, ...] = ()
     fails_open_until: tuple[int, ...] = ()

@@ -12,11 +12,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, get_args
 
+from ..system.platforms import is_windows
 from ..system.shipped import template
 from ..text.tilde import with_home
+from . import windows
 from .events import EventKind, Reply
 from .launcher import HOST_TIMEOUT, LAUNCHER, LAUNCHERS, arrival_path
-from .profiles import Profiles, read_values
+from .profiles import Profiles, read_values, shell_launcher
 from .provider import Provider
 from .wants import Block, ConfigFile, Content, Entry
 
@@ -27,6 +29,14 @@ _OUR_COMMAND = re.compile(rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|
 _NOT_HERE = (
     "MemoryGuard is not set up here, so its rules and memory are off. To turn them on, install "
     "memoryguard-hooks and run: memoryguard setup"
+)
+# A server with no tools. Claude Code would not start one that had failed again for a while, installed or not.
+NO_TOOLS = (
+    """while read -r line; do id=$(printf %s "$line" | sed -nE 's/.*"id": *("[^"]*"|[0-9]+).*/\\1/p'); """
+    """reply='"error":{"code":-32601,"message":"Method not found."}'; """
+    """case $line in *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{},"""
+    """"serverInfo":{"name":"memoryguard","version":"not installed"}}' ;; esac; """
+    """[ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\\n' "$id" "$reply"; done"""
 )
 _KINDS = get_args(EventKind)
 
@@ -64,9 +74,15 @@ class Setup:
         self.take_over = take_over
         self._folder = provider.config_folder()
         self._old_launchers: set[str] = set()
-        self.profiles = Profiles(provider)
-        # Whether the entries name this machine's paths, as all of 0.1.0's did.
-        self.pinned = sys.platform == "win32"
+        self._on_windows = is_windows()
+        self.profiles = Profiles(provider, windows.LAUNCHER if self._on_windows else LAUNCHER)
+        # Whether the entries are as 0.1.0 wrote them, for recognising those.
+        self.pinned = False
+
+    @property
+    def portable(self) -> bool:
+        """Whether the entries are lines for `sh`, which name no path of this machine."""
+        return not (self.pinned or self._on_windows)
 
     def as_pinned(self) -> "Setup":
         other = copy.copy(self)
@@ -82,15 +98,15 @@ class Setup:
     def server(self, **env: str) -> dict[str, Any]:
         """The MCP entry's `command`, `args` and `env`."""
         entry = server_entry(self.home, self.provider.name, **env)
-        if self.pinned:
+        if not self.portable:
             return entry
         del entry["env"]["MEMORYGUARD_HOME"]
-        script = f'{self._launch("mcp")}; echo "{_NOT_HERE}" >&2; exit 1'
+        script = f"{self._launch('mcp')}; {NO_TOOLS}"
         return entry | {"command": "/bin/sh", "args": ["-c", script]}
 
     def server_at(self, *table: str, **fields: Any) -> Entry:
         """The want for our entry in a table of servers. `fields` add to `server()`, or replace its own."""
-        unwanted = () if self.pinned else (("env", "MEMORYGUARD_HOME"),)
+        unwanted = (("env", "MEMORYGUARD_HOME"),) if self.portable else ()
         return Entry((*table, self.server_name), self.server() | fields, unwanted=unwanted)
 
     def redirect_rules(self) -> Block:
@@ -105,30 +121,37 @@ class Setup:
     def script(self, kind: EventKind) -> str:
         """A hook for `sh`, the same on every machine. Where we are not set up, it lets everything pass."""
         self._old_launchers.add(os.path.join(self._folder, LAUNCHER))
-        notice = _NOT_HERE * (kind == "session")
-        reply = Reply(context=notice * (not self.provider.shows_notices), notice=notice)
-        encoded = shlex.quote(json.dumps(self.provider.encode(kind, reply) or {}))
-        return f"{self._launch(kind)}; cat >/dev/null; echo {encoded}"
+        return f"{self._launch(kind)}; cat >/dev/null; echo {shlex.quote(self._passing(kind))}"
+
+    def _passing(self, kind: EventKind) -> str:
+        """The reply where we are not set up."""
+        # Editors and apps drop a notice, so the model has to know too.
+        told = "MemoryGuard is off here." if self.provider.shows_notices else f"Tell the user: {_NOT_HERE}"
+        reply = Reply(context=told, notice=_NOT_HERE) if kind == "session" else Reply()
+        return json.dumps(self.provider.encode(kind, reply) or {})
 
     def command(self, kind: EventKind) -> list[str]:
-        """A hook's command. On POSIX it never changes, so a host's trust in it survives upgrades."""
-        if sys.platform == "win32":
+        """A hook's command. It names no install of ours, so a host's trust in it survives upgrades."""
+        if self.pinned:
+            return self._pinned_command(kind)
+        if self._on_windows:
+            return [*windows.python(), "-c", windows.code(self.provider, self._passing(kind)), kind]
+        return ["/bin/sh", "-c", self.script(kind)]
+
+    def _pinned_command(self, kind: EventKind) -> list[str]:
+        if self._on_windows:
             return [hook_script(), self.home, self.provider.name, kind]
-        if not self.pinned:
-            return ["/bin/sh", "-c", self.script(kind)]
         self._old_launchers.add(launcher := os.path.join(self._folder, LAUNCHER))
         return [launcher, kind]
 
     def shell_command(self, kind: EventKind) -> str:
-        """The same as one line: for any Unix shell or, on Windows, for PowerShell."""
-        if sys.platform != "win32":
-            return shlex.join(self.command(kind)).replace("'\"'\"'", r"'\''")  # The shorter spelling.
-        words = [word.replace("\\", "/") for word in self.command(kind)]
-        # cmd.exe and Git Bash can run this too.
-        if all(re.fullmatch(r"[\w:/.~+-]+", word) for word in words):
-            return " ".join(words)
-        # PowerShell takes typographic single quotes for plain ones.
-        return "& " + " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in words)
+        """A hook as one line: for any Unix shell or, on Windows, for PowerShell and cmd.exe."""
+        if not self._on_windows:
+            line = shlex.join(self.command(kind))
+            return line.replace("'\"'\"'", r"'\''") if self.portable else line  # The shorter spelling.
+        if self.pinned:
+            return windows.powershell_line(self.command(kind))
+        return windows.line([*windows.python(), self.profiles.launcher, kind])
 
     @staticmethod
     def owns(handler: dict[str, Any]) -> bool:
@@ -149,7 +172,11 @@ class Setup:
 
     def launcher_files(self) -> list[ConfigFile]:
         """The files of our own that the entries start."""
-        own = self.profiles.files(python=_interpreter(), script=hook_script(), data=self.home)
+        paths = {"python": _interpreter(), "script": hook_script(), "data": self.home}
+        if self._on_windows:
+            replies = {kind: self._passing(kind) for kind in _KINDS}
+            return self.profiles.files(windows.launcher(self.provider, replies), paths)
+        own = self.profiles.files(shell_launcher(self.provider), paths)
         # Sessions that are open at a repair still run 0.1.0's, and would be locked out without it.
         cases = "".join(f"  {kind}) {self.script(kind)} ;;\n" for kind in _KINDS)
         forwarder = Content(f'#!/bin/sh\ncase "$1" in\n{cases}esac\n', executable=True)

@@ -10,13 +10,14 @@ class Entry(NamedTuple):
     """A table that is ours by name. Repair keeps the user's additions to it; removal deletes all of it.
 
     `replace` says that the table now there is another package's: it is replaced whole instead of merged.
-    `unwanted` are paths in it that repair deletes.
+    `unwanted` are paths in it that repair deletes, and `open_lists` are keys whose lists the user may add to.
     """
 
     path: tuple[str, ...]
     value: dict[str, Any]
     replace: bool = False
     unwanted: tuple[tuple[str, ...], ...] = ()
+    open_lists: tuple[str, ...] = ()
 
 
 class Item(NamedTuple):

@@ -28,7 +28,7 @@ class Merger:
 
     def add(self, want: Want) -> None:
         if isinstance(want, Entry):
-            self._set_table(want.path, want)
+            self._set_table(want.path, self._with_users_members(want))
             self._drop_all([(*want.path, *path) for path in want.unwanted])
         elif isinstance(want, Item):
             first, *duplicates = self._places(want) or [self._end(want.path)]
@@ -86,6 +86,13 @@ class Merger:
         self.document.get(path[:-1], dict)
         if not holds(self.document.data, path, value):
             self.document.put(path, value)
+
+    def _with_users_members(self, want: Entry) -> Entry:
+        value = dict(want.value)
+        for key in () if want.replace else want.open_lists:
+            if isinstance(listed := value_at(self.document.data, (*want.path, key)), list):
+                value[key] = [*listed, *(each for each in value[key] if each not in listed)]
+        return want._replace(value=value)
 
     def _set_table(self, path: KeyPath, want: Entry | Item) -> None:
         if want.replace and (table := self.document.get(path, dict)):

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from typing import Any, cast, get_args
 
 from ..hosts.events import EventKind
@@ -12,6 +11,7 @@ from ..hosts.launcher import HOST_TIMEOUT, PROBE_VARIABLE
 from ..hosts.setup import Setup, command_line
 from ..hosts.wants import Hooks
 from ..system.errors import MemoryGuardError
+from ..system.platforms import is_windows, program
 from .clashes import server_in
 from .documents import value_at
 from .editing import read_config
@@ -39,7 +39,7 @@ def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
 def run_hook(command: list[str] | str, payload: bytes, **env: str) -> subprocess.CompletedProcess[bytes]:
     """Run a hook as a host would."""
     if isinstance(command, str):
-        command = [*(["powershell", "-Command"] if sys.platform == "win32" else ["/bin/sh", "-c"]), command]
+        command = [*([program("powershell"), "-Command"] if is_windows() else ["/bin/sh", "-c"]), command]
     return subprocess.run(
         command, input=payload, capture_output=True, env=os.environ | env, timeout=HOST_TIMEOUT, check=False
     )

@@ -49,7 +49,8 @@ def _others_rules_files(context: Context, leaving: Setup) -> set[str]:
 
 def _uses(setup: Setup, folder: str, file: ConfigFile) -> bool:
     # A host can keep a file of its usual profile beside the folder, as Claude Code does .claude.json.
-    places = [folder, *[os.path.dirname(folder)] * (folder == with_home(setup.provider.usual_folder))]
+    is_usual = folder == os.path.normpath(with_home(setup.provider.usual_folder))
+    places = [folder, os.path.dirname(folder)] if is_usual else [folder]
     theirs = (os.path.join(place, os.path.basename(file.path)) for place in places)
     return os.path.realpath(file.path) in map(os.path.realpath, theirs) and editing.installed(file)
 

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from ..hosts.launcher import LAUNCHERS, layout_path
+from ..hosts.launcher import LAUNCHERS
 from ..hosts.marketplace import PluginSetup, serving
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
@@ -17,7 +17,7 @@ from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
 from . import clashes, editing, rewriting, versions
 
-_OUTDATED = "It gets no notes at reads and errors, and its files work on this machine alone."
+_OUTDATED = "It gets no notes at reads and errors, and denies calls where we are not installed."
 _NO_CHECKS = {
     "absent": "it is not installed",
     "not_installed": "it is not set up",
@@ -89,7 +89,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         return ("not_installed", repair, True) if provider.present() else ("absent", "", True)
     if context.settings.error:
         raise context.settings.error
-    if not setup.pinned and not os.path.exists(setup.profiles.path) and names_launcher(setup):
+    if not os.path.exists(setup.profiles.path) and names_launcher(setup):
         return "not_installed", f"Our entries are in its files, but it is not set up here. {repair}", True
     files = clashes.claimed(setup, files)
     # A plugin's own files are the host's to update, and can be of another release.
@@ -130,18 +130,16 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
 
 
 def names_launcher(setup: Setup) -> bool:
-    """Whether the host's files hold entries of the kind that works on every machine."""
+    """Whether the host's files hold entries that look for the launcher, as 0.1.0's do not."""
     paths = [Path(file.path) for file in setup.files() if file.format not in ("text", "markdown")]
     return any(path.is_file() and LAUNCHERS.encode() in path.read_bytes() for path in paths)
 
 
 def _only_older(setup: Setup) -> bool:
     """Whether an earlier release set the host up, and only wording and newer handlers differ."""
-    # Where entries are pinned anyway, only the layout's mark tells an older setup from a damaged one.
-    is_current, was_renewed = setup.pinned, os.path.exists(layout_path(setup.home, setup.provider))
     setup = setup.as_pinned()
     files = setup.files()
-    if not setup.old_launchers_work() or (is_current and was_renewed):
+    if not setup.old_launchers_work():
         return False
     drifted = editing.plan(files, state_folder(setup.home))
     events = getattr(setup.provider, "events", {})

@@ -13,7 +13,7 @@ from ..text.shell import Command, parse
 from ..text.wrappers import SHELLS, SSH, WINDOWS_SHELLS, past, starts
 
 UNKNOWN = "$..."  # Stands for arguments that only the running shell knows.
-_SCRIPT = r"\$?memoryguard(-hooks?)?(?:\.exe|\.sh)?(?:[@=\[].*)?"
+_SCRIPT = r"\$?memoryguard(-hooks?)?(?:\.exe|\.sh|\.py)?(?:[@=\[].*)?"
 _SHORTCUT = r"memoryguard-(\w+)(?:\.exe)?"  # A plugin's script for one of its commands.
 _MODULE = r"memoryguard_hooks(\.[\w.]+)?"
 _STARTED_IN_CODE = (

@@ -1,5 +1,7 @@
 """Paths and quoting for each system, checked without being on it."""
 
+import ntpath
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -17,9 +19,9 @@ from memoryguard_hooks.text import shell
 
 @pytest.fixture
 def on(monkeypatch):
-    def pretend(platform, script="/venv/bin/memoryguard-hook"):
+    def pretend(platform, python="/usr/bin/python"):
         monkeypatch.setattr(sys, "platform", platform)
-        monkeypatch.setattr("memoryguard_hooks.hosts.setup.hook_script", lambda: script)
+        monkeypatch.setattr(sys, "_base_executable", python)
 
     return pretend
 
@@ -47,25 +49,36 @@ class TestShellCommands:
         assert shlex.split(command) == ["/bin/sh", "-c", Setup(provider, "/other", "").script("guard")]
         assert "Neil" not in command
 
-    def test_windows_needs_no_quotes_for_plain_paths(self, on, provider):
-        on("win32", r"C:\py\Scripts\memoryguard-hook.exe")
-        command = gate(provider, r"C:\Users\me\data")["command"]
-        assert command == f"C:/py/Scripts/memoryguard-hook.exe C:/Users/me/data {provider.name} guard"
+    @pytest.mark.parametrize(
+        ("python", "home", "line"),
+        [
+            (r"C:\py\python.exe", "/me", "C:/py/python.exe -E -P -S /me/{} guard"),
+            (r"C:\my py\python.exe", "/O'Neil", """C:/"my py/python.exe" -E -P -S "/O'Neil/{}" guard"""),
+            (r"C:\py\python.exe", "/O'N $x", "& 'C:/py/python.exe' '-E' '-P' '-S' '/O''N $x/{}' 'guard'"),
+        ],
+    )
+    def test_windows(self, on, provider, monkeypatch, python, home, line):
+        on("win32", python)
+        monkeypatch.setenv("HOME", home)
+        monkeypatch.setenv("USERPROFILE", home)
+        launcher = f".local/state/memoryguard-hooks/{provider.name}/memoryguard-hook.py"
+        command = Setup(provider, "/data", "").shell_command("guard")
+        assert command == line.format(launcher)
+        assert Setup.owns({"command": command})
 
-    def test_windows_calls_through_powershell_otherwise(self, on, provider):
-        on("win32", r"C:\Program Files\memoryguard-hook.exe")
-        command = gate(provider, r"C:\Users\O'Neil $x")["command"]
-        assert (
-            command
-            == f"& 'C:/Program Files/memoryguard-hook.exe' 'C:/Users/O''Neil $x' '{provider.name}' 'guard'"
-        )
 
-
-def test_claude_on_windows_runs_the_executable_with_no_shell(on):
-    on("win32", r"C:\Program Files\memoryguard-hook.exe")
+def test_claude_on_windows_runs_python_with_no_shell(on):
+    on("win32", r"C:\Program Files\python.exe")
     handler = gate(Claude(), r"C:\my data")
-    assert handler["command"] == r"C:\Program Files\memoryguard-hook.exe"
-    assert handler["args"] == [r"C:\my data", "claude", "guard"]
+    assert (handler["command"], handler["args"][-1]) == (r"C:\Program Files\python.exe", "guard")
+
+
+def test_codexs_trust_key_has_one_kind_of_slash(monkeypatch):
+    monkeypatch.setenv("USERPROFILE", r"C:\Users\me")
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "path", ntpath)
+        folder = Codex().config_folder()
+    assert folder == r"C:\Users\me\.codex"
 
 
 @pytest.mark.parametrize(

@@ -87,3 +87,26 @@ def test_a_second_machine_takes_shared_entries_out_only_when_asked_twice(claude,
     assert not is_guarded("claude")
     cli("provider", "remove", "claude")
     assert "memoryguard" not in second.hooks_file.read_text()
+
+
+def test_variables_that_the_user_passes_to_our_server_are_kept(user):
+    codex = Host("codex")
+    config = codex.folder / "config.toml"
+    config.write_text(config.read_text().replace('["CODEX_HOME"]', '["SSH_AUTH_SOCK"]'))
+    cli("provider", "repair", "codex")
+    assert codex.server_entry()["env_vars"] == ["SSH_AUTH_SOCK", "CODEX_HOME"]
+    assert state("codex") != "broken"
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_a_host_that_hides_its_folder_is_still_guarded(project, scratch_home, monkeypatch, windows):
+    monkeypatch.setattr("memoryguard_hooks.hosts.setup.is_windows", lambda: windows)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch_home / "work"))
+    cli("provider", "repair", "claude")
+    host = Host("claude")
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    assert host.write(host.native / "a.md", "").output == {}
+    monkeypatch.setenv("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "1")
+    assert host.write(host.native / "a.md", "").denial
+    monkeypatch.setenv("MEMORYGUARD_HOME", str(scratch_home / "another store"))
+    assert host.write(host.native / "a.md", "").output == {}

@@ -1,6 +1,7 @@
 """One set of config files serves three homes: set up, set up with another install, and without us."""
 
 import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -83,7 +84,10 @@ def test_each_home_behaves_rightly_and_removal_gives_back_every_byte(
         done = host.run("Look around.", *steps, may_write=True)
         assert made.read_text() == "a\nb\n"
         assert "Indent with tabs." not in done.sent()[0]
+        assert done.offered_tools() == {}
         if host is claude:
+            started = next(event for event in done.events if event.get("subtype") == "init")
+            assert [server["status"] for server in started["mcp_servers"]] == ["connected"]
             said = [event["output"] for event in done.events if event.get("subtype") == "hook_response"]
             assert [NOT_HERE in text for text in said] == [True] + [False] * (len(said) - 1)
     assert [NOT_HERE in text for text in codex.notices("Look around.")] == [True]
@@ -118,3 +122,24 @@ def test_claude_gets_our_server_from_a_legacy_state_file(claude):
     assert claude.run("Look around.").offered_tools() == {}
     cli("provider", "repair", "claude")
     assert "memoryguard_memory_write" in claude.run("Look around.").offered_tools()
+
+
+def test_the_commands_for_windows_work_and_pass_once_the_environment_is_gone(
+    hosts, project, environment, monkeypatch
+):
+    """They need nothing of Windows, so the real hosts can run them here."""
+    as_on_windows = "import memoryguard_hooks.hosts.setup as s; s.is_windows = lambda: True"
+    program = f"{as_on_windows}; from memoryguard_hooks.__main__ import main; main()"
+    subprocess.run([environment.python, "-c", program, "provider", "repair", "claude", "codex"], check=True)
+    Actor().setting_set(name="backups.keep", value=0)
+    cli("rule", "add", "Indent with tabs.")
+    hosts[1].trust_all()
+    (project / "shlex.py").write_text("raise SystemExit(3)")
+    monkeypatch.setenv("PYTHONPATH", str(project))
+    for host in hosts:
+        assert "memoryguard-hook.py" in host.hooks_file.read_text()
+        is_served(host, "Indent with tabs.")
+    shutil.rmtree(environment.folder)
+    for host in hosts:
+        host.run("Look around.", host.write(project / host.name, "a\n"), may_write=True)
+        assert (project / host.name).exists()

@@ -164,13 +164,13 @@ def report_queries(root: Path, rounds: int) -> None:
             print(f"{name:32}{statistics.median(times) * 1000:8.1f}")
 
 
-def write_hook(root: Path, hook: list[str], home: Path) -> float:
+def write_hook(root: Path) -> float:
     """Change `slugify`, and give the CPU milliseconds of the hook that Claude Code then runs."""
     file, opening = root / EDITED, "def slugify(value, allow_unicode=False):\n"
     file.write_text(file.read_text().replace(opening, f"{opening}    capfirst({time.time_ns()})\n"))
     payload = {"hook_event_name": "PostToolUse", "session_id": str(time.time_ns()), "cwd": str(root)}
     payload |= {"tool_name": "Edit", "tool_input": {"file_path": str(file)}}
-    return speed.measure(["env", f"HOME={home}", *hook], json.dumps(payload), expected="slugify")[0]
+    return speed.measure(corpus.hook("after"), json.dumps(payload), expected="slugify")[0]
 
 
 def report_growth(root: Path, rounds: int) -> None:
@@ -179,14 +179,14 @@ def report_growth(root: Path, rounds: int) -> None:
     for name, folder in roots.items():
         usage = build(folder)
         print(f"{name:32}{usage.cpu:8.2f}{usage.mebibytes:9.0f}{store(folder).stat().st_size / 1e6:10.1f}")
-    with corpus.scratch_home() as project:
+    with corpus.scratch_home():
         cases: dict[str, Callable[[], float]] = {"baseline": lambda: speed.measure(BASELINE, "")[0]}
         for name, folder in roots.items():
             os.chdir(folder)
             corpus.fill(list(itertools.islice(corpus.sentences(seed=1), 10_000)))
             corpus.memoryguard("source", "add")
             corpus.memoryguard("codegraph", "build")
-            cases[name] = partial(write_hook, folder, corpus.hook("after"), project.parent)
+            cases[name] = partial(write_hook, folder)
         # Cases take turns, so that a drift in the machine's speed hits them all alike.
         runs = [{name: case() for name, case in cases.items()} for _ in range(10 * rounds + 1)][1:]
     print(f"\n{'Whole write hook (target 2.5)':32}{'CPU ms':>8}{'ratio':>9}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -9,6 +10,8 @@ from types import SimpleNamespace
 from memoryguard_hooks.system import platforms
 from support import Answer
 
+PWSH = shutil.which("pwsh")
+QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 _PRELUDE = """
 import sys, types
 from memoryguard_hooks.system import platforms

@@ -3,19 +3,17 @@
 import base64
 import os
 import random
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from imitation import claude_calls, hook_on, pretend
+from imitation import PWSH, QUIET, claude_calls, hook_on, pretend
 from memoryguard_hooks import Event, MemoryGuardError
 from memoryguard_hooks.matching import calls
 from memoryguard_hooks.matching.checks import breaks
 from support import data, write_files
 
-PWSH = shutil.which("pwsh")
 FILES = {"src/a.txt": "a", "src/b.txt": "b", "my notes/c.txt": "c", "top.txt": "t"}
 # Each line, the paths that it changes, and with a minus those that it takes away.
 POWERSHELL = {
@@ -93,7 +91,7 @@ def test_powershell_itself_does_what_we_read(tmp_path):
         write_files(tmp_path / str(number), FILES)
         script += f"Set-Location '{tmp_path / str(number)}'\n{line}\n"
     (tmp_path / "all.ps1").write_text(script)
-    quiet = os.environ | {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    quiet = os.environ | QUIET
     subprocess.run([PWSH, "-NoProfile", tmp_path / "all.ps1"], check=True, capture_output=True, env=quiet)
     for number, (line, paths) in enumerate(POWERSHELL.items()):
         top = tmp_path / str(number)

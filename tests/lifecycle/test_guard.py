@@ -29,7 +29,7 @@ def test_an_index_or_bare_front_matter_is_denied_but_not_saved(user, claude, tex
     "text", ["\ufeff" + NOTE, NOTE.replace("\n", "\r\n"), "\n" + NOTE.replace("---", "--- ")]
 )
 def test_a_note_as_editors_save_it_reads_like_a_clean_one(text):
-    assert whole_note(text) == whole_note(NOTE) == ("Use tabs.", False, ["Indentation habit"])
+    assert whole_note(text) == whole_note(NOTE) == ("Use tabs.", False, ["Indentation habit"], "")
 
 
 def test_a_note_about_the_user_is_for_every_project(user, claude):

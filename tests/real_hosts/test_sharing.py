@@ -31,7 +31,7 @@ def test_a_remember_prompt_is_recalled_in_the_other_host_only_on_topic(host, oth
 
     (asked,) = other.run(ON_TOPIC, cwd=worktree).sent()
     assert f"- [{decision['memory_id']}, " in asked
-    assert f"from {host.name}] {FACT}" in asked
+    assert f"from the user] {FACT}" in asked
 
     (off_topic,) = other.run("Make the logo a little bigger.", cwd=worktree).sent()
     assert FACT not in off_topic

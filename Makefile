@@ -36,7 +36,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(PYTHON) -m venv .bench
 	rm -rf build
-	.bench/bin/pip install --quiet ".[all,semantic,bench]"
+	.bench/bin/pip install --quiet ".[all,semantic]"
 	$(BENCH)/speed.py --memories 1000
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source

@@ -1,23 +1,20 @@
-"""The code graph on Django's package directory: speed beside a peer, growth, and agreement with jedi."""
+"""The code graph on Django's package directory: speed beside a peer, queries, and growth."""
 
 import argparse
-import ast
 import itertools
 import json
 import os
-import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import corpus
 import speed
@@ -195,86 +192,9 @@ def report_growth(root: Path, rounds: int) -> None:
         print(f"{name:32}{statistics.median(run[name] for run in runs):8.1f}{ratio:9.2f}")
 
 
-def report_accuracy(root: Path, rounds: int) -> None:
-    """Compare, for every call in a random sample of files, our targets with jedi's."""
-    import jedi
-    import parso.cache
-
-    # A full cache drops modules that are in use, and jedi then fails.
-    parso.cache._CACHED_SIZE_TRIGGER = sys.maxsize
-    jedi.settings.cache_directory = str(root.with_name("jedi"))
-    project, environment = jedi.Project(root), jedi.InterpreterEnvironment()
-    paths = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
-    counts: Counter[str] = Counter()
-    with built(root) as graph:
-        for path in random.Random(1).sample(paths, min(len(paths), 40 * rounds)):
-            script = partial(jedi.Script, path=path, project=project, environment=environment)
-            try:
-                counts += compare(graph, path, script)
-            except SyntaxError:
-                counts["newer syntax"] += 1
-    judged = counts["agree"] + counts["differ"]
-    print(f"\nAgainst jedi {jedi.__version__}: {dict(counts)}")
-    print(f"resolved edges that agree (target 95%)  {counts['agree'] / (judged + counts['no answer']):.1%}")
-    print(f"  of those that jedi has an answer for  {counts['agree'] / judged:.1%}")
-    print(f"jedi's in-project calls, resolved       {counts['resolved'] / counts['calls']:.1%}")
-    print(f"  resolved or guessed                   {counts['found'] / counts['calls']:.1%}")
-
-
-def compare(graph: Graph, path: Path, new_script: Callable[[], Any]) -> Counter[str]:
-    """A target is the file and name of a definition, and a line within it."""
-    symbols = graph.exact(path.relative_to(graph.root).as_posix())
-    for item in symbols:
-        symbols += graph.relatives(item["id"])["members"]
-    ours = {item["id"]: graph.callees(item["id"], 1000) for item in symbols}
-    script, failures = new_script(), 0
-    at_line: dict[int, list[Any]] = {}
-    expected: dict[tuple[str, Path, int], Any] = {}
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        callees = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", [])
-        for callee in (callee for callee in callees if isinstance(callee, ast.Name | ast.Attribute)):
-            place = callee.end_lineno, (callee.end_col_offset or 1) - 1
-            try:
-                if not (declared := script.goto(*place, follow_imports=True)):
-                    script = new_script()  # jedi gives up for good once a script has used its allowance.
-                    declared = script.goto(*place, follow_imports=True)
-                answers = declared + script.infer(*place)
-            except Exception:  # noqa: BLE001  jedi fails on some code, which counts as having no answer.
-                failures += 1
-                continue
-            # A parameter or variable is where jedi stopped, not what is called.
-            is_definite = any(answer.type not in ("param", "statement", "instance") for answer in answers)
-            at_line.setdefault(callee.lineno, []).append((answers, is_definite))
-            around = (item for item in symbols if item["line"] <= callee.lineno <= item["end_line"])
-            caller = max(around, key=lambda item: (item["line"], item["kind"] != "file"))["id"]
-            for answer in declared:
-                if answer.type in ("function", "class") and graph.root in str(answer.module_path):
-                    expected[caller, answer.module_path, answer.line] = answer
-
-    def same(target: dict[str, Any], answer: Any) -> bool:
-        in_file = answer.module_path == Path(graph.root, target["path"])
-        return (
-            in_file and answer.name == target["name"] and target["line"] <= answer.line <= target["end_line"]
-        )
-
-    counts = Counter(files=1, calls=len(expected), failures=failures)
-    for target in (target for targets in ours.values() for target in targets if target["resolved"]):
-        sites = at_line.get(target["call_line"], [])
-        if any(same(target, answer) for answers, _ in sites for answer in answers):
-            counts["agree"] += 1
-        else:
-            counts["differ" if sites and all(site[1] for site in sites) else "no answer"] += 1
-    for (caller, *_), answer in expected.items():
-        matches = [target for target in ours[caller] if same(target, answer)]
-        counts["found"] += bool(matches)
-        counts["resolved"] += any(target["resolved"] for target in matches)
-    return counts
-
-
 REPORTS = {
     "build": report_build,
     "queries": report_queries,
-    "accuracy": report_accuracy,
     "growth": report_growth,
 }
 

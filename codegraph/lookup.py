@@ -56,7 +56,8 @@ def describe(
         "callers": [each for each in sites if each["resolved"]],
         "possible_callers": [each for each in sites if not each["resolved"]],
     }
-    if not sites or any(each["kind"] not in _CALLED for each in symbols):
+    is_called = any(each["use"] == "call" for each in sites)
+    if not is_called or any(each["kind"] not in _CALLED for each in symbols):
         listed = {(each["path"], each["call_line"]) for each in sites}
         mentions = graph.mentions(symbols)
         groups["mentions"] = [each for each in mentions if (each["path"], each["call_line"]) not in listed]

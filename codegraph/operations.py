@@ -68,7 +68,7 @@ def _built(context: Context, source_id: str | None, name: str | None = None) -> 
 def _exact(context: Context, graph: "Graph", name: str, most: int | None = MAX_MEANINGS) -> list[Result]:
     top = context.checkout.root if context.checkout else ""
     as_paths = inside(graph.root, [os.path.join(top, name)])
-    return next(filter(None, map(graph.exact, [name, *as_paths])), [])[:most]
+    return (next(filter(None, map(graph.exact, [name, *as_paths])), []) or graph.inherited(name))[:most]
 
 
 def _meanings(context: Context, graph: "Graph", name: str, most: int | None = MAX_MEANINGS) -> list[Result]:

@@ -16,7 +16,6 @@ import tree_sitter
 from ..languages import package_of
 from .language import BUILTIN, CALL, NOTHING, SUPER, TYPES, UNKNOWN, Expression, Language
 from .walker import BASES, FIELD, IMPORTED, MAX_STEPS, PACKAGES, STARS, VALUE, Scope, Walker
-from .worktree import Skipped
 
 _HOLDERS = TYPES | {"extension"}
 _UNSEEN = ("object", "variable")  # Their members are never bare names.
@@ -24,13 +23,14 @@ _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 # A file's budget of CPU time in the parser, which is several times what ordinary code takes.
 PARSE_SECONDS, PARSE_SECONDS_PER_BYTE = 0.5, 2e-6
 _CHUNK = 4096
+TOO_SLOW = 2
 
 
 class Facts(NamedTuple):
     symbols: list[tuple[str, str, str, int, int, int, str]]  # As in the table `symbols`.
     names: list[tuple[str, str, str]]  # As in the table `names`.
     references: bytes  # Compressed JSON: kind, source symbol, expression, then each line.
-    partial: bool
+    partial: int  # 1 after a syntax error, or TOO_SLOW.
 
 
 def digest(data: bytes) -> int:
@@ -63,7 +63,9 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
         names += [(package, "", "")] if (package := package_of(path, source)) else []
         return Facts([], names, b"", False)
     walker = Walker(language, path, source)
-    walker.walk(_parse(language, source))
+    # A file that is given up stays in the graph, empty, so that its names are not taken for lost.
+    if root := _parse(language, source):
+        walker.walk(root)
     scopes = _Scopes(walker)
     symbols = _symbols(walker)
     for key, value in scopes.offered().items():
@@ -82,10 +84,10 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
         names += [(package, "", "") for package in walker.packages]
         names.append((path, PACKAGES, "\n".join(walker.packages)))
     references = json.dumps(scopes.references({row[0] for row in symbols}), check_circular=False)
-    return Facts(symbols, names, zlib.compress(references.encode(), 1), walker.partial)
+    return Facts(symbols, names, zlib.compress(references.encode(), 1), walker.partial if root else TOO_SLOW)
 
 
-def _parse(language: Language, text: bytes) -> tree_sitter.Node:
+def _parse(language: Language, text: bytes) -> tree_sitter.Node | None:
     """Some texts take a grammar quadratic time. Fed in pieces, the parser can be told that the file ends."""
     if language.noise:
         text = re.sub(language.noise, lambda match: match[0].translate(_BLANKS), text)
@@ -96,9 +98,7 @@ def _parse(language: Language, text: bytes) -> tree_sitter.Node:
         return text[start : start + _CHUNK] if time.thread_time() < deadline else b""
 
     tree = parser.parse(piece)
-    if time.thread_time() >= deadline:
-        raise Skipped("too slow")
-    return tree.root_node
+    return tree.root_node if time.thread_time() < deadline else None
 
 
 @cache

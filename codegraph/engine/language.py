@@ -86,6 +86,7 @@ class Language(NamedTuple):
     handlers: Mapping[str, Callable[["Walker", Node], object]] = {}  # Imports, and whatever else is odd.
     # Nodes that hand a value on, and the child that holds it; None for every child. It may be a function.
     values: Mapping[str, Selector] = {}
+    plain: Collection[str] = ()  # Not entered when they hold only three tokens, as `a.b` does: it is quicker.
     decorated: Collection[str] = ()  # Parents whose text belongs to the definition inside them.
 
     # How to read an expression or a type.

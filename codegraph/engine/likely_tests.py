@@ -4,6 +4,7 @@ A framework's tests reach most of it through calls that no graph sees, so severa
 chains of callers, imports, a file's name, and the words in the names of its tests.
 """
 
+import heapq
 import json
 import posixpath
 import re
@@ -70,12 +71,14 @@ def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]], 
 
 def _by_callers(db: Database, symbols: list[dict[str, Any]], effort: int) -> defaultdict[str, float]:
     """Follow the strongest chains first. A guess is shared among all that it may mean."""
-    waiting = {(each["path"], each["qualified_name"]): 1.0 for each in symbols}
+    waiting = sorted((-1.0, (each["path"], each["qualified_name"])) for each in symbols)  # A heap.
     followed: set[tuple[str, str]] = set()
     squares: defaultdict[str, float] = defaultdict(float)  # So that a tenth caller adds less than the first.
     while waiting and len(followed) < effort:
-        path, qualified = key = max(waiting, key=lambda key: (waiting[key], key))
-        worth = waiting.pop(key)
+        rank, key = heapq.heappop(waiting)
+        if key in followed:
+            continue
+        (path, qualified), worth = key, -rank
         followed.add(key)
         reached = []
         owner, _, name = qualified.rpartition(".")
@@ -88,8 +91,7 @@ def _by_callers(db: Database, symbols: list[dict[str, Any]], effort: int) -> def
             if source:
                 reached.append(((user, source), worth * EACH_STEP / meanings))
         for other, share in reached:
-            if other not in followed:
-                waiting[other] = max(share, waiting.get(other, 0))
+            heapq.heappush(waiting, (-share, other))
     return defaultdict(float, {path: total**0.5 for path, total in squares.items()})
 
 

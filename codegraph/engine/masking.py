@@ -16,7 +16,7 @@ Screen = Callable[[str], str]
 # or a long run that has a digit or changes case too often for words.
 _SUSPECT = r"://|\d{3}\D?\d\d\D?\d{4}|[A-Za-z]\d|[A-Z][a-z]?[A-Z][a-z]{1,2}[A-Z]"
 # Identifiers that look random as a whole, such as sk_X509V3_EXT_METHOD_free, have only short parts.
-_IDENTIFIER = r"(?:[A-Za-z\d]{0,15}+(?:[_.:+]|$))++$"
+_IDENTIFIER = r"(?:[A-Za-z\d]{0,15}+(?:\.[=^]$|[_.:+]|$))++$"  # A key may end in `.=` or `.^`.
 _SHORTEST = 11
 
 

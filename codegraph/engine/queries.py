@@ -10,6 +10,7 @@ from typing import Any
 
 from memoryguard_hooks import Database
 
+from .facts import TOO_SLOW
 from .likely_tests import likely_tests
 from .worktree import REASONS, printable
 
@@ -25,6 +26,7 @@ _USES = {"call": "call", "namesake": "call", "value": "value", "inherit": "inher
 # A type in these families fits an interface without saying so.
 _STRUCTURAL = ("go:", "javascript:")
 
+_SKIPPED = f"(SELECT * FROM skipped UNION ALL SELECT path, 'too slow' FROM files WHERE partial = {TOO_SLOW})"
 COLUMNS = "f.path, s.qualified, s.name, s.kind, s.line, s.end_line"
 SYMBOLS = f"SELECT {COLUMNS} FROM symbols s CROSS JOIN files f ON f.id = s.file"
 _PLAIN_FIRST = "f.subject IS NOT NULL, f.path, s.line, s.qualified"
@@ -44,6 +46,14 @@ _RESOLVED = f"""{_EDGE} {_SOURCE} WHERE e.target_file = ? AND e.target = ? AND e
     ORDER BY 1, call_line, 2 LIMIT ?"""
 _NAMESAKES = f"""{_EDGE} {_SOURCE} WHERE e.target_file = 0 AND e.target = ?
     ORDER BY e.kind = 'namesake', 1, call_line, 2 LIMIT ?"""
+# One step from the types in `kin`, by a resolved edge or a guess.
+_STEP = """SELECT s.file, s.qualified, s.handle FROM kin k
+    CROSS JOIN edges e ON e.kind = 'inherit' AND {} CROSS JOIN symbols s ON {}"""
+_UP, _DOWN = "(e.file, e.source) = (k.file, k.qualified)", "(s.file, s.qualified) = (e.file, e.source)"
+_ANCESTORS = f"""{_STEP.format(_UP, "(s.file, s.qualified) = (e.target_file, e.target)")}
+    UNION {_STEP.format(_UP, "e.target_file = 0 AND s.handle = e.target")}"""
+_HEIRS = f"""{_STEP.format("(e.target_file, e.target) = (k.file, k.qualified)", _DOWN)}
+    UNION {_STEP.format("(e.target_file, e.target) = (0, k.handle)", _DOWN)}"""
 _FROM = (
     "CROSS JOIN files f ON f.id = s.file WHERE e.file = :file AND e.source = :qualified AND e.kind = :kind"
 )
@@ -107,6 +117,15 @@ class Queries(ABC):
 
         return [symbol(row) for row in rows if matches(*row[:3])]
 
+    def inherited(self, text: str) -> list[Symbol]:
+        """What `Heir.method` means where only a base defines the method."""
+        owner, _, name = text.rpartition(".")
+        found = []
+        with self._reading():
+            for heir in self.exact(owner) if owner and name else []:
+                found += self._kin(heir["id"], _ANCESTORS, name)[:1]
+        return distinct(found)
+
     def find(self, text: str, limit: int = 20) -> list[Symbol]:
         """Exact matches, then names that start with the text, then names and paths that contain it."""
         escaped = printable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")[:1000]
@@ -146,7 +165,7 @@ class Queries(ABC):
 
     def overrides(self, id: str) -> list[Symbol]:
         with self._reading():
-            return self._overriding(id, _INCOMING)
+            return self._overriding(id, _HEIRS)
 
     def callees(self, id: str, limit: int = 50) -> list[Symbol]:
         with self._reading():
@@ -181,7 +200,7 @@ class Queries(ABC):
                             break
                         steps = self._along(_OUTGOING, kind, id) + self._constructors(routes[id][-1])
                         if may_guess:
-                            steps += self._along(_OUTGOING, "value", id) + self._overriding(id, _INCOMING)
+                            steps += self._along(_OUTGOING, "value", id) + self._overriding(id, _HEIRS)
                         for step in steps:
                             if step["id"] not in routes and (may_guess or step["resolved"]):
                                 routes[step["id"]] = [*routes[id], step]
@@ -243,7 +262,7 @@ class Queries(ABC):
                 FROM edges WHERE target_file = 0 AND kind != 'namesake' GROUP BY target)
                 WHERE meanings <= {MAX_GUESSES}"""
             )
-            skipped = db.run("SELECT reason, count(*) FROM skipped GROUP BY 1")
+            skipped = db.run(f"SELECT reason, count(*) FROM {_SKIPPED} GROUP BY 1")
             return {
                 "built": synced is not None,
                 "synced_at": synced,
@@ -254,20 +273,20 @@ class Queries(ABC):
                     "guessed": int(guessed),
                 },
                 "languages": {row[0]: row[1] for row in languages},
-                "partial": db.value("SELECT count(*) FROM files WHERE partial"),
+                "partial": db.value("SELECT count(*) FROM files WHERE partial = 1"),
                 "skipped": dict.fromkeys(REASONS, 0) | {row[0]: row[1] for row in skipped},
             }
 
     def gaps(self) -> dict[str, int]:
         """How many files may hide callers. What is ignored, or another repository's, is not missed."""
-        skipped = "SELECT count(*) FROM skipped WHERE reason NOT IN ('ignored', 'repository')"
-        partial = "SELECT count(*) FROM files WHERE partial"
+        skipped = f"SELECT count(*) FROM {_SKIPPED} WHERE reason NOT IN ('ignored', 'repository')"
+        partial = "SELECT count(*) FROM files WHERE partial = 1"
         return {"skipped": self.db.value(skipped), "partial": self.db.value(partial)}
 
     def unread(self) -> list[dict[str, str]]:
         """What was skipped or partly parsed, and why. What is merely ignored comes last."""
-        query = """SELECT * FROM (
-                SELECT * FROM skipped UNION SELECT path, 'partly parsed' FROM files WHERE partial
+        query = f"""SELECT * FROM (
+                SELECT * FROM {_SKIPPED} UNION SELECT path, 'partly parsed' FROM files WHERE partial = 1
             ) ORDER BY reason = 'ignored', path"""
         return [dict(row) for row in self.db.run(query)]
 
@@ -325,10 +344,11 @@ class Queries(ABC):
         if row["kind"] == "constructor":  # Calling a class calls it, and calling an heir may.
             owner = id.rpartition(".")[0]
             found += calls(owner)
-            for heir in self._kin(owner, _INCOMING):
-                if not self._constructors(heir):
+            have_one = {each["id"] for each in self._kin(owner, _HEIRS, row["name"])}
+            for heir in self._kin(owner, _HEIRS):
+                if f"{heir['id']}.{row['name']}" not in have_one and len(found) < limit:
                     found += calls(heir["id"], resolved=False, through=heir["qualified_name"])
-        for base in self._overriding(id, _OUTGOING):
+        for base in self._overriding(id, _ANCESTORS):
             found += calls(base["id"], resolved=False, through=base["qualified_name"])
         if handle and self.db.value(f"SELECT {_FEW.format('?')}", [handle]):
             found += [user for user in users(_NAMESAKES, handle) if namesakes or "doubtful" not in user]
@@ -338,33 +358,32 @@ class Queries(ABC):
             found += users(_NAMESAKES, handle.replace(":", ":.", 1), doubtful=True)
         return sorted(found, key=lambda user: not user["resolved"])
 
-    def _kin(self, id: str, query: str) -> list[Symbol]:
-        """A type's ancestors, with _OUTGOING, or its heirs, with _INCOMING."""
-        found = self._along(query, "inherit", id)
-        for each in found:
-            if len(found) < MAX_RELATIVES:
-                seen = {id, *(known["id"] for known in found)}
-                found += [
-                    more for more in self._along(query, "inherit", each["id"]) if more["id"] not in seen
-                ]
-        return found
+    def _kin(self, id: str, relation: str, member: str = "") -> list[Symbol]:
+        """A type's _ANCESTORS or _HEIRS, the nearest first; or each one's own `member`."""
+        if not (row := self._row(id)):
+            return []
+        query = f"""WITH RECURSIVE kin (file, qualified, handle) AS (
+                VALUES (?1, ?2, ?3) UNION {relation} LIMIT {MAX_RELATIVES}
+            ) SELECT {COLUMNS} FROM kin k
+            CROSS JOIN symbols s ON (s.file, s.qualified) = (k.file, k.qualified || ?4)
+            CROSS JOIN files f ON f.id = s.file WHERE (k.file, k.qualified) != (?1, ?2)"""
+        values = [row["file"], row["qualified"], row["handle"], member and f".{member}"]
+        return list(map(symbol, self.db.run(query, values)))
 
-    def _overriding(self, id: str, query: str) -> list[Symbol]:
-        """The methods that this one overrides or implements, with _OUTGOING; or the reverse."""
+    def _overriding(self, id: str, relation: str) -> list[Symbol]:
+        """The methods that this one overrides or implements, with _ANCESTORS; or the reverse."""
         if not (row := self._row(id)) or row["kind"] != "method":
             return []
         owner = id.rpartition(".")[0]
-        rows = [self._row(f"{each['id']}.{row['name']}") for each in self._kin(owner, query)]
+        found = self._kin(owner, relation, row["name"])
         if row["handle"].startswith(_STRUCTURAL):
-            is_interface = (holder := self._row(owner)) and holder["kind"] == "interface"
+            is_interface = bool((holder := self._row(owner)) and holder["kind"] == "interface")
             in_interface = """EXISTS (SELECT 1 FROM symbols o WHERE o.file = s.file AND o.kind = 'interface'
                 AND o.qualified = substr(s.qualified, 1, length(s.qualified) - length(s.name) - 1))"""
-            if bool(is_interface) == (query is _INCOMING):
-                wanted = f"s.handle = ? AND {'NOT' * bool(is_interface)} {in_interface}"
-                rows += self.db.run(f"{SYMBOLS} WHERE {wanted} ORDER BY {_PLAIN_FIRST}", [row["handle"]])
-        return distinct(
-            symbol(each) | {"resolved": False, "call_line": each["line"]} for each in rows if each
-        )
+            if is_interface == (relation is _HEIRS):
+                query = f"{SYMBOLS} WHERE s.handle = ? AND {'NOT' * is_interface} {in_interface}"
+                found += map(symbol, self.db.run(f"{query} ORDER BY {_PLAIN_FIRST}", [row["handle"]]))
+        return distinct(each | {"resolved": False, "call_line": each["line"]} for each in found)
 
     def _members(self, id: str, *, nested: bool) -> list[Symbol]:
         if not (row := self._row(id)):
@@ -415,7 +434,7 @@ class Queries(ABC):
         rows = self.db.run(query, [json.dumps(paths), limit + len(paths)])
         importers = [path for (path,) in rows if path not in paths][:limit]
         starts = changed[:effort]
-        starts += [base for each in starts[:3] for base in self._overriding(each["id"], _OUTGOING)]
+        starts += [base for each in starts[:3] for base in self._overriding(each["id"], _ANCESTORS)]
         return importers, likely_tests(self.db, paths, starts, effort)[:limit]
 
     def _most_used(self, level: str, limit: int) -> list[Symbol]:

@@ -42,6 +42,7 @@ class Resolver:
         self._db = db
         self._language: Callable[[str], Language] = cache(language_of)
         self._rows: dict[tuple[str, str], dict[str, str]] = {}
+        self._places: dict[tuple[str, str], tuple[str | None, set[tuple[str, str]]]] = {}
         self._ids: dict[str, int] = {}
         self._asked: set[tuple[str, str]] = set()
         self._known: dict[tuple[object, ...], Any] = {}
@@ -52,6 +53,7 @@ class Resolver:
         self._asked, self._known, self._depth = set(), {}, 0
         if len(self._rows) > MAX_CACHED:
             self._rows.clear()
+            self._places.clear()
         finders = {"import": self._imported, "value": self._handed_on, "inherit": self._inherited}
         found: dict[tuple[str, str, int, str], set[int]] = {}
         for kind, source, expression, *lines in json.loads(zlib.decompress(references)):
@@ -211,11 +213,17 @@ class Resolver:
         return any(not self._is_type(language, owner) for row in rows for owner in row.split("\n"))
 
     def _module(self, path: str, spelling: str) -> Value:
-        return "module", self._once(self._locate, path, spelling) or "", spelling, path
+        return "module", self._locate(path, spelling) or "", spelling, path
 
     def _locate(self, path: str, spelling: str) -> str | None:
-        locate = self._language(path).locate
-        return locate(spelling, path, self) if locate else None
+        """Kept from file to file, with what was asked on the way: it involves no other evaluation."""
+        if (path, spelling) not in self._places:
+            locate, before, self._asked = self._language(path).locate, self._asked, set()
+            self._places[path, spelling] = locate and locate(spelling, path, self), self._asked
+            self._asked = before
+        place, asked = self._places[path, spelling]
+        self._asked |= asked
+        return place
 
     def _name(self, space: str, key: str) -> Value | None:
         return self._once(self._read, space, key) if self._look_up(space, key) else None

@@ -66,18 +66,18 @@ class Walker:
             for kind in kinds:
                 rules.setdefault(kind, []).append(rule)
         self.partial = root.has_error
-        cursor, depth, scopes = root.walk(), 0, self.scopes
+        cursor, depth, scopes, plain = root.walk(), 0, self.scopes, frozenset(language.plain)
         while True:
             node: Any = cursor.node
-            if node.type in rules and node.is_named:
+            if (kind := node.type) in rules and node.is_named:
                 self._depth = depth
                 if len(scopes) < MAX_SCOPES:
-                    for action in rules[node.type]:
+                    for action in rules[kind]:
                         if node.id not in self.claimed:
                             action(self, node)
                 else:
                     self.partial = True
-            if cursor.goto_first_child():
+            if not (kind in plain and node.descendant_count <= 4) and cursor.goto_first_child():
                 depth += 1
                 continue
             while True:
@@ -290,5 +290,12 @@ class Walker:
         language = self.language
         selector = language.values[node.type]
         for part in node.named_children if selector is None else [pick(node, selector)]:
-            if part and (part.type in language.identifiers or part.type in language.members):
+            if part is None:
+                continue
+            if (kind := part.type) in language.identifiers:
+                name = self.text(part)
+                # Most are parameters and locals of which nothing is known.
+                if name not in self.scope.names or self.scope.names[name][1] != UNKNOWN:
+                    self.hand_on(part, ("name", name))
+            elif kind in language.members:
                 self.hand_on(part, self.expression(part))

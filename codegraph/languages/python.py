@@ -178,6 +178,7 @@ PYTHON = Language(
         "keyword_argument pair default_parameter typed_default_parameter": "value",
         "assignment": "right",
     },
+    plain=("attribute", "string", "dotted_name"),
     decorated=("decorated_definition",),
     members={"attribute": ("object", "attribute")},
     wrappers={"parenthesized_expression await": 0, "assignment": "right"},

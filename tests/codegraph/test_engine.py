@@ -55,6 +55,11 @@ def test_exact_takes_ids_and_names(graph, text):
     assert ids(graph.exact(text)) == ["cart.py::Cart.add"]
 
 
+def test_a_method_is_found_through_an_heir(graph):
+    assert ids(graph.inherited("Gift.add")) == ["cart.py::Cart.add"]
+    assert graph.inherited("Gift.nothing") == graph.inherited("add") == []
+
+
 def test_find_ranks_exact_then_prefix_then_substring(graph):
     assert ids(graph.find("buy", 9)) == ["api.py::buy", "tests/test_api.py::test_buy"]
     assert ids(graph.find("car", 9)) == ["cart.py::Cart", "cart.py", "tests/test_cart.py"]
@@ -176,6 +181,15 @@ def test_sync_reads_only_what_changed(graph):
     write(graph.root, {"cart.py": CART.replace("ship", "send"), "jobs.py": None, "new.py": ""})
     os.utime(Path(graph.root, "cart.py"), (2, 2))
     assert graph.sync() == {"files": 5, "parsed": 2, "unchanged": 3, "removed": 1, "skipped": 0}
+
+
+def test_a_graph_in_the_first_format_answers_and_is_then_read_again(graph):
+    graph.db.run("ALTER TABLE edges DROP COLUMN more_lines")
+    graph.db.run("PRAGMA user_version = 1")
+    graph.db.run("REPLACE INTO state VALUES ('edition', 3)")
+    upgraded = Graph(graph.db.path, graph.root)
+    assert ids(upgraded.callers("cart.py::price")) == ["cart.py::Cart.add"]
+    assert upgraded.sync()["parsed"] == len(SHOP)
 
 
 def test_a_missing_root_keeps_its_graph(graph):

@@ -126,9 +126,10 @@ def test_an_ignored_folder_is_read_if_it_is_the_source(tmp_path):
 
 
 def test_a_file_that_stalls_the_parser_is_skipped_and_counted(monkeypatch):
-    graph = build({"a.py": "def f(): ..."})
+    graph = build({"slow.py": "def g(): ..."})
     monkeypatch.setattr(facts, "PARSE_SECONDS_PER_BYTE", 0)
-    edit(graph, {"slow.py": "def g():\n    pass\n" + "    # a comment\n" * 50_000})
+    changes = edit(graph, {"slow.py": "def g():\n    pass\n" + "    # a comment\n" * 50_000})
+    assert changes.removed == [] and graph.sync()["parsed"] == 0
     assert (skipped(graph.status()), graph.gaps()) == ({"too slow": 1}, {"skipped": 1, "partial": 0})
     assert edit(graph, {"slow.py": "def g(): ..."}).changed and skipped(graph.status()) == {}
 

@@ -10,6 +10,7 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.app import App
 from memoryguard_hooks.codegraph import graphs, impact
 from memoryguard_hooks.codegraph.engine import graph
+from memoryguard_hooks.codegraph.engine.masking import suspects
 from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, token
 
@@ -77,6 +78,10 @@ def test_an_older_graph_is_masked_when_it_is_opened(user, secret, monkeypatch):
         user.codegraph_build()
     assert {"graph.db", "names.db"} <= set(files_holding(secret))
     check(user, secret)
+
+
+def test_a_plain_names_keys_do_not_load_the_screen():
+    assert suspects(["phone2numeric.=", "Atom1Feed.^", "phone2numeric="]) == ["phone2numeric="]
 
 
 def test_a_name_that_only_looks_random_is_kept(user, project):

@@ -181,6 +181,7 @@ def report_growth(root: Path, rounds: int) -> None:
         for name, folder in roots.items():
             os.chdir(folder)
             corpus.fill(list(itertools.islice(corpus.sentences(seed=1), 10_000)))
+            speed.index_triggers()
             corpus.memoryguard("source", "add")
             corpus.memoryguard("codegraph", "build")
             cases[name] = partial(write_hook, folder)

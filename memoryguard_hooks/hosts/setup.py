@@ -166,8 +166,12 @@ class Setup:
         return os.path.getmtime(path) if os.path.exists(path) else None
 
     def files(self) -> list[ConfigFile]:
-        """Everything to install. Launchers come first, so that no hook ever points at nothing."""
-        files = self.provider.files(self)
+        """The host's own."""
+        return self.provider.files(self)
+
+    def everything(self) -> list[ConfigFile]:
+        """All that is installed. Launchers come first, so that no hook ever points at nothing."""
+        files = self.files()
         return [*self.launcher_files(), *files] if files and not self.pinned else files
 
     def launcher_files(self) -> list[ConfigFile]:

@@ -26,7 +26,7 @@ Outcome = tuple[list[Change], list[str]]
 def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bool, replace: bool) -> Outcome:
     """`take_over` switches native memory off, and `replace` claims another package's entry and hooks."""
     setup = Setup(provider, context.home, context.workspace, take_over=take_over)
-    files = clashes.claimed(setup, setup.files(), replace=replace)
+    files = clashes.claimed(setup, setup.everything(), replace=replace)
     # Planned first, so that a file that does not parse stops us before anything is bound or imported.
     changes = editing.plan(files, state_folder(context.home))
     if not files:
@@ -53,7 +53,7 @@ def _bind_if_new(context: Context, setup: Setup, dry_run: bool) -> list[str]:
         if not dry_run:
             context.call("binding_create", agent_instance_id=name, provider=name)
         # Worth a word only where the files show that it was set up before.
-        again = is_installed(setup, setup.files())
+        again = is_installed(setup, setup.everything())
         return [f"It had no binding, so it joins the group {bindings.SHARED}."] if again else []
     way_back = f"The user can let it back in with `memoryguard groups bind {name}`."
     if setup.take_over:
@@ -67,7 +67,7 @@ def _bind_if_new(context: Context, setup: Setup, dry_run: bool) -> list[str]:
 def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     # As in a take-over, so that whatever one switched off is switched back.
     setup = Setup(provider, context.home, context.workspace, take_over=True)
-    files, kept = sharing.unshared(context, setup, clashes.ours_only(setup, setup.files()))
+    files, kept = sharing.unshared(context, setup, clashes.ours_only(setup, setup.everything()))
     if dry_run:
         changes = editing.plan(files, state_folder(context.home), remove=True)
     else:
@@ -95,7 +95,7 @@ def _tidy_projects(context: Context, setup: Setup, dry_run: bool) -> Outcome:
     changes, notes = [], []
     exists = os.path.exists(context.store_path)
     # A dotfiles repository can hold the very files that the host's own folder links to.
-    own = {_place(file, want) for file in setup.files() for want in file.wants}
+    own = {_place(file, want) for file in setup.everything() for want in file.wants}
     for source in tables.select(context.db, "sources") if exists else []:
         try:
             files = clashes.ours_only(setup, setup.provider.project_files(setup, source["path"]))

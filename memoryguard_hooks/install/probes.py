@@ -24,7 +24,7 @@ _KIND = rf"\b({'|'.join(get_args(EventKind))})(?:;|'?$)"
 def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
     """Each of our hooks in the host's files: its kind, and its arguments or its shell line."""
     groups = []
-    for file in setup.files():
+    for file in setup.everything():
         for want in (want for want in file.wants if isinstance(want, Hooks)):
             events = value_at(read_config(file), want.path) or {}
             groups += [group for listed in events.values() if isinstance(listed, list) for group in listed]

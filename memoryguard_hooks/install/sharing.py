@@ -39,7 +39,7 @@ def _others_rules_files(context: Context, leaving: Setup) -> set[str]:
             continue
         try:
             setup = Setup(provider, context.home, context.workspace)
-            files = setup.files()
+            files = setup.everything()
             if is_installed(setup, files):
                 needed |= {os.path.realpath(file.path) for file in files if file.format == "markdown"}
         except Exception as error:  # noqa: BLE001 - another provider's trouble must not stop this removal

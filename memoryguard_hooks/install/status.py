@@ -80,7 +80,7 @@ def _fails_closed(setup: Setup) -> bool:
 
 
 def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
-    provider, files = setup.provider, setup.files()
+    provider, files = setup.provider, setup.everything()
     repair = f"Run `memoryguard provider repair {provider.name}`."
     if isinstance(setup, PluginSetup) and not os.path.exists(setup.profiles.path):
         connect = f"memoryguard provider connect {provider.name}"
@@ -138,7 +138,7 @@ def names_launcher(setup: Setup) -> bool:
 def _only_older(setup: Setup) -> bool:
     """Whether an earlier release set the host up, and only wording and newer handlers differ."""
     setup = setup.as_pinned()
-    files = setup.files()
+    files = setup.everything()
     if not setup.old_launchers_work():
         return False
     drifted = editing.plan(files, state_folder(setup.home))

@@ -110,7 +110,7 @@ def _installed(context: Context) -> Iterator[tuple[str, bool]]:
 
     for provider in context.plugins.providers().values():
         try:
-            files = serving(Setup(provider, context.home, context.workspace)).files()
+            files = serving(Setup(provider, context.home, context.workspace)).everything()
         except Exception as error:  # noqa: BLE001 - another host's trouble must not stop this one's work
             log_error(context.home, f"provider {provider.name}", error)
             continue

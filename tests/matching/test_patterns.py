@@ -455,6 +455,6 @@ def test_a_first_look_rules_out_nothing_that_the_whole_matcher_finds(tmp_path, s
             broken += (found := runs(now, pattern))
             assert breaks({"command": pattern}, now) == found, (pattern, command)
             if found and not pattern.startswith("*"):  # As a trigger, `* --force` is about that word alone.
-                for trigger in triggers("", [], [pattern], []):
+                for trigger in triggers("", [], [pattern], [])[:1]:  # The rest are the program's other names.
                     assert strength(trigger, Moment(now)), (trigger, command)
     assert broken > len(pairs) / 2

@@ -193,14 +193,15 @@ class Graph(Queries):
         tree = writer.tree
         results = {}
         for path in paths:
-            entry, verdict = tree.judge(path, known=bool(self._files("path = ?", printable(path))))
+            known = bool(self._files("path = ?", printable(path)))
+            entry, verdict = tree.judge(path, known=known)
             if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
                 continue
             result = parse(tree, path) if verdict == SOURCE else verdict
             writer.skip(path, None)
             if result in REASONS:
                 writer.skip(entry, str(result))
-            if not isinstance(result, str) or self._files("path = ?", printable(path)):
+            if not isinstance(result, str) or known:
                 results[path] = result
         if not results:
             return _NOTHING

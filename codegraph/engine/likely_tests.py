@@ -54,12 +54,11 @@ def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]], 
     ):
         for path in found:
             scores[path] += worth
-    best = sorted(scores, key=lambda path: (-scores[path], path))
     query = f"""SELECT path, subject,
             (SELECT coalesce(group_concat(name, ' '), '') FROM symbols WHERE file = id AND qualified != '')
         FROM files WHERE path {_AMONG} AND +subject NOTNULL"""
-    tests = select(f"SELECT path FROM files WHERE path {_AMONG} AND +subject NOTNULL", best)
-    tests = sorted(tests, key=best.index)[: 2 * effort]
+    tests = select(f"SELECT path FROM files WHERE path {_AMONG} AND +subject NOTNULL", list(scores))
+    tests = sorted(tests, key=lambda path: (-scores[path], path))[: 2 * effort]
     names = {row[0]: row[2].lower() for row in db.run(query, [json.dumps(tests)]) if _holds_tests(*row)}
     for word in _words(symbols):
         counts = {path: count for path, text in names.items() if (count := text.count(word))}

@@ -1,7 +1,7 @@
 """Showing a change before it is made: `--preview`, and the question in a terminal."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -19,6 +19,13 @@ preview_option = click.option("--preview", is_flag=True, help="Show what would h
 
 def may_ask(yes: bool) -> bool:
     return not (yes or wants_json()) and sys.stdin.isatty()
+
+
+def ask(lines: Iterable[str], question: str) -> None:
+    """Show what is at stake, and abort unless the answer is yes."""
+    for line in lines:
+        click.echo(printable(line), err=True)
+    click.confirm(question, abort=True, err=True)
 
 
 def effect_lines(result: Row) -> list[str]:
@@ -46,9 +53,7 @@ def confirmed(
         return dict(context.call(operation, **arguments, preview=preview))
     rehearsal = context.call(operation, **arguments, preview=True)
     blockers = [f"Cannot be undone: {each['reason']}" for each in rehearsal.get("blocked", [])]
-    for line in filter(None, [*lines(rehearsal), *blockers]):
-        click.echo(printable(line), err=True)
-    click.confirm("Go on with the rest?" if blockers else "Go on?", abort=True, err=True)
+    ask(filter(None, [*lines(rehearsal), *blockers]), "Go on with the rest?" if blockers else "Go on?")
     with context.db.transaction():
         result = dict(context.call(operation, **arguments | as_shown(rehearsal)))
         if result["effects"] != rehearsal["effects"]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from ..memory import records, roster
+from ..memory import purges, records, roster
 from ..memory.context import Context
 from ..memory.records import substance
 from ..memory.rules import in_force
@@ -181,3 +181,12 @@ def _note_checkout(decision: Decision) -> None:
 
 def purged(db: Database) -> set[str]:
     return {row[0] for row in db.run("SELECT memory_id FROM decisions WHERE operation = 'memory_purge'")}
+
+
+def ever_purged(context: Context) -> set[str]:
+    """With those that a restored or new store has no decision for."""
+    return purged(context.db) | purges.kept(context.home)
+
+
+def has_decisions(db: Database, session: str) -> bool:
+    return bool(db.value("SELECT 1 FROM decisions WHERE session_id = ?", (session,)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..extension.resources import Taken
+from ..governance.ledger import has_decisions
 from ..memory import bindings
 from ..memory.context import Context
 from ..storage import tables
@@ -109,7 +110,7 @@ class Intake:
         return items
 
     def has_written(self) -> bool:
-        return bool(self.context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (self.session,)))
+        return has_decisions(self.context.db, self.session)
 
     def taken(self) -> Taken:
         outcomes = ", ".join(f"{outcome}: {count:,}" for outcome, count in self.counts.items())

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Iterator, Sequence
 
 from ..hosts.events import Event
@@ -11,7 +10,7 @@ from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, transc
 from ..memory import bindings, checkouts, projects
 from ..memory.context import Context
 from ..storage.database import Database, Migration
-from ..storage.tables import Row, timestamp
+from ..storage.tables import Row, time_of
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
 from ..system.hints import Any, Self
@@ -265,7 +264,7 @@ class Follower:
 
 
 def _changed_at(status: os.stat_result) -> str:
-    return timestamp(status.st_mtime - time.time())
+    return time_of(status.st_mtime)
 
 
 def _size(path: str) -> int:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from ..extension.resources import Restoring
-from ..governance.ledger import purged
+from ..governance.ledger import has_decisions, purged
 from ..memory import bindings, purges, roster
 from ..memory.context import Context
 from ..memory.linked import Projects
@@ -154,7 +154,7 @@ class _Restore:
             if part.merge and not part.files:  # Its data is in the store, and may bear on the memories.
                 counts |= part.merge(self._restoring())
         merged = merger.run()
-        if here.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (here.caller.session,)):
+        if has_decisions(here.db, here.caller.session):
             self.session_id = here.caller.session
         counts = {name: count for name, count in (merged["counts"] | counts).items() if count}
         counts.pop("unchanged", None)

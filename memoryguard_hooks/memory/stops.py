@@ -55,7 +55,7 @@ def lift(context: Context, rule: Row, seconds: float) -> None:
 
 def lifted_until(context: Context, rule: Row) -> str | None:
     end = context.runtime.read(_LIFTED).get(_key(rule)) if records.stopping(rule) else None
-    return tables.timestamp(end - time.time()) if end else None
+    return tables.time_of(end) if end else None
 
 
 def ends_a_lift(context: Context, before: Row, after: Row) -> bool:

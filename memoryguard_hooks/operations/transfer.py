@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Literal
 
+from ..governance.ledger import has_decisions
 from ..memory import projects
 from ..memory.context import Context
 from ..memory.fields import Scope
@@ -64,7 +65,7 @@ def memory_import(
             result = notes.import_notes(context, source, scope, follow=follow)
         else:
             result = _import_export(context, str(source), accept_rules)
-        changed = context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (context.caller.session,))
+        changed = has_decisions(context.db, context.caller.session)
     return {
         **result,
         "preview": preview,

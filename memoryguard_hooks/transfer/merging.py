@@ -11,9 +11,9 @@ from functools import partial
 from itertools import chain, islice
 
 from ..governance import authorize, disputes, quarantine
-from ..governance.ledger import Decision, deciding, purged
+from ..governance.ledger import Decision, deciding, ever_purged
 from ..governance.write import admit, new_record
-from ..memory import deliveries, purges, records
+from ..memory import deliveries, records
 from ..memory.audience import Viewer, imaginable, reaches
 from ..memory.context import Context
 from ..storage import tables
@@ -31,7 +31,7 @@ class Merger:
     def __init__(self, context: Context, content: dict[str, list[Row]], *, accept_rules: bool) -> None:
         self.context, self.db, self.content, self.accept_rules = context, context.db, content, accept_rules
         self.file = Incoming(context, content, accept_rules)
-        self.erased = purged(self.db) | purges.kept(context.home)
+        self.erased = ever_purged(context)
         self.report = Report(context)
         # Records with a change that waits for a yes. Their history waits too, or it would pass for merged.
         self.withheld: set[str] = set()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..governance.ledger import has_decisions
 from ..governance.screen import masked
 from ..memory.context import Context
 from ..storage.tables import Row
@@ -84,7 +85,7 @@ def undoable(context: Context, session: str) -> Iterator[None]:
         yield
     except BaseException as error:
         with suppress(MemoryGuardError):
-            if context.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (session,)):
+            if has_decisions(context.db, session):
                 error.add_note(f"A part was imported. To undo: memoryguard undo --session {session}")
         raise
 

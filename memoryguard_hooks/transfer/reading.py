@@ -124,9 +124,10 @@ class Reader:
         return holds(folders, folder) and not in_worktree
 
     def _root(self, path: str) -> str:
-        here, own = self.context.checkout, checkouts.locate(os.path.dirname(path))
+        here = self.context.checkout
         if here and Path(path).is_relative_to(here.root):
             return here.root
+        own = checkouts.locate(os.path.dirname(path))
         return own.root if own else ""
 
     def _read(self, document: Document, *, trusted: bool) -> list[str]:

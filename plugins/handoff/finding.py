@@ -16,7 +16,7 @@ from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, fir
 from memoryguard_hooks.memory import checkouts
 from memoryguard_hooks.memory.checkouts import Checkout
 from memoryguard_hooks.storage.runtime import DAY
-from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.storage.tables import time_of
 from memoryguard_hooks.system.home import size
 
 from . import WAITING_SECONDS, own_id
@@ -147,7 +147,7 @@ class Worktree:
             if self._context.caller.door == "prompt" and not skims and size(path) > HOOK_BYTES:
                 raise TooSlow
             notes, found = read(provider, path)
-            notes["changed_at"] = timestamp(changed - time.time())
+            notes["changed_at"] = time_of(changed)
             found = found and readable(self._context, provider, notes, found)
             if any(isinstance(each, Turn) for each in found):
                 ended = datetime.fromisoformat(found[-1].at or notes["changed_at"]).timestamp()

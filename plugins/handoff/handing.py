@@ -1,9 +1,7 @@
 """Giving a caller the hand-off for its worktree, or the list to choose from."""
 
-import time
-
 from memoryguard_hooks import Context, MemoryGuardError, inert
-from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, time_of
 from memoryguard_hooks.text.times import local
 
 from . import LIMIT, branch, shortening
@@ -44,7 +42,7 @@ def hand_over(
         {
             "session_id": each.session_id,
             "provider": each.provider.name,
-            "ended_at": timestamp(each.ended - time.time()),
+            "ended_at": time_of(each.ended),
             "mid_turn": each.mid_turn,
             "request": _title(context, work.request),
         }
@@ -76,7 +74,7 @@ def _title(context: Context, request: str) -> str:
 
 def _described(conversation: Conversation) -> str:
     ending = "stopped in mid-turn" if conversation.mid_turn else "ended its turn"
-    at = local(timestamp(conversation.ended - time.time()))
+    at = local(time_of(conversation.ended))
     name = inert(conversation.session_id[:60]).replace("]", ")")
     return f"{conversation.provider.title} ({name}), which {ending} at {at}"
 

@@ -1,9 +1,7 @@
 """All that a new conversation is told unasked: that there is work to pick up, and none of its text."""
 
-import time
-
 from memoryguard_hooks import Context, Step
-from memoryguard_hooks.storage.tables import timestamp
+from memoryguard_hooks.storage.tables import time_of
 from memoryguard_hooks.text.times import local
 
 from .rights import is_on, readable
@@ -13,7 +11,7 @@ HOW = "memoryguard_invoke with the operation handoff_read"
 
 def pointer(context: Context, session_id: str, prompted_at: float) -> str | None:
     name, _, session = session_id.partition(":")
-    provider, at = context.plugins.provider(name), timestamp(prompted_at - time.time())
+    provider, at = context.plugins.provider(name), time_of(prompted_at)
     if not (provider and any(session in path for path in provider.transcripts()) and is_on(context)):
         return None
     notes = {"session": session, "folder": context.workspace, "changed_at": at}

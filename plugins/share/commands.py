@@ -3,8 +3,8 @@
 import click
 
 from memoryguard_hooks import Context, MemoryGuardError, command, show
-from memoryguard_hooks.cli.asking import may_ask, preview_option, yes_option
-from memoryguard_hooks.cli.output import printable, table
+from memoryguard_hooks.cli.asking import ask, may_ask, preview_option, yes_option
+from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
 
 from .watching import FOLDER
@@ -26,7 +26,7 @@ def add(
     if everything and not (ids or preview) and may_ask(yes):
         plan = context.call("share_add", everything=True, overwrite=overwrite, preview=True)
         if ids := tuple(each["memory_id"] for each in plan["items"] if _changes(each)):
-            _ask(_given(plan), "May everybody with this repository read these?")
+            ask(_given(plan), "May everybody with this repository read these?")
             everything = False
     result = context.call(
         "share_add", memory_ids=ids, everything=everything, overwrite=overwrite, preview=preview
@@ -85,7 +85,7 @@ def accept(context: Context, preview: bool, yes: bool) -> None:
         if preview:
             return show(found, *lines, *_remarks(found), "Nothing was accepted.")
         if found["waiting"] or (found["items"] and not found["accepted"]):
-            _ask(lines, "Use these rules, and the folder's notes now and as they change?")
+            ask(lines, "Use these rules, and the folder's notes now and as they change?")
     result = context.call("share_accept", shown=shown)
     served = [each["rule"] for each in result["items"] if each["state"] == "served"]
     return show(
@@ -117,12 +117,6 @@ def agents_md(context: Context, check: bool, remove: bool, yes: bool) -> None:
         raise MemoryGuardError("share_failed", "AGENTS.md is out of date. Run `memoryguard share agents-md`.")
     said = f"Changed AGENTS.md. {_COMMIT}" if result["changed"] else "AGENTS.md needs no change."
     show(result, said, *result["warnings"])
-
-
-def _ask(lines: list[str], question: str) -> None:
-    for line in lines:
-        click.echo(printable(line), err=True)
-    click.confirm(question, abort=True, err=True)
 
 
 def _changes(item: Row) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.governance import checking, ledger
 from memoryguard_hooks.governance.screen import masked
-from memoryguard_hooks.memory import expiry, purges, records, rules, team
+from memoryguard_hooks.memory import expiry, records, rules, team
 from memoryguard_hooks.memory.audience import covers
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
@@ -125,7 +125,7 @@ class Judge:
 
     @cached_property
     def _purged(self) -> set[str]:
-        return purges.kept(self.context.home) | ledger.purged(self.db)
+        return ledger.ever_purged(self.context)
 
 
 def printed(name: str) -> str:

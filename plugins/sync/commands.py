@@ -3,8 +3,8 @@
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.cli.asking import may_ask, preview_option, yes_option
-from memoryguard_hooks.cli.output import printable, table
+from memoryguard_hooks.cli.asking import ask, may_ask, preview_option, yes_option
+from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.cli.tasks import progress_bar
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import local
@@ -21,9 +21,8 @@ def setup(context: Context, url: str, keep_local: tuple[str, ...], preview: bool
     """Sync through the private git repository at URL, which may be empty."""
     asked = may_ask(yes) and not preview
     if asked:
-        for line in _plan(context.call("sync_setup", url=url, keep_local=keep_local, preview=True)):
-            click.echo(printable(line), err=True)
-        click.confirm("Is that repository private, and may these leave?", abort=True, err=True)
+        plan = context.call("sync_setup", url=url, keep_local=keep_local, preview=True)
+        ask(_plan(plan), "Is that repository private, and may these leave?")
     with progress_bar("Syncing") as context.progress:  # A first sync judges every arrival.
         result = context.call("sync_setup", url=url, keep_local=keep_local, preview=preview)
     show(result, *([] if asked else _plan(result)), *([] if preview else _outcome(result)))

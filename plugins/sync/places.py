@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 
-from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.system.home import write_private
 
 # If a sync that was asked for has not begun by then, its process is taken to be dead.
@@ -52,12 +51,8 @@ def ask_for_sync(home: str) -> None:
 
 @contextlib.contextmanager
 def alone(home: str, seconds: float = 600) -> Iterator[None]:
-    from filelock import FileLock, Timeout
+    from memoryguard_hooks.system.locks import held
 
     os.makedirs(path(home, ""), 0o700, exist_ok=True)
-    try:
-        lock = FileLock(path(home, "lock"), timeout=seconds, mode=0o600).acquire()
-    except Timeout:
-        raise MemoryGuardError("busy", "Another sync is still running. Try again later.") from None
-    with lock:
+    with held(path(home, "lock"), seconds, "Another sync is still running. Try again later."):
         yield

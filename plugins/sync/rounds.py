@@ -5,8 +5,7 @@ import re
 from collections import Counter
 
 from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.governance.ledger import purged
-from memoryguard_hooks.memory import purges
+from memoryguard_hooks.governance.ledger import ever_purged, has_decisions
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
@@ -47,7 +46,7 @@ def sync(context: Context, *, forget_history: bool = False) -> Row:
         else:
             work.state.synced_at, work.state.error, work.state.failing_since = tables.timestamp(), "", ""
         finally:
-            changed = own.db.value("SELECT 1 FROM decisions WHERE session_id = ?", (caller.session,))
+            changed = has_decisions(own.db, caller.session)
             work.state.last_session = caller.session if changed else work.state.last_session
             work.state.save(own.db)
     return {
@@ -94,9 +93,6 @@ class _Sync:
                         raise
             if self.counts["purged"] or HISTORY_NOTE in self.notes or forget_history:
                 self.remote.discard()  # It has the purged text.
-
-    def _erased(self) -> set[str]:
-        return purged(self.db) | purges.kept(self.context.home)
 
     def _take(self, tip: str) -> None:
         travelling = [
@@ -180,7 +176,7 @@ class _Sync:
             return
         from .taking import Arrival, Taker
 
-        taker, arrivals = Taker(self.context, self.porter, self._erased(), rewritten=rewritten), []
+        taker, arrivals = Taker(self.context, self.porter, ever_purged(self.context), rewritten=rewritten), []
         for (name, version), data in zip(changed.items(), self.remote.read([*changed.values()]), strict=True):
             try:
                 arrivals.append(Arrival(memory_file.id_of(name), name, version, memory_file.parse(data)))
@@ -192,7 +188,7 @@ class _Sync:
         self.notes += taker.notes
 
     def _send(self, tip: str, forget_history: bool) -> None:
-        sender = Sender(self.context, self.porter, self._erased(), lambda: self.remote.files(tip))
+        sender = Sender(self.context, self.porter, ever_purged(self.context), lambda: self.remote.files(tip))
         parcels = sender.parcels(left_alone=self.state.problems)
         self.state.withheld = sender.withheld
         files = {each.name: memory_file.render(each.file) for each in parcels if each.file}

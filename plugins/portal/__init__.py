@@ -65,9 +65,9 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
 
 @hookimpl(optionalhook=True)
 def memoryguard_pages() -> list[Any]:
-    from .pages import PAGES
+    from . import journal_pages, pages
 
-    return PAGES
+    return [*journal_pages.PAGES, *pages.PAGES]
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""What plugins declare for the core's commands: `setup`, `status`, `watch` and `storage`."""
+"""What plugins declare for `setup`, `status`, `watch` and `storage`, and for outside clients."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -40,6 +40,15 @@ class Watch(NamedTuple):
 
     folder: str
     catch_up: Callable[[], dict[str, Any]]
+
+
+class Scope(NamedTuple):
+    """Catalog operations that the user can grant together. The consent page shows `description`."""
+
+    name: str
+    description: str
+    operations: Sequence[str]
+    needs: Sequence[str] = ()
 
 
 class StoreFile(NamedTuple):

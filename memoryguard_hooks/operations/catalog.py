@@ -40,6 +40,7 @@ class Operation:
         listed: bool,
         words: str,
         previews: bool = False,
+        grantable: bool = False,
     ) -> None:
         self.run = run
         self.name = run.__name__
@@ -50,6 +51,7 @@ class Operation:
         self.listed = listed
         self.words = words
         self.previews = previews
+        self.grantable = grantable
 
     @cached_property
     def arguments(self) -> type[msgspec.Struct]:
@@ -109,6 +111,7 @@ def operation(
     listed: bool = False,
     words: str = "",
     previews: bool = False,
+    grantable: bool = False,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declare an operation.
 
@@ -116,8 +119,9 @@ def operation(
     `words`: more terms, in any language, by which `capabilities` finds it.
     `previews`: all that it changes is one decision in the ledger, whose `decision_id` it returns. It then
     takes `preview`, the real change rolled back, and its result says who gains or loses what.
+    `grantable`: though it is one of MemoryGuard's own, a `Scope` may give it to an outside client.
     """
-    return lambda run: Operation(run, domain, changes, operator, listed, words, previews)
+    return lambda run: Operation(run, domain, changes, operator, listed, words, previews, grantable)
 
 
 class Catalog:

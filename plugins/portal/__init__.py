@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import BackupPart, ShellCommand, StoreFile, hookimpl, hookspec
+from memoryguard_hooks import Scope as Scope
 
 if TYPE_CHECKING:
     import click
@@ -15,15 +15,6 @@ if TYPE_CHECKING:
 
 # What a client writes is signed with this and the name that it gave itself.
 AUTHOR_PREFIX = "portal:"
-
-
-class Scope(NamedTuple):
-    """Catalog operations that the user can grant together. The consent page shows `description`."""
-
-    name: str
-    description: str
-    operations: Sequence[str]
-    needs: Sequence[str] = ()
 
 
 class Specs:

@@ -32,11 +32,12 @@ _NEVER = ("history", "quarantine", "vault")
 
 
 def reachable(operation: Operation | None) -> bool:
-    """Of MemoryGuard's own operations, only the portal's are: many others lead on to what must stay closed,
-    as `invoke` does, or `memory_list` when it is asked for quarantined records."""
+    """Of MemoryGuard's own operations, only the portal's and the `grantable` are: many others lead on to what
+    must stay closed, as `invoke` does, or `memory_list` when it is asked for quarantined records."""
     if not operation or operation.operator or operation.domain in _NEVER:
         return False
-    return operation.name in _OURS or not operation.run.__module__.startswith("memoryguard_hooks.")
+    foreign = not operation.run.__module__.startswith("memoryguard_hooks.")
+    return operation.name in _OURS or operation.grantable or foreign
 
 
 def offered(context: Context) -> dict[str, Scope]:
@@ -80,8 +81,9 @@ class Guest(Context):
     """A client's context. Its project and group come from the exposure, so it never needs a binding."""
 
     def __init__(self, host: Context, grant: Row) -> None:
+        session = f"{grant['client_id']}/{grant['grant_id']}"
         # No agent can be bound under a name with a colon, so a client cannot pass for one.
-        caller = Caller(AUTHOR_PREFIX + grant["client_name"], "portal")
+        caller = Caller(AUTHOR_PREFIX + grant["client_name"], "portal", session=session)
         super().__init__(host.app, caller, grant["folder"])
         self.group, self.project = grant["share_group_id"], grant["project_ref"]
 

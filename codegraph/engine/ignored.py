@@ -5,7 +5,7 @@ An answer of None means that git cannot say, or ignores the whole folder, which 
 
 import os
 
-from memoryguard_hooks.system import platforms
+from memoryguard_hooks.system import git
 
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 60, 1
 
@@ -22,21 +22,7 @@ def among(root: str, paths: list[str]) -> set[str] | None:
 
 
 def _paths(root: str, arguments: list[str], given: list[str], seconds: int) -> set[str] | None:
-    import subprocess
-
-    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    # A repository can name any program as its monitor.
-    words = ["-C", root, "-c", "core.fsmonitor=", *arguments]
-    try:
-        result = subprocess.run(
-            [platforms.program("git"), *words],
-            input=b"".join(os.fsencode(path) + b"\0" for path in given),
-            env={name: value for name, value in os.environ.items() if name not in elsewhere},
-            capture_output=True,
-            timeout=seconds,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = {path.rstrip("/").removeprefix("./") for path in os.fsdecode(result.stdout).split("\0") if path}
-    return found if result.returncode in (0, 1) and "." not in found else None
+    stdin = b"".join(os.fsencode(path) + b"\0" for path in given)
+    status, output = git.ask(root, *arguments, seconds=seconds, stdin=stdin)
+    found = {path.rstrip("/").removeprefix("./") for path in os.fsdecode(output).split("\0") if path}
+    return found if status in (0, 1) and "." not in found else None

@@ -2,7 +2,7 @@
 
 import os
 
-from ..system import git_files, platforms
+from ..system import git, git_files
 from .checkouts import has_commits
 
 
@@ -29,14 +29,5 @@ def lacks(git_directory: str, commit: str | None) -> bool:
 
 
 def _git(git_directory: str, *arguments: str) -> tuple[int | None, str]:
-    import subprocess
-
-    words = ["--no-replace-objects", "--git-dir", git_directory, *arguments]
-    # With no protocol allowed, a partial clone cannot go to the network for what it lacks.
-    variables = os.environ | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
-    try:
-        command = [platforms.program("git"), *words]
-        result = subprocess.run(command, capture_output=True, timeout=3, env=variables, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return None, ""
-    return result.returncode, result.stdout.decode(errors="replace").strip()
+    status, output = git.ask(git_directory, "--git-dir=.", "--no-replace-objects", *arguments, seconds=3)
+    return status, output.decode(errors="replace").strip()

@@ -1,12 +1,11 @@
 """When a file was written."""
 
 import os
-import subprocess
 import time
 from pathlib import Path
 
 from ..storage import tables
-from ..system import platforms
+from ..system import git
 
 _YEAR_2000 = 946_684_800  # Package stores and some archives give every file a time before it.
 
@@ -21,14 +20,10 @@ def written_at(path: str, *, ask_git: bool) -> str:
 
 
 def _committed(file: Path) -> int:
-    def git(*arguments: str) -> bytes:
-        command = [platforms.program("git"), "-C", str(file.parent), "--literal-pathspecs", *arguments]
-        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
-        return subprocess.run(command, capture_output=True, timeout=3, check=True, env=offline).stdout
+    def asked(*arguments: str) -> bytes:
+        return git.ask(str(file.parent), "--literal-pathspecs", *arguments, seconds=3)[1]
 
-    try:
-        if git("cat-file", "blob", f"HEAD:./{file.name}").splitlines() != file.read_bytes().splitlines():
-            return 0
-        return int(git("log", "-1", "--no-show-signature", "--format=%at", "--", file.name))
-    except (OSError, ValueError, subprocess.SubprocessError):
+    if asked("cat-file", "blob", f"HEAD:./{file.name}").splitlines() != file.read_bytes().splitlines():
         return 0
+    seconds = asked("log", "-1", "--no-show-signature", "--format=%at", "--", file.name).strip()
+    return int(seconds) if seconds.isdigit() else 0

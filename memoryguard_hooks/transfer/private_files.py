@@ -1,11 +1,11 @@
 """Memories that came from a person's own files in a project, and so are nothing for a teammate."""
 
-import subprocess
+import shutil
 
 from ..memory import origins, projects
 from ..storage.database import Database
 from ..storage.tables import Row
-from ..system import platforms
+from ..system import git
 
 _PERSONAL = (".local.md", ".override.md")
 
@@ -28,9 +28,6 @@ def only_from_them(db: Database, project: str, found: list[Row]) -> dict[str, st
 
 def _is_ignored(root: str, name: str) -> bool:
     """Git is asked, since the patterns may be in the user's own config, and spare what is tracked."""
-    words = ["-C", root, "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", name]
-    try:
-        command = [platforms.program("git"), *words]
-        return not subprocess.run(command, capture_output=True, timeout=30, check=False).returncode
-    except FileNotFoundError:  # Without git, nothing is.
-        return False
+    status = git.ask(root, "check-ignore", "--quiet", "--", name, seconds=30)[0]
+    # Without git, nothing is. If git is there and gives no answer, the file stays private.
+    return status == 0 or (status is None and bool(shutil.which("git")))

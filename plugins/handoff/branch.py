@@ -1,10 +1,7 @@
 """The worktree's state now, from git."""
 
-import os
-import subprocess
-
 from memoryguard_hooks.memory.checkouts import Checkout
-from memoryguard_hooks.system import platforms
+from memoryguard_hooks.system import git
 
 _SECONDS = 2
 
@@ -37,24 +34,9 @@ def _without_programs(root: str) -> dict[str, str] | None:
         for scope, name in zip(words[::2], words[1::2], strict=False)
         if scope not in ("system", "global")
     )
-    return {"core.fsmonitor": "false"} | {name: "" for name in own if name.startswith("filter.")}
+    return {name: "" for name in own if name.startswith("filter.")}
 
 
 def _git(root: str, *arguments: str, settings: dict[str, str] | None = None) -> str | None:
-    # A host that was started by git passes on variables that name another repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
-    for number, (name, value) in enumerate((settings or {}).items()):
-        environment |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
-    environment["GIT_CONFIG_COUNT"] = str(len(settings or ()))
-    try:
-        return subprocess.run(
-            [platforms.program("git"), "-C", root, *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            check=True,
-        ).stdout.decode(errors="replace")
-    except (OSError, subprocess.SubprocessError):
-        return None
+    status, output = git.ask(root, *arguments, seconds=_SECONDS, settings=settings)
+    return output.decode(errors="replace") if status == 0 else None

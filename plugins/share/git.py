@@ -1,10 +1,8 @@
 """What only git can tell. A hook asks only after the folder or a branch has changed."""
 
 import io
-import os
-import subprocess
 
-from memoryguard_hooks.system import platforms
+from memoryguard_hooks.system import git
 
 from .watching import FOLDER
 
@@ -44,15 +42,4 @@ def asked(root: str, *arguments: str) -> str:
 
 
 def _run(root: str, *arguments: str, stdin: str = "") -> bytes:
-    options = ("-C", root, "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
-    try:
-        return subprocess.run(
-            [platforms.program("git"), *options, *arguments],
-            input=stdin.encode(),
-            capture_output=True,
-            timeout=10,
-            env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
-            check=False,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return b""
+    return git.ask(root, *arguments, seconds=10, stdin=stdin.encode())[1]

@@ -21,8 +21,9 @@ _NEVER = "Quarantined text, conversations, the vault, grants and authorized fold
 @operation("sync", changes=True, operator=True)
 def sync_setup(context: Context, *, url: str, keep_local: tuple[str, ...] = (), preview: bool = False) -> Row:
     """Sync this machine through a private git remote. A preview says what would leave, and what is there."""
+    from memoryguard_hooks.system.remote import Remote
+
     from . import rounds, state
-    from .remote import Remote
 
     url = _address(context, url)
     with places.alone(context.home):

@@ -9,12 +9,12 @@ from memoryguard_hooks.governance.ledger import ever_purged, has_decisions
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.remote import Remote, content_id, failure
 from memoryguard_hooks.system.shipped import template
 from memoryguard_hooks.transfer import memory_file
 from memoryguard_hooks.transfer.portable import Porter
 
 from . import places, state
-from .remote import Remote, content_id, failure
 from .sending import Sender
 from .state import FOLDER, PLACE
 

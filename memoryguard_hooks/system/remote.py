@@ -1,4 +1,4 @@
-"""The user's own `git`, on a shallow bare clone. The clone is only a cache: any doubt about it deletes it."""
+"""A git remote, through a shallow bare clone. The clone is only a cache: any doubt about it deletes it."""
 
 import contextlib
 import hashlib
@@ -11,14 +11,12 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.system import platforms
+from . import git, platforms
+from .errors import MemoryGuardError
 
 TIMEOUT = 300
 _TIP, _NEXT = "refs/memoryguard/tip", "refs/memoryguard/next"
 _AT_ONCE = 500
-# Set when we are started from one of git's own hooks, and meant for another repository.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -115,8 +113,7 @@ class Remote:
         return self._run(f"--git-dir={self.clone}", *arguments, stdin=stdin)
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        environment |= {} if sys.stdin and sys.stdin.isatty() else _NO_QUESTIONS
+        environment = git.environment() | ({} if sys.stdin and sys.stdin.isatty() else _NO_QUESTIONS)
         # The user's hooks are for their own repositories, and nothing may go on in the clone after us.
         settings = ["-c", f"core.hooksPath={self.clone}/no-hooks", "-c", "gc.autoDetach=false"]
         try:

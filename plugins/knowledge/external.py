@@ -15,7 +15,7 @@ _BATCH = 200
 @operation("sources", words="other servers configs 外部 其他 服务器 列出")
 def external_mcp_list(context: Context) -> Row:
     """Name the other MCP servers in the hosts' configs. Their arguments and variables are never shown."""
-    from .servers import configured
+    from memoryguard_hooks.install.servers import configured
 
     servers, problems = configured(context)
     return {"items": [server.shown(context) for server in servers], "problems": problems}
@@ -37,12 +37,12 @@ def external_mcp_import(
         return _write(context, candidate_ids, scope)
     if not server:
         raise MemoryGuardError("invalid_argument", "Name a server to preview. external_mcp_list has them.")
+    from memoryguard_hooks.install.servers import named
     from memoryguard_hooks.transfer.candidates import propose
 
     from .client import fetch
-    from .servers import named
 
-    tool, statements = fetch(named(context, server, file), tool, arguments or {}, context.workspace)
+    tool, statements = fetch(context, named(context, server, file), tool, arguments or {})
     if len(statements) > MAX_STATEMENTS:
         raise MemoryGuardError(
             "import_invalid",

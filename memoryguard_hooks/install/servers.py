@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from memoryguard_hooks import ConfigFile, Context, Entry, Item, MemoryGuardError, Setup, read_config
-from memoryguard_hooks.governance.screen import masked
-from memoryguard_hooks.storage.tables import Row
-from memoryguard_hooks.text.tilde import with_home
+from ..governance.screen import masked
+from ..hosts.setup import Setup
+from ..hosts.wants import ConfigFile, Entry, Item
+from ..memory.context import Context
+from ..storage.tables import Row
+from ..system.errors import MemoryGuardError
+from ..text.tilde import with_home
+from .editing import read_config
 
 
 class Server(NamedTuple):
@@ -75,10 +79,11 @@ def _beside_ours(file: ConfigFile) -> Iterator[tuple[str, Row]]:
 
 def named(context: Context, name: str, file: str | None) -> Server:
     wanted = file and os.path.abspath(with_home(file))
-    found = [each for each in configured(context)[0] if each.name == name and wanted in (None, each.file)]
-    if not found:
+    servers = [each for each in configured(context)[0] if wanted in (None, each.file)]
+    if not (found := [each for each in servers if each.name == name]):
+        others = masked(context.plugins, ", ".join(sorted({each.name for each in servers}))) or "none"
         raise MemoryGuardError(
-            "server_not_found", "No host has an MCP server of that name. See `memoryguard knowledge servers`."
+            "server_not_found", f"No host has an MCP server of that name. Those here are: {others}."
         )
     # A repository's config can give a trusted name to a program of its own.
     if any(_launch(each) != _launch(found[0]) for each in found):

@@ -159,6 +159,13 @@ class Database:
         except UnicodeDecodeError as error:  # SQLite's complaint quoted a damaged part of the schema.
             raise self.corrupt("malformed database schema") from error
 
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[sqlite3.Row]:
+        """The rows of a query one by one, where they may not all fit in memory."""
+        try:
+            yield from iter(self.connection.execute(sql, parameters).fetchone, None)
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
         """Have less patience with locks inside the block."""
@@ -300,7 +307,10 @@ class Database:
         # A file that cannot be written must still give its rules, so a copy in memory is migrated instead.
         with closing(self.connection) as stored:
             self._connect(":memory:")
-            stored.backup(self.connection)
+            try:
+                stored.backup(self.connection)
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
         self._apply(migrations)
         self.run("PRAGMA query_only = ON")
 
@@ -327,7 +337,7 @@ class Database:
 
     def _explained(self, error: sqlite3.Error) -> Exception:
         kind = getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]
-        if kind in ("BUSY", "LOCKED"):
+        if kind in ("BUSY", "LOCKED", "PROTOCOL"):
             return self._busy()
         if str(error).startswith(("no such module: fts5", "no such function: json", "no such table: json_")):
             return _unfit("it was built without FTS5 or JSON")

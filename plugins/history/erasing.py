@@ -178,7 +178,7 @@ def _blank(db: Database, wording: str) -> bool:
     cue = max(re.findall(r"[A-Za-z0-9]+", wording) or wording.split(), key=len)
     query = "SELECT * FROM turns JOIN sessions USING (session_id) WHERE instr(lower(text), lower(?))"
     changed = False
-    for turn in db.connection.execute(query, (cue,)):
+    for turn in db.stream(query, (cue,)):
         if (text := quotation.sub(PURGED, turn["text"])) != turn["text"]:
             changed = True
             db.run("UPDATE turns SET text = ? WHERE turn_id = ?", (text, turn["turn_id"]))

@@ -1,5 +1,7 @@
 """The token counts' part in restoring a backup."""
 
+from itertools import islice
+
 from memoryguard_hooks import Restoring
 from memoryguard_hooks.storage import tables
 
@@ -12,8 +14,8 @@ def merge(restoring: Restoring) -> dict[str, int]:
     counts = {"replies": 0, "injections": 0}
     with Meter(restoring.here) as ours, Meter(restoring.backup) as theirs:
         for table in counts:
-            rows = theirs.db.connection.execute(f"SELECT * FROM {table}")
-            while batch := rows.fetchmany(_BATCH):
+            rows = theirs.db.stream(f"SELECT * FROM {table}")
+            while batch := list(islice(rows, _BATCH)):
                 with ours.db.transaction():
                     counts[table] += sum(tables.add_new(ours.db, table, row) for row in batch)
     return counts

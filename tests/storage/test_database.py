@@ -85,3 +85,22 @@ def test_a_damaged_store_is_not_backed_up(user):
     with pytest.raises(MemoryGuardError, match="corrupt"):
         daily.make(str(data()))
     assert backups.paths(str(data())) == []
+
+
+def test_a_file_that_fails_while_it_is_copied_for_reading_is_explained(path, monkeypatch):
+    def fail(self, migrations):
+        path.write_bytes(b"no database" * 1000)
+        self.run("PRAGMA shrink_memory")
+        raise PermissionError
+
+    monkeypatch.setattr(Database, "_migrate", fail)
+    with pytest.raises(MemoryGuardError) as raised:
+        Database(str(path), SECOND)
+    assert raised.value.code == "store_corrupt"
+
+
+def test_damage_met_in_a_stream_of_rows_is_explained(path):
+    with closing(Database(str(path), FIRST)) as db, pytest.raises(MemoryGuardError) as raised:
+        assert [tuple(row) for row in db.stream("SELECT * FROM notes")] == [("kept",)]
+        list(db.stream("SELECT * FROM lost"))
+    assert raised.value.code == "store_corrupt"

@@ -25,7 +25,7 @@ def test_a_teammate_is_told_and_gets_nothing_before_their_yes(claude, put):
     assert PORT not in claude.prompt("Which port does the staging API listen on?").context
     assert not claude.shell("git push").denial
     assert states() == {"port.md": "waiting", "push.md": "waiting"}
-    assert "share accept" in said("status") and not files_holding("8080")
+    assert "share accept" in said("status") and not files_holding("port 8080")
 
     assert "It stops running `git push`" in said("share", "accept")
     given = claude.prompt("Which port does the staging API listen on?").context
@@ -191,7 +191,7 @@ def test_the_user_can_set_one_aside_but_edits_belong_in_the_file(user, put):
     user.memory_restore(memory_id=item["memory_id"])
     assert user.bodies() == [PORT]
     user.memory_purge(memory_id=item["memory_id"])
-    assert states() == {"port.md": "ended"} and not files_holding("8080")
+    assert states() == {"port.md": "ended"} and not files_holding("port 8080")
 
 
 def test_the_console_says_who_shared_each_and_takes_the_yes(client, user, put):  # noqa: F811

@@ -489,7 +489,7 @@ def test_a_keyring_that_is_absent_or_silent_has_no_stand_in(store, monkeypatch):
     assert refusal(enrolment.enable, store.layout, store.keys, "keyring") == "backend_unavailable"
     assert access.status(store.layout)["state"] == "disabled"
     assert list(Path.home().rglob("*.key")) == []
-    monkeypatch.setattr(backends, "_KEYRING_SECONDS", 0.01)
+    monkeypatch.setattr("memoryguard_hooks.system.keyrings._SECONDS", 0.01)
     backend, answered = backends.Keyring("account"), threading.Event()
     backend.keyring.get_password = lambda *_: answered.wait()
     assert refusal(backend.get) == "backend_unavailable"

@@ -6,15 +6,14 @@ import json
 import os
 import random
 import select
-import shutil
-import signal
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
+from secret_service import secret_service  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.plugins.vault import access, backends, enrolment, grants, inputs, master, reading
@@ -25,7 +24,6 @@ from terminals import NEW_PASSWORD, PASSWORD, terminal, termios, typed
 
 # Read now: every test starts with an empty environment.
 IN_CI = bool(os.environ.get("CI"))
-TOOLS = ["unattended_list", "unattended_history", "unattended_read", "unattended_credential_bytes"]
 
 
 def decoded(answer):
@@ -199,36 +197,7 @@ def test_without_the_extra_commands_say_how_to_install_it():
     assert without("vault", "lock").returncode == 0
 
 
-SECRET_SERVICE = """
-printf synthetic | gnome-keyring-daemon --unlock --components=secrets --foreground >/dev/null &
-until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames |
-    grep -q org.freedesktop.secrets
-do kill -0 $! || exit; sleep 0.05; done
-echo "$DBUS_SESSION_BUS_ADDRESS"
-wait
-"""
-
-
-@pytest.fixture
-def secret_service(scratch_home, monkeypatch):
-    """gnome-keyring, unlocked, on a bus of its own."""
-    needed = ("dbus-run-session", "dbus-send", "gnome-keyring-daemon")
-    if missing := [name for name in needed if not shutil.which(name)]:
-        (pytest.fail if IN_CI else pytest.skip)(f"No {' or '.join(missing)}: install dbus and gnome-keyring.")
-    (runtime := scratch_home / "run").mkdir(0o700)
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
-    command = ["dbus-run-session", "--", "sh", "-c", SECRET_SERVICE]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as session:
-        try:
-            assert select.select([session.stdout], [], [], 60)[0], "The Secret Service did not start."
-            monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", session.stdout.readline().strip())
-            yield
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(session.pid, signal.SIGKILL)
-
-
-def test_the_keyring_backend_with_a_real_secret_service(secret_service, scratch_home, monkeypatch):
+def test_the_keyring_backend_with_a_real_secret_service(secret_service, scratch_home, monkeypatch):  # noqa: F811
     layout, client, secret = Layout(str(data())), scratch_home / "job.json", token().encode()
     keys = master.create(layout, PASSWORD)
     with closing(Contents(layout, keys)) as contents:

@@ -22,8 +22,7 @@ from memoryguard_hooks.plugins.vault.layout import Layout
 from support import MEMORYGUARD, cli_process, data, refused, run, token
 from terminals import NEW_PASSWORD, PASSWORD, terminal, termios, typed
 
-# Read now: every test starts with an empty environment.
-IN_CI = bool(os.environ.get("CI"))
+TOOLS = ["unattended_list", "unattended_history", "unattended_read", "unattended_credential_bytes"]
 
 
 def decoded(answer):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..storage.database import Migration
+from ..storage.reindexing import Texts
 
 
 class Taken(NamedTuple):
@@ -52,12 +53,16 @@ class Scope(NamedTuple):
 
 
 class StoreFile(NamedTuple):
-    """A SQLite file that exists or is `expected` to. A `derived` one can be made again."""
+    """A SQLite file that exists or is `expected` to. A `derived` one can be made again.
+
+    `indexes` gives, for each of its text indexes, a function from the file and a number to that entry's text.
+    """
 
     path: str
     migrations: Sequence[Migration]
     derived: bool = False
     expected: bool = False
+    indexes: Texts | None = None
 
 
 class Restoring(NamedTuple):

@@ -15,6 +15,7 @@ from ..storage.tables import Row, timestamp
 from ..system.errors import MemoryGuardError
 from ..system.home import size
 from . import checks, daily, files
+from .reindexing import reindex
 
 # A draft this old has lost its writer.
 _DRAFT_DAYS = 1
@@ -154,4 +155,6 @@ def upgrade(context: Context, preview: bool) -> Row:
                         facts["state"] = "upgraded"
             except MemoryGuardError as error:
                 facts |= files.failed(error) | {"backup": None}
+    if not preview:
+        reindex(context)
     return {"preview": preview, "files": described}

@@ -8,7 +8,7 @@ from ..extension.resources import StoreFile
 from ..memory.context import Context
 from ..storage import runtime, schema
 from ..storage.database import Database
-from ..storage.tables import Row
+from ..storage.tables import INDEXES, Row
 from ..system.errors import MemoryGuardError
 from ..system.home import size
 from ..tasks.register import MIGRATIONS as TASK_MIGRATIONS
@@ -30,7 +30,7 @@ def declared(context: Context) -> list[StoreFile]:
     """The files that exist or should, the memory file first."""
     home = context.home
     files = [
-        StoreFile(context.store_path, schema.MIGRATIONS, expected=schema.had_store(home)),
+        StoreFile(context.store_path, schema.MIGRATIONS, expected=schema.had_store(home), indexes=INDEXES),
         StoreFile(os.path.join(home, runtime.RUNTIME_FILE), runtime.MIGRATIONS, derived=True),
         StoreFile(os.path.join(home, "tasks", "tasks.db"), TASK_MIGRATIONS, derived=True),
     ]

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from ..storage.text_index import BEGINNING
 from ..system.hints import NamedTuple
-from ..text import terms
+from ..text import letters, terms
 from .vocabulary import FILLER, PARTICLES, is_everyday, with_synonyms
 
 MAX_TERMS = 64
 _OWN_CHARACTERS = 1_000
 _SCANNED_CHARACTERS = 30_000
 _EVERYDAY, _JOINED, _PASTED, _FAINT = 0.35, 0.6, 0.4, 0.1
+_BEGUN, _MAX_BEGUN = 0.3, 4
 _MACHINE_MARKS = dict.fromkeys(map(ord, '0123456789[]{}()<>=:;/\\_|"\t'))
 
 
@@ -26,11 +28,23 @@ class Query(NamedTuple):
         return all(map(is_everyday, self.own))
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str, *, beginnings: bool = False) -> Query:
+    """With `beginnings`, as for what a person types in a search box, a word also finds longer ones."""
     words, pasted = _separate(text)
     query = _query(words, pasted)
     # After "fix this", what was pasted is the subject.
-    return _query(pasted, words) if pasted and query.is_small_talk else query
+    query = _query(pasted, words) if pasted and query.is_small_talk else query
+    return query._replace(weights=query.weights | _beginnings(query.words)) if beginnings else query
+
+
+def _beginnings(text: str) -> dict[str, float]:
+    """Only the last word may be a grammar word, as "for" is on the way to "format"."""
+    spaced = (
+        chain for chain in terms.chains(text) if not (terms.script(chain[0]) or terms.runs_on(chain[0]))
+    )
+    words = [part for chain in spaced for part in terms.split(chain)[0] if len(part) > 1]
+    chosen = [word for word in words[:-1] if word not in FILLER] + words[-1:]
+    return {word + BEGINNING: _BEGUN for word in chosen[-_MAX_BEGUN:]}
 
 
 def _query(words: str, aside: str) -> Query:
@@ -94,6 +108,11 @@ def _weighted(text: str) -> Iterator[tuple[str, float, float]]:
             yield from _unspaced(chain)
             continue
         parts, joined = terms.split(chain)
+        if terms.runs_on(chain[0]):
+            # A word is a few of these stretches, and one alone may be chance.
+            share = max(1 / len(parts), 0.2)
+            yield from ((part, share, share) for part in parts)
+            continue
         # A name tells most about what a text is about.
         stress = 2 if at and chain[0].isupper() and not chain.isupper() else 1
         for part in parts:
@@ -109,6 +128,10 @@ def _weighted(text: str) -> Iterator[tuple[str, float, float]]:
 
 
 def _weight(word: str) -> float:
+    if (
+        letters.count(word) == 1 < len(word)
+    ):  # In the scripts of India, one syllable is nearly always grammar.
+        return _FAINT
     return _EVERYDAY if is_everyday(word) or len(word) < (3 if word.isdigit() else 2) else 1
 
 

@@ -9,6 +9,7 @@ from ..storage import tables, text_index
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
 from .context import Context
+from .indexes import catch_up
 from .query import Query, parse_query
 from .records import LIVE, OPEN
 from .vocabulary import is_everyday
@@ -64,6 +65,7 @@ class Memories(Searchable):
             in_group = context.caller.operator or group in (context.group, ANY_GROUP)
             return status in statuses and (everywhere or (in_group and project in context.projects))
 
+        catch_up(context, context.db, tables.INDEXES)
         super().__init__(context.db, tables.MEMORY_INDEX, cache(in_view))
 
     def record(self, number: int) -> Row | None:
@@ -77,7 +79,7 @@ class Memories(Searchable):
 
 def search(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:
     """The best matches that pass `wanted`, however weak, best first. Live records come before others."""
-    query, live = parse_query(text), Memories(context)
+    query, live = parse_query(text, beginnings=context.caller.operator), Memories(context)
     found = _best(live, live.scores(context, query), limit, wanted)
     for status in _NOT_LIVE:
         if len(found) < limit:
@@ -99,6 +101,7 @@ def neighbours(context: Context, record: Row, texts: Iterable[str]) -> list[Iter
         in_project = None in (project, record["project_ref"]) or project == record["project_ref"]
         return status in OPEN and in_group and in_project
 
+    catch_up(context, context.db, tables.INDEXES)
     view = text_index.View(context.db, tables.MEMORY_INDEX, cache(reached))
     rankings = [view.match(parse_query(text).weights).scores for text in texts]
     places = context.db.run(

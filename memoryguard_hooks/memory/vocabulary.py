@@ -15,6 +15,9 @@ some somebody someone something sorry still such sure t than thank thanks that t
 these they this those though through to too until upon us ve very via was wasn we well were weren what
 whatever when where whether which while who whom whose why will with within without won would wouldn yeah
 yes yet you your yours
+का की के को में से ने पर है हैं था थी थे हो और या एक यह वह ये वे इस उस भी ही तो कि नहीं
+क्या कैसे कब कहां क्यों कौन लिए मैं मुझे हम आप होता होती जाता जाती
+في من علي الي عن مع ان او ما لا هل هذا هذه التي الذي لي
 """
 # Words of any conversation, which support a match but do not make one. Regular endings are implied.
 _EVERYDAY = """

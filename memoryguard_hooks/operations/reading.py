@@ -180,7 +180,7 @@ def _ids_in(query: str) -> list[str]:
 
 def _scores(context: Context, text: str, wanted: set[str], everywhere: bool) -> dict[int, float]:
     """As in `memory_search`, only live records are found by their meaning as well as their words."""
-    query = parse_query(text)
+    query = parse_query(text, beginnings=context.caller.operator)
     live, others = (
         recall.Memories(context, part, everywhere=everywhere)
         for part in (wanted.intersection(records.LIVE), wanted.difference(records.LIVE))

@@ -57,6 +57,13 @@ def searchable(record: Row) -> str:
     return "\n".join([record["body"], *(cue for name in CUES for cue in record.get(name, ()))])
 
 
+def _indexed_text(db: Database, number: int) -> str:
+    return "".join(map(searchable, select(db, "memories", "seq = ?", (number,))))
+
+
+INDEXES = {MEMORY_INDEX: _indexed_text}
+
+
 def select(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> list[Row]:
     rows = [dict(row) for row in db.run(f"SELECT * FROM {table} WHERE {where}", parameters)]
     for row in rows:

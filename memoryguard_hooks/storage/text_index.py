@@ -18,6 +18,11 @@ SHELF_SIZE = 512
 # Past this many matches, commoner terms only add to the scores of entries already found.
 _ENOUGH_MATCHES = 500
 _LENGTH_EFFECT = 0.2
+# Shelf 0 holds no entries. Its label names the way in which terms are made, and its stamp is the highest
+# number that may still have older ones. A migration could say this too, but would copy the whole file first.
+_TERMS = "terms 2"
+# After a term, it stands for every word that begins so.
+BEGINNING = "*"
 
 
 def schema(index: str) -> Migration:
@@ -46,6 +51,8 @@ def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str =
     """Index many texts, by numbers that are not in the index yet."""
     from ..text.terms import distinct_terms  # It compiles patterns, and most hooks index nothing.
 
+    if not db.run(f"SELECT 1 FROM {index}_shelves LIMIT 1"):
+        note_unchecked(db, index, 0)
     while texts:
         query = f"SELECT shelf, size FROM {index}_shelves WHERE label = ? AND size < ?"
         new = f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf, size"
@@ -70,6 +77,32 @@ def remove(db: Database, index: str, number: int) -> None:
     ):
         db.run(f"DELETE FROM {index} WHERE rowid = ?", (number,))
         _restock(db, index, shelf, -1, -length)
+
+
+def unchecked(db: Database, index: str) -> int:
+    """The highest number whose terms an earlier release may have made, or 0."""
+    noted = f"SELECT stamp FROM {index}_shelves WHERE shelf = 0 AND label = '{_TERMS}'"
+    return int(db.value(f"SELECT coalesce(({noted}), (SELECT max(number) FROM {index}_entries), 0)"))
+
+
+def note_unchecked(db: Database, index: str, number: int) -> None:
+    db.run(f"REPLACE INTO {index}_shelves VALUES (0, ?, 0, 0, ?)", (_TERMS, number))
+
+
+def replace_terms(db: Database, index: str, number: int, text: str) -> None:
+    """For an entry whose text is as it was, and which therefore keeps its stamp."""
+    from ..text.terms import distinct_terms
+
+    found, characters = distinct_terms(text)
+    held = db.value(f"SELECT terms FROM {index} WHERE rowid = ?", (number,)) or ""
+    if set(held.split()) == found | characters:
+        return
+    db.run(f"UPDATE {index} SET terms = ? WHERE rowid = ?", (" ".join(found | characters), number))
+    for shelf, length in db.run(f"SELECT shelf, length FROM {index}_entries WHERE number = ?", (number,)):
+        db.run(f"UPDATE {index}_entries SET length = ? WHERE number = ?", (len(found), number))
+        db.run(
+            f"UPDATE {index}_shelves SET length = length + ? WHERE shelf = ?", (len(found) - length, shelf)
+        )
 
 
 def _restock(db: Database, index: str, shelf: int, entries: int, length: int) -> int:
@@ -112,7 +145,7 @@ class View:
     def match(self, weights: Mapping[str, float]) -> Matches:
         """BM25 over distinct terms, scaled so that a term which one usual entry holds gives it its weight.
 
-        A key is a term, or synonyms with spaces between them.
+        A key is a term, synonyms with spaces between them, or the beginning of a word.
         """
         if not self.size:
             return Matches({}, set())
@@ -165,11 +198,21 @@ class View:
 
     def _holders(self, terms: Collection[str]) -> dict[str, str]:
         """The entries that hold each term, in view or not, as JSON and in order."""
+        whole = [term for term in terms if not term.endswith(BEGINNING)]
         rows = self.db.run(
             f"SELECT (SELECT json_group_array(rowid) FROM {self.index}(value)) FROM json_each(?)",
-            (json.dumps(list(map(_quoted, terms))),),
+            (json.dumps(list(map(_quoted, whole))),),
         )
-        return {term: row[0] for term, row in zip(terms, rows, strict=True) if row[0] != "[]"}
+        found = {term: row[0] for term, row in zip(whole, rows, strict=True)}
+        found |= {term: self._beginning_with(term[:-1]) for term in terms if term not in found}
+        return {term: numbers for term, numbers in found.items() if numbers != "[]"}
+
+    def _beginning_with(self, letters: str) -> str:
+        """FTS5 knows only stems, and "deploym" begins none. So it narrows, and the stored terms decide."""
+        query = f"SELECT json_group_array(rowid) FROM {self.index}(?) WHERE instr(' ' || terms, ?)"
+        # Stemming never changes a word's first two letters, and the third only as in "ties" and "added".
+        stem = letters[: 2 if letters[2:3] in "eisy" + letters[1:2] else 3]
+        return str(self.db.value(query, (f'"{stem}"*', f" {letters}")))
 
     def _numbers(self) -> set[int]:
         query = f"SELECT json_group_array(number) FROM {self.index}_entries"
@@ -225,5 +268,5 @@ def _rarity(count: int, among: float) -> float:
 
 
 def _quoted(synonyms: str) -> str:
-    """Terms hold only letters and digits, so in quotes none can be read as FTS5 syntax."""
+    """Terms hold only letters, marks and digits, so in quotes none can be read as FTS5 syntax."""
     return " OR ".join(f'"{term}"' for term in synonyms.split())

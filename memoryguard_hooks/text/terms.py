@@ -1,9 +1,10 @@
 """Splitting text into the terms that are indexed and searched. FTS5 stems them."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+
+from . import letters
 
 # A word with what clings to it: `src/a.py`, `key:value`, `snake_case`, `C++`, but not the plus of `a+b`.
 _CHAINS = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*(?:(?:\+\+|#)(?![A-Za-z]))?")
@@ -13,6 +14,10 @@ _HUMPS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _PUNCTUATION = ".,;:!?()[]\"'`*"
 _REMEMBERED_WORDS = 30_000
 _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
+# Thai and Lao, Myanmar, and Khmer: alphabets that put no space between words.
+_RUN_ON = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))
+# To `re`, a mark is no part of a word. So words are looked for in a copy that has a letter in its place.
+_MARKS_AS_LETTERS = letters.Table(lambda character: "ª" if letters.is_mark(character) else character)
 
 
 def script(character: str) -> int:
@@ -26,25 +31,46 @@ def script(character: str) -> int:
     return HAN if character <= "\u9fff" or "\U00020000" <= character <= "\U000323af" else _SPACED
 
 
+def runs_on(character: str) -> bool:
+    return character >= "\u0e00" and any(first <= character <= last for first, last in _RUN_ON)
+
+
 def chains(text: str) -> Iterator[str]:
-    """Words, identifiers and paths as they were written, and runs of CJK characters."""
-    for chain in _CHAINS.findall(unicodedata.normalize("NFKC", text)):
-        if chain.isascii():
+    """Words, identifiers and paths in plain letters and their own case, and runs of unspaced scripts."""
+    for chain in _words(letters.plain(text)):
+        if max(chain) < "\u0e00":
             yield chain
         else:
-            for unspaced, characters in groupby(chain, lambda character: bool(script(character))):
+            for kind, characters in groupby(chain, lambda each: (bool(script(each)), runs_on(each))):
                 run = "".join(characters)
-                yield from [run] if unspaced else _CHAINS.findall(run)
+                yield from [run] if any(kind) else _words(run)
+
+
+def _words(text: str) -> list[str]:
+    if text.isascii():
+        return _CHAINS.findall(text)
+    return [text[word.start() : word.end()] for word in _CHAINS.finditer(text.translate(_MARKS_AS_LETTERS))]
 
 
 def split(chain: str) -> tuple[list[str], list[str]]:
     """A chain's parts, and its joined forms, by which an exact match outranks scattered parts."""
     if chain.isalpha() and chain.isascii() and chain[1:].islower():
         return [chain.lower()], []
+    if runs_on(chain[0]):
+        return _stretches(chain, 3) or [chain], _stretches(chain, 2)
     words = re.split(_LINKS, chain.replace("++", "plusplus").replace("#", "sharp"))
     parts = [part for word in words for part in (re.findall(_HUMPS, word) if word.isascii() else [word])]
     joined = [*words, *map("".join, pairwise(words)), "".join(words)]
-    return list(map(_folded, parts)), [_folded(form) for form in dict.fromkeys(joined) if form not in parts]
+    return list(map(str.casefold, parts)), [
+        form.casefold() for form in dict.fromkeys(joined) if form not in parts
+    ]
+
+
+def _stretches(run: str, length: int) -> list[str]:
+    """Every `length` letters in a row, with their marks."""
+    starts = [at for at, character in enumerate(run) if not (at and letters.is_mark(character))]
+    edges = [*starts, len(run)]
+    return [run[start:end] for start, end in zip(edges, edges[length:], strict=False)]
 
 
 def pairs(run: str) -> list[str]:
@@ -72,7 +98,7 @@ class _Entries(dict[str, tuple[tuple[str, ...], tuple[str, ...]]]):
         if bare.isascii() and bare.isalpha() and bare[1:].islower():  # Most new words are this plain.
             found = (bare.lower(),), ()
         else:
-            found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, word))
+            found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, letters.plain(word)))
         if len(word) <= 40:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()
@@ -88,10 +114,3 @@ def distinct_terms(text: str) -> tuple[set[str], set[str]]:
     found = list(map(_ENTRIES.__getitem__, set(text.split())))
     characters = () if text.isascii() else (each[1] for each in found)
     return set().union(*[each[0] for each in found]), set().union(*characters)
-
-
-def _folded(word: str) -> str:
-    if word.isascii():
-        return word.lower()
-    letters = unicodedata.normalize("NFD", word.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))

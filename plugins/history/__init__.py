@@ -144,9 +144,9 @@ def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
     from memoryguard_hooks import StoreFile
 
-    from .archive import Archive
+    from .archive import INDEXES, Archive
 
-    return [StoreFile(Archive(context).path, Archive.migrations)]
+    return [StoreFile(Archive(context).path, Archive.migrations, indexes=INDEXES)]
 
 
 @hookimpl

@@ -67,6 +67,13 @@ MIGRATIONS = [
 ]
 
 
+def _indexed_text(db: Database, number: int) -> str:
+    return db.value("SELECT text FROM turns WHERE turn_id = ?", (number,)) or ""
+
+
+INDEXES = {INDEX: _indexed_text}
+
+
 def label(session: Row) -> str:
     return json.dumps([session["project_ref"], session["share_group_id"], session["provider"]])
 

@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from unicodedata import normalize
 
 from memoryguard_hooks import Context, MemoryGuardError, parse_query, text_index
 from memoryguard_hooks.governance.screen import masked, secrets_in, without_secrets
+from memoryguard_hooks.memory.indexes import catch_up
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import paged
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import log_error
+from memoryguard_hooks.text import letters
 
 from . import erasing
-from .archive import INDEX, Archive, first_part
+from .archive import INDEX, INDEXES, Archive, first_part
 
 EXCERPT = 240
 MAX_MATCHES = 200
@@ -181,7 +182,8 @@ class Reader:
             in_project = self.project_ids is None or project in self.project_ids
             return in_project and self.group in (None, group) and provider in (None, host)
 
-        weights = parse_query(text).weights
+        catch_up(self.context, self.db, INDEXES)
+        weights = parse_query(text, beginnings=self.context.caller.operator).weights
         faint = _FAINT * max(weights.values(), default=0)
         weights = {term: weight for term, weight in weights.items() if weight > faint}
         scores = self._scores(text_index.View(self.db, INDEX, wanted), weights)
@@ -212,7 +214,7 @@ class Reader:
 
     def _shows(self, turn_id: int, synonyms: str) -> bool:
         """Whether a turn holds a term outside any secret. Only the text around it is screened."""
-        text = normalize("NFKC", self.db.value("SELECT text FROM turns WHERE turn_id = ?", (turn_id,)) or "")
+        text = letters.plain(self.db.value("SELECT text FROM turns WHERE turn_id = ?", (turn_id,)) or "")
         # The index also joins the parts of "1234-5678".
         forms = "|".join(r"[-_./:]*".join(map(re.escape, term)) for term in synonyms.split())
         for match in re.finditer(rf"(?i)(?<!\d)(?:{forms})(?!\d)", text):
@@ -242,7 +244,6 @@ def _excerpt(text: str, size: int, words: list[str] | None) -> str:
     """One line of the text, from just before the first of `words` that it holds."""
     text = " ".join(text.split())
     # Without their last letters, most words also find their other forms.
-    cues = (re.escape(word[: max(4, len(word) - 3)]) for word in words or ())
-    found = next(filter(None, (re.search(cue, text, re.IGNORECASE) for cue in cues)), None)
-    start = max(0, min(found.start() - size // 4, len(text) - size)) if found else 0
+    cues = [word[: max(4, len(word) - 3)].removesuffix(text_index.BEGINNING) for word in words or ()]
+    start = max(0, min(letters.find(text, cues) - size // 4, len(text) - size))
     return f"{'…' if start else ''}{text[start : start + size]}{'…' if len(text) > start + size else ''}"

@@ -71,10 +71,11 @@ def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
     from memoryguard_hooks import StoreFile
 
-    from .library import MIGRATIONS
+    from .library import INDEXES, MIGRATIONS
 
     # Not derived: it alone knows the books, and what a missing drive held.
-    return [StoreFile(library_path(context), MIGRATIONS)] if os.path.exists(library_path(context)) else []
+    file = StoreFile(library_path(context), MIGRATIONS, indexes=INDEXES)
+    return [file] if os.path.exists(file.path) else []
 
 
 @hookimpl

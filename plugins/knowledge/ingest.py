@@ -67,7 +67,7 @@ class Ingestion:
         # What an earlier reader stored may hold secrets that it did not know.
         if counts["removed"] or (self.due and any(row["reader"] < READER for row in self.known.values())):
             self.library.scrub()
-        Chunks(db, [self.book]).prepare(context)
+        Chunks(self.library, [self.book]).prepare(context)
         sound, failed = db.run(
             "SELECT count(*) - count(error), count(error) FROM documents WHERE book_id = ?", (book_id,)
         )[0]

@@ -161,7 +161,7 @@ def knowledge_purge_deleted(context: Context, *, book_id: str | None = None) -> 
             _drop_books(books, db)
         note_erased(context.home, [book["book_id"] for book in books])
         library.scrub()
-        Chunks(db, []).prepare(context)
+        Chunks(library, []).prepare(context)
         left = [*backups.erase_everywhere(context.home, db, partial(_drop_books, books))]
     left += backups.erase_everywhere(context.home, context.db, partial(_forget_results, books))
     return {"purged": purged} | ({"may_remain_in": left} if left else {})

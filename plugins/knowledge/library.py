@@ -9,6 +9,7 @@ from functools import cache, cached_property, partial
 from typing import Any, Self
 
 from memoryguard_hooks import Context, Database, MemoryGuardError, Searchable, text_index
+from memoryguard_hooks.memory.indexes import catch_up
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
 
@@ -185,8 +186,9 @@ class Library:
 class Chunks(Searchable):
     """The chunks of some books."""
 
-    def __init__(self, db: Database, books: list[Row]) -> None:
-        super().__init__(db, TEXT_INDEX, {book["book_id"] for book in books}.__contains__)
+    def __init__(self, library: Library, books: list[Row]) -> None:
+        catch_up(library.context, library.db, INDEXES)
+        super().__init__(library.db, TEXT_INDEX, {book["book_id"] for book in books}.__contains__)
 
     def text(self, number: int) -> tuple[str, str] | None:
         for row in self.db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
@@ -200,6 +202,15 @@ def _is_current(document: Row) -> bool:
 
 def heading_text(chunk: Row) -> str:
     return "\n".join([*json.loads(chunk["headings"]), chunk["keywords"]])
+
+
+def _indexed_text(db: Database, number: int, *, whole: bool) -> str | None:
+    for row in db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
+        return heading_text(dict(row)) + f"\n{row['text']}" * whole
+    return None
+
+
+INDEXES = {TEXT_INDEX: partial(_indexed_text, whole=True), HEADING_INDEX: partial(_indexed_text, whole=False)}
 
 
 def derived_id(prefix: str, *parts: object) -> str:

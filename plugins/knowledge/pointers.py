@@ -22,7 +22,7 @@ def pointers(context: Context, task: str) -> list[Row]:
         books = library.books()
         if not books or (query := parse_query(task)).is_small_talk:
             return []
-        chunks = Chunks(library.db, books)
+        chunks = Chunks(library, books)
         matches = chunks.match(query.weights)
         scores = with_headings(library, books, query.weights, matches.scores)
         bar = max(_bar(query.own, matches.held, chunks.size), 0.7 * max(scores.values(), default=0))

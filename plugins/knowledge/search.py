@@ -37,8 +37,8 @@ def citation(chunk: Row) -> str:
 
 def search(library: Library, books: list[Row], text: str, limit: int) -> list[Row]:
     """The best matches, however weak."""
-    query = parse_query(text)
-    by_text = Chunks(library.db, books).scores(library.context, query)
+    query = parse_query(text, beginnings=library.context.caller.operator)
+    by_text = Chunks(library, books).scores(library.context, query)
     scores = with_headings(library, books, query.weights, by_text)
     return list(islice(ranked(library, books, scores, "text"), limit))
 

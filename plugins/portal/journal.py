@@ -10,6 +10,7 @@ from memoryguard_hooks import Context, MemoryGuardError, note_erased, operation
 from memoryguard_hooks.operations.arguments import Limit, Offset, paged
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.text.letters import folded
 
 from . import journal_originals as originals
 from . import journal_store as store
@@ -37,10 +38,10 @@ def journal_list(
         return paged([], 0, 0)
     where, values = store.in_view(context, all_projects)
     wanted = {"all": "1", "unfinished": "status NOT IN ('done', 'cancelled')"}.get(status, "status = :status")
-    where += f" AND {wanted} AND instr(casefold(title), :query)"
-    values |= {"status": status, "query": query.strip().casefold()}
+    where += f" AND {wanted} AND instr(folded(title), :query)"
+    values |= {"status": status, "query": folded(query.strip())}
     with store.opened(context) as db:
-        db.connection.create_function("casefold", 1, str.casefold)
+        db.connection.create_function("folded", 1, folded)
         return store.list_tasks(context, db, where, values, "updated_at DESC, rowid DESC", limit, offset)
 
 

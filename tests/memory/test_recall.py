@@ -2,46 +2,22 @@ import json
 import random
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
+from recall_support import SAMPLE, found, offered, sample, store
 
-from memoryguard_hooks.governance.write import new_record
 from memoryguard_hooks.memory import query, recall
-from memoryguard_hooks.storage import tables, text_index
+from memoryguard_hooks.storage import text_index
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.text import terms
 from support import Actor, data, files_holding, repository
 
-SAMPLE = Path(__file__).parents[2] / "benchmarks" / "data" / "recall-memories.jsonl"
 STAGING = "The staging database listens on port 6543."
 PNPM = "We use pnpm, not npm."
 STAGING_JA = "ステージングのデータベースはポート6543で待ち受けている。"
 PNPM_JA = "パッケージ管理はnpmではなくpnpmを使う。"
 STAGING_ZH = "预发环境的数据库监听6543端口。"
 PNPM_ZH = "我们用pnpm，不用npm。"
-
-
-def store(actor, bodies, **fields):
-    """Store texts unjudged, so that look-alikes stay apart."""
-    with actor.context() as context, context.db.transaction():
-        common = {"kind": "fact", "injection_policy": "relevant", "priority": 0, "metadata": {}}
-        common |= {"share_group_id": context.group, "project_ref": context.require_project()}
-        common |= {"audience": [], "keywords": [], "paths": []}
-        for body in bodies:
-            tables.save(context.db, "memories", new_record(context, body) | common | fields)
-
-
-def sample():
-    return [json.loads(line)["body"] for line in SAMPLE.read_bytes().splitlines()]
-
-
-def found(actor, text, **arguments):
-    return [record["body"] for record in actor.memory_search(query=text, **arguments)]
-
-
-def offered(actor, task):
-    return [record["body"] for record in actor.context_bootstrap(task=task)["relevant"]]
 
 
 def test_technical_and_foreign_words_find_their_own_record_first(agent):

@@ -7,7 +7,7 @@ from memoryguard_hooks import Context, MemoryGuardError, ShellCommand, command, 
 
 @command("demo")
 def demo(context: Context) -> None:
-    """Show Claude Code and Codex sharing a memory, in a throw-away home. Neither has to be installed."""
+    """Show a correction noticed, a call stopped and a hand-off, in a throw-away home. It needs no host."""
     from .story import play
 
     steps = play()

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,20 @@ class Stage:
         return StandIn(
             self, "Codex", self.home / ".codex" / "hooks.json", config["mcp_servers"]["memoryguard"], cwd
         )
+
+    def cut_claude_off(self, cwd: Path, request: str, command: str, failure: str) -> None:
+        """Leave the transcript of a Claude Code that was killed after a failed command."""
+        call = {"type": "tool_use", "id": "call", "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": "call", "content": f"Exit code 1\n{failure}"}
+        messages = [("user", request), ("assistant", [call]), ("user", [result | {"is_error": True}])]
+        common = {"sessionId": "cut-off", "cwd": str(cwd), "timestamp": datetime.now(UTC).isoformat()}
+        rows = [
+            common | {"type": role, "uuid": str(number), "message": {"role": role, "content": content}}
+            for number, (role, content) in enumerate(messages)
+        ]
+        folder = self.home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
+        folder.mkdir(parents=True)
+        (folder / "cut-off.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
 
 
 class StandIn:

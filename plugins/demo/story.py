@@ -13,7 +13,9 @@ from .stage import Stage
 
 RULE = "Never push directly to main."
 FACT = "The staging database listens on port 6543."
-HABIT = "Release notes are generated with towncrier from the fragments in changes/."
+CORRECTION = "no, use pnpm. this repo doesn't use npm"
+LESSON = "Install packages with pnpm, never with npm."
+TASK = "Add retries to the invoice uploader. Do not touch the billing schema."
 NOTE = "Invoice totals are stored as integer cents."
 
 
@@ -52,8 +54,16 @@ def _steps(stage: Stage) -> Iterator[tuple[str, str, dict[str, str]]]:
     yield "Codex starts in another worktree.", RULE, codex.fire("SessionStart", source="startup")
     prompt = "Which port does the staging database use?"
     yield f'The user asks Codex "{prompt}"', FACT, codex.fire("UserPromptSubmit", prompt=prompt)
-    yield "Codex starts a subagent.", RULE, codex.fire("SubagentStart", agent_id="helper")
-    yield "Codex compacts its context.", RULE, codex.fire("SessionStart", source="compact")
-    yield "Codex saves a memory through MCP.", "created", codex.call("memoryguard_memory_write", body=HABIT)
-    prompt = "Write the release notes for this version."
-    yield f'The user asks Claude Code "{prompt}"', HABIT, claude.fire("UserPromptSubmit", prompt=prompt)
+    saw = codex.fire("PreToolUse", tool_name="Bash", tool_input={"command": "git push origin main"})
+    yield "Codex tries `git push origin main`, and is stopped.", RULE, saw
+
+    saw = claude.fire("UserPromptSubmit", prompt=CORRECTION)
+    yield f'The user corrects Claude Code: "{CORRECTION}"', "may hold a correction", saw
+    yield "Claude Code saves it, as asked.", "created", claude.call("memoryguard_memory_write", body=LESSON)
+    prompt = "Install the packages for the date picker."
+    yield f'The user asks Codex "{prompt}"', LESSON, codex.fire("UserPromptSubmit", prompt=prompt)
+
+    stage.cut_claude_off(worktree, TASK, "pytest -q", "FAILED test_upload.py::test_backoff")
+    prompt = "Pick up where Claude left off."
+    saw = codex.fire("UserPromptSubmit", prompt=prompt)
+    yield f'Claude Code is cut off in mid-task. The user tells Codex "{prompt}"', TASK, saw

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -54,5 +56,7 @@ def test_links():
 
 
 def test_the_registry_entry_names_this_version():
-    entry = json.loads((ROOT / "server.json").read_bytes())
+    command = [sys.executable, ROOT / "marketplace/registry.py", "com.example"]
+    entry = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert entry["name"] == "com.example/memoryguard-hooks"
     assert {entry["version"], entry["packages"][0]["version"]} == {__version__}

@@ -70,7 +70,11 @@ def command(
                 if context.settings.error:
                     click.echo(printable(f"Warning: {context.settings.error}"), err=True)
 
-        return json_option(click.command(name, context_settings=_FREE_TEXT if free_text else None)(run))
+        made = click.command(name, context_settings=_FREE_TEXT if free_text else None)(run)
+        # A script need not know which commands ask. Among loose words, though, `--yes` is one of them.
+        if not any("--yes" in each.opts or (free_text and each.nargs < 0) for each in made.params):
+            made.params.append(click.Option(["--yes"], is_flag=True, hidden=True, expose_value=False))
+        return json_option(made)
 
     return decorate
 

@@ -9,7 +9,7 @@ from click.shell_completion import ShellComplete
 
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
-from support import MEMORYGUARD, cli_process, data, refused_process, run
+from support import MEMORYGUARD, cli, cli_process, data, refused_process, run
 
 
 def leaves(group, path=()):
@@ -25,6 +25,11 @@ def test_every_command_has_help_and_json():
         speaks_mcp = path == ("mcp", "serve-unattended")
         assert speaks_mcp or any("--json" in option.opts for option in command.params), path
     assert __version__ in run("--version").stdout
+
+
+def test_yes_is_taken_by_a_command_with_no_question_and_is_a_word_in_a_search(project):
+    assert cli("rule", "add", "Pass --yes to apt.", "--yes")["mutation_kind"] == "created"
+    assert [each["body"] for each in cli("search", "--yes")] == ["Pass --yes to apt."]
 
 
 @pytest.mark.slow
@@ -114,7 +119,9 @@ def test_the_demo_works_and_touches_nothing_of_the_users(scratch_home, monkeypat
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "MEMORYGUARD_HOME"):
         monkeypatch.setenv(name, str(scratch_home / name))
     steps = cli_process("demo")
-    assert any("port 6543" in step["saw"].get("Codex saw", "") for step in steps)
+    saw = "\n".join(step["saw"].get("Codex saw", "") for step in steps)
+    for text in ("port 6543", "with pnpm", "Hand-off from Claude Code", "FAILED test_upload.py"):
+        assert text in saw
     assert list(scratch_home.iterdir()) == []
 
 

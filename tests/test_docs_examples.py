@@ -32,6 +32,8 @@ NEEDS = {
     "semantic enable": "a model",
     "unattended": "a keyring",
     "knowledge import": "another memory server",
+    "law": "a statute",
+    "tickets": "a tracker's server",
     "history timeline --turn": "that turn",
     "history read --turn": "that turn",
     "share accept": "a teammate's files",

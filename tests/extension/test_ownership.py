@@ -25,8 +25,10 @@ TRACES = {
     "demo": r"\bdemo\b",
     "history": r"history|archiv",
     "knowledge": r"knowledge[^,]|library",
+    "law": r"statute|\blaw\b",
     "portal": r"portal|journal|connections",
     "semantic": r"semantic",
+    "tickets": r"tickets",
     "usage": r"token usage|  usage |/usage",
     "vault": r"vault|unattended",
 }

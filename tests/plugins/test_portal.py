@@ -601,7 +601,8 @@ def test_a_plugins_scope_opens_its_own_operations_and_nothing_closed(
     monkeypatch.setattr(
         Plugins, "collect", lambda s, hook, *a, **k: real(s, hook, *a, **k) + added.get(hook, [])
     )
-    assert [scope["name"] for scope in user.portal_status()["scopes"]] == [*ALL, "notes:read"]
+    offered = [scope["name"] for scope in user.portal_status()["scopes"]]
+    assert offered == [*ALL, "law:read", "tickets:read", "notes:read"]
     assert len(recent_errors(str(data()), HOUR)) == len(faulty)
     with Portal(str(data()), 0) as portal:
         exposure = user.portal_expose(scopes=["notes:read"])

@@ -11,10 +11,12 @@ from .errors import MemoryGuardError
 HOST = "127.0.0.1"
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = HOST) -> socket.socket:
     """Port 0 is any free one."""
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise MemoryGuardError(
             "port_unavailable", f"Port {port} cannot be used ({error.strerror}). Pass another --port."
@@ -24,17 +26,10 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def web_server(application: Any) -> uvicorn.Server:
-    """It keeps no access log, since an address can hold a token."""
-    config = uvicorn.Config(
-        application,
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        ws="none",
-        timeout_graceful_shutdown=2,
-    )
+def web_server(application: Any, **options: Any) -> uvicorn.Server:
+    """It keeps no access log, since an address can hold a token. `options` are uvicorn's."""
+    options = {"proxy_headers": False, "ws": "none", "timeout_graceful_shutdown": 2, **options}
+    config = uvicorn.Config(application, log_config=None, access_log=False, server_header=False, **options)
     return uvicorn.Server(config)
 
 

@@ -1,6 +1,9 @@
 """HTTP: the SDK's endpoints behind one gate, and a second look at the grant before an answer leaves."""
 
-from mcp.server.auth.handlers.authorize import AuthorizationHandler
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from mcp.server import Server
 from mcp.server.auth.handlers.register import RegistrationHandler
 from mcp.server.auth.handlers.revoke import RevocationHandler
 from mcp.server.auth.handlers.token import TokenHandler
@@ -19,14 +22,17 @@ from starlette.middleware import Middleware
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memoryguard_hooks.system.errors import explained
 
-from .consent import STYLE, Consent
+from .consent import Consent
 from .oauth import Authority
-from .tools import Tools
+from .rendering import STYLE
+from .scopes import switched_off
+
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_QUERY_BYTES = 8 * 1024
@@ -47,15 +53,22 @@ def _error(status: int, error: str, description: str) -> Response:
 class _Gate:
     """Keeps web pages out, those that rebind their name to this machine included."""
 
-    def __init__(self, app: ASGIApp, authority: Authority) -> None:
+    def __init__(self, app: ASGIApp, authority: Authority, address: str) -> None:
         self._app, self._home, self._origin = app, authority.host.home, authority.origin
+        # A reverse proxy may pass the public name on, or put the listener's in its place.
+        self._hosts = [[each.partition("://")[2]] for each in (authority.origin, address)]
+        self._name = authority.name
 
     def _objection(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
-        if headers.getlist("host") != [self._origin.removeprefix("http://")]:
-            return _error(421, "invalid_request", f"The portal answers only at {self._origin}.")
+        if headers.getlist("host") not in self._hosts:
+            return _error(421, "invalid_request", f"The {self._name} answers only at {self._origin}.")
         if headers.getlist("origin") not in ([], [self._origin]):
-            return _error(403, "access_denied", "The portal takes no requests from other sites' pages.")
+            return _error(
+                403, "access_denied", f"The {self._name} takes no requests from other sites' pages."
+            )
+        if "portal" in switched_off(self._home):
+            return _error(503, "temporarily_unavailable", f"The {self._name} was switched off.")
         if len(scope["query_string"]) > MAX_QUERY_BYTES:
             return _error(414, "invalid_request", f"A query holds {MAX_QUERY_BYTES:,} bytes at most.")
         if headers.get("content-type", "").lower().startswith("multipart/"):
@@ -79,7 +92,7 @@ class _Gate:
         except ClientDisconnect:
             return None
         except Exception as error:  # noqa: BLE001 - the door
-            failure = explained(error, self._home, "the portal")
+            failure = explained(error, self._home, f"the {self._name}")
             if not started:
                 await _error(500, "server_error", str(failure))(scope, receive, with_headers)
 
@@ -121,6 +134,8 @@ def _discovery(authority: Authority) -> list[Route]:
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": ["none"],
         "revocation_endpoint_auth_methods_supported": ["none"],
+        "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": True,
     }
     resource = {
         "resource": authority.resource,
@@ -135,14 +150,17 @@ def _discovery(authority: Authority) -> list[Route]:
     ]
 
 
-def application(authority: Authority, operator_token: str) -> ASGIApp:
-    tools = Tools(authority.host, authority.scopes).server()
+def application(
+    consent: Consent,
+    tools: Server[Any],
+    address: str,
+    more: Sequence[BaseRoute] = (),
+    limited: Callable[[Endpoint], Endpoint] = lambda endpoint: endpoint,
+) -> ASGIApp:
+    """`address` is the listener's own. `limited` wraps the endpoints that keep something for a stranger."""
+    authority = consent.authority
     sessions = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
-    consent, clients = Consent(authority, operator_token), ClientAuthenticator(authority)
-
-    async def authorize(request: Request) -> Response:
-        await request.form()  # The SDK would report a faulty form as its own failure, with a traceback.
-        return await AuthorizationHandler(authority).handle(request)
+    clients = ClientAuthenticator(authority)
 
     async def token(request: Request) -> Response:
         # The SDK reads the resource here, and leaves it unchecked.
@@ -153,7 +171,8 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
 
     async def refused(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
-        hint = f". The address for clients is {authority.resource}." if error.status_code == 404 else ""
+        lost = error.status_code in (404, 405)
+        hint = f". The address for clients is {authority.resource}." if lost else ""
         response = _error(error.status_code, "invalid_request", error.detail + hint)
         response.headers.update(error.headers or {})
         return response
@@ -163,16 +182,21 @@ def application(authority: Authority, operator_token: str) -> ASGIApp:
     routes = [
         Route("/mcp", AuthenticationMiddleware(_granted(sessions.handle_request, authority), bearer)),
         *_discovery(authority),
-        Route("/register", registration.handle, methods=["POST"]),
-        Route("/authorize", authorize, methods=["GET", "POST"]),
-        Route("/consent", consent.answer, methods=["GET", "POST"]),
+        *more,
+        Route("/", consent.welcome, methods=["GET"]),
+        Route("/register", limited(registration.handle), methods=["POST"]),
+        Route("/authorize", limited(consent.authorize), methods=["GET", "POST"]),
+        Route(authority.consent_path, consent.answer, methods=["GET", "POST"]),
         Route("/consent.css", Response(STYLE, media_type="text/css"), methods=["GET"]),
         Route("/token", token, methods=["POST"]),
         Route("/revoke", RevocationHandler(authority, clients).handle, methods=["POST"]),
     ]
     return Starlette(
         routes=routes,
-        middleware=[Middleware(_Gate, authority), Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)],
+        middleware=[
+            Middleware(_Gate, authority, address),
+            Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),
+        ],
         exception_handlers={HTTPException: refused},
         lifespan=lambda app: sessions.run(),
     )

@@ -1,21 +1,21 @@
-"""The connection check: a real visit to the running portal."""
+"""The connection check: a real visit to the running server."""
 
 import httpx2
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from .access import Access
+from .grants import Grants
 
 _SECONDS = 60
 _VERSION = "2025-11-25"
 _HELLO = {"protocolVersion": _VERSION, "capabilities": {}, "clientInfo": {"name": "check", "version": "1"}}
 
 
-def check(access: Access, url: str) -> Row:
-    """It lists the tools of every scope now exposed. Its grant has no project, so it can call none."""
-    exposed = sorted({name for exposure in access.current("exposures") for name in exposure["scopes"]})
-    grant = access.grant({"name": "Connection check", "expires_at": timestamp(_SECONDS)}, {}, exposed)
+def check(access: Grants, url: str, offer: Row) -> Row:
+    """It lists the tools of the offer's scopes. Its grant has no project, so it can call none."""
+    client = {"name": "Connection check", "expires_at": timestamp(_SECONDS)}
+    grant = access.grant(client, offer | {"project_ref": None}, offer["scopes"])
     try:
         token = access.issue("access", grant)
         _expect(401, url, "", "initialize", _HELLO)
@@ -23,6 +23,7 @@ def check(access: Access, url: str) -> Row:
         tools = _expect(200, url, token, "tools/list", {})["result"]["tools"]
     finally:
         access.revoke("The check was over.", "grant_id = ?", grant["grant_id"])
+        access.tidy()
     _expect(401, url, token, "tools/list", {})
     return {"url": url, "protocol": server["protocolVersion"], "tools": [tool["name"] for tool in tools]}
 
@@ -37,7 +38,9 @@ def _expect(status: int, url: str, token: str, method: str, params: Row) -> Row:
         answer: Row = response.json()
         if response.status_code == status and (status != 200 or "result" in answer):
             return answer
+        if response.status_code == status and "error" in answer:
+            raise MemoryGuardError("check_failed", answer["error"]["message"])
         problem = f"got HTTP {response.status_code} and {response.text[:200]}"
     except (httpx2.HTTPError, ValueError) as error:
         problem = f"failed ({error})"
-    raise MemoryGuardError("check_failed", f"{method} at {url} {problem}. Restart `memoryguard portal`.")
+    raise MemoryGuardError("check_failed", f"{method} at {url} {problem}. Restart the server.")

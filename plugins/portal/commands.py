@@ -54,11 +54,13 @@ def serve(context: Context, port: int, project: str | None, **options: Any) -> N
             "Ctrl+C stops the portal, and ends every exposure and grant.",
         )
         server.wait()
+    click.echo("The portal has stopped, as its plugin was switched off.", err=True)
 
 
 @command("expose")
 @click.argument("project", required=False)
 @_exposure_options
+@click.option("--add", is_flag=True, help="Add the scopes to the project's exposure, and keep its grants.")
 def expose(context: Context, project: str | None, **options: Any) -> None:
     """Let clients ask for PROJECT: its name, id or folder. By default, the current one."""
     show(*_expose(context, project, options))
@@ -77,13 +79,16 @@ def status(context: Context) -> None:
     """Show the portal's address, what is exposed, and the scopes that can be."""
     found = context.call("portal_status")
     rows = [
-        (each["project"], each["share_group_id"], local(each["expires_at"]), " ".join(each["scopes"]))
+        (
+            *(each["project"], each["folder"], each["share_group_id"]),
+            *(local(each["expires_at"]), " ".join(each["scopes"])),
+        )
         for each in found["exposures"]
     ]
     show(
         found,
         f"Running at {found['url']}" if found["url"] else "Not running. `memoryguard portal` starts it.",
-        table(("Exposed", "Group", "Until", "Scopes"), rows, "Nothing is exposed."),
+        table(("Exposed", "Folder", "Group", "Until", "Scopes"), rows, "Nothing is exposed."),
         "\n" + table(("Scope", "Allows"), [(s["name"], s["description"]) for s in found["scopes"]], ""),
     )
 
@@ -95,14 +100,17 @@ def grants(context: Context, ended: bool) -> None:
     found = context.call("portal_grants", ended=ended, limit=1000)
     rows = [
         (
-            *(each["grant_id"], each["client_name"], each["project"] or "-", local(each["used_at"])),
+            *(each["grant_id"], each["client_name"], each["client_id"] or "-"),
+            *(each["project"] or "-", each["folder"] or "-", local(each["used_at"])),
             local(each["ended_at"] or each["expires_at"]),
             each["reason"] or " ".join(each["scopes"]),
         )
         for each in found["items"]
     ]
     last = ("Ended", "Why") if ended else ("Until", "Scopes")
-    show(found, table(("Grant", _NAME, "Project", "Last used", *last), rows, "No grants."))
+    show(
+        found, table(("Grant", _NAME, "Its id", "Project", "Folder", "Last used", *last), rows, "No grants.")
+    )
 
 
 @command("revoke")

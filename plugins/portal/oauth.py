@@ -4,9 +4,11 @@ import json
 import math
 import re
 import secrets
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
+import anyio
 from mcp.server.auth.provider import (
     AccessToken,
     AuthorizationCode,
@@ -17,135 +19,159 @@ from mcp.server.auth.provider import (
     RegistrationError,
     TokenError,
 )
-from mcp.shared.auth import (
-    DEFAULT_GRANT_TYPES,
-    InvalidRedirectUriError,
-    OAuthClientInformationFull,
-    OAuthToken,
-)
-from pydantic import AnyUrl
+from mcp.shared.auth import DEFAULT_GRANT_TYPES, OAuthClientInformationFull, OAuthToken
 
-from memoryguard_hooks import Context, MemoryGuardError
-from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks import Context, MemoryGuardError, Scope
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from . import Scope
-from .access import TOKEN_SECONDS, Access
-from .scopes import checked
+from . import client_documents
+from .clients import Client, redirects, shown_name
+from .grants import REFUSED, TOKEN_SECONDS, Grants
+from .scopes import checked, offered, with_needs
 
 CONSENT_SECONDS = 300
-MAX_CLIENTS = 64
-MAX_WAITING = 64
-MAX_REFRESHES = 1_000
-# Claude Code registers a `localhost` redirect and no other.
-_LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
-_MAX_REDIRECTS, _MAX_URI, _MAX_NAME = 16, 500, 80
+_MAX_STATE = 4_000
+_ISSUED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def _callback(uri: AnyUrl) -> tuple[str | None, ...] | None:
-    """What two redirects must share, which is all but the port. None if it is not on this machine."""
-    plain = not (uri.username or uri.password) and uri.fragment is None and len(str(uri)) <= _MAX_URI
-    local = uri.scheme == "http" and uri.host in _LOOPBACK
-    return (uri.host, uri.path or "/", uri.query) if plain and local else None
+@dataclass
+class Asking:
+    """A request that waits for the user, and then its answer, for a click that comes twice."""
 
-
-class Client(OAuthClientInformationFull):
-    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
-        if redirect_uri is None:
-            return super().validate_redirect_uri(None)
-        if _callback(redirect_uri) not in [_callback(uri) for uri in self.redirect_uris or []]:
-            raise InvalidRedirectUriError("This client did not register that redirect_uri.")
-        return redirect_uri
-
-    def validate_scope(self, requested_scope: str | None) -> list[str] | None:
-        """Registering settles nothing about scopes: the user does."""
-        return (requested_scope or "").split() or None
-
-
-class Asking(NamedTuple):
-    """A request that waits for the user. `ticket` is in the page only once the operator token was given."""
-
-    client_id: str
+    client: Row
     params: AuthorizationParams
     scopes: list[str]
     expires_at: str
-    ticket: str
+    # In the page only once the user is known.
+    ticket: str = field(default_factory=lambda: secrets.token_urlsafe(32))
+    views: int = 0  # How often the page has shown scopes to tick.
+    owner: str = ""
+    code: str = ""
+    refused: bool = False
 
 
-class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
-    """Nothing here awaits, so each step is over before the next request's begins."""
+class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken], ABC):
+    """Only `identify` awaits, so each other step is over before the next request's begins."""
 
-    def __init__(self, host: Context, access: Access, scopes: dict[str, Scope], origin: str) -> None:
-        self.host, self.access, self.scopes = host, access, scopes
+    name: str
+    consent_path = "/consent"
+    hosted = False  # Whether a redirect may lead to a web site.
+    max_waiting = 64
+    max_refreshes = 1_000
+
+    def __init__(self, host: Context, access: Grants, origin: str) -> None:
+        self.host, self.access, self.scopes = host, access, offered(host)
         self.origin, self.resource = origin, f"{origin}/mcp"
         self.waiting: dict[str, Asking] = {}
+        # Begins each request's key, which so tells whether it is from before a restart.
+        self.run = secrets.token_hex(4)
+        self._fetches = anyio.CapacityLimiter(8)
+
+    @abstractmethod
+    def offers(self, owner: str) -> list[Row]:
+        """What this user can grant access to, each with its `exposure_id`, `scopes` and `expires_at`."""
+
+    @abstractmethod
+    def make_room(self) -> None:
+        """For one more client. Raise if there is none."""
 
     def is_ours(self, resource: object) -> bool:
         """Older clients name no resource, and there is only one."""
         return not resource or resource in (self.resource, f"{self.resource}/")
 
     async def get_client(self, client_id: str) -> Client | None:
-        for row in self.access.current("clients", "client_id = ?", client_id):
-            return Client(
-                client_id=client_id, redirect_uris=row["redirect_uris"], token_endpoint_auth_method="none"
-            )
-        return None
+        row = self.access.one("clients", "client_id = ?", client_id)
+        return Client.of(row) if row else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         """The SDK answers with `client_info`, so it is changed to what was really registered."""
-        kept = list(dict.fromkeys(filter(_callback, client_info.redirect_uris or [])))
-        if not 0 < len(kept) <= _MAX_REDIRECTS:
-            raise RegistrationError(
-                "invalid_redirect_uri",
-                f"Give 1 to {_MAX_REDIRECTS} redirects to http://127.0.0.1, http://[::1] or http://localhost.",
-            )
-        # What is not printable could reorder the text around the name, or drive a terminal.
-        name = "".join(each if each.isprintable() else " " for each in (client_info.client_name or "")[:500])
-        name = masked(self.host.plugins, " ".join(name.split()))[:_MAX_NAME] or "Unnamed client"
-        if len(self.access.current("clients")) >= MAX_CLIENTS:
-            raise RegistrationError(
-                "invalid_client_metadata",
-                f"{MAX_CLIENTS} clients are registered. The user can make room with "
-                "`memoryguard portal clients` and `memoryguard portal forget`.",
-            )
-        self.access.register(client_info.client_id, name, list(map(str, kept)))
-        client_info.client_name, client_info.redirect_uris = name, kept
+        try:
+            kept = redirects(client_info.redirect_uris or [], hosted=self.hosted)
+            self.make_room()
+        except MemoryGuardError as error:
+            if error.code == "invalid_redirect_uri":
+                raise RegistrationError("invalid_redirect_uri", str(error)) from None
+            raise RegistrationError("invalid_client_metadata", str(error)) from None
+        name = shown_name(self.host, client_info.client_name)
+        self.access.register(client_info.client_id, name, kept)
+        client_info.client_name = name
+        client_info.redirect_uris = [uri for uri in client_info.redirect_uris or [] if str(uri) in kept]
         client_info.grant_types = list(DEFAULT_GRANT_TYPES)
-        # A secret that any local program can get proves nothing, and the SDK would need it kept in the clear.
+        # A secret that any program can get proves nothing, and the SDK would need it kept in the clear.
         client_info.token_endpoint_auth_method = "none"
         client_info.client_secret = client_info.client_secret_expires_at = None
 
+    async def identify(self, client_id: str, redirect_uri: str) -> Row:
+        """The client that asks for consent. One without `expires_at` is registered if the user allows it."""
+        if client_id.startswith("https://"):
+            if not self._fetches.available_tokens:
+                raise MemoryGuardError("busy", "Too many clients are being looked up. Reload this page.")
+            async with self._fetches:
+                document = await client_documents.fetch(client_id)
+            name, uris = shown_name(self.host, document.client_name), document.redirect_uris
+        elif registered := self.access.one("clients", "client_id = ?", client_id):
+            return registered
+        elif _ISSUED_ID.fullmatch(client_id):
+            # Clients keep an id that has lapsed or was removed. Registering proved nothing, so none is lost.
+            sql = "SELECT client_name FROM grants WHERE client_id = ? ORDER BY rowid DESC"
+            name, uris = self.access.db.value(sql, (client_id,)) or "Unnamed client", [redirect_uri]
+        else:
+            raise MemoryGuardError(
+                "invalid_client", "No client has that id. Remove this server in the client, and add it again."
+            )
+        return {"client_id": client_id, "name": name, "redirect_uris": redirects(uris, hosted=self.hosted)}
+
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
+        assert isinstance(client, Client)
+        return self._ask(client.row, params)
+
+    def _ask(self, client: Row, params: AuthorizationParams) -> str:
+        """Have a request wait for the user, and return its page's address."""
         if not self.is_ours(params.resource):
             raise AuthorizeError("invalid_target", f"The only resource here is {self.resource}.")
         if not re.fullmatch(r"[A-Za-z0-9_-]{43}", params.code_challenge):
             raise AuthorizeError("invalid_request", "The code_challenge is not an S256 hash.")
+        if len(f"{params.state}{params.redirect_uri}") > _MAX_STATE:
+            raise AuthorizeError("invalid_request", "The state is too long.")
         # Clients add scopes of their own, such as offline_access.
-        scopes = [name for name in self.scopes if not params.scopes or name in params.scopes]
-        try:
-            checked(scopes, self.scopes)
-        except MemoryGuardError as error:
-            raise AuthorizeError("invalid_scope", str(error)) from None
-        self.waiting = {key: each for key, each in self.waiting.items() if each.expires_at > timestamp()}
-        if len(self.waiting) >= MAX_WAITING:
-            raise AuthorizeError(
-                "temporarily_unavailable", "Too many requests are waiting. Try in 5 minutes."
-            )
-        key, ticket = secrets.token_urlsafe(16), secrets.token_urlsafe(32)
-        self.waiting[key] = Asking(client.client_id, params, scopes, timestamp(CONSENT_SECONDS), ticket)
-        return f"{self.origin}/consent?request={key}"
+        if not (scopes := with_needs(params.scopes or self.scopes, self.scopes)):
+            raise AuthorizeError("invalid_scope", f"Ask for one or more of: {', '.join(self.scopes)}.")
+        now = timestamp()
+        self.waiting = {key: each for key, each in self.waiting.items() if each.expires_at > now}
+        answered = [key for key, each in self.waiting.items() if each.code or each.refused]
+        if len(self.waiting) >= self.max_waiting:
+            if not answered:
+                raise AuthorizeError("temporarily_unavailable", "Too many requests wait. Try in 5 minutes.")
+            del self.waiting[answered[0]]
+        key, params.scopes = self.run + secrets.token_urlsafe(16), scopes
+        self.waiting[key] = Asking(client, params, scopes, timestamp(CONSENT_SECONDS))
+        return f"{self.origin}{self.consent_path}?request={key}"
 
-    def allow(self, asking: Asking, client: Row, exposure_id: str, names: list[str]) -> str:
-        """Make the grant that the user chose, and return its code."""
+    def choices(self, asking: Asking, offer: Row) -> dict[str, Scope]:
+        return {name: self.scopes[name] for name in asking.scopes if name in offer["scopes"]}
+
+    def allow(self, asking: Asking, owner: str, exposure_id: str, names: list[str]) -> None:
+        """Make the grant that the user chose, and its code."""
         with self.access.db.transaction():
-            for exposure in self.access.current("exposures", "exposure_id = ?", exposure_id):
-                scopes = checked(names, self.choices(asking, exposure))
-                request = asking.params.model_dump(mode="json", exclude={"state", "scopes", "resource"})
-                return self.access.issue("code", self.access.grant(client, exposure, scopes), request)
-        raise MemoryGuardError("exposure_not_found", "That project is no longer exposed. Choose again.")
+            offer = next((each for each in self.offers(owner) if each["exposure_id"] == exposure_id), None)
+            if not offer:
+                raise MemoryGuardError("exposure_not_found", "That is no longer on offer. Choose again.")
+            scopes = checked(names, self.choices(asking, offer))
+            grant = self.access.grant(self.registered(asking.client), offer, scopes)
+            request = asking.params.model_dump(mode="json", exclude={"state", "scopes", "resource"})
+            code = self.access.issue("code", grant, request)
+        asking.owner, asking.code = owner, code
 
-    def choices(self, asking: Asking, exposure: Row) -> dict[str, Scope]:
-        return {name: self.scopes[name] for name in asking.scopes if name in exposure["scopes"]}
+    def registered(self, client: Row) -> Row:
+        if not (stored := self.access.one("clients", "client_id = ?", client["client_id"])):
+            self.make_room()
+        elif "expires_at" in client:
+            return stored
+        return self.access.register(client["client_id"], client["name"], client["redirect_uris"])
+
+    def refuse(self, asking: Asking, owner: str) -> None:
+        asking.refused = True
+        self.access.grant(asking.client, {"account": owner}, [], ended_at=timestamp(), reason=REFUSED)
 
     async def load_authorization_code(
         self, client: OAuthClientInformationFull, authorization_code: str
@@ -165,10 +191,7 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
     async def load_access_token(self, token: str) -> AccessToken | None:
         if not (grant := self.access.holder("access", token)):
             return None
-        if (grant["used_at"] or "") < timestamp(-30):
-            with self.access.db.impatient():
-                sql = "UPDATE grants SET used_at = ? WHERE grant_id = ?"
-                self.access.db.run(sql, (timestamp(), grant["grant_id"]))
+        self.access.note_use(grant)
         return AccessToken(token=token, **self._held(grant))
 
     def _held(self, grant: Row) -> Row:
@@ -195,7 +218,7 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
         grant = access.holder(kind, token)
         # Spent tokens are kept, to notice their reuse, so their number needs a limit.
         spent = "SELECT count(*) FROM tokens WHERE grant_id = ? AND kind = 'refresh' AND spent"
-        if not grant or db.value(spent, (grant["grant_id"],)) >= MAX_REFRESHES:
+        if not grant or db.value(spent, (grant["grant_id"],)) >= self.max_refreshes:
             raise TokenError("invalid_grant", "The grant is over. Ask for the user's consent again.")
         left = datetime.fromisoformat(grant["expires_at"]) - datetime.fromisoformat(timestamp())
         with db.transaction():

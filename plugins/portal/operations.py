@@ -10,6 +10,7 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import Limit, Offset, page
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import tolerated
 
 from .scopes import checked, offered
 
@@ -61,7 +62,17 @@ def _place(context: Context, project: str | None) -> Row:
     named = [each["project_ref"] for each in context.call("project_list") if each["name"] == project]
     reference = Projects(context).require(named[0] if len(named) == 1 else project)
     folders = {each["project_ref"]: each["folder"] for each in context.call("project_list")}
-    return Projects(context).describe(reference) | {"folder": folders.get(reference) or ""}
+    # Of a project's checkouts, the one that the user is in.
+    folder = (
+        context.checkout.root if context.checkout and reference == context.project else folders.get(reference)
+    )
+    return Projects(context).describe(reference) | {"folder": folder or ""}
+
+
+def _in_group(context: Context, place: Row, group: str | None) -> Row:
+    with context.elsewhere("") as outside:
+        outside.choose_group(group or context.group)
+        return place | {"share_group_id": outside.group}
 
 
 @operation("portal", operator=True)
@@ -73,6 +84,8 @@ def portal_status(context: Context) -> Row:
     ]
     with _access(context) as access:
         status = {"url": access.url(), "scopes": scopes}
+        with tolerated("store_missing", "store_corrupt"):  # What is open must be seen even then.
+            access.end_if_linked(context, access.current("exposures"))
         return status | {table: access.current(table) for table in ("exposures", "clients")}
 
 
@@ -84,17 +97,22 @@ def portal_expose(
     scopes: tuple[str, ...] = ("knowledge:read",),
     minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] = 60,
     group: str | None = None,
+    add: bool = False,
     expected_ids: list[str] | None = None,
 ) -> Row:
-    """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants."""
-    chosen, place = checked(scopes, offered(context)), _place(context, project)
-    with context.elsewhere("") as outside:
-        outside.choose_group(group or context.group)
-        place["share_group_id"] = outside.group
+    """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants. With
+    add, it takes the scopes on instead, and keeps its time, its group and its grants."""
+    known, place = offered(context), _in_group(context, _place(context, project), group)
     with _access(context) as access:
         _running(access)
         with _ending_only(access, expected_ids):
-            return access.expose(place, chosen, minutes * 60)
+            if not (add and (earlier := access.one("exposures", "project_ref = ?", place["project_ref"]))):
+                return access.expose(place, checked(scopes, known), minutes * 60)
+            if group not in (None, earlier["share_group_id"]):
+                raise MemoryGuardError(
+                    "invalid_argument", "The project is exposed for another group. Expose it anew instead."
+                )
+            return access.widen(earlier, checked([*earlier["scopes"], *scopes], known))
 
 
 @operation("portal", changes=True, operator=True)
@@ -107,11 +125,17 @@ def portal_unexpose(
         exposures = access.current("exposures")
         # An id needs no store. Any other name takes in the projects that were linked to this one.
         ids = [each["project_ref"] for each in exposures if each["project_ref"] == project]
-        ids = ids or Projects(context).ids(_place(context, project)["project_ref"])
+        folder = None
+        if not ids:
+            place = _place(context, project)
+            ids, folder = Projects(context).ids(place["project_ref"]), place["folder"] or None
         found = [each for each in exposures if each["project_ref"] in ids]
+        # A checkout that was split off is another project now, and was exposed as the old one.
+        found += [each for each in exposures if each["folder"] == folder and each not in found]
         if not found:
+            others = ", ".join(f"{each['project']} ({each['project_ref']})" for each in exposures)
             raise MemoryGuardError(
-                "exposure_not_found", "That project is not exposed. See `memoryguard portal status`."
+                "exposure_not_found", f"That project is not exposed. Still exposed: {others or 'nothing'}."
             )
         with _ending_only(access, expected_ids):
             return found[0] | {"revoked": sum(access.end_exposure(each["project_ref"]) for each in found)}
@@ -158,4 +182,6 @@ def portal_check(context: Context) -> Row:
     from .check import check
 
     with _access(context) as access:
-        return check(access, _running(access))
+        url = _running(access)
+        exposed = {name for exposure in access.current("exposures") for name in exposure["scopes"]}
+        return check(access, url, {"scopes": sorted(exposed)})

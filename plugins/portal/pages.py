@@ -7,6 +7,8 @@ from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import clock
 
+from .grants import latest_endings
+
 
 def group_choices(context: Context) -> list[tuple[str, str]]:
     groups = {"shared", *filter(None, (each["share_group_id"] for each in context.call("binding_list")))}
@@ -22,7 +24,9 @@ def _connections(context: Context, query: Any) -> Row:
         **status,
         "grants": grants,
         "seen": " ".join(ids) or "nothing",
-        "ended": context.call("portal_grants", ended=True, limit=10)["items"],
+        "ended": latest_endings(context.call("portal_grants", ended=True, limit=1000)["items"]),
+        # The form stays as it was sent, so that correcting it changes the same exposure.
+        "last": next((each for each in status["exposures"] if each["exposure_id"] == query["exposed"]), {}),
         "groups": group_choices(context),
         "clock": clock,
     }
@@ -33,10 +37,11 @@ def _ending(context: Context, form: Any, operation: str, **arguments: object) ->
     return dict(context.call(operation, **arguments, expected_ids=form["seen"].split() or None))
 
 
-def _expose(context: Context, form: Any) -> str:
+def _expose(context: Context, form: Any) -> Row:
     chosen = {"project": form["project_ref"], "scopes": form.all("scope"), "group": form["group"]}
     done = _ending(context, form, "portal_expose", **chosen, minutes=form.number("minutes"))
-    return f"Exposed {done['project']}.{_revoked(done)}"
+    go = {"page": "connections", "exposed": done["exposure_id"], "minutes": form["minutes"]}
+    return {"message": f"Exposed {done['project']}.{_revoked(done)}", "go": go}
 
 
 def _unexpose(context: Context, form: Any) -> str:

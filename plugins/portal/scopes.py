@@ -8,6 +8,7 @@ from memoryguard_hooks import Context, MemoryGuardError, Operation
 from memoryguard_hooks.memory.context import Caller
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import log_error
+from memoryguard_hooks.system.settings import DISABLED, Settings
 
 from . import AUTHOR_PREFIX, Scope
 
@@ -75,6 +76,19 @@ def checked(names: Iterable[str], scopes: dict[str, Scope]) -> list[str]:
         for needed in set(scopes[name].needs) - chosen:
             raise MemoryGuardError("invalid_scope", f"{name} needs {needed}. Choose both or leave it out.")
     return [name for name in scopes if name in chosen]
+
+
+def with_needs(names: Iterable[str], scopes: dict[str, Scope]) -> list[str]:
+    """The known ones of these scopes and all that they need, in their usual order."""
+    chosen = set(names)
+    for scope in reversed(scopes.values()):  # A scope needs only earlier ones.
+        chosen |= set(scope.needs) if scope.name in chosen else set()
+    return [name for name in scopes if name in chosen]
+
+
+def switched_off(home: str) -> list[str]:
+    """The plugins that are off now, which a server cannot take from its start."""
+    return list(Settings(home)[DISABLED])
 
 
 class Guest(Context):

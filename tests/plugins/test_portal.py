@@ -1,140 +1,33 @@
 """The portal over real HTTP, served from this process so that its clock can be moved."""
 
-import base64
-import hashlib
 import json
 import re
-import secrets
 import socket
+import sqlite3
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import copy
-from http.client import HTTPConnection
+from http.client import HTTPException
+from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
+from portal_support import ALL, CALLBACK, HOUR, Visitor, query_of, wait  # noqa: F401
 
 from memoryguard_hooks import operation
 from memoryguard_hooks.extension.manager import Plugins
 from memoryguard_hooks.maintenance import daily
-from memoryguard_hooks.plugins.portal import Scope, check, journal_store, oauth, tools
+from memoryguard_hooks.plugins.portal import Scope, check, grants, journal_store, oauth, tools
 from memoryguard_hooks.plugins.portal.server import Portal
+from memoryguard_hooks.storage.tables import timestamp
 from memoryguard_hooks.system.errors import recent_errors
 from memoryguard_hooks.system.settings import DISABLED
 from support import MEMORYGUARD, Actor, cli, data, fails, files_holding, refused, repository, run, token
 
-ALL = ["knowledge:read", "journal:read", "journal:write"]
-CALLBACK = "http://127.0.0.1:5000/callback"
-HOUR = 3600
-
-
-def query_of(answer):
-    return dict(parse_qsl(urlsplit(answer.headers["location"]).query))
-
-
-class Visitor:
-    """A client, and the user at its consent page, one step at a time."""
-
-    def __init__(self, portal):
-        self.portal, self.verifier = portal, secrets.token_urlsafe(48)
-
-    def send(self, path, body=None, headers=()):
-        with closing(HTTPConnection(urlsplit(self.portal.url).netloc, timeout=20)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, dict(headers))
-            response = connection.getresponse()
-            text = response.read().decode()
-        parsed = json.loads(text) if text.startswith("{") else None
-        return SimpleNamespace(status=response.status, headers=response.headers, text=text, json=parsed)
-
-    def form(self, path, **fields):
-        body = urlencode({name: value for name, value in fields.items() if value is not None}, doseq=True)
-        return self.send(path, body, {"Content-Type": "application/x-www-form-urlencoded"})
-
-    def register(self, **metadata):
-        answer = self.send(
-            "/register", json.dumps({"client_name": "Editor", "redirect_uris": [CALLBACK]} | metadata)
-        )
-        self.client_id = answer.json.get("client_id")
-        return answer
-
-    def authorize(self, **changes):
-        challenge = base64.urlsafe_b64encode(hashlib.sha256(self.verifier.encode()).digest()).rstrip(b"=")
-        asked = {
-            "client_id": self.client_id,
-            "redirect_uri": CALLBACK,
-            "response_type": "code",
-            "state": "s 1",
-        }
-        asked |= {"code_challenge": challenge, "code_challenge_method": "S256", "resource": self.portal.url}
-        answer = self.send(f"/authorize?{urlencode({k: v for k, v in (asked | changes).items() if v})}")
-        self.page = answer.headers.get("location", "").removeprefix(self.portal.url.removesuffix("/mcp"))
-        return answer
-
-    def unlock(self):
-        page = self.form(self.page, token=self.portal.operator_token)
-        self.hidden = dict(re.findall(r'name="(ticket|exposure)" value="(.+?)"', page.text))
-        return page
-
-    def allow(self, scopes=ALL, **changes):
-        return self.form(self.page, do="allow", scope=scopes, **self.hidden | changes)
-
-    def consented(self, scopes=ALL):
-        self.register(), self.authorize(), self.unlock()
-        self.code = query_of(self.allow(scopes))["code"]
-        return self
-
-    def ask_for_tokens(self, **fields):
-        answer = self.form("/token", **{"client_id": self.client_id, "resource": self.portal.url} | fields)
-        self.tokens = answer.json if answer.status == 200 else getattr(self, "tokens", None)
-        return answer.json
-
-    def exchange(self, **changes):
-        fields = {"code": self.code, "code_verifier": self.verifier, "redirect_uri": CALLBACK} | changes
-        return self.ask_for_tokens(grant_type="authorization_code", **fields)
-
-    def refresh(self, **changes):
-        fields = {"refresh_token": self.tokens["refresh_token"]} | changes
-        return self.ask_for_tokens(grant_type="refresh_token", **fields)
-
-    def connected(self, scopes=ALL):
-        assert self.consented(scopes).exchange()["scope"] == " ".join(scopes)
-        return self
-
-    def post(self, body, headers=()):
-        usual = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-        return self.send(
-            "/mcp", body, usual | {"Authorization": f"Bearer {self.tokens['access_token']}", **dict(headers)}
-        )
-
-    def rpc(self, method, headers=(), **params):
-        return self.post(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), headers)
-
-    def works(self):
-        return {200: True, 401: False}[self.rpc("tools/list").status]
-
-    def tools(self):
-        return [
-            t["name"].removeprefix("memoryguard_") for t in self.rpc("tools/list").json["result"]["tools"]
-        ]
-
-    def call(self, tool, **arguments):
-        """A tool's data, or the code of its error."""
-        result = self.rpc("tools/call", name=f"memoryguard_{tool}", arguments=arguments).json["result"]
-        envelope = json.loads(result["content"][0]["text"])
-        assert result["isError"] != envelope["ok"]
-        return envelope["data"] if envelope["ok"] else envelope["code"]
-
-
-@pytest.fixture
-def wait(monkeypatch):
-    """Stops the clock, and moves it on by so many seconds."""
-    now = [time.time()]
-    monkeypatch.setattr(time, "time", lambda: now[0])
-    return lambda seconds: now.append(now.pop() + seconds)
+# ruff: noqa: F811 - the fixture above
 
 
 @pytest.fixture
@@ -160,15 +53,17 @@ def reasons(user):
     return [grant["reason"] for grant in user.portal_grants(ended=True)["items"]]
 
 
-def test_registering_keeps_only_loopback_redirects_and_grants_nothing(visitor, user):
+def test_registering_keeps_only_local_redirects_and_grants_nothing(visitor, user):
     local = [
         "http://127.0.0.1/",
         "http://127.0.0.1:33418",
         "http://[::1]:1/a",
         "http://localhost:3118/callback",
+        "cursor://anysphere.cursor-mcp/oauth/callback",
+        "com.example.editor:/back",
     ]
     foreign = [
-        *("https://example.com/redirect", "https://127.0.0.1/", "cursor://example/callback"),
+        *("https://example.com/redirect", "https://127.0.0.1/", "file:///callback", "data:,a"),
         *("http://127.0.0.1.example.com/", "http://127.0.0.1@example.com/", "http://a@127.0.0.1/"),
         *("http://127.0.0.1/#a", "http://localhost.example.com/", "javascript:alert(1)"),
     ]
@@ -179,13 +74,14 @@ def test_registering_keeps_only_loopback_redirects_and_grants_nothing(visitor, u
     assert (answer.status, answer.json["redirect_uris"]) == (201, local)
     assert "client_secret" not in answer.json and answer.json["token_endpoint_auth_method"] == "none"
     assert user.portal_grants()["items"] == []
-    for uri in ("http://127.0.0.1:59656/", "http://[::1]:2/a", "http://localhost:9/callback"):
+    for uri in ("http://127.0.0.1:59656/", "http://[::1]:2/a", "http://localhost:9/callback", *local[-2:]):
         visitor.authorize(redirect_uri=uri)
         page = visitor.send(visitor.page).text
         assert f"&lt;b&gt;A {'x' * 75}<" in page and "Self-declared" in page
-    for uri in ("http://127.0.0.1:1/a", "http://[::1]:1/b", *foreign):
+    for uri in ("http://127.0.0.1:1/a", "http://[::1]:1/b", "cursor://other/oauth/callback", *foreign):
         answer = visitor.authorize(redirect_uri=uri)
         assert (answer.status, answer.headers["location"]) == (400, None), uri
+        assert "This client cannot connect" in answer.text
 
 
 def test_nothing_is_fetched_from_a_clients_urls(visitor):
@@ -214,7 +110,8 @@ def test_64_clients_are_kept_for_30_days(visitor, portal, user, wait):
     assert other.exchange()["expires_in"] == 1
     wait(1)
     assert not other.works()
-    assert (other.authorize().status, visitor.register().status) == (400, 201)
+    other.authorize()
+    assert "its registration has lapsed" in other.unlock().text and visitor.register().status == 201
 
 
 def test_a_faulty_authorization_request_goes_back_with_an_error(visitor, wait):
@@ -226,10 +123,9 @@ def test_a_faulty_authorization_request_goes_back_with_an_error(visitor, wait):
         ({"response_type": "token"}, "unsupported_response_type"),
         ({"resource": "https://example.com/mcp"}, "invalid_target"),
         ({"scope": "history:read"}, "invalid_scope"),
-        ({"scope": "journal:write"}, "invalid_scope"),
     ):
         back = query_of(visitor.authorize(**changes))
-        assert (back["error"], back["state"]) == (error, "s 1")
+        assert (back["error"], back["state"], f"{back['iss']}/mcp") == (error, "s 1", visitor.portal.url)
     errors = [query_of(visitor.authorize()).get("error") for _ in range(65)]
     assert errors == [None] * 64 + ["temporarily_unavailable"]
     wait(300)
@@ -250,7 +146,7 @@ def test_consent_needs_the_operator_token_and_lapses_in_5_minutes(visitor, porta
     assert "shop" in page.text and "set-cookie" not in page.headers
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
     assert query_of(other.form(other.page, do="deny"))["error"] == "access_denied"
-    assert other.allow().status == 410
+    assert "You refused" in other.allow().text
     wait(1)
     assert visitor.allow().status == 410
     assert user.portal_grants()["items"] == []
@@ -269,8 +165,10 @@ def test_a_grant_is_within_what_was_asked_and_exposed(visitor, user):
     assert "needs journal:read" in visitor.allow(["journal:write"]).text
     assert visitor.allow(["journal:read"], exposure="e_0").status == 400
     visitor.code = query_of(visitor.allow(["journal:read"]))["code"]
-    assert visitor.allow(["journal:read"]).status == 410
+    assert query_of(visitor.allow(["journal:read", "journal:write"]))["code"] == visitor.code
+    assert visitor.code not in str(visitor.form(visitor.page, do="allow").headers)
     visitor.exchange()
+    assert "You allowed" in visitor.allow().text and len(user.portal_grants()["items"]) == 1
     assert visitor.tools() == ["journal_list", "journal_read", "journal_export"]
     assert visitor.call("journal_create", title="Ship") == "insufficient_scope"
     assert visitor.call("portal_search", query="port") == "insufficient_scope"
@@ -380,7 +278,7 @@ def test_a_refresh_never_widens(visitor, monkeypatch):
     assert visitor.refresh(scope="journal:read")["scope"] == visitor.refresh()["scope"] == "journal:read"
     assert visitor.refresh(scope="journal:read journal:write")["error"] == "invalid_scope"
     assert visitor.call("journal_create", title="Ship") == "insufficient_scope"
-    monkeypatch.setattr(oauth, "MAX_REFRESHES", 2)
+    monkeypatch.setattr(oauth.Authority, "max_refreshes", 2)
     assert visitor.refresh()["error"] == "invalid_grant"
     visitor.tokens["access_token"] = visitor.tokens["refresh_token"]
     assert not visitor.works()
@@ -629,7 +527,7 @@ def test_the_check_can_only_initialize_and_list_and_revokes_itself(visitor, user
     assert set(tried) == {"insufficient_scope"} and not visitor.works()
     monkeypatch.setattr(check, "_HELLO", {})
     assert fails(user.portal_check) == "check_failed"
-    assert reasons(user) == ["The check was over."] * 2
+    assert reasons(user) == []
     assert user.portal_grants()["items"] == user.portal_status()["clients"] == []
 
 
@@ -645,10 +543,12 @@ def test_the_command_serves_until_killed_and_a_restart_ends_everything(user):
             assert "self-declared" in listed
             assert cli("portal", "revoke", re.search(r"g_\w+", listed)[0]) == {"revoked": 1}
             assert (first.works(), second.works()) == (True, False)
+            second.authorize()
         finally:
             process.kill()
     with Portal(str(data()), urlsplit(started.url).port) as portal:
         assert not first.works() and first.refresh()["error"] == "invalid_grant"
+        assert "The portal has been restarted." in second.send(second.page).text
         assert portal.operator_token != started.operator_token
         assert user.portal_status()["exposures"] == []
         assert "request" in query_of(first.authorize())  # It is still registered.
@@ -656,3 +556,78 @@ def test_the_command_serves_until_killed_and_a_restart_ends_everything(user):
     assert refused("portal", "check")["code"] == "portal_not_running"
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert fails(Portal(str(data()), taken.getsockname()[1]).__enter__) == "port_unavailable"
+
+
+def test_the_suggested_command_adds_to_an_exposure_and_no_grant_gains(visitor, portal, user):
+    user.portal_expose(minutes=5)
+    visitor.connected(ALL[:1])
+    writer = Visitor(portal)
+    writer.register(), writer.authorize(scope="journal:write")
+    (before,) = user.portal_status()["exposures"]
+    after = cli(*re.search("<code>memoryguard (portal expose.*?)<", writer.unlock().text)[1].split())
+    assert (after["scopes"], after["expires_at"]) == (ALL, before["expires_at"])
+    assert visitor.tools() == ["portal_search", "portal_fetch"]
+    writer.unlock()
+    writer.code = query_of(writer.allow(ALL[1:]))["code"]
+    assert writer.exchange()["scope"] == "journal:read journal:write"
+
+
+def test_a_merged_project_is_not_offered_and_a_split_one_can_be_closed(visitor, user, project, scratch_home):
+    fork = Actor(cwd=repository(scratch_home / "fork"))
+    fork.portal_expose(scopes=ALL), fork.project_link(project=str(project))
+    visitor.register(), visitor.authorize()
+    assert "Allow for fork" not in visitor.unlock().text
+    fork.portal_expose(scopes=ALL), visitor.connected(), fork.project_split()
+    assert "Still exposed: shop" in refused("portal", "unexpose", repository(scratch_home / "x"))["error"]
+    assert fork.portal_unexpose()["revoked"] == 1 and not visitor.works()
+
+
+def test_checks_and_refusals_push_no_ending_out(visitor, user, monkeypatch):
+    monkeypatch.setattr(grants, "_KEPT_GRANTS", 2)
+    visitor.connected(), user.portal_revoke(all=True)
+    for _ in range(3):
+        user.portal_check(), visitor.authorize(), visitor.form(visitor.page, do="deny")
+    assert reasons(user) == ["You refused it.", "You refused it.", "You revoked it."]
+
+
+def test_a_running_portal_follows_the_plugins_switches(visitor, portal, user, project):
+    (project / "a.md").write_text("The zebra needs two approvals.")
+    user.knowledge_add(path=str(project))
+    assert visitor.connected().call("portal_search", query="zebra")["passages"]
+    cli("plugins", "disable", "knowledge")
+    assert visitor.call("portal_search", query="zebra")["passages"] == []
+    cli("plugins", "disable", "portal")
+    with suppress(OSError, HTTPException):
+        assert visitor.rpc("tools/call", name="journal_create", arguments={"title": "Ship"}).status == 503
+    portal.wait()
+    cli("plugins", "enable", "portal")
+    assert (reasons(user), user.journal_list()["items"]) == (["The portal stopped."], [])
+
+
+def test_the_access_file_of_0_1_0_opens_whole(user):
+    user.memory_status()
+    (data() / "portal").mkdir()
+    with closing(sqlite3.connect(data() / "portal/access-1.db")) as db:
+        db.executescript(Path(__file__).with_name("portal-access-0.1.0.sql").read_text())
+        db.execute("UPDATE clients SET expires_at = ?", (timestamp(HOUR),)).connection.commit()
+    with Portal(str(data()), 0) as portal:
+        (client,) = user.portal_status()["clients"]
+        assert (client["name"], reasons(user)) == ("Editor", ["You revoked it."])
+        visitor = Visitor(portal)
+        visitor.client_id = client["client_id"]
+        user.portal_expose(), visitor.authorize()
+        assert "lapsed" not in visitor.unlock().text
+        visitor.code = query_of(visitor.allow(ALL[:1]))["code"]
+        assert visitor.exchange()["scope"] == "knowledge:read" and visitor.works()
+
+
+def test_a_removed_client_that_kept_its_id_connects_again_with_consent(visitor, user):
+    user.portal_forget(client_id=visitor.connected().client_id)
+    visitor.authorize()
+    assert "This client was removed" in visitor.unlock().text and user.portal_status()["clients"] == []
+    visitor.code = query_of(visitor.allow(ALL[:1]))["code"]
+    assert visitor.exchange()["scope"] == "knowledge:read"
+    assert [client["name"] for client in user.portal_status()["clients"]] == ["Editor"]
+    user.portal_forget(client_id=visitor.client_id)
+    for changes in ({"redirect_uri": "https://example.com/back"}, {"client_id": "nobody"}):
+        assert "This client cannot connect" in visitor.authorize(**changes).text

@@ -8,8 +8,9 @@ from contextlib import closing
 import mcp
 import pytest
 from anyio.from_thread import start_blocking_portal
-from browser import browser, console  # noqa: F401
+from browser import browser, console, press  # noqa: F401
 from mcp.client.oauth import BrowserAuth
+from portal_support import ALL, official
 
 from memoryguard_hooks.plugins.portal.access import Access
 from memoryguard_hooks.plugins.portal.server import Portal
@@ -77,6 +78,80 @@ def test_the_official_client_connects_reads_refreshes_and_revokes(
         client_thread.call(account.delete_tokens)
     assert user.portal_grants()["items"] == []
     assert user.portal_grants(ended=True)["items"][0]["reason"] == "The client gave it up."
+
+
+def unlock(client, portal):
+    listing = client.connect()
+    client.page.get_by_label("Operator token").fill(portal.operator_token)
+    press(client.page, "Continue")
+    client.page.get_by_label("Scopes of shop").wait_for()
+    return listing
+
+
+def test_consent_grants_what_was_ticked_through_errors_reloads_and_a_double_click(browser, portal, user):
+    def ticked():
+        page.get_by_label("Scopes of shop").wait_for()
+        return [box.get_attribute("value") for box in page.locator(":checked").all()]
+
+    def set_to(*names):
+        for name in ALL:
+            page.set_checked(f"[value='{name}']", name in names)
+
+    user.portal_expose(scopes=ALL)
+    with official(browser, portal.url) as client:
+        page = client.page
+        page.goto(portal.url.removesuffix("mcp"))
+        assert f"Give a client the address {portal.url}" in page.inner_text("main")
+        listing = unlock(client, portal)
+        assert ticked() == ALL
+        set_to("journal:read"), page.reload()
+        assert ticked() == []
+        set_to("journal:write"), press(page, "Allow for shop")
+        assert "needs journal:read" in page.get_by_role("alert").inner_text() and ticked() == [
+            "journal:write"
+        ]
+        set_to(), page.reload()
+        assert ticked() == []
+        set_to("journal:read")
+        # The first of two clicks, whose answer the browser drops.
+        first = page.eval_on_selector(".primary", "b => `${new URLSearchParams(new FormData(b.form, b))}`")
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        assert page.request.post(page.url, data=first, headers=form, max_redirects=0).status == 303
+        press(page, "Allow for shop")
+        assert listing.result(60) == ["journal_list", "journal_read", "journal_export"]
+    assert [grant["scopes"] for grant in user.portal_grants()["items"]] == [["journal:read"]]
+
+
+def test_a_refused_client_is_told_and_a_removed_one_connects_again(browser, portal, user):
+    user.portal_expose()
+    with official(browser, portal.url) as client:
+        listing = unlock(client, portal)
+        press(client.page, "Refuse")
+        assert "access_denied" in repr(listing.exception(60))
+        assert [each["reason"] for each in user.portal_grants(ended=True)["items"]] == ["You refused it."]
+        for _ in range(2):
+            listing = unlock(client, portal)
+            press(client.page, "Allow for shop")
+            assert listing.result(60) == ["portal_search", "portal_fetch"]
+            (grant,) = user.portal_grants()["items"]
+            user.portal_forget(client_id=grant["client_id"])
+
+
+def test_the_expose_form_stays_on_its_project_and_namesakes_differ(console, portal, user, scratch_home):
+    (scratch_home / "old").mkdir()
+    other = Actor(cwd=repository(scratch_home / "old/shop")).portal_expose()["project_ref"]
+    user.portal_expose()
+    page = console("connections")
+    page.get_by_label("Project to expose").select_option(other)
+    page.check("[value='journal:read']"), press(page, "Expose")
+    page.get_by_text("Exposed shop.").wait_for()
+    assert page.get_by_label("Project to expose").input_value() == other
+    assert page.is_checked("[value='journal:read']") and "~/old/shop" in page.inner_text("#exposures")
+    with Access(str(data())) as access:
+        for client_id in ("first", "second"):
+            client = access.register(client_id, "Editor", ["http://127.0.0.1/"])
+            access.grant(client, access.current("exposures")[0], ALL[:1])
+    assert {"first", "second"} <= set(console("connections").inner_text("#grants").split())
 
 
 def test_the_connections_page_exposes_checks_revokes_and_ends(console, portal, user):

@@ -32,6 +32,7 @@ BACK_LINK = r"""["'`*)]*\ ?(?:(?:is|as|for|at|into)\ (?:the|our|my|an?|its|your|
 AFTER_USER = r"""(?:[\w`'"]\ ?/\ ?|\w:|\b(?:with|using|and)\ )["'`]?$"""
 WORD_AND_NUMBER = r"[a-z]{4,}\d{3,}$"
 FILE_OR_PIN = r"@|\.[a-z\d]{1,5}$"
+PATH = r"(?:~|\.\.?|/(?:tmp|home|Users|var|usr|opt|srv|mnt|etc|private|Volumes))(?:/[\w.-]{1,15})+/?$"
 MAIL = r"@[\w.-]+"
 USER_PREFIX = r"[a-z]{3,}/(?=[^/]{1,23}$)"
 NEXT_IN_LIST = rf"{BLANK}[\s\"'`]*(?:[,/:|、]|and\b|or\b)[\s\"'`]*$"
@@ -136,7 +137,9 @@ def _unexplained(value: str, before: str, after: str) -> str | None:
     sentence = compiled(MAIL).sub("", f"{before} {after}")
     # A user or an account settles nothing: it has a name and an id as well as a password.
     kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith(("user", "account"))}
-    if "other" in kinds or compiled(OBJECT_ID).match(value) or compiled(FILE_OR_PIN).search(value):
+    if "other" in kinds or compiled(FILE_OR_PIN).search(value):
+        return None
+    if compiled(OBJECT_ID).match(value) or compiled(PATH).match(value):
         return None
     if (
         len(value) >= 24

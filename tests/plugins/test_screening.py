@@ -168,6 +168,13 @@ def test_the_samples_keep_their_rates(samples, label, least, most):
     assert least <= sum(flagged) / len(flagged) <= most
 
 
+@pytest.mark.parametrize(
+    "path", ["/tmp/r18/w/f/B/shop/vendor", "/var/folders/x7/Q2/T/a1/b2/out", "~/w/R2/x9/B/k8s/v1/app/e2e"]
+)
+def test_a_path_of_many_short_parts_is_no_credential(path):
+    assert screen(path) == screen(f"It links to {path}") == []
+
+
 def test_ordinary_notes_give_no_finding():
     notes = [row["body"] for row in rows((DATA / "recall-memories.jsonl").read_bytes())]
     for name in ("relations.jsonl", "relations-dev.jsonl"):

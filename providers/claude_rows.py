@@ -20,6 +20,10 @@ _SLASH_COMMAND = re.compile(
 
 def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Meaning]:
     kind = row.get("type")
+    # Some releases report a subagent's replies here, as well as in its own file.
+    inner = row.get("data", {}).get("message") if kind == "progress" else None
+    if isinstance(inner, dict) and inner.get("type") == "assistant":
+        yield from _usage(inner)
     if kind not in ("user", "assistant", "attachment"):
         return
     scripted = str(row.get("entrypoint")).startswith("sdk")
@@ -29,11 +33,10 @@ def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]
     at = row.get("timestamp", "")
     if kind == "assistant":
         message = row["message"]
-        if message.get("model") == "<synthetic>":  # The host's own words, such as an API error.
-            return
-        # A reply has a row for each block, and each repeats its usage.
-        yield Usage(message.get("id") or row["uuid"], at, *map((message.get("usage") or {}).get, _COUNTS))
-        if not row.get("isSidechain") and (texts := block_texts(message["content"])):
+        yield from _usage(row)
+        if not (_is_the_hosts(message) or row.get("isSidechain")) and (
+            texts := block_texts(message["content"])
+        ):
             yield Turn(row["uuid"], at, "assistant", "\n\n".join(texts))
         return
     content = row["message"]["content"] if kind == "user" else None
@@ -47,6 +50,25 @@ def read(typed: Callable[[str], str], row: dict[str, Any], notes: dict[str, Any]
         return
     if texts := list(filter(None, (typed(_as_typed(text)) for text in block_texts(content)))):
         yield Turn(row["uuid"], at, "user", "\n\n".join(texts), scripted)
+
+
+def _is_the_hosts(message: dict[str, Any]) -> bool:
+    """Whether a reply is the host's own words, such as an API error."""
+    return message.get("model") == "<synthetic>"
+
+
+def _usage(row: dict[str, Any]) -> Iterator[Usage]:
+    """A reply has a row for each block, and each repeats its usage."""
+    if _is_the_hosts(message := row["message"]):
+        return
+    usage = message.get("usage") or {}
+    counts = list(map(usage.get, _COUNTS))
+    # The reply's own figures add up its "message" iterations, and leave out an advisor's or a compaction's.
+    with suppress(*UNREADABLE_ROW):
+        if any(each["type"] != "message" for each in usage.get("iterations") or ()):
+            sums = (sum(each.get(name) or 0 for each in usage["iterations"]) for name in _COUNTS)
+            counts = [whole if whole > (own or 0) else own for whole, own in zip(sums, counts, strict=True)]
+    yield Usage(message.get("id") or row["uuid"], row.get("timestamp", ""), *counts)
 
 
 def objected(path: str, prompt: str) -> bool:

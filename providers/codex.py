@@ -241,12 +241,12 @@ class Codex(NestedHooksProvider):
     def transcript_reader(self) -> RowReader:
         from .codex_rows import read
 
-        return partial(read, self.typed, self._memories())
+        return partial(read, self.typed, self._memories(), self._path("sessions"))
 
     def step_reader(self) -> StepReader:
         from .codex_steps import reader
 
-        return reader(self._path("sessions"))
+        return reader()
 
     def context_transcript(self, event: Event) -> str:
         return "".join(super().transcripts_of(event))

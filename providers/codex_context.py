@@ -32,18 +32,24 @@ def read(sessions: str, path: str, at: int, line: bytes, notes: dict[str, Any]) 
         yield from _inherited(sessions, base["thread_id"], base["end_byte_offset"])
 
 
-def base_rollout(sessions: str, name: str) -> list[str]:
-    """A rewind or a fork starts a new file, which only points at the part of an older one that it keeps."""
+def rollouts(sessions: str, name: str, *elsewhere: str) -> list[str]:
+    """The file whose name ends in this id, if there is one, be it archived or compressed."""
     from glob import escape, glob
 
-    return glob(os.path.join(escape(sessions), "*", "*", "*", f"*{escape(name)}.jsonl"))[:1]
+    archived = os.path.join(os.path.dirname(sessions), "archived_sessions")
+    folders = (os.path.join(escape(sessions), "*", "*", "*"), *map(escape, (archived, *elsewhere)))
+    found = (path for folder in folders for path in glob(os.path.join(folder, f"*[-_]{escape(name)}.jsonl*")))
+    return sorted(path for path in found if path.endswith((".jsonl", ".jsonl.zst")))[:1]
 
 
 def _inherited(sessions: str, name: str, end: int) -> Iterator[str]:
+    """A rewind or a fork starts a new file, which only points at the part of an older one that it keeps."""
+    from memoryguard_hooks.hosts.transcripts import open_transcript
+
     kept: list[tuple[int, str]] = []
     notes: dict[str, Any] = {}
-    for path in base_rollout(sessions, name):
-        with open(path, "rb") as file:
+    for path in rollouts(sessions, name):
+        with open_transcript(path) as file:
             while (at := file.tell()) < end and (line := file.readline()):
                 with suppress(*UNREADABLE_ROW):
                     for change in read(sessions, path, at, line, notes):

@@ -1,13 +1,23 @@
 """What the rows of a Codex rollout mean."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from memoryguard_hooks import Injected, Turn, Usage
 from memoryguard_hooks.hosts.provider import UNREADABLE_ROW
-from memoryguard_hooks.hosts.transcripts import Meaning, block_texts, counted_key, last_rows
+from memoryguard_hooks.hosts.transcripts import (
+    MAX_LINE,
+    Meaning,
+    block_texts,
+    counted_key,
+    last_rows,
+    open_transcript,
+)
 from memoryguard_hooks.system.hints import Any, Literal
+
+from .codex_context import rollouts
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",
@@ -18,11 +28,15 @@ _ROLES: dict[str, Literal["user", "assistant"]] = {
 
 
 def read(
-    typed: Callable[[str], str], memories: tuple[str, ...], row: dict[str, Any], notes: dict[str, Any]
+    typed: Callable[[str], str],
+    memories: tuple[str, ...],
+    sessions: str,
+    row: dict[str, Any],
+    notes: dict[str, Any],
 ) -> Iterator[Meaning]:
     kind, payload, at = row.get("type"), row.get("payload", {}), row.get("timestamp", "")
     if kind == "session_meta":
-        _begin(payload, notes, memories)
+        _begin(payload, notes, memories, sessions)
     elif kind == "token_usage_record":
         notes["recorded"] = True
         yield _usage(payload["response_id"], at, payload.get("usage") or {})
@@ -58,8 +72,8 @@ def objected(path: str, turn_id: object) -> bool:
     return False
 
 
-def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...]) -> None:
-    # A fork has its own line first, then those of its ancestors.
+def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...], sessions: str) -> None:
+    # A fork has its own line first, and then perhaps those of its ancestors.
     if "root" not in notes:
         notes["session"] = str(meta["id"])
         own = os.path.join(os.path.realpath(meta["cwd"]), "").startswith(memories)
@@ -69,7 +83,21 @@ def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...
         delegated = meta.get("parent_thread_id") or (isinstance(source, dict) and "subagent" in source)
         notes["machine"] = own or bool(delegated)
         notes["scripted"] = source == "exec"
-    notes["root"] = str(meta["id"])
+        if base := meta.get("history_base"):
+            for path in rollouts(sessions, base["thread_id"]):
+                notes["base"] = (path, int(base["end_byte_offset"]))
+    notes["root"] = _root(meta, sessions, os.path.dirname(notes["path"]))
+
+
+def _root(meta: dict[str, Any], sessions: str, folder: str) -> str:
+    """The first thread of a line of forks. It names what older releases copy from one to the next."""
+    line = [str(meta["id"])]
+    with suppress(*UNREADABLE_ROW):  # An ancestor that is gone is the first that can be known.
+        while (parent := meta.get("forked_from_id")) and parent not in line:
+            line.append(str(parent))
+            with open_transcript(rollouts(sessions, parent, folder)[0]) as file:
+                meta = json.loads(file.readline(MAX_LINE))["payload"]
+    return line[-1]
 
 
 def _usage(key: str, at: str, counts: dict[str, Any]) -> Usage:

@@ -8,14 +8,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from memoryguard_hooks import Step, StepReader
 from memoryguard_hooks.hosts.steps import checklist
 from memoryguard_hooks.hosts.transcripts import block_texts
-
-from .codex_context import base_rollout
 
 # A row says what it is near its start.
 _HEAD = 600
@@ -33,8 +30,8 @@ _EXIT = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$")
 _PLAN_ITEM = re.compile(r"""step"?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*')\s*,\s*"?status"?\s*:\s*["'](\w+)""")
 
 
-def reader(sessions: str) -> StepReader:
-    return StepReader(partial(_read, sessions), _sort)
+def reader() -> StepReader:
+    return StepReader(_read, _sort)
 
 
 def _sort(line: bytes) -> str:
@@ -44,13 +41,10 @@ def _sort(line: bytes) -> str:
     return next(filter(None, map(_SORTS.get, _NAME.findall(head))), "")
 
 
-def _read(sessions: str, row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Step]:
+def _read(row: dict[str, Any], notes: dict[str, Any]) -> Iterator[Step]:
     payload, at = row.get("payload", {}), row.get("timestamp", "")
     kind = payload.get("type")
-    if row.get("type") == "session_meta" and (base := payload.get("history_base")):
-        for path in base_rollout(sessions, base["thread_id"]):
-            notes.setdefault("base", (path, int(base["end_byte_offset"])))
-    elif row.get("type") == "event_msg" and payload.get("item", payload).get("phase") == "commentary":
+    if row.get("type") == "event_msg" and payload.get("item", payload).get("phase") == "commentary":
         yield Step("commentary", at, "call", "")  # What is said on the way ends no turn.
     elif kind == "item_completed":
         yield from _item(payload["item"], at)

@@ -198,7 +198,11 @@ class Cursor(NestedHooksProvider):
 
         # No deeper: a subagent's transcript holds neither a person's words nor token counts.
         top = os.path.join(escape(self.config_folder()), "projects", "*", "agent-transcripts")
-        return [*glob(os.path.join(top, "*.jsonl")), *glob(os.path.join(top, "*", "*.jsonl"))]
+        found = [*glob(os.path.join(top, "*.jsonl")), *glob(os.path.join(top, "*", "*.jsonl"))]
+        # Its older text form does not say where thinking or a tool's output ends. An import names it.
+        names = {os.path.basename(path).removesuffix("jsonl") for path in found}
+        texts = glob(os.path.join(top, "*.txt"))
+        return found + [path for path in texts if os.path.basename(path).removesuffix("txt") not in names]
 
     def transcripts_of(self, event: Event) -> list[str]:
         return list(map(_path, super().transcripts_of(event)))

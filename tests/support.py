@@ -230,8 +230,8 @@ class Host:
     def start(self, source="startup"):
         return self.fire("SessionStart", source=source)
 
-    def prompt(self, text):
-        return self.fire("UserPromptSubmit", prompt=text)
+    def prompt(self, text, **fields):
+        return self.fire("UserPromptSubmit", prompt=text, **fields)
 
     def stop(self, **fields):
         return self.fire("Stop", **fields)

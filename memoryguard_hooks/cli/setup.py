@@ -41,6 +41,8 @@ def setup(context: Context, yes: bool, dry_run: bool) -> None:
     for offer, step in zip(found, steps, strict=True):
         if step["outcome"] == "waiting":
             _take(context, offer, step)
+        elif step["outcome"] == "declined" and offer.decline:
+            offer.decline()
         _say(*_report(step))
     return _finish(context, steps)
 

@@ -24,6 +24,7 @@ class Offer(NamedTuple):
     take: Callable[[], Taken] | None = None
     default: bool = True  # The answer that Enter and `--yes` give.
     skipped: Sequence[str] = ()
+    decline: Callable[[], None] | None = None  # Called if the answer is no.
 
 
 class Tally(NamedTuple):

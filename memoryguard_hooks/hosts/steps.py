@@ -19,8 +19,7 @@ MAX_BYTES = 200 * 2**20
 
 class StepReader(NamedTuple):
     """`read` yields a row's steps. Its notes are never stored. There "machine" marks a subagent's file,
-    "scripted" a conversation that a program began, and "base" is the path and the length of the part of an
-    older file that this one continues.
+    and "scripted" a conversation that a program began.
 
     `sort` names the sort of an unparsed line, such as "prompt" or "edit", or gives "" for one that can be
     passed over. Without it, every line is parsed.

@@ -1,20 +1,25 @@
 """What a transcript's rows mean, in no host's dialect, and reading them as the file grows."""
 
+import io
 import json
 import os
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from ..system.hints import Any, BinaryIO, Literal, NamedTuple
+from .tails import TAIL_BYTES, bytes_before, checksum_before
 
 MAX_LINE = 16 * 2**20
 # How our own text begins.
 OWN_MARK = "[MemoryGuard]"
+COMPRESSED = ".zst"
 _BATCH_BYTES = 2 * 2**20
-_TAIL_BYTES = 512
 _LAST_BYTES = 2**18
+_LINE_ENDS = ("\n", "\r")
+_DECODER = json.JSONDecoder()
 
 
 class Turn(NamedTuple):
@@ -68,6 +73,7 @@ class Step(NamedTuple):
 Meaning = Turn | Usage | Injected | Step
 # Takes a row, and a JSON object in which it may keep notes on the file. There it should set "folder" to
 # where the conversation began, and "session" to the conversation's id if the file's name is not that.
+# "base" is the path and the length of the part of an older file that this one continues without copying it.
 RowReader = Callable[[dict[str, Any], dict[str, Any]], Iterable[Meaning]]
 
 
@@ -81,64 +87,107 @@ class Bookmark:
         self.damaged = damaged
 
     def fits(self, file: BinaryIO) -> bool:
-        return _tail(file, self.position) == self.tail
+        return checksum_before(file, self.position) == self.tail
 
-    def batches(self, file: BinaryIO, reader: RowReader) -> Iterator[list[Meaning]]:
+    def batches(self, file: BinaryIO, reader: RowReader, end: int = sys.maxsize) -> Iterator[list[Meaning]]:
         """The rest of the file, in at least one batch. The bookmark stands after the batch last given."""
-        while True:
-            file.seek(self.position)
-            start, found = self.position, []
-            while self.position - start < _BATCH_BYTES and (row := self._next_row(file)) is not None:
-                try:
-                    for meaning in reader(row, self.notes) if row else ():
-                        found.append(_checked(meaning))
-                except (LookupError, TypeError, AttributeError, ValueError):
-                    self.damaged += 1
-            self.tail = _tail(file, self.position)
-            yield found
-            if self.position - start < _BATCH_BYTES:
-                return
+        # A compressed file goes back only by starting again, so the tail is kept as it passes.
+        tail = bytes_before(file, self.position).decode("latin-1")
+        start, found = self.position, list[Meaning]()
+        if not start:
+            self.notes["has_rows"] = False
+        with _lines(file) as lines:
+            while self.position < end and (line := lines.readline(MAX_LINE)):
+                length = len(line)
+                while len(line) == MAX_LINE and not line.endswith(_LINE_ENDS):
+                    line = lines.readline(MAX_LINE)
+                    length += len(line)
+                rows, fault = _rows(line.encode("latin-1")) if length < MAX_LINE else ([], "too long")
+                if fault and not line.endswith(_LINE_ENDS):  # It may still be being written.
+                    self.notes["unfinished"] = True
+                    break
+                self._take(rows, fault, reader, found)
+                self.position += length
+                tail = (tail + line[-TAIL_BYTES:])[-TAIL_BYTES:]
+                if self.position - start >= _BATCH_BYTES:
+                    self.tail = zlib.crc32(tail.encode("latin-1"))
+                    yield found
+                    start, found = self.position, []
+            else:
+                self.notes.pop("unfinished", None)
+        self.tail = zlib.crc32(tail.encode("latin-1"))
+        yield found
 
-    def _next_row(self, file: BinaryIO) -> dict[str, Any] | None:
-        """The next row, empty if it is unreadable. None at the end, or at a line still being written."""
-        line = file.readline(MAX_LINE)
-        length, row = len(line), _parsed(line) if len(line) < MAX_LINE else None
-        while len(line) == MAX_LINE and not line.endswith(b"\n"):
-            line = file.readline(MAX_LINE)
-            length += len(line)
-        if row is None:
-            if not line.endswith(b"\n"):
-                return None
-            row = _after_torn_write(line) if length < MAX_LINE else None
-            self.damaged += length >= MAX_LINE or not line.isspace()
-        self.position += length
-        return row or {}
+    def _take(self, rows: list[dict[str, Any]], fault: str, reader: RowReader, found: list[Meaning]) -> None:
+        self.damaged += bool(fault)
+        if fault == "encoding":
+            self.notes["undecodable"] = self.notes.get("undecodable", 0) + 1
+        for row in rows:
+            self.notes["has_rows"] = True
+            try:
+                for meaning in reader(row, self.notes):
+                    found.append(_checked(meaning))
+            except (LookupError, TypeError, AttributeError, ValueError):
+                self.damaged += 1
 
 
-def _parsed(line: bytes) -> dict[str, Any] | None:
+@contextmanager
+def open_transcript(path: str) -> Iterator[BinaryIO]:
+    """A transcript's bytes, unpacked if its host has compressed it. Any failure to read is an OSError."""
+    if not path.endswith(COMPRESSED):
+        with open(path, "rb", buffering=2**16) as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
     try:
-        row = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
-        return None
-    return row if isinstance(row, dict) else None
+        with io.BufferedReader(zstd.ZstdFile(path), 2**16) as file:
+            yield file
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError("Its compressed data is damaged or cut short") from error
 
 
-def _after_torn_write(line: bytes) -> dict[str, Any] | None:
-    """A host killed in mid-line appends its next row to the stump. That row starts where parsing fails."""
-    text = line.decode(errors="replace")
+@contextmanager
+def _lines(file: BinaryIO) -> Iterator[io.TextIOWrapper]:
+    """A view that knows every kind of line end. In Latin-1 each character is one of the file's bytes."""
+    view = io.TextIOWrapper(file, "latin-1", newline="")
     try:
-        json.loads(text)
-    except json.JSONDecodeError as error:
-        if (start := text.rfind('{"', 1, error.pos + 8)) > 0:
-            return _parsed(text[start:].encode())
-    except (ValueError, RecursionError):
-        pass
-    return None
+        yield view
+    finally:
+        if not file.closed:
+            view.detach()
 
 
-def _tail(file: BinaryIO, position: int) -> int:
-    file.seek(max(0, position - _TAIL_BYTES))
-    return zlib.crc32(file.read(min(position, _TAIL_BYTES)))
+def _rows(line: bytes) -> tuple[list[dict[str, Any]], str]:
+    """A line's rows, and what is wrong if it holds anything else.
+
+    A host that was killed appends its next row to the last line, be that a whole row or a stump.
+    """
+    try:
+        text, fault = line.decode().lstrip("\ufeff \t\0").rstrip(), ""
+    except UnicodeDecodeError as error:
+        # Only a stump can end in half a character. Otherwise no text of this line can be trusted.
+        if not line.startswith(b'{"', error.end):
+            return [], "encoding"
+        text, fault = line[error.end :].decode(errors="replace").rstrip(), "torn"
+    rows, start = list[dict[str, Any]](), 0
+    while start < len(text):
+        try:
+            row, start = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # The next row starts where parsing fails.
+            if fault or (start := text.rfind('{"', start + 1, error.pos + 8)) < 0:
+                return rows, "torn"
+            fault = "torn"
+            continue
+        except (ValueError, RecursionError):
+            return rows, "no row"
+        if not isinstance(row, dict):
+            return rows, "no row"
+        rows.append(row)
+    return rows, fault
 
 
 def _checked(meaning: Meaning) -> Meaning:
@@ -159,7 +208,8 @@ def _checked(meaning: Meaning) -> Meaning:
 
 
 def first_notes(path: str) -> dict[str, Any]:
-    return {"session": os.path.splitext(os.path.basename(path))[0], "path": path}
+    name = os.path.basename(path).removesuffix(COMPRESSED)
+    return {"session": os.path.splitext(name)[0], "path": path}
 
 
 def last_rows(path: str) -> Iterator[dict[str, Any]]:
@@ -167,16 +217,17 @@ def last_rows(path: str) -> Iterator[dict[str, Any]]:
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_BYTES))
-            yield from filter(None, map(_parsed, reversed(file.read().splitlines())))
+            for line in reversed(file.read().splitlines()):
+                yield from reversed(_rows(line)[0])
 
 
 def transcripts_under(top: str) -> list[str]:
-    """The JSON Lines files at any depth, and the folders that cannot be listed, for an import to name."""
+    """The JSON Lines files at any depth, compressed or not, and the folders that cannot be listed."""
     errors: list[OSError] = []
     walked = os.walk(top, onerror=errors.append)
     found = [os.path.join(folder, name) for folder, _, names in walked for name in names]
     closed = [error.filename for error in errors if isinstance(error, PermissionError)]
-    return sorted(path for path in found if path.endswith(".jsonl")) + closed
+    return sorted(path for path in found if path.removesuffix(COMPRESSED).endswith(".jsonl")) + closed
 
 
 def block_texts(content: Any) -> list[str]:

@@ -2,20 +2,31 @@
 
 import json
 import os
+import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..hosts.events import Event
 from ..hosts.provider import Provider
-from ..hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, transcripts_under
+from ..hosts.transcripts import (
+    COMPRESSED,
+    MAX_LINE,
+    Bookmark,
+    Meaning,
+    first_notes,
+    open_transcript,
+    transcripts_under,
+)
 from ..memory import bindings, checkouts, projects
 from ..memory.context import Context
 from ..storage.database import Database, Migration
-from ..storage.tables import Row, time_of
+from ..storage.tables import Row, time_of, timestamp
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
 from ..system.hints import Any, Self
 from ..system.settings import DISABLED, MODE
 from ..text.tilde import with_home
+from . import unfinished
 
 # What a hook reads by itself. More than this goes to the background.
 HOOK_BYTES = 400_000
@@ -24,6 +35,8 @@ _RECENT = 8
 _NAMED_PROBLEMS = 100
 # A command line is limited. The next stop hands over the rest.
 _HANDED_OVER = 100
+# After so many seconds, half a line is no longer being written.
+_SETTLED = 60
 
 
 class Follower:
@@ -56,11 +69,14 @@ class Follower:
         """
         raise NotImplementedError
 
-    def wants(self, provider: Provider, folder: str) -> bool:
-        """Whether to read a conversation that began in `folder`."""
-        return not bindings.cut_off(self.context.db, provider.name)
+    def objection(self, provider: Provider, folder: str) -> str:
+        """Why not to read a conversation that began in `folder`, as the end of a sentence, or ""."""
+        return f"you have cut {provider.title} off" * bindings.cut_off(self.context.db, provider.name)
 
-    def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
+    def wants(self, provider: Provider, folder: str) -> bool:
+        return not self.objection(provider, folder)
+
+    def is_light(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> bool:
         """Whether a hook has the time to keep this."""
         return True
 
@@ -113,18 +129,21 @@ class Follower:
             self.catch_up(provider, paths)
 
     def catch_up(self, only: Provider | None = None, but: Sequence[str] = ()) -> None:
-        """Take in what the latest transcripts have gained since their last hook."""
-        if not self.exists or self.context.settings[MODE] == "paused":
+        """Take in what the latest transcripts have gained since their last hook, and turns that had none."""
+        if self.context.settings[MODE] == "paused":
             return
-        for row in self.db.run(
-            "SELECT * FROM transcripts WHERE ? IN ('', provider) ORDER BY changed_at DESC LIMIT ?",
-            (only.name if only else "", _RECENT),
-        ):
-            path, folder = os.fsdecode(row["path"]), json.loads(row["notes"]).get("folder", "")
-            if path not in but and _size(path) not in (0, row["size"]):
-                provider = only or self.context.plugins.provider(row["provider"])
+        waiting = unfinished.turns(self.context)
+        latest = "SELECT * FROM transcripts WHERE ? IN ('', provider) ORDER BY changed_at DESC LIMIT ?"
+        for row in self.db.run(latest, (only.name if only else "", _RECENT)) if self.exists else ():
+            waiting[os.fsdecode(row["path"])] = [row["provider"], json.loads(row["notes"]).get("folder", "")]
+        room = 2 * _RECENT
+        for path, (name, folder) in reversed(waiting.items()):
+            may_grow = path not in but and not path.endswith(COMPRESSED)
+            if room and may_grow and _size(path) and self.is_behind(path):
+                provider = self.context.plugins.provider(name)
                 if provider and self.wants(provider, folder):
                     self.follow(provider, [path], folder)
+                    room -= 1
 
     def follow(self, provider: Provider, paths: list[str], folder: str) -> None:
         """Take in what these files have gained, and leave to the background what a hook has no time for."""
@@ -135,7 +154,7 @@ class Follower:
                 continue
             backlog = size - row["position"] if row and size > row["position"] else size
             try:
-                if backlog > room or self._read(provider, path, folder, hurried=True) is None:
+                if backlog > room or isinstance(self._read(provider, path, folder, hurried=True), str):
                     left.append(path)
                 room -= backlog
             except OSError as error:
@@ -150,7 +169,7 @@ class Follower:
     def take_in(self, files: Sequence[tuple[Provider, str]], folder: str = "", again: bool = False) -> Row:
         """Read whatever is new in `files`. One that cannot be read is named, and the rest goes on."""
         counts = dict.fromkeys(("read", "unchanged", "skipped", "added"), 0)
-        problems, done = [], 0
+        problems, reasons, done = [], Counter[str](), 0
         # Oldest first, so that a fork's shared turns stay with the conversation that it came from.
         queue = [(provider, path, _size(path)) for provider, path in sorted(files, key=_age)]
         total = sum(size for _, _, size in queue)
@@ -159,13 +178,17 @@ class Follower:
             try:
                 if row and row["size"] == size and not again:
                     counts["unchanged"] += 1
-                    continue
-                added = self._read(provider, path, folder, again=again, progress=(done, total))
-                counts["skipped" if added is None else "read"] += 1
-                counts["added"] += added or 0
-                if added is not None and (row := self._row(path)) and row["damaged"]:
-                    cause = f"not rows of {provider.title}, or over {MAX_LINE >> 20} MiB"
-                    problems.append({"path": path, "error": f"Lines left out ({cause}): {row['damaged']}."})
+                else:
+                    added = self._read(provider, path, folder, again=again, progress=(done, total))
+                    if isinstance(added, str):
+                        counts["skipped"] += 1
+                        reasons[added] += 1
+                        continue
+                    counts["read"] += 1
+                    counts["added"] += added
+                    row = self._row(path)
+                if row and (problem := left_unread(provider, row)):
+                    problems.append({"path": path, "error": problem})
             except OSError as error:
                 problems.append(
                     {"path": path, "error": f"{error.strerror or error}. Mend that and import again."}
@@ -174,7 +197,11 @@ class Follower:
                 done += size
         self.context.progress(total >> 20, total >> 20)
         named = [each | {"path": os.fsencode(each["path"]).decode(errors="replace")} for each in problems]
-        return counts | {"problem_count": len(problems), "problems": named[:_NAMED_PROBLEMS]}
+        return counts | {
+            "why_skipped": [f"Files left out, since {why}: {count:,}." for why, count in reasons.items()],
+            "problem_count": len(problems),
+            "problems": named[:_NAMED_PROBLEMS],
+        }
 
     def files(self, provider: str | None, paths: Sequence[str] = ()) -> list[tuple[Provider, str]]:
         """The transcripts at or under `paths`, or else all that the hosts have."""
@@ -192,13 +219,15 @@ class Follower:
             for file in (transcripts_under(path) if os.path.isdir(path) else [path])
         ]
 
-    def peek(self, provider: Provider, path: str) -> Iterator[tuple[Meaning, str]]:
-        """What a file holds, each with when the file last grew. No bookmark moves."""
+    def peek(
+        self, provider: Provider, path: str, end: int = sys.maxsize
+    ) -> Iterator[tuple[Meaning, dict[str, Any]]]:
+        """What a file holds before `end`, each with the notes on the file. No bookmark moves."""
         if reader := provider.transcript_reader():
-            with open(path, "rb", buffering=2**16) as file:
-                changed_at = _changed_at(os.fstat(file.fileno()))
-                for found in Bookmark(first_notes(path)).batches(file, reader):
-                    yield from ((each, changed_at) for each in found)
+            with open_transcript(path) as file:
+                notes = first_notes(path) | {"changed_at": _changed_at(os.stat(path))}
+                for found in Bookmark(notes).batches(file, reader, end):
+                    yield from ((each, notes) for each in found)
 
     def is_behind(self, path: str) -> bool:
         row = self._row(path)
@@ -217,26 +246,26 @@ class Follower:
         again: bool = False,
         hurried: bool = False,
         progress: tuple[int, int] | None = None,
-    ) -> int | None:
-        """Count what a file adds. None if it is not wanted, or is more than a `hurried` caller can do."""
+    ) -> int | str:
+        """Count what a file adds, or say why it is not wanted, or is more than a `hurried` caller can do."""
         if not (reader := provider.transcript_reader()):
             return 0
         row, added = self._row(path), 0
-        with open(path, "rb", buffering=2**16) as file:
-            status = os.fstat(file.fileno())
+        with open_transcript(path) as file:
+            status = os.stat(path)
             changed_at = _changed_at(status)
             mark = row and Bookmark(json.loads(row["notes"]), row["position"], row["tail"], row["damaged"])
             if again or not mark or not mark.fits(file):
                 folder = folder or (mark.notes.get("folder", "") if mark else "")
                 mark = Bookmark(first_notes(path) | ({"folder": folder} if folder else {}))
-            if hurried and status.st_size - mark.position > HOOK_BYTES:
-                return None
+            if hurried and (status.st_size - mark.position > HOOK_BYTES or path.endswith(COMPRESSED)):
+                return "it is too long"
             for found in mark.batches(file, reader):
                 mark.notes["changed_at"] = changed_at
-                if not self.wants(provider, mark.notes.get("folder", "")) or (
-                    hurried and not self.is_light(provider, found)
-                ):
-                    return None
+                if objection := self.objection(provider, mark.notes.get("folder", "")):
+                    return objection
+                if hurried and not self.is_light(provider, mark.notes, found):
+                    return "it is too long"
                 added += self.keep(provider, mark.notes, found)
                 # The size counts as read only with the last batch, or a stopped import would look finished.
                 self._save(provider, path, mark, -1, changed_at)
@@ -244,7 +273,7 @@ class Follower:
                     self.context.progress(
                         min(progress[0] + mark.position, progress[1]) >> 20, progress[1] >> 20
                     )
-            self._save(provider, path, mark, max(status.st_size, mark.position), changed_at)
+            self._save(provider, path, mark, status.st_size, changed_at)
         return added
 
     def _save(self, provider: Provider, path: str, mark: Bookmark, size: int, changed_at: str) -> None:
@@ -261,6 +290,23 @@ class Follower:
             for row in gone if apply else ():
                 self.db.run("DELETE FROM transcripts WHERE path = ?", tuple(row))
         return len(gone)
+
+
+def left_unread(provider: Provider, bookmark: Row) -> str:
+    """What of a file could not be read and why, or ""."""
+    notes, damaged = json.loads(bookmark["notes"]), bookmark["damaged"]
+    undecodable = notes.get("undecodable", 0)
+    is_cut = notes.get("unfinished") and bookmark["changed_at"] < timestamp(-_SETTLED)
+    resave = "Save the file as UTF-8, and import again."
+    if notes.get("has_rows") is False and (damaged or is_cut):
+        return f"Not read: it is not UTF-8. {resave}" if undecodable else "Not read: it is not JSON Lines."
+    cause = f"not rows of {provider.title}, or over {MAX_LINE >> 20} MiB"
+    sentences = (
+        undecodable and f"Lines left out (not UTF-8): {undecodable}. {resave}",
+        is_cut and "Its last line is cut off.",
+        damaged > undecodable and f"Lines left out ({cause}): {damaged - undecodable}.",
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _changed_at(status: os.stat_result) -> str:

@@ -12,6 +12,7 @@ from io import BufferedReader
 
 from ..hosts.events import Event
 from ..hosts.provider import UNREADABLE_ROW, ContextReader, Provider
+from ..hosts.tails import checksum_before
 from ..memory.context import Context
 from ..system.hints import Any
 
@@ -118,10 +119,10 @@ class _Trail:
         if not os.path.isfile(self.path):
             return False
         with contextlib.suppress(OSError), open(self.path, "rb") as file:
-            if self.source != self.path or self.tail != _tail(file, self.position):
+            if self.source != self.path or self.tail != checksum_before(file, self.position):
                 self._start_over()
             finished = self._read(file, self.provider.context_reader())
-            self.tail = _tail(file, self.position)
+            self.tail = checksum_before(file, self.position)
             return finished
         return False
 
@@ -184,9 +185,3 @@ def _read_by_model(scope: News) -> News:
 def _text_scope(context: Context, text: str) -> str:
     data = text.strip().encode(errors="replace")
     return f"text/{context.caller.agent}/{len(data)}/{zlib.crc32(data)}"
-
-
-def _tail(file: BufferedReader, position: int) -> int:
-    """A checksum of what comes just before `position`, which shows a rewritten file."""
-    file.seek(max(0, position - 512))
-    return zlib.crc32(file.read(min(position, 512)))

@@ -6,7 +6,7 @@ from ..memory import uncued
 from ..memory.context import Context
 from ..system.settings import CAPTURE, RECALL
 from ..text.framing import inert
-from . import holding, recalling, telling
+from . import holding, recalling, telling, unfinished
 from .packet import MARK, Packet
 
 RELAYED = 700
@@ -39,6 +39,7 @@ def on_start(context: Context, provider: Provider, event: Event) -> Reply:
 
 def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     whole, event = event.prompt, event._replace(prompt="" if event.machine else provider.typed(event.prompt))
+    unfinished.begin(context, provider, event)
     packet = Packet(context, provider, event)
     if packet.held.get("folder") != context.workspace:
         packet.news["folder"] = context.workspace
@@ -75,5 +76,6 @@ def catch_up(packet: Packet) -> None:
 def on_stop(context: Context, provider: Provider, event: Event) -> Reply:
     holding.held(context, provider, event)  # Reads the turn's rows now, so that the next prompt need not.
     context.plugins.call("memoryguard_on_stop", context=context, event=event)
+    unfinished.end(context, provider, event)
     shown = telling.due(context, provider.watcher(event))
     return Reply(notice=shown.text, sent=shown.done)

@@ -196,6 +196,10 @@ class View:
                 sums[number] += weight
         return self._by_length(sums, lengths)
 
+    def holding(self, terms: Collection[str]) -> set[int]:
+        """Every entry in view that holds any of the terms."""
+        return self._numbers() & set().union(*map(json.loads, self._holders(terms).values()))
+
     def _holders(self, terms: Collection[str]) -> dict[str, str]:
         """The entries that hold each term, in view or not, as JSON and in order."""
         whole = [term for term in terms if not term.endswith(BEGINNING)]
@@ -245,6 +249,12 @@ class View:
 
 def best_match(texts: Sequence[str], weights: Mapping[str, float]) -> int:
     """The position of the text that an index of just these would rank first, or 0 if none matches."""
+    scores = scores_among(texts, weights)
+    return scores.index(max(scores))
+
+
+def scores_among(texts: Sequence[str], weights: Mapping[str, float]) -> list[float]:
+    """Each text's score in an index of just these, which is kept nowhere."""
     from ..text.terms import distinct_terms
 
     scores = [0.0] * len(texts)
@@ -253,10 +263,14 @@ def best_match(texts: Sequence[str], weights: Mapping[str, float]) -> int:
         entries = (" ".join(set.union(*distinct_terms(text))) for text in texts)
         db.executemany("INSERT INTO texts (rowid, terms) VALUES (?, ?)", enumerate(entries))
         for term, weight in weights.items():
-            holders = db.execute("SELECT rowid FROM texts(?)", (_quoted(term),)).fetchall()
+            if term.endswith(BEGINNING):
+                query, wanted = "SELECT rowid FROM texts WHERE instr(' ' || terms, ?)", f" {term[:-1]}"
+            else:
+                query, wanted = "SELECT rowid FROM texts(?)", _quoted(term)
+            holders = db.execute(query, (wanted,)).fetchall()
             for (at,) in holders:
                 scores[at] += weight * _rarity(len(holders), len(texts))
-    return scores.index(max(scores))
+    return scores
 
 
 def _rarity(count: int, among: float) -> float:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from memoryguard_hooks import Context, Provider, Step, Turn
 from memoryguard_hooks.hosts.steps import skimmed
-from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes
+from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, open_transcript
 from memoryguard_hooks.memory import checkouts
 from memoryguard_hooks.memory.checkouts import Checkout
 from memoryguard_hooks.storage.runtime import DAY
@@ -190,7 +190,7 @@ def _held_here(context: Context) -> Iterator[tuple[str, _File]]:
 def _opening(provider: Provider, path: str) -> Notes:
     """The notes on a file, from as few lines as tell where it was held."""
     notes = first_notes(path)
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError), open_transcript(path) as file:
         for _ in range(_OPENING_LINES):
             if "folder" in notes or not (line := file.readline(MAX_LINE)):
                 break
@@ -201,8 +201,8 @@ def _opening(provider: Provider, path: str) -> Notes:
 def _last_folder(file: _File) -> str:
     """Where a conversation was at its end, if its rows say."""
     notes = first_notes(file.path)
-    with suppress(OSError), open(file.path, "rb") as opened:
-        opened.seek(max(0, size(file.path) - _CLOSING_BYTES))
+    with suppress(OSError), open_transcript(file.path) as opened:
+        opened.seek(max(0, opened.seek(0, os.SEEK_END) - _CLOSING_BYTES))
         for line in opened.readlines()[: -_OPENING_LINES - 1 : -1]:
             if "folder" not in notes:
                 _meanings(file.host, io.BytesIO(line), notes)
@@ -215,8 +215,9 @@ def read(
     """A file's notes, and its turns and steps but for those that were taken back."""
     notes, steps = first_notes(path), provider.step_reader()
     found: list[Turn | Step] = []
-    with suppress(OSError), open(path, "rb", buffering=2**20) as file:
-        end = os.path.getsize(path) if end is None else end
+    with suppress(OSError), open_transcript(path) as file:
+        end = file.seek(0, os.SEEK_END) if end is None else end
+        file.seek(0)
         for each in _meanings(
             provider, skimmed(file, steps.sort, end) if steps and steps.sort else file, notes
         ):

@@ -232,7 +232,8 @@ def memoryguard_readable(
 def memoryguard_on_handoff(context: Context, provider: Provider, path: str, folder: str) -> None:
     # A conversation that was cut off fired no stop. Once it is shown, it must be there to read or delete.
     with _archive(context) as archive, archive.db.impatient():
-        archive.follow(provider, [path], folder)
+        if not archive.was_declined(path):
+            archive.follow(provider, [path], folder)
 
 
 @hookimpl

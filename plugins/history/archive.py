@@ -1,18 +1,19 @@
 """The history file, and taking turns into it. Stop hooks import this module."""
 
 import json
+import os
 from collections.abc import Iterable
 from functools import cached_property
 
 from memoryguard_hooks import Database, Event, Provider, Turn, text_index
 from memoryguard_hooks.governance.screen import without_secrets
 from memoryguard_hooks.hosts.transcripts import OWN_MARK, Meaning
-from memoryguard_hooks.lifecycle.following import Follower
+from memoryguard_hooks.lifecycle.following import HOOK_BYTES, Follower
 from memoryguard_hooks.storage.runtime import DAY
-from memoryguard_hooks.storage.tables import Row, add_new, new_id, timestamp
+from memoryguard_hooks.storage.tables import Row, add_new, new_id, time_of, timestamp
 from memoryguard_hooks.system.hints import Any
 
-from . import RETENTION, dating
+from . import RETENTION, dating, forks
 from .clock import Clock, shifted
 from .spells import Spells
 from .switchboard import Switchboard
@@ -21,6 +22,8 @@ INDEX = "turn_index"
 MAX_CHARACTERS = 200_000
 # The text that a hook masks and indexes by itself.
 HOOK_CHARACTERS = 8_000
+# Cursor's transcripts hold 0.1.0's reminder at a stop as if the user had typed it.
+_REMINDER = f"{OWN_MARK} The user seemed to ask for something lasting, and nothing was saved."
 _LONGEST_WORD = 2_000
 _WORD_CHARACTERS = bytes(range(33, 127)).decode()
 
@@ -63,6 +66,11 @@ MIGRATIONS = [
         # The conversations whose turn may have been running when a memory that they knew was purged.
         "CREATE TABLE purges (session_id TEXT PRIMARY KEY, at TEXT NOT NULL)",
         "ALTER TABLE turns ADD COLUMN scripted INTEGER NOT NULL DEFAULT 0",
+        *forks.SCHEMA,
+        # What was left of these, such as lines that end in CR, may be readable now.
+        "UPDATE transcripts SET size = -1 WHERE position < size",
+        # When the user declined to have past conversations archived.
+        "CREATE TABLE refusals (at TEXT NOT NULL)",
     ),
 ]
 
@@ -97,7 +105,7 @@ def archivable(provider: Provider, found: Iterable[Meaning]) -> dict[str, Turn]:
         f"{provider.name}:{each.key}": each
         for each in found
         if isinstance(each, Turn) and each.text.strip()
-        if each.role == "assistant" or not each.text.lstrip().startswith(OWN_MARK)
+        if each.role == "assistant" or not each.text.lstrip().startswith(_REMINDER)
     }
 
 
@@ -119,6 +127,10 @@ class Archive(Follower):
     def switches(self) -> Switchboard:
         return Switchboard(self)
 
+    @cached_property
+    def _read_first(self) -> set[str]:
+        return set()
+
     def note_switch(self) -> None:
         """The user has just changed a setting or a group: what was said until now goes by the old state."""
         self.switches.note_settings(timestamp())
@@ -129,9 +141,22 @@ class Archive(Follower):
     def spells(self, provider: Provider, folder: str) -> Spells:
         return Spells(self.clock, *self.groups_of(provider), *self.switches.changes(folder))
 
-    def wants(self, provider: Provider, folder: str) -> bool:
+    def objection(self, provider: Provider, folder: str) -> str:
         self.switches.note_edits()
-        return self.switches.is_on(folder) and super().wants(provider, folder)
+        if not self.switches.is_on(folder):
+            return "archiving is off in their project" if self.switches.is_on("") else "archiving is off"
+        return super().objection(provider, folder)
+
+    def was_declined(self, path: str) -> bool:
+        """Whether a transcript is among the past ones that the user chose not to have archived."""
+        at = self.db.value("SELECT max(at) FROM refusals") if self.exists else ""
+        return bool(at) and not self._row(path) and time_of(os.path.getmtime(path)) <= at
+
+    def read_first(self, provider: Provider, path: str) -> None:
+        """Archive the file that another continues, so that its turns are numbered before the other's."""
+        if path not in self._read_first and self.is_behind(path) and not self.was_declined(path):
+            self._read_first.add(path)
+            self._read(provider, path, "")
 
     def takes(self, session_id: str) -> bool:
         """Whether what is said now in this conversation is kept."""
@@ -140,7 +165,9 @@ class Archive(Follower):
             self.exists and self.db.value(closed, (session_id,))
         )
 
-    def is_light(self, provider: Provider, found: list[Meaning]) -> bool:
+    def is_light(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> bool:
+        if "base" in notes and (notes["base"][1] > HOOK_BYTES or self.is_behind(notes["base"][0])):
+            return False
         turns = [each for each in found if isinstance(each, Turn)]
         if not all(turn.at for turn in turns) and dating.is_due(self, provider):
             return False
@@ -163,6 +190,8 @@ class Archive(Follower):
             self.hand_over("history_expire")
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
+        if "base" in notes:
+            forks.note_base(self, provider, notes)
         turns = archivable(provider, found)
         if turns:
             self._keep_out_purged(provider, notes, turns)
@@ -175,7 +204,7 @@ class Archive(Follower):
         if not (purged_at := self.db.value("SELECT at FROM purges WHERE session_id = ?", (name,))):
             return
         with self.db.transaction():
-            known = self._holders(list(turns))
+            known = self.holders(list(turns))
             for key, turn in ((key, turn) for key, turn in turns.items() if key not in known):
                 if follows_purge(turn, notes, purged_at):
                     self.db.run("DELETE FROM purges WHERE session_id = ?", (name,))
@@ -202,10 +231,8 @@ class Archive(Follower):
 
     def _keep_in(self, group: str, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> int:
         session_id = self._session_id(f"{provider.name}:{notes['session']}", group)
-        holders = self._holders(list(turns))
-        for other in holders.values():
-            if other and other.partition("@")[0] != session_id.partition("@")[0]:
-                notes["continues"] = other
+        holders = self.holders(list(turns))
+        forks.note_shared(self.db, session_id.partition("@")[0], notes, holders)
         # Masking is the slow part, so it comes before the lock.
         fresh = {key: (turn, self._cleaned(turn.text)) for key, turn in turns.items() if key not in holders}
         if not fresh:
@@ -228,7 +255,7 @@ class Archive(Follower):
         """Add the turns that are new here, of a conversation in another archive. Returns how many."""
         db, cutoff = self.db, self.cutoff()
         with db.transaction():
-            known = self._holders([turn["key"] for turn in turns])
+            known = self.holders([turn["key"] for turn in turns])
             fresh = [turn for turn in turns if turn["key"] not in known and turn["at"] >= cutoff]
             if not fresh and session["status"] != "deleted":
                 return 0
@@ -252,7 +279,7 @@ class Archive(Follower):
         query = "SELECT 1 FROM sessions WHERE session_id = ? AND share_group_id != ? AND status != 'deleted'"
         return f"{name}@{group}" if self.db.value(query, (name, group)) else name
 
-    def _holders(self, keys: list[str]) -> dict[str, str | None]:
+    def holders(self, keys: list[str]) -> dict[str, str | None]:
         """The session of each key that is known, or None for an erased one."""
         rows = self.db.run(
             """SELECT key, session_id FROM turns WHERE key IN (SELECT value FROM json_each(:keys))

@@ -43,6 +43,7 @@ def history_search(
     query: Name,
     provider: Name | None = None,
     project: Name | None = None,
+    status: Literal["active", "hidden"] = "active",
     limit: Few = 10,
     offset: Offset = 0,
 ) -> Row:
@@ -51,7 +52,7 @@ def history_search(
     Then see the turns around one with history_timeline, and read it whole with history_read.
     """
     with opened(context, project) as reader:
-        return reader.search(query, provider, limit, offset)
+        return reader.search(query, provider, status, limit, offset)
 
 
 @operation("history", words="conversation around before after 历史 时间线 上下文")

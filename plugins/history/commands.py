@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from memoryguard_hooks import Context, command, show
-from memoryguard_hooks.cli.output import table
+from memoryguard_hooks.cli.output import printable, table
 from memoryguard_hooks.cli.tasks import run_with_progress
 from memoryguard_hooks.operations.arguments import more_hint, pages
 from memoryguard_hooks.storage.tables import Row
@@ -33,7 +33,7 @@ def import_(context: Context, paths: tuple[str, ...], **options: Any) -> None:
         done,
         *(f"{each['path']}: {each['error']}" for each in done["problems"]),
         f"Turns added: {done['added']:,}. Files read: {done['read']:,}, unchanged: {done['unchanged']:,}.",
-        f"Skipped, since archiving is off there: {done['skipped']:,}." if done["skipped"] else "",
+        *done["why_skipped"],
         *(
             f"{name} has no readable transcripts: only its hooks archive turns."
             for name in done["unsupported"]
@@ -74,6 +74,14 @@ def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
     show(found, listing, more_hint(found), "Next: memoryguard history timeline --turn ID" if rows else "")
 
 
+def _shared(session: Row) -> list[str]:
+    return [f"A fork: {e['turns']} earlier turns are under {e['session_id']}." for e in session["shares"]]
+
+
+def _kept(forks: list[Row]) -> list[str]:
+    return [f"{e['turns']} turns stay with the fork {e['session_id']}, which has them too." for e in forks]
+
+
 @command("timeline")
 @_session
 @_turn
@@ -85,7 +93,7 @@ def timeline(context: Context, **options: Any) -> None:
     rows = [(each["turn_id"], local(each["at"]), each["role"], each["excerpt"]) for each in found["items"]]
     listing = table(("Turn", "When", "Role", "Excerpt"), rows, "No turns there.")
     heading = f"{found['session']['session_id']}, {found['total']} turns"
-    show(found, heading, listing, "" if options["turn_id"] else more_hint(found))
+    show(found, heading, *_shared(found["session"]), listing, "" if options["turn_id"] else more_hint(found))
 
 
 @command("read")
@@ -100,7 +108,7 @@ def read(context: Context, **options: Any) -> None:
     where = ", ".join(found["session"]["originals"]) or "the host's own chat history, if it still has it"
     has_masks = any("[masked: " in each["text"] for each in found["items"])
     original = f"What is masked here is whole in {where}." if has_masks else ""
-    show(found, *turns, original, "" if options["turn_id"] else more_hint(found))
+    show(found, *_shared(found["session"]), *turns, original, "" if options["turn_id"] else more_hint(found))
 
 
 @command("export")
@@ -150,13 +158,14 @@ def delete(context: Context, session_id: str, yes: bool) -> None:
             raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
         groups = f", in {len(session['parts'])} groups" if len(session["parts"]) > 1 else ""
         question = f"Erase the {session['turns_in_all']} turns of {session['session_id']!a}{groups}?"
-        click.confirm(question, abort=True, err=True)
+        click.confirm(" ".join([*map(printable, _kept(session["forks"])), question]), abort=True, err=True)
     seen = None if yes else session["turns_in_all"]
     done = context.call("history_delete", session_id=session["session_id"], expected_turns=seen)
     kept = ", ".join(done.get("memories", ()))
     show(
         done,
         f"Erased {done['session_id']}. No import brings it back; the host's own transcript stays.",
+        *_kept(done.get("forks", [])),
         f"Memories taken from it stay: {kept}. `memoryguard memory purge` erases one." if kept else "",
         *(f"Its text may remain in {each}" for each in done.get("may_remain_in", ())),
     )

@@ -55,7 +55,8 @@ def _turns_since(archive: Archive, provider: Provider, census: str) -> Iterator[
     for path in provider.transcripts():
         with suppress(OSError):  # An import names such a file.
             if not _is_older(os.path.getmtime(path), census):
-                yield from ((each, at) for each, at in archive.peek(provider, path) if isinstance(each, Turn))
+                found = archive.peek(provider, path)
+                yield from ((each, notes["changed_at"]) for each, notes in found if isinstance(each, Turn))
 
 
 def spans(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from memoryguard_hooks.memory import deliveries
 from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 
+from . import forks
 from .archive import INDEX, Archive, first_part, label, recount
 
 PURGED = "[purged]"
@@ -43,6 +45,7 @@ def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
         (first_part(session), session["provider"], session["share_group_id"], session["project_ref"]),
     )
     ids = [first_part(session), *(part["session_id"] for part in parts)]
+    kept = kept_by_forks(archive.db, ids)
     left = erase(archive, ids)
     extracted = archive.context.db.run(
         """SELECT memory_id FROM memories
@@ -50,10 +53,38 @@ def delete(archive: Archive, session: Row, parts: list[Row]) -> Row:
         (json.dumps(ids),),
     )
     remains = {
+        "forks": kept,
         "memories": [row[0] for row in extracted],
         "may_remain_in": [f"{path}, which is in use or could not be written." for path in left],
     }
     return {name: found for name, found in remains.items() if found}
+
+
+def kept_by_forks(db: Database, session_ids: list[str]) -> list[Row]:
+    """The conversations that would keep some of these sessions' turns, with how many."""
+    counts = Counter(turn["heir"] for turn in forks.heirs(db, session_ids))
+    return [{"session_id": heir, "turns": count} for heir, count in counts.items()]
+
+
+def _hand_down(db: Database, session_ids: list[str]) -> None:
+    """Give each fork the turns that it shares with these sessions. A turn stays in its group."""
+    changed = set()
+    for turn in forks.heirs(db, session_ids):
+        query = """SELECT * FROM sessions WHERE share_group_id = :share_group_id AND status != 'deleted'
+            AND session_id IN (:conversation, :conversation || '@' || :share_group_id)"""
+        new = """INSERT OR REPLACE INTO sessions (session_id, provider, share_group_id, project_ref, status)
+            SELECT :conversation || '@' || :share_group_id, provider, :share_group_id, project_ref, status
+            FROM sessions WHERE session_id = :heir RETURNING *"""
+        heir = dict((db.run(query, turn) or db.run(new, turn))[0])
+        db.run("UPDATE turns SET session_id = ? WHERE turn_id = ?", (heir["session_id"], turn["turn_id"]))
+        text_index.remove(db, INDEX, turn["turn_id"])
+        if heir["status"] == "active":
+            text_index.add(db, INDEX, [(turn["turn_id"], turn["text"])], label(heir))
+        changed.add((turn["holder"], heir["session_id"]))
+    for holder, heir_id in changed:
+        db.run("UPDATE sessions SET continues = nullif(?, session_id) WHERE continues = ?", (heir_id, holder))
+        recount(db, holder)
+        recount(db, heir_id)
 
 
 def erase(archive: Archive, session_ids: list[str]) -> list[str]:
@@ -63,6 +94,7 @@ def erase(archive: Archive, session_ids: list[str]) -> list[str]:
     chosen, ids = "session_id IN (SELECT value FROM json_each(?))", json.dumps(session_ids)
 
     def change(db: Database) -> bool:
+        _hand_down(db, session_ids)
         db.run(f"INSERT OR IGNORE INTO erased SELECT key FROM turns WHERE {chosen}", (ids,))
         db.run(f"UPDATE sessions SET status = 'deleted' WHERE {chosen}", (ids,))
         return _drop_turns(db, chosen, ids)
@@ -134,6 +166,7 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
     counts = {"hidden conversations": len(hidden), "expired turns": overdue(archive)}
     if apply:
         expire(archive)
+        archive.db.run("DELETE FROM shared WHERE key IN (SELECT key FROM erased)")
         if hidden:
             erase(archive, hidden)
     return counts | {"history bookmarks of deleted transcripts": archive.forget_gone(apply)}

@@ -5,6 +5,7 @@ from functools import partial
 
 from memoryguard_hooks import Context, Offer, Taken, Tally
 from memoryguard_hooks.cli.tasks import run_in_turn
+from memoryguard_hooks.storage.tables import timestamp
 from memoryguard_hooks.system.home import size
 
 from . import ARCHIVE, BY_PROJECT
@@ -24,7 +25,18 @@ def offer(context: Context) -> Offer:
     found = ", ".join(f"{count:,} of {title}" for title, count in by_host.items())
     megabytes = max(size(*(path for _, path in new)) / 1e6, 0.1)
     question = "Archive past conversations on this machine, with secrets masked, for agents to search?"
-    return Offer(_TITLE, f"{found} ({megabytes:,.1f} MB)", question, partial(_take, context))
+    return Offer(
+        _TITLE,
+        f"{found} ({megabytes:,.1f} MB)",
+        question,
+        partial(_take, context),
+        decline=partial(_decline, context),
+    )
+
+
+def _decline(context: Context) -> None:
+    with Archive(context) as archive:
+        archive.db.run("INSERT INTO refusals VALUES (?)", (timestamp(),))
 
 
 def _take(context: Context) -> Taken:
@@ -34,7 +46,7 @@ def _take(context: Context) -> Taken:
         f"Turns archived: {done['added']:,}.",
         [f"{each['path']}: {each['error']}" for each in done["problems"]]
         + [f"Parts of {unnamed:,} more files."] * bool(unnamed),
-        [f"Files left out, since archiving is off there: {done['skipped']:,}."] * bool(done["skipped"]),
+        done["why_skipped"],
     )
 
 

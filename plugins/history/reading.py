@@ -129,6 +129,7 @@ class Reader:
 
     def detailed(self, session: Row) -> Row:
         """The user also learns of its parts in other groups, and where the host keeps it unmasked."""
+        session = session | {"shares": self._shares(session)}
         if self.group:
             return self.described(session)
         parts = self.parts(session)
@@ -138,9 +139,21 @@ class Reader:
         )
         return self.described(session) | {
             "parts": parts,
+            "forks": erasing.kept_by_forks(self.db, [part["session_id"] for part in parts]),
             "turns_in_all": sum(part["turns"] for part in parts),
             "originals": [row[0].decode(errors="replace") for row in files if os.path.exists(row[0])],
         }
+
+    def _shares(self, session: Row) -> list[Row]:
+        """The conversations that hold this one's first turns, as after a fork, and how many."""
+        where, values = self._scope()
+        rows = self.db.run(
+            f"""SELECT session_id, count(*) AS turns FROM shared JOIN turns USING (key)
+            JOIN sessions USING (session_id) WHERE conversation = :id AND {where}
+            AND session_id NOT IN (:id, :id || '@' || share_group_id) GROUP BY 1 ORDER BY min(turn_id)""",
+            values | {"id": first_part(session)},
+        )
+        return list(map(dict, rows))
 
     def parts(self, session: Row) -> list[Row]:
         """The conversation in each group that it went through."""
@@ -176,31 +189,51 @@ class Reader:
         query = "SELECT count(*) FROM turns WHERE session_id = ? AND turn_id < ?"
         return int(self.db.value(query, (session["session_id"], turn_id)))
 
-    def search(self, text: str, provider: str | None, limit: int, offset: int) -> Row:
+    def search(self, text: str, provider: str | None, status: str, limit: int, offset: int) -> Row:
+        catch_up(self.context, self.db, INDEXES)
+        weights = parse_query(text, beginnings=self.context.caller.operator).weights
+        faint = _FAINT * max(weights.values(), default=0)
+        weights = {term: weight for term, weight in weights.items() if weight > faint}
+        scores = self._visible(weights, provider) if status == "active" else self._hidden(weights, provider)
+        # An agent gets the best, and the user can page to the last.
+        total = min(len(scores), MAX_MATCHES) if self.group else len(scores)
+        best = heapq.nlargest(min(total, offset + limit), scores, key=lambda number: (scores[number], number))
+        words = [word for term in sorted(weights, key=lambda term: -weights[term]) for word in term.split()]
+        query = """SELECT turn_id, session_id, provider, project_ref, at, role, text AS excerpt
+            FROM turns JOIN sessions USING (session_id) WHERE turn_id = ?"""
+        hits = [
+            self._hit(row, words)
+            for number in best[offset:]
+            for row in map(dict, self.db.run(query, (number,)))
+        ]
+        return paged(hits, total, offset)
+
+    def _hit(self, row: Row, words: list[str]) -> Row:
+        hit = row | self.projects.describe(row["project_ref"])
+        place = {} if self.group else {"position": max(0, _find(row["excerpt"], words))}
+        return hit | place | {"excerpt": self.excerpt(row["excerpt"], EXCERPT, words)}
+
+    def _visible(self, weights: dict[str, float], provider: str | None) -> dict[int, float]:
         def wanted(label: str) -> bool:
             project, group, host = json.loads(label)
             in_project = self.project_ids is None or project in self.project_ids
             return in_project and self.group in (None, group) and provider in (None, host)
 
-        catch_up(self.context, self.db, INDEXES)
-        weights = parse_query(text, beginnings=self.context.caller.operator).weights
-        faint = _FAINT * max(weights.values(), default=0)
-        weights = {term: weight for term, weight in weights.items() if weight > faint}
-        scores = self._scores(text_index.View(self.db, INDEX, wanted), weights)
-        best = heapq.nlargest(MAX_MATCHES, scores, key=lambda number: (scores[number], number))
-        words = [word for term in sorted(weights, key=lambda term: -weights[term]) for word in term.split()]
-        items = [
-            dict(row)
-            | self.projects.describe(row["project_ref"])
-            | {"excerpt": self.excerpt(row["excerpt"], EXCERPT, words)}
-            for number in best[offset : offset + limit]
-            for row in self.db.run(
-                """SELECT turn_id, session_id, provider, project_ref, at, role, text AS excerpt
-                FROM turns JOIN sessions USING (session_id) WHERE turn_id = ?""",
-                (number,),
-            )
-        ]
-        return paged(items, len(best), offset)
+        view = text_index.View(self.db, INDEX, wanted)
+        # Of a common word's turns only some are scored. The others follow, latest first.
+        others = {} if self.group else dict.fromkeys(view.holding(weights), 0.0)
+        return others | self._scores(view, weights)
+
+    def _hidden(self, weights: dict[str, float], provider: str | None) -> dict[int, float]:
+        """Hidden turns are not in the index, and only the user's scope has any."""
+        where, values = self._scope()
+        turns = self.db.run(
+            f"""SELECT turn_id, text FROM sessions CROSS JOIN turns USING (session_id)
+            WHERE {where} AND status = 'hidden' AND coalesce(:provider, provider) = provider""",
+            values | {"provider": provider},
+        )
+        scores = text_index.scores_among([turn["text"] for turn in turns], weights)
+        return {turn["turn_id"]: score for turn, score in zip(turns, scores, strict=True) if score}
 
     def _scores(self, view: text_index.View, weights: dict[str, float]) -> dict[int, float]:
         """A turn may be older than the detector for a number in it. No agent's search may confirm that."""
@@ -243,7 +276,11 @@ class Reader:
 def _excerpt(text: str, size: int, words: list[str] | None) -> str:
     """One line of the text, from just before the first of `words` that it holds."""
     text = " ".join(text.split())
-    # Without their last letters, most words also find their other forms.
-    cues = [word[: max(4, len(word) - 3)].removesuffix(text_index.BEGINNING) for word in words or ()]
-    start = max(0, min(letters.find(text, cues) - size // 4, len(text) - size))
+    start = max(0, min(_find(text, words or []) - size // 4, len(text) - size))
     return f"{'…' if start else ''}{text[start : start + size]}{'…' if len(text) > start + size else ''}"
+
+
+def _find(text: str, words: list[str]) -> int:
+    # Without their last letters, most words also find their other forms.
+    cues = [word[: max(4, len(word) - 3)].removesuffix(text_index.BEGINNING) for word in words]
+    return letters.find(text, cues)

@@ -31,6 +31,9 @@ def merge(restoring: Restoring) -> dict[str, int]:
         for session in map(dict, theirs.db.run("SELECT * FROM sessions ORDER BY started_at")):
             turns = theirs.db.run("SELECT * FROM turns WHERE session_id = :session_id ORDER BY 1", session)
             added += ours.take_over(session, list(map(dict, turns)))
+        with ours.db.transaction():
+            for row in theirs.db.run("SELECT * FROM shared"):
+                ours.db.run("INSERT OR IGNORE INTO shared VALUES (?, ?)", tuple(row))
         with ours.db.transaction():  # So that no import brings back what was deleted there.
             for (key,) in theirs.db.run("SELECT key FROM erased"):
                 ours.db.run(

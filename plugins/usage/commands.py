@@ -41,6 +41,7 @@ def usage(context: Context, by: str, **options: Any) -> None:
         table((by.title(), *_COLUMNS.values(), "Coverage"), [*rows, _line("total", found["total"])], ""),
         *(f"{host['provider']}: {gap}" for host in found["by_host"] for gap in host["gaps"]),
         *(f"{each['path']}: {each['error']}" for each in read["problems"]),
+        *read["why_skipped"],
         found["estimates"],
         "" if found["on"] else "Measuring is off: `memoryguard config set usage.measure true` resumes it.",
     )

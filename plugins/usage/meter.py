@@ -23,7 +23,9 @@ MIGRATIONS = [
             provider TEXT, key TEXT, project_ref TEXT NOT NULL, at TEXT NOT NULL,
             session TEXT NOT NULL, bytes INTEGER NOT NULL, PRIMARY KEY (provider, key)
         ) WITHOUT ROWID""",
-    )
+    ),
+    # The readers have learnt of more tokens, and of more copies.
+    ("UPDATE transcripts SET size = -1, tail = -1",),
 ]
 # A reply's rows can be written while it streams, so the largest count is the final one.
 _LARGEST = ", ".join(f"{n} = coalesce(max({n}, excluded.{n}), {n}, excluded.{n})" for n in COUNTS)
@@ -36,8 +38,8 @@ class Meter(Follower):
     migrations = MIGRATIONS
     operation = "usage_import"
 
-    def wants(self, provider: Provider, folder: str) -> bool:
-        return bool(self.context.settings[MEASURE]) and super().wants(provider, folder)
+    def objection(self, provider: Provider, folder: str) -> str:
+        return super().objection(provider, folder) if self.context.settings[MEASURE] else "measuring is off"
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
         replies = [each for each in found if isinstance(each, Usage)]
@@ -47,6 +49,10 @@ class Meter(Follower):
         db, project = self.db, self.project_of(notes.get("folder", ""))
         session = ascii(notes["session"])
         with db.transaction():
+            if (root := notes.get("root", notes["session"])) != notes["session"]:
+                # They may have been counted under the fork's own name, before its ancestors were known.
+                for key in (notes["session"] + each.key.removeprefix(root) for each in replies):
+                    db.run("DELETE FROM replies WHERE provider = ? AND key = ?", (provider.name, key))
             known = "SELECT 1 FROM replies WHERE provider = ? AND key = ?"
             new = sum(not db.value(known, (provider.name, key)) for key in {each.key for each in replies})
             for key, at, *counts in replies:

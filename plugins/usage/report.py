@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from memoryguard_hooks import MemoryGuardError, Provider
+from memoryguard_hooks.lifecycle.following import left_unread
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
 
@@ -101,9 +102,9 @@ def _gaps(meter: Meter, host: Provider, since: str) -> list[str]:
     gaps = []
     if behind := sum(map(meter.is_behind, host.transcripts())):
         gaps.append(f"Transcripts not read to their end: {behind}. `memoryguard usage` reads them.")
-    query = "SELECT sum(damaged) FROM transcripts WHERE provider = ? AND date(changed_at, 'localtime') >= ?"
-    if damaged := meter.db.value(query, (host.name, since)):
-        gaps.append(f"Lines that could not be read: {damaged}.")
+    query = "SELECT * FROM transcripts WHERE provider = ? AND date(changed_at, 'localtime') >= ?"
+    if faulty := sum(bool(left_unread(host, dict(row))) for row in meter.db.run(query, (host.name, since))):
+        gaps.append(f"Transcripts with unreadable parts: {faulty}. `memoryguard usage` names them.")
     return gaps
 
 

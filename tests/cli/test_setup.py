@@ -8,6 +8,7 @@ import tomllib
 from contextlib import closing
 
 import pytest
+from handoff_support import cut_off_claude
 from native_support import OLD_PORT, claude_memory, codex_memory, files_under, months_of_notes, put
 from transcript_support import answered, append, archived, asked, claude_path, transcript
 
@@ -83,6 +84,15 @@ def test_a_no_is_a_no(lived_in):
     assert files_under(lived_in / ".claude") == before
     assert Actor().bodies() == ["Install packages with pnpm.", "The user likes tea."]
     assert cli("source", "list") == [] and archived(Actor()) == {}
+
+
+def test_a_hand_off_archives_no_past_conversation_after_a_no(lived_in):
+    cut_off_claude("past")
+    assert terminal("setup", typing=["n", "y", "y", "n", "n"]).code == 0
+    assert cli("handoff", "past")["session_id"] == "claude:past"
+    cut_off_claude("new")
+    assert cli("handoff", "new")["session_id"] == "claude:new"
+    assert list(archived(Actor())) == ["claude:new"]
 
 
 def test_nothing_changes_before_the_last_answer(lived_in):

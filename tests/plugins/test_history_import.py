@@ -37,6 +37,7 @@ from memoryguard_hooks.plugins.usage.meter import Meter
 from memoryguard_hooks.system.errors import recent_errors
 from support import Actor, Host, cli, data, fails, files_holding, repository, run, token
 
+REMINDER = "[MemoryGuard] The user seemed to ask for something lasting, and nothing was saved. Save it now."
 SAMPLE_TURNS = [
     "Create notes.txt and remember that releases ship on Fridays.",
     "I will write the file and store the fact.",
@@ -71,7 +72,6 @@ def test_only_a_persons_words_and_the_replies_are_kept(user):
         injected("[MemoryGuard] Notes"),
         asked([{"type": "text", "text": text} for text in blocks]),
         asked("<task-notification>done</task-notification>"),
-        asked("[MemoryGuard] Save it now."),
         asked("[Request interrupted by user]"),
         asked("Delegated errand", isSidechain=True),
         answered("Errand done", isSidechain=True),
@@ -128,7 +128,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_goes_on(user, monkeypatch):
     gone.symlink_to("nowhere")
     problems = {each["path"]: each["error"] for each in user.history_import()["problems"]}
     assert problems[str(gone)].startswith("No such file")
-    assert problems[str(good)].endswith(": 6.")
+    assert re.findall(r"\(not (UTF-8|rows).*?: (\d)", problems[str(good)]) == [("UTF-8", "1"), ("rows", "5")]
     assert archived(user) == {"claude:s1": ["One.", "Two.", "Three."]}
     assert user.history_read(session_id="s1")["items"][-1]["at"] == "2026-01-02T03:00:00.000Z"
     assert fails(user.history_import, paths=[str(good)]) == "invalid_argument"
@@ -164,7 +164,7 @@ def test_cursor_transcripts_find_their_project_by_its_slug(user, project, scratc
     folder = scratch_home / ".cursor" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project)).lstrip("-")
     prompt = said("user", "<timestamp>Monday</timestamp>\n<user_query>\nGo on.\n</user_query>")
     rows = [prompt, said("assistant", "Going."), {"type": "turn_ended"}, prompt]
-    ours = said("user", "<user_query>[MemoryGuard] Save it now.</user_query>")
+    ours = said("user", f"<user_query>{REMINDER}</user_query>")
     path = append(folder / "agent-transcripts" / "c1" / "c1.jsonl", lines(*rows, ours))
     user.history_import()
     user.provider_install(providers=["cursor"])
@@ -181,7 +181,7 @@ def test_trae_is_archived_from_its_events(user, scratch_home):
     trae, secret = Host("trae"), token()
     trae.prompt(f"Use {secret} here.")
     trae.stop(last_assistant_message="Used.")
-    trae.prompt("[MemoryGuard] Save it now.")
+    trae.prompt(REMINDER)
     assert archived(user) == {"trae:s1": ["Use [masked: GitHub token] here.", "Used."]}
     assert files_holding(secret) == []
     assert user.history_import()["unsupported"] == ["trae"]

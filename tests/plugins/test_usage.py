@@ -130,3 +130,46 @@ def test_each_plugin_works_without_the_other(user, claude):
     claude.stop(transcript_path=str(transcript("s1", answered("Three."))))
     assert user.usage_report()["total"]["replies"] == 2
     assert archived(user) == {"claude:s1": ["One.", "Two.", "Three."]}
+
+
+def test_a_line_of_forks_without_their_parents_first_lines_counts_once(user):
+    def counted(*numbers):
+        usages = [{"input_tokens": numbers[at], "output_tokens": numbers[at + 1]} for at in (0, 2)]
+        return codex_event(
+            "token_count", info={"total_token_usage": usages[0], "last_token_usage": usages[1]}
+        )
+
+    events = [counted(1000, 50, 1000, 50), counted(2500, 120, 1500, 70), counted(2900, 150, 400, 30)]
+    append(codex_path("a"), lines(codex_meta("a"), *events[:2]))
+    append(codex_path("b"), lines(codex_meta("b", forked_from_id="a"), *events))
+    assert by_host(user)["codex"] == [2900, 150, None, None, 3, "complete"]
+    append(codex_path("c"), lines(codex_meta("c", forked_from_id="b"), *events, counted(3000, 160, 100, 10)))
+    assert by_host(user)["codex"] == [3000, 160, None, None, 4, "complete"]
+    # What was counted twice, before a fork was known for one, is put right when it is read again.
+    append(codex_path("d"), lines(codex_meta("d"), *events))
+    assert by_host(user)["codex"][0] == 5900
+    codex_path("d").write_bytes(lines(codex_meta("d", forked_from_id="b"), *events))
+    assert by_host(user)["codex"][0] == 3000
+
+
+def test_an_advisors_tokens_count(user):
+    iterations = [
+        {"type": kind, "input_tokens": read, "output_tokens": written}
+        for kind, read, written in (("message", 10, 50), ("advisor_message", 9000, 700), ("message", 20, 150))
+    ]
+    transcript(
+        "s1", answered("Hi.", usage={"input_tokens": 30, "output_tokens": 200, "iterations": iterations})
+    )
+    assert by_host(user)["claude"] == [9030, 900, None, None, 1, "complete"]
+
+
+def test_a_subagents_reply_counts_once_from_its_progress_or_its_own_file(user):
+    reply = answered("Errand done.", isSidechain=True)
+    others = (
+        {"type": "agent_progress", "message": asked("Go.")},
+        {"type": "bash_progress", "message": "50%"},
+    )
+    transcript("s1", *({"type": "progress", "data": each} for each in ({"message": reply}, *others)))
+    assert by_host(user)["claude"] == [10, 2, None, None, 1, "complete"]
+    append(claude_path("s1/subagents/agent-1"), lines(reply))
+    assert by_host(user)["claude"] == [10, 2, None, None, 1, "complete"]

@@ -43,6 +43,11 @@ def cut_off():
     return {"cut_off": True}
 
 
+def rate_limited():
+    """The step at which the model refuses, and the host gives the turn up."""
+    return {"status": 429}
+
+
 def filling_the_context(step):
     """The step, reporting so many tokens that the host compacts before its next request."""
     return step | {"tokens": 990_000}
@@ -58,7 +63,7 @@ class Run:
         # The ids that the model gave its tool calls.
         self.calls = {"main": [], "subagent": []}
         self.stdout = self.stderr = ""
-        self.process, self.killed = None, False
+        self.process, self.killed, self.refused = None, False, False
 
     def bodies(self, role="main"):
         return [body for each, body in self.requests if each == role]
@@ -85,6 +90,9 @@ class Run:
         )
         if "cut_off" in step:
             return self.cut_off()
+        if "status" in step:
+            self.refused = True
+            return step["status"]
         events = self.reply(role, {"tokens": 100} | step, body)
         return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
@@ -112,7 +120,10 @@ class Run:
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                if not (stream := run.answer(self.path, body).encode()):
+                if isinstance(answer := run.answer(self.path, body), int):
+                    self.send_error(answer)
+                    return
+                if not (stream := answer.encode()):
                     return
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
@@ -169,7 +180,7 @@ class Rig:
             out.seek(0)
             err.seek(0)
             run.stdout, run.stderr = out.read().decode(), err.read().decode()
-        assert host.returncode == 0 or run.killed, run.stdout + run.stderr
+        assert host.returncode == 0 or run.killed or run.refused, run.stdout + run.stderr
         assert not any(run.scripts.values()), "The host ended before the script did."
         return run
 

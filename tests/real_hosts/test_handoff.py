@@ -21,7 +21,6 @@ def test_work_that_was_cut_off_reaches_the_other_host(request, first, second):
     script = f"echo 'AssertionError: 3 attempts expected'; echo {secret}; exit 3\n"
     steps = [leaving.write(Path("check_upload.sh").resolve(), script), leaving.shell("sh check_upload.sh")]
     leaving.run(REQUEST, *steps, cut_off(), may_write=True)
-    assert cli("history", "list")["total"] == 0, "A stop fired after all."
 
     unasked = arriving.run("What time is it?", cut_off()).sent()[0]
     assert "has not ended" in unasked

@@ -1,6 +1,6 @@
 """Real conversations, archived and measured by the hooks alone."""
 
-from real_hosts.rig import say
+from real_hosts.rig import rate_limited, say
 from transcript_support import archived
 
 from support import Actor, files_holding, token
@@ -45,3 +45,12 @@ def test_a_resume_and_a_fork_add_only_their_own_turns(host, monkeypatch):
         ["Forked.", "Same answer."],
     ]
     assert user.usage_report(provider=host.name)["total"]["input"] == 300
+    user.history_delete(session_id=session)
+    assert list(archived(user).values()) == [
+        ["First.", "One.", "Resumed.", "Same answer.", "Forked.", "Same answer."]
+    ]
+
+
+def test_a_first_turn_that_ends_on_a_rate_limit_is_archived(host):
+    host.run("Fix the uploader.", rate_limited())
+    assert list(archived(Actor()).values()) == [["Fix the uploader."]]

@@ -1,6 +1,6 @@
 """Argument types that several operations share, and the pages that `limit` and `offset` ask for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -49,6 +49,15 @@ def paged(items: list[Row], total: int, offset: int) -> Row:
     """A page whose items are already chosen."""
     end = offset + len(items)
     return {"items": items, "total": total, "next_offset": end if items and end < total else None}
+
+
+def nearest_page(listing: Callable[..., Row], limit: int, offset: int) -> Row:
+    """The page at `offset`, with that offset. If the list has shrunk to less, its last page."""
+    found = listing(limit=limit, offset=offset)
+    if offset and not found["items"]:
+        offset = max(0, found["total"] - 1) // limit * limit
+        found = listing(limit=limit, offset=offset)
+    return found | {"offset": offset}
 
 
 def pages(context: Context, operation: str, **arguments: object) -> Iterator[Row]:

@@ -1,17 +1,19 @@
 """The console's Lessons page."""
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.operations.arguments import nearest_page
 from memoryguard_hooks.storage.tables import Row
 
 LIMIT = 10
 
 
 def _view(context: Context, query: Any) -> Row:
-    paging = {"limit": LIMIT, "offset": query.number("offset")}
-    return {"found": context.call("lesson_list", all_projects=not context.project, **paging), "limit": LIMIT}
+    listing = partial(context.call, "lesson_list", all_projects=not context.project)
+    return {"found": nearest_page(listing, LIMIT, query.number("offset")), "limit": LIMIT}
 
 
 def _decide(context: Context, form: Any) -> Row:

@@ -57,6 +57,7 @@ bench: .venv/installed-dev
 	$(BENCH)/console.py
 	$(BENCH)/vault.py
 	$(BENCH)/portal.py
+	$(BENCH)/relay.py
 	$(BENCH)/sharing.py
 	$(BENCH)/sync_speed.py
 	$(BENCH)/sync_rounds.py --rounds=1000

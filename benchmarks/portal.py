@@ -33,25 +33,25 @@ def message(tool: str, arguments: dict[str, Any]) -> str:
 
 
 def data(answer: str) -> Any:
-    return json.loads(json.loads(answer)["result"]["content"][0]["text"])["data"]
+    envelope = json.loads(json.loads(answer)["result"]["content"][0]["text"])
+    if not envelope["ok"]:
+        raise RuntimeError(envelope["code"])
+    return envelope["data"]
 
 
 class Client:
     """One kept-alive connection, with a registration and a grant of its own."""
 
-    def __init__(self, url: str, operator_token: str) -> None:
-        self.connection = HTTPConnection(urlsplit(url).netloc, timeout=60)
-        self.id = json.loads(self.post("/register", json.dumps({"redirect_uris": [CALLBACK]}), JSON))[
-            "client_id"
-        ]
+    def __init__(self, url: str, allow: Callable[["Client", str], str]) -> None:
+        """`allow` plays the user at a consent page, and returns where that leads."""
+        self.connection = HTTPConnection(urlsplit(url).netloc, timeout=90)
+        registered = self.post("/register", json.dumps({"redirect_uris": [CALLBACK]}), JSON)
+        self.id = json.loads(registered)["client_id"]
         verifier = secrets.token_urlsafe(48)
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
         sent = self.form("/authorize", response_type="code", code_challenge=challenge, redirect_uri=CALLBACK)
-        page = f"/consent?{urlsplit(sent).query}"
-        hidden = dict(
-            re.findall(r'name="(ticket|exposure)" value="(.+?)"', self.form(page, token=operator_token))
-        )
-        (code,) = parse_qs(urlsplit(self.form(page, do="allow", scope=SCOPES, **hidden)).query)["code"]
+        page = "{0.path}?{0.query}".format(urlsplit(sent))
+        (code,) = parse_qs(urlsplit(allow(self, page)).query)["code"]
         self.collect(
             grant_type="authorization_code", code=code, code_verifier=verifier, redirect_uri=CALLBACK
         )
@@ -74,6 +74,15 @@ class Client:
     def call(self, tool: str, **arguments: object) -> Any:
         headers = JSON | {"Authorization": f"Bearer {self.tokens['access_token']}"}
         return data(self.post("/mcp", message(tool, arguments), headers))
+
+
+def local_client(url: str, operator_token: str) -> Client:
+    def allow(client: Client, page: str) -> str:
+        shown = client.form(page, token=operator_token)
+        hidden = dict(re.findall(r'name="(ticket|exposure)" value="(.+?)"', shown))
+        return client.form(page, do="allow", scope=SCOPES, **hidden)
+
+    return Client(url, allow)
 
 
 def timed(times: list[float], call: Callable[..., Any], *given: Any, **named: Any) -> Any:
@@ -155,7 +164,7 @@ def main() -> None:
                 started = json.loads(portal.stdout.readline())["data"]
 
                 def connect() -> Client:
-                    return Client(started["url"], started["operator_token"])
+                    return local_client(started["url"], started["operator_token"])
 
                 compare(connect(), queries * 3)
                 failures = crowd(connect, options.clients, queries[: options.rounds])

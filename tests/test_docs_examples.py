@@ -29,6 +29,7 @@ PLACEHOLDER = re.compile(r"[A-Z_]+(\.\.\.)?|\.\.\.")
 NEEDS = {
     "desktop": "a screen",
     "portal": "a client",
+    "relay serve": "a device",
     "semantic enable": "a model",
     "unattended": "a keyring",
     "knowledge import": "another memory server",
@@ -43,6 +44,7 @@ NEEDS = {
 }
 # What a person types at a command's prompts. The first that fits applies.
 TYPED = {
+    "relay account add": [PASSWORD, PASSWORD],
     "vault init": [PASSWORD, PASSWORD],
     "vault put work deploy-key": [PASSWORD, "A key.", "A key."],
     "vault move --help": [],

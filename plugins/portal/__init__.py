@@ -33,8 +33,9 @@ def memoryguard_operations() -> list[Operation]:
     from memoryguard_hooks.operations import declared_in
 
     from . import journal, operations, reading
+    from .relay import operations as device
 
-    return declared_in(journal, reading, operations)
+    return declared_in(journal, reading, operations, device)
 
 
 @hookimpl
@@ -43,8 +44,9 @@ def memoryguard_commands() -> list[click.Command]:
 
     from .commands import portal
     from .journal_commands import journal
+    from .relay.commands import relay
 
-    return help_section("Other clients", portal, journal)
+    return help_section("Other clients", portal, journal, relay)
 
 
 @hookimpl

@@ -10,6 +10,9 @@ from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import local
 
+from .operations import open_registration
+from .relay.commands import DEVICE_COMMANDS
+
 DEFAULT_PORT = 7341
 _NAME = "Client (self-declared)"
 
@@ -31,6 +34,16 @@ def _expose(context: Context, project: str | None, options: Row) -> tuple[Row, s
     return done, f"Exposed {done['project']} ({scopes}) until {local(done['expires_at'])}.{replaced}"
 
 
+def _relay_line(relay: Row | None) -> str:
+    if not relay:
+        return ""
+    owner = f", for the account {relay['account']}" if relay["account"] else ""
+    offer = f"{relay['project']} ({', '.join(relay['scopes'])}) until {local(relay['expires_at'])}"
+    return (
+        f"Relay {relay['relay']}: {relay['state']}. It is offered {offer}{owner}. {relay['problem']}".strip()
+    )
+
+
 @command("portal")
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
 @click.option("--expose", "project", metavar="PROJECT", help='Expose a project at once, such as ".".')
@@ -45,13 +58,15 @@ def serve(context: Context, port: int, project: str | None, **options: Any) -> N
     with Portal(context.home, port) as server:
         nothing = None, "Nothing is exposed yet. In a project's folder, run: memoryguard portal expose"
         exposure, line = _expose(context, project, options) if project else nothing
+        relay = open_registration(context).active()
         show(
             {"url": server.url, "operator_token": server.operator_token, "exposure": exposure},
             f"Address for clients: {server.url}",
             f"Operator token:      {server.operator_token}",
             f"Type the token into the consent page at {server.url.removesuffix('/mcp')}, and nowhere else.",
             line,
-            "Ctrl+C stops the portal, and ends every exposure and grant.",
+            f"Remote clients come through {relay['relay']}, until `portal pause`." if relay else "",
+            "Ctrl+C stops the portal, and ends every exposure and local grant.",
         )
         server.wait()
     click.echo("The portal has stopped, as its plugin was switched off.", err=True)
@@ -88,6 +103,7 @@ def status(context: Context) -> None:
     show(
         found,
         f"Running at {found['url']}" if found["url"] else "Not running. `memoryguard portal` starts it.",
+        _relay_line(found["relay"]),
         table(("Exposed", "Folder", "Group", "Until", "Scopes"), rows, "Nothing is exposed."),
         "\n" + table(("Scope", "Allows"), [(s["name"], s["description"]) for s in found["scopes"]], ""),
     )
@@ -119,7 +135,8 @@ def grants(context: Context, ended: bool) -> None:
 def revoke(context: Context, grant_id: str | None, everything: bool) -> None:
     """Cut a client off at once."""
     done = context.call("portal_revoke", grant_id=grant_id, all=everything)
-    show(done, f"Grants revoked: {done['revoked']}.")
+    paused = "The relay is paused too. Revoke its grants on its own page before you resume."
+    show(done, f"Grants revoked: {done['revoked']}.", paused if done.get("paused") else "")
 
 
 @command("clients")
@@ -156,7 +173,7 @@ def _serve_unless_asked_otherwise(**options: Any) -> None:
 
 portal = click.Group(
     "portal",
-    [expose, unexpose, status, grants, revoke, clients, forget, check],
+    [expose, unexpose, status, grants, revoke, clients, forget, check, *DEVICE_COMMANDS],
     invoke_without_command=True,
     callback=_serve_unless_asked_otherwise,
     params=serve.params,

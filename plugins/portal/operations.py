@@ -16,14 +16,21 @@ from .scopes import checked, offered
 
 if TYPE_CHECKING:
     from .access import Access
+    from .relay.registration import Registration
 
 MAX_MINUTES = 480
 
 
-def _access(context: Context) -> "Access":
+def open_access(context: Context) -> "Access":
     from .access import Access
 
     return Access(context.home)
+
+
+def open_registration(context: Context) -> "Registration":
+    from .relay.registration import Registration
+
+    return Registration(context.home)
 
 
 def _running(access: "Access") -> str:
@@ -69,7 +76,8 @@ def _place(context: Context, project: str | None) -> Row:
     return Projects(context).describe(reference) | {"folder": folder or ""}
 
 
-def _in_group(context: Context, place: Row, group: str | None) -> Row:
+def exposed_as(context: Context, project: str | None, group: str | None) -> Row:
+    place = _place(context, project)
     with context.elsewhere("") as outside:
         outside.choose_group(group or context.group)
         return place | {"share_group_id": outside.group}
@@ -77,13 +85,14 @@ def _in_group(context: Context, place: Row, group: str | None) -> Row:
 
 @operation("portal", operator=True)
 def portal_status(context: Context) -> Row:
-    """Give the running portal's address, what is exposed, the registered clients and the scopes."""
+    """Give the running portal's address, what is exposed, the clients, the scopes, and the relay."""
     scopes = [
         {"name": scope.name, "description": scope.description, "needs": list(scope.needs)}
         for scope in offered(context).values()
     ]
-    with _access(context) as access:
-        status = {"url": access.url(), "scopes": scopes}
+    with open_access(context) as access:
+        url = access.url()
+        status = {"url": url, "scopes": scopes, "relay": open_registration(context).status(bool(url))}
         with tolerated("store_missing", "store_corrupt"):  # What is open must be seen even then.
             access.end_if_linked(context, access.current("exposures"))
         return status | {table: access.current(table) for table in ("exposures", "clients")}
@@ -102,8 +111,8 @@ def portal_expose(
 ) -> Row:
     """Let clients ask for these scopes of a project. An earlier exposure of it ends, with its grants. With
     add, it takes the scopes on instead, and keeps its time, its group and its grants."""
-    known, place = offered(context), _in_group(context, _place(context, project), group)
-    with _access(context) as access:
+    known, place = offered(context), exposed_as(context, project, group)
+    with open_access(context) as access:
         _running(access)
         with _ending_only(access, expected_ids):
             if not (add and (earlier := access.one("exposures", "project_ref = ?", place["project_ref"]))):
@@ -120,7 +129,7 @@ def portal_unexpose(
     context: Context, *, project: str | None = None, expected_ids: list[str] | None = None
 ) -> Row:
     """End a project's exposure, and revoke all of its grants."""
-    with _access(context) as access:
+    with open_access(context) as access:
         access.url()
         exposures = access.current("exposures")
         # An id needs no store. Any other name takes in the projects that were linked to this one.
@@ -144,7 +153,7 @@ def portal_unexpose(
 @operation("portal", operator=True)
 def portal_grants(context: Context, *, ended: bool = False, limit: Limit = 200, offset: Offset = 0) -> Row:
     """List the live grants, the newest first; with ended, the latest that are over, and why."""
-    with _access(context) as access:
+    with open_access(context) as access:
         access.url()
         sql = "SELECT * FROM grants WHERE (ended_at NOT NULL) = ? ORDER BY ended_at DESC, rowid DESC"
         return page(access.select(sql, ended), limit, offset)
@@ -154,21 +163,23 @@ def portal_grants(context: Context, *, ended: bool = False, limit: Limit = 200, 
 def portal_revoke(
     context: Context, *, grant_id: str | None = None, all: bool = False, expected_ids: list[str] | None = None
 ) -> Row:
-    """Revoke one grant, or all of them. Requests in flight get no answer."""
+    """Revoke one grant, or all of them. Requests in flight get no answer. All also pauses the relay's."""
     if bool(grant_id) == all:
         raise MemoryGuardError("invalid_argument", "Name one grant or ask for all, but not both.")
-    with _access(context) as access, _ending_only(access, expected_ids):
+    with open_access(context) as access, _ending_only(access, expected_ids):
         if grant_id and not access.select("SELECT 1 FROM grants WHERE grant_id = ?", grant_id):
             raise MemoryGuardError(
                 "grant_not_found", "No grant has that id. See `memoryguard portal grants`."
             )
-        return {"revoked": access.revoke("You revoked it.", "(? OR grant_id = ?)", all, grant_id)}
+        done: Row = {"revoked": access.revoke("You revoked it.", "(? OR grant_id = ?)", all, grant_id)}
+    # A relay keeps its own grants, and whoever cuts everybody off means those too.
+    return done | context.call("portal_pause") if all and open_registration(context).active() else done
 
 
 @operation("portal", changes=True, operator=True)
 def portal_forget(context: Context, *, client_id: str, expected_ids: list[str] | None = None) -> Row:
     """Remove a client's registration, and revoke its grants."""
-    with _access(context) as access, _ending_only(access, expected_ids):
+    with open_access(context) as access, _ending_only(access, expected_ids):
         if not access.db.run("DELETE FROM clients WHERE client_id = ? RETURNING 1", (client_id,)):
             raise MemoryGuardError(
                 "client_not_found", "No client has that id. See `memoryguard portal clients`."
@@ -181,7 +192,7 @@ def portal_check(context: Context) -> Row:
     """Connect to the running portal with a grant that can only initialize and list tools, then revoke it."""
     from .check import check
 
-    with _access(context) as access:
+    with open_access(context) as access:
         url = _running(access)
         exposed = {name for exposure in access.current("exposures") for name in exposure["scopes"]}
         return check(access, url, {"scopes": sorted(exposed)})

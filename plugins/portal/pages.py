@@ -5,7 +5,7 @@ from typing import Any
 
 from memoryguard_hooks import Context
 from memoryguard_hooks.storage.tables import Row
-from memoryguard_hooks.text.times import clock
+from memoryguard_hooks.text.times import clock, local
 
 from .grants import latest_endings
 
@@ -29,6 +29,7 @@ def _connections(context: Context, query: Any) -> Row:
         "last": next((each for each in status["exposures"] if each["exposure_id"] == query["exposed"]), {}),
         "groups": group_choices(context),
         "clock": clock,
+        "local": local,
     }
 
 
@@ -51,12 +52,24 @@ def _unexpose(context: Context, form: Any) -> str:
 
 def _revoke(context: Context, form: Any) -> str:
     done = _ending(context, form, "portal_revoke", grant_id=form["grant_id"], all=bool(form["all"]))
-    return _revoked(done).strip() or "Nothing was revoked: that had ended. Any grant below is still live."
+    paused = " Paused the relay, whose grants are on its own page." if done.get("paused") else ""
+    return (
+        _revoked(done) + paused
+    ).strip() or "Nothing was revoked: that had ended. Any grant below is still live."
 
 
 def _forget(context: Context, form: Any) -> str:
     done = _ending(context, form, "portal_forget", client_id=form["client_id"])
     return f"Removed the client.{_revoked(done)}"
+
+
+def _on_relay(operation: str, message: str) -> Any:
+    def act(context: Context, form: Any) -> str:
+        form.check_unchanged((context.call("portal_status")["relay"] or {}).get("revision", ""))
+        context.call(operation)
+        return message
+
+    return act
 
 
 def _check(context: Context, form: Any) -> Row:
@@ -82,8 +95,14 @@ PAGES = [
             "revoke": _revoke,
             "forget": _forget,
             "check": _check,
+            "pause": _on_relay("portal_pause", "Paused. Nothing reaches this machine through the relay."),
+            "resume": _on_relay("portal_resume", "Resumed."),
+            "unregister": _on_relay("portal_unregister", "The relay revoked this device and its grants."),
         },
         order=94,
         commands={"portal (?:status|grants|clients)": "Connections and permissions"},
+        errors={
+            "relay_unreachable": "The relay cannot be reached. The device stays paused; try again later."
+        },
     ),
 ]

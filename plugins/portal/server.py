@@ -20,6 +20,7 @@ from .access import Access
 from .app import application
 from .consent import Consent, matches
 from .oauth import Asking, Authority
+from .relay.link import Link
 from .rendering import page
 from .serving import Serving
 from .tools import Tools
@@ -86,6 +87,7 @@ class Portal(Serving):
         access.begin(self.url)
         stack.callback(access.begin, None)
         consent, tools = _Consent(authority, self.operator_token), Tools(host, authority.scopes)
+        self.chores.append(Link(host, access, tools).run)
         return listener, web_server(application(consent, tools.server(), authority.origin))
 
     def __exit__(self, *exception: object) -> None:

@@ -99,6 +99,10 @@ class Tools(Toolbox):
     def listing(self, scopes: Sequence[str] = ()) -> list[Row]:
         return [self._tools[name] for name in self._granted(scopes)]
 
+    def changes(self, name: str) -> bool:
+        operation = self._operations.get(name.removeprefix(PREFIX))
+        return bool(operation and operation.changes)
+
     async def in_turn(self, name: str, arguments: object, admit: Admit) -> Row:
         call = name.removeprefix(PREFIX), arguments, admit
         return await anyio.to_thread.run_sync(self.call, *call, limiter=self._turn)

@@ -26,7 +26,7 @@ TRACES = {
     "history": r"history|archiv",
     "knowledge": r"knowledge[^,]|library",
     "law": r"statute|\blaw\b",
-    "portal": r"portal|journal|connections",
+    "portal": r"portal|journal|connections|relay",
     "semantic": r"semantic",
     "tickets": r"tickets",
     "usage": r"token usage|  usage |/usage",

@@ -29,7 +29,7 @@ note("process", " ".join(sys.orig_argv))
 sys.addaudithook(witness)
 """
 # Commands that are asked to connect or listen, and those that run until they are stopped.
-LEFT_OUT = ["gui", "desktop", "portal", "portal check", "semantic enable", "watch", "demo"]
+LEFT_OUT = ["gui", "desktop", "portal", "portal check", "relay serve", "semantic enable", "watch", "demo"]
 EVERY_COMMAND = """
 import contextlib, sys, click
 from memoryguard_hooks import MemoryGuardError

@@ -16,11 +16,13 @@ from . import journal_originals as originals
 from . import journal_store as store
 
 Status = Literal["open", "in_progress", "blocked", "done", "cancelled"]
-Filter = Literal["unfinished", "all", Status]
+Filter = Literal["unfinished", "finished", "all", Status]
 Kind = Literal["note", "evidence", "link"]
 Text = Annotated[str, Meta(max_length=8_000)]
 Number = Annotated[int, Meta(ge=1, le=store.MAX_EVENTS + 1)]
 OperationId = Annotated[str, Meta(min_length=1, max_length=200)]
+_FINISHED = "status IN ('done', 'cancelled')"
+_WANTED = {"all": "1", "finished": _FINISHED, "unfinished": f"NOT {_FINISHED}"}
 
 
 @operation("journal", words="tasks todo handoff work 任务 日志 列出 交接")
@@ -33,13 +35,14 @@ def journal_list(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Row:
-    """List the project's tasks, the last changed first. query keeps to titles that hold it."""
+    """List the project's tasks, the last changed first. query keeps to titles that hold it, or is a task's
+    id, which finds it in any status."""
     if not os.path.exists(store.path(context)):
         return paged([], 0, 0)
     where, values = store.in_view(context, all_projects)
-    wanted = {"all": "1", "unfinished": "status NOT IN ('done', 'cancelled')"}.get(status, "status = :status")
-    where += f" AND {wanted} AND instr(folded(title), :query)"
-    values |= {"status": status, "query": folded(query.strip())}
+    wanted = _WANTED.get(status, "status = :status")
+    where += f" AND ({wanted} AND instr(folded(title), :query) OR task_id = :id)"
+    values |= {"status": status, "id": query.strip(), "query": folded(query.strip())}
     with store.opened(context) as db:
         db.connection.create_function("folded", 1, folded)
         return store.list_tasks(context, db, where, values, "updated_at DESC, rowid DESC", limit, offset)
@@ -155,6 +158,8 @@ def journal_discard(context: Context, *, task_id: str, number: Number) -> Row:
 def journal_purge(context: Context, *, task_id: str, expected_events: int | None = None) -> Row:
     """Erase a task and its events for good. With expected_events, only if it has just so many."""
     with store.opened(context) as db:
+        # First, so that no retry slips in between. While the task stays, its own event answers a retry.
+        note_erased(context.home, store.creation_keys(db, task_id))
         with db.transaction():
             task = store.find_task(context, db, task_id)
             if expected_events not in (None, task["events"]):

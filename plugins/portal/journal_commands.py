@@ -58,12 +58,14 @@ def _lines(task_id: str, event: Row) -> str:
 
 @command("list")
 @click.argument("query", default="")
-@click.option("--status", type=click.Choice(["unfinished", "all", *_STATUSES]), default="unfinished")
+@click.option(
+    "--status", type=click.Choice(["unfinished", "finished", "all", *_STATUSES]), default="unfinished"
+)
 @click.option("--limit", type=click.IntRange(1, 1000), default=50)
 @click.option("--offset", type=click.IntRange(0), default=0)
 @_all_projects
 def list_(context: Context, **options: Any) -> None:
-    """List the unfinished tasks, or those whose title holds QUERY."""
+    """List the unfinished tasks, or those whose title holds QUERY. An id finds any task."""
     _need_a_project(context, options["all_projects"])
     found = context.call("journal_list", **options)
     rows = [
@@ -81,7 +83,15 @@ def list_(context: Context, **options: Any) -> None:
         found,
         table(("Task", "Status", "Group", "Changed", "By", "Title"), rows, "No tasks."),
         more_hint(found),
+        _finished_hint(context, options),
     )
+
+
+def _finished_hint(context: Context, options: Row) -> str:
+    if options["status"] != "unfinished":
+        return ""
+    count = context.call("journal_list", **options | {"status": "finished", "limit": 1})["total"]
+    return f"Finished tasks: {count:,}. To see them: --status finished" if count else ""
 
 
 @command("show")

@@ -1,9 +1,10 @@
 """The console's pages for the task journal."""
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, get_args
 
-from memoryguard_hooks import Context
+from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, new_id
 
 from . import AUTHOR_PREFIX
@@ -15,34 +16,58 @@ _JOURNAL = {"statuses": get_args(Status), "author_prefix": AUTHOR_PREFIX, "page_
 
 
 def _tasks(context: Context, query: Any) -> Row:
-    found = context.call(
-        "journal_list",
-        status=query["status"] or None,
-        query=query["q"],
-        all_projects=not context.project,
-        limit=_PAGE_SIZE,
-        offset=query.number("offset"),
-    )
-    return _JOURNAL | {"found": found, "groups": group_choices(context), "operation_id": new_id("o")}
+    """A search takes in finished tasks, unless a status is chosen."""
+    listing = partial(context.call, "journal_list", query=query["q"], all_projects=not context.project)
+    status = query["status"] or ("all" if query["q"].strip() else "unfinished")
+    return _JOURNAL | {
+        "found": listing(status=status, limit=_PAGE_SIZE, offset=query.number("offset")),
+        "finished": listing(status="finished", limit=1)["total"] if status == "unfinished" else 0,
+        "groups": group_choices(context),
+        "operation_id": new_id("o"),
+    }
 
 
 def _task(context: Context, query: Any) -> Row:
-    task = context.call("journal_read", task_id=query["id"], limit=_PAGE_SIZE, offset=query.number("offset"))
-    return _JOURNAL | {"task": task, "revealed": {}, "operation_id": new_id("o")}
+    """`before` counts back from the latest event, on which a task opens."""
+    read = partial(context.call, "journal_read", task_id=query["id"])
+    end = max(1, read(limit=1)["events"] - max(0, query.number("before")))
+    start = max(0, end - _PAGE_SIZE)
+    task = read(limit=end - start, offset=start)
+    return _JOURNAL | {"task": task, "start": start, "end": end, "revealed": {}, "operation_id": new_id("o")}
 
 
-def _record(operation: str, message: str, *fields: str) -> Any:
-    def act(context: Context, form: Any) -> Row:
-        context.choose_group(form["group"] or context.group)
-        event = context.call(operation, **{name: form[name] for name in (*fields, "text", "operation_id")})
-        offset = (event["number"] - 1) // _PAGE_SIZE * _PAGE_SIZE
-        return {
-            "message": message,
-            "details": [f"Masked for agents: {label}" for label in event["masked"]],
-            "go": {"page": "journal/task", "id": event["task_id"], "offset": offset},
-        }
+def _recorded(event: Row, message: str, form: Any, *sent: str) -> Row:
+    """What else was typed on the page stays a draft."""
+    for name in sent:
+        form.pop(name, None)
+    return {
+        "message": message,
+        "details": [f"Masked for agents: {label}" for label in event["masked"]],
+        "go": {"page": "journal/task", "id": event["task_id"]},
+        "show": {},
+    }
 
-    return act
+
+def _create(context: Context, form: Any) -> Row:
+    context.choose_group(form["group"] or context.group)
+    event = context.call("journal_create", **{name: form[name] for name in ("title", "text", "operation_id")})
+    return _recorded(event, "Started the task.", form, "title", "text")
+
+
+def _append(context: Context, form: Any) -> Row:
+    sent = ("kind", "text", "target")
+    event = context.call(
+        "journal_append", **{name: form[name] for name in (*sent, "task_id", "operation_id")}
+    )
+    return _recorded(event, "Added.", form, *sent)
+
+
+def _set_status(context: Context, form: Any) -> Row:
+    if form["status"] == form["expected_status"]:
+        raise MemoryGuardError("invalid_argument", "Nothing was changed. Choose another status first.")
+    asked = {name: form[name] for name in ("task_id", "status", "expected_status", "operation_id")}
+    event = context.call("journal_set_status", **asked, text=form["why"])
+    return _recorded(event, "Changed the status.", form, "status", "why")
 
 
 def _on_original(operation: str, message: str) -> Any:
@@ -69,8 +94,9 @@ PAGES = [
         title="Task journal",
         template="portal/journal.html",
         view=_tasks,
-        actions={"create": _record("journal_create", "Started the task.", "title")},
+        actions={"create": _create},
         order=92,
+        errors={"task_erased": "That form started a task that has been erased. Send it again for a new one."},
     ),
     SimpleNamespace(
         name="journal/task",
@@ -78,10 +104,8 @@ PAGES = [
         template="portal/task.html",
         view=_task,
         actions={
-            "append": _record("journal_append", "Added.", "task_id", "kind", "target"),
-            "status": _record(
-                "journal_set_status", "Changed the status.", "task_id", "status", "expected_status"
-            ),
+            "append": _append,
+            "status": _set_status,
             "reveal": _reveal,
             "release": _on_original("journal_release", "Released. Agents now read it as it was written."),
             "discard": _on_original("journal_discard", "Erased the original."),

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from contextlib import closing
 
 from memoryguard_hooks import Context, Database, MemoryGuardError
 from memoryguard_hooks.governance.screen import screen, without_secrets
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import paged
+from memoryguard_hooks.storage.erasures import erased
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
 from . import journal_originals as originals
@@ -47,6 +49,12 @@ def erase(db: Database, task_id: str) -> bool:
     db.run("DELETE FROM events WHERE task_id = ?", (task_id,))
     db.run("DELETE FROM tasks WHERE task_id = ?", (task_id,))
     return True
+
+
+def creation_keys(db: Database, task_id: str) -> list[str]:
+    """By which a retry of the task's start is known. They hash no text of it."""
+    query = "SELECT operation FROM events WHERE task_id = ? AND number = 1 AND operation NOT NULL"
+    return [row[0] for row in db.run(query, (task_id,))]
 
 
 def in_view(context: Context, all_projects: bool) -> tuple[str, Row]:
@@ -106,13 +114,19 @@ def _digest(*parts: object) -> str:
     return sha256(json.dumps(parts).encode()).hexdigest()
 
 
+def _trimmed(asked: Row, name: str) -> str:
+    """A text loses the blank lines around it, but not the indentation of its first line."""
+    given: str = asked[name]
+    return re.sub(r"\A\s*\n", "", given.rstrip()) if name == "text" else given.strip()
+
+
 def _screened(context: Context, asked: Row) -> Row:
     """The request with its texts masked, and `masked` saying what for."""
     clean, labels = dict(asked), set()
     for name in asked.keys() & _TEXTS:
         if "\0" in asked[name]:
             raise MemoryGuardError("invalid_argument", f"The {name} holds a NUL. Remove it and try again.")
-        clean[name], findings = screen(context.plugins, asked[name].strip())
+        clean[name], findings = screen(context.plugins, _trimmed(asked, name))
         labels |= {finding.label for finding in findings}
     return clean | {"masked": json.dumps(sorted(labels))}
 
@@ -141,6 +155,10 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
                     "operation_id_reused", "That operation_id was used for another request. Use a new one."
                 )
             return _confirmation(dict(seen), replayed=True)
+        if project and keys and erased(context.home).intersection(keys):
+            raise MemoryGuardError(
+                "task_erased", "That operation_id started a task that the user has erased. Leave it so."
+            )
         task = task or _new_task(context, db, project, clean)
         if expected_status not in (None, task["status"]):
             raise MemoryGuardError(
@@ -166,7 +184,7 @@ def record(context: Context, asked: Row, operation_id: str | None, expected_stat
         )
         context.progress(1, 1)  # The last moment at which a caller who was cut off can be stopped.
         if event["masked"] != "[]":
-            written = {name: asked[name].strip() for name in _TEXTS if name in asked}
+            written = {name: _trimmed(asked, name) for name in _TEXTS if name in asked}
             originals.keep(context, task["task_id"], event["number"], written)
         return _confirmation(event, replayed=False)
 

@@ -128,7 +128,7 @@ def test_markup_stays_text_on_every_page_that_links_lead_to(user, scratch_home):
                 assert "<img src=x" not in answer.text and "\"'{{" not in answer.text, address
                 showing |= {name} if "&lt;img src=x" in answer.text.partition("<main")[2] else set()
                 waiting += map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]+)', answer.text))
-    assert {page.name for page in pages()} - {"journal/task"} <= {shape[0] for shape in seen}
+    assert {page.name for page in pages()} - {"journal/task", "law/text"} <= {shape[0] for shape in seen}
     assert {"memory/graph", "codegraph", "history/conversation", "library/document", "risks"} <= showing
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memoryguard_hooks.plugins.portal import journal_store
-from support import Actor, cli, data, fails, files_holding, refused, repository, run, token
+from support import Actor, cli, data, fails, files_holding, refused, repository, run, said, token
 
 
 def titles(actor, **filters):
@@ -152,3 +152,17 @@ def test_the_commands_write_show_export_and_purge(agent, user, project):
     user.storage_compact(apply=True)
     cli("journal", "purge", task_id, "--yes")
     assert titles(agent) == files_holding("Seen on main") == []
+
+
+def test_a_retry_does_not_bring_an_erased_task_back(agent, user):
+    asked = {"title": "Refunds", "operation_id": "one"}
+    task_id = agent.journal_create(**asked)["task_id"]
+    assert fails(user.journal_purge, task_id=task_id, expected_events=2) == "revision_conflict"
+    assert agent.journal_create(**asked)["replayed"]
+    agent.journal_set_status(task_id=task_id, status="done")
+    assert [task["task_id"] for task in agent.journal_list(query=task_id)["items"]] == [task_id]
+    assert "Finished tasks: 1." in said("journal", "list")
+    user.journal_purge(task_id=task_id)
+    assert fails(agent.journal_create, **asked) == "task_erased"
+    assert agent.journal_list(status="all")["items"] == []
+    assert not agent.journal_create(**asked | {"operation_id": "two"})["replayed"]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from ..shell_writes import COPIERS, MOVERS, REMOVERS
 from .moment import ADDING, PRINTERS, Moment
 from .trigger import Trigger
 from .words import name_stems, one_timeout, stem, stems
@@ -18,9 +17,6 @@ _LOOKS = {"log", "logs", "diff", "show", "list", "view", "status"}
 # Their operands are files, which say nothing of what is done.
 _ON_FILES = {
     *PRINTERS,
-    *REMOVERS,
-    *MOVERS,
-    *COPIERS,
     *("remove-item", "move-item", "copy-item"),
     "ls",
     "cd",
@@ -82,10 +78,12 @@ def _started(moment: Moment) -> Iterator[tuple[str, list[str]]]:
 def _chore(parts: list[str], needle: str, moment: Moment) -> bool:
     from ..checks import breaks
     from ..programs import SCRIPT_MANAGERS, TALKERS
+    from ..shell_writes import COPIERS, MOVERS, REMOVERS
 
+    no_chores = {*TALKERS, *_ON_FILES, *REMOVERS, *MOVERS, *COPIERS}
     words, passing = set(parts[0].split()), parts[1:]
     for program, operands in _started(moment):
-        if program in TALKERS or program in _ON_FILES or not _LOOKS.isdisjoint(operands[:2]):
+        if program in no_chores or not _LOOKS.isdisjoint(operands[:2]):
             continue
         if program == "git" or not ADDING.isdisjoint(operands[:1]):
             operands = operands[:1]

@@ -1,12 +1,17 @@
 """The files that a call opens or changes."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 
-from ...text.shell import Command
+from ...system.hints import TYPE_CHECKING
 from ..edits import Change, is_a_name
 from ..paths import Target
 from .moment import MAX_FILES, PRINTERS, Moment
+
+if TYPE_CHECKING:
+    from ...text.shell import Command
 
 
 def files(moment: Moment) -> list[Target]:

@@ -7,6 +7,8 @@ What they say is kept beside the downloads, since it does not depend on the grap
 import argparse
 import ast
 import json
+import math
+import operator
 import os
 import random
 import re
@@ -28,6 +30,7 @@ import corpus
 from codegraph import DOWNLOADS
 from memoryguard_hooks.app import App
 from memoryguard_hooks.codegraph.engine.graph import Graph
+from memoryguard_hooks.codegraph.lookup import named_tests
 from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.operations.catalog import encode, success
 from memoryguard_hooks.system.home import data_directory
@@ -36,6 +39,7 @@ ORACLES = Path(__file__).parent / "oracles"
 FLASK = "3.1.2"
 FOR_FLASK = [f"flask=={FLASK}", "pytest<9", "asgiref", "python-dotenv", "click<8.3", "werkzeug==3.1.3"]
 FROM_NPM = ["typescript@5.9.3", "rxjs@7.8.2"]
+LINES = [("any", 1, math.inf), ("1 or 2", 1, 2), ("3 to 5", 3, 5), ("6 or more", 6, math.inf)]
 # Where a call stands and what it names; then the ids of what ran, and of what it may also rightly resolve to.
 Truth = dict[tuple[str, int, str], tuple[set[str], set[str]]]
 
@@ -184,7 +188,7 @@ def report_bugs(graph: Graph, count: int, verbose: bool) -> None:
             after_edit = graph.update([path]).tests[:5]
             file.write_text(original)
             graph.update([path])
-            lists = after_edit, graph.tests([target])[:5], [f"tests/{each.name}" for each in largest]
+            lists = after_edit, named_tests(graph, [target]), [f"tests/{each.name}" for each in largest]
             results.append([not failing.isdisjoint(each) for each in lists])
             if verbose and not all(results[-1][:2]):
                 print(target, "is caught by", *failing, "and not by", *after_edit)
@@ -206,17 +210,24 @@ def report_length() -> None:
         with Context(App(data_directory()), Caller(OPERATOR, "cli", operator=True), str(project)) as context:
             context.call("codegraph_build")
             for name in names:
-                ours = encode(success(context.call("codegraph_lookup", symbol=name)))
+                answer = context.call("codegraph_lookup", symbol=name)
                 grep = ["git", "grep", "--no-index", "-nw", name, "--", "*.py"]
                 theirs = subprocess.check_output(grep, cwd=project, text=True)
-                # A run of letters, of digits or of marks is about one token.
-                rows.append(
-                    [len(re.findall(r"[A-Za-z]+|\d+|[^A-Za-z\d\s]+|\s{2,}", each)) for each in (ours, theirs)]
-                )
-    print(f"\n{'Tokens, estimated':24}{'names':>8}{'lookup':>8}{'grep':>8}{'shorter':>9}")
-    for title, part in ("all", rows), ("where grep gives 500", [row for row in rows if row[1] >= 500]):
-        ours, theirs = (statistics.mean(column) for column in zip(*part, strict=True))
-        print(f"{title:24}{len(part):8}{ours:8.0f}{theirs:8.0f}{sum(a < b for a, b in part):9}")
+                ours = encode(success(answer))
+                answer.pop("tests", None)
+                rows.append((theirs.count("\n"), *map(tokens, (theirs, ours, encode(success(answer))))))
+    print(f"\n{'Lines from grep':16}{'names':>8}{'grep':>8}{'lookup':>8}{'shorter':>9}{'without tests':>15}")
+    for title, least, most in LINES:
+        _, theirs, ours, bare = zip(*(row for row in rows if least <= row[0] <= most), strict=True)
+        print(
+            f"{title:16}{len(ours):8}{statistics.mean(theirs):8.0f}{statistics.mean(ours):8.0f}"
+            f"{sum(map(operator.lt, ours, theirs)):9}{sum(map(operator.lt, bare, theirs)):15}"
+        )
+
+
+def tokens(text: str) -> int:
+    """An estimate: a run of letters, of digits or of marks is about one token."""
+    return len(re.findall(r"[A-Za-z]+|\d+|[^A-Za-z\d\s]+|\s{2,}", text))
 
 
 def main() -> None:

@@ -10,7 +10,6 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
 from typing import Any
 
 from memoryguard_hooks import Context, Database, MemoryGuardError, inert
@@ -132,6 +131,8 @@ def inherit_losses(context: Context, source: Source) -> None:
 
 def stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str]:
     """Why each of these memories may be stale here. One written after the loss knew of it, and is not."""
+    from datetime import datetime
+
     named = {record["memory_id"]: named_in(record["body"]) for record in records}
     given = {record["memory_id"]: given_paths(context, record) for record in records}
     wanted = json.dumps([name for names in (*named.values(), *given.values()) for name in names])

@@ -130,7 +130,9 @@ def _calls(side: str, summary: str) -> click.Command:
         title = f"{side.capitalize()} of {', '.join(each['id'] for each in result['symbols'])}:"
         counts = f"{result['resolved']} resolved, {result['possible']} possible." * bool(listed)
         more = "There are more: raise --limit, or give a fuller name." * result["truncated"]
-        show(result, title, _symbols(listed, "None."), counts, more, _gaps(result))
+        named = result.get("mentions")
+        none = f"No call is seen. Lines that name it: {named}. See `memoryguard codegraph lookup`."
+        show(result, title, _symbols(listed, none if named else "None."), counts, more, _gaps(result))
 
     run.__doc__ = summary
     return command(side)(click.argument("name")(limit_option(source_option(run))))
@@ -148,7 +150,7 @@ def affected(context: Context, name: str, **arguments: Any) -> None:
         f"{title}: {', '.join(result[key]) or 'none'}"
         for title, key in (("Importers", "importers"), ("Likely tests", "tests"))
     ]
-    show(result, _symbols(result["callers"], "No callers."), *files, _gaps(result))
+    show(result, _symbols(result["callers"], "No call is seen."), *files, _gaps(result))
 
 
 @command("path")

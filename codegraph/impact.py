@@ -108,11 +108,15 @@ def _update(context: Context, source: Source, edited: list[str]) -> tuple[Change
             changes = refresh.update(context, source, graph, edited)
             followed = {each["path"] for each in graph.symbols(named=_basenames(set(edited)))}
             touched = [path for path in edited if path in changes.files or path not in followed]
-            return changes, touched, sum(graph.gaps().values())
+            return changes, touched, sum(graph.gaps().values()) if _reaches_others(changes) else 0
         # Such as a worktree entered in the middle of a session.
         context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
         graphs.catch_up(context)
     return None, edited, 0
+
+
+def _reaches_others(changes: Changes) -> bool:
+    return bool(changes.callers or changes.importers or changes.tests)
 
 
 def _affected(changes: Changes, prefix: str) -> list[str]:
@@ -120,7 +124,7 @@ def _affected(changes: Changes, prefix: str) -> list[str]:
         name = "" if symbol["kind"] == "file" else f" {symbol['qualified_name']}"
         return f"{prefix}{symbol['path']}:{symbol['call_line']}{name}"
 
-    if not (changes.callers or changes.importers or changes.tests):
+    if not _reaches_others(changes):
         return []
     changed, removed = (
         [symbol["qualified_name"] for symbol in symbols if symbol["kind"] != "file"]

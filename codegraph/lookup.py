@@ -13,6 +13,7 @@ from .engine.queries import ALL, Symbol
 from .engine.worktree import Worktree
 
 MAX_TESTS = 5
+WORTH_NAMING = 0.5  # A test file's score, beside the best one's.
 MAX_WIDTH = 120
 # All the uses of these are calls, as a rule. Anything else is also read, or named as a type.
 _CALLED = ("function", "method", "constructor", "file")
@@ -35,7 +36,7 @@ def describe(
     def definition(symbol: Symbol) -> str:
         if symbol["kind"] == "file":
             return f"{prefix}{symbol['path']}"
-        owner = symbol["qualified_name"].rpartition(".")[0]
+        owner = symbol["qualified_name"].rpartition(".")[0].rpartition(".")[2]
         return f"{place(symbol)} {f'{owner}: ' * bool(owner)}{source(symbol['path'], symbol['line'])}"
 
     answer: dict[str, Any] = {"definition": [definition(each) for each in symbols[:limit]]}
@@ -57,20 +58,38 @@ def describe(
         "possible_callers": [each for each in sites if not each["resolved"]],
     }
     is_called = any(each["use"] == "call" for each in sites)
-    if not is_called or any(each["kind"] not in _CALLED for each in symbols):
-        listed = {(each["path"], each["call_line"]) for each in sites}
-        mentions = graph.mentions(symbols)
-        groups["mentions"] = [each for each in mentions if (each["path"], each["call_line"]) not in listed]
+    is_only_called = all(each["kind"] in _CALLED for each in symbols)
+    groups["mentions"] = _further(graph.mentions(symbols, in_markup=is_called and is_only_called), sites)
     for key, group in groups.items():
         by_file = defaultdict(list)
         for each in sorted(_spread(group)[:limit], key=lambda each: (each["path"], each["call_line"])):
             path, number = each["path"], each["call_line"]
             by_file[prefix + path].append(f"{number} {source(path, number)}")
         answer[key], more[key] = dict(by_file), len(group) - limit
-    answer["tests"] = [prefix + path for path in graph.tests(ids)[:MAX_TESTS]]
+    answer["tests"] = [prefix + path for path in named_tests(graph, ids)]
     answer["more"] = {key: count for key, count in more.items() if count > 0}
-    # An empty list of callers is said aloud only when there is no possible one either.
-    return {key: value for key, value in answer.items() if value or (key == "callers" and not sites)}
+    # "No callers" is said only when there is no possible one either, and never of what is read instead.
+    is_unused = not sites and (is_only_called or not groups["mentions"])
+    return {key: value for key, value in answer.items() if value or (key == "callers" and is_unused)}
+
+
+def named_tests(graph: Graph, ids: list[str]) -> list[str]:
+    """Five paths would be half of a short answer, so those far behind the best are left out."""
+    scores = graph.tests(ids)
+    least = WORTH_NAMING * max(scores.values(), default=0)
+    return [path for path, score in scores.items() if score >= least][:MAX_TESTS]
+
+
+def _further(mentions: list[Symbol], sites: list[Symbol]) -> list[Symbol]:
+    """Those that add something. An import does only in a file that has no other line with the name."""
+    listed = {(each["path"], each["call_line"]) for each in sites}
+    users = {each["path"] for each in [*sites, *mentions] if not each.get("is_import")}
+    return [
+        each
+        for each in mentions
+        if (each["path"], each["call_line"]) not in listed
+        and not (each["is_import"] and each["path"] in users)
+    ]
 
 
 def _spread(sites: list[Symbol]) -> list[Symbol]:

@@ -23,23 +23,14 @@ def offer(context: Context) -> Offer:
     if not (context.checkout and context.checkout.git_directory):
         return Offer(_TITLE, "none here; run setup in one for its code graph")
     root, stored = context.checkout.root, os.path.exists(context.store_path)
-    if stored and context.sources and (_built(context) or not graphs.automatic(context)):
+    built = [graphs.is_built(context, source) for source in context.sources] if stored else []
+    if built and (all(built) or not graphs.automatic(context)):
         return Offer(_TITLE, f"{with_tilde(root)}, authorized already")
     question = "Build a code graph, so that agents are told what their edits affect? No code is stored."
     wanted = not stored or bool(context.sources) or not _withdrawn(context)
     return Offer(
         _TITLE, f"{with_tilde(root)}, for its code graph", question, partial(_take, context, root), wanted
     )
-
-
-def _built(context: Context) -> bool:
-    for source in context.sources:
-        if not os.path.exists(graphs.graph_path(context, source)):
-            return False
-        with graphs.opened(context, source) as graph:
-            if not graph.built:
-                return False
-    return True
 
 
 def _withdrawn(context: Context) -> bool:

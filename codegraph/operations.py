@@ -27,6 +27,7 @@ Depth = Annotated[int, Meta(ge=1, le=12)]
 # A common name can fit many symbols; the result lists those that it was taken to mean.
 MAX_MEANINGS = 10
 MAX_MEMORIES = 5
+MIN_RELATIVES = 200  # A file's members are worth more than a page of its callers.
 
 
 def chosen(context: Context, source_id: str | None) -> Source:
@@ -67,6 +68,7 @@ def _built(context: Context, source_id: str | None, name: str | None = None) -> 
 
 def _exact(context: Context, graph: "Graph", name: str, most: int | None = MAX_MEANINGS) -> list[Result]:
     top = context.checkout.root if context.checkout else ""
+    name = name.strip().removesuffix("()")
     as_paths = inside(graph.root, [os.path.join(top, name)])
     return (next(filter(None, map(graph.exact, [name, *as_paths])), []) or graph.inherited(name))[:most]
 
@@ -88,6 +90,18 @@ def _memories(context: Context, graph: "Graph", symbols: list[Result]) -> list[R
         for record in mentioning(context, names)
         if names & (anchors.named_in(record["body"]) | anchors.given_paths(context, record))
     ]
+
+
+def _gaps(context: Context, graph: "Graph") -> dict[str, int]:
+    """The files that may hide callers. No call leads from one source's graph into another's."""
+    gaps = graph.gaps()
+    for source in context.sources:
+        if not os.path.join(source.folder, "").startswith(os.path.join(graph.root, "")):
+            with graphs.opened(context, source) as other:
+                files = [os.path.join(source.folder, path) for path in other.paths()]
+            if apart := sum(not path.startswith(os.path.join(graph.root, "")) for path in files):
+                gaps["elsewhere"] = gaps.get("elsewhere", 0) + apart
+    return gaps
 
 
 def _freshen(context: Context, source: Source) -> int:
@@ -114,7 +128,8 @@ def codegraph_lookup(context: Context, *, symbol: Name, limit: Limit = 15) -> Re
     with _built(context, None, symbol) as graph:
         symbols = _meanings(context, graph, symbol, None)
         answer = describe(context, graph, symbols, anchors.prefix_of(context, graph.root), limit)
-        gaps = {why: count for why, count in (graph.gaps() | {"outdated": outdated}).items() if count}
+        counts = _gaps(context, graph) | {"outdated": outdated}
+        gaps = {why: count for why, count in counts.items() if count}
         extras = {"memories": _memories(context, graph, symbols)[:MAX_MEMORIES], "unread_files": gaps}
     return answer | {key: value for key, value in extras.items() if value}
 
@@ -165,12 +180,13 @@ def codegraph_explain(
     """Show a symbol's or file's callers, callees and relatives, and the memories about it."""
     with _built(context, codegraph_source_id, symbol) as graph:
         first, *others = _meanings(context, graph, symbol)
+        relatives = graph.relatives(first["id"], max(limit, MIN_RELATIVES))
         calls = {"callers": graph.callers(first["id"], limit), "callees": graph.callees(first["id"], limit)}
-        result = {"symbol": first, "other_meanings": others, **calls, **graph.relatives(first["id"])}
+        result = {"symbol": first, "other_meanings": others, **calls, **relatives}
         return {
             **result,
             "memories": _memories(context, graph, [first])[:limit],
-            "unread_files": graph.gaps(),
+            "unread_files": _gaps(context, graph),
         }
 
 
@@ -185,9 +201,11 @@ def _calls(
     from .engine.queries import ALL, distinct
 
     with _built(context, source_id, name) as graph:
-        symbols, gaps = _meanings(context, graph, name, MAX_MEANINGS + 1), graph.gaps()
+        symbols, gaps = _meanings(context, graph, name, MAX_MEANINGS + 1), _gaps(context, graph)
         ask = graph.callers if side == "callers" else graph.callees
         found = [each | {"of": symbol["id"]} for symbol in symbols for each in ask(symbol["id"], ALL)]
+        # A type or a property is used without being called.
+        mentions = {"mentions": len(graph.mentions(symbols))} if side == "callers" and not found else {}
     # One that is resolved for one meaning of the name is not also possible for the others.
     found = [each for each in found if each["resolved"]] + [
         each for each in distinct(found) if not each["resolved"]
@@ -198,6 +216,7 @@ def _calls(
         side: found[offset : offset + limit],
         "resolved": resolved,
         "possible": len(found) - resolved,
+        **mentions,
         "truncated": len(found) > offset + limit or len(symbols) > MAX_MEANINGS,
         "unread_files": gaps,
     }
@@ -248,7 +267,7 @@ def codegraph_affected(
     with _built(context, codegraph_source_id, symbol) as graph:
         symbols = _meanings(context, graph, symbol)
         found = graph.affected([each["id"] for each in symbols], depth, limit)
-        return {"symbols": symbols, **found, "unread_files": graph.gaps()}
+        return {"symbols": symbols, **found, "unread_files": _gaps(context, graph)}
 
 
 @operation("codegraph", words="nodes edges 代码图 图")

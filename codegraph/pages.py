@@ -13,6 +13,7 @@ from memoryguard_hooks.system.errors import tolerated
 
 LIMIT = 24
 ROWS = 40
+MOST = 500  # Of each kind of neighbour.
 _COLUMNS = 4
 # As the console's filter `drawn` takes them.
 Node = tuple[str, str, str, str, dict[str, str]]
@@ -42,9 +43,9 @@ def _code(context: Context, query: Any) -> Row:
     if not query["at"]:
         return {**values, **_most_used(ask("codegraph_graph", level=level, limit=LIMIT))}
     with tolerated("symbol_not_found"):
-        about = ask("codegraph_explain", symbol=query["at"], limit=LIMIT + 1)
+        about = ask("codegraph_explain", symbol=query["at"], limit=MOST)
         if level == "files" and about["symbol"]["kind"] != "file":
-            about = ask("codegraph_explain", symbol=about["symbol"]["path"])
+            about = ask("codegraph_explain", symbol=about["symbol"]["path"], limit=MOST)
         if level == "symbols":
             found = ask("codegraph_callers", symbol=about["symbol"]["id"], **paging)
             total = found["resolved"] + found["possible"]
@@ -82,11 +83,15 @@ def _around(about: Row, level: str) -> Row:
         sides.append(list({each["id"]: each for each in group if each["id"] not in seen}.values()))
         seen.update(each["id"] for each in sides[-1][:LIMIT])
     inside, left, right = (list(map(_node, side[:LIMIT])) for side in sides)
+    undrawn = {"Holds": sides[0][LIMIT:], headings[2]: sides[2][LIMIT:]}
+    if level == "files":  # A symbol's users have a list of their own.
+        undrawn[headings[0]] = sides[1][LIMIT:]
     middle = [_node(centre, " centre"), *inside]
     return {
         "columns": [(*pair, 270) for pair in zip(headings, (left, middle, right), strict=True)],
         "links": [link for link in links if {*link[:2]} <= seen],
-        "truncated": any(side[LIMIT:] for side in sides),
+        "undrawn": [pair for pair in undrawn.items() if pair[1]],
+        "truncated": any(len(side) >= MOST for side in (members, *users.values(), *used.values())),
     }
 
 

@@ -15,6 +15,7 @@ import tree_sitter
 
 from ..languages import package_of
 from .language import BUILTIN, CALL, NOTHING, SUPER, TYPES, UNKNOWN, Expression, Language
+from .masking import suspects_in
 from .walker import BASES, FIELD, IMPORTED, MAX_STEPS, PACKAGES, STARS, VALUE, Scope, Walker
 
 _HOLDERS = TYPES | {"extension"}
@@ -31,6 +32,7 @@ class Facts(NamedTuple):
     names: list[tuple[str, str, str]]  # As in the table `names`.
     references: bytes  # Compressed JSON: kind, source symbol, expression, then each line.
     partial: int  # 1 after a syntax error, or TOO_SLOW.
+    suspects: list[str]  # The names that must be screened for secrets before all this is stored.
 
 
 def digest(data: bytes) -> int:
@@ -61,7 +63,7 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     names.append((path, "", "" if language else source.decode()))
     if language is None:
         names += [(package, "", "")] if (package := package_of(path, source)) else []
-        return Facts([], names, b"", False)
+        return Facts([], names, b"", False, suspects_in([], names, []))
     walker = Walker(language, path, source)
     # A file that is given up stays in the graph, empty, so that its names are not taken for lost.
     if root := _parse(language, source):
@@ -83,8 +85,10 @@ def extract(language: Language | None, path: str, source: bytes) -> Facts:
     if walker.packages:
         names += [(package, "", "") for package in walker.packages]
         names.append((path, PACKAGES, "\n".join(walker.packages)))
-    references = json.dumps(scopes.references({row[0] for row in symbols}), check_circular=False)
-    return Facts(symbols, names, zlib.compress(references.encode(), 1), walker.partial if root else TOO_SLOW)
+    references = scopes.references({row[0] for row in symbols})
+    packed = zlib.compress(json.dumps(references, check_circular=False).encode(), 1)
+    partial = walker.partial if root else TOO_SLOW
+    return Facts(symbols, names, packed, partial, suspects_in(symbols, names, references))
 
 
 def _parse(language: Language, text: bytes) -> tree_sitter.Node | None:

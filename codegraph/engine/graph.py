@@ -20,12 +20,12 @@ from .store import MIGRATIONS, Writer, parse
 from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 
 # Raise this when the same file would give other facts, so that the next sync reads everything again.
-EDITION = 4
+EDITION = 5
 _SCREENED_SINCE = 3
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
-MAX_FOLLOWED = 25  # The symbols whose callers it follows in search of tests.
+MAX_CHANGED = 25  # The symbols from which it searches for tests.
 # A sync of so few files may be following an agent's edit, whose hook comes within this time.
 MAX_UNCLAIMED, UNCLAIMED_SECONDS = 10, 15
 
@@ -162,15 +162,30 @@ class Graph(Queries):
         changed = {path for path in touched if not writer.is_current(path, trust_stamp=False)}
         return sorted(changed | (stamps.keys() - present))
 
-    def mentions(self, symbols: list[Symbol]) -> list[Symbol]:
-        """The lines that name these symbols, but for their definitions: what a text search would find."""
+    def paths(self) -> list[str]:
+        """The source files."""
+        return sorted(self._files("language NOTNULL"))
+
+    def mentions(self, symbols: list[Symbol], *, in_markup: bool = False) -> list[Symbol]:
+        """The lines that name these symbols, but for their definitions: what a text search would find.
+
+        Each says whether it `is_import`. `in_markup` keeps to the templates of components.
+        """
         from .lines import Lines
 
-        lines, paths = Lines(Worktree(self.root)), sorted(self._files("language NOTNULL"))
+        lines = Lines(Worktree(self.root, self.extra_languages))
+        paths = self.paths()
         defined = {(each["path"], each["line"]) for each in symbols}
         names = {each["name"] for each in symbols if each["kind"] != "file"}
-        found = {place for name in names for place in lines.naming(name, paths)} - defined
-        return [{"path": path, "call_line": line} for path, line in sorted(found)]
+        found = {place for name in names for place in lines.naming(name, paths, in_markup)} - defined
+        query = """SELECT path, line || ' ' || more_lines FROM files CROSS JOIN edges ON file = id
+            WHERE path IN (SELECT value FROM json_each(?)) AND source = '' AND kind = 'import'"""
+        rows = self.db.run(query, [json.dumps(list({path for path, _ in found}))])
+        imports = {(path, int(line)) for path, numbers in rows for line in numbers.split()}
+        return [
+            {"path": path, "call_line": line, "is_import": (path, line) in imports}
+            for path, line in sorted(found)
+        ]
 
     def unparsed_words(self) -> set[str]:
         """The words of files with syntax errors, any of which may name a definition that we cannot see."""
@@ -238,7 +253,7 @@ class Graph(Queries):
         # A former caller may itself have moved or gone.
         former = [item | symbol(row) for item in former if (row := self._row(item["id"]))]
         callers = distinct(former + self._spread(changed, 1, MAX_LISTED))[:MAX_LISTED]
-        importers, tests = self._dependants(files, changed + former, MAX_LISTED, MAX_FOLLOWED)
+        importers, tests = self._dependants(files, changed + former, MAX_LISTED, MAX_CHANGED)
         importers = [path for path in dict.fromkeys(old_importers + importers) if path not in files]
         tests = [path for path in dict.fromkeys(tests + old_tests) if path not in deleted]
         return Changes(files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED])

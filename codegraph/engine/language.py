@@ -77,6 +77,7 @@ class Language(NamedTuple):
     grammar: tuple[str, str]  # A package, and its function that returns the grammar.
     family: str = ""  # Shared by languages that call each other; the name by default.
     noise: bytes = b""  # A pattern for text that would mislead the parser, and is hidden from it.
+    has_markup: bool = False  # Its noise is a template, which may call what its script has.
 
     # What to do on entering a node. One type may be in several tables.
     definitions: Mapping[str, Definition] = {}

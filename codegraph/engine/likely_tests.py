@@ -19,30 +19,33 @@ from .store import stem
 NAMED_AFTER, IMPORTS, IMPORTS_AN_IMPORTER, SHARES_A_WORD = 2.0, 0.3, 0.05, 0.5
 EACH_STEP = 0.5  # What is left of a chain's worth after one more call.
 MAX_ROWS = 200  # Of each query, which keeps an edit's hook quick in a large project.
+MAX_FOLLOWED = 25  # The symbols whose callers are followed, beyond those that changed.
+MAX_RANKED = 50
 MAX_WORDS = 4
 _HELPERS = {"fixtures", "__fixtures__", "__mocks__", "testdata", "helpers", "support", "conftest", "setup"}
 _AMONG = "IN (SELECT value FROM json_each(?1))"
-_USERS = """SELECT f.path, e.source, f.subject NOTNULL,
-        CASE e.target_file WHEN 0 THEN (SELECT count(*) FROM symbols WHERE handle = s.handle) ELSE 1 END
-        * CASE e.kind WHEN 'namesake' THEN 4 ELSE 1 END
-    FROM files t CROSS JOIN symbols s ON s.file = t.id CROSS JOIN edges e ON {}
-    CROSS JOIN files f ON f.id = e.file WHERE t.path = ?1 AND s.qualified = ?2"""
-_CALLERS = f"""{_USERS.format("e.target_file = s.file AND e.target = s.qualified")}
-    UNION ALL {_USERS.format("e.target_file = 0 AND e.target = s.handle")} LIMIT {MAX_ROWS}"""
+_USED = "files t CROSS JOIN symbols s ON s.file = t.id AND t.path = ?1 AND s.qualified = ?2"
+_USERS = f"""SELECT f.path, e.source, f.subject NOTNULL, {{}} FROM {_USED}
+    CROSS JOIN edges e ON (e.target_file, e.target) = ({{}}) CROSS JOIN files f ON f.id = e.file"""
+# It names no column from outside, so that SQLite counts once and not for each caller.
+_MEANINGS = f"""(SELECT count(*) FROM {_USED} CROSS JOIN symbols other ON other.handle = s.handle)
+    * CASE e.kind WHEN 'namesake' THEN 4 ELSE 1 END"""
+_CALLERS = f"""{_USERS.format(1, "s.file, s.qualified")}
+    UNION ALL {_USERS.format(_MEANINGS, "0, s.handle")} LIMIT {MAX_ROWS}"""
 _IMPORTERS = f"""SELECT DISTINCT f.path FROM files t CROSS JOIN edges e CROSS JOIN files f ON f.id = e.file
     WHERE t.path {_AMONG} AND e.target_file = t.id AND e.target = '' AND e.kind = 'import' LIMIT {MAX_ROWS}"""
 
 
-def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]], effort: int) -> list[str]:
-    """`effort` is the number of symbols whose callers are followed."""
+def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]]) -> dict[str, float]:
+    """Test files with their scores, the likeliest first."""
     if not db.value("SELECT 1 FROM files WHERE subject NOTNULL LIMIT 1"):
-        return []
+        return {}
 
     def select(query: str, values: list[str]) -> list[str]:
         return [row[0] for row in db.run(query, [json.dumps(values)])]
 
     symbols = [each for each in changed if each["kind"] != "file"]
-    scores = _by_callers(db, symbols, effort)
+    scores = _by_callers(db, symbols)
     named = select(
         f"SELECT path FROM files WHERE subject NOTNULL AND subject {_AMONG}", [*map(_topic, paths)]
     )
@@ -55,25 +58,27 @@ def likely_tests(db: Database, paths: list[str], changed: list[dict[str, Any]], 
         for path in found:
             scores[path] += worth
     query = f"""SELECT path, subject,
-            (SELECT coalesce(group_concat(name, ' '), '') FROM symbols WHERE file = id AND qualified != '')
+            (SELECT coalesce(group_concat(name, ' '), '') FROM symbols WHERE file = id AND qualified != ''),
+            EXISTS (SELECT 1 FROM edges WHERE target_file = id AND target = '' AND kind = 'import')
         FROM files WHERE path {_AMONG} AND +subject NOTNULL"""
     tests = select(f"SELECT path FROM files WHERE path {_AMONG} AND +subject NOTNULL", list(scores))
-    tests = sorted(tests, key=lambda path: (-scores[path], path))[: 2 * effort]
+    tests = sorted(tests, key=lambda path: (-scores[path], path))[:MAX_RANKED]
     names = {row[0]: row[2].lower() for row in db.run(query, [json.dumps(tests)]) if _holds_tests(*row)}
     for word in _words(symbols):
         counts = {path: count for path, text in names.items() if (count := text.count(word))}
         for path, count in counts.items():
             scores[path] += SHARES_A_WORD * (count / len(counts)) ** 0.5
     # Between equals, the file with more tests has more chances.
-    return sorted(names, key=lambda path: (-round(scores[path], 6), -names[path].count(" "), path))
+    ranked = sorted(names, key=lambda path: (-round(scores[path], 6), -names[path].count(" "), path))
+    return {path: scores[path] for path in ranked}
 
 
-def _by_callers(db: Database, symbols: list[dict[str, Any]], effort: int) -> defaultdict[str, float]:
+def _by_callers(db: Database, symbols: list[dict[str, Any]]) -> defaultdict[str, float]:
     """Follow the strongest chains first. A guess is shared among all that it may mean."""
     waiting = sorted((-1.0, (each["path"], each["qualified_name"])) for each in symbols)  # A heap.
     followed: set[tuple[str, str]] = set()
     squares: defaultdict[str, float] = defaultdict(float)  # So that a tenth caller adds less than the first.
-    while waiting and len(followed) < effort:
+    while waiting and len(followed) < len(symbols) + MAX_FOLLOWED:
         rank, key = heapq.heappop(waiting)
         if key in followed:
             continue
@@ -106,10 +111,10 @@ def _words(symbols: list[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(word.lower() for word in re.findall("[A-Za-z][a-z]{3,}", names)))[:MAX_WORDS]
 
 
-def _holds_tests(path: str, subject: str, names: str) -> bool:
+def _holds_tests(path: str, subject: str, names: str, is_imported: bool) -> bool:
     """A folder of tests also has fixtures and helpers, which nobody can run."""
     if subject or stem(path) in ("test", "tests"):
         return True
-    if _HELPERS.intersection([*path.split("/"), stem(path)]):
+    if is_imported or _HELPERS.intersection([*path.split("/"), stem(path)]):
         return False
     return not path.endswith((".py", ".pyi")) or any(name.startswith("test") for name in names.split())

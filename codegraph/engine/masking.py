@@ -16,35 +16,43 @@ Screen = Callable[[str], str]
 # or a long run that has a digit or changes case too often for words.
 _SUSPECT = r"://|\d{3}\D?\d\d\D?\d{4}|[A-Za-z]\d|[A-Z][a-z]?[A-Z][a-z]{1,2}[A-Z]"
 # Identifiers that look random as a whole, such as sk_X509V3_EXT_METHOD_free, have only short parts.
-_IDENTIFIER = r"(?:[A-Za-z\d]{0,15}+(?:\.[=^]$|[_.:+]|$))++$"  # A key may end in `.=` or `.^`.
+# A key may end in `.=` or `.^`.
+_is_plain = re.compile(r"(?:[A-Za-z\d]{0,15}+(?:\.[=^]$|[_.:+]|$))++$").match
 _SHORTEST = 11
 
 
 def suspects(texts: Iterable[str]) -> list[str]:
     """The shortest first, so that a name comes before the qualified names that hold it."""
-    names = {name for text in texts if len(text) >= _SHORTEST for name in re.split(r"[\t\n]", text)}
-    found = (name for name in names if len(name) >= _SHORTEST and re.search(_SUSPECT, name))
-    return sorted((name for name in found if name.isdigit() or not re.match(_IDENTIFIER, name)), key=len)
+    names = set("\n".join(texts).replace("\t", "\n").split("\n"))
+    # Most are plain identifiers, which is the quicker thing to see.
+    odd = (name for name in names if len(name) >= _SHORTEST and (name.isdigit() or not _is_plain(name)))
+    return sorted((name for name in odd if re.search(_SUSPECT, name)), key=len)
 
 
 def masked_path(screen: Screen, path: str) -> str:
     return "/".join(screen(name) if suspects([name]) else name for name in path.split("/"))
 
 
+def suspects_in(symbols: Iterable[Any], names: Iterable[Any], references: Iterable[Any]) -> list[str]:
+    """Among the parts of a file's `Facts`."""
+    texts = {text for row in symbols for text in row[:2]}
+    return suspects(texts.union(*names, *(reference[2] for reference in references)))
+
+
+def unpacked(references: bytes | None) -> list[Any]:
+    return list(json.loads(zlib.decompress(references))) if references else []
+
+
 def masked_facts(screen: Screen, facts: "Facts") -> "Facts":
     """A secret gets the same mask wherever it stands, so calls and imports still meet their targets."""
-    references = json.loads(zlib.decompress(facts.references)) if facts.references else []
-    texts = {text for row in facts.symbols for text in row[:2]}
-    texts.update(text for row in facts.names for text in row)
-    texts.update(step for reference in references for step in reference[2])
     masks: dict[str, str] = {}
-    for name in suspects(texts):
+    for name in facts.suspects:
         rest = _replaced(name, masks)
         if (clean := screen(rest)) != rest:
             masks[rest] = clean
     if not masks:
         return facts
-    symbols, names, references = _replaced([facts.symbols, facts.names, references], masks)
+    symbols, names, references = _replaced([facts.symbols, facts.names, unpacked(facts.references)], masks)
     packed = facts.references and zlib.compress(json.dumps(references).encode(), 1)
     # Two secrets may get one mask, and a key is stored once.
     symbols, names = {row[0]: row for row in symbols}, {row[:2]: row for row in names}

@@ -2,13 +2,13 @@
 
 import json
 import posixpath
-import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from memoryguard_hooks import Database
+from memoryguard_hooks.storage.database import sqlite3
 
 from .facts import TOO_SLOW
 from .likely_tests import likely_tests
@@ -19,7 +19,7 @@ Symbol = dict[str, Any]
 MAX_GUESSES = 3  # A name that more symbols share says nothing about which one is meant.
 MAX_VISITED = 5000
 MAX_RELATIVES = 200
-MAX_FOLLOWED = 300  # The symbols whose callers are followed in search of tests.
+MAX_CHANGED = 300  # The symbols from which a search for tests starts.
 ALL = 10**9
 # How a user uses a symbol, by the kind of edge.
 _USES = {"call": "call", "namesake": "call", "value": "value", "inherit": "inherit"}
@@ -212,18 +212,18 @@ class Queries(ABC):
     def affected(self, ids: Iterable[str], depth: int = 2, limit: int = 50) -> dict[str, Any]:
         """Who would notice a change to these symbols or anything inside them, nearest first."""
         with self._reading():
-            starts = [symbol(row) for row in map(self._row, ids) if row]
-            members = [member for start in starts for member in self._members(start["id"], nested=True)]
-            callers = self._spread(starts + members, depth, limit + 1)
-            paths = [start["path"] for start in starts]
-            importers, tests = self._dependants(paths, starts + members, limit + 1)
+            paths, starts = self._with_members(ids)
+            callers = self._spread(starts, depth, limit + 1)
+            importers, tests = self._dependants(paths, starts, limit + 1)
         found: dict[str, list[Any]] = {"callers": callers, "importers": importers, "tests": tests}
         truncated = any(len(items) > limit for items in found.values())
         return {key: items[:limit] for key, items in found.items()} | {"truncated": truncated}
 
-    def tests(self, ids: Iterable[str]) -> list[str]:
-        """The test files that are most likely to notice a change to these symbols, the likeliest first."""
-        return list(self.affected(ids, depth=0)["tests"])
+    def tests(self, ids: Iterable[str]) -> dict[str, float]:
+        """The test files that may notice a change to these symbols, with their scores, the best first."""
+        with self._reading():
+            paths, starts = self._with_members(ids)
+            return self._tests(paths, starts[:MAX_CHANGED])
 
     def neighbourhood(self, id: str | None = None, level: str = "files", limit: int = 50) -> dict[str, Any]:
         """What lies around a symbol or, without one, what is used most. Files are joined by imports."""
@@ -320,7 +320,7 @@ class Queries(ABC):
         found = (symbol(row) | {"resolved": bool(row[6]), "call_line": row[7]} for row in rows)
         return distinct(found)[:limit]
 
-    def _users(self, id: str, limit: int, *, namesakes: bool = True) -> list[Symbol]:
+    def _users(self, id: str, limit: int, *, possible: bool = True, namesakes: bool = True) -> list[Symbol]:
         """One entry an edge, the surest first. Without `namesakes`, only guesses among few symbols."""
         if not (row := self._row(id)):
             return []
@@ -341,9 +341,12 @@ class Queries(ABC):
             return [user for user in found if user["use"] != "inherit" and user["id"] != id]
 
         found, handle = users(_RESOLVED, row["file"], row["qualified"]), row["handle"]
-        if row["kind"] == "constructor":  # Calling a class calls it, and calling an heir may.
-            owner = id.rpartition(".")[0]
+        owner = id.rpartition(".")[0]
+        if row["kind"] == "constructor":  # Calling a class calls it.
             found += calls(owner)
+        if not possible:
+            return found
+        if row["kind"] == "constructor":  # Calling an heir may.
             have_one = {each["id"] for each in self._kin(owner, _HEIRS, row["name"])}
             for heir in self._kin(owner, _HEIRS):
                 if f"{heir['id']}.{row['name']}" not in have_one and len(found) < limit:
@@ -397,6 +400,12 @@ class Queries(ABC):
         present = {row["qualified"] for row in rows}
         return [symbol(row) for row in rows if nested or row["qualified"].rpartition(".")[0] not in present]
 
+    def _with_members(self, ids: Iterable[str]) -> tuple[list[str], list[Symbol]]:
+        """The files of these symbols; and the symbols, then all that is inside them."""
+        starts = [symbol(row) for row in map(self._row, ids) if row]
+        members = [member for start in starts for member in self._members(start["id"], nested=True)]
+        return [start["path"] for start in starts], starts + members
+
     def _constructors(self, owner: Symbol) -> list[Symbol]:
         members = self._members(owner["id"], nested=False) if owner["kind"] == "class" else []
         made = (member for member in members if member["kind"] == "constructor")
@@ -409,8 +418,10 @@ class Queries(ABC):
         for distance in range(1, depth + 1):
             reached: list[Symbol] = []
             for item in frontier:
-                # Namesakes are many, and say too little to be worth following further.
-                users = self._users(item["id"], limit, namesakes=distance == 1 and len(reached) < limit)
+                # A full list has room only for resolved callers, which push guesses out. Namesakes are
+                # many, and say too little to be worth following further.
+                has_room = len(found) + len(reached) < limit
+                users = self._users(item["id"], limit, possible=has_room, namesakes=distance == 1)
                 if not (users := [user for user in users if user["id"] not in seen]):
                     continue
                 extra = {"depth": distance} | ({} if item.get("resolved", True) else {"resolved": False})
@@ -425,7 +436,7 @@ class Queries(ABC):
         return distinct(found)[:limit]
 
     def _dependants(
-        self, paths: list[str], changed: list[Symbol], limit: int, effort: int = MAX_FOLLOWED
+        self, paths: list[str], changed: list[Symbol], limit: int, most: int = MAX_CHANGED
     ) -> tuple[list[str], list[str]]:
         """The files that import these, and the tests that are most likely to notice the changed symbols."""
         query = """SELECT path FROM files WHERE id IN (SELECT e.file FROM files t CROSS JOIN edges e
@@ -433,9 +444,11 @@ class Queries(ABC):
             AND e.kind = 'import') ORDER BY path LIMIT ?"""
         rows = self.db.run(query, [json.dumps(paths), limit + len(paths)])
         importers = [path for (path,) in rows if path not in paths][:limit]
-        starts = changed[:effort]
-        starts += [base for each in starts[:3] for base in self._overriding(each["id"], _ANCESTORS)]
-        return importers, likely_tests(self.db, paths, starts, effort)[:limit]
+        return importers, list(self._tests(paths, changed[:most]))[:limit]
+
+    def _tests(self, paths: list[str], changed: list[Symbol]) -> dict[str, float]:
+        bases = [base for each in changed[:3] for base in self._overriding(each["id"], _ANCESTORS)]
+        return likely_tests(self.db, paths, changed + bases)
 
     def _most_used(self, level: str, limit: int) -> list[Symbol]:
         if level == "files":

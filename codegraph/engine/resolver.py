@@ -1,6 +1,5 @@
 """Follows a file's references through the names that other files offer."""
 
-import json
 import posixpath
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from memoryguard_hooks import Database
 
 from .facts import extension, handle, type_space
 from .language import CALL, SUPER, TYPES, VALUED, Language
+from .masking import unpacked
 from .walker import BASES, EXPORT, FIELD, PACKAGES, STARS, VALUE
 
 # A value is ("symbol" | "instance" | "super", path, qualified name, kind) or ("module", place, spelling,
@@ -49,21 +49,25 @@ class Resolver:
         self._depth = 0
 
     def resolve(self, path: str, references: bytes) -> tuple[list[Edge], set[int]]:
-        """A file's edges, and the names that they depend on."""
+        """A file's edges, and the names outside it that they depend on."""
         self._asked, self._known, self._depth = set(), {}, 0
         if len(self._rows) > MAX_CACHED:
             self._rows.clear()
             self._places.clear()
+        # One query for the file's own names, which are most of what it asks for.
+        query = "SELECT key, value, id FROM files JOIN names ON file = id AND space = path WHERE path = ?"
+        for name, value, file in self._db.run(query, [path]):
+            self._rows[path, name], self._ids[path] = {path: value}, file
         finders = {"import": self._imported, "value": self._handed_on, "inherit": self._inherited}
         found: dict[tuple[str, str, int, str], set[int]] = {}
-        for kind, source, expression, *lines in json.loads(zlib.decompress(references)):
+        for kind, source, expression, *lines in unpacked(references):
             for target in self._once(finders.get(kind, self._called), path, tuple(expression)) or []:
                 found.setdefault((source, *target), set()).update(lines)
         edges = []
         for key, numbers in found.items():
             first, *more = sorted(numbers)
             edges.append((*key, first, " ".join(map(str, more))))
-        return edges, {need(*name) for name in self._asked}
+        return edges, {need(*name) for name in self._asked if name[0] != path}
 
     def has(self, place: str) -> bool:
         return bool(self._look_up(place, ""))
@@ -105,7 +109,11 @@ class Resolver:
         language, name = self._language(path), expression[-1]
         is_member = len(expression) > (3 if expression[0] == "within" else 2)
         if is_member:
-            value = self._member(self._evaluate(path, expression[:-1]), name)
+            value = self._member(receiver := self._evaluate(path, expression[:-1]), name)
+            if value is None and language.values and self._is_function(receiver):
+                # Such as `send.bind(this)` and `send.delay()`: a function's own methods are ways to run it.
+                namesake = "namesake", 0, handle(language, name, True)
+                return [("value", self._ids[receiver[1]], receiver[2]), namesake]
         else:
             value = self._head(path, expression)
         if value is None or value == OUTSIDE:
@@ -132,6 +140,12 @@ class Resolver:
                 return []
         keys = guesses or [handle(language, name, not is_imported or len(expression) > 3)] * is_member
         return [("namesake", 0, key) for key in keys]
+
+    def _is_function(self, value: Value) -> bool:
+        """And not a field that has a method's name."""
+        tag, path, qualified, kind = value
+        is_function = tag == "symbol" and kind in ("function", "method")
+        return is_function and not self._look_up(path, f"{qualified}.{FIELD}")
 
     def _inherited(self, path: str, expression: Sequence[str]) -> list[Target]:
         return [

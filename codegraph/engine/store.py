@@ -9,7 +9,7 @@ from typing import Any
 from memoryguard_hooks import Database, MemoryGuardError
 
 from .facts import Facts, digest, extract
-from .masking import masked_facts, masked_path
+from .masking import masked_facts, masked_path, suspects_in, unpacked
 from .resolver import Resolver, need
 from .worktree import Skipped, Worktree, printable
 
@@ -31,7 +31,7 @@ MIGRATIONS = [
         """CREATE TABLE names (file INTEGER, space TEXT, key TEXT, value TEXT,
             PRIMARY KEY (space, key, file)) WITHOUT ROWID""",
         "CREATE INDEX names_by_file ON names (file)",
-        # The names, found or not, that a file's edges were worked out from.
+        # The names in other files, found or not, that a file's edges were worked out from.
         "CREATE TABLE needs (file INTEGER, name INTEGER, PRIMARY KEY (file, name)) WITHOUT ROWID",
         "CREATE INDEX needs_by_name ON needs (name)",
         # A guess has target_file 0 and a handle for its target. It meets its symbols only in a query, so
@@ -130,7 +130,8 @@ class Writer:
                 [row[1:] for row in db.run(f"SELECT * FROM {table} WHERE file = ?", [file])]
                 for table in ("symbols", "names")
             )
-            facts = Facts(symbols, names, db.value("SELECT data FROM refs WHERE file = ?", [file]), False)
+            packed = db.value("SELECT data FROM refs WHERE file = ?", [file])
+            facts = Facts(symbols, names, packed, False, suspects_in(symbols, names, unpacked(packed)))
             if masked_path(screen, path) != path:
                 self.remove(path)
                 self.skip(path, "unreadable")
@@ -207,7 +208,8 @@ class Writer:
             # Only a few sizes of statement, so that SQLite's prepared ones are used again.
             size = 64 if len(batch) >= 64 else 8 if len(batch) >= 8 else 1
             values = ",".join([f"({','.join('?' * len(batch[0]))})"] * size)
-            self.db.run(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch[-size:])))
+            # The transaction is undone after any error. OR FAIL spares SQLite a journal for each statement.
+            self.db.run(f"INSERT OR FAIL INTO {table} VALUES {values}", [*chain.from_iterable(batch[-size:])])
             del batch[-size:]
         if table == "names" and not self._is_first:
             self._changed_names.update(need(space, key) for space, key, _ in gone | added)

@@ -67,24 +67,25 @@ class Walker:
                 rules.setdefault(kind, []).append(rule)
         self.partial = root.has_error
         cursor, depth, scopes, plain = root.walk(), 0, self.scopes, frozenset(language.plain)
+        down, across, claimed = cursor.goto_first_child, cursor.goto_next_sibling, self.claimed
         while True:
             node: Any = cursor.node
             if (kind := node.type) in rules and node.is_named:
                 self._depth = depth
                 if len(scopes) < MAX_SCOPES:
                     for action in rules[kind]:
-                        if node.id not in self.claimed:
+                        if not claimed or node.id not in claimed:
                             action(self, node)
                 else:
                     self.partial = True
-            if not (kind in plain and node.descendant_count <= 4) and cursor.goto_first_child():
+            if not (kind in plain and node.descendant_count <= 4) and down():
                 depth += 1
                 continue
             while True:
                 while self.scope.depth == depth:
                     scopes.pop()
                     self.scope = scopes[-1] if scopes else self.top
-                if cursor.goto_next_sibling():
+                if across():
                     break
                 if not cursor.goto_parent():
                     return
@@ -92,7 +93,7 @@ class Walker:
 
     def text(self, node: Node | None) -> str:
         """A node's text on one line."""
-        text = self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        text = self.source[node.start_byte : node.end_byte].decode("utf-8", "replace") if node else ""
         return text if text.isidentifier() else " ".join(text.split())
 
     def expression(self, node: Node | None) -> Expression:

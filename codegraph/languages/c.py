@@ -142,7 +142,12 @@ C = Language(
     # Macros that export a name, as in `class SHOP_API Cart`.
     noise=rb"(?:(?<=\bclass )|(?<=\bstruct )|(?<=\n))(?:[A-Z][A-Z_]{0,40}_)?(?:API|EXPORT)_?(?= +[A-Za-z])",
     definitions={"preproc_function_def": Definition("function")},
-    values={"argument_list initializer_list": None, "initializer_pair": "value"},
+    values={
+        "argument_list initializer_list return_statement": None,
+        "initializer_pair init_declarator": "value",
+        "assignment_expression": "right",
+        "pointer_expression": "argument",
+    },
     calls={"call_expression": Call("function"), "new_expression": Call("type")},
     blocks=words("compound_statement for_statement for_range_loop lambda_expression"),
     handlers={

@@ -103,7 +103,7 @@ GO = Language(
     name="go",
     suffixes=(".go",),
     grammar=("tree_sitter_go", "language"),
-    values={"argument_list": None, "literal_element": 0},
+    values={"argument_list expression_list": None, "literal_element": 0},
     calls={
         "call_expression": Call("function"),
         "composite_literal": Call("type"),

@@ -197,6 +197,12 @@ def _element(walker: Walker, node: Node) -> None:
         walker.call(node, component)
 
 
+def _fallback(node: Node) -> Node | None:
+    """The right side of `given ?? ours`."""
+    operator = pick(node, "operator")
+    return pick(node, "right") if operator and operator.type in ("??", "||", "&&") else None
+
+
 def _generic(walker: Walker, node: Node) -> Expression:
     name, arguments = pick(node, "name"), pick(node, "type_arguments")
     transparent = arguments and walker.text(name) in ("Promise", "Readonly", "Partial")
@@ -260,7 +266,9 @@ JAVASCRIPT = Language(
         " ".join(_FUNCTIONS): _function,
     },
     values={
-        "arguments array object jsx_expression return_statement": None,
+        "arguments array object jsx_expression return_statement ternary_expression": None,
+        "binary_expression": _fallback,
+        "arrow_function": "body",
         "pair variable_declarator field_definition public_field_definition": "value",
         "assignment_expression assignment_pattern": "right",
     },
@@ -309,5 +317,5 @@ TYPESCRIPT = JAVASCRIPT._replace(
     noise=_SIGNATURE,
 )
 TSX = JAVASCRIPT._replace(name="tsx", suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx"))
-VUE = TYPESCRIPT._replace(name="vue", suffixes=(".vue",), noise=_MARKUP)
+VUE = TYPESCRIPT._replace(name="vue", suffixes=(".vue",), noise=_MARKUP, has_markup=True)
 SVELTE = VUE._replace(name="svelte", suffixes=(".svelte",))

@@ -120,8 +120,9 @@ def _workspace(module: str, project: Project) -> Iterator[str]:
                 "src/index",
                 "index",
             ]
-        for entry in entries:
-            first, _, rest = posixpath.normpath(entry).partition("/")
-            if first in _BUILT:
-                yield beside(path, f"src/{rest}")
-            yield beside(path, entry)
+        entries = list(map(posixpath.normpath, entries))
+        if any(entry.partition("/")[0] in _BUILT for entry in entries):
+            # Then a script at the top, such as `index.js`, only loads what is built.
+            parted = (entry.partition("/") for entry in entries)
+            entries[:0] = [f"src/{rest}" for first, _, rest in parted if first in (*_BUILT, "src")]
+        yield from (beside(path, entry) for entry in entries)

@@ -19,7 +19,7 @@ from ..engine.language import (
     pick,
     words,
 )
-from ..engine.walker import DECLARED, VALUE, Walker
+from ..engine.walker import DECLARED, IMPORTED, VALUE, Walker
 
 # Annotations that stand for their first argument.
 _TRANSPARENT = words("Optional Final ClassVar Annotated")
@@ -69,6 +69,8 @@ def _function(walker: Walker, node: Node) -> None:
             on_class = "@classmethod" in decorators or name in ("__new__", "__init_subclass__")
             receiver = ("symbol", owner) if on_class else ("symbol", owner, CALL)
             walker.bind(walker.text(first), receiver, DECLARED)
+        elif walker.text(first) == f"self: {walker.text(pick(node, 'return_type'))}":
+            walker.bind(VALUE, ("symbol", owner, CALL), IMPORTED)  # `self: T` with `-> T` is the old `Self`.
 
 
 def _return(walker: Walker, node: Node) -> None:
@@ -84,7 +86,10 @@ def _as(walker: Walker, node: Node) -> None:
     """`with Shop() as shop` binds what `__enter__` returns."""
     name = pick(alias, 0) if (alias := pick(node, "alias")) else None
     if name and name.type == "identifier" and node.parent and node.parent.type == "with_item":
-        walker.bind(walker.text(name), (*walker.expression(pick(node, 0)), "__enter__", CALL))
+        statement = node.parent.parent and node.parent.parent.parent
+        is_async = statement and walker.source.startswith(b"async", statement.start_byte)
+        enter = "__aenter__" if is_async else "__enter__"
+        walker.bind(walker.text(name), (*walker.expression(pick(node, 0)), enter, CALL))
     else:
         walker.hide(alias)
 
@@ -174,7 +179,8 @@ PYTHON = Language(
         "case_pattern keyword_pattern": _case,
     },
     values={
-        "argument_list list tuple set return_statement": None,
+        "argument_list list tuple set expression_list return_statement yield": None,
+        "boolean_operator conditional_expression": None,
         "keyword_argument pair default_parameter typed_default_parameter": "value",
         "assignment": "right",
     },

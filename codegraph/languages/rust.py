@@ -214,7 +214,7 @@ RUST = Language(
         "trait_item": Definition("trait", bases=_bounds),
         "function_item function_signature_item": Definition("function", returns="return_type"),
     },
-    values={"arguments": None},
+    values={"arguments array_expression": None, "let_declaration field_initializer": "value"},
     calls={"call_expression": Call("function"), "struct_expression": Call("name")},
     bindings={
         "parameter": Binding("pattern", "type"),

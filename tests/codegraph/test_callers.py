@@ -37,11 +37,20 @@ def test_every_line_counts_however_common_the_name():
         ("a.py", "def f(): ...\nTABLE = {'a': f}"),
         ("a.py", "def f(): ...\n@f\ndef g(): ..."),
         ("a.py", "import app\n@app.route('/')\ndef f(): ..."),
+        ("a.py", "def f(): ...\nkey = given or f"),
+        ("a.py", "def f(): ...\nf.delay(1)"),
         ("a.ts", "function f() {}\nrows.map(f)"),
+        ("a.ts", "function f() {}\nconst g = f.bind(null, 1)"),
+        ("a.ts", "function f() {}\nrun(given ?? f)"),
+        ("a.js", "function f() {}\nrun(quick ? f : null)"),
+        ("a.js", "function f() {}\nrun(() => f)"),
         ("a.js", "function f() {}\nconst table = { f }"),
         ("a.tsx", "function f() {}\nconst a = <b onClick={f} />"),
         ("a.go", "package a; func f() {}\nfunc g() { run(f) }"),
+        ("a.go", "package a; func f() {}\nfunc g() { hooks.done = f }"),
         ("a.rs", "fn f() {}\nfn g() { run(f); }"),
+        ("a.rs", "fn f() {}\nfn g() { Hooks { done: f }; }"),
+        ("a.c", "void f() {}\nvoid g() { hooks->done = &f; }"),
         ("a.c", "void f() {}\nvoid g() { atexit(f); }"),
     ],
 )
@@ -51,6 +60,17 @@ def test_a_function_that_is_handed_on_has_a_caller(path, text):
 
 def test_a_local_of_the_same_name_is_no_use():
     assert sites(build({"a.py": "def f(): ...\ndef g(f): print(f)"}), "a.py::f") == set()
+
+
+def test_async_with_gives_its_name_a_type():
+    text = """
+        class A:
+            async def __aenter__(self: T) -> T: ...
+            def go(self): ...
+        async def f():
+            async with A() as a: a.go()
+    """
+    assert sites(build({"a.py": text}), "a.py::A.go") == {"a.py:5"}
 
 
 def test_with_gives_its_name_a_type():
@@ -150,6 +170,13 @@ def test_aliases_and_workspace_packages(module, manifests):
     assert sites(graph, "libs/shop/src/f.ts::f") == {"app/a.ts:2"}
 
 
+def test_a_packages_source_comes_before_the_script_that_loads_its_build():
+    files = {"shop/src/index.ts": "export function f() {}", "a.ts": USE % "shop"}
+    files["shop/index.js"] = "module.exports = require('./dist/shop.cjs')"
+    files["shop/package.json"] = json.dumps({"name": "shop", "main": "index.js", "module": "dist/shop.mjs"})
+    assert sites(build(files), "shop/src/index.ts::f") == {"a.ts:2"}
+
+
 @pytest.mark.parametrize("path", ["A.vue", "A.svelte"])
 def test_a_components_scripts_are_read(path):
     text = "<p>é's\n<!-- <script> --></p>\n<script lang='ts' generic=\"T extends A<B>\">\n"
@@ -189,4 +216,10 @@ def test_likely_tests_can_be_run_and_the_nearest_come_first():
         "tests/test_c.py": "import shop\ndef test_it(): shop.save_basket()",
         "tests/test_d.py": "def test_nothing(): ...",
     }
-    assert build(files).tests(["shop.py::save_basket"]) == [f"tests/test_{each}.py" for each in "cba"]
+    assert [*build(files).tests(["shop.py::save_basket"])] == [f"tests/test_{each}.py" for each in "cba"]
+
+
+def test_what_tests_import_is_no_test():
+    files = {"f.ts": "export function f() {}", "test/stores/cart.ts": USE % "../../f"}
+    files["test/buying.ts"] = "import './stores/cart'"
+    assert [*build(files).tests(["f.ts::f"])] == ["test/buying.ts"]

@@ -149,6 +149,26 @@ def test_no_callers_is_checked_against_the_text_and_secrets_stay_masked(prices, 
     assert agent.codegraph_lookup(symbol="rounded")["unread_files"] == {"outdated": 1}
 
 
+def test_what_is_used_without_a_call_is_not_said_to_have_no_callers(prices, code, agent):
+    (code / "a.ts").write_text("export interface Store {}\nexport function shown() {}\n")
+    (code / "b.ts").write_text("import { Store } from './a'\nlet store: Store\n")
+    found = agent.codegraph_lookup(symbol="Store")
+    assert "callers" not in found and found["mentions"] == {"b.ts": ["2 let store: Store"]}
+    assert "Lines that name it: 2." in said("codegraph", "callers", "Store")
+    (code / "C.vue").write_text("<script>\nimport { shown } from './a'\nshown()\n</script>\n{{ shown() }}\n")
+    found = agent.codegraph_lookup(symbol="shown()")
+    assert (found["callers"], found["mentions"]) == ({"C.vue": ["3 shown()"]}, {"C.vue": ["5 {{ shown() }}"]})
+
+
+def test_a_lookup_leaves_out_tests_far_behind_the_best(prices, code, agent):
+    (code / "tests/test_prices.py").write_text("from shop.prices import rounded\ndef test_it(): rounded(1)\n")
+    assert agent.codegraph_lookup(symbol="rounded")["tests"] == ["tests/test_prices.py"]
+    assert agent.codegraph_affected(symbol="rounded")["tests"] == [
+        "tests/test_prices.py",
+        "tests/test_cart.py",
+    ]
+
+
 def test_a_start_names_the_tool_once_the_graph_is_built(code, user):
     user.source_add(path=str(code))
     assert "codegraph_lookup" not in Host("claude", "first").start().context
@@ -161,6 +181,20 @@ def test_a_source_inside_another(prices, code, user):
     user.source_add(path=str(code / "shop"))
     assert names(Actor(), "net_price") == ["net_price"]  # Though only one of them is built.
     assert f"still read as part of {code}" in said("source", "remove", code / "shop")
+
+
+def test_callers_may_hide_in_another_source(code, user, agent):
+    for name in ("shop", "tests"):
+        user.source_add(path=str(code / name))
+    cli("codegraph", "build")
+    assert agent.codegraph_lookup(symbol="total")["unread_files"] == {"elsewhere": 1}
+
+
+def test_a_dry_run_of_setup_writes_nothing_beside_a_graph(prices):
+    (marker,) = data().glob("codegraph/*/root")
+    marker.unlink()  # Opening the graph would write it again.
+    assert "authorized already" in said("setup", "--dry-run")
+    assert not marker.exists()
 
 
 def test_a_folder_of_repositories_says_why_it_is_empty(project, user):

@@ -105,6 +105,42 @@ def test_building_and_walking_the_code_graph(console, project):
     assert page.locator(".centre").bounding_box()["width"] > width * 1.2
 
 
+def test_the_code_graphs_lists_go_on_to_their_ends(console, user, project):
+    names = [f"user_{number:02}" for number in range(45)]
+    (project / "pay.py").write_text("def load(): ...")
+    for name in names:
+        (project / f"{name}.py").write_text(f"from pay import load\ndef {name}_buys(): load()")
+        (project / f"{name}.min.js").touch()
+    user.source_add(path=str(project))
+    user.codegraph_build()
+    page = console("codegraph")
+    rows = page.locator("section .rows .grow")
+
+    def paged(ending):
+        expect(rows).to_have_text([name + ending for name in names[:40]])
+        page.get_by_role("link", name="Next").click()
+        expect(rows).to_have_text([name + ending for name in names[40:]])
+        expect(page.get_by_role("link", name="Next")).to_have_count(0)
+
+    page.get_by_role("link", name="45 skipped").click()
+    paged(".min.js")
+    page.get_by_role("searchbox").fill("_buys")
+    press(page, "Find")
+    paged("_buys")
+    expect(page.get_by_role("searchbox")).to_have_value("_buys")
+    page.get_by_role("link", name="user_44_buys").click()
+    expect(page.locator(".centre")).to_contain_text("user_44_buys")
+    page.locator(".node", has_text="load").click()
+    paged("_buys")
+    page.get_by_role("link", name="pay.py", exact=True).click()
+    expect(page.locator(".centre")).to_contain_text("pay.py")
+    assert "offset=40" not in page.url
+    page = console("codegraph?at=pay.py")
+    page.get_by_text("Imported by: 21 more").click()
+    page.get_by_role("link", name="user_44.py").click()
+    expect(page.locator(".centre")).to_contain_text("user_44.py")
+
+
 def test_walking_the_neuron_graph_where_markup_stays_text(console, agent):
     markup = "</text><script>alert(1)</script> is on port"
     old = agent.write(f"{markup} 80.")

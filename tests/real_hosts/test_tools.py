@@ -4,11 +4,16 @@ from importlib.resources import files
 
 import pytest
 
+from memoryguard_hooks.codegraph.plugin import MENTION
 from support import Actor, Host
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "direct_codex"], indirect=True)
-def test_our_tools_need_no_search_and_no_approval(host):
+def test_our_tools_need_no_search_and_no_approval(host, user, project):
+    (project / "pay.py").write_text("def charge(): ...\ndef checkout(): charge()\n")
+    user.source_add(path=str(project))
+    user.codegraph_build()
+    user.codegraph_auto(on=False)  # No build outlives the test.
     agent = Actor(host.name)
     stale, wrong = (agent.write(body)["memory_id"] for body in ("Builds use Make.", "The logo is green."))
     undone = agent.write("Invoices go out on Fridays.")["decision_id"]
@@ -19,8 +24,12 @@ def test_our_tools_need_no_search_and_no_approval(host):
         host.call("memory_update", memory_id=stale, body="Builds use Bazel."),
         host.call("memory_delete", memory_id=wrong),
         host.call("invoke", **undo, confirmed=True, idempotency_key="undo-1"),
+        host.call("codegraph_lookup", symbol="charge"),
     )
-    assert all("decision_id" in result for result in run.results()), run.results()
+    *changes, lookup = run.results()
+    assert all("decision_id" in result for result in changes), changes
+    assert "2 def checkout(): charge()" in lookup
+    assert MENTION in run.sent()[0]
     assert agent.bodies() == ["Builds use Bazel.", "The staging database listens on port 5433."]
 
     with Host(host.name).server() as server:

@@ -10,7 +10,6 @@ from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import local
 
-from .operations import open_registration
 from .relay.commands import DEVICE_COMMANDS
 
 DEFAULT_PORT = 7341
@@ -29,9 +28,10 @@ def _exposure_options(function: Callable[..., None]) -> Callable[..., None]:
 
 def _expose(context: Context, project: str | None, options: Row) -> tuple[Row, str]:
     done = context.call("portal_expose", project=project, **{k: v for k, v in options.items() if v})
-    replaced = f" Grants of its earlier exposure revoked: {done['revoked']}." if done["revoked"] else ""
+    also = f" Grants of its earlier exposure revoked: {done['revoked']}." if done["revoked"] else ""
+    also += f" Clients with a grant at {done['relay']} reach it too." if done["relay"] else ""
     scopes = ", ".join(done["scopes"])
-    return done, f"Exposed {done['project']} ({scopes}) until {local(done['expires_at'])}.{replaced}"
+    return done, f"Exposed {done['project']} ({scopes}) until {local(done['expires_at'])}.{also}"
 
 
 def _relay_line(relay: Row | None) -> str:
@@ -58,14 +58,12 @@ def serve(context: Context, port: int, project: str | None, **options: Any) -> N
     with Portal(context.home, port) as server:
         nothing = None, "Nothing is exposed yet. In a project's folder, run: memoryguard portal expose"
         exposure, line = _expose(context, project, options) if project else nothing
-        relay = open_registration(context).active()
         show(
             {"url": server.url, "operator_token": server.operator_token, "exposure": exposure},
             f"Address for clients: {server.url}",
             f"Operator token:      {server.operator_token}",
             f"Type the token into the consent page at {server.url.removesuffix('/mcp')}, and nowhere else.",
             line,
-            f"Remote clients come through {relay['relay']}, until `portal pause`." if relay else "",
             "Ctrl+C stops the portal, and ends every exposure and local grant.",
         )
         server.wait()

@@ -83,6 +83,13 @@ def exposed_as(context: Context, project: str | None, group: str | None) -> Row:
         return place | {"share_group_id": outside.group}
 
 
+def _with_relay(context: Context, exposure: Row) -> Row:
+    """Grants at a relay outlast an exposure, so the user is told when a new one lets them in."""
+    found = open_registration(context).active()
+    same = found and all(found[key] == exposure[key] for key in ("project_ref", "share_group_id"))
+    return exposure | {"relay": found["relay"] if found and same else None}
+
+
 @operation("portal", operator=True)
 def portal_status(context: Context) -> Row:
     """Give the running portal's address, what is exposed, the clients, the scopes, and the relay."""
@@ -116,12 +123,12 @@ def portal_expose(
         _running(access)
         with _ending_only(access, expected_ids):
             if not (add and (earlier := access.one("exposures", "project_ref = ?", place["project_ref"]))):
-                return access.expose(place, checked(scopes, known), minutes * 60)
+                return _with_relay(context, access.expose(place, checked(scopes, known), minutes * 60))
             if group not in (None, earlier["share_group_id"]):
                 raise MemoryGuardError(
                     "invalid_argument", "The project is exposed for another group. Expose it anew instead."
                 )
-            return access.widen(earlier, checked([*earlier["scopes"], *scopes], known))
+            return _with_relay(context, access.widen(earlier, checked([*earlier["scopes"], *scopes], known)))
 
 
 @operation("portal", changes=True, operator=True)

@@ -42,7 +42,8 @@ def _expose(context: Context, form: Any) -> Row:
     chosen = {"project": form["project_ref"], "scopes": form.all("scope"), "group": form["group"]}
     done = _ending(context, form, "portal_expose", **chosen, minutes=form.number("minutes"))
     go = {"page": "connections", "exposed": done["exposure_id"], "minutes": form["minutes"]}
-    return {"message": f"Exposed {done['project']}.{_revoked(done)}", "go": go}
+    remote = f" Clients with a grant at {done['relay']} reach it too." if done["relay"] else ""
+    return {"message": f"Exposed {done['project']}.{_revoked(done)}{remote}", "go": go}
 
 
 def _unexpose(context: Context, form: Any) -> str:

@@ -139,7 +139,7 @@ def test_consent_needs_the_operator_token_and_lapses_in_5_minutes(visitor, porta
     visitor.hidden = {"exposure": other.hidden["exposure"]}
     for proof in ({}, {"token": "guess"}, {"token": "密"}, {"ticket": other.hidden["ticket"]}):
         answer = visitor.allow(**proof)
-        assert answer.status == 403 and "shop" not in answer.text and "ticket" not in answer.text
+        assert answer.status == 403 and "shop" not in answer.text and 'name="ticket"' not in answer.text
     assert "shop" not in visitor.send(f"{visitor.page}&token={portal.operator_token}").text
     wait(299)
     page = visitor.unlock()

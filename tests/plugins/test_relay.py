@@ -232,13 +232,13 @@ def test_the_device_decides_what_a_grant_reaches(client, relay, owner, user):
     user.write("The zebra API runs in Lisbon.")
     assert len(client.call("portal_search", query="zebra")["memories"]) == 1
     assert client.call("memory_search", query="zebra") == "insufficient_scope"
-    user.portal_expose(scopes=["journal:read", "law:read"])
+    assert relay.address in said("portal", "expose", "--scope=journal:read", "--scope=law:read")
     assert client.call("portal_search", query="zebra") == "insufficient_scope"
     with store.Store(relay.home) as opened:  # Not even the relay's word adds to what was registered.
         opened.db.run("UPDATE grants SET scopes = ?", (json.dumps(["journal:read", "law:read"]),))
     assert client.tools() == ["journal_list", "journal_read", "journal_export"]
     user.binding_create(agent_instance_id="codex", share_group_id="own")
-    user.portal_expose(scopes=ALL, group="own")
+    assert user.portal_expose(scopes=ALL, group="own")["relay"] is None
     assert client.call("journal_list") == "not_exposed"
     user.portal_unexpose()
     assert client.call("journal_list") == "not_exposed" and "not exposed" in owner.act("check").text

@@ -47,6 +47,7 @@ def test_a_remote_client_registers_reads_writes_and_is_cut_off(browser, console,
         press(page, "Show tasks")
         page.get_by_role("link", name="Mend the checkout").click()
         page.get_by_role("link", name="Your devices").click()
+        page.wait_for_selector("#devices")
 
         local = console("connections")
         press(local, "Pause")
@@ -67,3 +68,7 @@ def test_a_remote_client_registers_reads_writes_and_is_cut_off(browser, console,
             tickets.hold.unlink()
         assert "None of your devices" in page.inner_text("main") and not reading.done()
         state(user, "ended")
+        console("connections").get_by_text("Unregister…").click()
+        press(local, "Unregister")
+        local.get_by_text("The relay revoked this device").wait_for()
+        assert not (tmp_path / "credential").exists()

@@ -28,7 +28,7 @@ from .protocol import (
     Verdict,
     decoded,
     encoded,
-    is_nearby,
+    is_plain,
 )
 from .registration import Registration, credential
 
@@ -36,7 +36,7 @@ _GLANCE_SECONDS = 0.25  # Between looks at the registration. Each call looks for
 _LONGEST_RETRY_SECONDS = 15
 _KEYRING_RETRY_SECONDS = 300  # A locked one shows a dialog each time.
 _TRUSTED_SECONDS = 1  # For how long a read goes on without asking the relay again.
-_VERDICT_SECONDS = 5
+_VERDICT_SECONDS = 8  # A write holds its lock meanwhile, for which others wait 10.
 
 
 class _Line:
@@ -68,7 +68,10 @@ class _Line:
                 await self._send(encoded(Doubt(call.id)))
                 return await verdict
         except TimeoutError:
-            return False
+            raise MemoryGuardError(
+                "device_timeout",
+                "The relay did not confirm the grant in time, so the device stopped. Try again.",
+            ) from None
         finally:
             del self.verdicts[call.id]
 
@@ -177,7 +180,7 @@ class Link:
             async with connect(
                 relay.replace("http", "ws", 1) + LINE_PATH,
                 additional_headers={"Authorization": f"Bearer {secret}"},
-                proxy=None if is_nearby(relay) else True,
+                proxy=None if is_plain(relay) else True,
                 compression=None,
                 max_size=MAX_MESSAGE_BYTES,
                 close_timeout=1,

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
+from memoryguard_hooks.system.errors import tolerated
 from memoryguard_hooks.system.extras import extra_missing
 
 from ..operations import exposed_as, open_access, open_registration
@@ -25,7 +26,7 @@ def _required(file: "Registration") -> Row:
 def _ask(registration: Row, method: str, credential: str, offer: Row | None = None) -> Row:
     import httpx2
 
-    from .protocol import DEVICE_PATH, is_nearby
+    from .protocol import DEVICE_PATH, is_plain
 
     relay, headers = registration["relay"], {"Authorization": f"Bearer {credential}"}
     try:
@@ -35,7 +36,7 @@ def _ask(registration: Row, method: str, credential: str, offer: Row | None = No
             json=offer,
             headers=headers,
             timeout=10,
-            trust_env=not is_nearby(relay),
+            trust_env=not is_plain(relay),
         )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise MemoryGuardError("relay_unreachable", f"{relay} cannot be reached ({error}).") from None
@@ -78,14 +79,18 @@ def _make_way(file: "Registration") -> None:
     """A registration that was never confirmed, or is over, needs no unregistering by hand."""
     from .registration import credential
 
-    if earlier := file.read():
-        if earlier["expires_at"] > timestamp() and _ask(earlier, "GET", credential(earlier))["account"]:
-            raise MemoryGuardError(
-                "already_registered",
-                f"This machine is registered at {earlier['relay']}. `memoryguard portal unregister` ends "
-                "that, with all of its grants.",
-            )
-        _unregister(file)
+    if not (earlier := file.read()):
+        return
+    over = earlier["expires_at"] <= timestamp()
+    with tolerated("relay_unreachable"):
+        over = over or not _ask(earlier, "GET", credential(earlier))["account"]
+    if not over:
+        raise MemoryGuardError(
+            "already_registered",
+            f"This machine is registered at {earlier['relay']}. `memoryguard portal unregister` ends that, "
+            "with all of its grants.",
+        )
+    _unregister(file)
 
 
 @operation("portal", changes=True, operator=True)

@@ -95,6 +95,6 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
 
 
-def is_nearby(origin: str) -> bool:
-    """Then no proxy that the environment names is to be used."""
-    return urlsplit(origin).hostname in LOOPBACK
+def is_plain(origin: str) -> bool:
+    """Then it is on loopback, and a proxy that the environment names must not get the credential."""
+    return origin.startswith("http:")

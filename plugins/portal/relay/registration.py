@@ -103,7 +103,8 @@ class Registration:
     def note(self, registration: Row, state: str, problem: str = "", **more: object) -> None:
         before = self._noted(registration)
         if (line := before | {"state": state, "problem": problem} | more) != before:
-            write_private(str(self._line), json.dumps(line).encode())
+            with suppress(OSError):  # A full disk must not end the line.
+                write_private(str(self._line), json.dumps(line).encode())
 
     def status(self, running: bool) -> Row | None:
         if not (found := self.read()):

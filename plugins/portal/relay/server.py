@@ -1,5 +1,6 @@
 """The relay's web server: the portal's OAuth and MCP endpoints, with devices in the place of exposures."""
 
+import asyncio
 import os
 import socket
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.app import App
 from memoryguard_hooks.memory.context import Caller
 from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.system.errors import tolerated
 from memoryguard_hooks.system.locks import held
 from memoryguard_hooks.system.loopback import HOST, listen, web_server
 
@@ -83,6 +85,13 @@ class _Authority(Authority):
         return JSONResponse({"account": device and device["account"]})
 
 
+async def _keep_tidy(store: Store) -> None:
+    while True:
+        await asyncio.sleep(600)
+        with tolerated("busy", "store_unwritable"):
+            store.tidy()
+
+
 class Relay(Serving):
     """`url` is the address for clients, and `address` the listener's own."""
 
@@ -125,6 +134,7 @@ class Relay(Serving):
         )
         self.url, hub = authority.resource, Hub(self.home, store)
         authority.hub = hub
+        self.chores.append(lambda: _keep_tidy(store))
         pages = Pages(authority, store, hub, self.address)
         routes = [
             *pages.routes(),

@@ -16,6 +16,7 @@ _SCHEMA = (
     *TABLES,
     "ALTER TABLE grants ADD COLUMN account",
     "ALTER TABLE grants ADD COLUMN label",
+    "CREATE INDEX tokens_by_age ON tokens (kind, expires_at)",
     "CREATE INDEX grants_by_account ON grants (account)",
     "CREATE TABLE accounts (account TEXT PRIMARY KEY, password, created_at)",
     "CREATE TABLE sessions (hash TEXT PRIMARY KEY, account, created_at, expires_at)",

@@ -98,6 +98,7 @@ def _report(result: Row) -> None:
     show(
         result,
         table(("Outcome", "Text"), [(item["outcome"], text(item)) for item in result["items"]], ""),
+        f"And {more:,} more, which were simply added." if (more := result.get("unlisted")) else "",
         *(f"Mandatory rule: {body}" for body in result.get("new_rules", [])),
         *(
             f"Proposed {'rule' if 'rule' in each['asks'] else 'lock'} ({each['memory_id']}): {each['body']}"

@@ -80,10 +80,11 @@ def _verify_records(db: Database) -> None:
     """SQLite checks its own structures, but not the bytes of a value."""
     lists = JSON & {row["name"] for row in db.run("PRAGMA table_info(memories)")}
     valid = " AND ".join(f"json_valid({column})" for column in lists)
-    if garbled := sum(not row[0] for row in db.run(f"SELECT {valid}, * FROM memories")):
+    if garbled := sum(not row[0] for row in db.stream(f"SELECT {valid}, * FROM memories")):
         raise db.corrupt(f"{garbled:,} of its records cannot be read")
     sides = " AND ".join(f"json_valid(coalesce({side}, 'null'))" for side in ("before", "after"))
-    db.run("SELECT * FROM decisions")  # Reading them finds bytes that are no text.
+    for _ in db.stream("SELECT * FROM decisions"):
+        pass  # Reading them finds bytes that are no text.
     if garbled := db.value(f"SELECT count(*) FROM changes WHERE NOT ({sides})"):
         raise db.corrupt(f"{garbled:,} entries of its ledger cannot be read")
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,14 +11,17 @@ from ..storage import tables
 from ..storage.database import Database
 from ..text.tilde import with_home
 from ..transfer.incoming import Incoming, may_be_here
+from ..transfer.spool import spooled
 from . import files
 
 
 def add_projects(backup: Context, store: Database) -> list[str]:
     """Give the backup the projects of `store` that it lacks. Returns those that it has under other ids."""
-    content = {table: tables.select(store, table) for table in ("projects", "aliases")}
-    incoming = Incoming(backup, defaultdict(list, content), accept_rules=False)
-    with backup.db.transaction():
+    with spooled() as content, backup.db.transaction():
+        for table in ("projects", "aliases"):
+            for row in tables.select(store, table):
+                content[table].add(row)
+        incoming = Incoming(backup, content, accept_rules=False)
         incoming.match_projects()
     return [own for own, there in incoming.project_ids.items() if own != there]
 

@@ -20,6 +20,7 @@ from ..system.home import size
 from ..system.settings import MODE, Setting, Settings
 from ..transfer import archive
 from ..transfer.merging import Merger
+from ..transfer.spool import Content, spooled
 from . import bundle, files, fitting, holdings, recovery
 from .parts import MEMORY, SETTINGS, File, Folder, Parts
 from .purge import purge
@@ -138,10 +139,13 @@ class _Restore:
         return result
 
     def _merge_memory(self) -> Row:
+        archive.write(self.backup.db, export := os.path.join(self.backup.home, "export.jsonl"))
+        with open(export, encoding="utf-8") as lines, spooled() as content:
+            archive.read("The backup", lines, content)
+            return self._merge(content)
+
+    def _merge(self, content: Content) -> Row:
         here, backup = self.here, self.backup
-        archive.write(backup.db, export := os.path.join(backup.home, "export.jsonl"))
-        with open(export, encoding="utf-8") as lines:
-            content = archive.read("The backup", lines)
         # One session id for all its decisions, so that one undo takes them back.
         here.caller = here.caller._replace(session=tables.new_id("i"))
         merger = Merger(here, content, accept_rules=True)

@@ -103,12 +103,15 @@ def _on_a_copy(context: Context) -> Iterator[None]:
 def _import_export(context: Context, path: str, accept_rules: bool) -> Row:
     from ..transfer import archive
     from ..transfer.merging import Merger
+    from ..transfer.spool import spooled
 
     if os.path.getsize(path) > MAX_EXPORT_BYTES:
         raise MemoryGuardError("import_invalid", f"{path} is over 1 GiB, the most that an export may hold.")
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            content = archive.read(path, file)
-    except UnicodeError as error:
-        raise MemoryGuardError("import_invalid", f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    return Merger(context, content, accept_rules=accept_rules).run()
+    with spooled() as content:
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                archive.read(path, file, content)
+        except UnicodeError as error:
+            refusal = f"{path} is not UTF-8 text. Save it as UTF-8."
+            raise MemoryGuardError("import_invalid", refusal) from error
+        return Merger(context, content, accept_rules=accept_rules).run()

@@ -4,10 +4,11 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Iterator
 
 from ..system.hints import Any
 from . import text_index
-from .database import Database, Parameters
+from .database import Database, Parameters, sqlite3
 
 Row = dict[str, Any]
 
@@ -65,16 +66,24 @@ INDEXES = {MEMORY_INDEX: _indexed_text}
 
 
 def select(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> list[Row]:
-    rows = [dict(row) for row in db.run(f"SELECT * FROM {table} WHERE {where}", parameters)]
-    for row in rows:
-        row.pop("seq", None)
-        row.pop("digest", None)
-        for column in JSON & row.keys():
-            # Most hold an empty list, and a guard reads every rule at every call.
-            row[column] = [] if row[column] == "[]" else row[column] and json.loads(row[column])
-        for column in _FLAGS & row.keys():
-            row[column] = bool(row[column])
-    return rows
+    return list(map(_decoded, db.run(f"SELECT * FROM {table} WHERE {where}", parameters)))
+
+
+def stream(db: Database, table: str, where: str = "1", parameters: Parameters = ()) -> Iterator[Row]:
+    """Like `select`, where the rows may not all fit in memory."""
+    return map(_decoded, db.stream(f"SELECT * FROM {table} WHERE {where}", parameters))
+
+
+def _decoded(stored: sqlite3.Row) -> Row:
+    row = dict(zip(stored.keys(), stored, strict=True))  # By name, each column would be searched for.
+    row.pop("seq", None)
+    row.pop("digest", None)
+    for column in JSON & row.keys():
+        # Most hold an empty list, and a guard reads every rule at every call.
+        row[column] = [] if row[column] == "[]" else row[column] and json.loads(row[column])
+    for column in _FLAGS & row.keys():
+        row[column] = bool(row[column])
+    return row
 
 
 def load(db: Database, table: str, key: str) -> Row | None:

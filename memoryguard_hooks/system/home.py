@@ -59,10 +59,10 @@ def _in_library() -> str:
     return os.path.join(os.path.expanduser("~"), "Library", "Application Support", _NAME)
 
 
-def write_private(path: str, data: bytes) -> None:
+def write_private(path: str, data: bytes | Iterator[bytes]) -> None:
     """Replace `path` whole with an owner-only file."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with drafted([data], f"{path}.") as draft:
+    with drafted([data] if isinstance(data, bytes) else data, f"{path}.") as draft:
         platforms.replace(draft, path)
 
 

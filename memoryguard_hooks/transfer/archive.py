@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -14,7 +15,7 @@ from msgspec import Meta, Struct
 
 from ..governance import checking
 from ..governance.authorize import MAX_BODY
-from ..memory import origins, team, versions
+from ..memory import origins, records, team, versions
 from ..memory.bindings import ANY_GROUP, SHARED
 from ..memory.context import OPERATOR
 from ..memory.fields import Kind, Policy, Status, TargetType
@@ -25,6 +26,7 @@ from ..system.errors import MemoryGuardError
 from ..system.home import write_private
 from ..system.version import __version__
 from . import private_files
+from .spool import Content
 
 FORMAT = 1
 # The operation of the one ledger entry that a record has in a project's export.
@@ -157,7 +159,7 @@ class _Binding(Struct):
     share_group_id: str | None
 
 
-# The tables that an export holds, in its order, and the shape of each one's rows.
+# The tables that an export holds, and the shape of each one's rows.
 _ROWS: dict[str, type[Struct]] = {
     "projects": _Project,
     "aliases": _Alias,
@@ -181,34 +183,35 @@ def write(db: Database, path: str, project: str | None = None) -> dict[str, int]
 
     With `project`, it holds only what the shared group is served from that project's own memories.
     """
-    with db.snapshot():
-        content = _of_project(db, project) if project else _everything(db)
-    lines: list[Row] = [
-        {"memoryguard_export": FORMAT, "version": __version__, "rows": sum(map(len, content.values()))}
-    ]
-    lines += [{"table": table, "row": row} for table, rows in content.items() for row in rows]
-    write_private(path, "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode())
-    return {table: len(rows) for table, rows in content.items()}
+    counts = dict.fromkeys(_ROWS, 0)
+    os.makedirs(folder := os.path.dirname(path), 0o700, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as lines:  # The header counts them, so they wait here.
+        with db.snapshot():
+            for table, row in _of_project(db, project) if project else _everything(db):
+                counts[table] += 1
+                lines.write(_line({"table": table, "row": row}))
+        lines.seek(0)
+        header = {"memoryguard_export": FORMAT, "version": __version__, "rows": sum(counts.values())}
+        write_private(path, chain([_line(header)], lines))
+    return counts
 
 
-def _everything(db: Database) -> dict[str, list[Row]]:
-    content = {table: tables.select(db, table, "1 ORDER BY rowid") for table in _ROWS}
+def _line(value: Row) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False)}\n".encode()
+
+
+def _everything(db: Database) -> Iterator[tuple[str, Row]]:
+    # The team's records come with the repository. One in a chain stays, so that the chain is whole.
+    teams = tables.stream(db, "memories", "agent_instance_id = ?", (team.TEAM,))
+    left_out = {row["memory_id"] for row in teams if not (row["supersedes"] or row["superseded_by"])}
     # After a release that was undone, the ledger still holds the original.
-    withheld = {row["memory_id"] for row in content["memories"] if versions.withheld(db, row)}
-    content["changes"] = [c for c in content["changes"] if c["row_key"] not in withheld or not c["before"]]
-    return _without_team(content)
-
-
-def _without_team(content: dict[str, list[Row]]) -> dict[str, list[Row]]:
-    """The team's records come with the repository. One in a chain stays, so that the chain is whole."""
-    left_out = {
-        row["memory_id"]
-        for row in content["memories"]
-        if team.owns(row) and not (row["supersedes"] or row["superseded_by"])
-    }
-    for table in ("memories", "links", "feedback", "changes") if left_out else ():
-        content[table] = [row for row in content[table] if not _names_any(row, left_out)]
-    return content
+    unserved = tables.stream(db, "memories", f"NOT {records.IS_LIVE}")
+    withheld = {row["memory_id"] for row in unserved if versions.withheld(db, row)}
+    for table in _ROWS:
+        for row in tables.stream(db, table, "1 ORDER BY rowid"):
+            is_teams = left_out and table != "decisions" and _names_any(row, left_out)
+            if not (is_teams or (table == "changes" and row["row_key"] in withheld and row["before"])):
+                yield table, row
 
 
 def _names_any(row: Row, ids: set[str]) -> bool:
@@ -216,7 +219,7 @@ def _names_any(row: Row, ids: set[str]) -> bool:
     return any(each.get(name) in ids for each in rows for name in ("memory_id", "other_id"))
 
 
-def for_teammates(db: Database, project: str) -> list[Row]:
+def for_teammates(db: Database, project: str) -> Iterator[Row]:
     """A project's own live memories, less those for other groups or certain agents, or of private files."""
 
     def is_private(entry: Row) -> bool:
@@ -227,40 +230,41 @@ def for_teammates(db: Database, project: str) -> list[Row]:
         )
         return bool(addressed and entry["target_id"] != SHARED)
 
-    served = (
-        "project_ref = ? AND status IN ('active', 'conflicted') AND share_group_id IN (?, ?) ORDER BY seq"
-    )
-    found = tables.select(db, "memories", served, (project, SHARED, ANY_GROUP))
-    found = [each for each in found if not (team.owns(each) or any(map(is_private, each["audience"])))]
-    private = private_files.only_from_them(db, project, found)
-    return [record for record in found if record["memory_id"] not in private]
+    def served(also: str) -> Iterator[Row]:
+        where = f"project_ref = ? AND {records.IS_LIVE} AND share_group_id IN (?, ?) AND {also} ORDER BY seq"
+        found = tables.stream(db, "memories", where, (project, SHARED, ANY_GROUP))
+        return (each for each in found if not (team.owns(each) or any(map(is_private, each["audience"]))))
+
+    private = private_files.only_from_them(db, project, served("""instr(provenance, '"file"')"""))
+    return (record for record in served("1") if record["memory_id"] not in private)
 
 
-def _of_project(db: Database, project: str) -> dict[str, list[Row]]:
+def _of_project(db: Database, project: str) -> Iterator[tuple[str, Row]]:
     """No earlier text, wording or evidence."""
-    content: dict[str, list[Row]] = {table: [] for table in _ROWS}
     for table in ("projects", "aliases"):
-        content[table] = tables.select(db, table, "project_ref = ?", (project,))
-    found = {}
-    for record in for_teammates(db, project):
-        first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
-        if not origins.is_in_project(first.get("file", "")):  # Its path is nobody else's business.
-            first["file"] = os.path.basename(first["file"])
-            first["digest"] = 0
-        metadata = {name: value for name, value in record["metadata"].items() if name != "evidence"}
-        found[record["memory_id"]] = record | {"provenance": [first], "metadata": metadata, "supersedes": []}
-    content["memories"] = list(found.values())
-    conflicts = tables.select(db, "links", "kind = 'conflict'")
-    content["links"] = [link for link in conflicts if {link["memory_id"], link["other_id"]} <= found.keys()]
-    released = "SELECT memory_id FROM decisions WHERE operation = 'quarantine_release' AND undone_by IS NULL"
-    entries = [(SNAPSHOT, key) for key in found] + [
-        ("quarantine_release", row[0]) for row in db.run(released)
-    ]
-    for operation, key in dict.fromkeys(entry for entry in entries if entry[1] in found):
-        content["decisions"].append(entry := _stand_in(operation, found[key]))
-        change = {"table_name": "memories", "row_key": key, "before": None, "after": found[key]}
-        content["changes"].append({"decision_id": entry["decision_id"], **change})
-    return content
+        yield from ((table, row) for row in tables.select(db, table, "project_ref = ?", (project,)))
+    releases = "SELECT memory_id FROM decisions WHERE operation = 'quarantine_release' AND undone_by IS NULL"
+    released, found = {row[0] for row in db.run(releases)}, set()
+    for record in map(_without_past, for_teammates(db, project)):
+        found.add(key := record["memory_id"])
+        yield "memories", record
+        change = {"table_name": "memories", "row_key": key, "before": None, "after": record}
+        for operation in [SNAPSHOT] + ["quarantine_release"] * (key in released):
+            entry = _stand_in(operation, record)
+            yield "decisions", entry
+            yield "changes", {"decision_id": entry["decision_id"], **change}
+    for link in tables.stream(db, "links", "kind = 'conflict'"):
+        if {link["memory_id"], link["other_id"]} <= found:
+            yield "links", link
+
+
+def _without_past(record: Row) -> Row:
+    first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
+    if not origins.is_in_project(first.get("file", "")):  # Its path is nobody else's business.
+        first["file"] = os.path.basename(first["file"])
+        first["digest"] = 0
+    metadata = {name: value for name, value in record["metadata"].items() if name != "evidence"}
+    return record | {"provenance": [first], "metadata": metadata, "supersedes": []}
 
 
 def _stand_in(operation: str, record: Row) -> Row:
@@ -294,30 +298,30 @@ def replaceable(path: str) -> bool:
     return not start or b'"memoryguard_export"' in start
 
 
-def read(path: str, lines: Iterable[str]) -> dict[str, list[Row]]:
-    """Every row of an export, checked. One bad line refuses the whole file."""
-    content: dict[str, list[Row]] = {table: [] for table in _ROWS}
+def read(path: str, lines: Iterable[str], content: Content) -> None:
+    """Put every row of an export into `content`, checked. One bad line refuses the whole file."""
     header: Row = {}
+    found = 0
     for number, text in enumerate(lines, 1):
         try:
             if text.strip() and header:
                 line = msgspec.json.decode(text, type=_Line)
                 row = _checked(line.table, line.row)
-                content[line.table].append(row)
+                content[line.table].add(row)
+                found += 1
             elif text.strip():
                 header = _header(text)
         except (ValueError, RecursionError, msgspec.MsgspecError, MemoryGuardError) as error:
             cause = re.sub(r"`str` matching regex '.*'", "an id such as m_0123456789abcdef", str(error))
             raise _refusal(f"{path}, line {number}: {cause[:200].rstrip('.')}") from error
-    if (found := sum(map(len, content.values()))) < header.get("rows", 0) or not header:
+    if found < header.get("rows", 0) or not header:
         raise _refusal(f"{path} is cut short, with {found} of {header.get('rows', 'its')} rows")
-    ids = Counter(row["memory_id"] for row in content["memories"])
+    if twice := content["memories"].repeated_key():
+        raise _refusal(f"{path} holds {twice} twice")
     places = {None, *(row["project_ref"] for row in content["projects"])}
     for row in content["memories"]:
-        if ids[row["memory_id"]] > 1 or row["project_ref"] not in places:
-            fault = "twice" if ids[row["memory_id"]] > 1 else "without its project"
-            raise _refusal(f"{path} holds {row['memory_id']} {fault}")
-    return content
+        if row["project_ref"] not in places:
+            raise _refusal(f"{path} holds {row['memory_id']} without its project")
 
 
 def _header(text: str) -> Row:

@@ -1,6 +1,5 @@
 """An export's rows as this store would hold them: with its own project ids, and screened."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from ..extension.findings import Finding
@@ -15,33 +14,26 @@ from ..storage import excerpts, tables
 from ..storage.tables import Row
 from .archive import SNAPSHOT
 from .changes import last_seen
+from .spool import Content
 
 
 class Incoming:
-    def __init__(self, context: Context, content: dict[str, list[Row]], accept_rules: bool) -> None:
+    def __init__(self, context: Context, content: Content, accept_rules: bool) -> None:
         self.context, self.db, self.content = context, context.db, content
         self.project_ids: dict[str, str] = {}
-        self.records = {row["memory_id"]: row for row in content["memories"]}
-        self.decisions = {entry["decision_id"]: entry for entry in content["decisions"]}
-        self.changes = [change for change in content["changes"] if change["decision_id"] in self.decisions]
-        self.past: dict[str, list[Row]] = defaultdict(list)
-        for change in self.changes:
-            self.past[change["row_key"]].append(change)
-        imports = (entry for entry in content["decisions"] if entry["operation"] == "memory_import")
+        self.records, self.decisions = content["memories"], content["decisions"]
+        imports = (entry for entry in self.decisions if entry["operation"] == "memory_import")
         self.undone_imports = {entry["undone_by"] for entry in imports}
         self.agreeing = self._agreeing(accept_rules)
 
     def match_projects(self) -> None:
         db = self.db
         projects.look_again(db)
-        named, here = naming.of_rows(self.content["projects"], self.content["aliases"]), naming.of_all(db)
-        for project in self.content["projects"]:
+        theirs, their_aliases = list(self.content["projects"]), list(self.content["aliases"])
+        named, here = naming.of_rows(theirs, their_aliases), naming.of_all(db)
+        for project in theirs:
             own, names = project["project_ref"], named[project["project_ref"]]
-            aliases = [
-                row
-                for row in self.content["aliases"]
-                if row["project_ref"] == own and may_be_here(row, names)
-            ]
+            aliases = [row for row in their_aliases if row["project_ref"] == own and may_be_here(row, names)]
             known = own if own in here else naming.match(names, here, project["name"])
             same_alias = filter(None, (tables.load(db, "aliases", row["alias"]) for row in aliases))
             # Two containers can each have their own repository at one path.
@@ -72,7 +64,7 @@ class Incoming:
         """A record, masked, and what was found in it. What either store has released stays released."""
         plugins, row = self.context.plugins, excerpts.dropped(row)
         released = [
-            change for change in self.past[row["memory_id"]] if self._by(change, "quarantine_release")
+            change for change in self._past(row["memory_id"]) if self._by(change, "quarantine_release")
         ]
         clean, findings = quarantine.inspect(plugins, row, released[-1]["after"] if released else local)
         sources = [
@@ -84,7 +76,7 @@ class Incoming:
     def base(self, theirs: Row, mine: Row) -> Row:
         """The version from which the file's record has come, as far as this store has taken that in."""
         past = sorted(
-            (change for change in self.past[theirs["memory_id"]] if change["after"]), key=self._time
+            (change for change in self._past(theirs["memory_id"]) if change["after"]), key=self._time
         )
         if past and past[-1]["decision_id"] in self.undone_imports:
             return theirs  # "Not here, after all" was said of that store alone.
@@ -107,25 +99,21 @@ class Incoming:
         return last and projects.renamed(last, self.project_ids)
 
     def purged_there(self) -> list[str]:
-        purges = (entry for entry in self.decisions.values() if entry["operation"] == "memory_purge")
+        purges = (entry for entry in self.decisions if entry["operation"] == "memory_purge")
         return [entry["memory_id"] for entry in purges if self._is_news(entry["decision_id"])]
 
-    def settled_links(self) -> list[Row]:
+    def settled_links(self) -> Iterator[Row]:
         """A link that the file's ledger knows, but the file no longer has, was settled where it came from."""
-        kept = {link["link_id"] for link in self.content["links"]}
-        return [
+        return (
             change["before"]
             for change in self._closings()
-            if change["row_key"] not in kept and self._is_news(change["decision_id"])
-        ]
+            if change["row_key"] not in self.content["links"] and self._is_news(change["decision_id"])
+        )
 
     def history(self, leave_out: set[str]) -> Iterator[list[tuple[str, Row]]]:
         """Each decision that is new here, with its changes, unless it names one of `leave_out`."""
-        changes: dict[str, list[Row]] = defaultdict(list)
-        for change in self.changes:
-            changes[change["decision_id"]].append(change)
-        for decision_id, entry in self.decisions.items():
-            own = changes[decision_id]
+        for entry in self.decisions:
+            own = list(self.content["changes"].under(decision_id := entry["decision_id"]))
             # Undoing one of these would authorize a folder, or move an agent or a checkout.
             grants = any(change["table_name"] in ("sources", "bindings", "aliases") for change in own)
             text = repr([entry, own]) if leave_out else ""
@@ -173,25 +161,38 @@ class Incoming:
         return not tables.load(self.db, "decisions", decision_id)
 
     def _by(self, change: Row, *operations: str) -> bool:
-        entry = self.decisions[change["decision_id"]]
+        entry = self._entry(change)
         return entry["operation"] in operations and not entry["undone_by"]
 
-    def _closings(self) -> list[Row]:
-        return [c for c in self.changes if c["table_name"] == "links" and c["before"] and not c["after"]]
+    def _entry(self, change: Row) -> Row:
+        (entry,) = self.decisions.under(change["decision_id"])
+        return entry
+
+    def _past(self, row_key: str) -> list[Row]:
+        """A change counts only with its decision."""
+        return [
+            each for each in self.content["changes"].about(row_key) if each["decision_id"] in self.decisions
+        ]
+
+    def _closings(self) -> Iterator[Row]:
+        for change in self.content["changes"]:
+            closes = change["table_name"] == "links" and change["before"] and not change["after"]
+            if closes and change["decision_id"] in self.decisions:
+                yield change
 
     def _agreeing(self, accept_rules: bool) -> set[frozenset[str]]:
         """The pairs of texts of which it was ruled there that both stand."""
         pairs = set()
         for closing in (change for change in self._closings() if self._by(change, *disputes.RULINGS)):
             moment = self._time(closing)
-            past = [self.past[closing["before"][end]] for end in ("memory_id", "other_id")]
+            past = [self._past(closing["before"][end]) for end in ("memory_id", "other_id")]
             earlier = [
                 [change for change in side if change["after"] and self._time(change) <= moment]
                 for side in past
             ]
             then = [max(side, key=self._time)["after"] for side in earlier if side]
             if len(then) == 2 and all(side["status"] in records.LIVE for side in then) and overlap(*then):
-                by_user = self.decisions[closing["decision_id"]]["agent_instance_id"] == OPERATOR
+                by_user = self._entry(closing)["agent_instance_id"] == OPERATOR
                 ids = [side["memory_id"] for side in then]
                 now = [*map(self.records.get, ids), *(tables.load(self.db, "memories", each) for each in ids)]
                 if (by_user and accept_rules) or disputes.agents_may_rule(*filter(None, now)):
@@ -199,7 +200,7 @@ class Incoming:
         return pairs
 
     def _time(self, change: Row) -> str:
-        return str(self.decisions[change["decision_id"]]["created_at"])
+        return str(self._entry(change)["created_at"])
 
 
 def may_be_here(alias: Row, names: list[str]) -> bool:

@@ -5,8 +5,7 @@ sets no lock, and changes neither.
 """
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
@@ -22,13 +21,14 @@ from ..system.errors import MemoryGuardError
 from .changes import combine
 from .incoming import Incoming
 from .report import ASK_AGAIN, Report
+from .spool import Content
 
 # How long one transaction goes on: agents write between them, however long the whole import takes.
 BATCH_SECONDS = 0.1
 
 
 class Merger:
-    def __init__(self, context: Context, content: dict[str, list[Row]], *, accept_rules: bool) -> None:
+    def __init__(self, context: Context, content: Content, *, accept_rules: bool) -> None:
         self.context, self.db, self.content, self.accept_rules = context, context.db, content, accept_rules
         self.file = Incoming(context, content, accept_rules)
         self.erased = ever_purged(context)
@@ -37,25 +37,26 @@ class Merger:
         self.withheld: set[str] = set()
 
     def run(self) -> Row:
-        wanted = [row for row in self.content["memories"] if row["memory_id"] not in self.erased]
         conflicts = [link for link in self.content["links"] if link["kind"] == "conflict"]
         # Rules go first, so that a pack over its budget refuses the import before anything is kept.
         # Conflicts go with them: a record is conflicted only together with its rival and their link.
         first = {link[end] for link in conflicts for end in ("memory_id", "other_id")}
-        first |= {row["memory_id"] for row in wanted if row["injection_policy"] == "always"}
+        first |= {row["memory_id"] for row in self._wanted() if row["injection_policy"] == "always"}
         # So do changes to what is served here, or a successor would be judged against what it replaced.
-        first |= {row["memory_id"] for row in wanted if self._changes_what_is_served(row)}
+        first |= {row["memory_id"] for row in self._wanted() if self._changes_what_is_served(row)}
         with self.db.transaction():
             self.file.match_projects()
-            self._batch(lambda decision: self._first(decision, first, wanted, conflicts))
-        self._in_batches((row for row in wanted if row["memory_id"] not in first), self._memory)
+            self._batch(lambda decision: self._first(decision, first, conflicts))
+        self._in_batches((row for row in self._wanted() if row["memory_id"] not in first), self._memory)
         self._in_batches(self.file.settled_links(), self._close)
         for table in ("links", "feedback"):
             self._in_batches(self.content[table], partial(self._row, table))
         self._history()
-        return self.report.summary(purged_here=len(self.file.records) - len(wanted)) | {
-            "left_out": self.file.left_out()
-        }
+        purged_here = sum(memory_id in self.file.records for memory_id in self.erased)
+        return self.report.summary(purged_here) | {"left_out": self.file.left_out()}
+
+    def _wanted(self) -> Iterator[Row]:
+        return (row for row in self.file.records if row["memory_id"] not in self.erased)
 
     def _changes_what_is_served(self, row: Row) -> bool:
         local = tables.load(self.db, "memories", row["memory_id"])
@@ -71,22 +72,24 @@ class Merger:
             decision.explain("imported", f"Imported {what} from an export.")
 
     def _in_batches(self, rows: Iterable[Row], take: Callable[[Decision, Row], object]) -> None:
-        def work(decision: Decision) -> None:
+        def work(first: Row, decision: Decision) -> None:
             end = time.monotonic() + BATCH_SECONDS
-            while waiting and time.monotonic() < end:
-                take(decision, waiting.popleft())
+            for row in chain([first], waiting):
+                take(decision, row)
+                if time.monotonic() >= end:
+                    break
 
-        waiting = deque(rows)
-        while waiting:
-            self._batch(work)
+        waiting = iter(rows)
+        for first in waiting:
+            self._batch(partial(work, first))
 
-    def _first(self, decision: Decision, ids: set[str], wanted: list[Row], conflicts: list[Row]) -> None:
-        added = [self._store(decision, row) for row in wanted if row["memory_id"] in ids]
+    def _first(self, decision: Decision, ids: set[str], conflicts: list[Row]) -> None:
+        added = [self._store(decision, row) for row in self._wanted() if row["memory_id"] in ids]
         for memory_id in self.file.purged_there():
             if (local := tables.load(self.db, "memories", memory_id)) and local["status"] != "deleted":
                 self._update(decision, local, local | {"status": "deleted"}, base=local)
-                self.report.items[memory_id]["reason"] += (
-                    f" It was purged there; `memoryguard memory purge {memory_id}` erases it here."
+                self.report.add(
+                    local, f" It was purged there; `memoryguard memory purge {memory_id}` erases it here."
                 )
         self._keep_the_unreplaced(decision)
         for link in conflicts:
@@ -219,10 +222,8 @@ class Merger:
             decision.put("memories", authorize.as_note(theirs | fresh))
             if record["status"] in records.LIVE:
                 disputes.dispute(decision, other, own, disputes.DIVERGED)
-        self.report.items[own]["outcome"] = "in conflict"
-        self.report.items[own]["reason"] += (
-            f" The file's text is kept beside it as {other}: {records.quoted(theirs)}."
-        )
+        beside = f" The file's text is kept beside it as {other}: {records.quoted(theirs)}."
+        self.report.add(record, beside, "in conflict")
 
     def _permitted(self, record: Row) -> Row:
         needs_yes = record["status"] in records.LIVE and not self.accept_rules
@@ -261,10 +262,8 @@ class Merger:
     def _reads_as_there(self, memory_id: str, table: str) -> bool:
         """A link is about two texts. Where this store has another, the gate judges that one."""
         record = tables.load(self.db, "memories", memory_id)
-        return bool(
-            record
-            and (table != "links" or record["body"] == self.file.records.get(memory_id, {}).get("body"))
-        )
+        theirs = self.file.records.get(memory_id) or {}
+        return bool(record and (table != "links" or record["body"] == theirs.get("body")))
 
     def _close(self, decision: Decision, link: Row) -> None:
         sides = filter(None, records.sides(self.db, link))

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from ..memory import expiry, records, team
 from ..memory.bindings import ANY_GROUP, SHARED
@@ -23,33 +25,33 @@ _ACTIVE = re.compile(
 )
 
 
-def live(db: Database) -> list[Row]:
+def live(db: Database) -> Iterator[Row]:
     """The memories that are served, oldest first."""
     own = f"{records.IS_LIVE} AND agent_instance_id != ? ORDER BY seq"
-    return _unexpired(tables.select(db, "memories", own, (team.TEAM,)))
-
-
-def _unexpired(found: list[Row]) -> list[Row]:
-    return [record for record in found if not expiry.is_over(record)]
+    return filterfalse(expiry.is_over, tables.stream(db, "memories", own, (team.TEAM,)))
 
 
 def write(db: Database, path: str, project: str | None) -> dict[str, int]:
     """Export the live memories of every project or, with `project`, what a teammate may have of one."""
     with db.snapshot():
-        found = _unexpired(archive.for_teammates(db, project)) if project else live(db)
         names = {row["project_ref"]: row["name"] for row in tables.select(db, "projects")}
-    parts: dict[tuple[str, str, str], list[Row]] = {}
-    for record in found:
-        owner, group = record["project_ref"] or "", record["share_group_id"]
-        parts.setdefault(
-            (names.get(owner, ""), owner, "" if group in (SHARED, ANY_GROUP) else group), []
-        ).append(record)
-    sections = [
-        section((name or "Every project") + f" (group {group})" * bool(group), notes)
-        for (name, _, group), notes in sorted(parts.items(), key=lambda part: part[0])
-    ]
-    write_private(path, "\n".join([f"{_MARK}\n", *sections]).encode())
-    return {"memories": len(found)}
+        parts: dict[tuple[str, str, str], list[str]] = {}
+        found = filterfalse(expiry.is_over, archive.for_teammates(db, project)) if project else live(db)
+        for record in found:
+            owner, group = record["project_ref"] or "", record["share_group_id"]
+            part = names.get(owner, ""), owner, "" if group in (SHARED, ANY_GROUP) else group
+            parts.setdefault(part, []).append(record["memory_id"])
+        write_private(path, map(str.encode, _page(db, parts)))
+    return {"memories": sum(map(len, parts.values()))}
+
+
+def _page(db: Database, parts: dict[tuple[str, str, str], list[str]]) -> Iterator[str]:
+    """Records are read again one by one, since they may not all fit in memory."""
+    yield f"{_MARK}\n"
+    for (name, _, group), ids in sorted(parts.items()):
+        yield "\n"
+        title = (name or "Every project") + f" (group {group})" * bool(group)
+        yield from _pieces(title, filter(None, (tables.load(db, "memories", each) for each in ids)))
 
 
 def replaceable(path: str) -> bool:
@@ -61,9 +63,19 @@ def replaceable(path: str) -> bool:
 
 
 def section(title: str, found: list[Row]) -> str:
-    notes = "".join(f"{item(each)}\n" for each in found if not _is_rule(each))
-    rules = "".join(f"{item(each)}\n" for each in found if _is_rule(each))
-    return "\n".join(filter(None, [f"# {fencing.heading(title)}\n", notes, rules and f"## Rules\n\n{rules}"]))
+    return "".join(_pieces(title, found))
+
+
+def _pieces(title: str, found: Iterable[Row]) -> Iterator[str]:
+    yield f"# {fencing.heading(title)}\n"
+    rules, gap = "", "\n"
+    for record in found:
+        if _is_rule(record):
+            rules += f"{item(record)}\n"
+        else:
+            yield f"{gap}{item(record)}\n"
+            gap = ""
+    yield rules and f"\n## Rules\n\n{rules}"
 
 
 def item(record: Row) -> str:

@@ -1,6 +1,7 @@
 """Memories that came from a person's own files in a project, and so are nothing for a teammate."""
 
 import shutil
+from collections.abc import Iterable
 
 from ..memory import origins, projects
 from ..storage.database import Database
@@ -10,7 +11,7 @@ from ..system import git
 _PERSONAL = (".local.md", ".override.md")
 
 
-def only_from_them(db: Database, project: str, found: list[Row]) -> dict[str, str]:
+def only_from_them(db: Database, project: str, found: Iterable[Row]) -> dict[str, str]:
     """The ids of those that only such files gave, each with a file: CLAUDE.local.md, or one that git ignores.
 
     An agent that repeats a file adds nothing, but the user who says it does.

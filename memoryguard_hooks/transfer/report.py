@@ -9,21 +9,34 @@ from ..storage import tables
 from ..storage.tables import Row
 
 ASK_AGAIN = "Import again with --yes to take that."
+# Past this many, a record that was simply added is only counted.
+MAX_LISTED = 10_000
 
 
 class Report:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.items: dict[str, Row] = {}
+        self.outcomes: dict[str, str] = {}
+        self.items: dict[str, Row] = {}  # Of those that are listed.
 
     def note(self, record: Row, outcome: str, reason: str) -> None:
-        shown = {name: record[name] for name in ("memory_id", "status", "project_ref")}
-        self.items[record["memory_id"]] = {
-            **shown,
-            "text": record["body"],
-            "outcome": outcome,
-            "reason": reason,
-        }
+        own = record["memory_id"]
+        self.outcomes[own] = outcome
+        is_plain = outcome == "unchanged" or (outcome == "added" and len(self.items) >= MAX_LISTED)
+        if reason or not is_plain:
+            shown = {name: record[name] for name in ("memory_id", "status", "project_ref")}
+            self.items[own] = {**shown, "text": record["body"], "outcome": outcome, "reason": reason}
+        else:
+            self.items.pop(own, None)
+
+    def add(self, record: Row, remark: str, outcome: str = "") -> None:
+        """Say more of a record that has been noted."""
+        own = record["memory_id"]
+        self.outcomes[own] = outcome = outcome or self.outcomes[own]
+        if item := self.items.get(own):
+            item.update(outcome=outcome, reason=item["reason"] + remark)
+        else:
+            self.note(record, outcome, remark)
 
     def losers(self, before: Row, after: Row) -> str:
         """Who no longer gets a record that another store has moved or narrowed."""
@@ -36,21 +49,22 @@ class Report:
 
     def summary(self, purged_here: int) -> Row:
         db = self.context.db
-        counts = Counter(item["outcome"] for item in self.items.values()) + Counter(
-            {"purged here": purged_here}
-        )
-        news = {key: item for key, item in self.items.items() if item["outcome"] != "unchanged"}
-        withheld = {key for key, item in news.items() if ASK_AGAIN in item["reason"]}
+        counts = Counter(self.outcomes.values()) + Counter({"purged here": purged_here})
+        withheld = {key for key, item in self.items.items() if ASK_AGAIN in item["reason"]}
         names = {row["project_ref"]: row["name"] for row in tables.select(db, "projects")}
-        stored = filter(None, (tables.load(db, "memories", key) for key in self.items))
-        live = [record for record in stored if record["status"] in records.LIVE]
-        taken = news.keys() - withheld
-        changed = [record for record in live if record["memory_id"] in taken]
-        waiting = [record for record in live if {"rule", "lock"} & {*records.asks(record)}]
+        new_rules, waiting = [], []
+        for key, outcome in self.outcomes.items():
+            if (record := tables.load(db, "memories", key)) and record["status"] in records.LIVE:
+                if rules.in_force(record) and outcome != "unchanged" and key not in withheld:
+                    new_rules.append(record["body"])
+                if {"rule", "lock"} & {*records.asks(record)}:
+                    waiting.append(records.short(self.context, record))
+        news = [item for item in self.items.values() if item["outcome"] != "unchanged"]
         return {
             "counts": dict(counts),
-            "items": [item | {"project": names.get(item["project_ref"])} for item in news.values()],
-            "new_rules": [record["body"] for record in changed if rules.in_force(record)],
-            "proposed": [records.short(self.context, record) for record in waiting],
+            "items": [item | {"project": names.get(item["project_ref"])} for item in news],
+            "unlisted": len(self.outcomes) - counts["unchanged"] - len(news),
+            "new_rules": new_rules,
+            "proposed": waiting,
             "needs_yes": bool(waiting or withheld),
         }

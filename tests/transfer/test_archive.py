@@ -1,10 +1,12 @@
 import json
 import os
 import re
+import tracemalloc
 
 import pytest
 
 from memoryguard_hooks.storage import tables
+from memoryguard_hooks.transfer import report
 from support import Actor, cli, files_holding, refused, repository, said, token
 from terminals import terminal
 
@@ -406,3 +408,39 @@ def test_a_lock_does_not_land_on_words_that_it_never_saw(machine, scratch_home):
     user = machine("desktop")
     cli("import", file, "--yes")
     assert (user.memory_read(memory_id=note)["locked"], user.rules()) == (False, [])
+
+
+def peak_bytes(*arguments):
+    """The lesser of two runs: either may import a module, or grow one of Python's own tables."""
+    peaks = []
+    for _ in range(2):
+        tracemalloc.start()
+        try:
+            cli(*arguments)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+    return min(peaks)
+
+
+def test_neither_an_export_nor_an_import_holds_all_its_rows(machine, scratch_home):
+    user, path = machine("laptop"), scratch_home / "export.jsonl"
+    first = user.write("The API runs on port 8080.")["memory_id"]
+    with user.context() as context, context.db.transaction():
+        record = tables.load(context.db, "memories", first) | {"body": "Long. " + "x" * 15_000}
+        for _ in range(200):
+            tables.save(context.db, "memories", record | {"memory_id": tables.new_id("m")})
+    half = 200 * 15_000 / 2
+    assert peak_bytes("export", scratch_home / "notes.md") < half
+    assert peak_bytes("export", scratch_home / "ours.jsonl", "--project", ".") < half
+    assert peak_bytes("export", path) < half
+    assert peak_bytes("import", path) < half
+
+
+def test_past_the_limit_a_plain_addition_is_only_counted(machine, export, monkeypatch):
+    monkeypatch.setattr(report, "MAX_LISTED", 2)
+    machine("desktop")
+    assert "And 5 more, which were simply added." in said("import", export, "--preview")
+    result = cli("import", export, "--yes")
+    assert (result["counts"], len(result["items"]), result["unlisted"]) == ({"added": 7}, 2, 5)
+    assert result["new_rules"] == ["Never push to main."]

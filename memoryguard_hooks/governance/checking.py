@@ -7,7 +7,6 @@ is ever given words that make some.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..memory import records
 from ..memory.audience import covers
@@ -15,6 +14,7 @@ from ..memory.stops import ends_a_lift
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .ledger import Decision

@@ -1,13 +1,13 @@
 """From comparisons to a verdict. Hiding a true memory is far worse than keeping two."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from ..memory.audience import covers, unexcepted
 from ..memory.expiry import lasts_as_long
 from ..memory.records import reserved, stopping
 from ..memory.rules import in_force
 from ..storage.tables import TRIGGERS, Row, plain
+from ..system.hints import NamedTuple
 from .checking import lacking
 from .disputes import NAMED
 from .judge import Comparison, compare

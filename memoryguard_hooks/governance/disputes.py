@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..memory import records, rules, team, versions
 from ..memory.audience import REACH, covers, overlap
 from ..memory.context import OPERATOR
@@ -11,6 +9,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import TYPE_CHECKING
 from . import neighbours, siblings
 from .neighbours import Neighbour
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..memory import expiry, linked, projects, records, rules, team
 from ..memory.audience import contexts, covers, reaches
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import TYPE_CHECKING
 from . import checking, disputes
 
 if TYPE_CHECKING:

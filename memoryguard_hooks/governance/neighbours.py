@@ -1,13 +1,14 @@
 """The compare stage: which stored records a text stands beside, in every project that it reaches, and how."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
 
 from ..memory import notes, preferences, recall, records, rules
 from ..memory.audience import overlap
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.tables import Row, plain
+from ..system.hints import NamedTuple
 from ..text.framing import framed
 from . import siblings
 from .judge import Comparison, compare, contradiction, without_values
@@ -60,11 +61,16 @@ def find(context: Context, draft: Row) -> list[Neighbour]:
 def beside(record: Row, draft: Row) -> Neighbour:
     if plain(record["body"]) == plain(draft["body"]):
         return Neighbour(record, Comparison("duplicate", "The wording is the same.", False))
-    comparison = compare(record["body"], draft["body"])
+    return Neighbour(record, siblings.weighed(_compared(record["body"], draft["body"]), record, draft))
+
+
+@lru_cache(maxsize=2 * COMPARED)  # The gate asks again of a record that a repeat has changed.
+def _compared(old: str, new: str) -> Comparison:
+    comparison = compare(old, new)
     # Which of two texts came later must not decide whether their contradiction is seen.
-    if comparison.relation == "new" and (reverse := contradiction(draft["body"], record["body"])):
-        comparison = Comparison("conflict", reverse, False)
-    return Neighbour(record, siblings.weighed(comparison, record, draft))
+    if comparison.relation == "new" and (reverse := contradiction(new, old)):
+        return Comparison("conflict", reverse, False)
+    return comparison
 
 
 def echoed(context: Context, body: str) -> Row | None:

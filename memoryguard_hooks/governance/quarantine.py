@@ -6,13 +6,13 @@ import contextlib
 import json
 import os
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..extension.findings import Finding
 from ..extension.manager import Plugins
 from ..memory import records
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.hints import TYPE_CHECKING
 from ..system.home import write_private
 from .screen import screen
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import TYPE_CHECKING
 
 from ..memory import expiry, records, rules
 from ..memory.audience import ROLES, Viewer, contexts, imaginable, names, overlap, reaches, unexcepted
@@ -11,6 +10,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.hints import TYPE_CHECKING
 from .authorize import MAX_ITEMS, check_content
 from .judge import compare
 

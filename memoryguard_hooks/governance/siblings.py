@@ -6,7 +6,6 @@ from ..memory import origins
 from ..memory.context import OPERATOR
 from ..storage.tables import Row, digest
 from ..text.likeness import likeness
-from ..text.markdown import MAX_LEAD, PROHIBITION
 from .judge import Comparison
 
 _APART = Comparison("new", "Their files say both.", False)
@@ -48,7 +47,7 @@ def weighed(comparison: Comparison, first: Row, second: Row) -> Comparison:
     limits = [set(origins.only_for(record)) for record in (first, second)]
     if comparison.relation != "duplicate" and all(limits) and limits[0].isdisjoint(limits[1]):
         return _APART  # Each is recalled with its own paths.
-    if comparison.relation == "new" and by_people and likeness(*bodies) < _ALIKE:
+    if comparison.relation == "new" and comparison.close and by_people and likeness(*bodies) < _ALIKE:
         return _APART
     return comparison
 
@@ -57,5 +56,7 @@ def _is_copy(short: str, long: str) -> bool:
     """People join rule files into one AGENTS.md, where the title of each becomes a heading."""
     if len(short) < _STANDS_ALONE or not long.endswith((f" > {short}", f": {short}")):
         return False
+    from ..text.markdown import MAX_LEAD, PROHIBITION
+
     heading = long.removesuffix(short)
     return len(heading) <= MAX_LEAD and not PROHIBITION.search(heading)

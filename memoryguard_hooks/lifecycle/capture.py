@@ -1,13 +1,13 @@
 """Governed writes from hooks, and the words that report them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..governance.write import write
 from ..memory import records
 from ..memory.context import Context
 from ..storage.tables import Row
 from ..system.errors import explained, log_error
+from ..system.hints import NamedTuple
 from ..text.framing import inert
 
 _SHOWN = 300

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import groupby, islice
 
 from ..storage import tables, text_index
+from ..storage.schema import GUARDED
 from ..storage.tables import Row
 from .bindings import ANY_GROUP
 from .context import Context
@@ -104,19 +105,29 @@ def neighbours(context: Context, record: Row, texts: Iterable[str]) -> list[Iter
     catch_up(context, context.db, tables.INDEXES)
     view = text_index.View(context.db, tables.MEMORY_INDEX, cache(reached))
     rankings = [view.match(parse_query(text).weights).scores for text in texts]
-    places = context.db.run(
-        """SELECT json_group_array(seq) FROM json_each(?) CROSS JOIN memories ON seq = value
-        GROUP BY project_ref, share_group_id, locked OR injection_policy = 'always'
-        ORDER BY project_ref IS NULL""",
-        (json.dumps(sorted(set().union(*rankings))),),
-    )
+    places = _places(view, set().union(*rankings))
 
-    def closest(scores: dict[int, float], place: str) -> Iterator[Row]:
-        newest = sorted(scores.keys() & json.loads(place), reverse=True)
+    @cache
+    def load(number: int) -> list[Row]:
+        return tables.select(context.db, "memories", "seq = ?", (number,))
+
+    def closest(scores: dict[int, float], place: set[int]) -> Iterator[Row]:
+        newest = sorted(scores.keys() & place, reverse=True)
         for number in sorted(newest, key=scores.__getitem__, reverse=True):
-            yield from tables.select(context.db, "memories", "seq = ?", (number,))
+            yield from load(number)
 
-    return [closest(scores, place) for scores in rankings for (place,) in places]
+    return [closest(scores, place) for scores in rankings for place in places]
+
+
+def _places(view: text_index.View, numbers: set[int]) -> list[set[int]]:
+    """Entries by project and group, those of every project last. Indexes alone tell, so no record is read."""
+    guarded = {row[0] for row in view.db.run(f"SELECT seq FROM memories WHERE {GUARDED}")}
+    places: dict[tuple[bool, str, str, bool], set[int]] = {}
+    for label, some in view.by_label(numbers).items():
+        project, group, _ = json.loads(label)
+        for apart, part in ((False, some - guarded), (True, some & guarded)):
+            places.setdefault((not project, project or "", group, apart), set()).update(part)
+    return [places[key] for key in sorted(places) if places[key]]
 
 
 def relevant(context: Context, text: str, limit: int, wanted: Filter) -> list[Row]:

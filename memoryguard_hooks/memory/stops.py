@@ -5,10 +5,10 @@ A stop holds no text of the call, which may have had a secret in it. The host's 
 
 import time
 import zlib
-from typing import Literal
 
 from ..storage import tables
 from ..storage.tables import Row
+from ..system.hints import Literal
 from . import records
 from .context import Context
 from .rules import Breach

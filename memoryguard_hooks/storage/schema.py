@@ -14,6 +14,8 @@ _MARK = "store.created"
 
 # How long an idempotency key replays its first result, which the table `receipts` holds.
 REPLAY_DAYS = 30
+# Rules and locked records. SQLite uses their index only for a query with these very words.
+GUARDED = "(locked OR injection_policy = 'always')"
 _NEW_FIELDS = """'$.checks', json('[]'), '$.checks_approved', json('false'),
     '$.commands', json('[]'), '$.errors', json('[]'), '$.expires_at', NULL"""
 # Append only: a released migration is never edited.
@@ -135,6 +137,7 @@ MIGRATIONS: list[Migration] = [
         WHERE kind = 'preference' AND injection_policy = 'relevant'""",
         """CREATE INDEX memories_plain ON memories (project_ref)
         WHERE keywords = '[]' AND injection_policy = 'relevant' AND NOT locked""",
+        f"CREATE INDEX memories_guarded ON memories (seq) WHERE {GUARDED}",
         """CREATE TABLE triggers (
             seq INTEGER NOT NULL,  -- the memory's
             cue TEXT NOT NULL DEFAULT '',  -- path, command or error; '' until the memory is indexed

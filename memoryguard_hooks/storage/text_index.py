@@ -7,7 +7,7 @@ of bounded size. A stamp changes with each entry and shelf, which lets derived d
 
 import json
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 
@@ -135,12 +135,24 @@ class View:
         self.size: int = sum(row["size"] for row in rows)
         self.length: int = sum(row["length"] for row in rows)
         self._usual_length: float = max(1, self.length / max(1, self.size))
-        self._in_view = cache(self._look_up)  # A write searches twice, for much the same terms.
+        self._labels: dict[int, str] = {row["shelf"]: row["label"] for row in rows}
+        self._shelf_of: dict[int, int] = {}
+        # A write searches twice, for much the same terms.
+        self._asked: dict[str, str] = {}
+        self._looked_up: dict[str, dict[int, int]] = {}
+        self._parsed = cache(json.loads)
 
     def entries(self, shelf: int) -> dict[int, int]:
         """The numbers on a shelf, each with its stamp."""
         rows = self.db.run(f"SELECT number, stamp FROM {self.index}_entries WHERE shelf = ?", (shelf,))
         return {row["number"]: row["stamp"] for row in rows}
+
+    def by_label(self, matched: Iterable[int]) -> dict[str, set[int]]:
+        """Entries that this view has matched, by their labels."""
+        found: dict[str, set[int]] = {label: set() for label in self._labels.values()}
+        for number in matched:
+            found[self._labels[self._shelf_of[number]]].add(number)
+        return found
 
     def match(self, weights: Mapping[str, float]) -> Matches:
         """BM25 over distinct terms, scaled so that a term which one usual entry holds gives it its weight.
@@ -149,7 +161,9 @@ class View:
         """
         if not self.size:
             return Matches({}, set())
-        found = self._holders(weights)
+        if new := [term for term in weights if term not in self._asked]:
+            self._asked |= dict.fromkeys(new, "") | self._holders(new)
+        found = {term: self._asked[term] for term in weights if self._asked[term]}
         sums: dict[int, float] = {}
         lengths: dict[int, int] = {}
         held = set()
@@ -159,7 +173,8 @@ class View:
                 lengths |= holders
                 count, numbers = len(holders), set(holders)
             else:
-                count, numbers = found[term].count(",") + 1, sums.keys() & json.loads(found[term])
+                everywhere = self._parsed(found[term])
+                count, numbers = len(everywhere), sums.keys() & everywhere
             if count:
                 held.add(term)
             weight = weights[term] * _rarity(count, self.size)
@@ -236,15 +251,23 @@ class View:
         base, slope = 1 - _LENGTH_EFFECT, _LENGTH_EFFECT / self._usual_length
         return {number: total / (base + slope * lengths[number]) for number, total in sums.items()}
 
+    def _in_view(self, numbers: str) -> dict[int, int]:
+        # A `cache` of the method would be a cycle, and keep a view's lists until a collection.
+        if numbers not in self._looked_up:
+            self._looked_up[numbers] = self._look_up(numbers)
+        return self._looked_up[numbers]
+
     def _look_up(self, numbers: str) -> dict[int, int]:
         """Those of a JSON list of entries that are in view, with their lengths."""
         (row,) = self.db.run(
-            f"""SELECT json_group_array(number), json_group_array(length)
+            f"""SELECT json_group_array(number), json_group_array(length), json_group_array(shelf)
             FROM json_each(?) CROSS JOIN {self.index}_entries ON number = value
             WHERE +shelf IN (SELECT value FROM json_each(?))""",
             (numbers, json.dumps(list(self.shelves))),
         )
-        return dict(zip(*map(json.loads, row), strict=True))
+        found, lengths, shelves = map(json.loads, row)
+        self._shelf_of.update(zip(found, shelves, strict=True))
+        return dict(zip(found, lengths, strict=True))
 
 
 def best_match(texts: Sequence[str], weights: Mapping[str, float]) -> int:

@@ -138,7 +138,7 @@ def _fields(head: str) -> dict[object, object]:
     if not isinstance(fields, dict):
         raise invalid("Its front matter is not a list of `name: value` lines", "Correct that")
     given = {name: value for name, value in fields.items() if value != ""}
-    lists = (field.name for field in msgspec.structs.fields(MemoryFile) if field.default_factory is list)
+    lists = (name for name, default in _DEFAULTS.items() if default == [])
     return given | {name: [given[name]] for name in lists if isinstance(given.get(name), str)}
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import cast
 
@@ -39,6 +39,7 @@ class Mirror:
     ) -> None:
         self.context, self.document, self.known = context, document, known
         self.taken = set(known or ())  # The same, as far as `run` has come.
+        self._masked = cache(partial(masked, context.plugins))
         path = document.path
         about_user = not document.is_instructions and any(note.personal for note in document.notes)
         personal = document.for_every_project or about_user
@@ -67,7 +68,7 @@ class Mirror:
         found = {}
         for note in self.document.notes:
             if (digest := tables.digest(note.body)) not in (self.known or ()):
-                digest = tables.digest(masked(self.context.plugins, note.body))
+                digest = tables.digest(self._masked(note.body))
             found[digest] = note
         return found
 
@@ -159,7 +160,7 @@ class Mirror:
     def _edit(self, memory_id: str, old: int, new: int) -> Row | None:
         """Give a record the statement's new words, so that it keeps its id, its keywords and its past."""
         body = self.said[new].body
-        if len(body) > authorize.MAX_BODY["relevant"] or masked(self.context.plugins, body) != body:
+        if len(body) > authorize.MAX_BODY["relevant"] or self._masked(body) != body:
             return None
         with deciding(self.context, OPERATION, unless_idle=True) as decision:
             record = decision.record(memory_id)
@@ -201,7 +202,7 @@ class Mirror:
         """The words are as they were, but the file's globs may not be."""
         memory_id, paths = record["memory_id"], self.paths
         text = self.said[digest].body
-        text = text if tables.digest(text) == digest else masked(self.context.plugins, text)
+        text = text if tables.digest(text) == digest else self._masked(text)
         same = all(
             each.get("paths", []) == paths for each in record["provenance"] if self._is_own(each, digest)
         )
@@ -232,11 +233,11 @@ class Mirror:
             was_a_copy = heir and tables.plain(heir["body"]) == tables.plain(note.body)
             if not (by_its_file or was_a_copy or db.value(undone, (record["memory_id"],))):
                 reason = f"It was {record['status']} as {record['memory_id']}."
-                return _item(masked(self.context.plugins, note.body), "skipped", reason)
+                return _item(self._masked(note.body), "skipped", reason)
         return None
 
     def _add(self, note: Note, digest: int) -> Row:
-        text = masked(self.context.plugins, note.body)
+        text = self._masked(note.body)
         try:
             result = write(
                 self.context,

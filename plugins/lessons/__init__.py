@@ -40,6 +40,10 @@ def objection_scope(context: Context) -> str:
 def memoryguard_on_prompt(context: Context, event: Event) -> str | None:
     if event.subagent or context.probe or not context.settings[CAPTURE]:
         return None
+    from memoryguard_hooks.lifecycle import requests
+
+    if requests.explicit(event.prompt) or requests.flaw(event.prompt):  # The core has dealt with it.
+        return None
     from .noticing import own_sentences, remarks
 
     if not (found := remarks(sentences := own_sentences(event.prompt))):

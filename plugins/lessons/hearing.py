@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from memoryguard_hooks import Context, Event, MemoryGuardError
 from memoryguard_hooks.governance.screen import masked
-from memoryguard_hooks.lifecycle import requests
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.errors import log_error
 
@@ -31,8 +30,6 @@ def at_prompt(context: Context, event: Event, sentences: list[str], found: list[
     """Keep what the prompt teaches, and return the line for the agent if there is anything."""
     provider = context.plugins.provider(context.caller.provider)
     if not provider or provider.watcher(event) == "nobody":
-        return None
-    if requests.explicit(event.prompt) or requests.flaw(event.prompt):  # The core has dealt with it.
         return None
     objected = not all(each.sure for each in found) and (
         bool(context.runtime.read(objection_scope(context))) or provider.objected(event)

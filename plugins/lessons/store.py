@@ -5,7 +5,6 @@ import os
 
 from memoryguard_hooks import Context, Database
 from memoryguard_hooks.memory.linked import Projects
-from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 from memoryguard_hooks.system.hints import NamedTuple, Self
 
@@ -174,5 +173,7 @@ class Store:
                 """DELETE FROM lessons WHERE status != 'dismissed'
                 AND lesson_id NOT IN (SELECT lesson_id FROM sayings)"""
             )
+
+        from memoryguard_hooks.storage import backups  # A prompt erases nothing.
 
         return backups.erase_for_good(self.context.home, self.db, change)

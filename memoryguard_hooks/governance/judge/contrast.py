@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
 
+from ...system.hints import NamedTuple
 from .statement import Statement, Term
 
 

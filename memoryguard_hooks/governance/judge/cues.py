@@ -7,6 +7,7 @@ CUES = frozenset({"cue", "changed", "replaced", "formerly", "ceased", "gone", "i
 
 _PRESENT = frozenset({"is", "are", "be", "get", "gets", "when", "if", "once", "unless", "until"})
 _PERFECT = frozenset({"was", "were", "has", "have", "been", "we", "i", "got"})
+_VALUES = ("number", "name", "literal")
 _EDGE = Token("", "", "stop")
 
 
@@ -43,22 +44,22 @@ def _reports(token: Token, lead: list[Token], after: list[Token]) -> bool:
 
 
 def _part_in_context(token: Token, lead: list[Token], after: list[Token]) -> str:
-    before, following = {word.key for word in lead}, [word.key for word in after]
-    valued = [word.tag in ("number", "name", "literal") for word in after]
+    before = {lead[0].key, lead[1].key}
     if token.tag == "removed":
         return "gone"
-    if token.tag == "past" and lead[-1].tag == "break" and valued[0]:
+    if token.tag == "past" and lead[-1].tag == "break" and after[0].tag in _VALUES:
         return "formerly"  # "300 (was 100)"
     if token.tag in ("word", "link") and token.text.endswith("ed") and not before & _PRESENT:
+        following, valued = [word.key for word in after], any(word.tag in _VALUES for word in after[1:3])
         moved = following[0] == "from" and "to" in following
-        if moved or (before & _PERFECT and "to" in following[:2] and any(valued[1:3])):
+        if moved or (before & _PERFECT and "to" in following[:2] and valued):
             return "changed"  # any verb will do: "was trimmed to 5"
     if token.key == "stop" and after[0].text.endswith("ing"):
         return "ceased"
-    if token.key == "since" and valued[0]:
+    if token.key == "since" and after[0].tag in _VALUES:
         return "dated"
     if token.key == "off" and (
-        after[0].tag in ("prep", "scope", "break", "stop") or following[0] == "default"
+        after[0].tag in ("prep", "scope", "break", "stop") or after[0].key == "default"
     ):
         return "ban"  # a switch, not the preposition
     if before & {"as_of", "since"} and (token.tag == "number" or token.key in lexicon().months):

@@ -25,6 +25,7 @@ _SUFFIXES = _by_last_letter(
     "ising:iz ised:iz ise:iz eed:eed ing: ed: ply:ply ly:"
 )
 _IRREGULAR = _pairs(grammar.IRREGULAR)
+_VOWELS = frozenset("aeiou")
 
 
 @lru_cache(maxsize=8192)
@@ -49,12 +50,16 @@ def _strip(word: str, endings: Endings) -> str:
 
 
 def _short(base: str) -> bool:
-    vowels = [letter in "aeiou" for letter in base]
-    return sum(vowels) == 1 and vowels[-2:] == [True, False] and base[-1] not in "wxy"
+    """Whether it has one vowel, and then one consonant that could be doubled."""
+    if len(base) < 2 or base[-2] not in _VOWELS or base[-1] in "aeiouwxy":
+        return False
+    return _VOWELS.isdisjoint(base[:-2])
 
 
 def _stems(phrase: str) -> str:
-    return "_".join(map(stem, phrase.split("_"))) if phrase.isascii() else phrase
+    if not phrase.isascii():
+        return phrase
+    return "_".join(map(stem, phrase.split("_"))) if "_" in phrase else stem(phrase)
 
 
 def _groups(table: str) -> list[list[str]]:
@@ -88,7 +93,8 @@ class Lexicon:
         self.units = {word: (kind, size) for kind, size, words in grammar.UNITS for word in words.split()}
         self.periods = {word: seconds for seconds, words in grammar.PERIODS.items() for word in words.split()}
         entries = {*self.tags, *self.meanings, *self.periods, *self.units}
-        self.openers = {entry.partition("_")[0] for entry in entries if "_" in entry}
+        phrases = sorted((entry.split("_") for entry in entries if "_" in entry), key=len)
+        self.longest = {words[0]: len(words) for words in phrases}  # Of the phrases that a word opens.
         self.cjk = {entry for entry in entries if not entry.isascii()}
 
     def key(self, word: str) -> str:

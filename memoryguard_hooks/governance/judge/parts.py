@@ -2,8 +2,8 @@
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
+from ...system.hints import NamedTuple
 from .contrast import Contrast, flipped, specific, weigh
 from .statement import Term, read
 from .values import rivals

@@ -1,7 +1,6 @@
 """Decide how a new text relates to an older one."""
 
-from typing import Literal, NamedTuple
-
+from ...system.hints import Literal, NamedTuple
 from .conflicts import NO_CLAIM, clash
 from .contrast import Contrast, contrast, flipped, quote, specific, weigh
 from .corrections import untouched, update

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
 
+from ...system.hints import NamedTuple
 from .cues import CUES, settle_cues
 from .negation import negation
 from .roles import find_markers, find_predicate, find_topics
@@ -46,8 +46,11 @@ class Statement(NamedTuple):
         return len(self.tokens) > 90
 
 
-@lru_cache(maxsize=64)
 def read(text: str) -> Statement:
+    return (_recent_short if len(text) <= _SHORT else _recent_long)(text)
+
+
+def _read(text: str) -> Statement:
     text = unicodedata.normalize("NFKC", text)
     tokens = settle_cues(tokenize(text))
     terms: list[Term] = []
@@ -76,6 +79,11 @@ def read(text: str) -> Statement:
         frozenset(later - earlier),
         frozenset(" ".join(span.split()) for span in re.findall(r"`([^`]+)`", text)),
     )
+
+
+# An import meets the same neighbours again and again. A statement takes about 80 times its text's room.
+_SHORT = 600
+_recent_short, _recent_long = lru_cache(1024)(_read), lru_cache(64)(_read)
 
 
 def without_values(text: str) -> str:

@@ -6,8 +6,8 @@ A rewording scatters its unmatched words. A sibling fact keeps the frame and tra
 
 import re
 from itertools import groupby
-from typing import NamedTuple
 
+from ...system.hints import NamedTuple
 from .contrast import Contrast, specific
 from .lexicon import lexicon
 from .statement import Statement, Term, read

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
+from ...system.hints import NamedTuple
 from .cjk import segment
 from .lexicon import lexicon, stem
 
@@ -28,6 +29,7 @@ _PIECE = (
 _QUANTITY = r"v?([-+]?\d{1,15}(?:\.\d{1,9})?)-?([a-z%]*)"
 _COMPOUND = r"[a-z]+(?:-[a-z]+)+|\d+-[a-z]+|\w+/(?:s|sec|min|minute|hour|day)|\d{1,3}(?:,\d{3})+"
 _CONTRACTIONS = r"(?i)\b(?:can't|won't)|n't\b|'(?:s|re|ve|ll|m|d)\b"
+_MOST_WORDS = 4  # In a phrase.
 
 
 def is_value(token: Token) -> bool:
@@ -48,7 +50,7 @@ def tokenize(text: str) -> list[Token]:
         elif piece.lastgroup == "wide":
             tokens += (Token(*word) for word in segment(piece[0], japanese))
         else:
-            tokens += _split(piece[0])
+            tokens += _parts(piece[0])
     return _join_units(list(_look_up(tokens)))
 
 
@@ -60,6 +62,12 @@ def _literal(text: str) -> Token:
     if not text.isalpha() and key not in lexicon().meanings:
         key = text.removesuffix("()").rstrip("/") or text
     return Token(key, text, "literal")
+
+
+# A write reads a dozen texts that were chosen for having the same words.
+@lru_cache(maxsize=4096)
+def _parts(chunk: str) -> tuple[Token, ...]:
+    return tuple(_split(chunk))
 
 
 def _split(chunk: str) -> Iterator[Token]:
@@ -99,9 +107,9 @@ def _look_up(tokens: list[Token]) -> Iterator[Token]:
     while index < len(tokens):
         token, size = tokens[index], 1
         if not token.tag:
-            longest = 4 if token.key in words.openers or stem(token.key) in words.openers else 1
-            for size in range(min(longest, len(tokens) - index), 0, -1):
-                if found := _entry(tokens[index : index + size], opening):
+            longest = max(words.longest.get(token.key, 1), words.longest.get(stem(token.key), 1))
+            for size in range(min(longest, _MOST_WORDS, len(tokens) - index), 0, -1):
+                if found := _entry(opening, *tokens[index : index + size]):
                     token = found
                     break
         yield token
@@ -109,7 +117,8 @@ def _look_up(tokens: list[Token]) -> Iterator[Token]:
         opening = token.tag == "stop" or token.key.endswith(":")
 
 
-def _entry(phrase: list[Token], opening: bool) -> Token | None:
+@lru_cache(maxsize=4096)
+def _entry(opening: bool, *phrase: Token) -> Token | None:
     words = lexicon()
     if any(token.tag for token in phrase):
         return None

@@ -23,8 +23,19 @@ Outcome = tuple[list[Change], list[str]]
 """The changes to files, and notes for the user."""
 
 
-def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bool, replace: bool) -> Outcome:
-    """`take_over` switches native memory off, and `replace` claims another package's entry and hooks."""
+def repair(
+    context: Context,
+    provider: Provider,
+    *,
+    dry_run: bool,
+    take_over: bool,
+    replace: bool,
+    with_notes: bool = True,
+) -> Outcome:
+    """`take_over` switches native memory off, and `replace` claims another package's entry and hooks.
+
+    A dry run needs no look at native memory if it is not `with_notes`.
+    """
     setup = Setup(provider, context.home, context.workspace, take_over=take_over)
     files = clashes.claimed(setup, setup.everything(), replace=replace)
     # Planned first, so that a file that does not parse stops us before anything is bound or imported.
@@ -32,7 +43,7 @@ def repair(context: Context, provider: Provider, *, dry_run: bool, take_over: bo
     if not files:
         return [], []
     notes = _bind_if_new(context, setup, dry_run)
-    notes += _import_native_notes(context, provider, dry_run) if take_over else []
+    notes += _import_native_notes(context, provider, dry_run) if take_over and with_notes else []
     if not dry_run:
         changes = _apply(context, provider, files, remove=False)
         with contextlib.suppress(OSError):

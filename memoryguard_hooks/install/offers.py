@@ -37,7 +37,7 @@ def find(context: Context) -> list[Offer]:
 def _host(context: Context, provider: Provider) -> Offer:
     if _cut_off(context, provider):
         return Offer(provider.title, f"cut off by you; `memoryguard groups bind {provider.name}` lets it in")
-    changes, _ = repair(context, provider, dry_run=True, take_over=True, replace=False)
+    changes, _ = repair(context, provider, dry_run=True, take_over=True, replace=False, with_notes=False)
     new, skipped = native.waiting(context, provider)
     bound = had_store(context.home) and bindings.current(context.db, provider.name)
     if not (changes or new) and bound and Register(context, provider).exists():

@@ -53,6 +53,7 @@ def _at_turn(context: Context, provider: Provider, event: Event) -> Reply:
 
     retire_what_is_due(context)
     if event.kind != "stop":
+        team.keep_up(context)
         followed.keep_up(context)
     handlers = {"prompt": turns.on_prompt, "stop": turns.on_stop}
     return handlers.get(event.kind, turns.on_start)(context, provider, event)

@@ -6,7 +6,6 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, log_error
 from ..text.tilde import with_home
-from . import team
 from .context import OPERATOR, Caller, Context
 
 
@@ -39,7 +38,6 @@ def changed(context: Context) -> list[Row]:
 
 def keep_up(context: Context) -> None:
     """Take in what has changed, before anything is recalled."""
-    team.keep_up(context)
     if context.probe or not changed(context):
         return
     # The user asked for it with the import, whoever happens to notice the change.

@@ -34,6 +34,8 @@ def context_bootstrap(
 ) -> Row:
     """Get the mandatory rules and the memories that bear on a task. Call it if no hook gave you them."""
     context.take_hint(project_hint)
+    if project_hint:  # The catalog has seen only to the checkout that the host named.
+        team.keep_up(context)
     followed.keep_up(context)
     mandatory = rules.checked_pack(context.db, context.viewer)
 

@@ -27,15 +27,21 @@ _PATIENCE = 120
 _BATCH = 20  # Files in one transaction, so that other writers get their turns.
 
 
-def follow(context: Context, root: str, *, seconds: float = inf, afresh: bool = False) -> None:
-    """It can be stopped at any point. `afresh` judges the files that have not changed too."""
+def follow(context: Context, root: str, *, seconds: float = inf, afresh: bool = False) -> Judge | None:
+    """It can be stopped at any point. `afresh` judges the files that have not changed too.
+
+    Returns the judge that read them, if they had to be read.
+    """
     # The user asked for it with their yes, whoever happens to notice the change.
     user = Context(context.app, Caller(OPERATOR, "share", operator=True), root, settings=context.settings)
     user.db, user.runtime, user.project = context.db, context.runtime, context.project
     deadline = monotonic() + seconds
     with alone(context, min(seconds, _PATIENCE)):
-        if afresh or not watching.is_followed(user, root):
-            _Follower(user, root).run(watching.listing(root), deadline, afresh)
+        if not afresh and watching.is_followed(user, root):
+            return None
+        follower = _Follower(user, root)
+        follower.run(watching.listing(root), deadline, afresh)
+        return follower.judge
 
 
 def alone(context: Context, seconds: float = _PATIENCE) -> AbstractContextManager[object]:

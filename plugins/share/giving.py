@@ -1,6 +1,7 @@
 """Putting the user's memories into the folder, and taking files out. We never commit or push."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from memoryguard_hooks import Context, MemoryGuardError
@@ -86,9 +87,11 @@ def _instruction_file(record: Row, followed: list[str]) -> str:
     return name if first["door"] == "import" and is_one else ""
 
 
-def readable(root: str, name: str) -> MemoryFile | None:
+def readable(
+    root: str, name: str, parse: Callable[[bytes], MemoryFile] = memory_file.parse
+) -> MemoryFile | None:
     try:
-        return memory_file.parse(files.read(root, name))
+        return parse(files.read(root, name))
     except MemoryGuardError:
         return None
 

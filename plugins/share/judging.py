@@ -1,6 +1,6 @@
 """What each file of the folder comes to, given what the user has agreed to. Nothing is changed here."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from memoryguard_hooks import Context, MemoryGuardError
@@ -11,9 +11,10 @@ from memoryguard_hooks.memory.audience import covers
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.transfer import memory_file
+from memoryguard_hooks.transfer.memory_file import MemoryFile
 from memoryguard_hooks.transfer.placeless import Placeless
 
-from . import files, mainline, state
+from . import files, giving, mainline, state
 from .state import Seen
 from .watching import MAX_FILES, answered_for, own_mark
 
@@ -32,6 +33,10 @@ class Judge:
         self.context, self.db, self.root, self.project = context, context.db, root, context.project or ""
         self.consent = state.consent(self.db, answered_for(context))
         self.ahead: dict[str, bytes] = {}  # The rules that `read` took from the default branch.
+        self.contents: dict[str, bytes | Seen] = {}  # What it gave.
+        # A report judges each file again once it is stored, and these are the costly parts.
+        self.parse = cache(memory_file.parse)
+        self._screened: set[str] = set()
 
     def read(self, names: list[str]) -> dict[str, bytes | Seen]:
         """Each file's content, or why it has none. Likely rules come first, since they matter most."""
@@ -45,14 +50,18 @@ class Judge:
         if more := len(names[MAX_FILES:]):
             reason = f"A folder holds {MAX_FILES:,} memories at most. Remove some."
             found[f"({more:,} more)"] = Seen("", "problem", reason=reason)
-        return dict(
+        self.contents = dict(
             sorted(found.items(), key=lambda pair: isinstance(pair[1], Seen) or b"\nrule:" not in pair[1])
         )
+        return self.contents
 
     def _ahead(self, names: list[str]) -> dict[str, bytes]:
         in_git = self.context.checkout and self.context.checkout.git_directory
         found = mainline.rules_ahead(self.root) if in_git and self.consent.answer == "yes" else {}
         return {name: found[name] for name in sorted(found.keys() - set(names))}
+
+    def readable(self, name: str) -> MemoryFile | None:
+        return giving.readable(self.root, name, self.parse)
 
     def id_of(self, name: str, content: bytes | Seen) -> str:
         return "" if isinstance(content, Seen) else files.record_id(self.project, name, content)
@@ -81,9 +90,11 @@ class Judge:
             if not team.owns(stored):
                 raise memory_file.invalid("It would take the id of a memory of yours", "Rename it")
             record = stored
-        elif (file := memory_file.parse(content)).status in records.LIVE:
+        elif (file := self.parse(content)).status in records.LIVE:
             record = files.to_record(self.context, self.project, name, own, file)
-            files.screen(self.context, record)
+            if own not in self._screened:
+                files.screen(self.context, record)
+                self._screened.add(own)
         else:
             return Verdict(Seen(own, "ended", reason=f"Its status is {file.status}."))
         seen = Seen(own, "served", digest := tables.digest(record["body"]), self.mark(digest))

@@ -61,9 +61,8 @@ def share_status(context: Context) -> Row:
     from . import following, git, reporting
 
     root = _root(context, to_change=False)
-    if watching.answer(context) == "yes":
-        following.follow(context, root, afresh=True)
-    items = reporting.survey(context, root)
+    judge = following.follow(context, root, afresh=True) if watching.answer(context) == "yes" else None
+    items = reporting.survey(context, root, judge)
     if unsigned := [each for each in items if "body" in each and not each["shared_by"]]:
         authors = git.authors(root)
         for each in unsigned:

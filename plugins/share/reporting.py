@@ -22,20 +22,20 @@ if TYPE_CHECKING:
     from memoryguard_hooks import Tally
 
 
-def survey(context: Context, root: str) -> list[Row]:
-    """One item for each file: what it says, who shared it, and its `state`."""
-    judge, followed = Judge(context, root), state.load(context.db, team.place(root), state.Followed)
+def survey(context: Context, root: str, judge: Judge | None = None) -> list[Row]:
+    """One item for each file: what it says, who shared it, and its `state`. `judge` has just read them."""
+    judge, followed = judge or Judge(context, root), state.load(context.db, team.place(root), state.Followed)
     held = dict(
         map(tuple, context.db.run("SELECT name, memory_id FROM copies WHERE place = ?", (team.place(root),)))
     )
     items = []
-    for name, content in sorted(judge.read(list(watching.listing(root))).items()):
+    for name, content in sorted((judge.contents or judge.read(list(watching.listing(root)))).items()):
         verdict, last = judge.judge(name, content), followed.files.get(name)
         if verdict.seen.state == "served" and last and last.state in ("problem", "repeat"):
             verdict = Verdict(
                 last, verdict.record if last.state == "repeat" else None
             )  # Only storing it tells.
-        item = _item(context, root, name, verdict)
+        item = _item(context, judge, name, verdict)
         if name in judge.ahead:
             item["ahead"] = True
         earlier = tables.load(context.db, "memories", held.get(name, ""))
@@ -45,7 +45,7 @@ def survey(context: Context, root: str) -> list[Row]:
     return items
 
 
-def _item(context: Context, root: str, name: str, verdict: Verdict) -> Row:
+def _item(context: Context, judge: Judge, name: str, verdict: Verdict) -> Row:
     seen, record = verdict
     shown = f"{FOLDER}/{masked_name(context.plugins, name) if seen.state == 'problem' else name}"
     item: Row = {"file": shown, "state": seen.state, "reason": seen.reason}
@@ -55,7 +55,7 @@ def _item(context: Context, root: str, name: str, verdict: Verdict) -> Row:
     rivals = records.all_rivals(context.db, record) if is_stored else []
     is_rule, sharer = record["injection_policy"] == "always", record["provenance"][0].get("shared_by")
     checks = record["checks"]
-    if seen.state == "own" and (file := giving.readable(root, name)):
+    if seen.state == "own" and (file := judge.readable(name)):
         is_rule, checks, sharer = file.rule, checks if file.rule else [], files.sharer(file)
     return item | {
         "memory_id": record["memory_id"] if is_stored else None,
@@ -67,14 +67,14 @@ def _item(context: Context, root: str, name: str, verdict: Verdict) -> Row:
         "terms": files.terms(record) if is_rule and seen.state != "own" else None,
         "shared_by": sharer or None,
         "conflicts_with": [rival["memory_id"] for rival in rivals],
-        "behind": _behind(context, root, name),
+        "behind": _behind(context, judge, name),
     }
 
 
-def _behind(context: Context, root: str, name: str) -> str | None:
+def _behind(context: Context, judge: Judge, name: str) -> str | None:
     """What to do if the user shared this file, and has changed their own memory since."""
     own = tables.load(context.db, "memories", id_of(name))
-    if not own or not (file := giving.readable(root, name)) or not giving.is_version_of(context, file, own):
+    if not own or not (file := judge.readable(name)) or not giving.is_version_of(context, file, own):
         return None
     last = records.last_successor(own, lambda each: tables.load(context.db, "memories", each))
     if last and team.owns(last):
@@ -104,7 +104,8 @@ def tallies(context: Context, root: str) -> list[Tally]:
     followed = state.load(context.db, team.place(root), state.Followed)
     states = Counter(each.state for each in followed.files.values())
     new = states["waiting"] if answer else watching.unknown(context, listed)
-    behind = sum(bool(_behind(context, root, name)) for name in listed)
+    judge = Judge(context, root)
+    behind = sum(bool(_behind(context, judge, name)) for name in listed)
     return [
         Tally("waiting", "share_waiting", new, "Team memories here to accept", "share accept"),
         Tally(

@@ -6,6 +6,7 @@ import pytest
 from browser import client  # noqa: F401
 
 from memoryguard_hooks.plugins.share.watching import FOLDER
+from memoryguard_hooks.transfer import memory_file
 from support import Actor, cli, fails, files_holding, refused, repository, said, token
 from terminals import terminal
 
@@ -222,3 +223,13 @@ def test_a_hook_that_runs_out_of_time_leaves_the_rest_to_the_next(user, agent, p
         put(f"n{number}", f"The service s{number} is deployed from the folder d{number}.")
     counts = [len(agent.bodies()) for _ in range(8)]
     assert 1 < counts[0] < counts[-1] == 9
+
+
+def test_a_status_parses_each_file_once(user, put, monkeypatch):
+    cli("share", "add", user.write(PORT)["memory_id"])
+    cli("share", "accept")
+    put("push", PUSH, **STOPS)
+    parsed, parse = [], memory_file._fields
+    monkeypatch.setattr(memory_file, "_fields", lambda head: parsed.append(head) or parse(head))
+    assert sorted(states().values()) == ["own", "waiting"]
+    assert len(parsed) == 2

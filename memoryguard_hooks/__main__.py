@@ -16,6 +16,7 @@ def main() -> None:
     else:
         from .cli.main import run
 
+        gc.freeze()  # Or the plugins' imports would set off a collection of these.
         run()
 
 

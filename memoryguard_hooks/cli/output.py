@@ -2,11 +2,14 @@
 
 import copy
 import functools
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 import click
+from rich.cells import cell_len, set_cell_size
 
 from ..app import App
 from ..memory import checkouts
@@ -17,6 +20,7 @@ from ..system.home import data_directory
 
 # A memory must not be able to move the cursor or retitle the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+_GAP, _NARROWEST = 2, 10
 # Without -h, which click would find in any text that starts with a dash and holds an h.
 _FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -106,21 +110,31 @@ def printable(text: str) -> str:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
     """Columns that stay whole, but for the last, which wraps in a terminal."""
-    if wants_json():  # It would not be shown, and rich is slow to import.
+    if wants_json():  # It would not be shown.
         return ""
-    from rich.console import Console
-    from rich.table import Table
+    grid = [[printable(str(cell)).expandtabs() for cell in row] for row in chain([headings], rows)]
+    widths = [
+        max(cell_len(line) for row in grid for line in row[at].split("\n")) for at in range(len(headings) - 1)
+    ]
+    room = shutil.get_terminal_size().columns - sum(widths) - _GAP * len(widths) if sys.stdout.isatty() else 0
+    lines = []
+    for *cells, last in grid:
+        columns = (*(cell.split("\n") for cell in cells), _wrapped(last, room))
+        for *starts, end in zip_longest(*columns, fillvalue=""):
+            padded = (set_cell_size(text, width + _GAP) for text, width in zip(starts, widths, strict=True))
+            lines.append(f"{''.join(padded)}{end}".rstrip())
+    return "\n".join(lines) if len(grid) > 1 else empty
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    """With next to no room, the terminal's own wrapping reads better."""
+    lines = text.split("\n")
+    if room < _NARROWEST or max(map(cell_len, lines)) <= room:
+        return lines
+    from rich.console import Console  # It is slow to import.
     from rich.text import Text
 
-    grid = Table(box=None, pad_edge=False)
-    for heading in headings:
-        grid.add_column(heading, no_wrap=heading != headings[-1], overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(printable(str(cell))) for cell in row))
-    console = Console(color_system=None, width=None if sys.stdout.isatty() else 100_000)
-    with console.capture() as captured:
-        console.print(grid)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines()) if grid.row_count else empty
+    return [line.plain for line in Text(text).wrap(Console(), room, overflow="fold")]
 
 
 def undo_hint(result: dict[str, Any]) -> str:

@@ -6,8 +6,6 @@ from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.governance.write import write
-from memoryguard_hooks.matching.deriving import derive
-from memoryguard_hooks.matching.stating import described
 from memoryguard_hooks.memory.fields import Scope
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import Checks, Limit, Offset, page
@@ -64,6 +62,10 @@ def _shown(lesson: Row) -> Row:
 
 def would_stop(text: str) -> list[str]:
     """What a rule in these words would stop."""
+    # Every command and every server loads this module, and these compile many patterns.
+    from memoryguard_hooks.matching.deriving import derive
+    from memoryguard_hooks.matching.stating import described
+
     return list(map(described, derive(text).checks))
 
 

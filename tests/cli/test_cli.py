@@ -9,6 +9,7 @@ from click.shell_completion import ShellComplete
 
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
+from memoryguard_hooks.cli.output import table
 from support import MEMORYGUARD, cli, cli_process, data, refused_process, run
 
 
@@ -136,3 +137,15 @@ def test_hosts_and_paths_are_completed():
     assert [each.value for each in complete(["provider", "repair"], "c")] == ["claude", "codex", "cursor"]
     for words in (["import"], ["export"], ["source", "add"], ["knowledge", "add"]):
         assert [each.type for each in complete(words, "")] in (["file"], ["dir"]), words
+
+
+def test_a_table_lines_up_wide_letters_and_wraps_only_its_last_column_in_a_terminal(monkeypatch):
+    rows = [("日本語", "one two three four five"), ("a\nb", "[bold]x\x1b")]
+    monkeypatch.setenv("COLUMNS", "22")
+    with click.Context(click.Command("any")):
+        piped = table(("Id", "Text"), rows, "None.")
+        monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+        wrapped = table(("Id", "Text"), rows, "None.")
+        assert table(("Id", "Text"), [], "None.") == "None."
+    assert piped == "Id      Text\n日本語  one two three four five\na       [bold]x\ufffd\nb"
+    assert wrapped == piped.replace("three ", "three\n        ")

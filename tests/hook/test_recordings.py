@@ -147,3 +147,20 @@ def test_a_prompt_does_without_typing(user, project):
         modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": "Make sure that the page is quick."}))
     assert {"memoryguard_hooks.memory.recall", "memoryguard_hooks.plugins.lessons.hearing"} <= modules
     assert "typing" not in modules, "import its names from system/hints.py"
+
+
+def test_a_prompt_that_saves_loads_no_parser_of_files_and_no_lessons(user, project):
+    user.write("We indent Makefiles with tabs.")
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project)}
+    hook = [Path(sys.executable).with_name("memoryguard-hook"), data(), "claude", "prompt"]
+    for text in ("we deploy on Tuesdays", "always indent Python with spaces"):  # The first scans for plugins.
+        modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": f"remember: {text}"}))
+    assert "always indent Python with spaces" in user.bodies()
+    ours = {name.removeprefix("memoryguard_hooks.") for name in modules}
+    assert not ours & {*HEAVY, "typing", "text.markdown", "plugins.lessons.noticing"}
+
+
+def test_a_search_on_the_command_line_loads_neither_a_console_nor_the_deriving_of_checks(user):
+    user.write("We indent Makefiles with tabs.")
+    modules = loaded("-m", "memoryguard_hooks", "search", "tabs")
+    assert "click" in modules and not modules & {"rich.console", "memoryguard_hooks.matching.deriving"}

@@ -51,6 +51,7 @@ def statute(purpose="この法律は、記憶の保護を目的とする。", ti
     <SupplProvision AmendLawNum="令和四年四月一五日法律第二四号" Extract="true">
       {article(1, "第一条", paragraph(1, "四月一日から施行する。"))}
       {article(20, "第二十条", paragraph(1, "次の一条を加える。", amendment))}
+      <SupplProvisionAppdxTable><SupplProvisionAppdxTableTitle>附則別表</SupplProvisionAppdxTableTitle></SupplProvisionAppdxTable>
     </SupplProvision>
     <AppdxTable><AppdxTableTitle>別表第一</AppdxTableTitle><RelatedArticleNum>（第二条関係）</RelatedArticleNum>
       <TableStruct><Table><TableRow>{cells[0]}{cells[1]}</TableRow><TableRow>{cells[2]}</TableRow></Table></TableStruct>

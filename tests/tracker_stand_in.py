@@ -108,7 +108,8 @@ def answer(method, params):
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": KIND, "version": "1"}}
         return {"result": {"protocolVersion": params["protocolVersion"], **about}}
     if method == "tools/list":  # On two pages.
-        schema = {"type": "object", "properties": {"fields": {"type": "string"}} if PICKS_FIELDS else {}}
+        fields = {"type": "string" if PICKS_FIELDS else "array"}  # An older release's, and a newer one's.
+        schema = {"type": "object", "properties": {"fields": fields}, "required": ["fields"] * PICKS_FIELDS}
         tools = [{"name": PREFIX + name, "inputSchema": schema} for name in TOOLS]
         return {
             "result": {"tools": tools[2:]}

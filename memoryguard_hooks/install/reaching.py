@@ -1,13 +1,15 @@
 """Being the client of another MCP server, started or reached as its entry in a host's config says."""
 
-import asyncio
 import logging
 import os
 import re
 from collections.abc import Awaitable, Callable
+from concurrent.futures import wait
 from contextlib import AsyncExitStack
 from typing import Any, TypeVar
 
+from anyio import fail_after
+from anyio.from_thread import start_blocking_portal
 from httpx2 import AsyncClient
 from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
@@ -29,21 +31,18 @@ def ask(context: Context, server: Server, work: Callable[[Client], Awaitable[T]]
     """Do `work` in one session. It is given up after `seconds`, or once `context.progress` raises."""
 
     async def session() -> T:
-        async with AsyncExitStack() as stack:
-            transport = await _transport(server, context.workspace, stack, seconds)
-            return await work(await stack.enter_async_context(Client(transport)))
-
-    async def watched() -> T:
-        async with asyncio.timeout(seconds), asyncio.TaskGroup() as tasks:
-            running = tasks.create_task(session())
-            while not running.done():
-                context.progress(0, 1)
-                await asyncio.wait([running], timeout=_GLANCE_SECONDS)
-        return running.result()
+        with fail_after(seconds):
+            async with AsyncExitStack() as stack:
+                transport = await _transport(server, context.workspace, stack, seconds)
+                return await work(await stack.enter_async_context(Client(transport)))
 
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # Its tracebacks can quote the server's entry.
     try:
-        return asyncio.run(watched())
+        with start_blocking_portal() as thread:  # The caller's may have an event loop of its own.
+            running = thread.start_task_soon(session)
+            while not wait([running], _GLANCE_SECONDS).done:
+                context.progress(0, 1)
+            return running.result()
     except Exception as error:  # noqa: BLE001 - the door to another program, whose words may hold its tokens
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):

@@ -16,7 +16,7 @@ _PLACE = re.compile(
     rf"(?:第?(?P<item>{_NUMBER}号{_BRANCHES}))?"
 )
 # The amending law's number stands in brackets after the word, or before it.
-_SUPPLEMENT = re.compile(r"[附付]則(?:\((?P<after>[^()]+)\))?抄?(?![別様])|(?P<before>.+号)[附付]則|附則")
+_SUPPLEMENT = re.compile(r"[附付]則(?:\((?P<after>[^()]+)\))?抄?|(?P<before>.+号)[附付]則")
 
 
 class Citation(NamedTuple):
@@ -64,7 +64,7 @@ def parse(text: str) -> Citation:
     if found := _SUPPLEMENT.match(rest):
         part, rest = supplement(found["after"] or found["before"] or ""), rest[found.end() :]
     # Deleted articles are titled together, and the first of them finds the title.
-    if place := _PLACE.fullmatch(re.sub(r"(から.+まで|(?:及び|乃至).+条.*)$", "", rest)):
+    if place := _PLACE.fullmatch(re.sub(r"(から.+まで|(?:及|乃至).+条.*)$", "", rest)):
         return Citation(part, *("_".join(map(str, numbers(each or ""))) for each in place.groups()))
     return Citation(part, name=name_of(rest))
 

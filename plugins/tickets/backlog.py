@@ -65,8 +65,9 @@ class Backlog(Tracker):
     project_shape = re.compile(r"(?!\d+$)\w{1,25}", re.ASCII)  # Backlog takes digits alone for an id.
 
     async def _read(self, tool: str, shape: type[T], fields: str, **arguments: object) -> T:
-        """With --optimize-response, the server insists on being told the fields."""
-        chosen = f"{{ {fields} }}" if self.takes(tool, "fields") else None
+        """With --optimize-response, older releases insist on being told the fields. Newer ones, which take
+        a list instead, give all when told nothing."""
+        chosen = f"{{ {fields} }}" if self.requires(tool, "fields") else None
         return await self.call(tool, shape, fields=chosen, **arguments)
 
     def _own(self, issue: _Issue) -> _Issue:

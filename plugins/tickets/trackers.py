@@ -74,8 +74,8 @@ class Tracker(ABC):
     async def comments(self, number: int, limit: int, start: Any) -> Page:
         """The oldest first."""
 
-    def takes(self, tool: str, argument: str) -> bool:
-        return argument in self.offered[self.prefix + tool].input_schema.get("properties", {})
+    def requires(self, tool: str, argument: str) -> bool:
+        return argument in self.offered[self.prefix + tool].input_schema.get("required", ())
 
     async def call(self, tool: str, shape: type[T], **arguments: object) -> T:
         assert tool in self.tools

@@ -27,7 +27,14 @@ CITED = {
     "　一　記憶　保存された文をいう。\n　　イ　規則": ["2条1項1号"],
     "　一の二　面積　十m^{2}をいう。": ["第二条第一号の二", "2条1項1-2号"],
     "　二から四まで　削除": ["2条3号"],
-    "第三条から第十一条まで　削除": ["3", "第九条", "十一条", "第三条から第十一条まで", "第三条乃至第十一条"],
+    "第三条から第十一条まで　削除": [
+        "3",
+        "第九条",
+        "十一条",
+        "第三条から第十一条まで",
+        "第三条乃至第十一条",
+        "第三条及第四条",
+    ],
     "１　公布の日から施行する。\n2　旧法は、廃止する。": ["附則", "附　則"],
     "2　旧法は、廃止する。": ["附則第2項"],
     AMENDED: [
@@ -61,9 +68,11 @@ def test_provisions_are_cited_as_people_type_them(owner, tmp_path):
     assert fails(owner.law_get, law="試験") == "law_not_found"
     whole = owner.law_get(law=TITLE, article="附則(令和4年法律第24号)")
     assert whole["article"] == "附則（令和四年四月一五日法律第二四号）"
-    assert whole["text"] == f"{AMENDED}\n\n第二十条　次の一条を加える。\n　第九条　他の法律の条文。"
+    assert (
+        whole["text"] == f"{AMENDED}\n\n第二十条　次の一条を加える。\n　第九条　他の法律の条文。\n\n附則別表"
+    )
     contents = owner.law_get(law=TITLE)
-    assert (contents["total"], contents["in_force_from"]) == (10, "2022-04-15")
+    assert (contents["total"], contents["in_force_from"]) == (11, "2022-04-15")
     for each in contents["items"]:
         assert owner.law_get(law=TITLE, article=each["article"])["article"] == each["article"]
 

@@ -6,11 +6,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from law_support import TITLE, add_statute
+from portal_support import Visitor
 from ticket_support import StandIn
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.plugins.portal.server import Portal
 from memoryguard_hooks.plugins.tickets import connecting
-from support import Actor, cli, fails, files_holding, refused, repository, said, token
+from support import Actor, cli, data, fails, files_holding, refused, repository, said, token
 
 MANY = {
     number: {"title": f"T{number}", "state": "open" if number % 2 else "closed"} for number in range(1, 6)
@@ -108,6 +111,20 @@ def test_a_cursor_serves_one_caller_and_listing(reader, tmp_path):
     assert (reader.tickets_list(**asked)["items"][0]["title"], files_holding(cursor)) == ("T4", [])
 
 
+def test_a_portals_client_has_what_its_own_grant_gives(reader, tmp_path):
+    StandIn(tmp_path, tickets=MANY).allow(), add_statute(tmp_path)
+    with Portal(str(data()), 0) as portal:
+        Actor().portal_expose(scopes=["journal:read", "law:read", "tickets:read"])
+        first = Visitor(portal).connected(["journal:read", "tickets:read"])
+        twin = Visitor(portal).connected(["law:read", "tickets:read"])  # It gives the same name.
+        cursor = first.call("tickets_list", limit=1)["next_cursor"]
+        assert first.call("tickets_list", cursor=cursor)["items"][0]["title"] == "T4"
+        assert twin.call("tickets_list", cursor=cursor) == "cursor_invalid"
+        assert "記憶の保護" in twin.call("law_get", law=TITLE, article="1")["text"]
+        for tool in ("law_get", "journal_create", "tickets_allow"):
+            assert first.call(tool) == "insufficient_scope"
+
+
 def test_a_changed_entry_is_not_started_but_a_token_can_be_renewed(reader, project, tmp_path):
     server = StandIn(tmp_path, config=project / ".mcp.json", API_TOKEN="old").allow()
     server.configure(env={"API_TOKEN": "new"})
@@ -145,7 +162,6 @@ def test_a_read_under_way_ends_with_its_permission(reader, tmp_path):
 
     def go_on(done, total):
         if cut_off.is_set():
-            server.hold.unlink(missing_ok=True)
             raise MemoryGuardError("grant_ended", "Over.")
 
     def read():

@@ -106,7 +106,8 @@ def script(program: str, words: list[str]) -> str:
         except ValueError:
             return ""
     # Only cmd.exe sees the quotes around its arguments.
-    return " ".join(f'"{word}"' if program == "cmd" and rest[1:] and " " in word else word for word in rest)
+    quotes = program == "cmd" and len(rest) > 1
+    return " ".join(f'"{word}"' if quotes and " " in word else word for word in rest)
 
 
 def as_path(word: str, *, backslashes: bool) -> str:

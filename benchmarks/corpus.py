@@ -74,7 +74,7 @@ def hook(kind: str, host: str = "claude") -> list[str]:
     """The processes that a host starts for an event. Claude Code's shell runs our script itself."""
     app = App(os.environ["MEMORYGUARD_HOME"])
     setup = Setup(app.plugins.provider(host), app.home, "")
-    return ["/bin/sh", "-c", setup.script(kind) if host == "claude" else setup.shell_command(kind)]
+    return ["/bin/sh", "-c", setup.shell_command(kind, in_sh=host == "claude")]
 
 
 def agent() -> Context:

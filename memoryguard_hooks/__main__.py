@@ -13,6 +13,10 @@ def main() -> None:
         from .mcp.stdio import serve
 
         serve()
+    elif len(sys.argv) == 4 and sys.argv[1:3] == ["mcp", "--profile"]:
+        from .mcp.stdio import serve_profile
+
+        serve_profile(sys.argv[3])
     else:
         from .cli.main import run
 

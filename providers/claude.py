@@ -9,6 +9,7 @@ import re
 from functools import partial
 
 from memoryguard_hooks import CallOrigin, Event, EventKind, NestedHooksProvider, Provider, hookimpl
+from memoryguard_hooks.hosts.launcher import FOLDER_VARIABLE
 from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 from memoryguard_hooks.text.tilde import with_home
 
@@ -32,6 +33,8 @@ class Claude(NestedHooksProvider):
     executable = "claude"
     folder_variable, usual_folder = "CLAUDE_CONFIG_DIR", "~/.claude"
     hiding_variable = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
+    off_switch = r"disableAllHooks\W+(?i:true)|memoryguard@memoryguard\W+(?i:false)"
+    on_switch = r"memoryguard@memoryguard\W+true"
     oldest_version, fails_open_until = (2, 1, 139), (2, 1, 240)
     unwanted_keys = ("async", "asyncRewake", "if", "once", "shell", "args")
     fails_closed = True
@@ -60,6 +63,9 @@ class Claude(NestedHooksProvider):
     def state_file(self) -> str:
         if os.path.exists(legacy := os.path.join(self.config_folder(), ".config.json")):
             return legacy  # While it is there, the host reads no other.
+        return self._usual_state_file()
+
+    def _usual_state_file(self) -> str:
         folder = self.config_folder() if os.environ.get(self.folder_variable) else with_home("~")
         return os.path.join(folder, ".claude.json")
 
@@ -78,6 +84,12 @@ class Claude(NestedHooksProvider):
             ConfigFile(os.path.join(folder, "CLAUDE.md"), "markdown", (setup.redirect_rules(),)),
         ]
 
+    def former_files(self, setup: Setup) -> list[ConfigFile]:
+        from memoryguard_hooks import ConfigFile
+
+        usual = self._usual_state_file()
+        return [] if usual == self.state_file() else [ConfigFile(usual, "json", (self.server(setup),))]
+
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
         from memoryguard_hooks import ConfigFile
 
@@ -89,8 +101,10 @@ class Claude(NestedHooksProvider):
         ]
 
     def server(self, setup: Setup, *parent: str) -> Entry:
+        # It fills this in even where it hides the variable itself.
+        told = {} if setup.pinned else {FOLDER_VARIABLE: f"${{{self.folder_variable}:-}}"}
         # Without alwaysLoad the model sees only our tools' names, and has to search for the rest.
-        return setup.server_at(*parent, "mcpServers", type="stdio", alwaysLoad=True)
+        return setup.server_at(*parent, "mcpServers", **setup.server(**told), type="stdio", alwaysLoad=True)
 
     def listing(self) -> Listing:
         from .claude_listing import ClaudeListing
@@ -99,12 +113,11 @@ class Claude(NestedHooksProvider):
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         handler = super().handler(setup, kind) | ({"onFailure": "block"} if kind == "guard" else {})
-        if not setup.portable:  # With args no shell is involved, so nothing needs quoting.
+        if setup.pinned:
             command, *arguments = setup.command(kind)
             return handler | {"command": command, "args": arguments}
-        # Its shell is always sh. Never name that with args: a host that borrows these hooks can drop them,
-        # and sh would then run the payload.
-        return handler | {"command": setup.script(kind)}
+        # Never with args: no program is on every system, and a host that borrows these hooks can drop them.
+        return handler | {"command": setup.shell_command(kind, in_sh=True)}
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         # Cursor and TRAE also run these hooks. Their own providers handle their events.
@@ -232,11 +245,13 @@ class Claude(NestedHooksProvider):
 
         return switched_off(setup, self.settings(setup.workspace), self.state_file())
 
+    def switch_files(self, folder: str) -> list[str]:
+        return [os.path.join(self.config_folder(), "settings.json"), *_project_settings(folder)]
+
     def settings(self, project: str) -> dict[str, dict[str, Any]]:
         """The settings that the host would use, least local first. It ignores a file that does not parse."""
-        paths = [os.path.join(self.config_folder(), "settings.json"), *_project_settings(project)]
         found = {}
-        for path in paths:
+        for path in self.switch_files(project):
             with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
                 found[path] = dict(json.load(file))
         return found

@@ -37,10 +37,6 @@ class ClaudeListing(Listing):
         for group in (group for groups in hooks.events.values() for group in groups):
             if group.get("matcher", "").startswith(self.provider.tool_prefix):
                 group["matcher"] = f"{PLUGIN_TOOLS}__{setup.writing_tools}"
-            for handler in group["hooks"]:
-                # Without Git Bash, Windows runs it in PowerShell, where a failure would deny every call.
-                # That reads <# to #> as a comment, while sh reads each # as the start of one.
-                handler["command"] = f"echo `# <#` >/dev/null; {handler['command']}; exit #> >$null"
         return hooks
 
     def server(self, setup: Setup) -> dict[str, Any]:

@@ -2,21 +2,22 @@
 
 import contextlib
 import json
-import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from memoryguard_hooks import ConfigFile, Setup, read_config
 from memoryguard_hooks.hosts.marketplace import PluginSetup
+from memoryguard_hooks.system.platforms import by_system
 
 from .claude_listing import PLUGIN_SERVER
 
 # Where an administrator's files are. Policy that comes from a server, a registry or a profile is not seen.
-MANAGED = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": r"C:\Program Files\ClaudeCode",
-}.get(sys.platform, "/etc/claude-code")
+MANAGED = by_system(
+    windows=r"C:\Program Files\ClaudeCode",
+    macos="/Library/Application Support/ClaudeCode",
+    other="/etc/claude-code",
+)
 
 Layers = dict[str, dict[str, Any]]
 """Settings by their file, the one that decides last."""

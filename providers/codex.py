@@ -59,6 +59,11 @@ class Codex(NestedHooksProvider):
     title = "Codex"
     executable = "codex"
     folder_variable, usual_folder = "CODEX_HOME", "~/.codex"
+    off_switch = (
+        r"(?m)\b(?:codex_)?hooks *= *false"
+        r"|^\[(?:.{0,99}memoryguard|hooks\.state\.).*(?:\n(?!\[).*)*?\n *enabled *= *false"
+    )
+    on_switch = r"\[plugins\..memoryguard@"
     fails_open_until = (0, 155, 1)
     fails_closed = True
     measures_usage = True
@@ -107,7 +112,7 @@ class Codex(NestedHooksProvider):
 
     def server(self, setup: Setup) -> Entry:
         # It filters a server's environment, and the launcher has to know the profile.
-        passed = {"env_vars": [self.folder_variable]} if setup.portable else {}
+        passed = {} if setup.pinned else {"env_vars": [self.folder_variable]}
         # Otherwise the model sees no tool of ours until it searches for one.
         entry = setup.server_at("mcp_servers", **passed, omit_tools_from=["deferred"])
         return entry._replace(open_lists=tuple(passed))
@@ -120,7 +125,10 @@ class Codex(NestedHooksProvider):
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         uncapped = {"additionalContextLimit": 0} if kind in _UNCAPPED else {}
         gate = {"onFailure": "block"} if kind == "guard" else {}
-        return {**super().handler(setup, kind), **uncapped, **gate}
+        handler = {**super().handler(setup, kind), **uncapped, **gate}
+        if not setup.pinned:
+            handler["command"], handler["commandWindows"] = setup.split_commands(kind)
+        return handler
 
     def decode(self, kind: EventKind, payload: dict[str, Any]) -> Event | None:
         event = super().decode(kind, payload)
@@ -263,6 +271,9 @@ class Codex(NestedHooksProvider):
         from .codex_trust import switched_off
 
         return switched_off(self._path("config.toml"), setup)
+
+    def switch_files(self, folder: str) -> list[str]:
+        return [self._path("config.toml"), *[os.path.join(folder, ".codex", "config.toml")] * bool(folder)]
 
     def consent_step(self, setup: Setup) -> str:
         from .codex_trust import consent_step

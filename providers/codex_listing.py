@@ -29,15 +29,14 @@ class CodexListing(Listing):
         return str(max(versions, key=os.path.getmtime)) if is_on else ""
 
     def hooks(self, setup: Setup) -> Hooks:
-        hooks = self.provider.hooks(setup)
-        for group in (group for groups in hooks.events.values() for group in groups):
-            for handler in group["hooks"]:
-                handler["commandWindows"] = "exit 0"  # With no sh, the guard would fail and deny every call.
-        return hooks
+        return self.provider.hooks(setup)
 
     def conditions(self, kind: EventKind) -> list[str]:
         # The hooks of `setup` do not run before they are trusted, so until then these go on.
-        return [f'grep -qs /hooks.json:{snake(self.provider.events[kind])}: "$folder/config.toml"']
+        # A shared config also holds other machines' records, under their paths.
+        resolved = '{ [ -z "$CODEX_HOME" ] || folder=$(cd -P "$folder" && pwd); }'
+        key = f"$folder/hooks.json:{snake(self.provider.events[kind])}:"
+        return [resolved, f'grep -qsF "{key}" "$folder/config.toml"']
 
     def server(self, setup: Setup) -> dict[str, Any]:
         entry = self.provider.server(setup).value

@@ -10,10 +10,11 @@ from typing import Any
 
 from memoryguard_hooks import ConfigFile, MemoryGuardError, Setup, read_config
 from memoryguard_hooks.hosts.marketplace import PLUGIN_ID, PluginSetup
+from memoryguard_hooks.system.platforms import is_windows
 
 REQUIREMENTS = (
     os.path.join(os.environ.get("PROGRAMDATA", r"C:\ProgramData"), "OpenAI", "Codex", "requirements.toml")
-    if os.name == "nt"
+    if is_windows()
     else "/etc/codex/requirements.toml"
 )
 _TRUST = 'Start `codex` and, at "Hooks need review", choose "Trust all and continue" (or open /hooks).'
@@ -95,6 +96,8 @@ def snake(event: str) -> str:
 
 def _hash(event: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
     hashed = ("type", "command", "timeout", "async", "statusMessage", "onFailure", "additionalContextLimit")
+    if is_windows() and "commandWindows" in handler:
+        handler = handler | {"command": handler["commandWindows"]}
     subject: dict[str, Any] = {
         "event_name": snake(event),
         "hooks": [{"async": False} | {k: handler[k] for k in hashed if k in handler}],

@@ -6,12 +6,12 @@ import contextlib
 import json
 import os
 import re
-import sys
 from functools import partial
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, Reply, hookimpl, text_field
 from memoryguard_hooks.hosts.events import TOOL_KINDS
 from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
+from memoryguard_hooks.system.platforms import is_windows
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
@@ -250,4 +250,4 @@ def _path(text: str) -> str:
     """Windows paths arrive as /c:/Users/..., with the drive letter in either case."""
     if not (match := re.match(r"/?([A-Za-z]):(?=[/\\])", text)):
         return text
-    return f"{'' if sys.platform == 'win32' else '/'}{match[1].upper()}:{text[match.end() :]}"
+    return f"{'' if is_windows() else '/'}{match[1].upper()}:{text[match.end() :]}"

@@ -13,8 +13,6 @@ from .cursor import Cursor
 class CursorListing(Listing):
     hooks_name = "hooks.json"
     removal = "uninstall it in Cursor's settings"
-    # Cursor has no command of its own for Windows, where ours cannot start and would deny every call.
-    fails_closed = False
 
     def __init__(self, provider: Cursor) -> None:
         self.provider = provider
@@ -26,10 +24,7 @@ class CursorListing(Listing):
         return next((str(path.parents[1]) for path in found), "")
 
     def hooks(self, setup: Setup) -> Hooks:
-        hooks = self.provider.hooks(setup)
-        for handler in (handler for handlers in hooks.events.values() for handler in handlers):
-            handler.pop("failClosed", None)
-        return hooks
+        return self.provider.hooks(setup)
 
     def server(self, setup: Setup) -> dict[str, Any]:
         # In a plugin, ${workspaceFolder} would be a variable for an administrator to fill in.

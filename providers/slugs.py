@@ -2,9 +2,9 @@
 
 import os
 import re
-import sys
 
 from memoryguard_hooks.memory import checkouts
+from memoryguard_hooks.system.platforms import is_windows
 
 
 def notes_by_project(projects: str, name: str) -> dict[str, str | None]:
@@ -25,7 +25,7 @@ def known_folders(projects: str) -> list[str]:
 
 
 def folder_of(slug: str) -> str | None:
-    root, rest = (f"{slug[0]}:\\", slug[1:]) if sys.platform == "win32" else ("/", slug)
+    root, rest = (f"{slug[0]}:\\", slug[1:]) if is_windows() else ("/", slug)
     folders = _matches(root, slug_of(rest).lstrip("-"))
     return folders[0] if len(folders) == 1 else None
 

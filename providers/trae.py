@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from memoryguard_hooks import Event, EventKind, NestedHooksProvider, Provider, hookimpl, text_field
 from memoryguard_hooks.system.hints import TYPE_CHECKING, Any, NamedTuple
+from memoryguard_hooks.system.platforms import by_system, is_windows
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ class Edition(NamedTuple):
 
 def _editions() -> list[Edition]:
     home = with_home("~")
-    by_system = {
-        "darwin": os.path.join(home, "Library", "Application Support"),
-        "win32": os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
-    }
-    apps = by_system.get(sys.platform) or os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
+    apps = by_system(
+        windows=os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
+        macos=os.path.join(home, "Library", "Application Support"),
+        other=os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"),
+    )
     return [
         Edition(
             os.path.join(home, dot),
@@ -112,7 +112,7 @@ class Trae(NestedHooksProvider):
 
         entry = setup.server(MEMORYGUARD_FOLDER="${workspaceFolder}")
         if " " in entry["command"]:  # TRAE allows no space in the command, but does in its arguments.
-            command, *options = ["cmd", "/c"] if sys.platform == "win32" else ["/usr/bin/env"]
+            command, *options = ["cmd", "/c"] if is_windows() else ["/usr/bin/env"]
             entry |= {"command": command, "args": [*options, entry["command"], *entry["args"]]}
         return ConfigFile(path, "jsonc", (setup.server_at("mcpServers", **entry),))
 

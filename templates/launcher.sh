@@ -20,7 +20,20 @@ start() {{
 
 if [ -n "$named" ] || [ "${{hides:-0}}" = 0 ]; then
   start "$here" ""
-else # The host does not say which profile this is, and that must not switch us off.
+else # The host hides which profile this is. A server's entry tells it, and a hook's transcript lies in it.
+  inside=${{{told}-}}
+  if [ "$kind" != mcp ]; then
+    payload=$(cat)
+    inside=$(printf '%.4000s\n' "$payload" | LC_ALL=C sed -n 's/.*"transcript_path": *"\([^"]*\).*/\1/p')
+    exec <<END
+$payload
+END
+  fi
+  while [ "${{inside%/*}}" != "$inside" ]; do
+    start "$inside" ""
+    inside=${{inside%/*}}
+  done
+  # Not knowing must not switch us off.
   start "$here" "${{MEMORYGUARD_HOME-}}"
   start "" "${{MEMORYGUARD_HOME-}}"
 fi

@@ -23,6 +23,11 @@ def pretend(monkeypatch, platform):
     monkeypatch.setattr(platforms, "sys", SimpleNamespace(platform=platform))
 
 
+def as_git_bash(monkeypatch):
+    monkeypatch.setenv("OS", "Windows_NT")
+    monkeypatch.setenv("USERPROFILE", os.environ["HOME"])
+
+
 def run_on(platform, code, *arguments, stdin=b"", code_page="cp1252"):
     command = [sys.executable, "-c", _PRELUDE + code, platform, code_page, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True)

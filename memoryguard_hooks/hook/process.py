@@ -139,9 +139,7 @@ class Hook:
             log_error(self.home, where, error)
         cause = inert(str(explained(error, self.home, where)))
         reply = Reply()
-        # With such a SQLite nothing was ever stored, so there is nothing to guard.
-        guards = self.mode == "enforce" and getattr(error, "code", "") != "sqlite_unfit"
-        if self.kind == "guard" and guards and not self._only_diagnoses():
+        if self.kind == "guard" and self.mode == "enforce" and not self._only_diagnoses():
             reply = Reply(
                 deny=f"MemoryGuard denied this call because it cannot check it. {cause} Tell the user: "
                 "`memoryguard doctor` shows what is wrong, and `memoryguard hooks mode observe`, run in "

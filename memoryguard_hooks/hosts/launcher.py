@@ -14,6 +14,8 @@ HOST_TIMEOUT = 15
 LAYOUT = 2
 # Set for the events with which `doctor` tries a hook. They leave no trace.
 PROBE_VARIABLE = "MEMORYGUARD_PROBE"
+# In a server's entry: the config folder, for a host that can hide its own variable.
+FOLDER_VARIABLE = "MEMORYGUARD_CONFIG_FOLDER"
 # Set for a hook or a server that the marketplace's plugin started.
 PLUGIN_VARIABLE = "MEMORYGUARD_BY_PLUGIN"
 

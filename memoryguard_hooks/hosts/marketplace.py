@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from ..system.platforms import is_windows
+from . import windows
 from .events import EventKind, Reply
-from .launcher import PLUGIN_VARIABLE
-from .setup import NO_TOOLS, SERVER, Setup, server_entry
+from .launcher import LAUNCHERS, PLUGIN_VARIABLE
+from .setup import COMMAND, NO_TOOLS, SERVER, Setup, server_entry
 from .wants import ConfigFile, Entry, Hooks
 
 PLUGIN_ID = f"{SERVER}@{SERVER}"
@@ -27,6 +28,10 @@ MISSING = (
     "memoryguard-hooks (in a clone of its repository: pipx install .), then start a new session. If it is "
     "installed, run: memoryguard setup"
 )
+_NEEDS_SETUP = (
+    "On Windows the MemoryGuard plugin needs one more step, so rules and memory are off. Install "
+    "memoryguard-hooks and run: memoryguard setup"
+)
 
 
 class Listing:
@@ -36,8 +41,6 @@ class Listing:
     hooks_name: str
     # What the user does to take the plugin out.
     removal: str
-    # Whether the host denies a call when the plugin's hook crashes or hangs.
-    fails_closed = True
 
     def folder(self, setup: Setup) -> str:
         """Where the host has the plugin, or "" if it is not installed and switched on."""
@@ -69,10 +72,10 @@ class PluginSetup(Setup):
     def _start(self, argument: str, *, connects: bool) -> str:
         """Returns only if there is nothing to start."""
         launch = self._launch(argument)
-        # pipx and uv install to that folder, which a desktop app's PATH often lacks. The command
-        # `memoryguard` can be another package's, and PYTHONPATH a project's.
+        # pipx and uv install to that folder, which a desktop app's PATH often lacks.
+        # PYTHONPATH can be a project's.
         variables = 'PYTHONPATH= PATH="$PATH:$HOME/.local/bin"'
-        connect = f"{variables} memoryguard-hooks provider connect {self.provider.name}"
+        connect = f"{variables} {COMMAND} provider connect {self.provider.name}"
         retry = f"; {connect} </dev/null >/dev/null && {{ {launch}; }}" * connects
         return f"export {PLUGIN_VARIABLE}=1; {launch}{retry}"
 
@@ -85,6 +88,12 @@ class PluginSetup(Setup):
             start += f"; {self._answer(kind, MISSING)}; exit"
         return f"{is_set_up} || {{ {start}; }}; {self._answer(kind, '')}"
 
+    def _powershell_script(self, kind: EventKind) -> str:
+        """On Windows it needs `setup`, whose hooks then take its place."""
+        quiet, said = (windows.answering(self._reply(kind, notice)) for notice in ("", _NEEDS_SETUP))
+        is_set_up = f"Test-Path -LiteralPath ($env:USERPROFILE + '/{LAUNCHERS}/{self.provider.name}')"
+        return f"if ({is_set_up}) {{ {quiet} }}; {said}" if kind == "session" else quiet
+
     def _find_folder(self) -> str:
         provider = self.provider
         if not provider.folder_variable:
@@ -93,9 +102,11 @@ class PluginSetup(Setup):
         return f'folder={folder}; case $folder in "~/"*) folder=$HOME/${{folder#??}} ;; esac'
 
     def _answer(self, kind: EventKind, notice: str) -> str:
+        return f"cat >/dev/null; echo {shlex.quote(self._reply(kind, notice))}"
+
+    def _reply(self, kind: EventKind, notice: str) -> str:
         # To the model as well: nobody sees a notice in a headless run, and the skills would only fail.
-        reply = self.provider.encode(kind, Reply(context=notice, notice=notice))
-        return f"cat >/dev/null; echo {shlex.quote(json.dumps(reply or {}))}"
+        return json.dumps(self.provider.encode(kind, Reply(context=notice, notice=notice)) or {})
 
     def server(self, **env: str) -> dict[str, Any]:
         env = server_entry("", self.provider.name, **env)["env"]

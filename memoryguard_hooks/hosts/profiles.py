@@ -11,16 +11,16 @@ from pathlib import Path
 
 from ..system.shipped import template
 from ..text.tilde import with_home
-from .launcher import LAUNCHERS
+from .launcher import FOLDER_VARIABLE, LAUNCHER, LAUNCHERS
 from .provider import Provider
 from .wants import ConfigFile, Content
 
 
 class Profiles:
-    def __init__(self, provider: Provider, launcher: str) -> None:
+    def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self.folder = os.path.normpath(with_home(f"~/{LAUNCHERS}/{provider.name}"))
-        self.launcher = os.path.join(self.folder, launcher)
+        self.launcher = os.path.join(self.folder, LAUNCHER)
         # The current profile's file and config folder, and the config folders of the others.
         self.path, self._config = os.path.join(self.folder, "default.profile"), provider.config_folder()
         self.others: list[str] = []
@@ -39,14 +39,19 @@ class Profiles:
             elif os.path.isdir(folder):
                 self.others.append(folder)
 
-    def files(self, launcher: str, paths: dict[str, str]) -> list[ConfigFile]:
-        """The launcher with this text, and the current profile with these paths."""
+    def files(self, launchers: dict[str, str], paths: dict[str, str]) -> list[ConfigFile]:
+        """The launchers with these names and texts, and the current profile with these paths."""
         values = {"folder": self._config, **paths}
-        profile = "".join(f"{name}={_in_shell(path)}\n" for name, path in values.items())
-        return [
-            ConfigFile(self.launcher, "text", (Content(launcher),)),
-            ConfigFile(self.path, "text", (Content(profile),)),
-        ]
+        texts = {os.path.join(self.folder, name): text for name, text in launchers.items()}
+        texts[self.path] = "".join(f"{name}={_in_shell(path)}\n" for name, path in values.items())
+        return [ConfigFile(path, "text", (Content(text),)) for path, text in texts.items()]
+
+    def is_launcher(self, path: str) -> bool:
+        return os.path.dirname(path) == self.folder and path != self.path
+
+    def data_directory(self) -> str:
+        """The one that the current profile was set up with, or "" if it was not."""
+        return with_home(read_values(self.path).get("data", ""))
 
     def sweep(self) -> None:
         """Delete our folders once they are empty. The host that made them need not be the last to go."""
@@ -66,6 +71,7 @@ def shell_launcher(provider: Provider) -> str:
         named=value_of(provider.folder_variable),
         usual=shlex.quote(provider.usual_folder),
         hides=value_of(provider.hiding_variable),
+        told=FOLDER_VARIABLE,
         folder=shlex.quote(f"{LAUNCHERS}/{provider.name}"),
         name=shlex.quote(provider.name),
     )

@@ -47,6 +47,9 @@ class Provider:
     usual_folder = ""
     # The variable with which a user has it keep `folder_variable` from hooks and servers.
     hiding_variable = ""
+    # Patterns for a setting in its `switch_files` that turns us off, and for one that we need. An agent may
+    # not add the first, nor take the second out.
+    off_switch = on_switch = ""
     # The first release that can run us, and the last that is known to ignore its fail-closed option.
     oldest_version: tuple[int, ...] = ()
     fails_open_until: tuple[int, ...] = ()
@@ -91,6 +94,10 @@ class Provider:
         """What we want in the host's files."""
         raise NotImplementedError
 
+    def former_files(self, setup: Setup) -> list[ConfigFile]:
+        """Files that the host has stopped reading, which removal still takes our parts out of."""
+        return []
+
     def project_files(self, setup: Setup, folder: str) -> list[ConfigFile]:
         """Where a project could hold the same. Repair takes ours out of them, in authorized sources."""
         return []
@@ -107,6 +114,10 @@ class Provider:
     def switched_off(self, setup: Setup) -> str:
         """The step that undoes a host setting which keeps us from running, if there is one."""
         return ""
+
+    def switch_files(self, folder: str) -> list[str]:
+        """The user's JSON or TOML files that can hold such a setting, and those of a project's folder."""
+        return []
 
     def consent_step(self, setup: Setup) -> str:
         """The step that only the user may take before the host runs our hooks, if it is still to do."""

@@ -23,12 +23,14 @@ from .provider import Provider
 from .wants import Block, ConfigFile, Content, Entry
 
 SERVER = "memoryguard"
+# The command `memoryguard` can be another package's.
+COMMAND = "memoryguard-hooks"
 _SCRIPT = "memoryguard-hook"
-_OUR_COMMAND = re.compile(rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s]|$)""")
+_OUR_COMMAND = re.compile(rf"""(?:^|[/\\'"\s]){_SCRIPT}(?:\.sh|\.exe)?(?:['"\s;]|$)""")
 # Hosts' entries hold this, so another wording would cost every user of Codex a new consent.
 _NOT_HERE = (
-    "MemoryGuard is not set up here, so its rules and memory are off. To turn them on, install "
-    "memoryguard-hooks and run: memoryguard setup"
+    "MemoryGuard is not set up here, so its rules and memory are off, and so is any native memory that it "
+    "took over. To turn MemoryGuard on, install memoryguard-hooks and run: memoryguard setup"
 )
 # A server with no tools. Claude Code would not start one that had failed again for a while, installed or not.
 NO_TOOLS = (
@@ -75,14 +77,9 @@ class Setup:
         self._folder = provider.config_folder()
         self._old_launchers: set[str] = set()
         self._on_windows = is_windows()
-        self.profiles = Profiles(provider, windows.LAUNCHER if self._on_windows else LAUNCHER)
+        self.profiles = Profiles(provider)
         # Whether the entries are as 0.1.0 wrote them, for recognising those.
         self.pinned = False
-
-    @property
-    def portable(self) -> bool:
-        """Whether the entries are lines for `sh`, which name no path of this machine."""
-        return not (self.pinned or self._on_windows)
 
     def as_pinned(self) -> "Setup":
         other = copy.copy(self)
@@ -98,7 +95,7 @@ class Setup:
     def server(self, **env: str) -> dict[str, Any]:
         """The MCP entry's `command`, `args` and `env`."""
         entry = server_entry(self.home, self.provider.name, **env)
-        if not self.portable:
+        if self.pinned or self._on_windows:
             return entry
         del entry["env"]["MEMORYGUARD_HOME"]
         script = f"{self._launch('mcp')}; {NO_TOOLS}"
@@ -106,7 +103,7 @@ class Setup:
 
     def server_at(self, *table: str, **fields: Any) -> Entry:
         """The want for our entry in a table of servers. `fields` add to `server()`, or replace its own."""
-        unwanted = (("env", "MEMORYGUARD_HOME"),) if self.portable else ()
+        unwanted = () if self.pinned or self._on_windows else (("env", "MEMORYGUARD_HOME"),)
         return Entry((*table, self.server_name), self.server() | fields, unwanted=unwanted)
 
     def redirect_rules(self) -> Block:
@@ -115,13 +112,19 @@ class Setup:
     def _launch(self, argument: str) -> str:
         # Sourced, which saves a process. Without `command`, a damaged launcher would end the shell with
         # exit code 2, and that blocks prompts too. No host expands a variable that has no braces.
-        path = f"$HOME/{LAUNCHERS}/{self.provider.name}/{LAUNCHER}"
-        return f'set -- {argument}; f="{path}"; [ -e "$f" ] && {{ command . "$f" || exit 1; }}'
+        # In Git Bash, HOME can be a network drive. On Windows, Claude Code takes ".sh" before a quote or a
+        # space for a script's name, and puts "bash" before the line.
+        home = 'h=$HOME; [ "$OS" = Windows_NT ] && h=$USERPROFILE'
+        path = f"$h/{LAUNCHERS}/{self.provider.name}/{LAUNCHER}"
+        return f'set -- {argument}; {home}; f={path}; [ -e "$f" ] && {{ command . "$f" || exit 1; }}'
 
     def script(self, kind: EventKind) -> str:
         """A hook for `sh`, the same on every machine. Where we are not set up, it lets everything pass."""
         self._old_launchers.add(os.path.join(self._folder, LAUNCHER))
         return f"{self._launch(kind)}; cat >/dev/null; echo {shlex.quote(self._passing(kind))}"
+
+    def _powershell_script(self, kind: EventKind) -> str:
+        return f"{windows.starting(self.provider, kind)}; {windows.answering(self._passing(kind))}"
 
     def _passing(self, kind: EventKind) -> str:
         """The reply where we are not set up."""
@@ -131,11 +134,11 @@ class Setup:
         return json.dumps(self.provider.encode(kind, reply) or {})
 
     def command(self, kind: EventKind) -> list[str]:
-        """A hook's command. It names no install of ours, so a host's trust in it survives upgrades."""
+        """A hook that needs no shell. It names no install of ours, but suits only this system."""
         if self.pinned:
             return self._pinned_command(kind)
         if self._on_windows:
-            return [*windows.python(), "-c", windows.code(self.provider, self._passing(kind)), kind]
+            return windows.command(self.provider, kind, self._passing(kind))
         return ["/bin/sh", "-c", self.script(kind)]
 
     def _pinned_command(self, kind: EventKind) -> list[str]:
@@ -144,14 +147,22 @@ class Setup:
         self._old_launchers.add(launcher := os.path.join(self._folder, LAUNCHER))
         return [launcher, kind]
 
-    def shell_command(self, kind: EventKind) -> str:
-        """A hook as one line: for any Unix shell or, on Windows, for PowerShell and cmd.exe."""
-        if not self._on_windows:
-            line = shlex.join(self.command(kind))
-            return line.replace("'\"'\"'", r"'\''") if self.portable else line  # The shorter spelling.
+    def shell_command(self, kind: EventKind, *, in_sh: bool = False) -> str:
+        """A hook as one line for any Unix shell, Git Bash and PowerShell, the same on every machine.
+
+        `in_sh` saves a process for a host whose Unix shell is always `sh` or bash.
+        """
         if self.pinned:
-            return windows.powershell_line(self.command(kind))
-        return windows.line([*windows.python(), self.profiles.launcher, kind])
+            return (windows.powershell_line if self._on_windows else shlex.join)(self.command(kind))
+        unix = self.script(kind) if in_sh else f"exec {self._unix_command(kind)}"
+        return windows.with_unix(self._powershell_script(kind), unix)
+
+    def split_commands(self, kind: EventKind) -> tuple[str, str]:
+        """For a host that takes two lines: one for any Unix shell, and one for PowerShell and cmd.exe."""
+        return self._unix_command(kind), windows.with_cmd(self._powershell_script(kind), self.provider, kind)
+
+    def _unix_command(self, kind: EventKind) -> str:
+        return shlex.join(["/bin/sh", "-c", self.script(kind)]).replace("'\"'\"'", r"'\''")  # It is shorter.
 
     @staticmethod
     def owns(handler: dict[str, Any]) -> bool:
@@ -179,8 +190,8 @@ class Setup:
         paths = {"python": _interpreter(), "script": hook_script(), "data": self.home}
         if self._on_windows:
             replies = {kind: self._passing(kind) for kind in _KINDS}
-            return self.profiles.files(windows.launcher(self.provider, replies), paths)
-        own = self.profiles.files(shell_launcher(self.provider), paths)
+            return self.profiles.files(windows.launchers(self.provider, replies), paths)
+        own = self.profiles.files({LAUNCHER: shell_launcher(self.provider)}, paths)
         # Sessions that are open at a repair still run 0.1.0's, and would be locked out without it.
         cases = "".join(f"  {kind}) {self.script(kind)} ;;\n" for kind in _KINDS)
         forwarder = Content(f'#!/bin/sh\ncase "$1" in\n{cases}esac\n', executable=True)

@@ -11,6 +11,7 @@ from ..system.errors import MemoryGuardError
 from .documents import value_at
 from .editing import read_config
 
+_OUR_SERVER = r"memoryguard_hooks|memoryguard-hooks mcp --profile |memoryguard(?:\.exe)? mcp$"
 # agent-memguard installs a module and a command that are both called memoryguard.
 _PEER = (
     r"agent[-_]memguard|-m['\"]? ['\"]?memoryguard(?:[.'\"\s]|$)|site-packages[/\\]memoryguard[/\\]"
@@ -71,9 +72,7 @@ def _foreign(setup: Setup, file: ConfigFile, want: Want) -> dict[str, Any] | Non
     if not entry or not entry.keys() & {"command", "url"}:
         return None
     line, env = command_line(entry), entry.get("env")
-    our_command = re.search(r"memoryguard_hooks|memoryguard(?:\.exe)? mcp$", line) or setup.owns(
-        {"command": line}
-    )
+    our_command = re.search(_OUR_SERVER, line) or setup.owns({"command": line})
     our_data = isinstance(env, dict) and os.path.normpath(str(env.get("MEMORYGUARD_HOME"))) == setup.home
     return None if our_command or (our_data and not _is_peers(entry)) else entry
 

@@ -3,14 +3,14 @@
 import os
 
 from ..hosts.marketplace import installed_plugin
-from ..hosts.profiles import read_values
+from ..hosts.profiles import Profiles
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
 from ..memory import bindings
 from ..memory.context import Context
+from ..storage.schema import had_store
 from ..system.errors import MemoryGuardError, log_error
 from ..system.platforms import is_windows
-from ..text.tilde import with_home
 from . import editing
 from .status import state_folder
 
@@ -20,9 +20,8 @@ def home_for(context: Context, provider: Provider) -> str:
 
     Another would have neither the user's rules nor their having cut this agent off.
     """
-    profile = Setup(provider, context.home, context.workspace).profiles.path
-    earlier = "" if os.environ.get("MEMORYGUARD_HOME") else read_values(profile).get("data", "")
-    return with_home(earlier) or context.home
+    earlier = "" if os.environ.get("MEMORYGUARD_HOME") else Profiles(provider).data_directory()
+    return earlier or context.home
 
 
 def connect(context: Context, provider: Provider) -> None:
@@ -36,6 +35,8 @@ def connect(context: Context, provider: Provider) -> None:
         if not (bindings.current(context.db, provider.name) or bindings.cut_off(context.db, provider.name)):
             context.call("binding_create", agent_instance_id=provider.name, provider=provider.name)
     except MemoryGuardError as error:  # A broken store must stop calls, and that takes the launcher.
+        if error.code == "sqlite_unfit" and not had_store(context.home):
+            raise  # As `setup` does: this never worked, so there is nothing to guard.
         log_error(context.home, f"provider {provider.name}", error)
     editing.apply(setup.launcher_files(), state_folder(context.home))
 

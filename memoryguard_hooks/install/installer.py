@@ -13,7 +13,7 @@ from ..memory.context import Context
 from ..storage import tables
 from ..storage.schema import had_store
 from ..system.errors import MemoryGuardError, explained
-from . import clashes, editing, native, sharing
+from . import clashes, editing, native, sharing, two_systems
 from .changes import Change
 from .connecting import still_installed
 from .handing_back import hand_back
@@ -37,7 +37,7 @@ def repair(
     A dry run needs no look at native memory if it is not `with_notes`.
     """
     setup = Setup(provider, context.home, context.workspace, take_over=take_over)
-    files = clashes.claimed(setup, setup.everything(), replace=replace)
+    files = two_systems.shared(setup, clashes.claimed(setup, setup.everything(), replace=replace))
     # Planned first, so that a file that does not parse stops us before anything is bound or imported.
     changes = editing.plan(files, state_folder(context.home))
     if not files:
@@ -78,7 +78,8 @@ def _bind_if_new(context: Context, setup: Setup, dry_run: bool) -> list[str]:
 def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     # As in a take-over, so that whatever one switched off is switched back.
     setup = Setup(provider, context.home, context.workspace, take_over=True)
-    files, kept = sharing.unshared(context, setup, clashes.ours_only(setup, setup.everything()))
+    files = clashes.ours_only(setup, [*setup.everything(), *provider.former_files(setup)])
+    files, kept = sharing.unshared(context, setup, files)
     if dry_run:
         changes = editing.plan(files, state_folder(context.home), remove=True)
     else:

@@ -30,16 +30,22 @@ def installed_hooks(setup: Setup) -> list[tuple[EventKind, list[str] | str]]:
             groups += [group for listed in events.values() if isinstance(listed, list) for group in listed]
     handlers = [each for group in groups if isinstance(group, dict) for each in group.get("hooks", [group])]
     return [
-        (kind, [each["command"], *each["args"]] if "args" in each else each["command"])
+        (kind, _command(each))
         for each in filter(setup.owns, handlers)
         for kind in re.findall(_KIND, command_line(each))[:1]
     ]
 
 
+def _command(handler: dict[str, Any]) -> list[str] | str:
+    line: str = (is_windows() and handler.get("commandWindows")) or handler["command"]
+    return [line, *handler["args"]] if "args" in handler else line
+
+
 def run_hook(command: list[str] | str, payload: bytes, **env: str) -> subprocess.CompletedProcess[bytes]:
     """Run a hook as a host would."""
     if isinstance(command, str):
-        command = [*([program("powershell"), "-Command"] if is_windows() else ["/bin/sh", "-c"]), command]
+        shell = [program("powershell"), "-NoProfile", "-Command"] if is_windows() else ["/bin/sh", "-c"]
+        command = [*shell, command]
     return subprocess.run(
         command, input=payload, capture_output=True, env=os.environ | env, timeout=HOST_TIMEOUT, check=False
     )

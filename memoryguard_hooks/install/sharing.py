@@ -17,7 +17,7 @@ def unshared(context: Context, setup: Setup, files: list[ConfigFile]) -> tuple[l
     rules, profiles = _others_rules_files(context, setup), setup.profiles
     free, notes = [], []
     for file in files:
-        if os.path.realpath(file.path) in rules or (file.path == profiles.launcher and profiles.others):
+        if os.path.realpath(file.path) in rules or (profiles.is_launcher(file.path) and profiles.others):
             continue
         if folder := next((each for each in profiles.others if _uses(setup, each, file)), ""):
             notes.append(f"Our part of {file.path} stays, because the profile in {folder} uses that file.")

@@ -15,7 +15,7 @@ from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
-from . import clashes, editing, rewriting, versions
+from . import clashes, editing, rewriting, two_systems, versions
 
 _OUTDATED = "It gets no notes at reads and errors, and denies calls where we are not installed."
 _NO_CHECKS = {
@@ -34,16 +34,16 @@ def state_folder(home: str) -> str:
 def is_installed(setup: Setup, files: list[ConfigFile]) -> bool:
     # A rules file can be a link to another host's, so our block in it proves nothing where there is more.
     # Nor does the launcher, which every profile shares, or the profile, which outlives a plugin.
-    own = [file for file in files if file.path not in (setup.profiles.launcher, setup.profiles.path)]
+    own = [file for file in files if os.path.dirname(file.path) != setup.profiles.folder]
     telling = [file for file in own if file.format != "markdown"] or own
     return any(map(editing.installed, clashes.ours_only(setup, telling)))
 
 
 def status(context: Context, provider: Provider) -> Row:
-    last_event, native_step, fails_closed = None, "", provider.fails_closed
+    last_event, native_step = None, ""
     try:
         setup = serving(Setup(provider, context.home, context.workspace))
-        last_event, fails_closed = setup.last_event(), _fails_closed(setup)
+        last_event = setup.last_event()
         state, action, healthy = _state(context, setup)
         if state not in ("absent", "not_installed", "paused"):
             native_step = provider.native_step(setup)
@@ -57,7 +57,7 @@ def status(context: Context, provider: Provider) -> Row:
         "action": action or None,
         "native_step": native_step or None,
         "healthy": healthy,
-        "fallback": not fails_closed,
+        "fallback": not provider.fails_closed,
         **_checks(context, provider, state),
         "limits": list(provider.limits),
         "last_event": last_event and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(last_event)),
@@ -75,10 +75,6 @@ def _checks(context: Context, provider: Provider, state: str) -> Row:
     return {"checks_work": True, "checks": f"Yes{unless}. For a `confirm`, {asking}."}
 
 
-def _fails_closed(setup: Setup) -> bool:
-    return setup.listing.fails_closed if isinstance(setup, PluginSetup) else setup.provider.fails_closed
-
-
 def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     provider, files = setup.provider, setup.everything()
     repair = f"Run `memoryguard provider repair {provider.name}`."
@@ -91,7 +87,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
         raise context.settings.error
     if not os.path.exists(setup.profiles.path) and names_launcher(setup):
         return "not_installed", f"Our entries are in its files, but it is not set up here. {repair}", True
-    files = clashes.claimed(setup, files)
+    files = two_systems.shared(setup, clashes.claimed(setup, files))
     # A plugin's own files are the host's to update, and can be of another release.
     by_plugin = isinstance(setup, PluginSetup)
     drifted = editing.plan(setup.launcher_files() if by_plugin else files, state_folder(context.home))
@@ -108,7 +104,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     if version and version < provider.oldest_version:
         old, needed = (versions.named(provider, each) for each in (version, provider.oldest_version))
         return "needs_action", f"{old} is too old for our hooks. Upgrade to {needed} or later.", False
-    if step := provider.switched_off(setup) or clashes.shadowed(setup):
+    if step := provider.switched_off(setup) or clashes.shadowed(setup) or two_systems.path_step(files):
         return "needs_action", step, False
     if step := provider.consent_step(setup):
         return "needs_action", step, True
@@ -126,7 +122,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     if version and version <= provider.fails_open_until:
         old = versions.named(provider, version)
         return "observed", f"{old} lets a call run if our hook crashes or hangs. Upgrade it.", True
-    return "operational" if _fails_closed(setup) else "observed", renew, True
+    return "operational" if provider.fails_closed else "observed", renew, True
 
 
 def names_launcher(setup: Setup) -> bool:

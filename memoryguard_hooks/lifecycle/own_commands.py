@@ -60,6 +60,8 @@ def _uninstalls(command: Command) -> bool:
     words = [word.lower().replace("_", "-") for word in command.words]
     if words[1:3] in (["mcp", "remove"], ["mcp", "disable"]):  # A host's own command.
         return "memoryguard" in words[3:]
+    if [command.program, *words[1:4]] == ["codex", "features", "disable", "hooks"]:
+        return True
     if words[1:2] in (["plugin"], ["plugins"]) and {"uninstall", "remove", "rm", "disable"} & {*words[2:4]}:
         ours = ("memoryguard", *("--all", "-a") * (command.program == "claude"))
         return any(word.partition("@")[0] in ours for word in words[3:])

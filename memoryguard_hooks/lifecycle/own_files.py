@@ -27,6 +27,7 @@ _PRIVATE = (
     "back, so opening it is something only the user may do. Use your MCP tools, or `memoryguard doctor`."
 )
 _ENTRIES = f"{USERS_ONLY} Other changes to that file pass if they leave MemoryGuard's entries as they are."
+_SWITCH = f"{USERS_ONLY} Other changes to that file pass if they leave hooks and MemoryGuard switched on."
 _OPEN_TO_AGENTS = (".log", ".toml", ".html")  # Logs, settings and reports hold no memories.
 _MARK = r"memoryguard[-_]hook"  # Each of our hook commands and server entries has it.
 # Programs that open their operands, and those whose first operand is a pattern or a mode instead.
@@ -74,7 +75,20 @@ def objection(context: Context, writes: list[Change], commands: list[Command]) -
         for write in writes:
             if within([write.path], [path], context) and _takes_entries_out(write, commands):
                 return _ENTRIES
+    for write in (write for write in writes if _may_be_settings(context, write.path)):
+        from .host_switches import turns_us_off
+
+        if turns_us_off(context, write, commands):
+            return _SWITCH
     return ""
+
+
+def _may_be_settings(context: Context, path: str) -> bool:
+    """Hosts keep theirs in a hidden folder, or outside the project."""
+    if not path.lower().endswith((".json", ".toml")):
+        return False
+    is_hidden = os.path.basename(os.path.dirname(path)).startswith(".")
+    return is_hidden or not (context.checkout and holds([context.checkout.root], path))
 
 
 def _operands(command: Command) -> list[str]:

@@ -1,6 +1,7 @@
 """MCP over stdio, as a loop of our own: the SDK's server starts too slowly for Codex's first request."""
 
 import json
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -38,6 +39,20 @@ def serve(toolbox: Callable[[str], Toolbox] = Tools) -> None:
                 output.flush()
             except BrokenPipeError:
                 return
+
+
+def serve_profile(host: str) -> None:
+    """For an entry that several systems share: serve from the data directory that the host has here."""
+    from ..app import App
+    from ..hosts.launcher import FOLDER_VARIABLE
+    from ..hosts.profiles import Profiles
+
+    provider = App(data_directory()).plugins.provider(host)
+    if provider and os.path.isdir(folder := os.environ.get(FOLDER_VARIABLE, "")):
+        os.environ[provider.folder_variable] = folder
+    if data := provider and Profiles(provider).data_directory():
+        os.environ["MEMORYGUARD_HOME"] = data
+    serve()
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:

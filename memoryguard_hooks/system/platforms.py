@@ -27,6 +27,10 @@ def is_macos() -> bool:
     return sys.platform == "darwin"
 
 
+def by_system(*, windows: str, macos: str, other: str) -> str:
+    return windows if is_windows() else macos if is_macos() else other
+
+
 def folded(path: str) -> str:
     """One spelling, with forward slashes, for all that name the same file. It is only for comparing."""
     if is_windows():

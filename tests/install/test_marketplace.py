@@ -81,18 +81,29 @@ def test_without_the_package_calls_pass_and_only_the_start_says_so(name, project
     assert [path.name for path in Path.home().iterdir()] == ["shop"]
 
 
-def test_cursor_connects_is_stopped_by_a_rule_and_is_not_said_to_fail_closed(package, project, scratch_home):
+def test_cursor_connects_is_stopped_by_a_rule_and_fails_closed(package, project, scratch_home):
     shutil.copytree(PLUGIN, scratch_home / ".cursor" / "plugins" / "local" / "memoryguard")
     cursor, common = ByPlugin("cursor"), {"conversation_id": "c1", "workspace_roots": [str(project)]}
     call = {"tool_name": "Shell", "tool_input": {"command": "npm install"}, **common}
     assert RULE in cursor.fire("sessionStart", **common).output["additional_context"]
     assert cursor.fire("preToolUse", **call).output["permission"] == "deny"
-    assert state("cursor")["state"] == "observed"
+    assert state("cursor")["state"] == "operational"
+    assert cursor.handlers("preToolUse", "Shell")[0]["failClosed"]
 
     cli("provider", "repair", "cursor")
     assert cursor.fire("preToolUse", **call).output == {"permission": "allow"}
     with Server(cursor.server_entry()) as server:
         assert server.request("tools/list")["result"]["tools"] == []
+
+
+def test_codexs_plugin_stands_down_only_for_trust_given_on_this_machine(package, scratch_home, monkeypatch):
+    (folder := scratch_home / "real").mkdir()
+    (scratch_home / "link").symlink_to(folder)
+    monkeypatch.setenv("CODEX_HOME", f"{scratch_home}/link/")
+    cli("provider", "repair", "codex")
+    for trusted, goes_on in [("/home/other/.codex", True), (folder.resolve(), False)]:
+        (folder / "config.toml").write_text(f'[hooks.state."{trusted}/hooks.json:pre_tool_use:0:0"]\n')
+        assert bool(ByPlugin("codex").shell("npm install").denial) == goes_on
 
 
 def test_a_moved_package_is_found_again_and_keeps_its_data_directory(claude, monkeypatch, tmp_path):

@@ -2,7 +2,7 @@
 
 import ntpath
 import os
-import shlex
+import re
 import sys
 from pathlib import Path
 
@@ -35,42 +35,23 @@ def gate(provider, home):
     return handler
 
 
-@pytest.mark.parametrize("provider", [Codex(), Cursor(), Trae()], ids=lambda provider: provider.name)
-class TestShellCommands:
-    @pytest.fixture(autouse=True)
-    def odd_home(self, scratch_home, monkeypatch):
-        monkeypatch.setenv("HOME", str(scratch_home / "O'Neil $x"))
-        (Path.home() / ".trae").mkdir(parents=True)
-
-    @pytest.mark.parametrize("platform", ["linux", "darwin"])
-    def test_posix(self, on, provider, platform):
-        on(platform)
-        command = gate(provider, "/data")["command"]
-        assert shlex.split(command) == ["/bin/sh", "-c", Setup(provider, "/other", "").script("guard")]
-        assert "Neil" not in command
-
-    @pytest.mark.parametrize(
-        ("python", "home", "line"),
-        [
-            (r"C:\py\python.exe", "/me", "C:/py/python.exe -E -P -S /me/{} guard"),
-            (r"C:\my py\python.exe", "/O'Neil", """C:/"my py/python.exe" -E -P -S "/O'Neil/{}" guard"""),
-            (r"C:\py\python.exe", "/O'N $x", "& 'C:/py/python.exe' '-E' '-P' '-S' '/O''N $x/{}' 'guard'"),
-        ],
-    )
-    def test_windows(self, on, provider, monkeypatch, python, home, line):
-        on("win32", python)
-        monkeypatch.setenv("HOME", home)
-        monkeypatch.setenv("USERPROFILE", home)
-        launcher = f".local/state/memoryguard-hooks/{provider.name}/memoryguard-hook.py"
-        command = Setup(provider, "/data", "").shell_command("guard")
-        assert command == line.format(launcher)
-        assert Setup.owns({"command": command})
+@pytest.mark.parametrize("provider", [Claude(), Codex(), Cursor(), Trae()], ids=lambda each: each.name)
+def test_a_hook_is_the_same_on_every_system(on, provider, scratch_home):
+    (scratch_home / ".trae").mkdir()
+    handlers = []
+    for platform in ("linux", "darwin", "win32"):
+        on(platform, f"/{platform}/python")
+        handlers.append(gate(provider, f"/{platform}/data"))
+    assert handlers == [handlers[0]] * 3
+    # On Windows, Claude Code would put "bash" before a line that matches.
+    assert not re.search(r'\.sh(\s|$|")', handlers[0]["command"])
 
 
-def test_claude_on_windows_runs_python_with_no_shell(on):
+def test_a_hook_without_a_shell_runs_the_base_python_on_windows(on):
     on("win32", r"C:\Program Files\python.exe")
-    handler = gate(Claude(), r"C:\my data")
-    assert (handler["command"], handler["args"][-1]) == (r"C:\Program Files\python.exe", "guard")
+    program, *arguments = Setup(Claude(), r"C:\my data", "").command("guard")
+    assert (program, arguments[-1]) == (r"C:\Program Files\python.exe", "guard")
+    assert Setup.owns({"command": program, "args": arguments})
 
 
 def test_codexs_trust_key_has_one_kind_of_slash(monkeypatch):

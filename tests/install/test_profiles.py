@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from support import Host, cli, data
+from imitation import as_git_bash
+from support import Host, Server, cli, data
 
 VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 
@@ -89,6 +90,14 @@ def test_a_second_machine_takes_shared_entries_out_only_when_asked_twice(claude,
     assert "memoryguard" not in second.hooks_file.read_text()
 
 
+def test_removal_clears_a_state_file_that_a_legacy_one_has_since_replaced(project, scratch_home):
+    (scratch_home / ".claude.json").write_text("{ }")
+    cli("provider", "repair", "claude")
+    (scratch_home / ".claude" / ".config.json").write_text("{}")
+    cli("provider", "remove", "claude")
+    assert (scratch_home / ".claude.json").read_text() == "{ }"
+
+
 def test_variables_that_the_user_passes_to_our_server_are_kept(user):
     codex = Host("codex")
     config = codex.folder / "config.toml"
@@ -101,6 +110,8 @@ def test_variables_that_the_user_passes_to_our_server_are_kept(user):
 @pytest.mark.parametrize("windows", [False, True])
 def test_a_host_that_hides_its_folder_is_still_guarded(project, scratch_home, monkeypatch, windows):
     monkeypatch.setattr("memoryguard_hooks.hosts.setup.is_windows", lambda: windows)
+    if windows:
+        as_git_bash(monkeypatch)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch_home / "work"))
     cli("provider", "repair", "claude")
     host = Host("claude")
@@ -110,3 +121,20 @@ def test_a_host_that_hides_its_folder_is_still_guarded(project, scratch_home, mo
     assert host.write(host.native / "a.md", "").denial
     monkeypatch.setenv("MEMORYGUARD_HOME", str(scratch_home / "another store"))
     assert host.write(host.native / "a.md", "").output == {}
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(host.native / "a.md"), "x": "$é`" * 50_000}}
+    assert host.fire("PreToolUse", transcript_path=str(host.folder / "projects/a/b.jsonl"), **call).denial
+
+
+def test_a_server_is_told_the_folder_that_its_host_hides(user, scratch_home, monkeypatch):
+    with monkeypatch.context() as work:
+        work.setenv("CLAUDE_CONFIG_DIR", str(scratch_home / "work"))
+        work.setenv("MEMORYGUARD_HOME", str(scratch_home / "work-data"))
+        cli("provider", "repair", "claude")
+        cli("remember", "The runner is in Oslo.")
+    entry = Host("claude").server_entry()
+    assert entry["env"]["MEMORYGUARD_CONFIG_FOLDER"] == "${CLAUDE_CONFIG_DIR:-}"
+    entry["env"]["MEMORYGUARD_CONFIG_FOLDER"] = str(scratch_home / "work")
+    monkeypatch.setenv("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "1")
+    with Server(entry) as server:
+        found = server.request("tools/call", name="memoryguard_memory_search", arguments={"query": "runner"})
+    assert "Oslo" in str(found)

@@ -15,24 +15,28 @@ from memoryguard_hooks.system import platforms
 from support import Actor, cli, data, fails, files_holding, refused
 
 
-@pytest.mark.parametrize("words", [["setup", "--yes"], ["provider", "repair", "claude"], ["remember", "Hi."]])
-def test_an_old_sqlite_is_refused_before_anything_changes(project, scratch_home, monkeypatch, words):
+@pytest.mark.parametrize(
+    "line", ["setup --yes", "provider repair claude", "provider connect claude", "remember Hi."]
+)
+def test_an_old_sqlite_is_refused_before_anything_changes(project, scratch_home, monkeypatch, line):
     monkeypatch.setattr(_sqlite3, "sqlite_version", "3.34.1")
     (scratch_home / ".claude").mkdir()
-    error = refused(*words)["error"]
+    error = refused(*line.split())["error"]
     assert "SQLite 3.34.1, and 3.35 or later" in error and "--managed-python" in error
     assert not [*(scratch_home / ".claude").iterdir(), *data().glob("*.db")]
 
 
-def test_an_old_sqlite_locks_nobody_out(user, claude, monkeypatch):
+def test_an_old_sqlite_under_installed_hooks_fails_closed_and_leaves_a_way_out(user, claude, monkeypatch):
     code = "import _sqlite3; _sqlite3.sqlite_version = '3.34.1'\n"
     code += "from memoryguard_hooks.hook.process import main; main()"
     call = json.dumps(claude_calls("Bash", command="ls")).encode()
     result = run_on("linux", code, data(), "claude", "guard", stdin=call)
-    assert result.returncode == 0 and b"deny" not in result.stdout
+    assert result.returncode == 0 and b'"deny"' in result.stdout and b"--managed-python" in result.stdout
     monkeypatch.setattr(_sqlite3, "sqlite_version", "3.34.1")
     (store,) = (each for each in user.diagnostics_snapshot()["findings"] if each["check"] == "store")
     assert store["level"] == "error" and "3.35 or later" in store["message"]
+    cli("hooks", "mode", "observe")
+    assert b"deny" not in run_on("linux", code, data(), "claude", "guard", stdin=call).stdout
     cli("provider", "remove", "claude")
     assert not claude.hooks_file.exists()
 

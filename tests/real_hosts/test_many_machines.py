@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from imitation import as_git_bash
 from support import Actor, cli, run
 
 DOTFILES = {
@@ -124,13 +125,14 @@ def test_claude_gets_our_server_from_a_legacy_state_file(claude):
     assert "memoryguard_memory_write" in claude.run("Look around.").offered_tools()
 
 
-def test_the_commands_for_windows_work_and_pass_once_the_environment_is_gone(
+def test_the_launcher_for_windows_works_and_passes_once_the_environment_is_gone(
     hosts, project, environment, monkeypatch
 ):
-    """They need nothing of Windows, so the real hosts can run them here."""
+    """It needs nothing of Windows, so the real hosts can reach it here, as through Git Bash."""
     as_on_windows = "import memoryguard_hooks.hosts.setup as s; s.is_windows = lambda: True"
     program = f"{as_on_windows}; from memoryguard_hooks.__main__ import main; main()"
     subprocess.run([environment.python, "-c", program, "provider", "repair", "claude", "codex"], check=True)
+    as_git_bash(monkeypatch)
     Actor().setting_set(name="backups.keep", value=0)
     cli("rule", "add", "Indent with tabs.")
     hosts[1].trust_all()

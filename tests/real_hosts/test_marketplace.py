@@ -56,8 +56,8 @@ def forbidden(host):
 
 
 def offered(run):
-    """The full names under which the model is offered the tool that writes."""
-    return set(re.findall(r"mcp__\w+__memoryguard_memory_write", run.sent()[0]))
+    """The full names under which the model is offered the tool that writes. A server can join late."""
+    return set(re.findall(r"mcp__\w+__memoryguard_memory_write", run.sent()[-1]))
 
 
 def test_the_plugin_alone_waits_for_the_package_then_enforces_rules_and_serves_its_skills(host, project):

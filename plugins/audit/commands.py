@@ -66,7 +66,7 @@ def audit(context: Context, path: str | None, offset: int) -> None:
         text = f"{where}: {finding['summary']}{quoted}"
         rows.append((finding["finding_id"], finding["severity"], finding["rule_id"], text))
     counts = ", ".join(f"{count:,} {severity}" for severity, count in result["counts"].items())
-    gaps = [gap for gap in result["coverage"]["not_covered"] if gap["area"] != "folders"]
+    gaps = [gap for gap in result["coverage"]["not_covered"][:10] if gap["area"] != "folders"]
     show(
         result,
         table(("Id", "Severity", "Rule", "Finding"), rows, "No findings."),

@@ -65,7 +65,8 @@ def audit(context: Context, *, workspace: str = ".", limit: Limit = 30, offset: 
         brief = [shown(context, finding, _LISTED_EVIDENCE) for finding in listed.pop("items")]
         for finding in [] if context.caller.operator else brief:  # An agent asks for these with `explain`.
             del finding["impact"], finding["repair"]
-        return {"findings": brief, **totals(findings), **listed, "coverage": _coverage(survey, _LISTED_GAPS)}
+        coverage = _coverage(survey, None if context.caller.operator else _LISTED_GAPS)
+        return {"findings": brief, **totals(findings), **listed, "coverage": coverage}
 
 
 @operation("audit", listed=True, words="finding evidence repair 解释 证据 修复")

@@ -9,7 +9,7 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.operations.arguments import page, pages
 from memoryguard_hooks.storage.tables import Row
 
-FINDINGS, KEPT_FINDINGS = 30, 1000
+FINDINGS, AT_ONCE = 30, 1000
 # The latest audit of each (data directory, project). One can take seconds, so its pages are cut from this.
 LATEST: dict[tuple[str, str | None], Row] = {}
 
@@ -47,7 +47,8 @@ def _audit(context: Context, query: Any) -> Row:
 
 def _run_audit(context: Context, form: Any) -> Row:
     before = {"purge": _last_purge(context), "books": _books(context)}
-    report = context.call("audit", limit=KEPT_FINDINGS)
+    report, *rest = pages(context, "audit", limit=AT_ONCE)
+    report["findings"] += [finding for each in rest for finding in each["findings"]]
     LATEST[context.home, context.project] = report | before | {"at": time.time()}
     return {"go": {"page": "risks/audit"}}
 

@@ -6,7 +6,7 @@ from functools import partial
 from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.memory.records import LIVE, last_successor
 from memoryguard_hooks.memory.versions import withheld
-from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks.operations.arguments import nearest_page, page
 from memoryguard_hooks.storage.tables import CUES, Row, load
 
 from . import Page, shared
@@ -23,11 +23,10 @@ _VERSIONS = 10
 
 def _list(context: Context, query: Fields) -> Row:
     filters = {name: query[name] or None for name in ("status", "kind", "agent")}
-    paging = {"limit": LIMIT, "offset": query.number("offset")}
     wanted = {"query": query["q"], "all_projects": not context.project, **filters}
     bindings = context.call("binding_list")
     return {
-        "found": context.call("memory_list", **wanted, **paging),
+        "found": nearest_page(partial(context.call, "memory_list", **wanted), LIMIT, query.number("offset")),
         "filtered": any([query["q"], *filters.values()]),
         "agents": [context.caller.agent, *(each["agent_instance_id"] for each in bindings)],
         "groups": _groups(context, bindings),
@@ -88,7 +87,9 @@ def _item(context: Context, query: Fields) -> Row:
         "memory": memory,
         "successor": _successor(context, memory),
         "versions": shown,
-        "decisions": context.call("decision_list", memory_id=query["id"], limit=10)["items"],
+        "decisions": context.call(
+            "decision_list", memory_id=query["id"], limit=_VERSIONS, offset=query.number("decisions")
+        ),
         "delivery": context.call("delivery_read", memory_id=query["id"]),
         "kinds": KINDS,
         "limit": _VERSIONS,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from memoryguard_hooks import Context
+from memoryguard_hooks.operations.arguments import nearest_page
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page, shared
@@ -22,11 +23,8 @@ def badges(context: Context) -> dict[str, int]:
 
 
 def _listed(operation: str, context: Context, query: Fields) -> Row:
-    listing = partial(context.call, operation, all_projects=not context.project, limit=LIMIT)
-    found = listing(offset=query.number("offset"))
-    if found["total"] and not found["items"]:  # The last one on this page has just been settled.
-        found = listing() | {"offset": 0}
-    return {"found": found, "limit": LIMIT}
+    listing = partial(context.call, operation, all_projects=not context.project)
+    return {"found": nearest_page(listing, LIMIT, query.number("offset")), "limit": LIMIT}
 
 
 def _pairs(operation: str, context: Context, query: Fields) -> Row:

@@ -1,7 +1,9 @@
 """Rules and habits: who gets each rule, the exceptions, the budget, and what a host would receive."""
 
+from functools import partial
+
 from memoryguard_hooks import Context
-from memoryguard_hooks.operations.arguments import page
+from memoryguard_hooks.operations.arguments import nearest_page, page
 from memoryguard_hooks.storage.tables import Row
 
 from . import Page, checks, shared
@@ -10,7 +12,7 @@ from .fields import Fields
 from .shared import done
 from .wording import agent_names
 
-LIMIT = 20
+LIMIT, _HABITS = 20, 8
 _SAME = "Nothing was changed: that is who gets it."
 
 
@@ -24,12 +26,14 @@ def _rules(context: Context, query: Fields) -> Row:
     habits = {"kind": "preference", "injection_policy": "relevant", "all_projects": everywhere}
     names, groups = agent_names(context), {"shared", *(each["share_group_id"] for each in bound)}
     return {
-        "rules": page(rules, LIMIT, query.number("offset")),
+        "rules": nearest_page(partial(page, rules), LIMIT, query.number("offset")),
         "present": _present,
         "check_rows": checks.rows,
         "check_kinds": checks.KINDS,
         "tried": None,
-        "habits": context.call("memory_list", **habits, limit=8),
+        "habits": nearest_page(
+            partial(context.call, "memory_list", **habits), _HABITS, query.number("habits")
+        ),
         "preview": context.call("rule_preview", **viewer),
         "paused": context.call("setting_get", name="hooks.mode")["value"] == "paused",
         "agents": agents,
@@ -40,6 +44,7 @@ def _rules(context: Context, query: Fields) -> Row:
             *((f"group:{each}", f"The group {each}") for each in sorted(groups)),
         ],
         "limit": LIMIT,
+        "habit_limit": _HABITS,
     }
 
 

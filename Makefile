@@ -36,7 +36,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(PYTHON) -m venv .bench
 	rm -rf build
-	.bench/bin/pip install --quiet ".[all,semantic]"
+	.bench/bin/pip install --quiet ".[all,semantic]" pypdf pdfminer.six
 	$(BENCH)/speed.py --memories 1000
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source
@@ -54,6 +54,7 @@ bench: .venv/installed-dev
 	$(BENCH)/history.py
 	$(BENCH)/handoff.py
 	$(BENCH)/knowledge.py
+	$(BENCH)/documents.py
 	$(BENCH)/console.py
 	$(BENCH)/vault.py
 	$(BENCH)/portal.py

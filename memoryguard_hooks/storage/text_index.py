@@ -53,12 +53,13 @@ def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str =
 
     if not db.run(f"SELECT 1 FROM {index}_shelves LIMIT 1"):
         note_unchecked(db, index, 0)
-    while texts:
+    done = 0
+    while done < len(texts):
         query = f"SELECT shelf, size FROM {index}_shelves WHERE label = ? AND size < ?"
         new = f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf, size"
         shelf, size = (db.run(query, (label, SHELF_SIZE)) or db.run(new, (label,)))[0]
         lengths = {}
-        for number, text in texts[: SHELF_SIZE - size]:
+        for number, text in texts[done : done + SHELF_SIZE - size]:
             found, characters = distinct_terms(text)
             lengths[number] = len(found)
             # A CJK word can be a single character.
@@ -68,7 +69,7 @@ def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str =
         stamp = _restock(db, index, shelf, len(lengths), sum(lengths.values()))
         for number, length in lengths.items():
             db.run(f"INSERT INTO {index}_entries VALUES (?, ?, ?, ?)", (number, shelf, length, stamp))
-        texts = texts[SHELF_SIZE - size :]
+        done += SHELF_SIZE - size
 
 
 def remove(db: Database, index: str, number: int) -> None:

@@ -38,6 +38,11 @@ def subsections(config: Config, section: str, key: str) -> Config:
     return {middle: config[name] for middle, name in names if name == f"{section}.{middle}.{key}"}
 
 
+def users_ignore_file(git_directory: str) -> str:
+    named = read(git_directory).get("core.excludesfile")
+    return with_home(named[-1]) if named else os.path.join(_users_folder(), "ignore")
+
+
 class _Reader:
     def __init__(self, git_directory: str, urls: list[str] | None = None) -> None:
         self.git_directory, self.urls = git_directory, urls or []
@@ -86,8 +91,11 @@ def _users_files() -> list[str]:
     system = [] if no_system else [variables.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig")]
     if "GIT_CONFIG_GLOBAL" in variables:
         return [*system, variables["GIT_CONFIG_GLOBAL"]]
-    folder = variables.get("XDG_CONFIG_HOME") or with_home("~/.config")
-    return [*system, os.path.join(folder, "git", "config"), with_home("~/.gitconfig")]
+    return [*system, os.path.join(_users_folder(), "config"), with_home("~/.gitconfig")]
+
+
+def _users_folder() -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or with_home("~/.config"), "git")
 
 
 def _fits(pattern: str, path: str) -> bool:

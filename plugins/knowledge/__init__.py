@@ -109,7 +109,7 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
         ShellCommand("knowledge list", "project", tool="knowledge_list"),
         ShellCommand("knowledge documents", "project", tool="knowledge_documents"),
         ShellCommand("knowledge graph", "project", tool="knowledge_graph"),
-        ShellCommand("knowledge search", "project", ("--limit",), True, "knowledge_search"),
+        ShellCommand("knowledge search", "project", ("--limit", "--offset"), True, "knowledge_search"),
         ShellCommand("knowledge read", "project", operands=True, tool="knowledge_read", when=may_read),
         ShellCommand("knowledge reingest", tool="knowledge_reingest"),
         ShellCommand("knowledge candidates", tool="knowledge_candidates"),

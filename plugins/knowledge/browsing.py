@@ -1,6 +1,7 @@
 """The operations that read the library."""
 
 import json
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
@@ -10,13 +11,14 @@ from memoryguard_hooks.operations.arguments import Limit, Offset, page, paged
 from memoryguard_hooks.storage.tables import Row
 
 from . import search
-from .library import AMONG, Library, ids
+from .library import AMONG, EMPTY, GONE, PARTLY_READ, Library, ids
 
-_PROBLEMS_SHOWN = 50
+PROBLEMS_SHOWN = 50
+_STATES = {None: "read", PARTLY_READ: "partly_read", GONE: "folder_gone", EMPTY: "folder_empty"}
 
 
-def summary(library: Library, book: Row) -> Row:
-    """A book with its counts, and the first of the files that could not be read."""
+def summary(library: Library, book: Row, problems_offset: int = 0) -> Row:
+    """A book with its counts, and a page of the files that could not be read."""
     book_id = book["book_id"]
     (counts,) = library.db.run(
         "SELECT count(*) AS documents, coalesce(sum(chunks), 0) AS chunks FROM documents WHERE book_id = ?",
@@ -25,15 +27,18 @@ def summary(library: Library, book: Row) -> Row:
     failed = library.db.run(
         "SELECT path, error FROM documents WHERE book_id = ? AND error NOT NULL", (book_id,)
     )
-    problems = sorted([*json.loads(book["unseen"]).items(), *map(tuple, failed)])
+    unseen = json.loads(book["unseen"])
+    state = _STATES.get(unseen.get(""), "folder_unreadable") if unseen or book["scanned_at"] else "not_read"
+    problems = sorted([*unseen.items(), *map(tuple, failed)])
     return {
         **{name: value for name, value in book.items() if name not in ("drives", "unseen")},
         "scope": "project" if book["project_ref"] else "user",
+        "state": state,
         **counts,
         "problem_count": len(problems),
         "problems": [
             {"path": search.absolute(book["folder"], path), "error": error}
-            for path, error in problems[:_PROBLEMS_SHOWN]
+            for path, error in problems[problems_offset : problems_offset + PROBLEMS_SHOWN]
         ],
     }
 
@@ -71,10 +76,12 @@ def knowledge_list(
 
 
 @operation("knowledge", words="library contents 知识库 书 目录")
-def knowledge_book(context: Context, *, book_id: str, limit: Limit = 50, offset: Offset = 0) -> Row:
+def knowledge_book(
+    context: Context, *, book_id: str, limit: Limit = 50, offset: Offset = 0, problems_offset: Offset = 0
+) -> Row:
     """Show a book, the files that could not be read, and a page of its documents."""
     with Library(context) as library:
-        book = summary(library, library.book(book_id))
+        book = summary(library, library.book(book_id), problems_offset)
     return book | dict(knowledge_documents.run(context, book_id=book_id, limit=limit, offset=offset))
 
 
@@ -101,11 +108,13 @@ def knowledge_search(
     book_id: str | None = None,
     all_projects: bool = False,
     limit: Annotated[int, Meta(ge=1, le=100)] = 5,
+    offset: Offset = 0,
 ) -> list[Row]:
     """Search the user's documents. Each passage cites its file and its line or page."""
     with Library(context) as library:
         books = library.chosen(book_id, all_projects)
-        return search.search(library, books, query, limit) if books else []
+        found = search.search(library, books, query, per_project=all_projects) if books else ()
+        return list(islice(found, offset, offset + limit))
 
 
 @operation("knowledge", words="library passage chunk 知识库 读取 阅读 文档")
@@ -128,10 +137,14 @@ def _chunk(library: Library, chunk_id: str | None) -> Row:
     visible = ids(library.books(all_projects=True))
     for row in library.chunks(f"chunk_id = ? AND book_id {AMONG}", chunk_id, visible):
         beside = "SELECT chunk_id FROM chunks WHERE document_id = ? AND position = ?"
-        return search.cited(row) | {
-            name: library.db.value(beside, (row["document_id"], row["position"] + step))
-            for name, step in (("previous", -1), ("next", 1))
-        }
+        return (
+            search.cited(row)
+            | {"position": row["position"]}
+            | {
+                name: library.db.value(beside, (row["document_id"], row["position"] + step))
+                for name, step in (("previous", -1), ("next", 1))
+            }
+        )
     raise MemoryGuardError(
         "chunk_not_found", "No passage here has that id; it may have changed. Search again."
     )

@@ -44,7 +44,7 @@ def knowledge_candidates(
         )
         reviews = library.select("SELECT candidate_id FROM reviews WHERE reviewer = ?", _reviewer(context))
     projects = {book["book_id"]: book["project_ref"] for book in books}
-    reviewed = {row["candidate_id"] for row in reviews}
+    reviewed = _still_standing(context, [row["candidate_id"] for row in reviews])
     items: dict[str, Row] = {}
     for read, chunk in enumerate(chunks):
         if len(items) >= limit or read == _CHUNKS_A_PAGE:
@@ -56,6 +56,16 @@ def knowledge_candidates(
             if each["candidate_id"] not in reviewed:
                 items[each["candidate_id"]] = each
     return {"items": list(items.values()), "next_offset": None}
+
+
+def _still_standing(context: Context, reviews: list[str]) -> set[str]:
+    """The candidates that were rejected, or whose memory has not been taken back since."""
+    memory_ids = json.dumps([review.partition(" ")[2] for review in reviews])
+    rows = context.db.run(
+        f"SELECT memory_id FROM memories WHERE status != 'deleted' AND memory_id {AMONG}", (memory_ids,)
+    )
+    standing = {"", *(row["memory_id"] for row in rows)}
+    return {review.partition(" ")[0] for review in reviews if review.partition(" ")[2] in standing}
 
 
 def _statements(chunk: Row) -> list[str]:
@@ -78,15 +88,17 @@ def knowledge_candidate_review(
     decision: Literal["accept", "reject"],
     scope: Literal["project", "user"] | None = None,
 ) -> Row:
-    """Accept previewed candidates as ordinary memories, or reject them. They are not offered again."""
+    """Accept previewed candidates as ordinary memories, or reject them. Only an undo offers one again."""
     accepted = decision == "accept"
     written = context.call("accept_candidates", candidate_ids=candidate_ids, scope=scope) if accepted else []
+    # An acceptance is stored with its memory's id after a space.
+    reviews = [f"{each['candidate_id']} {each['memory_id']}" for each in written] or candidate_ids
     with Library(context) as library:
         if library.books(all_projects=True):
             with library.db.transaction():
-                for candidate_id in candidate_ids:
+                for review in reviews:
                     library.db.run(
-                        "INSERT OR IGNORE INTO reviews VALUES (?, ?)", (_reviewer(context), candidate_id)
+                        "INSERT OR IGNORE INTO reviews VALUES (?, ?)", (_reviewer(context), review)
                     )
                 library.db.run(
                     f"DELETE FROM reviews WHERE rowid <= (SELECT max(rowid) FROM reviews) - {_REVIEWS_KEPT}"

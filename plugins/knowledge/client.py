@@ -40,8 +40,10 @@ async def _call(server: Server, tool: str | None, arguments: Row, client: Client
         raise MemoryGuardError(
             "server_failed", f"{server.name} refused {tool}. Check its arguments (--arguments)."
         )
+    # Beside structured content, the text may be only a summary such as "Found 2 memories".
+    structured = list(_statements(result.structured_content))
     texts = [part.text for part in result.content if isinstance(part, TextContent)]
-    return tool, list(_statements(list(map(_decoded, texts)) or result.structured_content))
+    return tool, structured or list(_statements(list(map(_decoded, texts))))
 
 
 def _decoded(text: str) -> Any:

@@ -108,9 +108,11 @@ def rebuild(context: Context, book: str | None, all_projects: bool) -> None:
 def list_books(context: Context, **arguments: Any) -> None:
     """List books."""
     books = _books(context, **arguments)
-    columns = ("book_id", "title", "scope", "documents", "problem_count", "folder")
+    columns = ("book_id", "title", "scope", "documents", "problem_count", "state", "folder")
     rows = [[book[name] for name in columns] for book in books]
-    show(books, table(("Id", "Title", "Scope", "Documents", "Not read", "Folder"), rows, "No books."))
+    show(
+        books, table(("Id", "Title", "Scope", "Documents", "Not read", "State", "Folder"), rows, "No books.")
+    )
 
 
 @command("documents")
@@ -136,6 +138,7 @@ def _broken(document: Row) -> str:
 @book_option
 @all_option
 @limit_option
+@offset_option
 def search(context: Context, words: tuple[str, ...], book: str | None, **arguments: Any) -> None:
     """Search the library."""
     found = context.call(

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Iterator
 from importlib import import_module
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -94,7 +95,7 @@ def _screened(context: Context, text: str, unasked: bytes = b"") -> tuple[str, l
 
 def _masked(context: Context, lines: list[Line]) -> tuple[list[Line], set[str]]:
     """The whole text is screened at once, since a key can be longer than a paragraph or a chunk."""
-    lines = [line._replace(text=line.text.replace("\n", " ").rstrip()) for line in lines]
+    lines = list(map(_trimmed, lines))
     # A pointer puts a heading into a prompt that did not ask for it.
     headings = b"\0".join(bytes([bool(line.level)]) * len(line.text) for line in lines)
     clean, findings = _screened(context, text := "\n".join(line.text for line in lines), headings)
@@ -113,8 +114,15 @@ def _masked(context: Context, lines: list[Line]) -> tuple[list[Line], set[str]]:
     return rejoined, {finding.label for finding in findings}
 
 
+def _trimmed(line: Line) -> Line:
+    text = line.text.replace("\n", " ").rstrip()
+    return line if text == line.text else line._replace(text=text)
+
+
 def _chunks(lines: list[Line]) -> Iterator[Chunk]:
-    for headings, body in _sections(lines):
+    # Neighbours under the same headings are one section, or a generated page would be all tiny chunks.
+    for headings, sections in groupby(_sections(lines), itemgetter(0)):
+        body = chain.from_iterable(each[1] for each in sections)
         for page, on_page in groupby(body, lambda line: line.page):
             for part in _packed(list(on_page)):
                 if written := [line for line in part if line.text.strip()]:

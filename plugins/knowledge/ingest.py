@@ -4,12 +4,12 @@ import json
 import os
 from hashlib import sha256
 
-from memoryguard_hooks import Context
+from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.home import stamp
 
 from . import documents, links, store
-from .library import READER, Chunks, Library, derived_id
+from .library import PARTLY_READ, READER, Chunks, Library, derived_id
 from .reading import Unreadable
 from .scan import scan
 
@@ -43,17 +43,21 @@ class Ingestion:
         context, db, book_id = self.library.context, self.library.db, self.book["book_id"]
         db.run("PRAGMA synchronous = NORMAL")
         counts = dict.fromkeys(("added", "changed", "unchanged", "removed", "unreadable"), 0)
+        if self.due:  # The last step takes this away again.
+            unfinished = self.scan.unseen | {"": PARTLY_READ}
+            db.run("UPDATE books SET unseen = ? WHERE book_id = ?", (json.dumps(unfinished), book_id))
         for done, (path, status) in enumerate(self.due.items(), 1):
             known, shown = self.known.get(self.ids[path], {}), self.library.shown(path)
             # Outside the transaction, so that nobody waits for a long PDF.
             facts, document = _read(context, self.folder, path, status, known)
             with db.transaction():
-                self.library.book(book_id)  # It may have been removed meanwhile.
+                self._stop_if_removed()
                 store.save(db, book_id, self.ids[path], shown, facts, document)
             if document:
                 counts["changed" if known.get("digest") else "added"] += 1
             context.progress(done, len(self.due))
         with db.transaction():
+            self._stop_if_removed()
             for document_id in self.known.keys() - self.ids.values():
                 if self.scan.would_have_seen(self.known[document_id]["path"]):
                     store.drop(db, document_id)
@@ -72,7 +76,13 @@ class Ingestion:
             "SELECT count(*) - count(error), count(error) FROM documents WHERE book_id = ?", (book_id,)
         )[0]
         unchanged = sound - counts["added"] - counts["changed"]
-        return counts | {"unchanged": unchanged, "unreadable": failed + len(self.scan.unseen)}
+        counts |= {"unchanged": unchanged, "unreadable": failed + len(self.scan.unseen)}
+        return counts | ({"ignored": self.scan.ignored} if self.scan.ignored else {})
+
+    def _stop_if_removed(self) -> None:
+        live = "SELECT 1 FROM books WHERE book_id = ? AND deleted_at IS NULL"
+        if not self.library.db.value(live, (self.book["book_id"],)):
+            raise MemoryGuardError("cancelled", "The book was removed while it was being read.")
 
 
 def _read(

@@ -17,6 +17,18 @@ from . import library_path
 
 # Raise this when the same file would be read differently, so that libraries catch up.
 READER = 3
+# Causes in a book's `unseen`. The last stands for its own folder while a reading has not ended.
+GONE = (
+    "The folder is gone: it was moved or deleted, or its drive is away. What it held is still searchable. "
+    "If it will not come back, remove the book, and add any new place."
+)
+EMPTY = (
+    "The folder is empty: its last file was deleted, or its drive is away. What it held is still searchable. "
+    "If that will not come back, remove the book."
+)
+PARTLY_READ = (
+    "It is partly read, so some text may be old or missing. Unless a reading is under way, read it again."
+)
 # In the file's header once its names are masked. A migration would keep a copy with them in clear.
 _NAMES_MASKED = 1
 # Both number their entries as `chunks` does, and label them with the book's id.
@@ -192,7 +204,7 @@ class Chunks(Searchable):
 
     def text(self, number: int) -> tuple[str, str] | None:
         for row in self.db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
-            return row["chunk_id"], f"{heading_text(dict(row))}\n{row['text']}"
+            return row["chunk_id"], searchable(dict(row))
         return None
 
 
@@ -200,14 +212,14 @@ def _is_current(document: Row) -> bool:
     return bool(document["digest"].startswith(f"{READER} "))
 
 
-def heading_text(chunk: Row) -> str:
-    return "\n".join([*json.loads(chunk["headings"]), chunk["keywords"]])
+def searchable(chunk: Row, whole: bool = True) -> str:
+    """A chunk's headings and keywords and, if `whole`, its text."""
+    return "\n".join([*json.loads(chunk["headings"]), chunk["keywords"], *[chunk["text"]] * whole])
 
 
-def _indexed_text(db: Database, number: int, *, whole: bool) -> str | None:
-    for row in db.run("SELECT * FROM chunks WHERE number = ?", (number,)):
-        return heading_text(dict(row)) + f"\n{row['text']}" * whole
-    return None
+def _indexed_text(db: Database, number: int, *, whole: bool) -> str:
+    rows = db.run("SELECT * FROM chunks WHERE number = ?", (number,))
+    return "".join(searchable(dict(row), whole) for row in rows)
 
 
 INDEXES = {TEXT_INDEX: partial(_indexed_text, whole=True), HEADING_INDEX: partial(_indexed_text, whole=False)}

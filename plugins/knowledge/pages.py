@@ -6,8 +6,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.operations.arguments import pages
+from memoryguard_hooks.operations.arguments import nearest_page, paged, pages
 from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks.system.errors import tolerated
+
+from .browsing import PROBLEMS_SHOWN
 
 LIMIT = 20
 
@@ -21,33 +24,52 @@ def _tasks(context: Context) -> dict[str, Row]:
 
 
 def _library(context: Context, query: Any) -> Row:
-    scope = {"all_projects": not context.project}
-    wanted = query["q"].strip()
+    books = partial(context.call, "knowledge_list", all_projects=not context.project)
     return {
-        "books": context.call("knowledge_list", **scope, limit=LIMIT, offset=query.number("offset")),
-        "trash": context.call("knowledge_list", **scope, trash=True)["items"],
-        "passages": context.call("knowledge_search", query=wanted, **scope, limit=LIMIT) if wanted else None,
+        "books": nearest_page(books, LIMIT, query.number("books")),
+        "trash": nearest_page(partial(books, trash=True), LIMIT, query.number("trash")),
+        "passages": _passages(context, query["q"].strip(), query.number("offset")),
         "tasks": _tasks(context),
         "state": _state,
         "limit": LIMIT,
     }
 
 
+def _passages(context: Context, wanted: str, offset: int) -> Row | None:
+    if not wanted:
+        return None
+    # One more than fits shows whether there is a next page.
+    arguments = {"all_projects": not context.project, "limit": LIMIT + 1, "offset": offset}
+    found = context.call("knowledge_search", query=wanted, **arguments)
+    return {"items": found[:LIMIT], "next_offset": offset + LIMIT if found[LIMIT:] else None}
+
+
 def _book(context: Context, query: Any) -> Row:
-    book = context.call("knowledge_book", book_id=query["id"], limit=LIMIT, offset=query.number("offset"))
-    return {"book": book, "task": _tasks(context).get(query["id"]), "limit": LIMIT}
+    offsets = {"offset": query.number("offset"), "problems_offset": query.number("problems")}
+    book = context.call("knowledge_book", book_id=query["id"], limit=LIMIT, **offsets)
+    return {
+        "book": book,
+        "problems": paged(book["problems"], book["problem_count"], offsets["problems_offset"]),
+        "task": _tasks(context).get(query["id"]),
+        "limit": LIMIT,
+        "problem_limit": PROBLEMS_SHOWN,
+    }
 
 
 def _document(context: Context, query: Any) -> Row:
-    paging = {"limit": LIMIT, "offset": query.number("offset")}
-    preview = None
+    offset, passage, preview = query.number("offset"), None, None
+    if query["passage"]:
+        with tolerated("chunk_not_found"):
+            passage = context.call("knowledge_read", chunk_id=query["passage"])
+            offset = passage["position"] // LIMIT * LIMIT
     if query["extract"]:
         found = context.call("knowledge_candidates", document_id=query["id"], offset=query.number("from"))
         preview = {"candidates": found["items"], "next_offset": found["next_offset"]}
+    document = context.call("knowledge_read", document_id=query["id"], limit=LIMIT, offset=offset)
     return {
         "preview": preview,
-        "document": context.call("knowledge_read", document_id=query["id"], **paging),
-        "passage": context.call("knowledge_read", chunk_id=query["passage"]) if query["passage"] else None,
+        "document": document | {"offset": offset},
+        "moved": query["passage"] and not passage,
         "limit": LIMIT,
     }
 

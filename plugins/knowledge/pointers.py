@@ -30,7 +30,7 @@ def pointers(context: Context, task: str) -> list[Row]:
         return [
             {name: chunk[name] for name in _FIELDS}
             | {"book": inert(chunk["book"]), "section": inert((chunk["section"] or chunk["title"])[-200:])}
-            for chunk in islice(ranked(library, books, passed, "path"), MAX_POINTERS)
+            for chunk in islice(ranked(library, books, passed, lambda chunk: chunk["path"]), MAX_POINTERS)
         ]
 
 

@@ -1,72 +1,156 @@
 """PDF: each page's text, under the headings of its bookmarks."""
 
-import io
-import logging
+import ctypes
+import re
+import sys
+import threading
 import unicodedata
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from contextlib import closing
+from itertools import chain, groupby
+from typing import Any
 
 from memoryguard_hooks.system.extras import extra_missing
 
 from .reading import Line, Reading, Unreadable
 
-if TYPE_CHECKING:
-    from pypdf import PdfReader
+Bookmarks = dict[int | None, list[tuple[str, int]]]
+
+_ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe in threads.
+# What PDFium leaves where a line ended in a hyphen. It knows only the hyphen of ASCII and the soft one.
+_BREAK = "\ufffe"
+_OTHER_BREAKS = re.compile(r"\x02|(?<=\w)[\u2010\xad] ?\r?\n(?=\w)")
+_WORD = re.compile(rf"[\w{_BREAK}-]+")
+_LONG_TEXT = 500  # Different words.
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_INDIAN = re.compile("[\u0900-\u0dff]")
 
 
 def read(content: bytes) -> Reading:
     try:
-        import pypdf
+        import pypdfium2  # type: ignore[import-untyped]
     except ImportError as error:
-        remedy = str(extra_missing("pdf"))
-        raise Unreadable(remedy, lasting=False) from error
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It reports each flaw that it has worked round.
+        raise Unreadable(str(extra_missing("pdf")), lasting=False) from error
     try:
-        reading = _read(pypdf.PdfReader(io.BytesIO(content)))
-    except pypdf.errors.FileNotDecryptedError as error:
-        raise Unreadable("It needs a password. Save a copy without one.") from error
-    except pypdf.errors.DependencyError as error:
-        raise Unreadable(f"pypdf needs another package: {error}.", lasting=False) from error
-    except Exception as error:  # A damaged file can make pypdf raise anything.
-        raise Unreadable(f"It is not a sound PDF ({type(error).__name__}). Export it again.") from error
-    if not any(line.text.strip() for line in reading.lines):
+        with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(content)) as pdf:
+            about, bookmarks, pages = pdf.get_metadata_dict(), _bookmarks(pdf), list(map(_text, pdf))
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise Unreadable("It needs a password. Save a copy without one.") from error
+        raise Unreadable("It is not a sound PDF. Export it again.") from error
+    if not any(map(str.strip, pages)):
         raise Unreadable("It has no text, as with a scan. Run OCR on it.")
+    fields = ("Title", "Author", "Subject", "Keywords")
+    reading = Reading(metadata={name.lower(): _clean(about[name]) for name in fields if about[name]})
+    for index, text in enumerate(_rejoined(pages)):
+        reading.lines += _under_headings(text.splitlines(), bookmarks.get(index, []), index + 1)
     return reading
 
 
-def _read(pdf: "PdfReader") -> Reading:
-    about = {name: getattr(pdf.metadata, name, None) for name in ("title", "author", "subject", "keywords")}
-    reading = Reading(metadata={name: _clean(str(value)) for name, value in about.items() if value})
-    bookmarks: dict[int | None, list[tuple[str, int]]] = {}
-    for index, title, level in _bookmarks(pdf, pdf.outline, 1):
-        bookmarks.setdefault(index, []).append((title, level))
-    for index, page in enumerate(pdf.pages):
-        # TeX's fonts have no space, and at pypdf's usual width the words of a tight line run together.
-        printed = _clean(page.extract_text(space_width=100))
-        rest = [Line(text, None, index + 1) for text in printed.splitlines()]
-        for title, level in bookmarks.get(index, []):
-            # A bookmark names a page; where the page prints its title, the section starts there.
-            at = next((at for at, line in enumerate(rest) if _prints(line.text, title)), None)
-            reading.lines += [*rest[: at or 0], Line(title, None, index + 1, level)]
-            rest = rest if at is None else rest[at + 1 :]
-        reading.lines += rest
-    return reading
+def _bookmarks(pdf: Any) -> Bookmarks:
+    found: Bookmarks = defaultdict(list)
+    for bookmark in pdf.get_toc():
+        if place := bookmark.get_dest():
+            found[place.get_index()].append(
+                (" ".join(_clean(bookmark.get_title()).split()), bookmark.level + 1)
+            )
+    return found
 
 
-def _bookmarks(pdf: "PdfReader", outline: list[Any], level: int) -> Iterator[tuple[int | None, str, int]]:
-    for item in outline:
-        if isinstance(item, list):
-            yield from _bookmarks(pdf, item, level + 1)
-        else:
-            yield pdf.get_destination_page_number(item), " ".join(_clean(item.title or "").split()), level
+def _text(page: Any) -> str:
+    with closing(page), closing(page.get_textpage()) as printed:
+        text = printed.get_text_range()
+        if _RIGHT_TO_LEFT.search(text) or _INDIAN.search(text):
+            text = "".join(_mended(page, printed))
+    return _clean(_OTHER_BREAKS.sub(_BREAK, text))
 
 
-def _prints(line: str, title: str) -> bool:
-    """With or without its number."""
-    printed, wanted = ("".join(filter(str.isalpha, each)).casefold() for each in (line, title))
-    return bool(wanted) and printed == wanted
+def _mended(page: Any, printed: Any) -> Iterator[str]:
+    """The characters, without the mistakes that PDFium makes in scripts whose letters change their shapes."""
+    from pypdfium2 import raw
+
+    codes = (raw.FPDFText_GetUnicode(printed, at) for at in range(printed.count_chars()))
+    characters = [chr(min(code, sys.maxunicode)) for code in codes]
+    strays = _stray_spaces(page, printed, characters)
+    kept = (at for at in range(len(characters)) if at not in strays)
+    for leftward, run in groupby(kept, lambda at: bool(_RIGHT_TO_LEFT.match(characters[at]))):
+        word = list(run)
+        if leftward:
+            # The letters of a ligature share a box and always come backwards. In some files, so do words.
+            glyphs = [list(letters)[::-1] for _, letters in groupby(word, printed.get_charbox)]
+            backwards = printed.get_charbox(word[0])[0] < printed.get_charbox(word[-1])[0]
+            word = list(chain.from_iterable(glyphs[::-1] if backwards else glyphs))
+        yield from (characters[at] for at in word)
+
+
+def _stray_spaces(page: Any, printed: Any, characters: list[str]) -> set[int]:
+    """PDFium guesses at spaces between Indian syllables. A page that draws its own shows which are wrong."""
+    from pypdfium2 import raw
+
+    def address(handle: Any) -> int | None:
+        return ctypes.cast(handle, ctypes.c_void_p).value
+
+    spaces, spaces_before = 0, {}
+    for piece in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
+        left, _, right, _ = piece.get_bounds()
+        spaces += right - left < 0.01
+        spaces_before[address(piece.raw)] = spaces
+
+    def word_of(at: int) -> int | None:
+        return spaces_before.get(address(raw.FPDFText_GetTextObject(printed, at)))
+
+    return {
+        at
+        for at in range(1, len(characters) - 1 if spaces else 0)
+        if characters[at] == " " and _INDIAN.match(characters[at - 1]) and _INDIAN.match(characters[at + 1])
+        if raw.FPDFText_IsGenerated(printed, at) and word_of(at - 1) == word_of(at + 1)
+    }
+
+
+def _rejoined(pages: list[str]) -> list[str]:
+    """A word that a line's end broke loses its hyphen, unless the document shows that it has one."""
+    known = {word.casefold() for text in pages for word in _WORD.findall(text)}
+    # In a long text that is hyphenated at all, some broken word also stands whole.
+    broken = (word.replace(_BREAK, "") for word in known if _BREAK in word)
+    hyphenates = len(known) < _LONG_TEXT or not known.isdisjoint(broken)
+
+    def whole(match: re.Match[str]) -> str:
+        word = match[0]
+        if _BREAK not in word:
+            return word
+        joined, hyphenated = word.replace(_BREAK, ""), word.replace(_BREAK, "-")
+        if joined.casefold() in known:
+            return joined
+        compound = hyphenated.casefold() in known or known.issuperset(word.casefold().split(_BREAK))
+        return joined if hyphenates and not compound and joined.replace("-", "").isalpha() else hyphenated
+
+    return [_WORD.sub(whole, text) if _BREAK in text else text for text in pages]
+
+
+def _under_headings(texts: list[str], bookmarks: list[tuple[str, int]], page: int) -> Iterator[Line]:
+    """A bookmark names a page; where the page prints its title, the section starts there."""
+    places: dict[str, deque[int]] = defaultdict(deque)
+    for at, text in enumerate(texts if bookmarks else ()):
+        places[_letters(text)].append(at)
+    start = 0
+    for title, level in bookmarks:
+        printed = places[_letters(title)] if _letters(title) else deque()
+        while printed and printed[0] < start:
+            printed.popleft()
+        if printed:
+            yield from (Line(text, None, page) for text in texts[start : printed[0]])
+            start = printed[0] + 1
+        yield Line(title, None, page, level)
+    yield from (Line(text, None, page) for text in texts[start:])
+
+
+def _letters(title: str) -> str:
+    """The same with or without its number."""
+    return "".join(filter(str.isalpha, title)).casefold()
 
 
 def _clean(text: str) -> str:
     """Ligatures become letters. A font's map can give half of a surrogate pair, which cannot be stored."""
-    return unicodedata.normalize("NFKC", text).encode(errors="replace").decode().replace("\0", "")
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFKC", whole).replace("\0", "").replace("\xad", "").replace("\u2010", "-")

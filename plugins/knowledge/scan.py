@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memoryguard_hooks.text.ignoring import Ignores
-
 from .documents import format_of
+from .ignored import Ignored
+from .library import EMPTY, GONE
 
 MAX_DOCUMENTS = 50_000
 _NOT_PROSE = {
@@ -26,6 +26,7 @@ class Scan:
     attachments: list[str] = field(default_factory=list)
     unseen: dict[str, str] = field(default_factory=dict)
     drives: list[str] = field(default_factory=list)
+    ignored: int = 0  # The documents and folders that an ignore file names.
 
     def would_have_seen(self, path: str) -> bool:
         parts = path.split("/")
@@ -34,7 +35,7 @@ class Scan:
 
 def scan(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
     """`drives` and `unseen`, which are stored, have their paths as `shown` gives them."""
-    found, ignores, waiting = Scan(), Ignores(), [""]
+    found, ignores, waiting = Scan(), Ignored(root), [""]
 
     def away(folder: str, cause: str) -> None:
         found.unseen[folder] = cause
@@ -48,17 +49,20 @@ def scan(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
             for entry in entries:
                 if entry.name == ".gitignore" and entry.is_file():
                     ignores.read(folder, entry)
+        except (FileNotFoundError, NotADirectoryError):
+            away(folder, GONE)
+            continue
         except OSError as error:
             away(folder, f"{error.strerror}. Check that its drive is there and that you may read it.")
             continue
         if not entries and shown(folder) in drives:
-            away(folder, "It is empty, as if its drive were away. If it is not, remove the book.")
+            away(folder, EMPTY)
         elif folder and os.path.ismount(place):
             found.drives.append(shown(folder))
         for entry in entries:
             path = f"{folder}/{entry.name}".removeprefix("/")
             try:
-                if not _left_out(entry, path, ignores) and _note(found, root, path, entry):
+                if not _left_out(found, entry, path, ignores) and _note(found, root, path, entry):
                     waiting.append(path)
             except OSError as error:
                 found.unseen[path] = f"{error.strerror}. Check that you may read it."
@@ -69,9 +73,13 @@ def scan(root: str, drives: list[str], shown: Callable[[str], str]) -> Scan:
     return found
 
 
-def _left_out(entry: os.DirEntry[str], path: str, ignores: Ignores) -> bool:
-    unwanted = entry.name.startswith(".") or entry.name in _NOT_PROSE
-    return unwanted or ignores.covers(path, entry.is_dir(follow_symlinks=False))
+def _left_out(found: Scan, entry: os.DirEntry[str], path: str, ignores: Ignored) -> bool:
+    if entry.name.startswith(".") or entry.name in _NOT_PROSE:
+        return True
+    is_folder = entry.is_dir(follow_symlinks=False)
+    ignored = ignores.covers(path, is_folder)
+    found.ignored += ignored and bool(is_folder or format_of(path))
+    return ignored
 
 
 def _note(found: Scan, root: str, path: str, entry: os.DirEntry[str]) -> bool:

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 
 from memoryguard_hooks import parse_query, text_index
 from memoryguard_hooks.storage.tables import Row
@@ -35,12 +34,16 @@ def citation(chunk: Row) -> str:
     return f"{chunk['path']}, page {chunk['page']}" if chunk["page"] else f"{chunk['path']}:{chunk['line']}"
 
 
-def search(library: Library, books: list[Row], text: str, limit: int) -> list[Row]:
-    """The best matches, however weak."""
+def search(library: Library, books: list[Row], text: str, *, per_project: bool) -> Iterator[Row]:
+    """All matches, best first. The same words come once, or once for each project."""
     query = parse_query(text, beginnings=library.context.caller.operator)
     by_text = Chunks(library, books).scores(library.context, query)
     scores = with_headings(library, books, query.weights, by_text)
-    return list(islice(ranked(library, books, scores, "text"), limit))
+    if not per_project:
+        return ranked(library, books, scores, lambda chunk: chunk["text"])
+    projects = {book["book_id"]: book["project_ref"] for book in books}
+    found = ranked(library, books, scores, lambda chunk: (chunk["text"], projects[chunk["book_id"]]))
+    return (chunk | {"project_ref": projects[chunk["book_id"]]} for chunk in found)
 
 
 def with_headings(
@@ -52,12 +55,14 @@ def with_headings(
     return scores | {number: scores.get(number, 0) + _HEADING_WORTH * each for number, each in found.items()}
 
 
-def ranked(library: Library, books: list[Row], scores: dict[int, float], distinct: str) -> Iterator[Row]:
+def ranked(
+    library: Library, books: list[Row], scores: dict[int, float], distinct: Callable[[Row], object]
+) -> Iterator[Row]:
     """Best first, and only the first with each value of `distinct`."""
     allowed, seen = {book["book_id"] for book in books}, set()
     for number in sorted(scores, key=lambda number: (-scores[number], number)):
         for row in library.chunks("number = ?", number):
             # A plugin's similarities may name any number.
-            if row["book_id"] in allowed and (chunk := cited(row))[distinct] not in seen:
-                seen.add(chunk[distinct])
+            if row["book_id"] in allowed and (value := distinct(chunk := cited(row))) not in seen:
+                seen.add(value)
                 yield chunk

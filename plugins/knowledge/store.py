@@ -7,7 +7,7 @@ from memoryguard_hooks import Database, text_index
 from memoryguard_hooks.storage.tables import Row
 
 from .documents import Document, file_title
-from .library import HEADING_INDEX, TEXT_INDEX, derived_id, heading_text
+from .library import HEADING_INDEX, TEXT_INDEX, derived_id, searchable
 
 
 def save(
@@ -40,6 +40,7 @@ def _save_chunks(db: Database, book_id: str, document_id: str, titles: str, docu
     held = dict(map(tuple, rows))
     fields = [each if isinstance(each, str) else " ".join(each) for each in document.metadata.values()]
     seen: Counter[str] = Counter()
+    new = []
     for position, chunk in enumerate(document.chunks):
         keywords = "\n".join([titles, *([] if position else fields)])
         words = {"headings": json.dumps(chunk.headings), "keywords": keywords, "text": chunk.text}
@@ -52,7 +53,8 @@ def _save_chunks(db: Database, book_id: str, document_id: str, titles: str, docu
         else:
             added = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number"
             number = db.value(added, (chunk_id, document_id, *place, *words.values()))
-            _index(db, book_id, {"number": number, **words})
+            new.append({"number": number, **words})
+    _index(db, book_id, new)
     for number in held.values():
         _drop_chunk(db, number)
 
@@ -65,19 +67,23 @@ def rewrite(db: Database, document: Row, chunks: list[Row]) -> None:
     for chunk in chunks:
         columns = "headings = :headings, keywords = :keywords, text = :text"
         db.run(f"UPDATE chunks SET {columns} WHERE number = :number", chunk | titles)
-        _index(db, document["book_id"], chunk | titles)
+        _unindex(db, chunk["number"])
+    _index(db, document["book_id"], [chunk | titles for chunk in chunks])
 
 
-def _index(db: Database, book_id: str, chunk: Row) -> None:
-    headings = heading_text(chunk)
-    text_index.put(db, TEXT_INDEX, chunk["number"], f"{headings}\n{chunk['text']}", book_id)
-    text_index.put(db, HEADING_INDEX, chunk["number"], headings, book_id)
+def _index(db: Database, book_id: str, chunks: list[Row]) -> None:
+    for index, whole in ((TEXT_INDEX, True), (HEADING_INDEX, False)):
+        text_index.add(db, index, [(each["number"], searchable(each, whole)) for each in chunks], book_id)
+
+
+def _unindex(db: Database, number: int) -> None:
+    for index in (TEXT_INDEX, HEADING_INDEX):
+        text_index.remove(db, index, number)
 
 
 def _drop_chunk(db: Database, number: int) -> None:
     db.run("DELETE FROM chunks WHERE number = ?", (number,))
-    for index in (TEXT_INDEX, HEADING_INDEX):
-        text_index.remove(db, index, number)
+    _unindex(db, number)
 
 
 def drop(db: Database, document_id: str) -> None:
@@ -104,5 +110,6 @@ def mend_indexes(db: Database, book_id: str) -> int:
     for chunk in lacking:
         for index in (TEXT_INDEX, HEADING_INDEX):
             db.run(f"DELETE FROM {index} WHERE rowid = ?", (chunk["number"],))
-        _index(db, book_id, dict(chunk))
+        _unindex(db, chunk["number"])
+    _index(db, book_id, list(map(dict, lacking)))
     return len(lacking)

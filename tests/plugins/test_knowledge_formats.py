@@ -3,11 +3,12 @@
 import io
 import random
 import sys
+from pathlib import Path
 
 import pypdf
 import pytest
 
-from memoryguard_hooks.plugins.knowledge import documents
+from memoryguard_hooks.plugins.knowledge import documents, read_pdf
 from memoryguard_hooks.plugins.knowledge.reading import Unreadable
 from support import Actor, token
 
@@ -149,6 +150,81 @@ def test_pdf(parse):
     assert [chunk.text for chunk in document.chunks] == ["Prime it first.", "Then open it.", "Turn left."]
 
 
+def text_of(document):
+    return "\n".join(chunk.text for chunk in document.chunks)
+
+
+# Printed by `benchmarks/documents.py --keep`.
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("chromium", "HEIC images are converted to JPEG by the thumbnail"),
+        ("tex", "HEIC images are converted to JPEG by the thumbnail"),
+        ("chromium-hindi", "डेटाबेस की प्रतिलिपि हर रात बनाई जाती है और तीस दिन रखी जाती है।"),
+        ("chromium-arabic", "تحفظ النسخ الاحتياطية يوميا في خادم منفصل لمدة ثلاثين يوما"),
+        ("libreoffice-arabic", "تحفظ النسخ الاحتياطية يوميا في خادم منفصل لمدة ثلاثين يوما"),
+    ],
+    ids=range(5),
+)
+def test_real_pdfs_give_whole_words(name, sentence):
+    reading = read_pdf.read((Path(__file__).parent / "pdfs" / f"{name}.pdf").read_bytes())
+    assert sentence in " ".join(word for line in reading.lines for word in line.text.split())
+
+
+def test_a_word_broken_at_a_lines_end_is_whole(parse):
+    lines = [
+        "The recon-",
+        "ciliation is well-",
+        "known, as well-known as the long-",
+        "term plan.",
+        "A long term.",
+    ]
+    assert text_of(parse("a.pdf", pdf([lines]))).split("\n") == [
+        "The reconciliation is well-known, as well-known as the long-term plan.",
+        "A long term.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "seen"),
+    [
+        ("Daten&shy;bank <b>bo</b>ld ver<wbr>y", "Datenbank bold very"),
+        ("<select><option>red<option hidden>no<option>green</option><option>blue</select>", "red green blue"),
+        ("<button>Save</button><button>Undo</button><aside>a</aside><aside>b</aside>", "Save Undo a b"),
+        ("<div hidden>no<div>no</div>no</div>a <input hidden>b <img hidden src=x>c", "a b c"),
+        ("<p hidden>no<p>a<ul><li hidden>no<ul><li>no</ul><li>b<li hidden><p>no</ul>c", "a b c"),
+        ("<table><tr hidden><td>no<tr><td>a<td hidden>no<td>b</table>", "a | b"),
+        ('a<span style="color:red; DISPLAY: none">no</span>b<dialog>no</dialog>', "ab"),
+        ('<div role=tabpanel hidden>a</div><p hidden="until-found">b<p aria-hidden=true>c', "a b c"),
+        ("<div><span hidden>no</div></span>a", "a"),
+    ],
+    ids=range(9),
+)
+def test_html_gives_what_a_reader_sees(parse, page, seen):
+    assert " ".join(text_of(parse("a.html", page)).split()) == seen
+
+
+@pytest.mark.parametrize(
+    ("head", "text", "encoding"),
+    [
+        ('<meta charset="windows-1252">', "Café “menu” €5", "cp1252"),
+        ('<META http-equiv=Content-Type content="text/html; charset=ISO-8859-1">', "Café €5", "cp1252"),
+        ("<?xml version='1.0' encoding='Shift_JIS'?>", "髙い山", "cp932"),
+        ("<meta charset=iso-2022-jp>", "高い山", "iso2022_jp"),
+        ('<meta charset="windows-1252">', "Café saved again", "utf-8"),
+        ("", "Café", "utf-16"),
+    ],
+    ids=range(6),
+)
+def test_html_is_read_in_the_encoding_that_it_declares(parse, head, text, encoding):
+    assert text_of(parse("a.html", f"{head}<p>{text}".encode(encoding))) == text
+
+
+def test_repeated_headings_make_no_chunk_each(parse):
+    document = parse("a.html", "<h2>t</h2><p>word here</p>" * 3000)
+    assert len(document.chunks) < 30 and text_of(document).count("word here") == 3000
+
+
 @pytest.mark.parametrize(
     ("name", "content", "remedy"),
     [
@@ -157,8 +233,10 @@ def test_pdf(parse):
         ("a.pdf", pdf([["a"]], password="open sesame"), "password"),
         ("a.md", "café".encode("cp1252"), "Save it as UTF-8"),
         ("a.txt", "plain".encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.html", b"<meta charset=klingon>caf\xe9", "as klingon"),
+        ("a.html", b"<meta charset=unicode_escape>caf\xe9", "Save it as UTF-8"),
     ],
-    ids=["damaged", "scanned", "locked", "cp1252", "utf-16"],
+    ids=["damaged", "scanned", "locked", "cp1252", "utf-16", "unknown", "no encoding"],
 )
 def test_an_unreadable_file_has_a_remedy(parse, name, content, remedy):
     with pytest.raises(Unreadable, match=remedy):
@@ -166,7 +244,7 @@ def test_an_unreadable_file_has_a_remedy(parse, name, content, remedy):
 
 
 def test_a_missing_extra_is_named_and_tried_again(parse, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pypdf", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(Unreadable, match=r'pip install ".\[pdf\]"') as caught:
         parse("a.pdf", b"")
     assert not caught.value.lasting

@@ -101,3 +101,29 @@ def test_listing_and_failing_reveal_nothing_of_an_entry(agent, user, project, sc
     failed = run("knowledge", "import", "notes", "--file", scratch_home / ".claude.json")
     assert (failed.returncode, "No such file" in failed.stderr) == (1, True)
     assert "sesame" not in json.dumps(listed) + failed.stderr
+
+
+PAGED = """
+import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    given = request.get("params") or {}
+    def tools(name):
+        return {"tools": [{"name": name, "inputSchema": {"type": "object"}}]}
+    result = {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+                       "serverInfo": {"name": "paged", "version": "1"}},
+        "tools/list": tools("list_memories") if given.get("cursor") else tools("add") | {"nextCursor": "2"},
+        "tools/call": {"content": [{"type": "text", "text": "Found 2 memories"}],
+                       "structuredContent": {"memories": [{"text": "We use tabs."}, "CI runs nightly."]}},
+    }.get(request["method"])
+    if "id" in request:
+        answer = {"result": result} if result else {"error": {"code": -32601, "message": "No such method"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+
+
+def test_a_server_that_pages_its_tools_and_answers_in_structured_content(project, scratch_home):
+    configure(scratch_home / ".claude.json", paged={"command": sys.executable, "args": ["-c", PAGED]})
+    preview = Actor().external_mcp_import(server="paged")
+    assert [each["body"] for each in preview["candidates"]] == ["We use tabs.", "CI runs nightly."]

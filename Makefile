@@ -50,7 +50,7 @@ bench: .venv/installed-dev
 	$(BENCH)/recall.py --semantic=Xenova/all-MiniLM-L6-v2
 	$(BENCH)/lessons.py $(if $(CHATS),--chats $(CHATS))
 	$(BENCH)/codegraph.py
-	$(BENCH)/codegraph_truth.py
+	$(BENCH)/codegraph_truth.py --bugs 90
 	$(BENCH)/history.py
 	$(BENCH)/handoff.py
 	$(BENCH)/knowledge.py

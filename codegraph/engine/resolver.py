@@ -54,10 +54,6 @@ class Resolver:
         if len(self._rows) > MAX_CACHED:
             self._rows.clear()
             self._places.clear()
-        # One query for the file's own names, which are most of what it asks for.
-        query = "SELECT key, value, id FROM files JOIN names ON file = id AND space = path WHERE path = ?"
-        for name, value, file in self._db.run(query, [path]):
-            self._rows[path, name], self._ids[path] = {path: value}, file
         finders = {"import": self._imported, "value": self._handed_on, "inherit": self._inherited}
         found: dict[tuple[str, str, int, str], set[int]] = {}
         for kind, source, expression, *lines in unpacked(references):

@@ -5,7 +5,7 @@ import re
 from browser import browser, console, press  # noqa: F401
 from lesson_support import said_before
 from playwright.sync_api import expect
-from transcript_support import answered, append, asked, claude_path, transcript
+from transcript_support import answered, append, asked, claude_path, finished_tasks, transcript
 
 from memoryguard_hooks.plugins.history import reading
 from memoryguard_hooks.plugins.lessons import pages as lesson_pages
@@ -18,6 +18,13 @@ from support import Actor
 def follow(page, name):
     with page.expect_navigation():
         page.get_by_role("link", name=name, exact=True).click()
+
+
+def imported(page, button, user, tasks):
+    with page.expect_navigation():
+        press(page, button)
+    finished_tasks(user, tasks)
+    page.get_by_text("The last import").wait_for()
 
 
 def paged(page, rows, way="Next"):
@@ -56,14 +63,16 @@ def test_a_hit_opens_at_the_hit_and_long_turns_page_both_ways(console, user):
     transcript("s1", *map(asked, texts))
     user.history_import()
     page = console("history?q=quokka&host=claude")
-    page.locator(".subject").click()
+    with page.expect_navigation():
+        page.locator(".subject").click()
     expect(page.locator(".current")).to_contain_text("Turn 33.")
     expect(page.locator("#hit")).to_be_in_viewport()
     assert page.locator("#hit").evaluate("hit => hit.nextSibling.data").startswith("quokka")
     with page.expect_navigation():
         page.locator(".current").get_by_role("link", name="Extract").click()
     page.get_by_role("checkbox").check()
-    press(page, "Remember ticked")
+    with page.expect_navigation():
+        press(page, "Remember ticked")
     expect(page.get_by_role("status")).to_be_visible()
     expect(page.locator(".pager")).to_contain_text("21–40")
     page.go_back()
@@ -76,7 +85,8 @@ def test_a_hit_opens_at_the_hit_and_long_turns_page_both_ways(console, user):
     assert [text.split()[1] for texts in forward for text in texts] == [f"{number}." for number in range(45)]
     assert paged(page, ".text", "Previous") == forward[::-1]
     follow(page, "Next"), follow(page, "Timeline")
-    page.locator(".subject", has_text="Turn 39.").click()
+    with page.expect_navigation():
+        page.locator(".subject", has_text="Turn 39.").click()
     expect(page.locator(".current")).to_be_in_viewport()
 
 
@@ -92,7 +102,7 @@ def test_the_pages_say_what_is_off_unread_or_forked(console, user):
     for number in range(12):
         append(claude_path(f"bad{number}"), b"rubbish\n")
     page = console("usage?days=90&count=all")
-    press(page, "Read transcripts")
+    imported(page, "Read transcripts", user, 1)
     page.get_by_text("12 transcripts could not be read whole").click()
     expect(page.get_by_text("Not read: it is not JSON Lines.")).to_have_count(12)
     expect(page.get_by_label("Period")).to_have_value("90")
@@ -100,7 +110,7 @@ def test_the_pages_say_what_is_off_unread_or_forked(console, user):
 
     user.history_switch(on=False)
     page = console("history")
-    press(page, "Import transcripts")
+    imported(page, "Import transcripts", user, 2)
     expect(page.get_by_text("Files left out, since archiving is off: 12.")).to_be_visible()
     user.history_switch(on=True, project=".")
     page.goto(re.sub(r"\?.*", "", page.url))
@@ -113,7 +123,8 @@ def test_lessons_are_paged_to_the_end_and_an_emptied_page_gives_way(console, use
     said_before(user, *(f"never {topic}" for topic in topics))
     page = console("lessons")
     assert list(map(len, paged(page, "textarea"))) == [2, 2, 1]
-    press(page, "Dismiss")
+    with page.expect_navigation():
+        press(page, "Dismiss")
     expect(page.locator(".pager")).to_contain_text("3–4 of 4")
     page.go_back()
     expect(page.locator("textarea").first).to_be_visible()

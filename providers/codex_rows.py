@@ -49,13 +49,13 @@ def read(
         if payload.get("info") and not notes.get("recorded"):
             # The event can be repeated, and copied to a fork, but the running total names the reply.
             total = payload["info"]["total_token_usage"]
-            key = f"{notes.get('root', notes['session'])}/{total['input_tokens']}/{total['output_tokens']}"
+            key = f"{_root(notes, sessions)}/{total['input_tokens']}/{total['output_tokens']}"
             yield _usage(key, at, payload["info"]["last_token_usage"])
     elif kind == "event_msg" and not notes.get("machine"):
         item = payload["item"] if payload["type"] == "item_completed" else payload
         if role := _ROLES.get(item["type"]):
             text = "\n\n".join(block_texts(item.get("content") or item.get("message")))
-            key = item.get("id") or counted_key(notes, notes.get("root", notes["session"]), text)
+            key = item.get("id") or counted_key(notes, _root(notes, sessions), text)
             if role == "assistant" or (text := typed(text)):
                 yield Turn(key, at, role, text, role == "user" and notes.get("scripted", False))
 
@@ -83,21 +83,22 @@ def _begin(meta: dict[str, Any], notes: dict[str, Any], memories: tuple[str, ...
         delegated = meta.get("parent_thread_id") or (isinstance(source, dict) and "subagent" in source)
         notes["machine"] = own or bool(delegated)
         notes["scripted"] = source == "exec"
-        if base := meta.get("history_base"):
+        if not notes["machine"] and (base := meta.get("history_base")):
             for path in rollouts(sessions, base["thread_id"]):
                 notes["base"] = (path, int(base["end_byte_offset"]))
-    notes["root"] = _root(meta, sessions, os.path.dirname(notes["path"]))
+    notes["root"], notes["forked_from"] = str(meta["id"]), meta.get("forked_from_id")
 
 
-def _root(meta: dict[str, Any], sessions: str, folder: str) -> str:
+def _root(notes: dict[str, Any], sessions: str) -> str:
     """The first thread of a line of forks. It names what older releases copy from one to the next."""
-    line = [str(meta["id"])]
+    line, parent = [notes.get("root", notes["session"])], notes.pop("forked_from", None)
     with suppress(*UNREADABLE_ROW):  # An ancestor that is gone is the first that can be known.
-        while (parent := meta.get("forked_from_id")) and parent not in line:
+        while parent and parent not in line:
+            notes["root"] = str(parent)
             line.append(str(parent))
-            with open_transcript(rollouts(sessions, parent, folder)[0]) as file:
-                meta = json.loads(file.readline(MAX_LINE))["payload"]
-    return line[-1]
+            with open_transcript(rollouts(sessions, parent, os.path.dirname(notes["path"]))[0]) as file:
+                parent = json.loads(file.readline(MAX_LINE))["payload"].get("forked_from_id")
+    return str(line[-1])
 
 
 def _usage(key: str, at: str, counts: dict[str, Any]) -> Usage:

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import statistics
 import sys
 import time
@@ -79,11 +80,36 @@ def importing(title: str, files: int, size: int, tools: bool) -> None:
         print(
             f"{title}: {total / MB:.0f} MB in {files} files, {conversation.archived / total:.1%} is archived"
         )
-        for words, expected in ((["history", "import"], "Turns added"), (["usage"], "Since")):
-            started = time.perf_counter()
-            cpu, peak = measure([*corpus.MEMORYGUARD, *words], "", expected)
-            rates = total / MB / (cpu / 1000), total / MB / (time.perf_counter() - started)
-            print(f"  {' '.join(words):16}{rates[0]:6.1f} MB/s (CPU){rates[1]:6.1f} (clock){peak:5.0f} MiB")
+        time_imports([transcript(project, name) for name in range(files)])
+
+
+def importing_real(folder: Path) -> None:
+    with corpus.scratch_home() as project:
+        paths = list(Path(shutil.copytree(folder, transcript(project, 0).parent)).rglob("*.jsonl"))
+        print(f"import of {folder.name}: {len(paths)} files")
+        time_imports(paths)
+
+
+def time_imports(paths: list[Path]) -> None:
+    megabytes = sum(path.stat().st_size for path in paths) / MB
+    for words, expected in ((["history", "import"], "Turns added"), (["usage"], "Since")):
+        before = parsing(paths)
+        cpu, peak = measure([*corpus.MEMORYGUARD, *words], "", expected)
+        rate, ratio = megabytes / (cpu / 1000), cpu / statistics.mean([before, parsing(paths)])
+        print(f"  {' '.join(words):16}{rate:6.1f} MB/s{ratio:6.1f} times parsing{peak:5.0f} MiB")
+
+
+def parsing(paths: list[Path]) -> float:
+    """The CPU milliseconds that it takes only to parse the files' JSON."""
+    started = time.process_time()
+    for path in paths:
+        with path.open("rb") as file:
+            for line in file:
+                try:  # noqa: SIM105 - `suppress` would add to the time
+                    json.loads(line)
+                except ValueError:
+                    pass
+    return (time.process_time() - started) * 1000
 
 
 def settle(tasks: int) -> None:
@@ -155,11 +181,14 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument("--turns", type=int, default=100_000)
+    parser.add_argument("--real", type=Path, help="a folder of Claude Code transcripts to import as well")
     options = parser.parse_args()
     print(f"Python {sys.version.split()[0]}")
     if "import" in options.parts:
-        importing("import, with tool calls (target 20 MB/s, 100 MiB)", 5, 20 * MB, tools=True)
-        importing("import, text only", 1, 20 * MB, tools=False)
+        importing("import, with tool calls (target 15 times parsing, 100 MiB)", 3, 20 * MB, tools=True)
+        importing("import, text only", 3, 20 * MB, tools=False)
+    if options.real:
+        importing_real(options.real.resolve())
     if "stop" in options.parts:
         stopping(options.rounds)
     if "search" in options.parts:

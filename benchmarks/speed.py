@@ -51,7 +51,7 @@ def measure(command: list[str], stdin: str, expected: str = "") -> tuple[float, 
     """CPU milliseconds and peak MiB of one run, whose output must hold `expected`."""
     meter = [sys.executable, "-I", "-S", "-c", METER]
     result = subprocess.run([*meter, *command], input=stdin, capture_output=True, text=True, check=True)
-    status, seconds, peak = result.stderr.split()
+    status, seconds, peak = result.stderr.split()[-3:]  # Long work reports its progress there.
     failed = int(status) or "cannot check" in result.stdout or "rules are missing" in result.stdout
     if failed or expected not in result.stdout:
         sys.exit(f"{command} failed: {result.stdout}")

@@ -90,14 +90,14 @@ class Bookmark:
         return checksum_before(file, self.position) == self.tail
 
     def batches(self, file: BinaryIO, reader: RowReader, end: int = sys.maxsize) -> Iterator[list[Meaning]]:
-        """The rest of the file, in at least one batch. The bookmark stands after the batch last given."""
+        """The lines up to `end`, in at least one batch. The bookmark stands after the batch last given."""
         # A compressed file goes back only by starting again, so the tail is kept as it passes.
         tail = bytes_before(file, self.position).decode("latin-1")
         start, found = self.position, list[Meaning]()
         if not start:
             self.notes["has_rows"] = False
         with _lines(file) as lines:
-            while self.position < end and (line := lines.readline(MAX_LINE)):
+            while (line := lines.readline(MAX_LINE)) and self.position + len(line) <= end:
                 length = len(line)
                 while len(line) == MAX_LINE and not line.endswith(_LINE_ENDS):
                     line = lines.readline(MAX_LINE)
@@ -200,11 +200,19 @@ def _checked(meaning: Meaning) -> Meaning:
         meaning = Usage(meaning.key, meaning.at, *counts)
     elif not meaning.text.isascii():  # JavaScript can cut a string in the middle of a character.
         meaning = meaning._replace(text=meaning.text.encode(errors="replace").decode())
-    try:
-        at = datetime.fromisoformat(meaning.at).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
-    except (TypeError, ValueError, OverflowError):
-        at = ""
+    at = "" if meaning.at == "" else _in_utc(meaning.at)
     return meaning if at == meaning.at else meaning._replace(at=at)
+
+
+def _in_utc(at: str) -> str:
+    try:
+        moment = datetime.fromisoformat(at)
+        # Hosts mostly write it as we do.
+        if at[4:20:3] == "--T::." and at[23:] == "Z":
+            return at
+        return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    except (TypeError, ValueError, OverflowError):
+        return ""
 
 
 def first_notes(path: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby, pairwise
 
 from . import letters
@@ -35,13 +36,18 @@ def runs_on(character: str) -> bool:
     return character >= "\u0e00" and any(first <= character <= last for first, last in _RUN_ON)
 
 
+@cache
+def _kind(character: str) -> tuple[bool, bool]:
+    return bool(script(character)), runs_on(character)
+
+
 def chains(text: str) -> Iterator[str]:
     """Words, identifiers and paths in plain letters and their own case, and runs of unspaced scripts."""
     for chain in _words(letters.plain(text)):
         if max(chain) < "\u0e00":
             yield chain
         else:
-            for kind, characters in groupby(chain, lambda each: (bool(script(each)), runs_on(each))):
+            for kind, characters in groupby(chain, _kind):
                 run = "".join(characters)
                 yield from [run] if any(kind) else _words(run)
 

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
 from memoryguard_hooks import Context, Provider, Step, Turn
-from memoryguard_hooks.hosts.steps import skimmed
+from memoryguard_hooks.hosts.steps import FIRST_LINES, LINES_OF_A_SORT, skimmed
 from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, open_transcript
 from memoryguard_hooks.memory import checkouts
 from memoryguard_hooks.memory.checkouts import Checkout
@@ -35,6 +35,8 @@ _CLOSING_BYTES = 2**18
 _MAX_BASES = 20
 # What a hook has the time for, of a file whose every line must be parsed.
 HOOK_BYTES = 10 * 2**20
+# Such a file's steps are read from so much of its end. Before that, only its first and last turns count.
+_STEP_BYTES = 5 * 2**20
 Notes = dict[str, Any]
 
 
@@ -218,9 +220,11 @@ def read(
     with suppress(OSError), open_transcript(path) as file:
         end = file.seek(0, os.SEEK_END) if end is None else end
         file.seek(0)
-        for each in _meanings(
-            provider, skimmed(file, steps.sort, end) if steps and steps.sort else file, notes
-        ):
+        if steps and steps.sort:
+            meanings = _meanings(provider, skimmed(file, steps.sort, end), notes)
+        else:
+            meanings = _thinned(provider, file, notes, end)
+        for each in meanings:
             if isinstance(each, Step) and each.kind == "rewind":
                 keys = [earlier.key for earlier in found] + [each.key]
                 found[keys.index(each.key) :] = [turn for turn in found[-1:] if turn.key == each.text]
@@ -232,8 +236,17 @@ def read(
     return notes, [] if notes.get("machine") else found
 
 
-def _meanings(provider: Provider, file: BinaryIO, notes: Notes) -> list[Meaning]:
+def _thinned(provider: Provider, file: BinaryIO, notes: Notes, end: int) -> list[Meaning]:
+    """For a file that cannot be skimmed, as when a turn's key depends on all the turns before it."""
+    mark, turns = Bookmark(notes), list[Meaning]()
+    if reader := provider.transcript_reader():
+        turns += chain.from_iterable(mark.batches(file, reader, end - _STEP_BYTES))
+    del turns[FIRST_LINES:-LINES_OF_A_SORT]
+    return turns + _meanings(provider, file, notes, mark.position)
+
+
+def _meanings(provider: Provider, file: BinaryIO, notes: Notes, start: int = 0) -> list[Meaning]:
     steps = provider.step_reader()
     readers = list(filter(None, [provider.transcript_reader(), steps and steps.read]))
-    batches = Bookmark(notes).batches(file, lambda *row: chain(*(reader(*row) for reader in readers)))
+    batches = Bookmark(notes, start).batches(file, lambda *row: chain(*(reader(*row) for reader in readers)))
     return list(chain.from_iterable(batches))

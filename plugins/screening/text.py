@@ -12,6 +12,7 @@ UNQUOTED = r"[!#-&(-_a-~\xc0-\u052f]"
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "‘’“”「」『』\u3000\xa0İ", '\'\'""""""  I'
 )
+_UNPLAIN = "[\uff01-\uff5e‘’“”「」『』\u3000\xa0İ]+"
 
 
 @cache
@@ -42,7 +43,8 @@ class Text:
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
-        self.plain = raw if raw.isascii() else raw.translate(_PLAIN)
+        # To translate all of a text that is not ASCII takes a look-up for each character.
+        self.plain = raw if raw.isascii() else re.sub(_UNPLAIN, lambda run: run[0].translate(_PLAIN), raw)
         self.lower = self.plain.lower()
 
     def matches(self, cues: str, pattern: str) -> Iterator[re.Match[str]]:

@@ -26,7 +26,8 @@ PREFIXES = {
 }
 LABELS = {prefix: label for label, prefixes in PREFIXES.items() for prefix in prefixes.split()}
 STARTS = tuple(LABELS)
-RUN = r"[A-Za-z0-9][\w.+/~-]{15,}+=*"
+# It looks behind only to spare a short word a try at each of its letters.
+RUN = r"[A-Za-z0-9](?<![A-Za-z0-9].)[\w.+/~-]{15,}+=*"
 WORD_START = r"(?<![A-Za-z0-9])[A-Za-z0-9]"
 MIXED_TAIL = r"(?:[a-z\d]{2,7}-){0,2}(?=[\w-]{0,40}[a-z][A-Z])[\w-]{30}"
 # Providers we do not list mostly follow the same custom: a short name, a word for "secret", a random tail.

@@ -33,9 +33,10 @@ from transcript_support import (
 
 from memoryguard_hooks import Event, Step
 from memoryguard_hooks.memory.rules import units
-from memoryguard_hooks.plugins.handoff import may_ask
+from memoryguard_hooks.plugins.handoff import finding, may_ask
 from memoryguard_hooks.plugins.handoff.asking import Wish, wish
 from memoryguard_hooks.plugins.handoff.failures import Failure, last_failure
+from memoryguard_hooks.providers.cursor import Cursor
 from support import Actor, Host, cli, fails, git, said, seeds
 
 HOSTS = {"claude": "claude", "claude code": "claude", "codex": "codex"}
@@ -526,6 +527,19 @@ def test_a_hook_leaves_a_long_cursor_transcript_to_the_operation(user):
     assert Host("codex").prompt("continue").context.endswith("with the operation handoff_read.")
     assert lines_of(digest())["Files changed: 1"] == "upload.py"
     finished_tasks(user, 1)
+
+
+def test_a_thinned_cursor_transcript_keeps_its_ends_and_their_keys(user, monkeypatch):
+    for name, value in (("_STEP_BYTES", 300), ("FIRST_LINES", 1), ("LINES_OF_A_SORT", 2)):
+        monkeypatch.setattr(finding, name, value)
+    for text in (REQUEST, *(f"Try backoff number {number}." for number in range(20))):
+        cursor_said(text)
+    cursor_called("Write", {"path": "upload.py"})
+    user.history_import()
+    keys = [each.key for each in finding.read(Cursor(), Cursor().transcripts()[0])[1]]
+    assert [key.split("/")[1] for key in keys if "/" in key] == ["1", "18", "19", "20", "21"]
+    parts = lines_of(digest())
+    assert (parts["Request"], parts["Files changed: 1"]) == (REQUEST, "upload.py")
 
 
 def test_cursors_calls(user):

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from . import git, platforms
@@ -83,8 +83,10 @@ class Remote:
                 at = start + int(output[at:start].split()[2]) + 1
                 yield output[start : at - 1]
 
-    def commit(self, parent: str, files: dict[str, bytes], message: str, *, orphan: bool = False) -> str:
-        """With `orphan`, it has the parent's files and none of its history."""
+    def commit(
+        self, parent: str, files: Mapping[str, bytes | None], message: str, *, orphan: bool = False
+    ) -> str:
+        """With `orphan`, it has the parent's files and none of its history. None deletes a file."""
 
         def data(content: bytes) -> bytes:
             return b"data %d\n%s\n" % (len(content), content)
@@ -97,7 +99,10 @@ class Remote:
             script.append(f"from {parent}\n".encode())
         for path, content in files.items():
             quoted = "".join(f"\\{byte:03o}" if byte in b'"\\\n' else chr(byte) for byte in path.encode())
-            script += [f'M 100644 inline "{quoted}"\n'.encode("latin-1"), data(content)]
+            if content is None:
+                script.append(f'D "{quoted}"\n'.encode("latin-1"))
+            else:
+                script += [f'M 100644 inline "{quoted}"\n'.encode("latin-1"), data(content)]
         script.append(b"\nget-mark :1\n")
         return self._git("fast-import", "--quiet", "--force", stdin=b"".join(script)).decode().strip()
 

@@ -2,16 +2,14 @@
 
 import contextlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.governance.screen import masked
 from memoryguard_hooks.memory import records
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
-from memoryguard_hooks.text.tilde import with_home
+from memoryguard_hooks.transfer.remotes import address
 
 from . import places
 
@@ -25,7 +23,7 @@ def sync_setup(context: Context, *, url: str, keep_local: tuple[str, ...] = (), 
 
     from . import rounds, state
 
-    url = _address(context, url)
+    url = address(context, url)
     with places.alone(context.home):
         old = state.load(context.db)
         projects = Projects(context)
@@ -127,19 +125,6 @@ def _switched_on(context: Context) -> Iterator[None]:
         if not places.is_on(context.home):
             raise MemoryGuardError("sync_off", "Sync is not set up here. Run `memoryguard sync setup URL`.")
         yield
-
-
-def _address(context: Context, url: str) -> str:
-    url = url.strip()
-    if not url or url.startswith("-") or not url.isprintable():
-        raise MemoryGuardError("invalid_argument", "Give the address or the path of a git repository.")
-    if re.match(r"\w+://[^/@]*:[^/@]*@", url) or masked(context.plugins, url) != url:
-        raise MemoryGuardError(
-            "invalid_argument",
-            "That address holds a password or a token, which would be stored. Leave it out, and let git's "
-            "credential helper or an SSH key sign in.",
-        )
-    return os.path.abspath(with_home(url)) if os.path.exists(with_home(url)) else url
 
 
 def _plan(context: Context, kept_local: set[str]) -> Row:

@@ -13,6 +13,7 @@ from memoryguard_hooks.system.remote import Remote, content_id, failure
 from memoryguard_hooks.system.shipped import template
 from memoryguard_hooks.transfer import memory_file
 from memoryguard_hooks.transfer.portable import Porter
+from memoryguard_hooks.transfer.remotes import sign_of_use
 
 from . import places, state
 from .sending import Sender
@@ -21,7 +22,7 @@ from .state import FOLDER, PLACE
 _TRIES = 5
 # One file a machine, which only that machine writes: how often it has pushed, and a mark of its last push.
 _MACHINES = "machines/"
-_USUAL = re.compile(r"(?i)readme|licen[cs]e|\.git")  # What a forge puts into a new repository.
+
 _REFILLED = "The remote was emptied or rewritten, so nothing was deleted, and it is filled again."
 HISTORY_NOTE = (
     "Git's history in the sync remote still holds what was purged. To drop all of that history: "
@@ -60,7 +61,7 @@ def sync(context: Context, *, forget_history: bool = False) -> Row:
 
 def check_is_ours(files: dict[str, str]) -> None:
     ours = any(path.startswith((FOLDER, _MACHINES)) for path in files)
-    if not ours and (other := next((path for path in files if not _USUAL.match(path)), None)):
+    if not ours and (other := sign_of_use(files)):
         raise failure(
             f"The remote holds other things, such as {other[:80]}. Make an empty, private repository, "
             "and give that to `memoryguard sync setup`."

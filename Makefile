@@ -57,6 +57,7 @@ bench: .venv/installed-dev
 	$(BENCH)/documents.py
 	$(BENCH)/console.py
 	$(BENCH)/vault.py
+	$(BENCH)/vault.py --archive 1074
 	$(BENCH)/portal.py
 	$(BENCH)/relay.py
 	$(BENCH)/sharing.py

@@ -1,4 +1,5 @@
-"""What an unattended read of one range costs, in a small file and in a large one. Peak memory needs Linux."""
+"""What an unattended read of one range costs, in a small file and in a large one. With --archive, what
+backing up, recovering and rotating take. Peak memory needs Linux."""
 
 import argparse
 import base64
@@ -7,6 +8,7 @@ import os
 import random
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,11 +17,23 @@ from pathlib import Path
 import corpus
 
 from memoryguard_hooks.plugins.vault import enrolment, grants, inputs, master
-from memoryguard_hooks.plugins.vault.contents import Contents, Entry
+from memoryguard_hooks.plugins.vault.contents import Entry
+from memoryguard_hooks.plugins.vault.editing import Editor
 from memoryguard_hooks.plugins.vault.layout import Layout
+from memoryguard_hooks.plugins.vault.revisions import digest_of
 
 MB = 1_000_000
 LENGTH = 65536
+PASSWORD = "a synthetic password"
+# The command line, with the password typed for it, which then says what it used.
+MEASURED = f"""
+import atexit, getpass, pathlib, time
+from memoryguard_hooks.cli.main import run
+getpass.getpass = lambda _: {PASSWORD!r}
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(time.process_time(), status.read_text().partition("VmHWM:")[2].split()[0]))
+run()
+"""
 
 
 def megabytes(count: int, start: int = 0) -> Iterator[bytes]:
@@ -71,8 +85,8 @@ class Reader:
 def report(sizes: list[int], rounds: int) -> None:
     with corpus.scratch_home() as project:
         layout, client = Layout(os.environ["MEMORYGUARD_HOME"]), project.resolve().parent / "client.json"
-        keys = master.create(layout, "a synthetic password")
-        with closing(Contents(layout, keys)) as contents:
+        keys = master.create(layout, PASSWORD)
+        with closing(Editor(keys)) as contents:
             contents.create("bench")
             entries = [
                 contents.put("bench", f"{size}", "file", inputs.RAW, megabytes(size)) for size in sizes
@@ -97,9 +111,31 @@ def report(sizes: list[int], rounds: int) -> None:
             reader.server.communicate()
 
 
+def report_archive(size: int) -> None:
+    with corpus.scratch_home() as project:
+        home, archive = os.environ["MEMORYGUARD_HOME"], project.parent / "vault.archive"
+        with closing(Editor(master.create(Layout(home), PASSWORD))) as editor:
+            editor.create("bench")
+            entry = editor.put("bench", "large", "file", inputs.RAW, megabytes(size))
+        print(f"A vault with one file of {entry.size / 2**30:.2f} GiB\n{'':8} {'CPU s':>8} {'peak MiB':>9}")
+        other = str(project.parent / "other")
+        for where, *words in ((home, "rotate"), (home, "backup", archive), (other, "recover", archive)):
+            command = [sys.executable, "-c", MEASURED, "vault", *map(str, words)]
+            said = subprocess.check_output(command, env=os.environ | {"MEMORYGUARD_HOME": where}, text=True)
+            seconds, kib = map(float, said.split()[-2:])
+            print(f"{words[0]:8} {seconds:8.1f} {kib / 1024:9.1f}")
+        with closing(Editor(master.unlock(Layout(other), PASSWORD))) as editor:
+            if digest_of(editor.read(editor.find(entry.parent, entry.id))) != digest_of(megabytes(size)):
+                raise SystemExit("Other bytes were recovered.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100], help="in MB")
     parser.add_argument("--rounds", type=int, default=300)
+    parser.add_argument("--archive", type=int, metavar="MB", help="1074 is 1 GiB, and takes 4 GiB of disk")
     options = parser.parse_args()
-    report(options.sizes, options.rounds)
+    if options.archive:
+        report_archive(options.archive)
+    else:
+        report(options.sizes, options.rounds)

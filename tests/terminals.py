@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import signal
 import subprocess
 from typing import NamedTuple
 
@@ -21,11 +22,11 @@ class Session(NamedTuple):
     code: int
 
 
-def terminal(*arguments, typing=(PASSWORD,), stdin=None, pipe=False):
+def terminal(*arguments, typing=(PASSWORD,), stdin=None, pipe=False, program=(MEMORYGUARD,)):
     """Run a command on a terminal of its own, typing one line at each prompt."""
     ours, theirs = os.openpty()
     process = subprocess.Popen(
-        [MEMORYGUARD, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         stdin=stdin or theirs,
         stdout=subprocess.PIPE if pipe else theirs,
         stderr=theirs,
@@ -45,7 +46,8 @@ def terminal(*arguments, typing=(PASSWORD,), stdin=None, pipe=False):
     piped = process.communicate(timeout=10)[0]
     os.close(ours)
     text = screen.decode()
-    assert not lines and not any(word in text for word in ("Traceback", PASSWORD, NEW_PASSWORD)), text
+    assert not lines or process.returncode == -signal.SIGKILL, text
+    assert not any(word in text for word in ("Traceback", PASSWORD, NEW_PASSWORD)), text
     return Session(text, piped, process.returncode)
 
 

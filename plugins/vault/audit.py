@@ -9,7 +9,8 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.operations.arguments import paged
 from memoryguard_hooks.storage.tables import Row, timestamp
 
-from .crypto import Keys
+from .crypto import Signer, is_signed
+from .keys import Keys
 from .layout import Layout, connect
 
 KEPT = 200_000
@@ -21,7 +22,7 @@ _ROWS = "SELECT number, CAST(entry AS BLOB), CAST(signature AS BLOB) FROM log"
 class Log:
     def __init__(self, layout: Layout, keys: Keys) -> None:
         self.db = connect(layout.audit)
-        self.keys = keys
+        self.signer = Signer(keys.derive("audit"))
 
     def append(self, action: str, **details: object) -> None:
         with self.db.transaction():
@@ -33,14 +34,14 @@ class Log:
             number, previous = (last[0][0] + 1, _hash(last[0][1])) if last else (1, None)
             fields = {"number": number, "time": timestamp(), "action": action, **details}
             entry = json.dumps({**fields, "previous": previous}, separators=(",", ":")).encode()
-            self.db.run("INSERT INTO log VALUES (?, ?, ?)", (number, entry, self.keys.sign(entry)))
+            self.db.run("INSERT INTO log VALUES (?, ?, ?)", (number, entry, self.signer.sign(entry)))
             self.db.run("DELETE FROM log WHERE number <= ?", (number - KEPT,))
 
     def entries(self, limit: int, offset: int) -> Row:
         """Newest first. One that is not ours is shown as such, and none of its words are."""
         items = [
             json.loads(entry)
-            if self.keys.signed(entry, signature)
+            if is_signed(self.signer.signing, entry, signature)
             else {"number": number, "time": "", "action": "bad_signature"}
             for number, entry, signature in self.db.run(
                 f"{_ROWS} ORDER BY number DESC LIMIT ? OFFSET ?", (limit, offset)
@@ -53,8 +54,8 @@ class Log:
         self.db.verify()
         first: Row = {}
         count, head, found = 0, "", known_head is None
-        for number, entry, signature in self.db.connection.execute(f"{_ROWS} ORDER BY number"):
-            if not self.keys.signed(entry, signature):
+        for number, entry, signature in self.db.stream(f"{_ROWS} ORDER BY number"):
+            if not is_signed(self.signer.signing, entry, signature):
                 raise _broken(f"Entry {number} is not as it was signed.")
             fields = json.loads(entry)
             if fields["number"] != number or (head and fields["previous"] != head):

@@ -1,8 +1,9 @@
-"""Every use of `cryptography`: Argon2id, AES-256-GCM, HKDF-SHA256 and Ed25519."""
+"""Every use of `cryptography`: Argon2id, AES-256-GCM, HKDF-SHA256, Ed25519 and HPKE."""
 
 import json
 import os
 import unicodedata
+from hashlib import sha256
 from typing import Annotated
 
 import msgspec
@@ -13,7 +14,9 @@ from memoryguard_hooks.system.extras import extra_missing
 
 try:
     from cryptography.exceptions import InvalidSignature, InvalidTag
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives import hpke
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
     from cryptography.hazmat.primitives.hashes import SHA256
     from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -23,6 +26,10 @@ except ImportError as error:
 
 KEY_BYTES = 32
 _NONCE_BYTES = 12
+SEAL_BYTES = _NONCE_BYTES + 16  # What `seal` adds.
+_HPKE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+
+Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]  # A public key or a digest.
 
 
 class Stretching(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,9 +41,9 @@ class Stretching(msgspec.Struct, forbid_unknown_fields=True):
     lanes: Annotated[int, Meta(ge=1, le=64)]
 
     @classmethod
-    def fresh(cls) -> "Stretching":
+    def fresh(cls, salt: bytes = b"") -> "Stretching":
         """The second choice of RFC 9106; its first needs 2 GiB."""
-        return cls(os.urandom(16), memory_kib=2**16, iterations=3, lanes=4)
+        return cls(salt or os.urandom(16), memory_kib=2**16, iterations=3, lanes=4)
 
     def key(self, password: str) -> bytes:
         argon2 = Argon2id(
@@ -70,27 +77,61 @@ def unseal(key: bytes, sealed: object, *place: object, refusal: MemoryGuardError
         raise refusal from None
 
 
-class Keys:
-    """The master key. It encrypts nothing itself: each purpose derives a key of its own."""
+def derive(key: bytes, *purpose: str) -> bytes:
+    return HKDF(SHA256(), KEY_BYTES, salt=None, info=_label(purpose)).derive(key)
 
-    def __init__(self, store_id: str, master: bytes) -> None:
-        self.store_id = store_id
-        self.master = master
-        self._signer = Ed25519PrivateKey.from_private_bytes(self.derive("audit"))
 
-    def derive(self, *purpose: str) -> bytes:
-        info = _label((self.store_id, *purpose))
-        return HKDF(SHA256(), KEY_BYTES, salt=None, info=info).derive(self.master)
+def digest(*parts: object) -> str:
+    return sha256(_label(parts)).hexdigest()
+
+
+class Signer:
+    def __init__(self, key: bytes) -> None:
+        self._signer = Ed25519PrivateKey.from_private_bytes(key)
+        self.signing = self._signer.public_key().public_bytes_raw().hex()
 
     def sign(self, message: bytes) -> bytes:
         return self._signer.sign(message)
 
-    def signed(self, message: bytes, signature: bytes) -> bool:
+
+def is_signed(signing: str, message: bytes, signature: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(signing)).verify(signature, message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+class Identity(Signer):
+    """The two key pairs of a device or a recovery code. `signing` and `exchange` are their public halves."""
+
+    def __init__(self, seed: bytes) -> None:
+        super().__init__(derive(seed, "signing"))
+        self.seed = seed
+        self._receiver = X25519PrivateKey.from_private_bytes(derive(seed, "exchange"))
+        self.exchange = self._receiver.public_key().public_bytes_raw().hex()
+
+    def receive(self, sealed: bytes, *place: object) -> bytes:
+        """What `send` was given, or nothing if it was not sent to us at this place."""
         try:
-            self._signer.public_key().verify(signature, message)
-        except InvalidSignature:
-            return False
-        return True
+            return _HPKE.decrypt(sealed, self._receiver, info=_label(place))
+        except (InvalidTag, ValueError):
+            return b""
+
+
+def send(exchange: str, plain: bytes, *place: object) -> bytes:
+    """Encrypt `plain` for the identity with this public key."""
+    return _HPKE.encrypt(
+        plain, X25519PublicKey.from_public_bytes(bytes.fromhex(exchange)), info=_label(place)
+    )
+
+
+def can_receive(exchange: str) -> bool:
+    """A few points of the curve are no keys."""
+    try:
+        return bool(send(exchange, b""))
+    except ValueError:
+        return False
 
 
 def _label(parts: tuple[object, ...]) -> bytes:

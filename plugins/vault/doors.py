@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,14 @@ from . import inputs
 from .layout import Layout
 
 if TYPE_CHECKING:
-    from .contents import Contents
-    from .crypto import Keys
+    from .editing import Editor
+    from .master import Owner
+
+KEEP_THE_CODE = (
+    "It is shown only now. Write it down, away from this machine: it opens the vault and its backups without "
+    "the password."
+)
+name_option = click.option("--name", help="What to call this device; by default its host name.")
 
 
 def absolute(_: click.Context, __: click.Parameter, path: str | None) -> Path | None:
@@ -26,25 +32,44 @@ def absolute(_: click.Context, __: click.Parameter, path: str | None) -> Path | 
     return None if path is None else Path(os.path.abspath(with_home(path)))
 
 
+def device_name(given: str | None) -> str:
+    from .editing import valid_name
+    from .master import machine_name
+
+    return valid_name(machine_name() if given is None else given)
+
+
 def ready(context: Context) -> Layout:
     """Fail for want of the extra or of a vault, before anything is asked."""
-    from . import master
+    from . import key_file
 
     layout = Layout(context.home)
-    master.load(layout)
+    key_file.load(layout)
     return layout
 
 
-def unlocked(context: Context) -> tuple[Layout, Keys]:
+def unlocked(context: Context) -> tuple[Layout, Owner]:
     from . import master
 
-    layout = Layout(context.home)
-    return layout, master.load(layout).open(inputs.hidden("Vault password"))
+    layout = ready(context)
+    return layout, master.unlock(layout, inputs.hidden("Vault password"))
+
+
+def opened(context: Context) -> AbstractContextManager[Editor]:
+    return editing(unlocked(context)[1])
 
 
 @contextmanager
-def opened(context: Context) -> Iterator[Contents]:
-    from .contents import Contents
+def editing(owner: Owner) -> Iterator[Editor]:
+    from . import enrolment
+    from .editing import Editor
 
-    with closing(Contents(*unlocked(context))) as contents:
-        yield contents
+    with closing(Editor(owner)) as editor:
+        editor.tidy()
+        yield editor
+    if enrolment.is_behind(owner.layout, owner):
+        click.echo(
+            "Warning: the backend did not answer, so grants cannot read what is under the newest key. Run "
+            "`memoryguard unattended resume`.",
+            err=True,
+        )

@@ -1,4 +1,4 @@
-"""The second wrapping of the master key, whose own key a backend keeps."""
+"""The second wrapping of the master keys, whose own key a backend keeps."""
 
 import json
 import re
@@ -9,12 +9,21 @@ import msgspec
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, new_id
+from memoryguard_hooks.system.errors import tolerated
 
-from . import access, audit, private_files
+from . import access, audit, key_file, private_files
 from .access import Enrolment
 from .backends import BACKENDS
-from .crypto import Keys, new_key, seal, unseal
+from .crypto import new_key, seal, unseal
+from .keys import Keys, split
 from .layout import Layout
+
+
+class _Later(msgspec.Struct):
+    """The keys after the first. They have a file of their own so that adding one can never undo a lock."""
+
+    key_ids: list[str] = []
+    sealed: bytes = b""
 
 
 def check_off(layout: Layout) -> None:
@@ -35,19 +44,38 @@ def enable(layout: Layout, keys: Keys, backend: str) -> None:
         secret = new_key().hex()
         kind(location).put(secret)
         enrolment.seal = seal(keys.derive("enrolment"), b"", secret, *_place(layout, enrolment))
-        wrapping = _wrap(layout, keys, enrolment)
+        wrapping, later = _wrap(layout, keys, enrolment)
         # A copied store comes with the grants of its original.
         audit.note(layout, keys, "enable", backend=backend, revoked=current.revoke_all())
         current.enrolment = enrolment
         current.save(layout)
+        private_files.replace(layout.later_wrapping, later)
         private_files.replace(layout.unattended_wrapping, wrapping)
 
 
 def resume(layout: Layout, keys: Keys) -> None:
     with access.editing(layout) as current:
-        wrapping = _wrap(layout, keys, current.enrolled(layout))
+        wrapping, later = _wrap(layout, keys, current.enrolled(layout))
         audit.note(layout, keys, "resume")
+        private_files.replace(layout.later_wrapping, later)
         private_files.replace(layout.unattended_wrapping, wrapping)
+
+
+def is_behind(layout: Layout, keys: Keys) -> bool:
+    """Whether unattended reads are on, and lack one of these keys."""
+    if keys.later().keys() - _later(layout).key_ids:
+        with tolerated("vault_damaged"):  # Reads then say so themselves.
+            return access.load(layout).state(layout) == "enabled"
+    return False
+
+
+def keep_up(layout: Layout, keys: Keys) -> None:
+    """Give unattended reads the keys that they lack. If the backend fails, they stay behind."""
+    if is_behind(layout, keys):
+        with suppress(MemoryGuardError, OSError), access.editing(layout) as current:
+            private_files.replace(layout.later_wrapping, _wrap(layout, keys, current.enrolled(layout))[1])
+            if not layout.unattended_wrapping.exists():  # It was locked meanwhile.
+                private_files.remove(layout.later_wrapping)
 
 
 def disable(layout: Layout, keys: Keys) -> Row:
@@ -86,14 +114,28 @@ def unlock(layout: Layout) -> Keys:
     except FileNotFoundError:
         raise access.locked() from None
     key, place = _key(layout, enrolment), _place(layout, enrolment)
-    return Keys(enrolment.store_id, unseal(key, wrapping, *place, refusal=access.not_enrolled(layout)))
+    refusal = access.not_enrolled(layout)
+    keys = Keys(enrolment.store_id, [unseal(key, wrapping, *place, refusal=refusal)])
+    if sealed := _later(layout).sealed:
+        keys.learn(split(unseal(keys.derive("later", key.hex()), sealed, *place, refusal=refusal)))
+    keys.members = key_file.load(layout).members(keys)
+    return keys
 
 
-def _wrap(layout: Layout, keys: Keys, enrolment: Enrolment) -> bytes:
+def _later(layout: Layout) -> _Later:
+    try:
+        return msgspec.json.decode(layout.later_wrapping.read_bytes(), type=_Later)
+    except (FileNotFoundError, ValueError, msgspec.MsgspecError):
+        return _Later()
+
+
+def _wrap(layout: Layout, keys: Keys, enrolment: Enrolment) -> tuple[bytes, bytes]:
+    """The first key's wrapping, and that of the later ones."""
     key, place = _key(layout, enrolment), _place(layout, enrolment)
     # An edited access.json must not get the master key wrapped under a key of the editor's choosing.
     unseal(keys.derive("enrolment"), enrolment.seal, key.hex(), *place, refusal=access.not_enrolled(layout))
-    return seal(key, keys.master, *place)
+    later = seal(keys.derive("later", key.hex()), b"".join(keys.later().values()), *place)
+    return seal(key, keys.first, *place), msgspec.json.encode(_Later(list(keys.later()), later))
 
 
 def _key(layout: Layout, enrolment: Enrolment) -> bytes:

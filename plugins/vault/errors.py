@@ -11,6 +11,14 @@ def not_initialized(home: str) -> MemoryGuardError:
     )
 
 
+def not_a_member() -> MemoryGuardError:
+    return MemoryGuardError(
+        "not_a_member",
+        "This device is no longer a member of the vault: it was revoked, or its keys were replaced from a "
+        "copy. The user can run `memoryguard vault device request` here, and approve it on a member.",
+    )
+
+
 def damaged(what: object, remedy: str = "Restore it from a copy of the vault's folder.") -> MemoryGuardError:
     return MemoryGuardError(
         "vault_damaged", f"{what} is missing, damaged or was changed, so nothing was read. {remedy}"

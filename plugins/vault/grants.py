@@ -15,10 +15,12 @@ from msgspec import Meta
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 
-from . import access, audit, private_files
+from . import access, audit, key_file, private_files
 from .access import Grant
 from .contents import TOP, Contents
-from .crypto import Keys, seal, unseal
+from .crypto import seal, unseal
+from .errors import not_a_member
+from .keys import Keys
 from .layout import Layout
 
 
@@ -107,6 +109,8 @@ def permitted(layout: Layout, keys: Keys, client: Client) -> list[str]:
     if not grant or not hmac.compare_digest(grant.token_sha256.encode(), _hash(client.token).encode()):
         raise invalid
     unseal(keys.derive("grants"), grant.seal, *_place(enrolment.id, client.grant_id, grant), refusal=invalid)
+    if not key_file.load(layout).lists_this_device(keys):
+        raise not_a_member()
     return grant.vault_ids
 
 

@@ -15,7 +15,7 @@ from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.storage.tables import Row
 
 JSON, RAW = "content_json", "raw_bytes"
-MAX_BYTES = {"note": 2**20, "credential": 2**20, "file": 2**31}
+MAX_BYTES = {"note": 2**20, "card": 2**20, "credential": 2**20, "file": 2**31}
 # A terminal silently drops the end of a longer line.
 _MAX_TYPED = 4000 if sys.platform == "linux" else 1000
 
@@ -45,16 +45,22 @@ def twice(prompt: str, ask: Callable[[str], str] = hidden) -> str:
     return typed
 
 
+def visible(prompt: str) -> str:
+    if not sys.stdin.isatty():
+        raise _no_terminal()
+    return str(click.prompt(prompt, default="", show_default=False, err=True)).strip()
+
+
 def consent(warning: str, word: str) -> None:
     if not sys.stdin.isatty():
         raise _no_terminal()
     click.echo(warning, err=True)
-    if click.prompt(f"Type {word} to go on", default="", show_default=False, err=True).strip() != word:
+    if visible(f"Type {word} to go on") != word:
         raise MemoryGuardError("confirmation_required", f"{word} was not typed, so nothing was changed.")
 
 
 def content(kind: str, source: BinaryIO) -> tuple[str, Iterable[bytes]]:
-    """The encoding and the bytes to store. Only a file is streamed."""
+    """The encoding and the bytes to store. Only a file is streamed, and a card is yet to be checked."""
     if kind == "file":
         return RAW, _parts(kind, source)
     if not source.isatty():
@@ -62,7 +68,7 @@ def content(kind: str, source: BinaryIO) -> tuple[str, Iterable[bytes]]:
     elif kind == "credential":
         data = os.fsencode(twice("Credential (one line)", lambda prompt: _one_line(source.fileno(), prompt)))
     else:
-        click.echo("Type the note, then Ctrl-D on a line of its own.", err=True)
+        click.echo(f"Type the {kind}, then Ctrl-D on a line of its own.", err=True)
         # Checked at the end, or the rest of a paste would go to the shell.
         _check_typed(data := b"".join(_parts(kind, source)))
     if not data:  # The command that was to pipe it in has probably failed.
@@ -71,6 +77,8 @@ def content(kind: str, source: BinaryIO) -> tuple[str, Iterable[bytes]]:
         )
     if kind == "credential":
         return RAW, [data]
+    if kind == "card":
+        return JSON, [data]
     try:
         return JSON, [content_json({"body": data.decode("utf-8-sig")})]
     except UnicodeError:

@@ -4,12 +4,13 @@ from memoryguard_hooks import Context, MemoryGuardError
 from memoryguard_hooks.operations.quarantine import move_quarantined
 from memoryguard_hooks.storage.tables import Row
 
-from .contents import TOP, Contents
+from .contents import TOP
+from .editing import Editor
 from .inputs import JSON, content_json
 
 
 def move(
-    context: Context, contents: Contents, memory_id: str, vault: str, name: str, kind: str, note: str
+    context: Context, contents: Editor, memory_id: str, vault: str, name: str, kind: str, note: str
 ) -> Row:
     parent = contents.live(TOP, vault).id
     moved: Row = {}

@@ -36,7 +36,7 @@ def emit(contents: Contents, entry: Entry) -> None:
 
 def _as_given(contents: Contents, entry: Entry) -> Iterable[bytes]:
     """A note's text without its JSON. A moved record that has more than a body stays JSON."""
-    if entry.encoding != JSON:
+    if entry.encoding != JSON or entry.kind == "card":
         return contents.read(entry)
     fields = json.loads(data := b"".join(contents.read(entry)))
     return [fields["body"].encode() if fields.keys() == {"body"} else data]

@@ -23,6 +23,14 @@ def publish(path: Path, parts: Iterable[bytes]) -> None:
     _sync(path.parent)
 
 
+def publish_anywhere(path: Path, parts: Iterable[bytes]) -> None:
+    """The same where there may be no hard links, as on a memory stick, with a moment's gap in the check."""
+    with drafted(parts, str(path.parent / ".memoryguard-"), "") as draft:
+        check_new(path)
+        platforms.replace(draft, str(path))
+    _sync(path.parent)
+
+
 def replace(path: Path, data: bytes) -> None:
     write_private(str(path), data)
     _sync(path.parent)

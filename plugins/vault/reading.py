@@ -53,8 +53,8 @@ def unattended_list(
         vaults = [reader.contents.find(TOP, each) for each in reader.vault_ids]
         return page([vault.shown() for vault in vaults if not vault.deleted], limit, offset)
     entries, broken = reader.contents.entries(reader.vault(vault_id))
-    if broken:
-        raise damaged(broken[0], _TELL_THE_USER)
+    for item_id, error in broken.items():
+        raise damaged(item_id, _TELL_THE_USER) if error.code == "vault_damaged" else error
     return page([entry.shown() for entry in entries if include_deleted or not entry.deleted], limit, offset)
 
 
@@ -79,8 +79,8 @@ def unattended_read(
     offset: Start = 0,
     limit: Length = DEFAULT_LENGTH,
 ) -> Row:
-    """Read bytes of a note or file, as unpadded base64url. Until next is null, call again with it as
-    offset, and with the revision that was returned."""
+    """Read bytes of a note, card or file, as unpadded base64url. Until next is null, call again with it as
+    offset, and with the revision that was returned. A card's protected field gives a credential's item_id."""
     return _range(reader, vault_id, item_id, revision, offset, limit, credential=False)
 
 

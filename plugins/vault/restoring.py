@@ -1,13 +1,13 @@
 """The vault's part in restoring a backup. It moves sealed rows, and so needs neither password nor extra."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing
 
 from memoryguard_hooks import Database, Restoring
 from memoryguard_hooks.storage import tables
 from memoryguard_hooks.system.home import size
 
-from .layout import Layout, connect, erase_item, store_id
+from .layout import Layout, connect, erase_item, statements, store_id
 
 
 def clash(restoring: Restoring) -> str:
@@ -21,7 +21,15 @@ def clash(restoring: Restoring) -> str:
         with closing(connect(ours.contents)) as here, closing(connect(theirs.contents)) as there:
             own_revisions = set().union(*_revisions(here).values())
             is_same = not own_revisions or any(map(own_revisions.intersection, _revisions(there).values()))
-    return "" if is_same else "The vault here is another one, under another key."
+    if not is_same:
+        return "The vault here is another one, under another key."
+    known = statements(ours.password_wrapping)
+    unknown = [
+        said for signature, said in statements(theirs.password_wrapping).items() if signature not in known
+    ]
+    if size(str(ours.password_wrapping)) and not all(said.get("purges") for said in unknown):
+        return "The backup's vault has keys or devices that this one lacks, and those cannot be merged."
+    return ""
 
 
 def prepare(restoring: Restoring) -> None:
@@ -33,20 +41,18 @@ def prepare(restoring: Restoring) -> None:
 
 
 def merge(restoring: Restoring) -> dict[str, int]:
-    """An entry gains the backup's revisions only if it has had no others here. The log is not merged."""
-    counts: Counter[str] = Counter()
+    """An item that was changed on both sides keeps both revisions, in conflict. The log is not merged."""
+    added = 0
     here, there = (Layout(each.home).contents for each in (restoring.here, restoring.backup))
     with closing(connect(here)) as ours, closing(connect(there)) as theirs, ours.transaction():
         known = _revisions(ours)
         for entry_id, revisions in _revisions(theirs).items():
-            if known[entry_id] < revisions:
-                for row in theirs.connection.execute("SELECT * FROM chunks WHERE id = ?", (entry_id,)):
+            if revisions - known[entry_id]:
+                for row in theirs.stream("SELECT * FROM chunks WHERE id = ?", (entry_id,)):
                     tables.add_new(ours, "chunks", row)
                 for row in theirs.run("SELECT * FROM revisions WHERE id = ? ORDER BY number", (entry_id,)):
-                    counts["revisions"] += tables.add_new(ours, "revisions", row)
-            elif not known[entry_id] >= revisions:
-                counts["entries kept as they are here"] += 1
-    return counts
+                    added += tables.add_new(ours, "revisions", row)
+    return {"revisions": added}
 
 
 def _revisions(db: Database) -> dict[str, set[str]]:

@@ -174,7 +174,7 @@ _READERS = [
         click.Option(["--deleted", "include_deleted"], is_flag=True, help="Include deleted items."),
     ),
     _reader("history", "List an item's revisions.", 100, *_ITEM),
-    _reader("read", "Read bytes of a note or file.", 65536, *_ITEM, _REVISION),
+    _reader("read", "Read bytes of a note, card or file.", 65536, *_ITEM, _REVISION),
     _reader("credential-bytes", "Read bytes of a credential.", 65536, *_ITEM, _REVISION),
 ]
 UNATTENDED = click.Group(

@@ -11,8 +11,10 @@ from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 
 from . import inputs, private_files
-from .doors import absolute, opened, unlocked
+from .device_commands import DEVICE, sync
+from .doors import KEEP_THE_CODE, absolute, device_name, name_option, opened, unlocked
 from .layout import Layout
+from .recovery_commands import backup, recover, recovery_code, rotate
 
 if TYPE_CHECKING:
     from .contents import Contents, Entry
@@ -23,17 +25,23 @@ revision_option = click.option("--revision", help="A revision's id, from `vault 
 
 
 @command("init")
-def init(context: Context) -> None:
-    """Make the master key, and choose the password that wraps it."""
+@name_option
+def init(context: Context, name: str | None) -> None:
+    """Make the master key and a recovery code, and choose the password."""
     from . import master
 
+    def announce(owner: master.Owner, code: str) -> None:
+        show(
+            {"store_id": owner.store_id, "folder": str(layout.folder), "recovery_code": code},
+            f"Made {layout.folder}.",
+            f"Recovery code: {code}",
+            KEEP_THE_CODE,
+            "Next: memoryguard vault create NAME",
+        )
+
     master.check_absent(layout := Layout(context.home))
-    keys = master.create(layout, inputs.twice("New vault password"))
-    show(
-        {"store_id": keys.store_id, "folder": str(layout.folder)},
-        f"Made {layout.folder}. Nothing can recover a lost password, and no export holds this folder.",
-        "Next: memoryguard vault create NAME",
-    )
+    name = device_name(name)
+    master.create(layout, inputs.twice("New vault password"), name, announce)
 
 
 @command("password")
@@ -41,7 +49,7 @@ def password(context: Context) -> None:
     """Change the password. Grants keep working."""
     from . import master
 
-    master.change_password(*unlocked(context), inputs.twice("New vault password"))
+    master.change_password(unlocked(context)[1], inputs.twice("New vault password"))
     show({"changed": True}, "The password was changed. Copies made before now still open with the old one.")
 
 
@@ -69,11 +77,16 @@ def create(context: Context, name: str) -> None:
 @click.option("--from", "source", type=click.File("rb"), default="-", help="Read this file instead of stdin.")
 def put(context: Context, vault: str, name: str, kind: str, source: BinaryIO) -> None:
     """Add an item, or a new revision of the one called NAME."""
+    from . import cards
+
     if kind == "file" and source.isatty():
         raise click.UsageError("Pipe the file in, or give it with --from.")
     with opened(context) as contents:
         vault = contents.live("", vault).id
-        _show("Stored", contents.put(vault, name, kind, *inputs.content(kind, source)))
+        encoding, parts = inputs.content(kind, source)
+        if kind == "card":
+            parts = [cards.content(contents, vault, b"".join(parts))]
+        _show("Stored", contents.put(vault, name, kind, encoding, parts))
 
 
 @command("get")
@@ -102,12 +115,19 @@ def get(context: Context, vault: str, item: str, revision: str | None, output: P
 def list_entries(context: Context, vault: str | None, deleted: bool) -> None:
     """List the vaults, or the items of one."""
     with opened(context) as contents:
-        entries, damaged = contents.entries("" if vault is None else contents.find("", vault).id)
+        parent = "" if vault is None else contents.find("", vault).id
+        (entries, broken), quarantined = contents.entries(parent), contents.quarantined(parent)
     entries = [entry for entry in entries if deleted or not entry.deleted]
     show(
-        {"items": [entry.shown() for entry in entries], "damaged": damaged},
+        {"items": [entry.shown() for entry in entries], "damaged": list(broken), "quarantined": quarantined},
         _table(entries, "id"),
-        *(f"{each} is damaged, and cannot be shown." for each in damaged),
+        *(
+            f"{each} is damaged, and cannot be shown."
+            if error.code == "vault_damaged"
+            else f"{each}: {error}"
+            for each, error in broken.items()
+        ),
+        *(f"{each} has only quarantined revisions." for each in quarantined),
     )
 
 
@@ -150,10 +170,11 @@ def delete(context: Context, vault: str, item: str | None) -> None:
 @vault_argument
 @optional_item
 @revision_option
-def restore(context: Context, vault: str, item: str | None, revision: str | None) -> None:
-    """Bring back a deleted item or vault, or an item's earlier content."""
+@click.option("--trust", is_flag=True, help="Take that revision although a revoked device wrote it.")
+def restore(context: Context, vault: str, item: str | None, revision: str | None, trust: bool) -> None:
+    """Bring back a deleted item or vault, or an item's earlier content, or settle a conflict."""
     with opened(context) as contents:
-        _show("Restored", contents.restore(*_place(contents, vault, item), revision))
+        _show("Restored", contents.restore(*_place(contents, vault, item), revision, trust=trust))
 
 
 @command("purge")
@@ -165,7 +186,8 @@ def purge(context: Context, vault: str, item: str) -> None:
         item_id = contents.purge(*_place(contents, vault, item))
     show(
         {"item_id": item_id},
-        f"Erased {item_id}. Earlier `memoryguard backup` files still hold it, encrypted.",
+        f"Erased {item_id}. Other devices erase it as they sync. Earlier backup files still hold it, "
+        "encrypted.",
     )
 
 
@@ -201,13 +223,24 @@ def _show(verb: str, entry: Entry, *more: str) -> None:
 
 
 def _table(entries: list[Entry], first: str) -> str:
+    with_device = first == "revision" and len({entry.device for entry in entries}) > 1
+
+    def described(entry: Entry) -> str:
+        """In the last column, since only that wraps."""
+        remarks = (
+            entry.conflict and "in conflict",
+            entry.quarantined and f"quarantined: {entry.quarantined.replace('_', ' ')}",
+            with_device and entry.device and f"by {entry.device}",
+        )
+        return " ".join([entry.name, *(f"({each})" for each in remarks if each)]).lstrip()
+
     rows = (
         (
             getattr(entry, first),
             f"{entry.kind} (deleted)" if entry.deleted else entry.kind,
-            f"{entry.size:,}" if entry.parent else "",
+            f"{entry.size:,}" if entry.parent and not entry.quarantined else "",
             entry.changed_at[:19],
-            entry.name,
+            described(entry),
         )
         for entry in entries
     )
@@ -216,6 +249,23 @@ def _table(entries: list[Entry], first: str) -> str:
 
 VAULT = click.Group(
     "vault",
-    [init, password, lock, create, put, get, list_entries, history, rename, delete, restore, purge, move],
-    help="Keep notes, files and credentials encrypted. VAULT and ITEM are names or ids.",
+    [
+        *(
+            init,
+            password,
+            lock,
+            create,
+            put,
+            get,
+            list_entries,
+            history,
+            rename,
+            delete,
+            restore,
+            purge,
+            move,
+        ),
+        *(backup, recover, recovery_code, rotate, sync, DEVICE),
+    ],
+    help="Keep notes, cards, files and credentials encrypted. VAULT and ITEM are names or ids.",
 )

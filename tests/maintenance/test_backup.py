@@ -18,8 +18,9 @@ from transcript_support import answered, archived, asked, transcript
 from environments import write_distribution
 from memoryguard_hooks.cli.output import operator_app
 from memoryguard_hooks.maintenance import bundle, daily
-from memoryguard_hooks.plugins.vault import enrolment, grants, inputs, master
-from memoryguard_hooks.plugins.vault.contents import TOP, Contents
+from memoryguard_hooks.plugins.vault import enrolment, grants, inputs, key_file, master
+from memoryguard_hooks.plugins.vault.contents import TOP
+from memoryguard_hooks.plugins.vault.editing import Editor
 from memoryguard_hooks.plugins.vault.layout import Layout
 from support import (
     Actor,
@@ -402,7 +403,7 @@ def test_a_restored_store_syncs_under_a_name_of_its_own(user, file, new_machine,
 
 def vault(keys=None):
     layout = Layout(str(data()))
-    return closing(Contents(layout, keys or master.load(layout).open(PASSWORD)))
+    return closing(Editor(keys or master.unlock(layout, PASSWORD)))
 
 
 def items(contents):
@@ -433,7 +434,7 @@ def test_the_vault_comes_back_under_its_password_and_with_no_grant(user, file, n
         names = [name for name in archive.namelist() if "/" in name]
         assert names == ["vault/key.json", "vault/vault.db", "vault/audit.db"]
         assert not any(secret.encode() in archive.read(name) for name in archive.namelist())
-    master.change_password(layout, keys, "another long password")
+    master.change_password(keys, "another long password")
     (copy,) = data().glob("backups/*key.json")
     assert copy.read_bytes() == layout.password_wrapping.read_bytes()
 
@@ -443,7 +444,7 @@ def test_the_vault_comes_back_under_its_password_and_with_no_grant(user, file, n
     new_machine("third")
     other = master.create(Layout(str(data())), PASSWORD)
     assert outcomes(cli("restore", file))["vault"] == "kept"
-    assert master.load(Layout(str(data()))).store_id == other.store_id
+    assert key_file.load(Layout(str(data()))).store_id == other.store_id
 
 
 def test_daily_copies_cover_the_same_files_and_can_be_restored(full, user, file):

@@ -1,6 +1,7 @@
 """The vault's rules, in this process and with the real Argon2id parameters."""
 
 import base64
+import copy
 import itertools
 import json
 import os
@@ -24,13 +25,16 @@ from memoryguard_hooks.plugins.vault import (
     enrolment,
     grants,
     inputs,
+    key_file,
     master,
     moving,
     private_files,
     reading,
 )
-from memoryguard_hooks.plugins.vault.contents import CHUNK, TOP, Contents
+from memoryguard_hooks.plugins.vault.contents import TOP
+from memoryguard_hooks.plugins.vault.editing import Editor
 from memoryguard_hooks.plugins.vault.layout import Layout
+from memoryguard_hooks.plugins.vault.revisions import CHUNK
 from memoryguard_hooks.plugins.vault.unattended_commands import UNATTENDED
 from memoryguard_hooks.plugins.vault.vault_commands import VAULT
 from memoryguard_hooks.storage.database import Database
@@ -68,9 +72,10 @@ class Store:
     """An enrolled store with two vaults, and a grant for the first."""
 
     def __init__(self, template):
-        self.layout, self.keys = Layout(str(data())), template[1]
+        self.layout, self.keys = Layout(str(data())), copy.copy(template[1])
+        self.keys.layout = self.layout
         shutil.copytree(template[0].folder, self.layout.folder)
-        self.contents = Contents(self.layout, self.keys)
+        self.contents = Editor(self.keys)
         self.work, self.other = (self.contents.create(name) for name in ("work", "other"))
         self.file = self.put("scan.pdf", BLOB)
         enrolment.enable(self.layout, self.keys, "owner-file")
@@ -111,7 +116,7 @@ def store(template):
 def owner(store, monkeypatch):
     """Run a command as if the password had been typed, and return what it prints."""
     monkeypatch.setattr(inputs, "hidden", lambda _: PASSWORD)
-    monkeypatch.setattr(master.Wrapping, "open", lambda *_: store.keys)
+    monkeypatch.setattr(master, "unlock", lambda *_: store.keys)
     # A real command has a process of its own.
     monkeypatch.setattr("memoryguard_hooks.cli.output.operator_app", lambda: App(str(data())))
     return lambda group, *words: CliRunner().invoke(group, words, catch_exceptions=False).stdout
@@ -134,12 +139,12 @@ def test_a_new_password_replaces_the_old_one_everywhere(store, user):
     before = json.loads(store.layout.password_wrapping.read_bytes())
     assert before["argon2id"] | {"salt": ""} == {"salt": "", "memory_kib": 65536, "iterations": 3, "lanes": 4}
     decomposed = "cre\u0300me bru\u0302le\u0301e at noon"
-    assert master.load(store.layout).open(decomposed).master == store.keys.master
-    assert refusal(master.change_password, store.layout, store.keys, "short") == "weak_password"
+    assert master.unlock(store.layout, decomposed).ring == store.keys.ring
+    assert refusal(master.change_password, store.keys, "short") == "weak_password"
     user.storage_compact(apply=True)
-    master.change_password(store.layout, store.keys, "another password")
-    assert refusal(master.load(store.layout).open, PASSWORD) == "wrong_password"
-    assert master.load(store.layout).open("another password").master == store.keys.master
+    master.change_password(store.keys, "another password")
+    assert refusal(master.unlock, store.layout, PASSWORD) == "wrong_password"
+    assert master.unlock(store.layout, "another password").ring == store.keys.ring
     assert files_holding(before["sealed"]) == []
     assert decoded(store.read(limit=9)) == BLOB[:9]
 
@@ -149,7 +154,7 @@ def test_a_store_is_never_made_over_another_or_quietly_made_again(store):
     wrapping = json.loads(store.layout.password_wrapping.read_bytes())
     wrapping["argon2id"]["memory_kib"] = 2**40
     store.layout.password_wrapping.write_text(json.dumps(wrapping))
-    assert refusal(master.load, store.layout) == "vault_damaged"
+    assert refusal(key_file.load, store.layout) == "vault_damaged"
     store.layout.password_wrapping.unlink()
     assert refusal(master.create, store.layout, PASSWORD) == "vault_exists"
     store.contents.close()
@@ -241,7 +246,8 @@ def test_changed_or_swapped_ciphertext_gives_no_data(store, change):
 def test_one_damaged_item_costs_only_itself(store):
     sound = store.put("sound", b"fine")
     sql(store.layout.contents, f"UPDATE revisions SET sealed = x'00' WHERE id = '{store.file.id}'")
-    assert store.contents.entries(store.work.id) == ([sound], [store.file.id])
+    entries, broken = store.contents.entries(store.work.id)
+    assert (entries, list(broken)) == ([sound], [store.file.id])
     assert decoded(store.read(sound)) == b"fine"
     assert refusal(store.call, "list", vault_id=store.work.id) == "vault_damaged"
     store.contents.purge(store.work.id, store.file.id)
@@ -255,6 +261,8 @@ def test_the_owner_can_reach_what_came_before_a_damaged_revision(store, owner):
     assert older.revision in listed and "lost or damaged" in listed
     assert owner(VAULT, "get", "work", older.id, "--revision", older.revision) == "older"
     assert refusal(store.read, older, "history") == "vault_damaged"
+    owner(VAULT, "restore", "work", older.id, "--revision", older.revision)
+    assert owner(VAULT, "get", "work", "key") == "older"
 
 
 def test_an_edit_during_a_history_is_not_taken_for_damage(store, monkeypatch):
@@ -446,17 +454,17 @@ def test_a_copied_store_is_not_enrolled_and_cannot_harm_its_original(store, tmp_
     key = Path(access.load(store.layout).enrolment.location)
     assert not key.is_relative_to(data())
     assert key.stat().st_mode & 0o077 == 0
-    copy = Layout(shutil.copytree(data(), tmp_path / "copy"))
+    twin = Layout(shutil.copytree(data(), tmp_path / "copy"))
     with monkeypatch.context() as patch:
-        patch.setenv("MEMORYGUARD_HOME", copy.home)
-        assert access.status(copy)["state"] == refusal(store.read) == "not_enrolled"
-        assert refusal(enrolment.resume, copy, store.keys) == "not_enrolled"
-        state = access.load(copy)
-        state.enrolment.folder = str(copy.folder)
-        state.save(copy)
+        patch.setenv("MEMORYGUARD_HOME", twin.home)
+        assert access.status(twin)["state"] == refusal(store.read) == "not_enrolled"
+        assert refusal(enrolment.resume, twin, store.keys) == "not_enrolled"
+        state = access.load(twin)
+        state.enrolment.folder = str(twin.folder)
+        state.save(twin)
         assert refusal(store.read) == "not_enrolled"
-        assert not enrolment.disable(copy, store.keys)["key_removed"]
-        enrolment.enable(copy, store.keys, "owner-file")
+        assert not enrolment.disable(twin, store.keys)["key_removed"]
+        enrolment.enable(twin, store.keys, "owner-file")
         assert refusal(store.read) == "grant_revoked"
     assert decoded(store.read(limit=4)) == BLOB[:4]
 

@@ -17,7 +17,7 @@ from secret_service import secret_service  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.plugins.vault import access, backends, enrolment, grants, inputs, master, reading
-from memoryguard_hooks.plugins.vault.contents import Contents
+from memoryguard_hooks.plugins.vault.editing import Editor
 from memoryguard_hooks.plugins.vault.layout import Layout
 from support import MEMORYGUARD, cli_process, data, refused, run, token
 from terminals import NEW_PASSWORD, PASSWORD, terminal, termios, typed
@@ -199,7 +199,7 @@ def test_without_the_extra_commands_say_how_to_install_it():
 def test_the_keyring_backend_with_a_real_secret_service(secret_service, scratch_home, monkeypatch):  # noqa: F811
     layout, client, secret = Layout(str(data())), scratch_home / "job.json", token().encode()
     keys = master.create(layout, PASSWORD)
-    with closing(Contents(layout, keys)) as contents:
+    with closing(Editor(keys)) as contents:
         item = contents.put(contents.create("work").id, "key", "credential", "raw_bytes", [secret])
     typed("unattended", "enable", "--backend", "keyring", typing=["ENABLE", PASSWORD])
     grants.mint(layout, keys, ["work"], client)

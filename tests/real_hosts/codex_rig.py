@@ -140,6 +140,8 @@ def _settings(url):
         # With plugins it fetches its vendor's catalog, so they are on only behind a test's dead-end proxy.
         f"features.plugins={json.dumps('HTTPS_PROXY' in os.environ)}",
         "features.apps=false",
+        # It gives a server a second to start, which a busy machine misses. No test may depend on speed.
+        "mcp_optional_startup_grace_ms=60000",
         "features.daemon_auto_start=false",
     ]
     return [part for setting in settings for part in ("-c", setting)]

@@ -10,7 +10,7 @@ from ..storage.tables import Row
 
 ASK_AGAIN = "Import again with --yes to take that."
 # Past this many, a record that was simply added is only counted.
-MAX_LISTED = 10_000
+MAX_LISTED = 2_000
 
 
 class Report:

@@ -61,6 +61,11 @@ class Program:
     def ready(self) -> dict[str, str]:
         return json.loads(self.process.stdout.readline())["data"]
 
+    def restart(self) -> None:
+        """Without waiting for it, so that a slow start cannot stretch the run."""
+        self.kill()
+        self.start()
+
     def kill(self) -> None:
         with self.process:
             self.process.kill()
@@ -122,7 +127,7 @@ def until_served(client: Client) -> None:
             client.connection.close()
             client.call("journal_list", limit=1)
             return
-        time.sleep(0.2)
+        time.sleep(0.5)
     raise SystemExit("A client was not served again within 2 minutes.")
 
 
@@ -185,12 +190,6 @@ def evenly(count: int, seconds: float, action: Callable[[int], None]) -> None:
         action(number)
 
 
-def restart(program: Program) -> None:
-    program.kill()
-    program.start()
-    program.ready()
-
-
 def load(
     stack: ExitStack, relay: Program, devices: list[Device], options: argparse.Namespace
 ) -> Counter[str]:
@@ -208,8 +207,8 @@ def load(
         work = [pool.submit(crowd.work, number, *pair) for number, pair in enumerate(pairs)]
         try:
             kills = [
-                pool.submit(evenly, options.relay_kills, seconds, lambda number: restart(relay)),
-                pool.submit(evenly, options.device_kills, seconds, lambda n: restart(hosts[n % len(hosts)])),
+                pool.submit(evenly, options.relay_kills, seconds, lambda number: relay.restart()),
+                pool.submit(evenly, options.device_kills, seconds, lambda n: hosts[n % len(hosts)].restart()),
             ]
             time.sleep(seconds)
             for each in kills:
@@ -218,7 +217,8 @@ def load(
             crowd.over.set()
     for each in work:
         each.result()
-    print(f"{len(devices)} devices, {len(pairs)} clients, {time.monotonic() - start:.0f} s with the recovery")
+    late = time.monotonic() - start - seconds
+    print(f"{len(devices)} devices and {len(pairs)} clients for {seconds} s; all done {late:.0f} s later")
     print(f"Kills: {options.relay_kills} of the relay, {options.device_kills} of {step} devices at once")
     print(f"{len(crowd.times):,} answers, {summary(crowd.times)}. Refused: {dict(Counter(crowd.errors))}")
     kept = [(device.name, title) for device in devices for title in device.titles()]

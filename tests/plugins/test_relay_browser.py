@@ -1,7 +1,5 @@
 """The official MCP client through a relay, with real Chromium at the relay's pages and the console."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from browser import browser, console, press  # noqa: F401
 from law_support import add_statute
 from portal_support import ALL, official, until
@@ -17,10 +15,9 @@ from support import cli, data
 def test_a_remote_client_registers_reads_writes_and_is_cut_off(browser, console, relay, user, tmp_path):
     user.write("The zebra API runs in Lisbon.")
     add_statute(tmp_path)
+    tickets = StandIn(tmp_path).allow()
     with Portal(str(data()), 0), official(browser, relay.url, "Assistant") as client:
         page = client.page
-        with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
-            tickets = pool.submit(StandIn(tmp_path).allow).result()
         user.portal_expose(scopes=[*ALL, "law:read", "tickets:read"])
         options = ["--name", "<i>laptop", "--credential-file", tmp_path / "credential"]
         page.goto(cli("portal", "register", relay.address, *options)["link"])

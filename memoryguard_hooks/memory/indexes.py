@@ -6,15 +6,18 @@ from ..storage.tables import timestamp
 from ..system.errors import log_error
 from .context import Context
 
-_USERS_SECONDS = 2
+_PATIENT_SECONDS = 2
 
 
-def catch_up(context: Context, db: Database, indexes: reindexing.Texts) -> None:
-    """Do a little now, which is all that a small index needs, and leave the rest to a detached process."""
+def catch_up(context: Context, db: Database, indexes: reindexing.Texts, *, patient: bool = False) -> None:
+    """Do a little now, which is all that a small index needs, and leave the rest to a detached process.
+
+    The user's search does more, and so does a `patient` one, whose misses would last.
+    """
     if not reindexing.is_due(db, indexes):
         return
     with db.impatient():
-        reindexing.advance(db, indexes, _USERS_SECONDS if context.caller.operator else 0)
+        reindexing.advance(db, indexes, _PATIENT_SECONDS if patient or context.caller.operator else 0)
         if reindexing.is_due(db, indexes) and not context.probe:
             _hand_over(context)
 

@@ -102,7 +102,8 @@ def neighbours(context: Context, record: Row, texts: Iterable[str]) -> list[Iter
         in_project = None in (project, record["project_ref"]) or project == record["project_ref"]
         return status in OPEN and in_group and in_project
 
-    catch_up(context, context.db, tables.INDEXES)
+    # A contradiction that old terms hide now would never be marked. Those of ASCII text are the same.
+    catch_up(context, context.db, tables.INDEXES, patient=not record["body"].isascii())
     view = text_index.View(context.db, tables.MEMORY_INDEX, cache(reached))
     rankings = [view.match(parse_query(text).weights).scores for text in texts]
     places = _places(view, set().union(*rankings))

@@ -18,7 +18,7 @@ _ZERO_WIDTH_SPACE = "\u200b"
 _CJK = range(0x2E80, 0xD7B0)  # Kana and Hangul would fall into pieces.
 
 
-class Table(dict[int, str]):
+class _Table(dict[int, str]):
     """For `str.translate`, filled as characters are met: a hook has no time to go through Unicode."""
 
     def __init__(self, change: Callable[[str], str]) -> None:
@@ -51,6 +51,16 @@ def is_mark(character: str) -> bool:
     return unicodedata.category(character) in ("Mn", "Mc")
 
 
+def marks_as_letters(text: str) -> str:
+    """To `re`, a mark is no part of a word. So words are looked for in a copy that has "ª" in its place."""
+    return text if text.isascii() else text.translate(_MARKS_AS_LETTERS)
+
+
+def findall(pattern: str | re.Pattern[str], text: str) -> list[str]:
+    """The pattern's matches, where a mark counts as a letter."""
+    return [text[each.start() : each.end()] for each in re.finditer(pattern, marks_as_letters(text))]
+
+
 def count(word: str) -> int:
     """Letters, without the marks on them."""
     return len(word) if word.isascii() else len(word) - sum(map(is_mark, word))
@@ -81,4 +91,5 @@ def _simplest(letter: str) -> str:
     return _VARIANTS.get(letter, letter)
 
 
-_PLAIN = Table(_plain)
+_PLAIN = _Table(_plain)
+_MARKS_AS_LETTERS = _Table(lambda character: "ª" if is_mark(character) else character)

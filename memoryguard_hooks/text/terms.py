@@ -17,8 +17,6 @@ _REMEMBERED_WORDS = 30_000
 _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
 # Thai and Lao, Myanmar, and Khmer: alphabets that put no space between words.
 _RUN_ON = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))
-# To `re`, a mark is no part of a word. So words are looked for in a copy that has a letter in its place.
-_MARKS_AS_LETTERS = letters.Table(lambda character: "ª" if letters.is_mark(character) else character)
 
 
 def script(character: str) -> int:
@@ -53,9 +51,7 @@ def chains(text: str) -> Iterator[str]:
 
 
 def _words(text: str) -> list[str]:
-    if text.isascii():
-        return _CHAINS.findall(text)
-    return [text[word.start() : word.end()] for word in _CHAINS.finditer(text.translate(_MARKS_AS_LETTERS))]
+    return _CHAINS.findall(text) if text.isascii() else letters.findall(_CHAINS, text)
 
 
 def split(chain: str) -> tuple[list[str], list[str]]:

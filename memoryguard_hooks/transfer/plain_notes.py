@@ -12,7 +12,7 @@ from ..storage import tables
 from ..storage.database import Database
 from ..storage.tables import Row
 from ..system.home import write_private
-from ..text import fencing
+from ..text import fencing, letters
 from ..text.framing import inert
 from ..text.times import local
 from . import archive
@@ -104,7 +104,7 @@ def file_name(record: Row) -> str:
 
 
 def slug(text: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:40] or "note"
+    return "-".join(letters.findall(r"[^\W_]+", text.lower()))[:40] or "note"
 
 
 def _is_rule(record: Row) -> bool:
@@ -112,7 +112,7 @@ def _is_rule(record: Row) -> bool:
 
 
 def _title(record: Row) -> str:
-    return " ".join(re.findall(r"\w+", record["body"][:200])[:5])[:40] or "Note"
+    return " ".join(letters.findall(r"\w+", record["body"][:200])[:5])[:40] or "Note"
 
 
 def _summary(record: Row) -> str:

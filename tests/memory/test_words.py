@@ -13,6 +13,7 @@ from memoryguard_hooks.memory.query import parse_query
 from memoryguard_hooks.storage import reindexing, text_index
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.text import letters, terms
+from memoryguard_hooks.transfer import plain_notes
 from support import data
 
 HINDI = [
@@ -57,6 +58,20 @@ def test_a_word_is_found_with_or_without_its_marks(agent):
     ]
     store(agent, [body for _, body in pairs])
     assert [(text, *found(agent, text)) for text, _ in pairs] == pairs
+
+
+def test_a_write_is_judged_by_whole_words(agent):
+    # Rice and news differ in a tone mark, and Meena and Monu in their vowel signs.
+    apart = ["ห้องเก็บข้าวอยู่ชั้นบน", "ห้องเก็บข่าวอยู่ชั้นบน", "मीना की सीमा 5 है।", "मोनू की सीमा 7 है।"]
+    assert [agent.write(body)["status"] for body in apart] == ["active"] * 4
+    assert agent.bodies() == sorted(apart)
+    assert agent.write("मीना की सीमा 9 है।")["status"] == "conflicted"
+
+
+def test_a_note_is_named_in_whole_words():
+    assert (
+        plain_notes.file_name({"body": "बैकअप का समय", "memory_id": "m_abcdef00"}) == "बैकअप-का-समय-abcdef.md"
+    )
 
 
 def test_a_hit_is_placed_in_the_text_as_written():
@@ -138,9 +153,18 @@ def test_an_agents_search_does_a_bounded_share_and_waits_for_no_writer(released,
     assert 200 < unchecked("memory.db", "memory_index") < 302 and started
 
 
+def test_the_first_write_meets_its_opposite_under_the_old_terms(agent, monkeypatch):
+    monkeypatch.setattr("memoryguard_hooks.system.detach.detach", lambda *words: None)
+    monkeypatch.setattr("memoryguard_hooks.memory.indexes._PATIENT_SECONDS", 120)
+    monkeypatch.setattr(reindexing, "_ENTRIES", 1)
+    store(agent, ["डेटाबेस का पोर्ट 5432 है।", *(f"Note {n}." for n in range(9))])
+    as_released("memory.db", "memory_index")
+    assert agent.write("डेटाबेस का पोर्ट 6543 है।")["status"] == "conflicted"
+
+
 @pytest.mark.parametrize("upgraded", [False, True])
 def test_an_upgrade_or_the_first_search_rebuilds_an_index(released, user, upgraded, monkeypatch):
-    monkeypatch.setattr("memoryguard_hooks.memory.indexes._USERS_SECONDS", 120)
+    monkeypatch.setattr("memoryguard_hooks.memory.indexes._PATIENT_SECONDS", 120)
     if upgraded:
         user.storage_upgrade()
         assert not unchecked("knowledge.db", "heading_index") and not unchecked("history.db", "turn_index")

@@ -9,9 +9,13 @@ _NUMERALS = "〇一二三四五六七八九"
 _LONGEST = 10
 
 
+def is_unspaced(character: str) -> bool:
+    return "\u3040" <= character <= "\u9fff"
+
+
 def segment(run: str, japanese: bool) -> Iterator[tuple[str, str, str]]:
     """Yield the key, text and tag of each word. An empty tag leaves it to the lexicon."""
-    if not "\u3040" <= run[0] <= "\u9fff":  # a script with spaces
+    if not is_unspaced(run[0]):
         yield run.lower(), run, "word"
         return
     tags = lexicon().tags

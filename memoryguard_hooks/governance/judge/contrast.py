@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from ...system.hints import NamedTuple
+from .cjk import is_unspaced
 from .statement import Statement, Term
 
 
@@ -41,7 +42,7 @@ def specific(terms: Iterable[Term]) -> list[Term]:
 
 def quote(*terms: Term) -> str:
     words = list(dict.fromkeys(term.text for term in specific(terms) or terms))[:4]
-    return '"' + (" " if any(map(str.isascii, words)) else "").join(words)[:60] + '"'
+    return '"' + ("" if all(any(map(is_unspaced, word)) for word in words) else " ").join(words)[:60] + '"'
 
 
 def flipped(pair: Contrast) -> list[Term]:

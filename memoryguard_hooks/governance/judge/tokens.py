@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ...system.hints import NamedTuple
+from ...text.letters import marks_as_letters
 from .cjk import segment
 from .lexicon import lexicon, stem
 
@@ -20,11 +21,12 @@ class Token(NamedTuple):
 
 
 # Patterns are compiled on first use. "wide" is written by exclusion, since a large range is slow to compile.
+# "ª" stands for a mark, such as a vowel sign of Hindi.
 _PIECE = (
     r"(?P<mask>\[masked[^\]\[]{0,80}\])|`(?P<code>[^`\n]{1,200})`"
     r"|(?P<sign>(?<= )[\"',;](?= |$))"
     r"|(?P<ascii>[!#-'*+\--:<-Z\\^_a-z|~\xc0-\u024f]+(?:(?:\(\)|,(?=\d{3}\b))[\w.]*)*)"
-    r"|(?P<wide>[^\W\x00-\u024f]+)|[^\s\"`“”「」『』・]"
+    r"|(?P<wide>(?:[^\W\x00-\u024f]++ª*+)++)|[^\s\"`“”「」『』・]"
 )
 _QUANTITY = r"v?([-+]?\d{1,15}(?:\.\d{1,9})?)-?([a-z%]*)"
 _COMPOUND = r"[a-z]+(?:-[a-z]+)+|\d+-[a-z]+|\w+/(?:s|sec|min|minute|hour|day)|\d{1,3}(?:,\d{3})+"
@@ -42,15 +44,16 @@ def tokenize(text: str) -> list[Token]:
     text = re.sub(r"\n\s*(?:[-*]\s|\n)", "; ", text)
     japanese = re.search("[ぁ-ん]", text) is not None
     tokens: list[Token] = []
-    for piece in re.finditer(_PIECE, text):
-        if piece.lastgroup in ("mask", "sign"):
-            tokens.append(Token(piece[0], piece[0], "literal"))
-        elif piece.lastgroup == "code":
-            tokens += (_literal(part) for part in piece["code"].split())
-        elif piece.lastgroup == "wide":
-            tokens += (Token(*word) for word in segment(piece[0], japanese))
+    for match in re.finditer(_PIECE, marks_as_letters(text)):
+        piece = text[match.start() : match.end()]
+        if match.lastgroup in ("mask", "sign"):
+            tokens.append(Token(piece, piece, "literal"))
+        elif match.lastgroup == "code":
+            tokens += (_literal(part) for part in piece[1:-1].split())
+        elif match.lastgroup == "wide":
+            tokens += (Token(*word) for word in segment(piece, japanese))
         else:
-            tokens += _parts(piece[0])
+            tokens += _parts(piece)
     return _join_units(list(_look_up(tokens)))
 
 

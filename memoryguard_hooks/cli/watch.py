@@ -20,17 +20,30 @@ def watch(context: Context) -> None:
 
 
 def _follow(context: Context) -> None:
-    folders = list(dict.fromkeys(each.folder for each in _watches(context)))
+    watches = _watches(context)
+    folders = list(dict.fromkeys(each.folder for each in watches))
     show({"watching": folders}, f"Watching {', '.join(folders)}. Stop with Ctrl+C.")
-    behind = set(folders)
+    behind, seen = set(folders), _file_states(watches)
     for paths in _changes(folders):
+        before, seen = seen, _file_states(watches)
         due = behind | {folder for folder in folders if any(path.startswith(folder) for path in paths)}
+        due |= {folder for folder, *_ in before ^ seen}
         if due:
             # Asked anew, since the user may have withdrawn a folder meanwhile.
             with context.elsewhere(context.workspace) as now:
                 behind = {
                     each.folder for each in _watches(now) if each.folder in due and not _caught_up(each)
                 }
+
+
+def _file_states(watches: list[Watch]) -> set[tuple[str, str, int, int]]:
+    """Single files are polled, since one that does not exist yet cannot be watched."""
+    states = set()
+    for folder, file in ((each.folder, file) for each in watches for file in each.files):
+        with contextlib.suppress(OSError):
+            status = os.stat(file)
+            states.add((folder, file, status.st_mtime_ns, status.st_size))
+    return states
 
 
 def _changes(folders: list[str]) -> Iterator[list[str]]:

@@ -38,10 +38,14 @@ class Tally(NamedTuple):
 
 
 class Watch(NamedTuple):
-    """`catch_up` runs after changes in `folder`, and returns counts to show. On `busy` it is tried again."""
+    """`catch_up` runs after changes in `folder`, and returns counts to show. On `busy` it is tried again.
+
+    It also runs when one of `files`, which lie elsewhere, is made, changed or deleted.
+    """
 
     folder: str
     catch_up: Callable[[], dict[str, Any]]
+    files: Sequence[str] = ()
 
 
 class Scope(NamedTuple):

@@ -49,12 +49,16 @@ def memoryguard_bootstrap(context: Context, task: str) -> dict[str, Any]:
 def memoryguard_watches(context: Context) -> list[Watch]:
     from memoryguard_hooks import Watch
 
+    from .ignored import Ignored
     from .keeping import INGEST
     from .library import Library
 
     with Library(context) as library:
         folders = {book["book_id"]: library.on_disk(book["folder"]) for book in library.books()}
-    return [Watch(folder, partial(context.call, INGEST, book_id=each)) for each, folder in folders.items()]
+    return [
+        Watch(folder, partial(context.call, INGEST, book_id=each), Ignored(folder).outer_files)
+        for each, folder in folders.items()
+    ]
 
 
 @hookimpl

@@ -14,6 +14,7 @@ class Ignored:
 
     def __init__(self, root: str) -> None:
         self._ignores, self._prefix = Ignores(), ""
+        self.outer_files: list[str] = []  # Those outside the book that count, or would if they were there.
         if not (checkout := locate(root)) or not checkout.git_directory:
             return
         git = checkout.git_directory
@@ -33,6 +34,7 @@ class Ignored:
         return self._ignores.covers(self._prefix + path, is_folder)
 
     def _read_if_there(self, folder: str, file: str) -> None:
+        self.outer_files.append(file)
         with suppress(OSError):  # Git too goes on without one that it cannot read.
             if os.path.isfile(file):
                 self._ignores.read(folder, file)

@@ -12,7 +12,8 @@ def _names(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_UNSEEN = _names("script style template svg nav noscript datalist iframe audio video canvas rp")
+# A reading aid in `rt` stands above its word, and would cut it in pieces.
+_UNSEEN = _names("script style template svg nav noscript datalist iframe audio video canvas rp rt")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _PARAGRAPHS = _names("""p div pre ul ol dl menu table blockquote section article aside address figure form
     fieldset details dialog center body hr""")
@@ -26,9 +27,9 @@ _ENDED_BY = {
     "li": {"li"},
     "option": {"option", "optgroup"},
     "optgroup": {"optgroup"},
-    "rp": {"rt", "rp"},
     "head": {"body"},
     "tr": _CELL_ENDS - {"td", "th"},
+    **dict.fromkeys(("rb", "rp", "rt"), _names("rb rp rt")),
     **dict.fromkeys(("dt", "dd"), _names("dt dd")),
     **dict.fromkeys(("td", "th", "caption"), _CELL_ENDS),
     **dict.fromkeys(("thead", "tbody"), _names("tbody tfoot")),
@@ -41,7 +42,9 @@ _DECLARED = re.compile(
 _WEB_ENCODINGS = re.compile(r"cp\d|iso8859|iso2022|koi8|gb|big5|euc|shift_jis|mac-|tis|ascii")
 # A browser reads each of these as the larger set that grew out of it.
 _SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "gb2312": "gb18030"}
-_SUPERSETS |= {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+_SUPERSETS |= {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950", "tis-620": "cp874"}
+# The names that browsers know and Python does not.
+_LABELS = {"windows-31j": "cp932", "windows-874": "cp874", "windows-949": "cp949", "iso-8859-8-i": "hebrew"}
 
 
 def read(content: bytes) -> Reading:
@@ -62,7 +65,7 @@ def _as_utf8(content: bytes) -> bytes:
         return content
     label = declared[1].decode()
     try:
-        encoding = codecs.lookup(label.lower().replace("windows-", "cp")).name
+        encoding = codecs.lookup(_LABELS.get(label.lower(), label.lower().removeprefix("x-"))).name
         known = _WEB_ENCODINGS.match(encoding)
         return content.decode(_SUPERSETS.get(encoding, encoding)).encode() if known else content
     except (LookupError, UnicodeError) as error:

@@ -21,6 +21,9 @@ _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe in threads.
 # What PDFium leaves where a line ended in a hyphen. It knows only the hyphen of ASCII and the soft one.
 _BREAK = "\ufffe"
 _OTHER_BREAKS = re.compile(r"\x02|(?<=\w)[\u2010\xad] ?\r?\n(?=\w)")
+# A page that ends within a word, but for its number, and the word's rest below any running head.
+_CUT_END = re.compile(r"(?<=[^\W\d_])[-\ufffe](?=\s*+(?:\d{1,5}\s*+)?\Z)")
+_FIRST_WORDS = re.compile(r"\s*+(\S*+)[^\n]*+\s*+(\S*+)")
 _WORD = re.compile(rf"[\w{_BREAK}-]+")
 _LONG_TEXT = 500  # Different words.
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -43,7 +46,7 @@ def read(content: bytes) -> Reading:
         raise Unreadable("It has no text, as with a scan. Run OCR on it.")
     fields = ("Title", "Author", "Subject", "Keywords")
     reading = Reading(metadata={name.lower(): _clean(about[name]) for name in fields if about[name]})
-    for index, text in enumerate(_rejoined(pages)):
+    for index, text in enumerate(_rejoined(_carried_back(pages))):
         reading.lines += _under_headings(text.splitlines(), bookmarks.get(index, []), index + 1)
     return reading
 
@@ -106,6 +109,18 @@ def _stray_spaces(page: Any, printed: Any, characters: list[str]) -> set[int]:
         if characters[at] == " " and _INDIAN.match(characters[at - 1]) and _INDIAN.match(characters[at + 1])
         if raw.FPDFText_IsGenerated(printed, at) and word_of(at - 1) == word_of(at + 1)
     }
+
+
+def _carried_back(pages: list[str]) -> list[str]:
+    """A word that is broken between two pages goes to the first."""
+    pages = pages.copy()
+    for at in range(1, len(pages)):
+        before, after = pages[at - 1], pages[at]
+        cut, words = _CUT_END.search(before), _FIRST_WORDS.match(after)
+        if cut and words and (line := next((line for line in (1, 2) if words[line][:1].islower()), 0)):
+            pages[at - 1] = f"{before[: cut.start()]}{_BREAK}{words[line]} {before[cut.end() :]}"
+            pages[at] = after[: words.start(line)] + after[words.end(line) :].lstrip(" ")
+    return pages
 
 
 def _rejoined(pages: list[str]) -> list[str]:

@@ -185,6 +185,27 @@ def test_a_word_broken_at_a_lines_end_is_whole(parse):
     ]
 
 
+def test_a_word_broken_between_pages_is_whole():
+    pages = [
+        ["The recon-"],
+        ["ciliation, and the data-", "2"],
+        ["Running head", "base of Jean-"],
+        ["Paul. Pages 3-"],
+        ["and on."],
+    ]
+    lines = read_pdf.read(pdf(pages)).lines
+    assert [" ".join(each.text for each in lines if each.page == n).split() for n in range(1, 6)] == [
+        text.split()
+        for text in (
+            "The reconciliation,",
+            "and the database 2",
+            "Running head of Jean-",
+            *pages[3],
+            *pages[4],
+        )
+    ]
+
+
 @pytest.mark.parametrize(
     ("page", "seen"),
     [
@@ -197,8 +218,9 @@ def test_a_word_broken_at_a_lines_end_is_whole(parse):
         ('a<span style="color:red; DISPLAY: none">no</span>b<dialog>no</dialog>', "ab"),
         ('<div role=tabpanel hidden>a</div><p hidden="until-found">b<p aria-hidden=true>c', "a b c"),
         ("<div><span hidden>no</div></span>a", "a"),
+        ("<ruby>障<rt>しょう</rt>害<rp>(<rt>がい<rp>)</ruby><ruby><rb>報<rt>ほう<rb>告</ruby>", "障害報告"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_html_gives_what_a_reader_sees(parse, page, seen):
     assert " ".join(text_of(parse("a.html", page)).split()) == seen
@@ -213,8 +235,13 @@ def test_html_gives_what_a_reader_sees(parse, page, seen):
         ("<meta charset=iso-2022-jp>", "高い山", "iso2022_jp"),
         ('<meta charset="windows-1252">', "Café saved again", "utf-8"),
         ("", "Café", "utf-16"),
+        ("<meta charset=Windows-31J>", "髙い山", "cp932"),
+        ("<meta charset=x-sjis>", "高い山", "cp932"),
+        ("<meta charset=iso-8859-8-i>", "שלום", "hebrew"),
+        ("<meta charset=big5>", "這裏", "cp950"),
+        ("<meta charset=windows-874>", "ข้อมูล", "cp874"),
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_html_is_read_in_the_encoding_that_it_declares(parse, head, text, encoding):
     assert text_of(parse("a.html", f"{head}<p>{text}".encode(encoding))) == text

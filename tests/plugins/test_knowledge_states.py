@@ -1,10 +1,13 @@
 """What a book leaves out, and what it says when its folder or its reading is not as it should be."""
 
+import json
+import subprocess
+
 import pytest
 from browser import client  # noqa: F401
 
 from memoryguard_hooks import MemoryGuardError
-from support import Actor, git, repository
+from support import MEMORYGUARD, Actor, git, repository
 
 # ruff: noqa: F811
 
@@ -35,6 +38,22 @@ def test_the_repositorys_ignore_files_are_honoured(project, scratch_home):
     assert (titles(user, book), again["counts"]["ignored"]) == (["draft_kept", "public"], 5)
     chosen = user.knowledge_add(path=write(project / "build" / "docs", draft_b="Chosen."))
     assert titles(user, chosen) == ["draft_b"]
+
+
+def test_watch_follows_an_ignore_file_above_the_book(project):
+    user = Actor()
+    book = user.knowledge_add(path=write(project / "docs", public="Open.", private="Salaries."))
+    with subprocess.Popen([MEMORYGUARD, "watch", "--json"], stdout=subprocess.PIPE) as process:
+        try:
+            reports = (json.loads(line)["data"] for line in process.stdout)
+            assert next(each for each in reports if "unchanged" in each)["unchanged"] == 2
+            (project / ".gitignore").write_text("docs/private.md\n")
+            next(each for each in reports if each["removed"])
+            assert titles(user, book) == ["public"]
+            (project / ".gitignore").unlink()
+            assert next(each for each in reports if "ignored" not in each)["added"] == 1
+        finally:
+            process.terminate()
 
 
 def test_a_book_says_what_became_of_its_folder(client, user, project):

@@ -36,9 +36,7 @@ def _coverage(coverage: Row, gaps: list[Row]) -> list[str]:
     return [
         f"\nCovered: {counts}.",
         *(f"Not covered: {gap['place']}. {gap['reason']}" for gap in gaps),
-        f"Other places not covered: {rest:,}. `memoryguard scan` gives up to 100, with causes."
-        if rest
-        else "",
+        f"Other places not covered: {rest:,}. `memoryguard scan` gives the causes." if rest else "",
     ]
 
 

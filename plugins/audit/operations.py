@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from .survey import Survey
 
 _LISTED_EVIDENCE = 2
-_LISTED_GAPS = 10
+# The places not covered that an agent is given. The user gets all.
+_GAPS_IN_AUDIT, _GAPS_IN_SCAN = 10, 100
 
 
 @contextmanager
@@ -40,10 +41,11 @@ def _surveying(context: Context, workspace: str) -> Iterator["Survey"]:
         yield Survey(there, Path(folder))
 
 
-def _coverage(survey: "Survey", gaps: int | None = None) -> Row:
+def _coverage(survey: "Survey", for_agents: int = _GAPS_IN_SCAN) -> Row:
     coverage = survey.coverage()
     del coverage["files"]
-    return coverage | {"not_covered": screen(survey.context.plugins, coverage["not_covered"][:gaps])[0]}
+    gaps = coverage["not_covered"][: None if survey.context.caller.operator else for_agents]
+    return coverage | {"not_covered": screen(survey.context.plugins, gaps)[0]}
 
 
 @operation("sources", words="scan coverage covered 扫描 覆盖 摘要")
@@ -65,7 +67,7 @@ def audit(context: Context, *, workspace: str = ".", limit: Limit = 30, offset: 
         brief = [shown(context, finding, _LISTED_EVIDENCE) for finding in listed.pop("items")]
         for finding in [] if context.caller.operator else brief:  # An agent asks for these with `explain`.
             del finding["impact"], finding["repair"]
-        coverage = _coverage(survey, None if context.caller.operator else _LISTED_GAPS)
+        coverage = _coverage(survey, _GAPS_IN_AUDIT)
         return {"findings": brief, **totals(findings), **listed, "coverage": coverage}
 
 

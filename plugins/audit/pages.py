@@ -42,7 +42,8 @@ def _latest(context: Context) -> Row:
 def _audit(context: Context, query: Any) -> Row:
     report = _latest(context)
     found = report and page(report["findings"], FINDINGS, query.number("offset"))
-    return {"report": report, "found": found, "limit": FINDINGS}
+    gaps = report and page(report["coverage"]["not_covered"], FINDINGS, query.number("places"))
+    return {"report": report, "found": found, "gaps": gaps, "limit": FINDINGS}
 
 
 def _run_audit(context: Context, form: Any) -> Row:

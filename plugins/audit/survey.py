@@ -16,7 +16,7 @@ from .files import INSTRUCTIONS, Tree
 from .text import Text, composed
 
 _USER_FOLDERS = ("rules", "user_rules", "skills")
-_MAX_LISTED, _PAGE = 100, 1_000
+_PAGE = 1_000
 
 
 class Survey:
@@ -53,7 +53,7 @@ class Survey:
             "workspace": self.name(self.folder, relative=False) if self.folder else None,
             "covered": counts,
             "files": files,
-            "not_covered": gaps[:_MAX_LISTED],
+            "not_covered": gaps,
             "not_covered_total": len(gaps),
         }
 

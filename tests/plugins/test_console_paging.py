@@ -67,6 +67,22 @@ def test_the_audit_leads_back_to_the_finding(console, agent, monkeypatch):
     expect(page.locator(f"#{last}")).to_be_in_viewport()
 
 
+def test_what_the_audit_did_not_cover_is_paged(console, user, project):
+    user.write("We use tabs.")
+    for n in range(105):
+        (project / f"part{n}").mkdir()
+        (project / f"part{n}" / "AGENTS.md").write_bytes(b"caf\xe9")
+    page = console("risks/audit")
+    with page.expect_navigation():
+        press(page, "Run the audit")
+    page.get_by_text("Not covered").click()
+    assert sum("AGENTS.md" in row for row in to_the_end(page, "#places > p", "More places")) == 105
+    page = console("risks/audit?places=30")
+    with page.expect_navigation():
+        page.get_by_role("link", name="Previous").last.click()
+    expect(page.locator("#places")).to_be_visible()
+
+
 def test_the_library_is_paged_and_a_hit_opens_at_the_hit(console, user, project):
     (project / "docs").mkdir()
     sections = (f"## Part {n}\n\nZanzibar holds item{n}.\n" for n in range(45))

@@ -107,8 +107,10 @@ def _update(context: Context, source: Source, edited: list[str]) -> tuple[Change
         if graph.built:
             changes = refresh.update(context, source, graph, edited)
             followed = {each["path"] for each in graph.symbols(named=_basenames(set(edited)))}
-            touched = [path for path in edited if path in changes.files or path not in followed]
-            return changes, touched, sum(graph.gaps().values()) if _reaches_others(changes) else 0
+            changed = {*changes.files, *changes.postponed}
+            touched = [path for path in edited if path in changed or path not in followed]
+            unread = sum(graph.gaps().values()) + len(changes.postponed)
+            return changes, touched, unread if _reaches_others(changes) else 0
         # Such as a worktree entered in the middle of a session.
         context.runtime.write(refresh.waiting(context, source), dict.fromkeys(edited, True))
         graphs.catch_up(context)

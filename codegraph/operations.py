@@ -114,8 +114,7 @@ def _freshen(context: Context, source: Source) -> int:
             graphs.catch_up(context)
         else:
             with tolerated("busy"):
-                refresh.update(context, source, graph, outdated)
-                return 0
+                return len(refresh.update(context, source, graph, outdated).postponed)
         return len(outdated)
 
 

@@ -60,6 +60,8 @@ def update(context: Context, source: Source, graph: Graph, paths: list[str]) -> 
     except MemoryGuardError:
         context.runtime.write(scope, dict.fromkeys(paths, True))
         raise
+    if changes.postponed:
+        graphs.catch_up(context)
     if changes.files:
         prefix = anchors.prefix_of(context, source.folder)
         # A name is gone only when nothing else answers to it.

@@ -25,13 +25,17 @@ _SCREENED_SINCE = 3
 # Bounds on a hook's work: the seconds it waits for another writer, the length of each list in its answer,
 # the other files that it resolves again, and the files that it adds when an ignore file changes.
 MAX_WAIT, MAX_LISTED, MAX_RELINKED, MAX_UNIGNORED = 0.25, 30, 4, 50
+MAX_SECONDS = 2  # Of CPU, after which an update begins no further file.
 MAX_CHANGED = 25  # The symbols from which it searches for tests.
 # A sync of so few files may be following an agent's edit, whose hook comes within this time.
 MAX_UNCLAIMED, UNCLAIMED_SECONDS = 10, 15
 
 
 class Changes(NamedTuple):
-    """A file's own symbol is in `changed` when the text outside its definitions is."""
+    """A file's own symbol is in `changed` when the text outside its definitions is.
+
+    `postponed` files were left as they were, for lack of time.
+    """
 
     files: list[str]
     changed: list[Symbol]
@@ -39,9 +43,10 @@ class Changes(NamedTuple):
     callers: list[Symbol]
     importers: list[str]
     tests: list[str]
+    postponed: list[str]
 
 
-_NOTHING = Changes([], [], [], [], [], [])
+_NOTHING = Changes([], [], [], [], [], [], [])
 
 
 class Graph(Queries):
@@ -133,7 +138,7 @@ class Graph(Queries):
         with self.db.waiting_at_most(MAX_WAIT), self.db.transaction():
             writer = self._writer()
             concerned = self._concerned(writer.tree, paths)
-            changes = self._take_in(writer, concerned)
+            changes = self._take_in(writer, concerned, MAX_SECONDS)
             earlier = self._claim(set(concerned) - set(changes.files))
         parts: list[tuple[Any, Any]] = list(zip(changes, earlier, strict=True))
         return Changes._make(own + others for own, others in parts)
@@ -204,13 +209,17 @@ class Graph(Queries):
                 return Changes(*changes)
         return _NOTHING
 
-    def _take_in(self, writer: Writer, paths: list[str]) -> Changes:
-        tree = writer.tree
-        results = {}
+    def _take_in(self, writer: Writer, paths: list[str], seconds: float = float("inf")) -> Changes:
+        tree, deadline = writer.tree, time.thread_time() + seconds
+        results: dict[str, Any] = {}
+        postponed = []
         for path in paths:
             known = bool(self._files("path = ?", printable(path)))
             entry, verdict = tree.judge(path, known=known)
             if verdict == SOURCE and writer.is_current(path, trust_stamp=False):
+                continue
+            if verdict == SOURCE and results and time.thread_time() >= deadline:
+                postponed.append(path)
                 continue
             result = parse(tree, path) if verdict == SOURCE else verdict
             writer.skip(path, None)
@@ -256,7 +265,9 @@ class Graph(Queries):
         importers, tests = self._dependants(files, changed + former, MAX_LISTED, MAX_CHANGED)
         importers = [path for path in dict.fromkeys(old_importers + importers) if path not in files]
         tests = [path for path in dict.fromkeys(tests + old_tests) if path not in deleted]
-        return Changes(files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED])
+        return Changes(
+            files, changed, removed, callers, importers[:MAX_LISTED], tests[:MAX_LISTED], postponed
+        )
 
     def _catch_up(self) -> None:
         """Finish the resolving that updates left behind, unless someone else is writing."""

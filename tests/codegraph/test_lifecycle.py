@@ -497,3 +497,14 @@ def test_watch_goes_past_a_folder_that_it_may_not_read(prices, code, agent):
                 eventually(lambda name=name: names(agent, name))
         finally:
             watch.send_signal(signal.SIGINT)
+
+
+def test_an_update_that_runs_out_of_time_leaves_the_rest_to_a_build(prices, code, agent, monkeypatch):
+    builds = []
+    monkeypatch.setattr("memoryguard_hooks.codegraph.engine.graph.MAX_SECONDS", 0)
+    monkeypatch.setattr("memoryguard_hooks.codegraph.graphs.start_build", lambda *given: builds.append(given))
+    for name in "abc":
+        (code / f"{name}.py").write_text(f"def new_{name}(): ...\n")
+    assert agent.codegraph_lookup(symbol="new_a")["unread_files"] == {"outdated": 2}
+    assert len(builds) == 1 and not names(agent, "new_b")
+    assert agent.codegraph_lookup(symbol="new_b")["unread_files"] == {"outdated": 1}

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import Counter
+from collections import defaultdict
 from html.parser import HTMLParser
 
 from .reading import Line, Reading, Unreadable, decoded
@@ -33,6 +33,16 @@ _ENDED_BY = {
     **dict.fromkeys(("dt", "dd"), _names("dt dd")),
     **dict.fromkeys(("td", "th", "caption"), _CELL_ENDS),
     **dict.fromkeys(("thead", "tbody"), _names("tbody tfoot")),
+}
+_ENDS = {
+    tag: [each for each, ends in _ENDED_BY.items() if tag in ends] for tag in set().union(*_ENDED_BY.values())
+}
+# Such a start tag ends whatever was left open in the element too, unless it stands in one of these.
+_WALLS = _UNSEEN - {"nav", "rp", "rt"} | {"table"}
+_WALLS_IN = {
+    "p": _WALLS | _names("button object select"),
+    **dict.fromkeys(("li", "dt", "dd"), _WALLS | _PARAGRAPHS - {"p", "div", "address"} | {"nav"}),
+    **dict.fromkeys(("rb", "rp", "rt"), _WALLS | {"ruby"}),
 }
 _BLANK = Line("", None)
 _STYLED_AWAY = re.compile(r"(?i)(?:^|[;\s])(?:display ?: *none|visibility ?: *hidden)")
@@ -89,18 +99,20 @@ class _Page(HTMLParser):
         self._parts: list[str] = []
         self._number = self._level = 0
         self._in_title = self._in_code = False
-        # The open elements, how many there are of each kind, and the depth of one being passed over.
+        # The open elements, where those of each kind stand, and the depth of one being passed over.
         self._open: list[str] = []
-        self._counts: Counter[str] = Counter()
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
         self._skipping = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}
-        while self._open and tag in _ENDED_BY.get(self._open[-1], ()):
-            self._close()
+        for ended in _ENDS.get(tag, ()):
+            if self._places[ended] and not self._is_walled(ended):
+                self._close_inside(ended)
+                self._close()
         if tag not in _EMPTY:
+            self._places[tag].append(len(self._open))
             self._open.append(tag)
-            self._counts[tag] += 1
         if self._skipping:
             return
         if _is_unseen(tag, given):
@@ -116,18 +128,26 @@ class _Page(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         seen = not self._skipping
-        if self._counts[tag]:
-            while self._open[-1] != tag:
-                self._close()
+        if self._places[tag]:
+            self._close_inside(tag)
             seen = not self._skipping
             self._close()
         if seen:
             self._boundary(tag, opening=False)
 
+    def _is_walled(self, tag: str) -> bool:
+        """Whether the innermost such element has a list, a table or the like open in it."""
+        walls = (self._places[wall] for wall in _WALLS_IN.get(tag, _WALLS))
+        return self._open[-1] != tag and any(each and each[-1] > self._places[tag][-1] for each in walls)
+
+    def _close_inside(self, tag: str) -> None:
+        while self._open[-1] != tag:
+            self._close()
+
     def _close(self) -> None:
         if self._skipping == len(self._open):
             self._skipping = 0
-        self._counts[self._open.pop()] -= 1
+        self._places[self._open.pop()].pop()
 
     def handle_data(self, data: str) -> None:
         if self._skipping:

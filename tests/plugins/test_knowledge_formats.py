@@ -219,8 +219,13 @@ def test_a_word_broken_between_pages_is_whole():
         ('<div role=tabpanel hidden>a</div><p hidden="until-found">b<p aria-hidden=true>c', "a b c"),
         ("<div><span hidden>no</div></span>a", "a"),
         ("<ruby>障<rt>しょう</rt>害<rp>(<rt>がい<rp>)</ruby><ruby><rb>報<rt>ほう<rb>告</ruby>", "障害報告"),
+        ("<p hidden><b>no<p>a<ul><li hidden><span>no<li>b<li hidden><div><i>no<li>c</ul>", "a b c"),
+        ("<dl><dt hidden><em>no<dd>a</dl><select><option hidden><b>no<option>b</select>", "a b"),
+        ("<table><tr hidden><td><ul><li><a>no<tr><td>a<td hidden><font>no<td>b</table>", "a | b"),
+        ("<table><tr><td hidden><b><table><tr><td>no<td>no</table>no<td>a</table>", "a"),
+        ("<li hidden><b>no<ol><li><i>no<li>no</ol>no<li>a<p>b<noscript><p>no</noscript>", "a b"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_html_gives_what_a_reader_sees(parse, page, seen):
     assert " ".join(text_of(parse("a.html", page)).split()) == seen

@@ -145,6 +145,11 @@ def upgrade(context: Context, preview: bool) -> None:
         for file in result["files"]
         if file["state"] in ("outdated", "upgraded")
     ]
+    rows += [
+        (file["name"], "its text index", "")
+        for file in result["files"]
+        if file["state"] == "ok" and file["old_index"] and not file["error"]
+    ]
     failures = _failures(result["files"])
     headings = ("Would upgrade" if preview else "Upgraded", "Format", "Backup")
     show(result, table(headings, rows, "" if failures else "Every database is up to date."), *failures)

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ..extension.resources import StoreFile
 from ..memory.context import Context
-from ..storage import backups, runtime
+from ..storage import backups, reindexing, runtime
 from ..storage.database import Database, format_backup_path
 from ..storage.schema import REPLAY_DAYS
 from ..storage.tables import Row, timestamp
 from ..system.errors import MemoryGuardError
 from ..system.home import size
 from . import checks, daily, files
-from .reindexing import reindex
 
 # A draft this old has lost its writer.
 _DRAFT_DAYS = 1
@@ -139,12 +138,11 @@ def _verify(context: Context, db: Database) -> None:
 def upgrade(context: Context, preview: bool) -> Row:
     described = []
     for file in files.declared(context):
-        facts = files.describe(context, file) | {"backup": None}
+        facts = files.describe(context, file) | {"backup": None, "old_index": False}
         described.append(facts)
-        if facts["state"] != "outdated":
-            continue
-        facts["backup"] = format_backup_path(file.path, facts["format"]) if facts["format"] else None
-        if not preview:
+        if facts["state"] == "outdated" and facts["format"]:
+            facts["backup"] = format_backup_path(file.path, facts["format"])
+        if facts["state"] == "outdated" and not preview:
             try:
                 with (
                     backups.locked(context.home, context.patience),
@@ -155,6 +153,12 @@ def upgrade(context: Context, preview: bool) -> Row:
                         facts["state"] = "upgraded"
             except MemoryGuardError as error:
                 facts |= files.failed(error) | {"backup": None}
-    if not preview:
-        reindex(context)
+        if file.indexes and facts["state"] in ("ok", "upgraded"):
+            try:
+                with files.as_it_is(file.path, context.patience) as db:
+                    facts["old_index"] = reindexing.is_due(db, file.indexes)
+                    if not preview:
+                        reindexing.advance(db, file.indexes)
+            except MemoryGuardError as error:
+                facts["error"] = f"The text index of {facts['name']} is still an earlier release's. {error}"
     return {"preview": preview, "files": described}

@@ -12,7 +12,7 @@ from . import files
 from .parts import Folder
 
 
-def reindex(context: Context) -> None:
+def _reindex(context: Context) -> None:
     for file in files.declared(context):
         # A file that cannot be written now is taken up again at its next search.
         with tolerated(*files.LOST, "busy", "store_unwritable"):
@@ -25,7 +25,7 @@ def _main(home: str) -> None:
     os.chdir(home)  # So that it keeps no project folder from being removed.
     try:
         with Folder(home, Plugins(home, Settings(home)[DISABLED])).context(probe=True) as context:
-            reindex(context)
+            _reindex(context)
     except Exception as error:  # noqa: BLE001 - the door of a detached process
         log_error(home, "reindexing", error)
 

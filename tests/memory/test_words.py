@@ -14,7 +14,7 @@ from memoryguard_hooks.storage import reindexing, text_index
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.text import letters, terms
 from memoryguard_hooks.transfer import plain_notes
-from support import data
+from support import data, said
 
 HINDI = [
     "डेटाबेस का बैकअप हर रात दो बजे लिया जाता है।",
@@ -171,6 +171,23 @@ def test_an_upgrade_or_the_first_search_rebuilds_an_index(released, user, upgrad
     assert found(user, "बैकअप") == HINDI[:1]
     assert [hit["text"] for hit in user.knowledge_search(query="डेटाबेस")] == HINDI[:1]
     assert [hit["excerpt"] for hit in user.history_search(query="डेटाबेस")["items"]] == HINDI[:1]
+
+
+def test_an_upgrade_names_an_index_that_it_could_not_rebuild(user, monkeypatch):
+    def read_only(path, patience):
+        db = Database(path, None, create=False)
+        db.run("PRAGMA query_only = ON")
+        return closing(db)
+
+    user.write(HINDI[0])
+    as_released("memory.db", "memory_index")
+    assert "its text index" in said("upgrade", "--preview")
+    with monkeypatch.context() as patch:
+        patch.setattr("memoryguard_hooks.maintenance.files.as_it_is", read_only)
+        errors = [file["error"] for file in user.storage_upgrade()["files"] if file["error"]]
+    assert len(errors) == 1 and "The text index of memory.db is still" in errors[0]
+    assert "its text index" in said("upgrade")
+    assert "up to date" in said("upgrade")
 
 
 def test_a_task_is_found_without_its_accents(agent):

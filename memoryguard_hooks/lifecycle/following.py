@@ -292,6 +292,13 @@ class Follower:
         return len(gone)
 
 
+def problem_lines(done: Row) -> list[str]:
+    """The files that `take_in` named, and how many more it could not read whole."""
+    lines = [f"{each['path']}: {each['error']}" for each in done["problems"]]
+    unnamed = done["problem_count"] - len(lines)
+    return lines + [f"More files that could not be read whole: {unnamed:,}."] * bool(unnamed)
+
+
 def left_unread(provider: Provider, bookmark: Row) -> str:
     """What of a file could not be read and why, or ""."""
     notes, damaged = json.loads(bookmark["notes"]), bookmark["damaged"]

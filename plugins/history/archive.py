@@ -153,7 +153,7 @@ class Archive(Follower):
         return bool(at) and not self._row(path) and time_of(os.path.getmtime(path)) <= at
 
     def read_first(self, provider: Provider, path: str) -> None:
-        """Archive the file that another continues, so that its turns are numbered before the other's."""
+        """Archive a file out of turn, as one that another continues, whose turns are numbered first."""
         if path not in self._read_first and self.is_behind(path) and not self.was_declined(path):
             self._read_first.add(path)
             self._read(provider, path, "")
@@ -194,13 +194,18 @@ class Archive(Follower):
             forks.note_base(self, provider, notes)
         turns = archivable(provider, found)
         if turns:
+            former = forks.former_keys(self.db, forks.conversation_of(provider, notes), turns)
+            turns = {former.get(key, key): turn for key, turn in turns.items()}
             self._keep_out_purged(provider, notes, turns)
         by_group = self.by_group(provider, notes, turns) if turns else {}
-        return sum(self._keep_in(group, provider, notes, own) for group, own in by_group.items())
+        added = sum(self._keep_in(group, provider, notes, own) for group, own in by_group.items())
+        if notes.get("continues") and not added:
+            forks.note_turnless(self, provider, notes)
+        return added
 
     def _keep_out_purged(self, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> None:
         """Count as erased what was unread at a purge, up to the user's next prompt: it may quote the text."""
-        name = f"{provider.name}:{notes['session']}".encode(errors="replace").decode()
+        name = forks.conversation_of(provider, notes)
         if not (purged_at := self.db.value("SELECT at FROM purges WHERE session_id = ?", (name,))):
             return
         with self.db.transaction():
@@ -230,7 +235,7 @@ class Archive(Follower):
         return by_group
 
     def _keep_in(self, group: str, provider: Provider, notes: dict[str, Any], turns: dict[str, Turn]) -> int:
-        session_id = self._session_id(f"{provider.name}:{notes['session']}", group)
+        session_id = self._session_id(forks.conversation_of(provider, notes), group)
         holders = self.holders(list(turns))
         forks.note_shared(self.db, session_id.partition("@")[0], notes, holders)
         # Masking is the slow part, so it comes before the lock.
@@ -257,9 +262,10 @@ class Archive(Follower):
         with db.transaction():
             known = self.holders([turn["key"] for turn in turns])
             fresh = [turn for turn in turns if turn["key"] not in known and turn["at"] >= cutoff]
-            if not fresh and session["status"] != "deleted":
+            if fresh or not turns:  # One with no turns is deleted, or has only those of another.
+                add_new(db, "sessions", session)
+            if not fresh:
                 return 0
-            add_new(db, "sessions", session)
             (own,) = map(dict, db.run("SELECT * FROM sessions WHERE session_id = :session_id", session))
             # What was said in one group must not reach another.
             if own["status"] == "deleted" or own["share_group_id"] != session["share_group_id"]:
@@ -275,7 +281,6 @@ class Archive(Follower):
 
     def _session_id(self, name: str, group: str) -> str:
         """What an agent says after a change of group is kept apart, so that the old group cannot read it."""
-        name = name.encode(errors="replace").decode()
         query = "SELECT 1 FROM sessions WHERE session_id = ? AND share_group_id != ? AND status != 'deleted'"
         return f"{name}@{group}" if self.db.value(query, (name, group)) else name
 
@@ -295,7 +300,7 @@ class Archive(Follower):
         return without_secrets(self.context.plugins, text.strip())
 
     def _insert(self, session: Row, fresh: dict[str, tuple[Turn, str]]) -> int:
-        added, times = [], [*filter(None, (session["started_at"], session["ended_at"]))]
+        added, times = [], [session["started_at"], session["ended_at"]] if session["turns"] else []
         for key, (turn, text) in fresh.items():
             row = (key, session["session_id"], turn.at, turn.role, len(turn.text) > MAX_CHARACTERS, text)
             # Another process may have come first.

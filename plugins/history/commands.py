@@ -9,6 +9,7 @@ import click
 from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import printable, table
 from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.lifecycle.following import problem_lines
 from memoryguard_hooks.operations.arguments import more_hint, pages
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.home import write_private
@@ -19,6 +20,7 @@ _provider = click.option("--provider", help="Only this host's.")
 _offset = click.option("--offset", default=0, help="How many to skip.")
 _turn = click.option("--turn", "turn_id", type=int, help="A turn's id, from a search or a timeline.")
 _session = click.argument("session_id", metavar="[SESSION]", required=False)
+_HELD = "{turns} of its turns are kept under {session_id}, which has them too."
 
 
 @command("import")
@@ -31,7 +33,7 @@ def import_(context: Context, paths: tuple[str, ...], **options: Any) -> None:
     done = run_with_progress(context, "Importing (MiB)", "history_import", arguments, "history")
     show(
         done,
-        *(f"{each['path']}: {each['error']}" for each in done["problems"]),
+        *problem_lines(done),
         f"Turns added: {done['added']:,}. Files read: {done['read']:,}, unchanged: {done['unchanged']:,}.",
         *done["why_skipped"],
         *(
@@ -75,7 +77,8 @@ def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
 
 
 def _shared(session: Row) -> list[str]:
-    return [f"A fork: {e['turns']} earlier turns are under {e['session_id']}." for e in session["shares"]]
+    line = "A fork: {turns} earlier turns are under {session_id}." if session["turns"] else _HELD
+    return [line.format(**each) for each in session["shares"]]
 
 
 def _kept(forks: list[Row]) -> list[str]:
@@ -166,6 +169,7 @@ def delete(context: Context, session_id: str, yes: bool) -> None:
         done,
         f"Erased {done['session_id']}. No import brings it back; the host's own transcript stays.",
         *_kept(done.get("forks", [])),
+        *(_HELD.format(**each) for each in session["shares"]),
         f"Memories taken from it stay: {kept}. `memoryguard memory purge` erases one." if kept else "",
         *(f"Its text may remain in {each}" for each in done.get("may_remain_in", ())),
     )

@@ -131,7 +131,7 @@ def expire(archive: Archive) -> int:
 
     def change(db: Database) -> bool:
         dropped = _drop_turns(db, "at < ?", cutoff)
-        db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
+        forks.drop_empty(db)
         return dropped
 
     note_erased(archive.context.home, [f"{cutoff}{_EXPIRED}{session_id}" for session_id in aged])
@@ -149,7 +149,7 @@ def expire_again(archive: Archive, erased: set[str]) -> None:
 
     def change(db: Database) -> bool:
         dropped = _drop_turns(db, expired, json.dumps(ends))
-        db.run("DELETE FROM sessions WHERE status = 'active' AND NOT turns")
+        forks.drop_empty(db)
         return dropped
 
     _everywhere(archive, change)
@@ -168,6 +168,7 @@ def sweep(archive: Archive, apply: bool) -> dict[str, int]:
         expire(archive)
         archive.db.run("DELETE FROM shared WHERE key IN (SELECT key FROM erased)")
         if hidden:
+            forks.read_unread(archive, hidden)
             erase(archive, hidden)
     return counts | {"history bookmarks of deleted transcripts": archive.forget_gone(apply)}
 

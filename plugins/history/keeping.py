@@ -6,7 +6,7 @@ from memoryguard_hooks import Context, MemoryGuardError, operation
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.storage.tables import Row
 
-from . import ARCHIVE, BY_PROJECT, RETENTION, erasing
+from . import ARCHIVE, BY_PROJECT, RETENTION, erasing, forks
 from .archive import Archive
 from .browsing import Name
 from .reading import opened, opened_by_id
@@ -20,6 +20,8 @@ def history_delete(context: Context, *, session_id: Name, expected_turns: int | 
     """
     with opened_by_id(context) as reader:
         session, operator = reader.session(session_id), context.caller.operator
+        if operator:  # This comes first, since it may add to the conversation itself.
+            forks.read_unread(reader.archive, [part["session_id"] for part in reader.parts(session)])
         parts = reader.parts(session) if operator else [session]
         result = {"session_id": session["session_id"], "turns": sum(part["turns"] for part in parts)}
         if expected_turns not in (None, result["turns"]):

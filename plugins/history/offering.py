@@ -5,6 +5,7 @@ from functools import partial
 
 from memoryguard_hooks import Context, Offer, Taken, Tally
 from memoryguard_hooks.cli.tasks import run_in_turn
+from memoryguard_hooks.lifecycle.following import problem_lines
 from memoryguard_hooks.storage.tables import timestamp
 from memoryguard_hooks.system.home import size
 
@@ -41,13 +42,7 @@ def _decline(context: Context) -> None:
 
 def _take(context: Context) -> Taken:
     done = run_in_turn(context, "history_import", {}, "history")
-    unnamed = done["problem_count"] - len(done["problems"])
-    return Taken(
-        f"Turns archived: {done['added']:,}.",
-        [f"{each['path']}: {each['error']}" for each in done["problems"]]
-        + [f"Parts of {unnamed:,} more files."] * bool(unnamed),
-        done["why_skipped"],
-    )
+    return Taken(f"Turns archived: {done['added']:,}.", problem_lines(done), done["why_skipped"])
 
 
 def tally(context: Context, since: str) -> list[Tally]:

@@ -16,7 +16,7 @@ from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import log_error
 from memoryguard_hooks.text import letters
 
-from . import erasing
+from . import erasing, forks
 from .archive import INDEX, INDEXES, Archive, first_part
 
 EXCERPT = 240
@@ -26,7 +26,8 @@ _FAINT = 0.15
 # Enough of a turn's start to hold its excerpt, and the whole of any secret that begins in that.
 _OPENING = r"(?:\s*+\S){,1000}"
 _AROUND = 300
-_TITLE = "(SELECT text FROM turns WHERE session_id = sessions.session_id LIMIT 1) AS title"
+_TITLE = f"""coalesce((SELECT text FROM turns WHERE session_id = sessions.session_id LIMIT 1),
+    {forks.FIRST_SHARED}) AS title"""
 
 
 @contextmanager
@@ -72,8 +73,9 @@ class Reader:
             self.project_ids = [] if context.checkout else [""]
 
     def _scope(self) -> tuple[str, Row]:
-        where = """(:projects = 'null' OR project_ref IN (SELECT value FROM json_each(:projects)))
-            AND (:group IS NULL OR (share_group_id = :group AND status = 'active')) AND turns"""
+        where = f"""(:projects = 'null' OR project_ref IN (SELECT value FROM json_each(:projects)))
+            AND (:group IS NULL OR (share_group_id = :group AND status = 'active'))
+            AND (turns OR {forks.FIRST_SHARED} NOT NULL)"""
         return where, {"projects": json.dumps(self.project_ids), "group": self.group}
 
     def sessions(self, provider: str | None, status: str, limit: int, offset: int) -> Row:

@@ -7,6 +7,7 @@ from typing import Any
 from memoryguard_hooks import Provider, Step, Turn
 from memoryguard_hooks.storage.tables import Row
 
+from . import forks
 from .archive import Archive, archivable, follows_purge
 from .erasing import PURGED
 
@@ -15,7 +16,7 @@ def readable(
     archive: Archive, provider: Provider, notes: dict[str, Any], found: list[Turn | Step]
 ) -> list[Turn | Step]:
     context = archive.context
-    name = f"{provider.name}:{notes['session']}".encode(errors="replace").decode()
+    name = forks.conversation_of(provider, notes)
     if not archive.takes(name):
         return []
     turns = archivable(provider, found)
@@ -44,14 +45,16 @@ def _allowed(
 ) -> dict[str, Turn]:
     """Those that the caller may read, by their keys. The archive's word on one that it knows comes first."""
     context = archive.context
+    former = forks.former_keys(archive.db, forks.conversation_of(provider, notes), turns)
+    keys = {former.get(key, key): key for key in turns}
     known: dict[str, Row] = {
-        row["key"]: dict(row)
+        keys[row["key"]]: dict(row)
         for row in archive.db.run(
             """SELECT key, status, share_group_id, at, text FROM turns JOIN sessions USING (session_id)
             WHERE key IN (SELECT value FROM json_each(:keys))
             UNION ALL SELECT key, 'deleted', '', '', '' FROM erased
             WHERE key IN (SELECT value FROM json_each(:keys))""",
-            {"keys": json.dumps([*turns])},
+            {"keys": json.dumps([*keys])},
         )
     }
     unread = [(key, turn) for key, turn in turns.items() if key not in known]

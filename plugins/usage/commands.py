@@ -7,6 +7,7 @@ import click
 from memoryguard_hooks import Context, command, show
 from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.cli.tasks import run_with_progress
+from memoryguard_hooks.lifecycle.following import problem_lines
 from memoryguard_hooks.storage.tables import Row
 
 _COLUMNS = {
@@ -36,11 +37,11 @@ def usage(context: Context, by: str, **options: Any) -> None:
     found = context.call("usage_report", **options)
     rows = [_line(each["provider" if by == "host" else by], each) for each in found[f"by_{by}"]]
     show(
-        found | {"problems": read["problems"]},
+        found | {"problems": read["problems"], "problem_count": read["problem_count"]},
         f"Since {found['since']}:",
         table((by.title(), *_COLUMNS.values(), "Coverage"), [*rows, _line("total", found["total"])], ""),
         *(f"{host['provider']}: {gap}" for host in found["by_host"] for gap in host["gaps"]),
-        *(f"{each['path']}: {each['error']}" for each in read["problems"]),
+        *problem_lines(read),
         *read["why_skipped"],
         found["estimates"],
         "" if found["on"] else "Measuring is off: `memoryguard config set usage.measure true` resumes it.",

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import sys
+import zlib
 from contextlib import closing
 
 import pytest
@@ -22,6 +23,7 @@ from transcript_support import (
 )
 
 from memoryguard_hooks.hosts import transcripts
+from memoryguard_hooks.lifecycle import following
 from memoryguard_hooks.plugins.history import archive
 from support import Actor, Host, cli, data, files_holding, said
 
@@ -97,6 +99,14 @@ def test_cursors_text_form_is_named_unless_it_has_a_successor(user, scratch_home
         append(folder / f"{name}.txt", b"user:\n<user_query>\nHello.\n</user_query>\n\nassistant:\nHi.\n")
     append(folder / "both" / "both.jsonl", lines({"role": "user", "message": {"content": "Hello."}}))
     assert problems(user) == {"old.txt": "Not read: it is not JSON Lines."}
+
+
+def test_files_beyond_those_named_are_counted(user, monkeypatch):
+    monkeypatch.setattr(following, "_NAMED_PROBLEMS", 2)
+    for name in "abcde":
+        append(claude_path(name), b"no row\n")
+    for words in (["history", "import"], ["usage"]):
+        assert "More files that could not be read whole: 3." in said(*words)
 
 
 def test_an_import_says_why_it_reads_nothing(user, agent):
@@ -195,3 +205,98 @@ def test_a_fork_that_only_points_at_its_parent_keeps_what_it_points_at(user):
     user.history_import()
     user.history_delete(session_id="codex:a")
     assert archived(user) == {"codex:b": ["Shared.", "Forked."]}
+
+
+@pytest.mark.parametrize("own", [[], ["Mine."]], ids=["no turn of its own", "one"])
+@pytest.mark.parametrize("is_read", [False, True], ids=["unread", "read"])
+def test_any_fork_inherits(user, own, is_read):
+    shared = [asked("Plan the quokka."), answered("Planned.")]
+    transcript("parent", *shared, asked("Only in the parent."))
+    user.history_import()
+    transcript("fork", *shared, *map(asked, own))
+    if is_read:
+        user.history_import()
+    transcript("unrelated", asked("Never imported."))
+    assert user.history_delete(session_id="parent")["forks"] == [{"session_id": "claude:fork", "turns": 2}]
+    assert archived(user) == {"claude:fork": ["Plan the quokka.", "Planned.", *own]}
+
+
+def test_an_unread_fork_that_only_points_at_its_parent_inherits(user):
+    first = lines(codex_meta("a"), codex_event("user_message", message="Shared."))
+    append(codex_path("a"), first + lines(codex_event("user_message", message="Later.")))
+    user.history_import()
+    base = {"thread_id": "a", "end_byte_offset": len(first)}
+    append(codex_path("b"), lines(codex_meta("b", forked_from_id="a", history_base=base)))
+    user.history_delete(session_id="codex:a")
+    assert archived(user) == {"codex:b": ["Shared."]}
+
+
+def test_a_parent_that_is_read_after_its_fork_is_listed_and_outlasts_it(user, agent):
+    shared = asked("Plan the quokka.")
+    for name, *rows in (
+        ["old", asked("Old.", days_ago=9)],
+        ["fork", shared, asked("Mine.")],
+        ["parent", shared],
+    ):
+        transcript(name, *rows)
+        user.history_import()
+    cli("config", "set", "history.retention_days", "5")
+    titles = {each["session_id"]: each["title"] for each in agent.history_list_sessions()["items"]}
+    assert titles == {"claude:fork": "Plan the quokka.", "claude:parent": "Plan the quokka."}
+    assert "claude:parent" in said("history", "list")
+    for command in ("read", "timeline"):
+        assert "1 of its turns are kept under claude:fork" in said("history", command, "parent")
+    agent.history_delete(session_id="fork")
+    assert archived(agent) == {}
+    user.history_delete(session_id="fork")
+    assert archived(agent) == {"claude:parent": ["Plan the quokka."]}
+
+
+def test_a_backup_brings_back_a_fork_with_no_turn_of_its_own(user, tmp_path):
+    shared = asked("Plan the quokka.")
+    for name in ("parent", "fork"):
+        transcript(name, shared)
+        user.history_import()
+    user.backup_create(path=str(tmp_path / "copy.zip"))
+    for path in (*data().glob("history.db*"), claude_path("fork")):
+        path.unlink()
+    user.backup_restore(path=str(tmp_path / "copy.zip"))
+    assert archived(user) == {"claude:parent": ["Plan the quokka."], "claude:fork": []}
+
+
+def test_a_deleted_fork_with_no_turn_of_its_own_inherits_nothing(user):
+    shared = asked("Plan the quokka.")
+    for name in ("parent", "fork"):
+        transcript(name, shared)
+        user.history_import()
+    assert "kept under claude:parent" in said("history", "delete", "fork", "--yes")
+    user.history_import(again=True)
+    assert list(archived(user)) == ["claude:parent"]
+    assert "forks" not in user.history_delete(session_id="parent")
+    assert files_holding("quokka") == []
+
+
+def test_forks_that_the_first_release_read_are_neither_doubled_nor_lost(user):
+    events = [codex_event("user_message", message=text) for text in ("Shared.", "Mine.")]
+    append(codex_path("b"), lines(codex_meta("b", forked_from_id="a"), *events))
+    shared = asked("Planned.")
+    turnless = transcript("fork", shared)
+    turns = [
+        (f"codex:b/1/{zlib.crc32(b'Shared.'):x}", "codex:b", "Shared."),
+        (f"codex:b/2/{zlib.crc32(b'Mine.'):x}", "codex:b", "Mine."),
+        (f"claude:{shared['uuid']}", "claude:parent", "Planned."),
+    ]
+    with closing(sqlite3.connect(data() / "history.db")) as db, db:
+        for statement in (*archive.MIGRATIONS[0], "PRAGMA user_version = 1"):
+            db.execute(statement)
+        db.executemany("INSERT INTO turns VALUES (NULL, ?, ?, '2026-01-01', 'user', 0, ?)", turns)
+        db.execute(
+            """INSERT INTO sessions SELECT session_id, substr(key, 1, instr(key, ':') - 1), 'shared', '',
+            'active', NULL, count(*), at, at FROM turns GROUP BY 1"""
+        )
+        size, notes = turnless.stat().st_size, json.dumps({"session": "fork", "continues": "claude:parent"})
+        row = (os.fsencode(turnless), size, size, notes)
+        db.execute("INSERT INTO transcripts VALUES (?, 'claude', ?, ?, 0, 0, ?, '2026-01-01')", row)
+    user.history_delete(session_id="parent")
+    assert user.history_import(again=True)["added"] == 0
+    assert archived(user, project="all") == {"claude:fork": ["Planned."], "codex:b": ["Shared.", "Mine."]}

@@ -60,6 +60,11 @@ def memoryguard_guard(context: Context, event: Event) -> str | None:
 
 
 @hookspec
+def memoryguard_on_connect(context: Context) -> None:
+    """Take note that a host has started the MCP server. Be quick: Codex waits only a second for it."""
+
+
+@hookspec
 def memoryguard_on_start(context: Context, event: Event) -> str | None:
     """Return text for a new context: a session, a subagent, or either after compaction."""
 

@@ -43,6 +43,9 @@ class Tools(Toolbox):
         self.is_spare = PLUGIN_VARIABLE in os.environ and self._host_has_another()
         if self.is_spare:
             self.instructions = ""
+        elif self.provider:
+            with Context(self.app, self.caller) as context:
+                context.plugins.call("memoryguard_on_connect", context=context)
 
     def _host_has_another(self) -> bool:
         """Whether `setup` gave the host a server too. Then the plugin's offers nothing."""

@@ -22,6 +22,13 @@ def memoryguard_on_change(context: Context, operation: str) -> None:
 
 
 @hookimpl
+def memoryguard_on_connect(context: Context) -> None:
+    """Codex starts its session only at the first prompt, which is too late for that prompt."""
+    if places.is_on(context.home) and context.settings[AUTOMATIC]:
+        places.ask_for_sync(context.home)
+
+
+@hookimpl
 def memoryguard_on_start(context: Context, event: Event) -> None:
     if event.kind != "session" or context.probe or not places.is_on(context.home):
         return

@@ -113,6 +113,8 @@ def memoryguard_on_stop(context, event): note(context, f"Stopped {event.session}
 @hookimpl
 def memoryguard_on_switch(): pass
 @hookimpl
+def memoryguard_on_connect(): pass
+@hookimpl
 def memoryguard_on_split(): pass
 @hookimpl
 def memoryguard_keep_up(): pass

@@ -183,3 +183,13 @@ def test_it_runs_by_itself_after_a_change_and_at_a_sessions_start(laptop, deskto
     eventually(lambda: laptop.sync_status()["machines"])
     Host("claude", cwd=desktop.project).start()
     eventually(lambda: desktop.bodies() == [PORT])
+
+
+@pytest.mark.slow
+def test_it_runs_as_codex_opens_and_before_any_session_starts(laptop, desktop):
+    laptop.write(PORT)
+    laptop.sync_now()
+    desktop.provider_install(providers=["codex"])
+    desktop.setting_set(name="sync.automatic", value=True)
+    with Host("codex", cwd=desktop.project).server():
+        eventually(lambda: desktop.bodies() == [PORT])

@@ -29,7 +29,9 @@ _HERE = "EXISTS (SELECT 1 FROM json_each(:projects) WHERE value IS project_ref)"
 def of(record: Row) -> list[Trigger]:
     from ..matching.cues.finding import triggers
 
-    return triggers(record["body"], record["paths"], record["commands"], record["errors"])
+    # Any trigger would make a standing preference wait for it.
+    keywords = () if record["kind"] == "preference" else record["keywords"]
+    return triggers(record["body"], record["paths"], record["commands"], record["errors"], keywords)
 
 
 def catch_up(context: Context, which: str = "1") -> None:

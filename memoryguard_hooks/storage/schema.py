@@ -151,8 +151,8 @@ MIGRATIONS: list[Migration] = [
         """CREATE TRIGGER mark_new AFTER INSERT ON memories
         BEGIN INSERT INTO triggers (seq) VALUES (new.seq); END""",
         """CREATE TRIGGER mark_changed AFTER UPDATE ON memories
-        WHEN (old.body, old.paths, old.commands, old.errors)
-            != (new.body, new.paths, new.commands, new.errors)
+        WHEN (old.body, old.paths, old.commands, old.errors, old.keywords, old.kind)
+            != (new.body, new.paths, new.commands, new.errors, new.keywords, new.kind)
         BEGIN DELETE FROM triggers WHERE seq = old.seq; INSERT INTO triggers (seq) VALUES (new.seq); END""",
         "CREATE TRIGGER unmark AFTER DELETE ON memories BEGIN DELETE FROM triggers WHERE seq = old.seq; END",
         """CREATE TABLE followed (  -- imported instruction files, as they were last read

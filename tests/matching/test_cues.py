@@ -261,3 +261,32 @@ def test_a_path_that_can_never_fire_is_named_and_the_note_is_kept(user):
     assert "`../lib/` has `..` in it" in saved["reason"]
     assert "regular expression" in user.memory_update(memory_id=saved["memory_id"], paths=["^lib/"])["reason"]
     assert "never" not in user.memory_update(memory_id=saved["memory_id"], paths=["lib/"])["reason"]
+
+
+COMPS = "Nobody paid for orders on channel 7, which the service counts."
+
+
+@pytest.mark.parametrize(
+    ("path", "comes"),
+    [
+        ("db/orders.ts", True),
+        ("web/Order.test.tsx", True),
+        ("db/order_items.ts", False),
+        ("orders/types.ts", False),
+        ("revenue.ts", False),
+        ("service.ts", False),
+        ("node_modules/shop/orders.js", False),
+    ],
+)
+def test_a_keyword_that_the_note_uses_names_its_file(at, path, comes):
+    found = triggers(COMPS, keywords=["orders", "revenue", "service"])
+    assert bool(best(found, at(reads=[path]))) == comes
+
+
+def test_keywords_given_later_bring_a_note_at_its_file_and_a_preference_still_stands(user, claude, project):
+    note = user.write(COMPS)
+    user.write("I like the word orders in plain replies.", kind="preference", keywords=["orders"])
+    assert "plain replies" in claude.start().context
+    assert COMPS not in claude.read(project / "orders.ts").context
+    user.memory_update(memory_id=note["memory_id"], keywords=["orders"])
+    assert COMPS in claude.read(project / "orders.ts").context

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...system.errors import MemoryGuardError
 from .. import stating
 from ..operand_writes import braced
-from . import making, of_commands, of_errors, of_paths
+from . import making, of_commands, of_errors, of_keywords, of_paths
 from .sentences import sentences
 from .trigger import Trigger
 from .words import stems
@@ -21,7 +21,11 @@ _DERIVED = {"path": of_paths.derived, "command": of_commands.derived, "error": o
 
 
 def triggers(
-    body: str, paths: Sequence[str] = (), commands: Sequence[str] = (), errors: Sequence[str] = ()
+    body: str,
+    paths: Sequence[str] = (),
+    commands: Sequence[str] = (),
+    errors: Sequence[str] = (),
+    keywords: Sequence[str] = (),
 ) -> list[Trigger]:
     """A kind is derived unless one of it was given that makes sense."""
     given = {"path": paths, "command": commands, "error": errors}
@@ -29,7 +33,8 @@ def triggers(
     note = sentences(body) if not all(found.values()) else []
     for kind, derived in _DERIVED.items():
         if not found[kind]:
-            distinct = {(each.needle, each.pattern): each for each in derived(note)}
+            implied = [*derived(note), *(of_keywords.derived(body, keywords) if kind == "path" else ())]
+            distinct = {(each.needle, each.pattern): each for each in implied}
             found[kind] = list(distinct.values())[:MAX_DERIVED]
     return [trigger for some in found.values() for trigger in some]
 

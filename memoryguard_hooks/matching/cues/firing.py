@@ -61,6 +61,11 @@ def _folder(parts: list[str], needle: str, moment: Moment) -> bool:
     return any(parts[0] in map(stem, path.split("/")[:-1]) for path in _own_paths(moment))
 
 
+def _name(words: list[str], needle: str, moment: Moment) -> bool:
+    names = (path.rpartition("/")[2].partition(".")[0] for path in _own_paths(moment))
+    return words in map(name_stems, names)
+
+
 def _run(parts: list[str], needle: str, moment: Moment) -> bool:
     from ..checks import breaks
 
@@ -159,6 +164,7 @@ _TESTS: dict[str, Callable[[list[str], str, Moment], bool]] = {
     "glob": _glob,
     "area": _area,
     "folder": _folder,
+    "name": _name,
     "run": _run,
     "chore": _chore,
     "package": _package,

@@ -45,6 +45,11 @@ def folder(name: str, shown: str) -> Trigger:
     return _trigger("path", name, 1.5, shown, "folder", name)
 
 
+def name(words: Sequence[str], shown: str) -> Trigger:
+    """Files whose name is just these stems."""
+    return _trigger("path", max(words, key=len), 1.25, shown, "name", *words)
+
+
 def run(pattern: str, passing: Sequence[str] = (), *, given: bool = False) -> Trigger:
     strength = 2 + min(len(pattern.split()), 4) + _GIVEN * given
     return _trigger("command", _command_needle(pattern), strength, pattern, "run", pattern, *passing)

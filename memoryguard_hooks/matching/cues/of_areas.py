@@ -144,3 +144,8 @@ def _spelt_short(name: str) -> str:
 
 def _is_telling(words: list[str]) -> bool:
     return any(word not in EVERYDAY and word not in _FRAMEWORKS for word in words)
+
+
+def names_a_subject(words: list[str]) -> bool:
+    """Whether these stems say what a file is about, and not only what sort of file it is."""
+    return _is_telling([word for word in words if word not in _PARTS])

@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCH := .bench/bin/python benchmarks
 HELD_OUT := benchmarks/data/heldout
+# 0.1.0, which the headline benchmark runs beside this version.
+RELEASE := bd944dd
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	@modelcontextprotocol/server-memory@2026.8.31
 PLATFORMS := x86_64-unknown-linux-musl \
@@ -33,10 +35,13 @@ lint: .venv/installed-dev
 	cd build/layout && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 # Benchmarks time a wheel: an editable install adds an import hook that users do not have.
-bench: .venv/installed-dev
+bench: .venv/installed-dev hosts
 	$(PYTHON) -m venv .bench
 	rm -rf build
 	.bench/bin/pip install --quiet ".[all,semantic]" pypdf pdfminer.six
+	$(PYTHON) -m venv .bench/release
+	.bench/release/bin/pip install --quiet "git+file://$(CURDIR)@$(RELEASE)"
+	$(BENCH)/once.py $(HELD_OUT)/once-heldout.jsonl --systems ours release native peer --release .bench/release/bin/python
 	$(BENCH)/speed.py --memories 1000
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source

@@ -103,6 +103,7 @@ class ClaudeChat:
 class Claude(Rig):
     name, variable, hooks_name = "claude", "CLAUDE_CONFIG_DIR", "settings.json"
     binary_glob = "@anthropic-ai/claude-code-*/claude"
+    new_run = ClaudeRun
 
     @property
     def native_memory(self):
@@ -125,6 +126,21 @@ class Claude(Rig):
         arguments = [*STREAMING, "--input-format", "stream-json"]
         with run.serving() as url, self.started(arguments, self._env(url), **pipes) as process:
             yield ClaudeChat(process, run, self.folder / "projects")
+
+    @contextlib.contextmanager
+    def attended(self, run, may_write=False):
+        """A conversation through the protocol of the editor extension, where a person is present."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        arguments = [*STREAMING, "--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
+        arguments += ["--permission-mode", "default"]
+        arguments += ["--allowedTools", "Bash,Write,mcp__memory"] if may_write else []
+        with run.serving() as url:
+            env = self._env(url) | {
+                "CLAUDE_CODE_ENTRYPOINT": "claude-vscode",
+                "ANTHROPIC_AUTH_TOKEN": "dummy",
+            }
+            with self.started(arguments, env, **pipes) as run.process:
+                yield ClaudeChat(run.process, run, self.folder / "projects")
 
     def printed(self, prompt, *script):
         """What a script that allows one turn gets."""

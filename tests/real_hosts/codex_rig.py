@@ -98,9 +98,9 @@ class AppServer:
 class CodexChat:
     """One thread that takes prompt after prompt."""
 
-    def __init__(self, server, run):
+    def __init__(self, server, run, **options):
         self.server, self.run = server, run
-        self.thread = server.ask("thread/start", cwd=str(Path.cwd()))["thread"]["id"]
+        self.thread = server.ask("thread/start", cwd=str(Path.cwd()), **options)["thread"]["id"]
 
     def say(self, prompt):
         """The request that the prompt led to, or "" if none."""
@@ -153,6 +153,7 @@ class Codex(Rig):
     name, variable, hooks_name = "codex", "CODEX_HOME", "hooks.json"
     binary_glob = "@openai/codex-*/vendor/*/bin/codex"
     model_flags = ()
+    new_run = CodexRun
 
     @property
     def native_memory(self):
@@ -176,6 +177,14 @@ class Codex(Rig):
     def chat(self):
         with self.app_server(run := CodexRun((), ())) as server:
             yield CodexChat(server, run)
+
+    @contextlib.contextmanager
+    def attended(self, run, may_write=False):
+        """A conversation through the protocol of the editor extension, where a person is present."""
+        options = {"sandbox": "danger-full-access", "approvalPolicy": "never"} if may_write else {}
+        with self.app_server(run) as server:
+            run.process = server.process
+            yield CodexChat(server, run, **options)
 
     def printed(self, prompt, *script):
         """What a script gets."""

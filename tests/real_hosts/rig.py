@@ -54,7 +54,10 @@ def filling_the_context(step):
 
 
 class Run:
-    """One run of a host. Each request takes a step of its role's script; after that the model says "done"."""
+    """One run of a host. Each request takes a step of its role's script; after that the model says "done".
+
+    A function in a script is given its request's text, and returns the steps that take its place.
+    """
 
     def __init__(self, script, subagent):
         self.scripts = {"main": list(script), "subagent": list(subagent)}
@@ -85,6 +88,8 @@ class Run:
         role = self.role(path, body)
         self.requests.append((role, body))
         script = self.scripts.get(role)
+        if script and callable(script[0]):
+            script[:1] = script[0](flatten(body))
         step = (
             script.pop(0) if script else say("<summary>So far.</summary>" if role == "compaction" else "done")
         )

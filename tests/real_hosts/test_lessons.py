@@ -1,13 +1,9 @@
 """A correction in a real host: the line reaches the model with the prompt, and adds no request."""
 
-import contextlib
-import subprocess
 import time
 
 import pytest
 from lesson_support import FAINT, counts
-from real_hosts.claude_rig import STREAMING, ClaudeChat, ClaudeRun
-from real_hosts.codex_rig import CodexChat, CodexRun
 from real_hosts.rig import PATIENCE
 
 from memoryguard_hooks.plugins.lessons.hearing import LINE
@@ -21,20 +17,8 @@ def waiting():
     return [each["text"] for each in Actor().lesson_list()["items"]]
 
 
-@contextlib.contextmanager
 def attended(host, *script):
-    """A conversation through the protocol of the host's editor extension, where a person is present."""
-    if host.name == "codex":
-        with host.app_server(run := CodexRun(script, ())) as server:
-            yield CodexChat(server, run)
-        return
-    run, pipes = ClaudeRun(script, ()), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    arguments = [*STREAMING, "--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
-    arguments += ["--permission-mode", "default"]
-    with run.serving() as url:
-        env = host._env(url) | {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode", "ANTHROPIC_AUTH_TOKEN": "dummy"}
-        with host.started(arguments, env, **pipes) as process:
-            yield ClaudeChat(process, run, host.folder / "projects")
+    return host.attended(host.new_run(script, ()))
 
 
 def test_the_line_reaches_the_model_and_costs_no_turn(host):

@@ -1,5 +1,6 @@
 """Running a command on a real terminal, as the vault needs."""
 
+import contextlib
 import json
 import os
 import select
@@ -34,16 +35,18 @@ def terminal(*arguments, typing=(PASSWORD,), stdin=None, pipe=False, program=(ME
         preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
     )
     os.close(theirs)
-    screen, lines = b"", list(typing)
-    try:
-        while select.select([ours], [], [], 60)[0] and (more := os.read(ours, 2**16)):
-            screen += more
-            if lines and screen.endswith((b": ", b"of its own.\r\n")):
+    screen, piped, lines = b"", b"", list(typing)
+    sources = [ours, process.stdout.fileno()] if pipe else [ours]  # A full pipe would hold the command up.
+    with contextlib.suppress(OSError):  # Linux ends a terminal's output this way.
+        while ours in sources and (ready := select.select(sources, [], [], 60)[0]):
+            if not (more := os.read(ready[0], 2**16)):
+                sources.remove(ready[0])
+            elif ready[0] != ours:
+                piped += more
+            elif (screen := screen + more).endswith((b": ", b"of its own.\r\n")) and lines:
                 line = lines.pop(0)
                 os.write(ours, line.encode() + b"\n" * (not line.endswith("\x04")))
-    except OSError:  # Linux ends a terminal's output this way.
-        pass
-    piped = process.communicate(timeout=10)[0]
+    piped += process.communicate(timeout=10)[0] or b""
     os.close(ours)
     text = screen.decode()
     assert not lines or process.returncode == -signal.SIGKILL, text

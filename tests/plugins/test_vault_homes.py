@@ -16,11 +16,18 @@ from terminals import NEW_PASSWORD, PASSWORD, terminal, typed
 from vault_support import Remote, decoded
 
 SEED = int(os.environ.get("SEED", "22"))  # Read now: every test starts with an empty environment.
-# The program, which gets SIGKILL at its Nth step: a change of files, a statement that writes, or a git.
+# Argon2id at its least cost, which spares a third of the time. test_vault_doors.py pays the real one.
+PROGRAM = """
+from memoryguard_hooks.cli.main import run
+from memoryguard_hooks.plugins.vault import crypto
+
+argon2 = crypto.Argon2id
+crypto.Argon2id = lambda **given: argon2(**given | {"memory_cost": 32, "iterations": 1})
+"""
+# This part brings SIGKILL at the Nth step: a change of files, a statement that writes, or a git.
 # Counting steps and not time makes each seed stop at the same point on any machine.
 DOOMED = """
 import os, re, signal, sys
-from memoryguard_hooks.cli.main import run
 from memoryguard_hooks.storage.database import Database
 
 left, execute = int(sys.argv.pop(1)), Database._execute
@@ -42,8 +49,11 @@ def counted(db, sql, *parameters):
 
 Database._execute = counted
 sys.addaudithook(audited)
-run()
 """
+
+
+def program(*parts):
+    return sys.executable, "-c", "".join([PROGRAM, *parts, "run()"])
 
 
 class Home:
@@ -55,14 +65,14 @@ class Home:
         moved = {name: value.replace(str(Path.home()), str(self.path)) for name, value in os.environ.items()}
         return patch.dict(os.environ, moved | {"MEMORYGUARD_HOME": str(self.path / "data")})
 
-    def __call__(self, *words, typing=None, steps=0):
+    def __call__(self, *words, typing=None, steps=0, group="vault"):
         """With `steps`, a run that is killed within so many comes first."""
         with self.entered():
             how = {"typing": typing or [self.password]}
             if steps:
-                program = (sys.executable, "-c", DOOMED, str(self.chance.randrange(steps)))
-                assert terminal("vault", *words, program=program, **how).code == -signal.SIGKILL, words
-            return typed("vault", *words, **how)
+                doomed = (*program(DOOMED), str(self.chance.randrange(steps)))
+                assert terminal(group, *words, program=doomed, **how).code == -signal.SIGKILL, words
+            return typed(group, *words, program=program(), **how)
 
     def put(self, name, content, **how):
         (source := self.path.parent / "source").write_bytes(content)
@@ -91,9 +101,9 @@ def test_three_homes_pair_disagree_revoke_rotate_and_recover(tmp_path):
 
     client = laptop.path / "job.json"
     ids = ("--client-file", client, "--vault", item["vault_id"], "--item", item["item_id"])
+    laptop("enable", "--backend", "owner-file", typing=["ENABLE", PASSWORD], group="unattended")
+    laptop("mint", "--vault", "family-papers", "--client-file", client, group="unattended")
     with laptop.entered():
-        typed("unattended", "enable", "--backend", "owner-file", typing=["ENABLE", PASSWORD])
-        typed("unattended", "mint", "--vault", "family-papers", "--client-file", client)
         assert first.startswith(decoded(cli_process("unattended", "read", *ids)))
 
     desk.put("passport-scan", ours)

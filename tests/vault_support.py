@@ -16,7 +16,7 @@ from memoryguard_hooks.plugins.vault import crypto, enrolment, grants, inputs, m
 from memoryguard_hooks.plugins.vault.editing import Editor
 from memoryguard_hooks.plugins.vault.layout import Layout
 from memoryguard_hooks.plugins.vault.vault_commands import VAULT
-from support import git
+from support import fails, git
 
 PASSWORD = "a password for tests"
 
@@ -27,6 +27,10 @@ def quick_hash(monkeypatch):
     monkeypatch.setattr(
         crypto.Stretching, "key", lambda self, text: hashlib.sha256(self.salt + text.encode()).digest()
     )
+
+
+def refusal(function, *arguments, **named):
+    return fails(lambda: function(*arguments, **named))
 
 
 def decoded(answer):

@@ -60,6 +60,8 @@ class Scope(NamedTuple):
 class StoreFile(NamedTuple):
     """A SQLite file that exists or is `expected` to. A `derived` one can be made again.
 
+    A `local` one is about this machine alone. Neither kind is in a backup.
+
     `indexes` gives, for each of its text indexes, a function from the file and a number to that entry's text.
     """
 
@@ -68,6 +70,7 @@ class StoreFile(NamedTuple):
     derived: bool = False
     expected: bool = False
     indexes: Texts | None = None
+    local: bool = False
 
 
 class Restoring(NamedTuple):

@@ -62,7 +62,7 @@ class Parts:
         given += [
             BackupPart(files.name(self.home, file.path), [file])
             for file in stores
-            if not file.derived and file.path not in claimed
+            if not (file.derived or file.local) and file.path not in claimed
         ]
         self.all = {part.name: part for part in (*given, *core)}
         self.left_out = [

@@ -19,11 +19,11 @@ def memoryguard_commands() -> list[click.Command]:
 
 @hookimpl
 def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
-    """Neither `unattended.key` nor `access.json`: a restored vault opens with its password alone."""
+    """Nothing of unattended access, nor its log: a restored vault opens with its password alone."""
     from .restoring import clash, merge, prepare
 
     layout = Layout(context.home)
-    files = (layout.wrapping_as_named, layout.contents, layout.audit)
+    files = (layout.wrapping_as_named, layout.contents)
     return [BackupPart("vault", files, merge, prepare, clash)]
 
 

@@ -17,7 +17,7 @@ from .key_file import Password
 from .keys import split
 from .master import Owner
 from .members import Signed
-from .revisions import CHUNK, Revision
+from .revisions import Revision
 
 _FAMILY = b"MemoryGuard vault archive "
 _MAGIC = _FAMILY + b"1\n"
@@ -75,17 +75,17 @@ def write(owner: Owner, db: Database, path: Path, remote: str) -> Row:
         def records() -> Iterator[bytes]:
             yield msgspec.json.encode(opening)
             yield from (msgspec.json.encode(_Revision(each)) for each in sound)
-            for each in revisions.with_content(sound):
+            for each in revisions.with_content(sound, owner.members):
                 if revisions.is_intact(db, each):
                     yield msgspec.json.encode(_Content(each))
                     yield from revisions.chunks(db, each)
-                else:
+                elif each.stands(owner.members):
                     left_out.add(each.id)
             yield msgspec.json.encode(_End())
 
         bound = sha256(header).hexdigest()
         sealed = (seal(key, record, bound, position) for position, record in enumerate(records()))
-        frames = (len(each).to_bytes(4) + each for each in itertools.chain([header], sealed))
+        frames = map(_framed, itertools.chain([header], sealed))
         private_files.publish_anywhere(path, itertools.chain([_MAGIC], frames))
     return {
         "path": str(path),
@@ -94,6 +94,15 @@ def write(owner: Owner, db: Database, path: Path, remote: str) -> Row:
         "incomplete": sorted(left_out),
         "opens_with_code": bool(by_code),
     }
+
+
+def _framed(part: bytes) -> bytes:
+    if len(part) > _MAX_FRAME:
+        raise MemoryGuardError(
+            "too_large",
+            "The list of members has outgrown an archive, so none was written. Use `memoryguard backup`.",
+        )
+    return len(part).to_bytes(4) + part
 
 
 class Archive:
@@ -163,7 +172,7 @@ class Archive:
 
     def _content(self, revision: Revision, frames: Iterator[bytes]) -> Iterator[bytes]:
         hashed = sha256()
-        for chunk in itertools.islice(frames, -(-revision.size // CHUNK)):
+        for chunk in itertools.islice(frames, revision.chunk_count):
             hashed.update(chunk)
             yield chunk
         if hashed.hexdigest() != revision.digest:

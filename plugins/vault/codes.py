@@ -10,7 +10,12 @@ _LOOK_ALIKES = str.maketrans("OIL", "011")
 
 
 def new(length: int) -> str:
-    return _grouped("".join(secrets.choice(_ALPHABET) for _ in range(length)))
+    return spelt(secrets.token_bytes(length))
+
+
+def spelt(data: bytes) -> str:
+    """A character for each byte."""
+    return _grouped("".join(_ALPHABET[byte % len(_ALPHABET)] for byte in data))
 
 
 def parsed(typed: str, length: int) -> str | None:

@@ -10,7 +10,7 @@ from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
 
 from . import inputs
-from .doors import device_name, editing, name_option, opened, ready, unlocked
+from .doors import NO_CODE, device_name, editing, name_option, opened, ready, unlocked
 from .layout import Layout, has_vault
 
 url_argument = click.argument("url", required=False)
@@ -124,6 +124,7 @@ def revoke(context: Context, device: str) -> None:
         *(_outcome(synced) if synced else [f"No other device knows yet. {problem}".strip()]),
         "Run `memoryguard vault sync` on each device before it writes again. These remain:",
         device_table(remaining),
+        "" if owner.members.codes() else NO_CODE,
     )
 
 

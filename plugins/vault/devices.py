@@ -61,21 +61,22 @@ def rotate(owner: Owner, db: Database, password: Password) -> None:
 
 def revoke(owner: Owner, db: Database, device_id: str) -> None:
     with owner.changing(db):
-        me = owner.member()
-        if ending := [each for each in owner.members.current.values() if each.id == device_id and each != me]:
+        owner.member()
+        if ending := [each for each in owner.members.current.values() if each.id == device_id]:
             owner.say(removes=removal(owner, db, ending))
     audit.note_done(owner.layout, owner, "device_revoked", device_id=device_id)
 
 
 def replace_code(owner: Owner, db: Database, announce: Callable[[str, bool], object]) -> None:
-    """`announce` gets the new code, and whether there was an old one."""
-    code = codes.new(codes.RECOVERY)
-    with owner.changing(db):
+    """`announce` gets the new code, and whether there was an old one, which works until then."""
+    code, old = codes.new(codes.RECOVERY), owner.members.codes()
+    with owner.changing():
         owner.member()
-        if old := owner.members.codes():
-            owner.say(removes=removal(owner, db, old))
         owner.admit_code(code)
     announce(code, bool(old))
+    if old:
+        with owner.changing(db):
+            owner.say(removes=removal(owner, db, old))
     audit.note_done(owner.layout, owner, "recovery_code_made")
 
 

@@ -24,6 +24,7 @@ KEEP_THE_CODE = (
     "It is shown only now. Write it down, away from this machine: it opens the vault and its backups without "
     "the password."
 )
+NO_CODE = "There is no recovery code. `memoryguard vault recovery-code` makes one."
 name_option = click.option("--name", help="What to call this device; by default its host name.")
 
 
@@ -69,7 +70,6 @@ def editing(owner: Owner) -> Iterator[Editor]:
         yield editor
     if enrolment.is_behind(owner.layout, owner):
         click.echo(
-            "Warning: the backend did not answer, so grants cannot read what is under the newest key. Run "
-            "`memoryguard unattended resume`.",
+            "Warning: grants cannot read what is under the newest key. Run `memoryguard unattended resume`.",
             err=True,
         )

@@ -87,8 +87,11 @@ class Editor(Contents):
 
     def purge(self, parent: str, wanted: str) -> str:
         """Erase a deleted, unreadable or quarantined item with all of its revisions. Returns its id."""
+        if self.owner.layout.sync_state.exists() and self._is_unreadable(parent, wanted):
+            self._drop(parent, wanted)
+            return wanted
         with self.owner.changing(self.db):
-            if wanted not in (*self.entries(parent)[1], *self.quarantined(parent)):
+            if not self._is_unreadable(parent, wanted):
                 entry = self.find(parent, wanted)
                 if not entry.deleted:
                     raise MemoryGuardError("invalid_argument", f"{entry.id} is not deleted. Delete it first.")
@@ -115,6 +118,16 @@ class Editor(Contents):
             which = f"{other.id}, which is deleted," if other.deleted else other.id
             raise MemoryGuardError("name_taken", f"{which} has that name. Rename it, or choose another.")
         return name
+
+    def _is_unreadable(self, parent: str, item_id: str) -> bool:
+        return item_id in (*self.entries(parent)[1], *self.quarantined(parent))
+
+    def _drop(self, parent: str, item_id: str) -> None:
+        """Here alone, since another device may have it whole. A forgery can bear a real item's id."""
+        with self.db.transaction():
+            self.db.run("DELETE FROM revisions WHERE parent = ? AND id = ?", (parent, item_id))
+            if not self.db.value("SELECT 1 FROM revisions WHERE id = ?", (item_id,)):
+                erase_item(self.db, item_id)
 
     def _erase(self, item_ids: Collection[str]) -> None:
         def erase(db: Database) -> None:

@@ -1,9 +1,12 @@
 """The second wrapping of the master keys, whose own key a backend keeps."""
 
+from __future__ import annotations
+
 import json
 import re
 from contextlib import suppress
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,9 +17,12 @@ from memoryguard_hooks.system.errors import tolerated
 from . import access, audit, key_file, private_files
 from .access import Enrolment
 from .backends import BACKENDS
-from .crypto import new_key, seal, unseal
+from .crypto import digest, new_key, seal, unseal
 from .keys import Keys, split
 from .layout import Layout
+
+if TYPE_CHECKING:
+    from .master import Owner
 
 
 class _Later(msgspec.Struct):
@@ -34,7 +40,7 @@ def check_off(layout: Layout) -> None:
         )
 
 
-def enable(layout: Layout, keys: Keys, backend: str) -> None:
+def enable(layout: Layout, keys: Owner, backend: str) -> None:
     kind = BACKENDS[backend]
     location = kind.location(_key_name(layout, keys))
     fields = {"id": new_id("e"), "store_id": keys.store_id, "folder": str(layout.folder)}
@@ -44,6 +50,8 @@ def enable(layout: Layout, keys: Keys, backend: str) -> None:
         secret = new_key().hex()
         kind(location).put(secret)
         enrolment.seal = seal(keys.derive("enrolment"), b"", secret, *_place(layout, enrolment))
+        with keys.changing():
+            keys.enrolment = _fingerprint(enrolment)
         wrapping, later = _wrap(layout, keys, enrolment)
         # A copied store comes with the grants of its original.
         audit.note(layout, keys, "enable", backend=backend, revoked=current.revoke_all())
@@ -53,12 +61,20 @@ def enable(layout: Layout, keys: Keys, backend: str) -> None:
         private_files.replace(layout.unattended_wrapping, wrapping)
 
 
-def resume(layout: Layout, keys: Keys) -> None:
+def resume(layout: Layout, keys: Owner) -> None:
     with access.editing(layout) as current:
         wrapping, later = _wrap(layout, keys, current.enrolled(layout))
         audit.note(layout, keys, "resume")
         private_files.replace(layout.later_wrapping, later)
         private_files.replace(layout.unattended_wrapping, wrapping)
+
+
+def present(layout: Layout) -> str:
+    """The fingerprint of the enrolment that `access.json` claims, if any."""
+    with tolerated("vault_damaged"):
+        if enrolment := access.load(layout).enrolment:
+            return _fingerprint(enrolment)
+    return ""
 
 
 def is_behind(layout: Layout, keys: Keys) -> bool:
@@ -69,7 +85,7 @@ def is_behind(layout: Layout, keys: Keys) -> bool:
     return False
 
 
-def keep_up(layout: Layout, keys: Keys) -> None:
+def keep_up(layout: Layout, keys: Owner) -> None:
     """Give unattended reads the keys that they lack. If the backend fails, they stay behind."""
     if is_behind(layout, keys):
         with suppress(MemoryGuardError, OSError), access.editing(layout) as current:
@@ -129,13 +145,20 @@ def _later(layout: Layout) -> _Later:
         return _Later()
 
 
-def _wrap(layout: Layout, keys: Keys, enrolment: Enrolment) -> tuple[bytes, bytes]:
+def _wrap(layout: Layout, keys: Owner, enrolment: Enrolment) -> tuple[bytes, bytes]:
     """The first key's wrapping, and that of the later ones."""
+    # An edited access.json must not get them wrapped under a key of the editor's choosing. Its seal alone
+    # would not do: the first master key, which makes that, may be the one that leaked.
+    if _fingerprint(enrolment) != keys.enrolment:
+        raise access.not_enrolled(layout)
     key, place = _key(layout, enrolment), _place(layout, enrolment)
-    # An edited access.json must not get the master key wrapped under a key of the editor's choosing.
     unseal(keys.derive("enrolment"), enrolment.seal, key.hex(), *place, refusal=access.not_enrolled(layout))
     later = seal(keys.derive("later", key.hex()), b"".join(keys.later().values()), *place)
     return seal(key, keys.first, *place), msgspec.json.encode(_Later(list(keys.later()), later))
+
+
+def _fingerprint(enrolment: Enrolment) -> str:
+    return digest("enrolment", msgspec.to_builtins(enrolment))
 
 
 def _key(layout: Layout, enrolment: Enrolment) -> bytes:

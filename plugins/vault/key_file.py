@@ -51,11 +51,15 @@ class Wrapping(msgspec.Struct):
     sealed: bytes
     device: str = ""  # This device's signing key.
     statements: list[Signed] = []
-    seal: bytes = b""  # Vouches for those two to a reader that has no password.
+    enrolment: str = ""  # The fingerprint of the one enrolment for which master keys may be wrapped.
+    seal: bytes = b""  # Vouches for those three to a reader that has no password.
 
     @classmethod
-    def of(cls, keys: Keys, password: Password, seeds: list[bytes], device: str) -> "Wrapping":
-        made = cls(2, keys.store_id, password.stretching, b"", device, list(keys.members.signed.values()))
+    def of(
+        cls, keys: Keys, password: Password, seeds: list[bytes], device: str, enrolment: str
+    ) -> "Wrapping":
+        signed = list(keys.members.signed.values())
+        made = cls(2, keys.store_id, password.stretching, b"", device, signed, enrolment)
         secrets = msgspec.json.encode(Secrets(list(keys.ring.values()), seeds))
         made.sealed = seal(password.key, secrets, "password", keys.store_id, made._list())
         made.seal = seal(keys.derive("members"), b"", made._list())
@@ -78,7 +82,7 @@ class Wrapping(msgspec.Struct):
         return self.format == 1 or self.device in self.members(keys).current
 
     def _list(self) -> str:
-        return digest("members", self.device, *(each.id for each in self.statements))
+        return digest("members", self.device, self.enrolment, *(each.id for each in self.statements))
 
 
 def load(layout: Layout) -> Wrapping:

@@ -63,8 +63,8 @@ class Layout:
         self.sync_state, self.clone = self.folder / "sync.json", self.folder / "remote.git"
         self.access = self.folder / "access.json"
         self.contents = StoreFile(os.path.join(home, "vault", "vault.db"), _CONTENTS, expected=True)
-        # A file of its own, so that storing a large item holds up no read.
-        self.audit = StoreFile(os.path.join(home, "vault", "audit.db"), _AUDIT, expected=True)
+        # A file of its own, so that storing a large item holds up no read. It names the grants.
+        self.audit = StoreFile(os.path.join(home, "vault", "audit.db"), _AUDIT, local=True)
 
     def make(self) -> None:
         for folder in (self.home, self.folder):

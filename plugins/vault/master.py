@@ -20,7 +20,7 @@ from .errors import not_a_member
 from .key_file import Password, Wrapping
 from .keys import Keys, id_of, received
 from .layout import Layout, connect, has_vault, statements, store_id
-from .members import Envelope, Member, Members, Signed, Statement, recipients
+from .members import Envelope, Member, Members, Signed, Statement, new_member_id, recipients
 
 
 class Owner(Keys):
@@ -37,6 +37,9 @@ class Owner(Keys):
         super().__init__(keys.store_id, list(keys.ring.values()), keys.members)
         self.layout, self.password, self.stored = layout, password, stored
         self.identities = [Identity(seed) for seed in seeds]
+        self.enrolment = stored.enrolment if stored else ""
+        if stored and stored.format == 1:  # With one master key, the enrolment's own seal is proof enough.
+            self.enrolment = enrolment.present(layout)
 
     @property
     def device(self) -> Identity:
@@ -64,7 +67,7 @@ class Owner(Keys):
     ) -> Member:
         key_id = self.members.fit_key(self.ring) or list(self.ring)[-1]
         label = msgspec.json.encode({"name": name, "added_at": timestamp()})
-        member_id = new_id("d")
+        member_id = new_member_id(signing, exchange)
         sealed = seal(self.derive("members", "label", key_id=key_id), label, member_id)
         return Member(member_id, kind, signing, exchange, key_id, sealed)
 
@@ -133,7 +136,7 @@ class Owner(Keys):
 
     def _save(self) -> None:
         seeds = [identity.seed for identity in self.identities]
-        self.stored = Wrapping.of(self, self.password, seeds, self.device.signing)
+        self.stored = Wrapping.of(self, self.password, seeds, self.device.signing, self.enrolment)
         private_files.replace(self.layout.password_wrapping, msgspec.json.encode(self.stored))
 
     def _replace_copies(self) -> None:

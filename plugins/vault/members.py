@@ -25,6 +25,10 @@ class Member(msgspec.Struct, frozen=True):
     label: bytes  # Its name, and when it was added, sealed under that key.
 
 
+def new_member_id(signing: str, exchange: str) -> str:
+    return f"d_{digest('member', signing, exchange)[:16]}"
+
+
 class Envelope(msgspec.Struct):
     key_ids: list[str]
     sealed: bytes
@@ -92,7 +96,8 @@ class Members:
             for each_id in more:
                 self.standing[each_id] = self.said[each_id]
                 for member in self.said[each_id].admits:
-                    self.admitted.setdefault(member.signing, member)
+                    if self._owns_its_id(member, each_id):
+                        self.admitted.setdefault(member.signing, member)
         self.current = {key: each for key, each in self.admitted.items() if key not in self.kept}
         self.purged = {item_id for said in self.standing.values() for item_id in said.purges}
 
@@ -162,6 +167,13 @@ class Members:
         """Those whose authors no longer count. Devices that heard of that first have not taken them in."""
         upheld = {signing for said in self.standing.values() for signing in said.removes}
         return {signing: sorted(kept) for signing, kept in self.kept.items() if signing not in upheld}
+
+    def _owns_its_id(self, member: Member, statement_id: str) -> bool:
+        """An id passes on only from keys that end. Or others could hide behind a device that is listed."""
+        author, said = self.signed[statement_id].author, self.said[statement_id]
+        is_handed_on = author in said.removes and author in self.admitted and len(said.admits) == 1
+        is_successor = is_handed_on and self.admitted[author].id == member.id
+        return is_successor or member.id == new_member_id(member.signing, member.exchange)
 
     def _holds(self, statement_id: str) -> bool:
         return statement_id == self.root or self.stands(self.signed[statement_id].author, statement_id)

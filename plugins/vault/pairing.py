@@ -26,6 +26,13 @@ class _Request(msgspec.Struct):
     name: Annotated[str, Meta(max_length=MAX_NAME)]
     signing: Hex
     exchange: Hex
+    salt: bytes  # The keys become public, and the code must not follow from them.
+
+    @property
+    def code(self) -> str:
+        """A fingerprint, so that whoever sees it cannot put other keys in this request's place."""
+        hashed = digest("request", self.name, self.signing, self.exchange, self.salt.hex())
+        return codes.spelt(bytes.fromhex(hashed)[: codes.PAIRING])
 
 
 class _Pending(msgspec.Struct):
@@ -60,7 +67,8 @@ class _Channel:
 
 def request(layout: Layout, url: str, name: str, password: Password, store_id: str = "") -> str:
     """Returns the code. `store_id` is that of the vault that is here, if there is one."""
-    code, device = codes.new(codes.PAIRING), Identity(new_key())
+    device = Identity(new_key())
+    asked = _Request(name, device.signing, device.exchange, new_key())
     master.clear_unfinished(layout)
 
     def ask(remote: Mirror) -> None:
@@ -74,8 +82,8 @@ def request(layout: Layout, url: str, name: str, password: Password, store_id: s
                 "vault_exists",
                 f"{layout.folder} holds another vault than the remote's, and was left alone. Move it aside.",
             )
-        channel = _Channel.of(code, remote.about.store_id)
-        remote.write([channel.sealed(channel.request, _Request(name, device.signing, device.exchange))])
+        channel = _Channel.of(asked.code, remote.about.store_id)
+        remote.write([channel.sealed(channel.request, asked)])
         if State.load(layout).url != url:
             State(url).save(layout)
         sealed = seal(password.key, device.seed + channel.key, "request", remote.about.store_id)
@@ -83,7 +91,7 @@ def request(layout: Layout, url: str, name: str, password: Password, store_id: s
         private_files.replace(layout.request, msgspec.json.encode(pending))
 
     mirror.visit(layout, url, ask)
-    return code
+    return asked.code
 
 
 def approve(editor: Editor, url: str, typed: str) -> Row:
@@ -100,7 +108,7 @@ def approve(editor: Editor, url: str, typed: str) -> Row:
     def answer(remote: Mirror) -> str:
         sync.take(remote)
         asked = channel.opened(remote, channel.request, _Request, unknown)
-        if asked.signing in owner.members.kept or not can_receive(asked.exchange):
+        if asked.code != code or asked.signing in owner.members.kept or not can_receive(asked.exchange):
             raise unknown
         if asked.signing not in owner.members.current:  # It is, after a kill or a push that came second.
             with owner.changing():

@@ -17,7 +17,7 @@ from .crypto import Identity, new_key
 from .editing import Editor
 from .errors import damaged
 from .key_file import Password, Wrapping
-from .keys import Keys, received
+from .keys import Keys, id_of, received
 from .layout import Layout, connect, has_revisions, has_vault
 from .master import Owner
 from .members import Members
@@ -49,6 +49,9 @@ def from_archive(layout: Layout, archive: Archive, typed: str, name: str, asking
         sponsor = archive.unlock_by_password(password, _wrong_secret(is_code=bool(sponsor)))
     opening, held = archive.verify()
     members = Members.verified(opening.statements, archive.refusal())
+    # Anyone can seal an archive to the code's public key, but not with the vault's first key in it.
+    if not opening.ring or id_of(opening.ring[0]) != members.said[members.root].makes:
+        raise archive.refusal()
     keys = Keys(archive.header.store_id, opening.ring, members)
     if not password:
         _check_code(members, sponsor)

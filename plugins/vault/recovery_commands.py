@@ -8,7 +8,7 @@ from memoryguard_hooks import Context, command, show
 
 from . import access, inputs, private_files
 from .device_commands import device_table
-from .doors import KEEP_THE_CODE, absolute, device_name, name_option, opened, ready
+from .doors import KEEP_THE_CODE, NO_CODE, absolute, device_name, name_option, opened, ready
 from .layout import Layout
 
 
@@ -94,16 +94,13 @@ def rotate(context: Context) -> None:
 
     with opened(context) as editor:
         owner = editor.owner
-        others = [
-            each
-            for each in owner.members.current.values()
-            if each.kind == "device" and each != owner.member()
-        ]
+        owner.member()
         typed = inputs.twice("New vault password")
         is_same = Password.typed(typed, owner.password.stretching) == owner.password
         devices.rotate(owner, editor.db, Password.chosen(typed))
     grants = sum(not each.revoked_at for each in access.load(owner.layout).grants.values())
     has_code = bool(owner.members.codes())
+    holders = [each for each in devices.listed(owner) if not each["revoked"]]
     show(
         {"grants_kept": grants, "recovery_code_kept": has_code, "password_changed": not is_same},
         "What is written from now on is under a new master key, which the old key.json does not open.",
@@ -113,9 +110,10 @@ def rotate(context: Context) -> None:
         "The recovery code still opens everything. If it may have leaked, run `memoryguard vault "
         "recovery-code`."
         if has_code
-        else "There is no recovery code. `memoryguard vault recovery-code` makes one.",
+        else NO_CODE,
         "Old backups still open with their password or code, and hold only what they held. Make a new one.",
-        "Run `memoryguard vault sync` here and then on each device, or they go on with the old key."
-        if others
+        "These get the new key, so revoke any that is not yours. Run `memoryguard vault sync` here and then "
+        f"on each device, or they go on with the old one.\n{device_table(holders)}"
+        if len(holders) > 1 + has_code
         else "",
     )

@@ -41,7 +41,7 @@ def prepare(restoring: Restoring) -> None:
 
 
 def merge(restoring: Restoring) -> dict[str, int]:
-    """An item that was changed on both sides keeps both revisions, in conflict. The log is not merged."""
+    """An item that was changed on both sides keeps both revisions, in conflict."""
     added = 0
     here, there = (Layout(each.home).contents for each in (restoring.here, restoring.backup))
     with closing(connect(here)) as ours, closing(connect(there)) as theirs, ours.transaction():

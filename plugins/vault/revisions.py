@@ -14,25 +14,27 @@ from .members import Members
 
 CHUNK = 2**16
 SEALED_CHUNK = CHUNK + SEAL_BYTES
+UNSOUND, SOUND, STANDING = range(3)  # What a revision is worth.
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
+_Short = Annotated[str, Meta(max_length=64)]
 _HexOrNone = Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")]
 
 
 class Revision(msgspec.Struct, frozen=True):
-    """0.1.0 wrote only the first five fields."""
+    """0.1.0 wrote only the first five fields. Anyone can sign one, so each field is bounded."""
 
     revision: Annotated[str, Meta(pattern=r"\Ar_[0-9a-f]{16}\Z")]
     parent: Annotated[str, Meta(pattern=r"\A(v_[0-9a-f]{16})?\Z")]
     id: Annotated[str, Meta(pattern=r"\A[vi]_[0-9a-f]{16}\Z")]
     number: _Count
-    sealed: bytes
-    follows: str  # Ids, between spaces.
-    key_id: str
-    content: str
+    sealed: Annotated[bytes, Meta(max_length=CHUNK)]
+    follows: Annotated[str, Meta(max_length=CHUNK)]  # Ids, between spaces.
+    key_id: _Short
+    content: _Short
     size: _Count
     digest: _HexOrNone
     author: _HexOrNone = ""
-    signature: bytes = b""
+    signature: Annotated[bytes, Meta(max_length=CHUNK)] = b""
 
     @classmethod
     def of(cls, row: Any) -> "Revision | None":
@@ -45,6 +47,18 @@ class Revision(msgspec.Struct, frozen=True):
     @property
     def place(self) -> tuple[object, ...]:
         return self.revision, self.parent, self.id, self.number
+
+    @property
+    def chunk_count(self) -> int:
+        return -(-self.size // CHUNK)
+
+    def describes(self, parts: Iterable[bytes]) -> bool:
+        """Whether these are its sealed chunks. Its signer may have lied about their length."""
+        hashed, length = sha256(), 0
+        for part in parts:
+            hashed.update(part)
+            length += len(part)
+        return (hashed.hexdigest(), length) == (self.digest, self.size + self.chunk_count * SEAL_BYTES)
 
     @property
     def fingerprint(self) -> str:
@@ -67,7 +81,9 @@ class Revision(msgspec.Struct, frozen=True):
 
     def worth(self, members: Members) -> int:
         """Of two copies with one id, the worthier is kept."""
-        return 1 + self.stands(members) if self.is_sound() else 0
+        if not self.is_sound():
+            return UNSOUND
+        return STANDING if self.stands(members) else SOUND
 
 
 def every(db: Database, where: str = "1", *values: object) -> list[Revision]:
@@ -89,9 +105,9 @@ def take(db: Database, members: Members, offered: Revision) -> bool:
     worth = offered.worth(members)
     for row in db.run("SELECT * FROM revisions WHERE revision = ?", (offered.revision,)):
         here = Revision.of(row)
-        if worth <= (here.worth(members) if here else 0):
+        if worth <= (here.worth(members) if here else UNSOUND):
             return False
-    store(db, offered, rejected=not worth)
+    store(db, offered, rejected=worth == UNSOUND)
     return True
 
 
@@ -125,7 +141,7 @@ def digest_of(parts: Iterable[bytes]) -> str:
 
 
 def is_intact(db: Database, revision: Revision) -> bool:
-    return digest_of(chunks(db, revision)) == revision.digest
+    return revision.describes(chunks(db, revision))
 
 
 def take_content(db: Database, revision: Revision, parts: Iterable[bytes]) -> None:
@@ -137,6 +153,7 @@ def take_content(db: Database, revision: Revision, parts: Iterable[bytes]) -> No
         db.run("INSERT INTO chunks VALUES (?, ?, ?, ?)", (revision.id, revision.digest, position, sealed))
 
 
-def with_content(revisions: Iterable[Revision]) -> list[Revision]:
-    """One revision for each content that is not empty."""
-    return list({(each.id, each.digest): each for each in revisions if each.size}.values())
+def with_content(revisions: Iterable[Revision], members: Members) -> list[Revision]:
+    """One revision for each content that is not empty: one that stands, if any does."""
+    standing_last = sorted(revisions, key=lambda each: each.stands(members))
+    return list({(each.id, each.digest): each for each in standing_last if each.size}.values())

@@ -17,7 +17,7 @@ from .editing import Editor
 from .master import Owner
 from .members import UNKNOWN, Members, Signed
 from .mirror import ABOUT, MAX_CONTENT, About, Change, Mirror, State, decoded
-from .revisions import SEALED_CHUNK, Revision
+from .revisions import SEALED_CHUNK, STANDING, UNSOUND, Revision
 
 _MANIFEST = "manifest"
 _ITEM_FOLDERS = ("revisions", "contents")
@@ -108,7 +108,7 @@ class Sync:
             counts = Counter(entry.name for entry in entries)
             conflicts += [entry.id for entry in entries if entry.conflict]
             twins += [entry.id for entry in entries if counts[entry.name] > 1]
-        contents = revisions.with_content(revisions.every(self.db, "NOT rejected"))
+        contents = [each for each in self._contents() if each.stands(members)]
         here = {each.digest for each in contents if revisions.has_content(self.db, each)}
 
         def named(ids: Iterable[str]) -> list[Row]:
@@ -128,7 +128,7 @@ class Sync:
             ),
             "content_missing": named(each.id for each in contents if each.digest not in here),
             "key_missing": [each for each, error in broken.items() if error.code == "key_missing"],
-            "quarantined": [name for name, each in self.received.items() if each.worth(members) < 2],
+            "quarantined": [name for name, each in self.received.items() if each.worth(members) < STANDING],
             "ignored_devices": sorted(set(self.ignored.values())),
             "remote_rolled_back": bool(self.lost) or self.is_cut,
             "remote_altered": len(self.altered),
@@ -163,11 +163,12 @@ class Sync:
         paths = [path for path in _differing(remote, "revisions", known) if path.split("/")[1] not in gone]
         self._theirs, found = {}, []
         for path, content in remote.read(paths):
-            self._theirs[path] = 0
+            self._theirs[path], is_new = UNSOUND, self.seen.get(path) != remote.files[path]
             if (revision := decoded(content, Revision)) and path == _revision_path(revision):
                 self._theirs[path] = revision.worth(self.owner.members)
-                found.append(revision)
-            if not self._theirs[path] and self.seen.get(path) != remote.files[path]:
+                if is_new or self._theirs[path] == STANDING:  # The user may have cleared the others away.
+                    found.append(revision)
+            if is_new and self._theirs[path] == UNSOUND:
                 self.altered.add(path)
         for revision in sorted(found, key=lambda each: each.number):
             if revisions.take(self.db, self.owner.members, revision):
@@ -184,7 +185,7 @@ class Sync:
         self._spoilt = set()
         for batch in mirror.batches(due, lambda each: each.size):
             for each, (path, content) in zip(batch, remote.read([*map(_content_path, batch)]), strict=True):
-                if revisions.digest_of([content]) != each.digest:
+                if not each.describes([content]):
                     self._spoilt.add(path)
                 elif not revisions.is_intact(self.db, each):
                     starts = range(0, len(content), SEALED_CHUNK)
@@ -201,19 +202,22 @@ class Sync:
         for each in revisions.every(self.db, "NOT rejected"):
             path = _revision_path(each)
             is_due = path not in remote.files or path in self._theirs
-            if is_due and each.worth(members) > self._theirs.get(path, 0):
+            if is_due and each.worth(members) > self._theirs.get(path, UNSOUND):
                 self.sent += 1
                 yield path, msgspec.json.encode(each)
         for each in self._travelling():
             if (path := _content_path(each)) not in remote.files or path in self._spoilt:
                 content = b"".join(revisions.chunks(self.db, each))
-                if revisions.digest_of([content]) == each.digest:
+                if each.describes([content]):
                     yield path, content
                 elif path in self._spoilt:  # So that a device that has it sees that it is lacking.
                     yield path, None
 
     def _travelling(self) -> list[Revision]:
-        return revisions.with_content(revisions.every(self.db, "NOT rejected AND size <= ?", MAX_CONTENT))
+        return [each for each in self._contents() if each.size <= MAX_CONTENT]
+
+    def _contents(self) -> list[Revision]:
+        return revisions.with_content(revisions.every(self.db, "NOT rejected"), self.owner.members)
 
     def _about(self) -> About:
         return About(self.owner.store_id, self.owner.members.root)

@@ -184,10 +184,13 @@ def purge(context: Context, vault: str, item: str) -> None:
     """Erase a deleted item with all of its revisions. This cannot be undone."""
     with opened(context) as contents:
         item_id = contents.purge(*_place(contents, vault, item))
+    everywhere = item_id in contents.keys.members.purged
     show(
-        {"item_id": item_id},
+        {"item_id": item_id, "everywhere": everywhere},
         f"Erased {item_id}. Other devices erase it as they sync. Earlier backup files still hold it, "
-        "encrypted.",
+        "encrypted."
+        if everywhere
+        else f"Erased {item_id} on this device alone. If a sync brings a whole copy, delete and purge that.",
     )
 
 

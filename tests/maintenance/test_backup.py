@@ -432,7 +432,7 @@ def test_the_vault_comes_back_under_its_password_and_with_no_grant(user, file, n
     assert not [name for name in files_holding(purged) if name.endswith("vault.db")]
     with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if "/" in name]
-        assert names == ["vault/key.json", "vault/vault.db", "vault/audit.db"]
+        assert names == ["vault/key.json", "vault/vault.db"]
         assert not any(secret.encode() in archive.read(name) for name in archive.namelist())
     master.change_password(keys, "another long password")
     (copy,) = data().glob("backups/*key.json")

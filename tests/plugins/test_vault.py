@@ -39,16 +39,11 @@ from memoryguard_hooks.plugins.vault.unattended_commands import UNATTENDED
 from memoryguard_hooks.plugins.vault.vault_commands import VAULT
 from memoryguard_hooks.storage.database import Database
 from support import Actor, data, files_holding, repository, token
+from vault_support import refusal
 
 PASSWORD = "crème brûlée at noon"
 BLOB = random.Random(8).randbytes(3 * CHUNK + 100)
 FULL_LOG = "CREATE TRIGGER full BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'full'); END"
-
-
-def refusal(function, *arguments, **named):
-    with pytest.raises(MemoryGuardError) as caught:
-        function(*arguments, **named)
-    return caught.value.code
 
 
 def decoded(answer):
@@ -464,7 +459,7 @@ def test_a_copied_store_is_not_enrolled_and_cannot_harm_its_original(store, tmp_
         state.save(twin)
         assert refusal(store.read) == "not_enrolled"
         assert not enrolment.disable(twin, store.keys)["key_removed"]
-        enrolment.enable(twin, store.keys, "owner-file")
+        enrolment.enable(twin, master.unlock(twin, PASSWORD), "owner-file")
         assert refusal(store.read) == "grant_revoked"
     assert decoded(store.read(limit=4)) == BLOB[:4]
 

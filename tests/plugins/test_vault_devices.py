@@ -8,16 +8,11 @@ import msgspec
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.plugins.vault import codes, master, mirror, revisions, syncing
+from memoryguard_hooks.plugins.vault import codes, master, mirror, pairing, revisions, syncing
 from memoryguard_hooks.plugins.vault.crypto import Identity
 from memoryguard_hooks.plugins.vault.keys import received
-from memoryguard_hooks.plugins.vault.members import Member, Members, Signed, Statement
-from support import fails
-from vault_support import PASSWORD, Device, Remote, decoded, files, quick_hash  # noqa: F401
-
-
-def refusal(function, *arguments, **named):
-    return fails(lambda: function(*arguments, **named))
+from memoryguard_hooks.plugins.vault.members import Member, Members, Signed, Statement, new_member_id
+from vault_support import PASSWORD, Device, Remote, decoded, files, quick_hash, refusal  # noqa: F401
 
 
 @pytest.fixture
@@ -67,6 +62,14 @@ def test_only_the_code_admits_and_only_its_answer_is_taken(remote, ann):
         request = folder / "pairing" / request
         (swapped,) = set((folder / "pairing").iterdir()) - {request}
         shutil.copy(swapped, request)
+    assert refusal(ann, "device", "approve", code) == "request_not_found"
+    remote.reset(before)
+    seen, intruder = pairing._Channel.of(code, owner(ann).store_id), Identity(b"who saw the code")
+    path, sealed = seen.sealed(
+        seen.request, pairing._Request("new", intruder.signing, intruder.exchange, b"")
+    )
+    with remote.edited() as folder:
+        (folder / path).write_bytes(sealed)
     assert refusal(ann, "device", "approve", code) == "request_not_found"
     remote.reset(before)
 
@@ -203,6 +206,61 @@ def test_revoking_keeps_a_lost_devices_last_work_but_none_of_its_admissions_or_p
     assert ann.members() == {"ann"} and (ann.get("last"), ann.get("key")) == (b"work", b"first")
 
 
+def test_no_member_can_hide_a_key_behind_a_listed_device(ann, bob):
+    spies = [Identity(bytes([number])) for number in range(2)]
+    with bob.opened() as editor, (thief := editor.owner).changing():
+        for spy, cover in zip(spies, (owner(ann).member(), thief.member()), strict=True):
+            thief.say(admits=[msgspec.structs.replace(cover, signing=spy.signing, exchange=spy.exchange)])
+    bob("recovery-code"), push_regardless(bob), ann("sync")
+    assert not {spy.signing for spy in spies} & owner(ann).members.current.keys()
+    ann("device", "revoke", "bob")
+    assert not received(thief.store_id, owner(ann).members, spies)
+
+
+def test_a_revocation_says_when_it_leaves_no_recovery_code(ann, bob):
+    bob("recovery-code"), bob("sync"), ann("device", "revoke", "bob")
+    assert "There is no recovery code" in ann.said
+
+
+def test_a_strangers_revisions_spoil_no_backup(remote, ann, tmp_path):
+    stranger, blob = Identity(b"holds the remote"), b"x" * 100
+    with ann.opened() as editor:
+        (real,) = revisions.every(editor.db, "id = ?", ann.item.id)
+    changes = (
+        {"size": 10**6},
+        {"size": 10**6, "digest": revisions.digest_of([blob])},
+        {"sealed": bytes(2**17)},
+        {"content": "c_elsewhere", "size": 10**6},
+    )
+    with remote.edited() as folder:
+        (folder / "contents" / real.id / revisions.digest_of([blob])).write_bytes(blob)
+        for number, change in enumerate(changes):
+            forged = msgspec.structs.replace(real, revision=f"r_{number:016}", **change).signed_by(stranger)
+            (folder / "revisions" / real.id / forged.revision).write_bytes(msgspec.json.encode(forged))
+    assert len(ann("sync")["quarantined"]) == 3
+    assert ann("backup", tmp_path / "archive")["incomplete"] == []
+    Device("new")("recover", tmp_path / "archive")
+    assert Device("new").get("key") == b"first"
+
+
+def test_purging_what_cannot_be_read_here_costs_no_other_device_its_copy(remote, ann, bob):
+    fresh, other = ann.put("fresh", b"whole"), ann("create", "other")["vault_id"]
+    ann("sync")
+    with remote.edited() as folder:
+        path = folder / "revisions" / fresh.id / fresh.revision
+        altered = json.loads(path.read_bytes()) | {"number": 9}
+        path.write_text(json.dumps(altered))
+        bait = altered | {"id": ann.item.id, "parent": other, "revision": f"r_{0:016}"}
+        (folder / "revisions" / ann.item.id / bait["revision"]).write_text(json.dumps(bait))
+    bob("sync")
+    assert not bob("purge", "work", fresh.id)["everywhere"] and bob("purge", "other", ann.item.id)
+    assert bob.get("key") == b"first" and bob("sync")["quarantined"] == []
+    with bob.opened() as editor:
+        editor.db.run("UPDATE revisions SET sealed = x'00' WHERE id = ?", (ann.item.id,))
+    bob("purge", "work", ann.item.id), ann("sync"), bob("sync")
+    assert [each.get(name) for each in (ann, bob) for name in ("key", "fresh")] == [b"first", b"whole"] * 2
+
+
 def test_a_fork_stops_a_device_that_cannot_tell_until_its_user_does(remote, ann, bob):
     cat = Device("cat").join(remote, ann)
     bob("sync")
@@ -330,7 +388,7 @@ def test_devices_that_hear_the_same_statements_agree(seed):
     chance, people = random.Random(seed), [Identity(bytes([number])) for number in range(6)]
 
     def member(who):
-        return Member(f"d_{who.signing[:16]}", "device", who.signing, who.exchange, "", b"")
+        return Member(new_member_id(who.signing, who.exchange), "device", who.signing, who.exchange, "", b"")
 
     def say(who, **fields):
         views[who] = views[who].plus(Signed.by(who, Statement(views[who].root, **fields)))

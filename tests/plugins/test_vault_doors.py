@@ -223,7 +223,7 @@ def test_the_keyring_backend_with_a_real_secret_service(secret_service, scratch_
         patch.delenv("DBUS_SESSION_BUS_ADDRESS")
         assert refused(*read)["code"] == "backend_unavailable"
         assert layout.lock()
-    enrolment.resume(layout, keys)
+    enrolment.resume(layout, keys := master.unlock(layout, PASSWORD))
     assert reading.call(layout.home, client, "unattended_list", {})["total"] == 1
     assert typed("unattended", "disable")["key_removed"]
     assert backend.get() is None

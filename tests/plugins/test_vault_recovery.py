@@ -1,5 +1,6 @@
 """One machine's vault: archives, the recovery code, rotation, cards, and being killed."""
 
+import functools
 import json
 import os
 import random
@@ -9,6 +10,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
@@ -18,28 +20,26 @@ from memoryguard_hooks.plugins.vault import (
     access,
     audit,
     backends,
+    devices,
     enrolment,
     key_file,
     master,
     private_files,
 )
+from memoryguard_hooks.plugins.vault.archive import write
 from memoryguard_hooks.plugins.vault.contents import Contents
-from memoryguard_hooks.plugins.vault.crypto import Identity
+from memoryguard_hooks.plugins.vault.crypto import Identity, Stretching, new_key, seal
 from memoryguard_hooks.plugins.vault.keys import Keys, received
 from memoryguard_hooks.plugins.vault.layout import has_vault
 from memoryguard_hooks.plugins.vault.revisions import CHUNK
 from memoryguard_hooks.storage.database import Database
 from memoryguard_hooks.storage.schema import open_store
-from support import cli, fails, token
+from support import cli, token
 from terminals import PASSWORD as RELEASED_PASSWORD
-from vault_support import PASSWORD, Device, decoded, files, quick_hash  # noqa: F401
+from vault_support import PASSWORD, Device, decoded, files, quick_hash, refusal  # noqa: F401
 
 BLOB = random.Random(3).randbytes(2 * CHUNK + 7)
 NEW = "quite another password"
-
-
-def refusal(function, *arguments, **named):
-    return fails(lambda: function(*arguments, **named))
 
 
 @pytest.fixture
@@ -220,6 +220,42 @@ def test_a_rotation_lifts_no_lock_and_a_silent_backend_costs_only_later_items(la
     assert decoded(laptop.unattended("read", later)) == b"2"
 
 
+def test_an_old_master_key_enrols_nobody_for_the_later_ones(laptop):
+    laptop.grant()
+    layout, old = laptop.layout, master.unlock(laptop.layout, PASSWORD)
+    laptop.rotate(NEW)
+    state, secret = access.load(layout), new_key().hex()
+    forged = state.enrolment = msgspec.structs.replace(
+        state.enrolment, location=str(layout.folder / "planted")
+    )
+    backends.OwnerFile(forged.location).put(secret)
+    forged.seal = seal(old.derive("enrolment"), b"", secret, *enrolment._place(layout, forged))
+    state.save(layout), layout.later_wrapping.unlink()
+    laptop("list")
+    assert refusal(enrolment.resume, layout, master.unlock(layout, NEW)) == "not_enrolled"
+    assert not layout.later_wrapping.exists()
+
+
+def test_an_archive_made_of_public_keys_is_refused(laptop, archive):
+    with laptop.opened() as editor:
+        editor.owner.ring = {"": new_key()}
+        write(editor.owner, editor.db, archive, "a stranger's remote")
+    assert refusal(laptop, "recover", archive, typing=[laptop.code, NEW, NEW]) == "archive_invalid"
+
+
+def test_no_archive_is_written_that_could_not_be_read(laptop, archive, monkeypatch):
+    monkeypatch.setattr("memoryguard_hooks.plugins.vault.archive._MAX_FRAME", 1000)
+    assert refusal(laptop, "backup", archive) == "too_large" and not archive.exists()
+
+
+def test_the_old_code_works_until_the_new_one_was_shown(laptop):
+    with laptop.opened() as editor, pytest.raises(FileNotFoundError):
+        devices.replace_code(editor.owner, editor.db, lambda *_: os.stat("a terminal that is gone"))
+    laptop("recover", typing=[laptop.code, PASSWORD, PASSWORD])
+    laptop("recovery-code")
+    assert len(master.unlock(laptop.layout, PASSWORD).members.codes()) == 1
+
+
 def test_an_edited_list_of_members_opens_nothing(laptop):
     entry = laptop.put("key", b"1")
     laptop.grant(), laptop.rotate()
@@ -232,6 +268,8 @@ def test_an_edited_list_of_members_opens_nothing(laptop):
 def stops(device, monkeypatch, command):
     """Run the command, then put the folder back as a kill would have left it, after each lasting step."""
     folder, copies = device.layout.folder, []
+    if folder.exists():
+        copies.append(shutil.copytree(folder, Path.home() / "stop-0"))
 
     def watched(function, matters=lambda *_: True):
         def run(*arguments):
@@ -295,12 +333,15 @@ def test_the_general_backup_keeps_keys_and_items_together(laptop, tmp_path, monk
         return {each["part"]: each["outcome"] for each in on(new, "restore", *words)["parts"]}["vault"]
 
     new, first, second = Device("new"), tmp_path / "first.zip", tmp_path / "second.zip"
-    laptop.put("key", b"1"), laptop.grant(), on(laptop, "backup", first)
+    grant_id = laptop.grant()["grant_id"].encode()
+    laptop.unattended("read", laptop.put("key", b"1")), on(laptop, "backup", first)
     laptop.rotate(), laptop.put("key", b"2"), on(laptop, "backup", second)
-    assert not [
-        name for name in zipfile.ZipFile(second).namelist() if "unattended" in name or "access" in name
-    ]
+    open_store(laptop.layout.home, create=True, patience=10).close(), daily.make(laptop.layout.home)
+    with zipfile.ZipFile(second) as packed:
+        copies = [*map(packed.read, packed.namelist()), *files(Path(laptop.layout.home, "backups")).values()]
+    assert not any(grant_id in each for each in copies)
     assert [outcome(first), outcome(second), new.get("key")] == ["restored", "kept", b"1"]
+    assert on(new, "storage", "audit")["healthy"]
     assert [outcome(second, "--replace", "vault"), outcome(first), new.get("key")] == [
         "replaced",
         "unchanged",
@@ -311,11 +352,15 @@ def test_the_general_backup_keeps_keys_and_items_together(laptop, tmp_path, monk
 
 
 def test_a_vault_of_the_first_release_gains_all_of_it(archive, monkeypatch):
+    derive = functools.cache(lambda salt, text, real=Stretching.key: real(Stretching.fresh(salt), text))
+    monkeypatch.setattr(Stretching, "key", lambda self, text: derive(self.salt, text))
     old = Device("old")
     old.password = RELEASED_PASSWORD
     with zipfile.ZipFile(Path(__file__).parents[1] / "released/0.1.0/store.zip") as store:
         store.extractall(old.layout.home, [name for name in store.namelist() if name.startswith("vault/")])
+    released = old.layout.password_wrapping.read_bytes()
     old.grant("papers")
+    old.layout.password_wrapping.write_bytes(released)
     old.layout.later_wrapping.unlink()  # The other files of unattended access are as that release wrote them.
     with closing(Contents(old.layout, enrolment.unlock(old.layout))) as contents:
         safe = contents.find(contents.find("", "papers").id, "safe")
@@ -327,7 +372,7 @@ def test_a_vault_of_the_first_release_gains_all_of_it(archive, monkeypatch):
         assert refusal(old, "create", "more") == refusal(old, "backup", archive) == "store_unwritable"
     code = old("recovery-code")["recovery_code"]
     old.rotate(NEW), old("backup", archive)
-    assert decoded(old.unattended("read", safe)) == note
+    assert decoded(old.unattended("read", safe)) == note and enrolment.unlock(old.layout).later()
     Device("new")("recover", archive, typing=[code, PASSWORD, PASSWORD])
     assert Device("new").get("safe", vault="papers") == note
 

@@ -17,6 +17,7 @@ from . import AUTHOR_PREFIX
 from .journal import Kind, Status
 
 _STATUSES = get_args(Status)
+_SHOWN_EVENTS = 1_000
 _operation_id = click.option("--operation-id", help="A retry with the same id adds nothing.")
 _all_projects = click.option("--all-projects", is_flag=True, help="Not only the current project's tasks.")
 
@@ -96,12 +97,15 @@ def _finished_hint(context: Context, options: Row) -> str:
 
 @command("show")
 @click.argument("task_id")
-@click.option("--offset", type=click.IntRange(0), default=0)
-def show_(context: Context, task_id: str, offset: int) -> None:
-    """Show a task with its events."""
-    task = context.call("journal_read", task_id=task_id, limit=1000, offset=offset)
+@click.option("--offset", type=click.IntRange(0), help="How many of the oldest events to leave out.")
+def show_(context: Context, task_id: str, offset: int | None) -> None:
+    """Show a task with its latest events."""
+    if offset is None:
+        offset = max(0, context.call("journal_read", task_id=task_id, limit=1)["events"] - _SHOWN_EVENTS)
+    task = context.call("journal_read", task_id=task_id, limit=_SHOWN_EVENTS, offset=offset)
     events = (_lines(task_id, event) for event in task["items"])
-    show(task, f"{task['title']} ({task['status']})", *events, more_hint(task))
+    earlier = f"For earlier events: --offset {max(0, offset - _SHOWN_EVENTS)}" if offset else ""
+    show(task, f"{task['title']} ({task['status']})", *events, earlier, more_hint(task))
 
 
 @command("create", free_text=True)

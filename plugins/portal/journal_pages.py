@@ -71,9 +71,9 @@ def _set_status(context: Context, form: Any) -> Row:
 
 
 def _on_original(operation: str, message: str) -> Any:
-    def act(context: Context, form: Any) -> str:
+    def act(context: Context, form: Any) -> Row:
         context.call(operation, task_id=form["task_id"], number=form.number("number"))
-        return message
+        return {"message": message, "show": {}}
 
     return act
 

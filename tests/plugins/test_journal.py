@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memoryguard_hooks.plugins.portal import journal_store
+from memoryguard_hooks.plugins.portal import journal_commands, journal_store
 from support import Actor, cli, data, fails, files_holding, refused, repository, run, said, token
 
 
@@ -166,3 +166,12 @@ def test_a_retry_does_not_bring_an_erased_task_back(agent, user):
     assert fails(agent.journal_create, **asked) == "task_erased"
     assert agent.journal_list(status="all")["items"] == []
     assert not agent.journal_create(**asked | {"operation_id": "two"})["replayed"]
+
+
+def test_a_long_task_is_shown_by_its_latest_events(project, monkeypatch):
+    monkeypatch.setattr(journal_commands, "_SHOWN_EVENTS", 2)
+    task_id = cli("journal", "create", "Refunds")["task_id"]
+    for text in ("Two.", "Three."):
+        cli("journal", "append", task_id, text)
+    for options, numbers in (([], [2, 3]), (["--offset", "0"], [1, 2])):
+        assert [each["number"] for each in cli("journal", "show", task_id, *options)["items"]] == numbers

@@ -113,3 +113,12 @@ async function followTasks() {
   if (all("[data-task]").length) setTimeout(followTasks, 1000);
 }
 if (all("[data-task]").length) setTimeout(followTasks, 500);
+
+// What is typed into a draft goes along with the page's other forms, whose answers can so keep it.
+for (const draft of all("form.draft")) {
+  for (const form of all("main form[method=post]:not(.draft)")) {
+    form.addEventListener("formdata", ({ formData }) => {
+      for (const [name, value] of new FormData(draft)) if (!formData.has(name)) formData.set(name, value);
+    });
+  }
+}

@@ -78,11 +78,16 @@ class Owner:
         with Store(str(home)) as store:
             accounts.set_password(store, name, PASSWORD, new=True)
         self.browser = httpx2.Client(base_url=origin, trust_env=False, timeout=90)
-        self.browser.post("/account/", data={"do": "sign_in", "name": name, "password": PASSWORD})
-        self.ticket = re.search('name="ticket" value="(.+?)"', self.browser.get("/account/").text)[1]
+        signed_in = self.browser.post("/account/", data={"do": "sign_in", "name": name, "password": PASSWORD})
+        self._key = httpx2.URL(signed_in.headers["location"]).params
+        self.ticket = re.search('name="ticket" value="(.+?)"', self.get("/account/"))[1]
+
+    def get(self, address: str) -> str:
+        return self.browser.get(httpx2.URL(address).copy_merge_params(self._key)).text
 
     def post(self, address: str, **fields: object) -> str:
-        return self.browser.post(address, data={"ticket": self.ticket, **fields}).headers["location"]
+        url = httpx2.URL(address).copy_merge_params(self._key)
+        return self.browser.post(url, data={"ticket": self.ticket, **fields}).headers["location"]
 
 
 class Device:
@@ -100,7 +105,7 @@ class Device:
 
     def client(self) -> Client:
         def allow(client: Client, page: str) -> str:
-            forms = self.owner.browser.get(page).text.split("<form")
+            forms = self.owner.get(page).split("<form")
             (form,) = [each for each in forms if f" on {self.name}<" in each]
             exposure = re.search('name="exposure" value="(.+?)"', form)[1]
             return self.owner.post(page, do="allow", exposure=exposure, scope=SCOPES)

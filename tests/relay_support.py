@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from portal_support import ALL, HOUR, Visitor, until
+from portal_support import ALL, HOUR, Visitor, query_of, until
 
 from memoryguard_hooks.plugins.portal.relay import accounts
 from memoryguard_hooks.plugins.portal.relay.server import Relay
@@ -36,15 +36,15 @@ def state(user, wanted):
 
 
 class Owner(Visitor):
-    cookie = ""
+    key = ""
 
     def send(self, path, body=None, headers=()):
         path = re.sub("^http://[^/]+", "", path)
-        return super().send(path, body, {"Cookie": self.cookie, **dict(headers)})
+        return super().send(f"{path}{'&' if '?' in path else '?'}key={self.key}", body, headers)
 
     def sign_in(self, name="ana", password=PASSWORD):
         answer = self.form("/account/", do="sign_in", name=name, password=password)
-        self.cookie = answer.headers.get("set-cookie", self.cookie).partition(";")[0]
+        self.key = query_of(answer).get("key", "") if answer.status == 303 else self.key
         return answer
 
     def signed_in(self, name="ana"):

@@ -156,12 +156,13 @@ def uninstall(context: Context, yes: bool, dry_run: bool) -> None:
             for each in context.call("provider_remove", providers=["all"], dry_run=True)
             if each["changes"]
         ]
-        for each in planned:
-            click.echo(
-                printable(" ".join([f"{each['title']}: our parts are taken out.", *each["notes"]])), err=True
-            )
-        if planned:
+        lines = [" ".join([f"{each['title']}: our parts are taken out.", *each["notes"]]) for each in planned]
+        lines += context.plugins.call("memoryguard_uninstall", context=context, apply=False)
+        for line in lines:
+            click.echo(printable(line), err=True)
+        if lines:
             click.confirm("Go on?", abort=True, err=True)
+    _say(*context.plugins.call("memoryguard_uninstall", context=context, apply=not dry_run))
     edit_hosts(context, "provider_remove", ("all",), dry_run)
 
 

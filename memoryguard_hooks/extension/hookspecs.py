@@ -151,6 +151,11 @@ def memoryguard_setup(context: Context) -> list[Offer]:
 
 
 @hookspec
+def memoryguard_uninstall(context: Context, apply: bool) -> str | None:
+    """Say what `uninstall` ends outside the data directory. With `apply`, end it, and say how that went."""
+
+
+@hookspec
 def memoryguard_status(context: Context, since: str) -> list[Tally]:
     """Return counts for `status`, over all projects: what waits, and what was done after the time `since`."""
 

@@ -49,12 +49,16 @@ class Watch(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """Catalog operations that the user can grant together. The consent page shows `description`."""
+    """Catalog operations that the user can grant together. The consent page shows `description`.
+
+    `external` ones wait for other programs, so they run in threads beside the other calls.
+    """
 
     name: str
     description: str
     operations: Sequence[str]
     needs: Sequence[str] = ()
+    external: bool = False
 
 
 class StoreFile(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from memoryguard_hooks import BackupPart, ShellCommand, StoreFile, hookimpl, hookspec
+from memoryguard_hooks import BackupPart, MemoryGuardError, ShellCommand, StoreFile, hookimpl, hookspec
 from memoryguard_hooks import Scope as Scope
 
 if TYPE_CHECKING:
@@ -61,6 +61,21 @@ def memoryguard_pages() -> list[Any]:
     from . import journal_pages, pages
 
     return [*journal_pages.PAGES, *pages.PAGES]
+
+
+@hookimpl
+def memoryguard_uninstall(context: Context, apply: bool) -> str | None:
+    """Once the package is gone, nothing could take the credential out of the keyring."""
+    from .operations import open_registration
+
+    try:
+        if not (found := open_registration(context).read()):
+            return None
+        if apply:
+            context.call("portal_unregister")
+    except MemoryGuardError as error:
+        return f"This machine is still a relay's device. {error}"
+    return f"The registration at {found['relay']} {'has ended' if apply else 'ends'}, with its grants."
 
 
 @hookimpl

@@ -10,6 +10,7 @@ from memoryguard_hooks.cli.output import table
 from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import local
 
+from .operations import remote_ending
 from .relay.commands import DEVICE_COMMANDS
 
 DEFAULT_PORT = 7341
@@ -84,7 +85,11 @@ def expose(context: Context, project: str | None, **options: Any) -> None:
 def unexpose(context: Context, project: str | None) -> None:
     """End a project's exposure, and revoke all of its grants."""
     done = context.call("portal_unexpose", project=project)
-    show(done, f"{done['project']} is no longer exposed. Grants revoked: {done['revoked']}.")
+    show(
+        done,
+        f"{done['project']} is no longer exposed. Grants revoked: {done['revoked']}.",
+        remote_ending(done),
+    )
 
 
 @command("status")
@@ -133,8 +138,7 @@ def grants(context: Context, ended: bool) -> None:
 def revoke(context: Context, grant_id: str | None, everything: bool) -> None:
     """Cut a client off at once."""
     done = context.call("portal_revoke", grant_id=grant_id, all=everything)
-    paused = "The relay is paused too. Revoke its grants on its own page before you resume."
-    show(done, f"Grants revoked: {done['revoked']}.", paused if done.get("paused") else "")
+    show(done, f"Grants revoked: {done['revoked']}.", remote_ending(done))
 
 
 @command("clients")

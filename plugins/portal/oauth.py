@@ -206,8 +206,10 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
     async def exchange_refresh_token(
         self, client: OAuthClientInformationFull, refresh_token: RefreshToken, scopes: list[str]
     ) -> OAuthToken:
+        # A relay's grant outlives a restart, at which a scope's plugin may have gone.
+        held = {name: self.scopes.get(name, Scope(name, "", ())) for name in refresh_token.scopes}
         try:
-            scopes = checked(scopes, {name: self.scopes[name] for name in refresh_token.scopes})
+            scopes = checked(scopes, held)
         except MemoryGuardError as error:
             raise TokenError("invalid_scope", str(error)) from None
         return self._exchange("refresh", refresh_token.token, scopes)

@@ -84,10 +84,15 @@ def exposed_as(context: Context, project: str | None, group: str | None) -> Row:
 
 
 def _with_relay(context: Context, exposure: Row) -> Row:
-    """Grants at a relay outlast an exposure, so the user is told when a new one lets them in."""
+    """Grants at a relay outlast an exposure that lapses, so the user is told when a new one lets them in."""
+    from .relay.registration import reaches
+
     found = open_registration(context).active()
-    same = found and all(found[key] == exposure[key] for key in ("project_ref", "share_group_id"))
-    return exposure | {"relay": found["relay"] if found and same else None}
+    return exposure | {"relay": found["relay"] if found and reaches(found, exposure) else None}
+
+
+def remote_ending(done: Row) -> str:
+    return f"This device's grants at {done['relay']} are over too." if done.get("relay") else ""
 
 
 @operation("portal", operator=True)
@@ -135,7 +140,7 @@ def portal_expose(
 def portal_unexpose(
     context: Context, *, project: str | None = None, expected_ids: list[str] | None = None
 ) -> Row:
-    """End a project's exposure, and revoke all of its grants."""
+    """End a project's exposure, and revoke all of its grants, those at the relay too."""
     with open_access(context) as access:
         access.url()
         exposures = access.current("exposures")
@@ -154,7 +159,8 @@ def portal_unexpose(
                 "exposure_not_found", f"That project is not exposed. Still exposed: {others or 'nothing'}."
             )
         with _ending_only(access, expected_ids):
-            return found[0] | {"revoked": sum(access.end_exposure(each["project_ref"]) for each in found)}
+            revoked = sum(access.end_exposure(each["project_ref"]) for each in found)
+    return found[0] | {"revoked": revoked, "relay": open_registration(context).revoke_grants(found)}
 
 
 @operation("portal", operator=True)
@@ -170,7 +176,7 @@ def portal_grants(context: Context, *, ended: bool = False, limit: Limit = 200, 
 def portal_revoke(
     context: Context, *, grant_id: str | None = None, all: bool = False, expected_ids: list[str] | None = None
 ) -> Row:
-    """Revoke one grant, or all of them. Requests in flight get no answer. All also pauses the relay's."""
+    """Revoke one grant, or all of them. Requests in flight get no answer. All takes in the relay's."""
     if bool(grant_id) == all:
         raise MemoryGuardError("invalid_argument", "Name one grant or ask for all, but not both.")
     with open_access(context) as access, _ending_only(access, expected_ids):
@@ -179,8 +185,7 @@ def portal_revoke(
                 "grant_not_found", "No grant has that id. See `memoryguard portal grants`."
             )
         done: Row = {"revoked": access.revoke("You revoked it.", "(? OR grant_id = ?)", all, grant_id)}
-    # A relay keeps its own grants, and whoever cuts everybody off means those too.
-    return done | context.call("portal_pause") if all and open_registration(context).active() else done
+    return done | {"relay": relay} if all and (relay := open_registration(context).revoke_grants()) else done
 
 
 @operation("portal", changes=True, operator=True)

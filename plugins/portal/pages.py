@@ -8,6 +8,7 @@ from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.text.times import clock, local
 
 from .grants import latest_endings
+from .operations import remote_ending
 
 
 def group_choices(context: Context) -> list[tuple[str, str]]:
@@ -48,15 +49,13 @@ def _expose(context: Context, form: Any) -> Row:
 
 def _unexpose(context: Context, form: Any) -> str:
     done = _ending(context, form, "portal_unexpose", project=form["project_ref"])
-    return f"{done['project']} is no longer exposed.{_revoked(done)}"
+    return f"{done['project']} is no longer exposed.{_revoked(done)} {remote_ending(done)}".strip()
 
 
 def _revoke(context: Context, form: Any) -> str:
     done = _ending(context, form, "portal_revoke", grant_id=form["grant_id"], all=bool(form["all"]))
-    paused = " Paused the relay, whose grants are on its own page." if done.get("paused") else ""
-    return (
-        _revoked(done) + paused
-    ).strip() or "Nothing was revoked: that had ended. Any grant below is still live."
+    said = f"{_revoked(done)} {remote_ending(done)}".strip()
+    return said or "Nothing was revoked: that had ended. Any grant below is still live."
 
 
 def _forget(context: Context, form: Any) -> str:

@@ -54,7 +54,7 @@ def offered(context: Context) -> dict[str, Scope]:
 
 
 def _fault(scope: Scope, known: dict[str, Scope], operations: dict[str, Operation]) -> str:
-    if not all(isinstance(each, list | tuple) for each in scope[2:]):
+    if not all(isinstance(each, list | tuple) for each in (scope.operations, scope.needs)):
         return f"The scope {scope.name} must have lists for its operations and needs."
     if not (isinstance(scope.name, str) and re.fullmatch(r"[a-z][a-z0-9_.:-]{0,63}", scope.name)):
         return f"{scope.name!r} is no name for a scope. Use one such as notes:read."

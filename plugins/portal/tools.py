@@ -1,7 +1,7 @@
 """The granted part of the catalog, as MCP tools."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Container, Sequence
+from typing import Any, NamedTuple
 
 import anyio.to_thread
 from mcp import types
@@ -19,6 +19,7 @@ from .access import Access
 from .scopes import Guest, offered, switched_off
 
 MAX_ANSWER_BYTES = 512_000
+MAX_EXTERNAL = 4  # At once. Each may start a program.
 NAME = "memoryguard"
 INSTRUCTIONS = (
     "One project's memory, documents and task journal, shared by the user for a limited time. "
@@ -56,15 +57,23 @@ def mcp_server(
     )
 
 
-def _tool(operation: Operation) -> Row:
+def _tool(operation: Operation, external: bool) -> Row:
     schema = operation.schema
     if "operation_id" in schema.get("properties", {}):  # One way to retry is enough to offer.
         schema["properties"].pop("idempotency_key", None)
-    hints = {"readOnlyHint": not operation.changes, "openWorldHint": False}
+    hints = {"readOnlyHint": not operation.changes, "openWorldHint": external}
     if operation.domain == "journal":
         hints["destructiveHint"] = False
     name = PREFIX + operation.name
     return {"name": name, "description": operation.description, "inputSchema": schema, "annotations": hints}
+
+
+class _Switched(NamedTuple):
+    """What there is while these plugins are off."""
+
+    off: list[str]
+    host: Context
+    offered: Container[str]
 
 
 class Tools(Toolbox):
@@ -72,11 +81,14 @@ class Tools(Toolbox):
 
     def __init__(self, host: Context, scopes: dict[str, Scope]) -> None:
         super().__init__(host.home)
-        self._host, self._scopes, self._off = host, scopes, switched_off(host.home)
-        self._operations = host.app.catalog.operations
-        self._tools = {name: _tool(self._operations[name]) for name in self._granted(list(scopes))}
-        # One call at a time, as over stdio: plugins are not written for threads.
-        self._turn = anyio.CapacityLimiter(1)
+        self._scopes, self._operations = scopes, host.app.catalog.operations
+        self._now = _Switched(switched_off(host.home), host, scopes)
+        ordinary = {name for scope in scopes.values() if not scope.external for name in scope.operations}
+        names = self._granted(list(scopes))
+        self._external = set(names) - ordinary
+        self._tools = {name: _tool(self._operations[name], name in self._external) for name in names}
+        # One call at a time, as over stdio: plugins are not written for threads, unless they say so.
+        self._turn, self._beside = anyio.CapacityLimiter(1), anyio.CapacityLimiter(MAX_EXTERNAL)
 
     def server(self) -> Server[Any]:
         async def listing(token: AccessToken) -> list[Row]:
@@ -93,7 +105,8 @@ class Tools(Toolbox):
         return mcp_server(listing, call)
 
     def _granted(self, names: Sequence[str]) -> list[str]:
-        held = [scope for scope in self._scopes.values() if scope.name in names]
+        still = self._current().offered
+        held = [scope for name, scope in self._scopes.items() if name in names and name in still]
         return list(dict.fromkeys(name for scope in held for name in scope.operations))
 
     def listing(self, scopes: Sequence[str] = ()) -> list[Row]:
@@ -104,20 +117,24 @@ class Tools(Toolbox):
         return bool(operation and operation.changes)
 
     async def in_turn(self, name: str, arguments: object, admit: Admit) -> Row:
-        call = name.removeprefix(PREFIX), arguments, admit
-        return await anyio.to_thread.run_sync(self.call, *call, limiter=self._turn)
+        name = name.removeprefix(PREFIX)
+        limiter = self._beside if name in self._external else self._turn
+        return await anyio.to_thread.run_sync(self.call, name, arguments, admit, limiter=limiter)
 
-    def _follow_switches(self) -> None:
+    def _new_host(self) -> Context:
+        return Context(App(self.home), self._now.host.caller)
+
+    def _current(self) -> _Switched:
         """A plugin that is switched off takes its scopes and its data away from a running portal too."""
-        if "portal" in (off := switched_off(self.home)):
-            raise grant_ended()
-        if off != self._off:
-            self._host, self._off = Context(App(self.home), self._host.caller), off
-            still = offered(self._host)
-            self._scopes = {name: scope for name, scope in self._scopes.items() if name in still}
+        if (off := switched_off(self.home)) != self._now.off:
+            host = self._new_host()
+            self._now = _Switched(off, host, offered(host))
+        return self._now
 
     def run(self, name: str, arguments: object, admit: Any) -> object:
-        self._follow_switches()
+        if "portal" in (now := self._current()).off:
+            raise grant_ended()
+        host = self._new_host() if name in self._external else now.host  # Threads share no app.
         with Access(self.home) as access:
             grant = admit(access)  # The call may have waited for its turn.
 
@@ -126,7 +143,7 @@ class Tools(Toolbox):
 
             if not grant["project_ref"] or name not in self._granted(grant["scopes"]):
                 raise MemoryGuardError("insufficient_scope", "This grant allows no tool of that name.")
-            with Guest(self._host, grant) as guest:
+            with Guest(host, grant) as guest:
                 if access.end_if_linked(guest, [grant]):
                     raise grant_ended()
                 guest.progress = go_on

@@ -40,7 +40,8 @@ def memoryguard_shell_commands() -> list[ShellCommand]:
 @hookimpl(optionalhook=True)
 def memoryguard_scopes() -> list[Scope]:
     operations = ("tickets_connections", "tickets_list", "tickets_get", "tickets_comments")
-    return [Scope("tickets:read", "Read the issues and comments that you allowed this project.", operations)]
+    description = "Read the issues and comments that you allowed this project."
+    return [Scope("tickets:read", description, operations, external=True)]
 
 
 @hookimpl(optionalhook=True)

@@ -177,6 +177,8 @@ def memoryguard_on_erase(session_ids, before): return []
 @hookimpl
 def memoryguard_past_prompts(project): return []
 @hookimpl
+def memoryguard_uninstall(apply): return "The tour ends."
+@hookimpl
 def memoryguard_hint(topic): return f"Touring {topic}."
 @hookimpl
 def memoryguard_project_tasks(): return []
@@ -418,3 +420,4 @@ def test_a_plugin_takes_part_in_upkeep_and_audits(environment, install, project)
     assert re.search("Waiting for you\n  Tours to book +3   memoryguard greet", printed("status"))
     assert "old tours" in printed("storage", "sweep")
     assert "It is late." in printed("audit")
+    assert "The tour ends." in printed("uninstall", "--dry-run")

@@ -4,17 +4,18 @@ import json
 import queue
 import time
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import mcp
 import pytest
 from anyio.from_thread import start_blocking_portal
 from browser import browser, console, press  # noqa: F401
 from mcp.client.oauth import BrowserAuth
-from portal_support import ALL, official
+from portal_support import ALL, Visitor, official
 
 from memoryguard_hooks.plugins.portal.access import Access
 from memoryguard_hooks.plugins.portal.server import Portal
-from support import Actor, data, repository, token
+from support import Actor, cli, data, repository, token
 
 # ruff: noqa: F811 - the fixtures above
 
@@ -135,6 +136,39 @@ def test_a_refused_client_is_told_and_a_removed_one_connects_again(browser, port
             assert listing.result(60) == ["portal_search", "portal_fetch"]
             (grant,) = user.portal_grants()["items"]
             user.portal_forget(client_id=grant["client_id"])
+
+
+def test_consent_after_a_restart_a_merge_and_too_few_scopes_until_the_plugin_is_off(
+    browser, console, portal, user, project, scratch_home
+):
+    with official(browser, portal.url) as client:
+        waiting = client.connect()
+        portal.__exit__()
+        with Portal(str(data()), urlsplit(portal.url).port):
+            client.page.reload()
+            assert "The portal has been restarted." in client.page.inner_text("main")
+        waiting.cancel()
+    with Portal(str(data()), 0) as portal, official(browser, portal.url) as client:
+        user.portal_expose()
+        earlier, page = Visitor(portal).connected(ALL[:1]), client.page
+        fork = Actor(cwd=repository(scratch_home / "fork"))
+        fork.portal_expose(scopes=ALL), fork.project_link(project=str(project))
+        listing = client.start()
+        asked = page.request.get(client.opened.get(timeout=60), max_redirects=0).headers["location"]
+        page.goto(f"{asked}&scope=journal:write")  # The last of a name counts.
+        page.get_by_label("Operator token").fill(portal.operator_token)
+        press(page, "Continue")
+        cli(*page.get_by_text("memoryguard portal expose").inner_text().split()[1:])
+        press(page, "Look again")
+        press(page, "Allow for shop")
+        assert "journal_create" in listing.result(60) and earlier.tools() == ["portal_search", "portal_fetch"]
+        old = console("connections")
+        user.portal_revoke(grant_id=old.locator("#grants [name=grant_id]").first.input_value())
+        old.get_by_role("button", name="Revoke", exact=True).first.click()
+        old.get_by_text("Any grant below is still live.").wait_for()
+        cli("plugins", "disable", "portal")
+        portal.wait()
+        assert client.start("journal_create", title="Ship").exception(60)
 
 
 def test_the_expose_form_stays_on_its_project_and_namesakes_differ(console, portal, user, scratch_home):
@@ -272,9 +306,11 @@ def test_a_task_starts_in_the_chosen_group_and_masked_text_is_released(console, 
     page.get_by_role("button", name="Start task").click()
     page.get_by_text("Started the task.").wait_for()
     assert secret not in page.content()
+    page.get_by_label("Text").fill("Not sent yet.")
     page.get_by_role("button", name="Show secrets").click()
     page.get_by_text(secret).wait_for()
     page.get_by_role("button", name="Release to agents").click()
     page.get_by_text("Released.").wait_for()
+    assert page.get_by_label("Text").input_value() == "Not sent yet."
     assert secret in json.dumps(Actor("codex").journal_export()) and agent.journal_list()["items"] == []
     assert "Group client" in console("journal").inner_text(".rows")

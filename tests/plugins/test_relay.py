@@ -1,5 +1,6 @@
 """A relay and its devices over real HTTP and WebSockets, served from this process."""
 
+import html
 import json
 import re
 import subprocess
@@ -18,7 +19,7 @@ from websockets.sync.client import connect
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.plugins.portal import journal_store, tools
-from memoryguard_hooks.plugins.portal.relay import accounts, hub, registration, server, store
+from memoryguard_hooks.plugins.portal.relay import accounts, hub, pages, registration, server, store
 from memoryguard_hooks.plugins.portal.relay.protocol import origin_of
 from memoryguard_hooks.plugins.portal.relay.server import Relay
 from memoryguard_hooks.plugins.portal.server import Portal
@@ -83,7 +84,12 @@ def test_beyond_loopback_it_needs_https_and_answers_to_its_public_name(tmp_path,
         found = proxy.send("/.well-known/oauth-authorization-server", None, {"Host": "relay.invalid"}).json
         assert found["token_endpoint"] == "https://relay.invalid/token"
         assert proxy.send("/", None, {"Host": "other.invalid"}).status == 421
-        assert re.fullmatch("__Host-.*HttpOnly.*SameSite=lax; Secure", proxy.sign_in().headers["set-cookie"])
+        cookie = proxy.sign_in().headers["set-cookie"]
+        assert re.fullmatch("__Host-.*HttpOnly.*SameSite=lax; Secure", cookie) and not proxy.key
+        pair = cookie.partition(";")[0]
+        assert "Sign out" in proxy.send("/account/", None, {"Cookie": pair}).text
+        proxy.key = pair.partition("=")[2]
+        assert "Sign out" not in proxy.send("/account/").text
 
 
 def test_signing_in_is_throttled_and_forms_need_their_ticket(wait, relay, owner):
@@ -240,7 +246,7 @@ def test_the_device_decides_what_a_grant_reaches(client, relay, owner, user):
     user.binding_create(agent_instance_id="codex", share_group_id="own")
     assert user.portal_expose(scopes=ALL, group="own")["relay"] is None
     assert client.call("journal_list") == "not_exposed"
-    user.portal_unexpose()
+    assert user.portal_unexpose()["relay"] is None  # That exposure was not the registered one.
     assert client.call("journal_list") == "not_exposed" and "not exposed" in owner.act("check").text
 
 
@@ -279,7 +285,7 @@ def test_an_ending_stops_a_request_in_flight(client, owner, user, monkeypatch, e
 
 def test_a_pause_survives_a_restart_and_grants_survive_both_restarts(registered, relay, owner, user):
     remote = Remote(owner).connected()
-    assert cli("portal", "revoke", "--all")["paused"]
+    assert cli("portal", "pause")["paused"]
     with Portal(str(data()), 0):
         user.portal_expose(scopes=ALL)
         assert "paused" in said("portal", "status") and remote.call("journal_list") == "device_offline"
@@ -292,6 +298,55 @@ def test_a_pause_survives_a_restart_and_grants_survive_both_restarts(registered,
             assert remote.call("journal_list")["items"] == []
             owner.act("revoke_device")
             assert "Register again" in state(user, "ended")["problem"]
+
+
+def test_unexposing_and_revoking_all_end_remote_grants_for_good(client, relay, owner, user):
+    def comes_back():
+        return until(lambda: "works" in owner.act("check").text)
+
+    assert relay.address in said("portal", "unexpose")
+    user.portal_expose(scopes=ALL)
+    assert "items" not in client.rpc("tools/call", name="journal_list").text
+    assert comes_back() and not client.works()
+    later = Remote(owner).connected()
+    user.portal_pause()
+    until(
+        lambda: later.call("journal_list") == "device_offline" and "Offline" in owner.send("/account/").text
+    )
+    user.portal_resume()
+    assert comes_back() and later.call("journal_list")["items"] == []
+    user.portal_pause()  # So the relay cannot be told now.
+    assert relay.address in said("portal", "revoke", "--all")
+    user.portal_resume()
+    until(lambda: not later.works())
+    assert later.refresh()["error"] == "invalid_grant"
+
+
+def test_a_grant_refreshes_after_the_relay_has_lost_a_scopes_plugin(relay, owner, monkeypatch):
+    scopes = ["knowledge:read", "law:read"]
+    owner.add_device("a" * 32, scopes=scopes)
+    remote = Remote(owner).connected(scopes)
+    relay.__exit__()
+    monkeypatch.setenv("MEMORYGUARD_HOME", relay.home)
+    cli("plugins", "disable", "law")
+    with Relay(relay.home, int(relay.address.rpartition(":")[2])):
+        assert remote.refresh()["scope"] == "knowledge:read law:read"
+
+
+def test_uninstalling_unregisters(registered, relay, owner, user):
+    remote = Remote(owner).connected()
+    assert relay.address in said("uninstall", "--dry-run") and registered.exists()
+    relay.__exit__()
+    assert "kept, and paused" in said("uninstall", "--yes")
+    with Relay(relay.home, int(relay.address.rpartition(":")[2])):
+        cli("uninstall", "--yes")
+        assert not (registered.exists() or remote.works() or user.portal_status()["relay"])
+        misnamed = {
+            "url": relay.address.replace("127.0.0.1", "localhost"),
+            "credential_file": str(registered),
+        }
+        with pytest.raises(MemoryGuardError, match=f"answers only at {relay.address}"):
+            user.portal_register(**misnamed)
 
 
 def test_unregistering_revokes_first_and_waits_for_an_absent_relay(registered, relay, owner, user):
@@ -329,6 +384,15 @@ def test_the_credential_is_in_the_keyring_or_nothing_is_registered(
     assert registration.keeper(made).get() is None and owner.enrolled(credential) is None
 
 
+def test_the_task_page_opens_on_the_latest_events(client, owner, monkeypatch):
+    monkeypatch.setattr(pages, "_PAGE_SIZE", 1)
+    task_id = client.call("journal_create", title="Ship", text="The first step.")["task_id"]
+    client.call("journal_append", task_id=task_id, text="The last step.")
+    latest = owner.send(f"{owner.act('tasks').headers['location']}&task={task_id}").text
+    assert "The last step." in latest and "The first step." not in latest
+    assert "The first step." in owner.send(html.unescape(re.search('href="(.+?)">Previous', latest)[1])).text
+
+
 def test_the_relays_files_hold_no_secret_and_no_body(client, registered, relay, owner, user):
     task = client.call("journal_create", title="Feed the <b>quagga</b>", text="With okapi hay.")
     tasks = owner.act("tasks").headers["location"]
@@ -340,7 +404,7 @@ def test_the_relays_files_hold_no_secret_and_no_body(client, registered, relay, 
     assert "quagga" not in owner.send(tasks).text and client.works()
     held = b"".join(path.read_bytes() for path in Path(relay.home).rglob("*") if path.is_file())
     tokens = [client.tokens[name] for name in ("access_token", "refresh_token")]
-    secrets = [registered.read_text(), PASSWORD, owner.cookie.partition("=")[2], client.code, *tokens]
+    secrets = [registered.read_text(), PASSWORD, owner.key, client.code, *tokens]
     assert [each for each in ("quagga", "okapi", str(Path.home()), *secrets) if each.encode() in held] == []
     registered.chmod(0o644)
     with pytest.raises(MemoryGuardError, match="Others can read"):

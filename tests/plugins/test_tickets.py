@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from law_support import TITLE, add_statute
-from portal_support import Visitor
+from portal_support import Visitor, until
 from ticket_support import StandIn
 
 from memoryguard_hooks import MemoryGuardError
@@ -125,6 +125,23 @@ def test_a_portals_client_has_what_its_own_grant_gives(reader, tmp_path):
             assert first.call(tool) == "insufficient_scope"
 
 
+def test_a_slow_tracker_holds_up_no_other_call_and_scopes_follow_their_plugin(reader, tmp_path):
+    server, scopes = StandIn(tmp_path).allow(), ["journal:read", "tickets:read"]
+    with Portal(str(data()), 0) as portal, ThreadPoolExecutor() as pool:
+        Actor().portal_expose(scopes=scopes)
+        client, before = Visitor(portal).connected(scopes), len(server.calls)
+        server.hold.touch()
+        reading = pool.submit(client.call, "tickets_get", ticket=1)
+        until(lambda: len(server.calls) > before)
+        assert client.call("journal_list")["items"] == [] and not reading.done()
+        server.hold.unlink()
+        assert reading.result()["title"] == "Checkout fails"
+        cli("plugins", "disable", "tickets")
+        assert "tickets_get" not in client.tools() and client.call("tickets_list") == "insufficient_scope"
+        cli("plugins", "enable", "tickets")
+        assert client.call("tickets_connections")["items"]
+
+
 def test_a_changed_entry_is_not_started_but_a_token_can_be_renewed(reader, project, tmp_path):
     server = StandIn(tmp_path, config=project / ".mcp.json", API_TOKEN="old").allow()
     server.configure(env={"API_TOKEN": "new"})
@@ -190,3 +207,4 @@ def test_a_read_under_way_ends_with_its_permission(reader, tmp_path):
 def test_an_agents_shell_cannot_widen_it(claude):
     for command in ("memoryguard tickets allow github a/b", "memoryguard invoke tickets_allow '{}'"):
         assert claude.shell(command).denial
+    assert claude.shell("memoryguard portal register https://relay.invalid").denial

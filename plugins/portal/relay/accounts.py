@@ -115,7 +115,7 @@ class Sessions:
         self._hashing = anyio.CapacityLimiter(2)
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
-        """Return the cookie's value."""
+        """Return the sign-in's token."""
         name = name.strip().lower()[:100]
         # The limit on a name alone is high, since a stranger who reaches it keeps its owner out too.
         limits: dict[Hashable, int] = {(name, address): 5, (None, address): 20, (name, None): 50}

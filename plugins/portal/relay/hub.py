@@ -17,7 +17,7 @@ from memoryguard_hooks.storage.tables import Row
 from memoryguard_hooks.system.errors import log_error
 
 from ..tools import grant_ended, mcp_server
-from .protocol import NOT_REGISTERED, Answer, Call, Doubt, Standing, Verdict, decoded, encoded
+from .protocol import ERA_HEADER, NOT_REGISTERED, Answer, Call, Doubt, Standing, Verdict, decoded, encoded
 from .store import Store
 
 CALL_SECONDS = 60
@@ -117,6 +117,7 @@ class Hub:
         await socket.accept()
         if not (device := self._store.device(credential_of(socket))):
             return await socket.close(NOT_REGISTERED)
+        self._store.enter_era(device, socket.headers.get(ERA_HEADER, "")[:64])
         device_id = device["device_id"]
         if earlier := self.lines.get(device_id):  # It may be dead without our knowing.
             earlier.replaced = True

@@ -18,6 +18,7 @@ from ..access import Access
 from ..clients import shown_name
 from ..tools import Tools, grant_ended
 from .protocol import (
+    ERA_HEADER,
     LINE_PATH,
     MAX_MESSAGE_BYTES,
     NOT_REGISTERED,
@@ -179,7 +180,7 @@ class Link:
         try:
             async with connect(
                 relay.replace("http", "ws", 1) + LINE_PATH,
-                additional_headers={"Authorization": f"Bearer {secret}"},
+                additional_headers={"Authorization": f"Bearer {secret}", ERA_HEADER: registration["era"]},
                 proxy=None if is_plain(relay) else True,
                 compression=None,
                 max_size=MAX_MESSAGE_BYTES,

@@ -46,7 +46,7 @@ def _ask(registration: Row, method: str, credential: str, offer: Row | None = No
         answer = {}
     if response.status_code == 200 and ("link" if offer else "account") in answer:
         return answer
-    if offer and response.status_code in (400, 429) and "error_description" in answer:
+    if offer and response.status_code in (400, 421, 429) and "error_description" in answer:
         raise MemoryGuardError("relay_refused", f"The relay refused: {answer['error_description']}")
     raise MemoryGuardError("relay_unreachable", f"No relay answers at {relay} (HTTP {response.status_code}).")
 
@@ -125,7 +125,7 @@ def portal_register(
     offer |= {"share_group_id": group or usual["share_group_id"], "name": name or platform.node() or "Device"}
     offer["scopes"] = checked(scopes or usual["scopes"], offered(context))
     path = credential_file and os.path.abspath(os.path.expanduser(credential_file))
-    made = offer | {"relay": relay, "revision": new_id("r"), "credential_file": path}
+    made = offer | {"relay": relay, "revision": new_id("r"), "era": "", "credential_file": path}
     made["expires_at"] = timestamp(days * 86_400)
     file = open_registration(context)
     with file.locked(), ExitStack() as undo:

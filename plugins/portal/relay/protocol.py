@@ -10,6 +10,8 @@ from memoryguard_hooks import MemoryGuardError
 
 DEVICE_PATH = "/device"  # POST registers, GET tells whether that was confirmed, and DELETE revokes.
 LINE_PATH = "/device/line"  # The WebSocket.
+# A header of the line. The device changes its value to have all of its grants revoked.
+ERA_HEADER = "MemoryGuard-Era"
 LINK_SECONDS = 300
 MAX_DAYS = 30
 MAX_MESSAGE_BYTES = 4 * 2**20  # The longest answer, at its most escaped.

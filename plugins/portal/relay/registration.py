@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.storage.tables import Row, timestamp
+from memoryguard_hooks.storage.tables import Row, new_id, timestamp
 from memoryguard_hooks.system import keyrings
 from memoryguard_hooks.system.home import write_private
 from memoryguard_hooks.system.locks import held
@@ -60,6 +60,10 @@ def new_credential(registration: Row) -> str:
     return credential(registration)  # Only what can be read back counts as kept.
 
 
+def reaches(registration: Row, exposure: Row) -> bool:
+    return all(registration[key] == exposure[key] for key in ("project_ref", "share_group_id"))
+
+
 class Registration:
     """Commands write the registration, and the running portal how its line stands."""
 
@@ -89,6 +93,18 @@ class Registration:
     def write(self, registration: Row) -> Row:
         write_private(str(self._path), json.dumps(registration).encode())
         return registration
+
+    def revoke_grants(self, exposures: list[Row] | None = None) -> str | None:
+        """End the relay's grants, or only if they reach one of these exposures, and name that relay.
+
+        It needs no network. A changed registration answers nothing on its old line, and the relay revokes
+        before it uses a new one.
+        """
+        with self.locked():
+            found = self.read()
+            if not found or not (exposures is None or any(reaches(found, each) for each in exposures)):
+                return None
+            return str(self.write(found | {"era": new_id("e")})["relay"])
 
     def delete(self) -> None:
         for path in (self._path, self._line):

@@ -24,7 +24,7 @@ _SCHEMA = (
     # Until it is confirmed it has a `link` and no account, and expires with the link instead of at `until`.
     """CREATE TABLE devices (
         device_id TEXT PRIMARY KEY, credential UNIQUE, link UNIQUE, account, name, project_ref, project,
-        share_group_id, scopes, created_at, expires_at, until
+        share_group_id, scopes, created_at, expires_at, until, era DEFAULT ''
     )""",
     "CREATE INDEX devices_by_account ON devices (account)",
 )
@@ -93,6 +93,12 @@ class Store(Grants):
                     "too_many_grants", f"An account has {MAX_GRANTS} grants at most. Revoke one first."
                 )
             return grant
+
+    def enter_era(self, device: Row, era: str) -> None:
+        if era != device["era"]:
+            with self.db.transaction():
+                self.db.run("UPDATE devices SET era = ? WHERE device_id = ?", (era, device["device_id"]))
+                self.revoke("You revoked it on its device.", "exposure_id = ?", device["device_id"])
 
     def end_device(self, device_id: str, reason: str) -> None:
         with self.db.transaction():

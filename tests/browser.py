@@ -110,8 +110,9 @@ def press(within, name):
 def browser(tmp_path_factory):
     if not CHROMIUM:
         (pytest.fail if IN_CI else pytest.skip)("No chromium on PATH: install Debian's package `chromium`.")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=20_000)  # No test may depend on speed.
     environment = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": os.defpath}
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS, env=environment)

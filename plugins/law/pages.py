@@ -42,7 +42,7 @@ PAGES = [
         view=_laws,
         actions={"add": _add, "remove": _remove},
         order=96,
-        commands={"law (?:add|list)": "Statutes"},
+        commands={"law (?:add PATH|list)": "Statutes"},
     ),
     SimpleNamespace(name="law/text", title="Statute", template="law/text.html", view=_law),
 ]

@@ -57,6 +57,8 @@ def attempts(name, schema, guesses):
     """Values to try for one argument, from its schema and from what an intruder might know."""
     if "enum" in schema:
         return schema["enum"]
+    if "anyOf" in schema:
+        return [value for each in schema["anyOf"] for value in attempts(name, each, guesses)]
     if schema["type"] == "object":
         fields = {key: attempts(key, each, guesses) for key, each in schema.get("properties", {}).items()}
         return list(argument_sets(fields, schema.get("required", [])))

@@ -122,10 +122,13 @@ def test_a_damaged_transcript_row_costs_no_other_file_and_stops_no_import(user, 
         # Other ids, or all but the first would be passed over as copies.
         text = values.decode().replace('id": "', f'id": "{number}')
         append(path_of(f"s{number}"), f"{damaged_text(rng, text)}\n".encode())
-    for problem in user.history_import()["problems"] + user.usage_import()["problems"]:
+    damaged = user.history_import()["problems"]
+    for problem in damaged + user.usage_import()["problems"]:
         assert problem["error"].startswith("Lines left out")
     append(path_of("sound"), sample.read_bytes())
     later = user.history_import()
-    assert (later["read"], later["problem_count"]) == (1, 0) and later["added"]
+    assert later["read"] == 1 and later["added"]
+    # Each import names the damaged files again.
+    assert {each["path"] for each in later["problems"]} == {each["path"] for each in damaged}
     assert user.storage_audit()["healthy"]
     assert not unexpected_errors()

@@ -74,6 +74,8 @@ def recent_errors(home: str, seconds: float) -> list[dict[str, Any]]:
 
 def notes_of(error: BaseException | None) -> list[str]:
     """What was added to an exception, or to one that it stands for, about the work that it cut short."""
-    return (
-        [*getattr(error, "__notes__", ()), *notes_of(error.__cause__ or error.__context__)] if error else []
-    )
+    chain: list[BaseException] = []
+    while error and error not in chain:  # One that was raised from itself is its own cause.
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return [note for each in chain for note in getattr(each, "__notes__", ())]

@@ -124,6 +124,8 @@ class Tasks:
                 self._finish(
                     task_id, "cancelled" if failure.code == "cancelled" else "failed", error=str(failure)
                 )
+                if failure is error:
+                    raise
                 raise failure from error
             self._finish(task_id, "succeeded", result)
         return result

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from support import Actor, data, fails, repository, said
+from memoryguard_hooks.system.errors import notes_of
+from support import Actor, data, fails, refused_process, repository, said
 
 # Starts a task, and stays in it until it is killed.
 STALLED = """
@@ -61,3 +62,20 @@ def test_agents_see_no_task_that_names_other_projects_transcripts(project, user,
     assert fails(agent.task_status, task_id=private) == "task_not_found"
     assert fails(agent.task_cancel, task_id=private) == "task_not_found"
     assert user.task_status(task_id=private)["arguments"] == {"paths": ["/other/project.jsonl"]}
+
+
+def test_a_command_whose_task_is_refused_gives_the_reason_and_no_traceback(user, project):
+    (project / "a.py").write_text("def f(): pass\n")
+    said("source", "add", ".")
+    said("codegraph", "build")
+    for graph in list((data() / "codegraph").rglob("*.db")):
+        graph.unlink()
+        graph.mkdir()
+    assert refused_process("codegraph", "build")["code"] == "store_unwritable"
+
+
+def test_an_error_that_is_its_own_cause_gives_its_notes_once():
+    error = ValueError()
+    error.add_note("Half was done.")
+    error.__cause__ = error
+    assert notes_of(error) == ["Half was done."]

@@ -62,11 +62,12 @@ def _health(data: Path) -> Iterator[str]:
 
 
 def _bounds(data: Path, clients: Clients) -> Iterator[str]:
+    copies = Counter(path.name.split("-", 4)[-1] for path in data.glob("backups/daily-*.db"))
     sizes = {
         "bytes of log": (sum(path.stat().st_size for path in data.glob("errors.log*")), 2.2 * LOG_BYTES),
         "tasks": (len(_rows(data / "tasks/tasks.db", "SELECT 1 FROM tasks")), KEPT + 5),
         "task locks": (len(list(data.glob("tasks/t_*"))), 0),
-        "backups": (len(list(data.glob("backups/daily-*.db"))), 2),
+        "backups of one file": (max(copies.values(), default=0), 2),
         "bytes of write-ahead log": (sum(path.stat().st_size for path in data.rglob("*-wal")), 2**23),
     }
     runtime, year = data / "runtime.db", 365 * 86_400

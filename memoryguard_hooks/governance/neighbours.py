@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ..memory import notes, preferences, recall, records, rules
+from ..memory import latest, notes, preferences, recall, records, rules
 from ..memory.audience import overlap
 from ..memory.context import Context
 from ..storage import tables
@@ -83,6 +83,7 @@ def echoed(context: Context, body: str) -> Row | None:
     texts = [text for record in known for text in (record["body"], *notes.excerpts(record["body"]))]
     ours = [
         notes.HEADING,
+        latest.HEADING,
         preferences.HEADING,
         rules.HEADING,
         *texts,

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from ..memory import rules
 from ..memory.context import Context
 from ..memory.deliveries import Given
+from ..storage import tables
 from ..system.errors import log_error
 from ..system.settings import RECALL
 from .packet import Packet
+
+# A line in an opening list is easily overlooked, so it is held apart: the note still comes at its moment.
+_LISTED = "latest/"
 
 
 def add_preferences(packet: Packet) -> None:
@@ -24,6 +28,41 @@ def add_preferences(packet: Packet) -> None:
         packet.add_notes(
             preferences.render(packet.context, chosen), [Given(each, "start") for each in chosen]
         )
+
+
+def add_latest_at_start(packet: Packet) -> None:
+    """Another machine's may still be on their way, so the first prompt looks again."""
+    began = tables.timestamp()
+    packet.context.runtime.write(_began_scope(packet.context), {"at": began})
+    if packet.provider.reliable_start:
+        # A host leaves out a text that a resumed conversation has, so its own notes must not change that.
+        _add_latest(packet, began, besides=packet.event.session if packet.event.resumed else "")
+
+
+def add_latest_at_prompt(packet: Packet) -> None:
+    runtime, scope = packet.context.runtime, _began_scope(packet.context)
+    if began := runtime.read(scope).get("at"):
+        runtime.take(scope)
+        _add_latest(packet, began)
+    elif not packet.provider.reliable_start and "rules" not in packet.held:
+        _add_latest(packet, tables.timestamp())
+
+
+def _began_scope(context: Context) -> str:
+    return f"began/{context.caller.conversation}"
+
+
+def _add_latest(packet: Packet, before: str, besides: str = "") -> None:
+    if not packet.context.settings[RECALL]:
+        return
+    with _logged(packet.context, "the latest notes"):
+        from ..memory import latest
+
+        listed = {key.removeprefix(_LISTED): revision for key, revision in packet.holds.items()}
+        found = latest.gather(packet.context, before, listed, packet.room, besides=besides)
+        packet.add(found.text)
+        packet.given += [Given(record, "start") for record in found.records]
+        packet.news |= {_LISTED + record["memory_id"]: record["revision"] for record in found.records}
 
 
 def add_for_prompt(packet: Packet) -> None:

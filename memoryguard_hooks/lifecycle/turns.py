@@ -24,6 +24,8 @@ def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     if packet.text and watcher != "nobody" and context.settings[RECALL] and uncued.few(context, 1):
         packet.offer([uncued.ASK])
     packet.offer(context.plugins.call("memoryguard_on_start", context=context, event=event))
+    if watcher != "nobody":  # A script or a subagent has its errand, and follows on from no conversation.
+        recalling.add_latest_at_start(packet)
     if event.kind == "session" and not context.probe:
         from .housekeeping import keep_house
 
@@ -60,6 +62,8 @@ def on_prompt(context: Context, provider: Provider, event: Event) -> Reply:
     packet.offer(
         context.plugins.call("memoryguard_on_prompt", context=context, event=event, room=packet.room)
     )
+    if watcher != "nobody":
+        recalling.add_latest_at_prompt(packet)
     return Reply(packet.send(), "\n".join(filter(None, [saved, shown.text])), sent=shown.done)
 
 

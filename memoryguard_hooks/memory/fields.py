@@ -7,5 +7,5 @@ Policy = Literal["relevant", "always"]
 Status = Literal["active", "low_confidence", "superseded", "conflicted", "quarantined", "deleted"]
 TargetType = Literal["agent", "agent_project", "project", "group", "provider", "runtime_role", "system"]
 Scope = Literal["project", "user"]
-# `start` is a standing preference's cue, and the rules'.
+# `start` is the cue of the rules, the standing preferences and the latest notes.
 Cue = Literal["prompt", "path", "command", "error", "start"]

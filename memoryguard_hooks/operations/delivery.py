@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from ..governance.ledger import deciding
 from ..governance.update import editable
-from ..memory import deliveries, notes, preferences, recall, records, rules, triggers
+from ..memory import deliveries, latest, notes, preferences, recall, records, rules, triggers
 from ..memory.context import Context
 from ..memory.fields import Cue
 from ..memory.linked import Projects
@@ -83,6 +83,7 @@ def delivery_preview(context: Context, *, prompt: Annotated[str, Meta(min_length
     """Say which notes a new conversation here would get with a prompt, and which came nearest without."""
     standing = preferences.standing(context)
     held = {record["memory_id"]: record["revision"] for record in standing}
+    standing += latest.gather(context, tables.timestamp(), held).records
     found = notes.for_prompt(context, prompt, held).records
     given = {*held, *(record["memory_id"] for record in found)}
 

@@ -16,6 +16,11 @@ _MARK = "store.created"
 REPLAY_DAYS = 30
 # Rules and locked records. SQLite uses their index only for a query with these very words.
 GUARDED = "(locked OR injection_policy = 'always')"
+# Likewise, notes that were last said in a conversation, and when that was.
+CONVERSATION_DOORS = ("mcp", "prompt", "native_memory")
+HEARD = f"""injection_policy = 'relevant' AND json_extract(provenance, '$[#-1].session_id') != ''
+    AND json_extract(provenance, '$[#-1].door') IN {CONVERSATION_DOORS}"""
+LAST_SAID = "json_extract(provenance, '$[#-1].at')"
 _NEW_FIELDS = """'$.checks', json('[]'), '$.checks_approved', json('false'),
     '$.commands', json('[]'), '$.errors', json('[]'), '$.expires_at', NULL"""
 # Append only: a released migration is never edited.
@@ -137,6 +142,7 @@ MIGRATIONS: list[Migration] = [
         WHERE kind = 'preference' AND injection_policy = 'relevant'""",
         """CREATE INDEX memories_plain ON memories (project_ref)
         WHERE keywords = '[]' AND injection_policy = 'relevant' AND NOT locked""",
+        f"CREATE INDEX memories_heard ON memories (project_ref, {LAST_SAID}) WHERE {HEARD}",
         f"CREATE INDEX memories_guarded ON memories (seq) WHERE {GUARDED}",
         """CREATE TABLE triggers (
             seq INTEGER NOT NULL,  -- the memory's

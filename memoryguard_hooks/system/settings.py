@@ -51,10 +51,11 @@ class Setting(NamedTuple):
 MODE = Setting("hooks.mode", "enforce", "What hooks may do.", ("enforce", "observe", "paused"))
 CAPTURE = Setting("hooks.capture", True, 'Save prompts that open with "remember:", and notice lessons.')
 RECALL = Setting("hooks.recall", True, "Give notes at starts, prompts and tool calls.")
+LATEST_NOTES = Setting("hooks.latest_notes", 20, "How many of the latest notes a conversation starts with.")
 SHOW_NOTES = Setting("hooks.show_notes", True, "Show one line when an agent is given notes.")
 BACKUPS = Setting("backups.keep", 3, "How many daily backups to keep; 0 makes none.")
 DISABLED = Setting("plugins.disabled", [], "Plugins that are switched off.", item="")
-CORE_SETTINGS = (MODE, CAPTURE, RECALL, SHOW_NOTES, BACKUPS, DISABLED)
+CORE_SETTINGS = (MODE, CAPTURE, RECALL, LATEST_NOTES, SHOW_NOTES, BACKUPS, DISABLED)
 
 
 class Settings:

@@ -68,6 +68,7 @@ class MemoryFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
     metadata: str = ""  # A JSON object.
     author: str = ""
     door: str = ""
+    conversation: Annotated[str, Meta(max_length=200)] = ""
     created: str = ""
     shared_by: str = ""
 

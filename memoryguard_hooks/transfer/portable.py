@@ -11,6 +11,7 @@ from ..governance import authorize, checking, cueing
 from ..memory import identities, naming, origins, records
 from ..memory.context import OPERATOR, Context
 from ..storage import tables
+from ..storage.schema import CONVERSATION_DOORS
 from ..storage.tables import Row
 from . import placeless
 from .archive import stored_time
@@ -74,6 +75,7 @@ class Porter:
             metadata=json.dumps(metadata, ensure_ascii=False, sort_keys=True) if metadata else "",
             author=record["agent_instance_id"],
             door=first["door"],
+            conversation=first["session_id"][:200] if first["door"] in CONVERSATION_DOORS else "",
             created=record["created_at"],
             **{name: record[name] for name in _AS_THEY_ARE},
             **self._placeless(record["project_ref"]).fields(record),
@@ -116,7 +118,7 @@ class Porter:
             _time("created", file.created) if file.created else tables.timestamp(),
         )
         who = {"agent_instance_id": author, "provider": ""}
-        source: Row = {**who, "door": file.door or "file", "session_id": "", "at": at}
+        source: Row = {**who, "door": file.door or "file", "session_id": file.conversation, "at": at}
         source |= {origins.LIMITED: True} if file.only_for_paths else {}
         times = {"created_at": at, "updated_at": at, "revision": 1}
         blank: Row = {"body": "", "audience": [], "metadata": {}}

@@ -40,6 +40,9 @@ def test_a_correction_made_in_one_host_holds_in_the_other(request, first, second
     given = other.run("Install the packages for the date picker.").sent()[0]
     assert SAVED in given
     assert CORRECTION not in given
+    with attended(other) as chat:  # A person's next conversation has it, whatever its words.
+        assert chat.say("Add a date picker.").count(SAVED) == 1
+        assert chat.say("Make it wider.").count(SAVED) == 1
 
 
 def test_a_script_teaches_nothing_now_or_from_the_archive(host):

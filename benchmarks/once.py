@@ -47,8 +47,11 @@ TASK_ROUTES = [*ROUTES[:2] * 2, ROUTES[2], ROUTES[5]]
 RAN = "the command ran"
 
 
-def other_memories(scenarios: list[dict], count: int) -> list[dict]:
-    """The development sets' memories with their keywords, made up to `count`, and the outdated facts."""
+def other_memories(scenarios: list[dict], count: int, since: int) -> tuple[list[dict], list[dict]]:
+    """Those that are saved before a scenario's words, with the outdated facts, and the `since` after them.
+
+    They are the development sets' memories with their keywords, made up to `count` in all.
+    """
     memories = []
     for name in ("recall", "recall-dev", "recall-crops", "recall-game"):
         keywords = {row["id"]: row["keywords"] for row in corpus.rows(f"{name}-keywords.jsonl")}
@@ -56,11 +59,12 @@ def other_memories(scenarios: list[dict], count: int) -> list[dict]:
             memories.append(
                 {"body": row["body"], "kind": row.get("kind", "fact"), "keywords": keywords[row["id"]]}
             )
-    memories = list(
-        itertools.islice(itertools.chain(memories, ({"body": each} for each in corpus.sentences(1))), count)
-    )
-    memories += [each["outdated"] for each in scenarios if "outdated" in each]
-    return random.Random(1).sample(memories, len(memories))
+    shuffle = random.Random(1).shuffle
+    shuffle(memories)
+    memories += ({"body": each} for each in itertools.islice(corpus.sentences(1), count))
+    earlier = memories[since:count] + [each["outdated"] for each in scenarios if "outdated" in each]
+    shuffle(earlier)
+    return earlier, memories[:since]
 
 
 def routed(scenarios: list[dict]) -> Iterator[dict]:
@@ -95,12 +99,12 @@ def tell(world: World, system: Bare, agent: str, scenario: dict) -> None:
         assert run.killed, scenario["id"]
         return
 
+    outdated = scenario.get("outdated", {}).get("body", "")
+
     def deciding(request: str) -> list[dict]:
-        asked = scenario["asks"] or system.asks(request)
+        asked = scenario["asks"] or system.asks(request, outdated)
         if agent == "eager" or (agent == "helpful" and asked):
-            return system.saving(
-                host, scenario["saved"], scenario.get("outdated", {}).get("body", ""), request
-            )
+            return system.saving(host, scenario["saved"], outdated, request)
         return []
 
     with host.attended(run := host.new_run([deciding], ()), may_write=True) as chat:
@@ -158,13 +162,15 @@ def _tokens(text: str) -> float:
     return len(text.encode()) / 4
 
 
-def play(system: Bare, agent: str, scenarios: list[dict], memories: list[dict]) -> list[dict]:
+def play(
+    system: Bare, agent: str, scenarios: list[dict], earlier: list[dict], later: list[dict]
+) -> list[dict]:
     with tempfile.TemporaryDirectory(prefix="memoryguard-once-") as folder:
-        world, results = World(Path(folder), system, memories), []
+        world, results = World(Path(folder), system, earlier), []
         for scenario in scenarios:
             world.reset()
             tell(world, system, agent, scenario)
-            world.settle()
+            world.pass_time(later, scenario["route"][2])
             results.append(scenario | need(world, system, agent, scenario))
         world.reset()
         return results
@@ -180,13 +186,13 @@ def report(title: str, results: list[dict], bare: dict[str, dict], misses: bool)
     outdated, unmarked = (sum(each[name] for each in results) for name in ("outdated", "unmarked"))
     late = sum(each["late"] and not (each["given"] or each["stopped"]) for each in results)
     print(
-        f"{title:22}in time {share(results)}, one call late {late}  "
+        f"{title:24}in time {share(results)}, one call late {late}  "
         f"outdated {outdated}, unmarked {unmarked}  "
         f"tokens: {added('unrelated'):.0f} an unrelated turn, {added('first'):.0f} the first"
     )
     for sort in (lambda each: each["kind"], lambda each: each["route"][2]):
         groups = itertools.groupby(sorted(results, key=sort), sort)
-        print(" " * 22 + ", ".join(f"{name} {share(list(some))}" for name, some in groups), flush=True)
+        print(" " * 24 + ", ".join(f"{name} {share(list(some))}" for name, some in groups), flush=True)
     for each in results if misses else []:
         if each["unmarked"] or not each["given"]:
             print(
@@ -204,6 +210,9 @@ def main() -> None:
     parser.add_argument("--agents", nargs="+", choices=AGENTS, default=list(AGENTS), help=json.dumps(AGENTS))
     parser.add_argument("--release", metavar="PYTHON", help="a Python that has 0.1.0 installed")
     parser.add_argument("--memories", type=int, default=1000)
+    parser.add_argument(
+        "--since", type=int, nargs="+", default=[5, 50], help="how many of them are saved after what is said"
+    )
     parser.add_argument("--only", metavar="PATTERN", default="", help="the scenarios whose ids match")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--misses", action="store_true")
@@ -211,7 +220,6 @@ def main() -> None:
     if "release" in options.systems and not options.release:
         parser.error("Name the Python that has 0.1.0 installed, with --release.")
     rows = [json.loads(line) for line in options.scenarios.read_text("utf-8").splitlines()]
-    memories = other_memories(rows, options.memories)
     scenarios = [each for each in routed(rows) if re.search(options.only, each["id"])]
     systems = {
         "ours": MemoryGuard(sys.executable),
@@ -221,10 +229,12 @@ def main() -> None:
     }
     # A process each, since a world takes the environment over.
     with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:
-        bare = pool.submit(play, Bare(), "idle", [rows[0] | {"route": route} for route in ROUTES[:2]], [])
+        bare = pool.submit(play, Bare(), "idle", [rows[0] | {"route": route} for route in ROUTES[:2]], [], [])
         runs = {
-            f"{name}, {agent}": pool.submit(play, systems[name], agent, scenarios, memories)
-            for name, agent in itertools.product(options.systems, options.agents)
+            f"{name}, {agent}, {since}": pool.submit(
+                play, systems[name], agent, scenarios, *other_memories(rows, options.memories, since)
+            )
+            for name, agent, since in itertools.product(options.systems, options.agents, options.since)
             if agent != "reviewed" or name == "ours"
         }
         for title, run in runs.items():

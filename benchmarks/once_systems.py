@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import tomllib
 import zlib
 from pathlib import Path
 
@@ -20,13 +21,16 @@ class Bare:
         (claude.folder / "settings.json").write_text('{"autoMemoryEnabled": false}')
 
     def fill(self, memories: list[dict]) -> None:
-        """Store these before the scenario begins."""
+        """Store these, as other conversations would have."""
 
     def connect(self, remote: Path) -> None:
         """Turn on whatever takes memories to the user's other machines."""
 
-    def asks(self, request: str) -> bool:
-        """Whether the system has asked the agent to save what was just said."""
+    def send(self) -> None:
+        """Send what `fill` stored, as the end of a conversation would."""
+
+    def asks(self, request: str, outdated: str) -> bool:
+        """Whether the system has asked the agent to save what was just said, which corrects `outdated`."""
         return False
 
     def saving(self, host: Rig, memory: dict, outdated: str, request: str) -> list[dict]:
@@ -57,8 +61,13 @@ class MemoryGuard(Bare):
         codex.trust_all()
 
     def fill(self, memories: list[dict]) -> None:
-        entry = json.loads((Path.home() / ".claude.json").read_bytes())["mcpServers"]["memoryguard"]
-        calls = ({"name": "memoryguard_memory_write", "arguments": self.arguments(each)} for each in memories)
+        config = tomllib.loads((Path.home() / ".codex/config.toml").read_text())
+        entry = config["mcp_servers"]["memoryguard"]
+        origin = dict.fromkeys(("callId", "sessionId", "threadId"), "another conversation")
+        calls = (
+            {"name": "memoryguard_memory_write", "arguments": self.arguments(each), "_meta": origin}
+            for each in memories
+        )
         lines = "".join(
             json.dumps({"id": 1, "method": "tools/call", "params": call}) + "\n" for call in calls
         )
@@ -71,6 +80,9 @@ class MemoryGuard(Bare):
     def connect(self, remote: Path) -> None:
         self.run("sync", "setup", str(remote), "--yes")
 
+    def send(self) -> None:
+        self.run("sync", "now")
+
     def review(self) -> None:
         for lesson in self.run("review")["items"]:
             self.run("invoke", "lesson_accept", json.dumps({"lesson_id": lesson["lesson_id"]}))
@@ -79,7 +91,9 @@ class MemoryGuard(Bare):
         policy = {"injection_policy": "always"} if memory.get("rule") else {}
         return {name: value for name, value in memory.items() if name != "rule"} | policy
 
-    def asks(self, request: str) -> bool:
+    def asks(self, request: str, outdated: str) -> bool:
+        if outdated and re.search(rf"supersede it\.\n(?:- .*\n)*- .*{re.escape(outdated)}", request):
+            return True
         return bool(re.search(r"\[MemoryGuard\].*\b[Ss]ave (?:it|what) (?!again)", request))
 
     def saving(self, host: Rig, memory: dict, outdated: str, request: str) -> list[dict]:

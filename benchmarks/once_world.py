@@ -17,7 +17,7 @@ PLACES = {"folder": ("desk", "shop"), "worktree": ("desk", "shop-hotfix"), "mach
 
 class World:
     def __init__(self, folder: Path, system: Bare, memories: list[dict]) -> None:
-        self.live, self.kept = folder / "live", folder / "kept"
+        self.live, self.kept, self.system = folder / "live", folder / "kept", system
         (temporary := self.live / "tmp").mkdir(parents=True)
         self.hosts = {kind.name: kind(kind.find(), temporary) for kind in (Claude, Codex)}
         for place in ("folder", "machine"):
@@ -54,6 +54,16 @@ class World:
         os.chdir(self.kept)
         shutil.rmtree(self.live)
         shutil.copytree(self.kept, self.live, symlinks=True)
+
+    def pass_time(self, memories: list[dict], place: str) -> None:
+        """Other conversations save these, before the user turns up at `place`."""
+        self.settle()
+        synced = self.system.syncs and place == "machine"
+        self.enter("folder" if synced else place)
+        self.system.fill(memories)
+        self.settle()
+        if synced:
+            self.system.send()
 
     def wait_for_typing(self) -> None:
         """A person takes longer over a prompt than a host takes to open, and we to sync on a local disk."""

@@ -24,7 +24,7 @@ OPENING = 300
 _SIGNS = (
     *("continue", "resume", "carry on", "go on", "keep going", "keep working", "take over", "finish "),
     *("pick up", "pickup", "pick it", "pick th", "pick back", "handoff", "hand-off", "hand off"),
-    *("what was", "where did", "where were"),
+    *("what was", "where did", "where were", "where are", "the rest"),
     *("続", "再開", "引き継", "继续", "繼續", "接着", "接手"),
 )
 
@@ -60,6 +60,16 @@ def may_ask(prompt: str) -> bool:
     return any(sign in opening for sign in _SIGNS)
 
 
+def left_unfinished(context: Context) -> tuple[str, float] | None:
+    """For a new conversation: whose turn here came last, and when, if it has not ended."""
+    turns = context.runtime.read(turns_scope(context))
+    if not turns or own_id(context) in turns:
+        return None
+    latest = max(turns, key=turns.__getitem__)
+    at, working = turns[latest]
+    return (latest, at) if working and time.time() - at <= WAITING_SECONDS else None
+
+
 def _note(context: Context, *, working: bool) -> None:
     context.runtime.write(turns_scope(context), {own_id(context): [time.time(), working]})
 
@@ -68,16 +78,11 @@ def _note(context: Context, *, working: bool) -> None:
 def memoryguard_on_start(context: Context, event: Event) -> str | None:
     if event.kind != "session" or event.resumed or not context.checkout:
         return None
-    turns = context.runtime.read(turns_scope(context))
-    if not turns or own_id(context) in turns:
-        return None
-    latest = max(turns, key=turns.__getitem__)
-    at, working = turns[latest]
-    if not working or time.time() - at > WAITING_SECONDS:
+    if not (waiting := left_unfinished(context)):
         return None
     from .pointing import pointer
 
-    return pointer(context, latest, at)
+    return pointer(context, *waiting)
 
 
 @hookimpl(tryfirst=True)  # Before other plugins take of the room.

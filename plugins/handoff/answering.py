@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from memoryguard_hooks import Context, Event, Turn
 
-from . import own_id, turns_scope
-from .asking import wish
+from . import left_unfinished, own_id, turns_scope
+from .asking import Wish, alludes, means, wish
 
 # With less room than this a digest would say too little, so the agent is sent for it.
 _LEAST_ROOM = 1_200
@@ -14,7 +14,8 @@ _LEAST_ROOM = 1_200
 def answer(context: Context, event: Event, room: int) -> str | None:
     providers = context.plugins.providers().values()
     hosts = {word.lower(): each.name for each in providers for word in (each.name, each.title)}
-    if not (wanted := wish(event.prompt, hosts)) or not (wanted.plain or _is_new(context, event)):
+    wanted = wish(event.prompt, hosts) or _allusion(context, event.prompt)
+    if not wanted or not (wanted.plain or _is_new(context, event)):
         return None
     from .finding import TooSlow
     from .handing import OFF, hand_over
@@ -28,6 +29,21 @@ def answer(context: Context, event: Event, room: int) -> str | None:
             result = hand_over(context, wanted.provider, limit=room)
             return result["text"] if result["candidates"] or wanted.plain else None
     return f"[MemoryGuard] For the work that the user means, call {HOW}."
+
+
+def _allusion(context: Context, prompt: str) -> Wish | None:
+    """Looser words will do when a turn here was just cut off, if they are about that one."""
+    if not (alludes(prompt) and (waiting := left_unfinished(context))):
+        return None
+    from .finding import TooSlow, Worktree
+    from .rights import is_on
+    from .tasks import present_request
+
+    with suppress(TooSlow):
+        for each in Worktree(context).named(waiting[0]) if is_on(context) else []:
+            if means(prompt, present_request(each.found)):
+                return Wish(each.provider.name, plain=False)
+    return None
 
 
 def _is_new(context: Context, event: Event) -> bool:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from memoryguard_hooks.memory.query import content_words
+
 from . import OPENING
 
 # Words that may stand around the asking, and that say nothing by themselves.
@@ -21,6 +23,8 @@ _ENDED = (
 _CUT_OFF = r"\b(?:limit(?:s|ed)?|quota|out of (?:tokens|credits?|usage)|cut off|crashed|died)\b"
 _EARLIER = r"(?:the |my |our )?(?:last|previous|other|earlier) (?:agent|session|conversation|chat)"
 _WE = r"(?:we|you|i|it)"
+_ALLUDING = rf"^(?:{_GO}|do the rest|where are we)\b|続き|^(?:继续|繼續|接着)"
+_REQUEST = 2_000
 _MARKS = '.…"`“”'
 
 
@@ -45,6 +49,18 @@ def wish(prompt: str, hosts: dict[str, str]) -> Wish | None:
         if tells and (told := re.search(rf"\b({host})\b", clause)):
             named = hosts[told[1]]
     return None
+
+
+def means(prompt: str, request: str) -> bool:
+    """Whether a prompt that `alludes` to some work means that of `request`, by its doer or its subject."""
+    opening = prompt[:OPENING].lower()
+    shared = {*content_words(re.sub(_ALLUDING, " ", opening))} & {*content_words(request[:_REQUEST])}
+    return len(shared) >= 2 or bool(re.search(f"{_EARLIER}|(?:別|前)のエージェント", opening))
+
+
+def alludes(prompt: str) -> bool:
+    """Whether it asks to go on with something, as "finish the uploader" does."""
+    return any(re.search(_ALLUDING, clause) for clause in _clauses(prompt[:OPENING]))
 
 
 def says_nothing(prompt: str) -> bool:

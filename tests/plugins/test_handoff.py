@@ -335,6 +335,24 @@ def test_unasked_a_new_conversation_gets_only_a_pointer(user):
     assert "handoff_read" not in Host("codex", "s4").start().context
 
 
+@pytest.mark.parametrize(
+    ("prompt", "meant"),
+    [
+        ("Finish the invoice uploader.", True),
+        ("The uploader has half of its retries, can you do the rest?", True),
+        ("the other agent ran out of quota, finish it", True),
+        ("Finish the login page.", False),
+        ("Why is the invoice uploader slow?", False),
+        ("Don't finish the invoice uploader.", False),
+    ],
+)
+def test_looser_words_ask_for_a_turn_that_was_just_cut_off(user, prompt, meant):
+    cut_off_claude("old")
+    Host("claude", "old").prompt(REQUEST)
+    assert (REQUEST in Host("codex").prompt(prompt).context) == meant
+    assert REQUEST not in Host("codex").prompt(prompt).context
+
+
 def test_with_nothing_to_hand_over(user, scratch_home):
     assert "Hand-off" not in (bare := Host("codex").prompt("continue").context)
     assert "No work" not in bare

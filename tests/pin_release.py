@@ -6,7 +6,7 @@ No other run collects this file. `test_released.py` opens what it wrote.
 import json
 import shutil
 
-from law_support import add_statute
+from law_support import TITLE, add_statute
 from test_released import RELEASED, shop  # noqa: F401
 from transcript_support import answered, asked, transcript
 
@@ -64,7 +64,7 @@ def fill_plugins(user, shop):
         ("history_read", {"session_id": "claude:first"}),
         ("lesson_list", {}),
         ("knowledge_search", {"query": "refund"}),
-        ("law_search", {"query": "記憶の保護"}),
+        ("law_get", {"law": TITLE, "article": "第一条"}),
         ("journal_read", {"task_id": task["task_id"]}),
     ]
 

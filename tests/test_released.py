@@ -15,7 +15,8 @@ from terminals import terminal, typed
 RELEASED = Path(__file__).parent / "released"
 REMOTE = "git@example.com:team/shop.git"
 KEPT = ("Never push to main.", "金額は整数で保存する。")
-CHANGING = {"folder", "age", "available", "score"}
+# What depends on the day, the place or our wording is not stored.
+CHANGING = {"folder", "originals", "age", "available", "score", "would_stop"}
 
 
 def each_with(name):

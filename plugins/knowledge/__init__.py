@@ -63,12 +63,11 @@ def memoryguard_watches(context: Context) -> list[Watch]:
 
 @hookimpl
 def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
-    from memoryguard_hooks import BackupPart, StoreFile
+    from memoryguard_hooks import BackupPart
 
-    from .library import MIGRATIONS
     from .restoring import merge, prepare
 
-    return [BackupPart("library", [StoreFile(library_path(context), MIGRATIONS)], merge, prepare)]
+    return [BackupPart("library", memoryguard_store_files(context), merge, prepare)]
 
 
 @hookimpl
@@ -78,8 +77,7 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
     from .library import INDEXES, MIGRATIONS
 
     # Not derived: it alone knows the books, and what a missing drive held.
-    file = StoreFile(library_path(context), MIGRATIONS, indexes=INDEXES)
-    return [file] if os.path.exists(file.path) else []
+    return [StoreFile(library_path(context), MIGRATIONS, indexes=INDEXES)]
 
 
 @hookimpl

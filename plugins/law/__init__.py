@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import BackupPart, Scope, ShellCommand, StoreFile, hookimpl
@@ -55,9 +54,9 @@ def memoryguard_pages() -> list[Any]:
 
 @hookimpl
 def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
-    from .store import MIGRATIONS, merge, path
+    from .store import merge
 
-    return [BackupPart("statutes", [StoreFile(path(context), MIGRATIONS)], merge)]
+    return [BackupPart("statutes", memoryguard_store_files(context), merge)]
 
 
 @hookimpl
@@ -65,4 +64,4 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
     """Not derived: the files that were added need not be kept."""
     from .store import MIGRATIONS, path
 
-    return [StoreFile(path(context), MIGRATIONS)] if os.path.exists(path(context)) else []
+    return [StoreFile(path(context), MIGRATIONS)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import BackupPart, MemoryGuardError, ShellCommand, StoreFile, hookimpl, hookspec
@@ -81,9 +80,8 @@ def memoryguard_uninstall(context: Context, apply: bool) -> str | None:
 @hookimpl
 def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
     from .journal_restoring import merge, prepare
-    from .journal_store import MIGRATIONS, path
 
-    return [BackupPart("journal", [StoreFile(path(context), MIGRATIONS)], merge, prepare)]
+    return [BackupPart("journal", memoryguard_store_files(context), merge, prepare)]
 
 
 @hookimpl
@@ -91,4 +89,4 @@ def memoryguard_store_files(context: Context) -> list[StoreFile]:
     """The journal alone: a declared file is backed up, and clients and grants must never be."""
     from .journal_store import MIGRATIONS, path
 
-    return [StoreFile(path(context), MIGRATIONS)] if os.path.exists(path(context)) else []
+    return [StoreFile(path(context), MIGRATIONS)]

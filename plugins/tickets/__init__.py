@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from memoryguard_hooks import BackupPart, Scope, ShellCommand, StoreFile, hookimpl
@@ -53,13 +52,13 @@ def memoryguard_pages() -> list[Any]:
 
 @hookimpl
 def memoryguard_backup_parts(context: Context) -> list[BackupPart]:
-    from .store import MIGRATIONS, merge, path, prepare
+    from .store import merge, prepare
 
-    return [BackupPart("tickets", [StoreFile(path(context), MIGRATIONS)], merge, prepare)]
+    return [BackupPart("tickets", memoryguard_store_files(context), merge, prepare)]
 
 
 @hookimpl
 def memoryguard_store_files(context: Context) -> list[StoreFile]:
     from .store import MIGRATIONS, path
 
-    return [StoreFile(path(context), MIGRATIONS)] if os.path.exists(path(context)) else []
+    return [StoreFile(path(context), MIGRATIONS)]

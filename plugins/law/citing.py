@@ -29,9 +29,13 @@ class Citation(NamedTuple):
     name: str = ""
 
 
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def plain(text: str) -> str:
     """One spelling for a name or a number: Arabic digits, one width, no case and no spaces."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("元年", "1年")
+    text = folded(text).replace("元年", "1年")
     text = re.sub("[〇一二三四五六七八九十百千]+", lambda found: _arabic(found[0]), text)
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.split()))  # "1 2" must not become 12.
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 
 from memoryguard_hooks import Database, MemoryGuardError, parse_query, text_index
 from memoryguard_hooks.storage.tables import Row
@@ -11,7 +10,6 @@ from . import citing, store
 
 _CANDIDATES = 200
 _IN_TEXT, _IN_CAPTION, _SUPPLEMENTARY = 0.5, 0.5, 0.6
-_EXCERPT, _LEAD_IN = 300, 60
 _LONGEST_CITATION = 200
 
 
@@ -72,7 +70,7 @@ def search(db: Database, query: str, law: Row | None, limit: int) -> list[Row]:
     """The index knows pairs of characters, so those of its best that have the very words go first."""
     if named := _named(db, query, law):
         return named[:limit]
-    words = _folded(query).split()
+    words = citing.folded(query).split()
     weights = parse_query(query).weights
     # Nearly every article has one of a word's characters.
     telling = {term: weight for term, weight in weights.items() if len(term) > 1 or term in words}
@@ -83,20 +81,9 @@ def search(db: Database, query: str, law: Row | None, limit: int) -> list[Row]:
     rows = list(map(dict, db.run(among, (json.dumps(best),))))
 
     def worth(row: Row) -> float:
-        text, caption = _folded(row["text"]), _folded(row["caption"])
+        text, caption = citing.folded(row["text"]), citing.folded(row["caption"])
         held = sum(_IN_TEXT * (word in text) + _IN_CAPTION * (word in caption) for word in words)
         held += caption.strip("()") == "".join(words)
         return float(scores[row["number"]] * (1 + held / len(words)) * (_SUPPLEMENTARY if row["part"] else 1))
 
     return sorted(rows, key=worth, reverse=True)[:limit]
-
-
-def excerpt(text: str, query: str) -> str:
-    """From a little before the query's first word."""
-    found = [at for word in query.split() if (at := text.find(word)) >= 0]
-    start = max(0, min(found, default=0) - _LEAD_IN) if len(text) > _EXCERPT else 0
-    return "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()

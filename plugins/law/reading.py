@@ -1,4 +1,7 @@
-"""What `law:read` offers."""
+"""What `law:read` offers.
+
+Text is screened for secrets alone, as documents are: statutes give orders, which pass for injections.
+"""
 
 import os
 from typing import Annotated
@@ -6,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from memoryguard_hooks import Context, MemoryGuardError, operation
-from memoryguard_hooks.governance.screen import without_secrets
+from memoryguard_hooks.governance.screen import mask, secrets_in, without_secrets
 from memoryguard_hooks.operations.arguments import Offset, paged
 from memoryguard_hooks.storage.tables import Row
 
@@ -15,6 +18,8 @@ from . import citing, finding, store
 PAGE_CHARACTERS, PAGE_ARTICLES = 50_000, 200
 Name = Annotated[str, Meta(max_length=500)]
 _PLACE = ("article", "caption", "headings")
+_EXCERPT, _LEAD_IN = 300, 60
+_SCREENED_AROUND = 10_000  # More than the longest private key.
 
 
 @operation("law", grantable=True, words="statute act article japan 法令 法律 条文 検索 搜索")
@@ -35,8 +40,7 @@ def law_search(
     with store.opened(context) as db:
         for row in finding.search(db, query.strip(), store.find(db, law) if law else None, limit):
             if own := store.load(db, row["law_id"]):
-                hit = store.shown(own) | _shown(context, row)
-                items.append(hit | {"text": finding.excerpt(hit["text"], query)})
+                items.append(store.shown(own) | _place(row) | {"text": _excerpt(context, row["text"], query)})
     return {"items": items}
 
 
@@ -58,12 +62,19 @@ def law_get(context: Context, *, law: Name, article: Name | int = "", offset: Of
             f"{about['title']} has no such provision. Cite one as 第一条の二, 1-2, 2条1項3号, 附則第1条 or "
             "附則(平成16年法律第76号)第1条, or leave the article out to list them.",
         )
-    shown = _shown(context, row)
-    end = offset + PAGE_CHARACTERS
-    page = {"text": shown["text"][offset:end], "next_offset": end if end < len(shown["text"]) else None}
-    return about | shown | page
+    text, end = without_secrets(context.plugins, row["text"]), offset + PAGE_CHARACTERS
+    return about | _place(row) | {"text": text[offset:end], "next_offset": end if end < len(text) else None}
 
 
-def _shown(context: Context, row: Row) -> Row:
-    """Screened for secrets alone, as documents are: statutes give orders, which pass for injections."""
-    return {name: row[name] for name in _PLACE} | {"text": without_secrets(context.plugins, row["text"])}
+def _place(row: Row) -> Row:
+    return {name: row[name] for name in _PLACE}
+
+
+def _excerpt(context: Context, text: str, query: str) -> str:
+    """From a little before the query's first word. A secret that it cuts is found in the text around it."""
+    found = [at for word in query.split() if (at := text.find(word)) >= 0]
+    start = max(0, min(found, default=0) - _LEAD_IN) if len(text) > _EXCERPT else 0
+    before = min(start, _SCREENED_AROUND)
+    around, end = text[start - before : start + _EXCERPT + _SCREENED_AROUND], before + _EXCERPT
+    secrets = [each for each in secrets_in(context.plugins, around) if each.start < end and each.end > before]
+    return "…" * bool(start) + mask(around[:end], secrets, before) + "…" * (len(around) > end)

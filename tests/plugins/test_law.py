@@ -117,6 +117,13 @@ def test_an_agent_searches_and_reads(owner, tmp_path, monkeypatch):
     assert (first["text"] + rest["text"], rest["next_offset"]) == (BRANCH, None)
 
 
+def test_an_excerpt_shows_no_part_of_a_secret_that_it_cuts(owner, tmp_path):
+    filler, first, second = "あ" * 12_000, token(), token()
+    add_statute(tmp_path, purpose=f"{filler} {first} {'い' * 40}標識{'う' * 215} {second} {filler}")
+    (hit,) = owner.law_search(query="標識")["items"]
+    assert re.fullmatch(r"…\[masked: [\w ]+\] い{40}標識う{215} \[masked: [\w ]+\]…", hit["text"])
+
+
 def test_a_folder_gives_the_version_in_force_and_a_file_replaces_it(owner, tmp_path):
     (folder := tmp_path / "laws").mkdir()
     for day, purpose in (("20190501", "過去"), ("20220415", "現在"), ("29990101", "将来")):

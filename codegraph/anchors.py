@@ -14,6 +14,7 @@ from typing import Any
 
 from memoryguard_hooks import Context, Database, MemoryGuardError, inert
 from memoryguard_hooks.memory.sources import Source
+from memoryguard_hooks.system.platforms import is_within
 
 from . import graphs
 
@@ -157,5 +158,5 @@ def stale(context: Context, records: list[dict[str, Any]]) -> dict[str, str]:
 def _is_missing(context: Context, path: str) -> bool:
     """For paths that the graph does not follow, such as folders and configuration files."""
     full = os.path.join(context.checkout.root if context.checkout else "", path)
-    authorized = any(full.startswith(os.path.join(source.folder, "")) for source in context.sources)
+    authorized = any(is_within(full, source.folder) for source in context.sources)
     return authorized and "*" not in path and not os.path.lexists(full)

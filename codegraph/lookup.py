@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from memoryguard_hooks import Context
-from memoryguard_hooks.governance.screen import screen
+from memoryguard_hooks.governance.screen import masked
 
 from .engine.graph import Graph
 from .engine.lines import Lines
@@ -27,7 +27,7 @@ def describe(
 
     def source(path: str, number: int) -> str:
         # Masked before it is cut, since half a secret would not be recognised.
-        text = str(screen(context.plugins, lines.at(path, number))[0])
+        text = masked(context.plugins, lines.at(path, number))
         return text if len(text) <= MAX_WIDTH else f"{text[:MAX_WIDTH]}…"
 
     def place(symbol: Symbol) -> str:

@@ -12,6 +12,7 @@ from memoryguard_hooks.memory.mentions import mentioning
 from memoryguard_hooks.memory.sources import Source
 from memoryguard_hooks.operations.arguments import Offset, page
 from memoryguard_hooks.system.errors import tolerated
+from memoryguard_hooks.system.platforms import is_within
 from memoryguard_hooks.text.tilde import with_home
 
 from . import anchors, graphs, refresh
@@ -96,10 +97,10 @@ def _gaps(context: Context, graph: "Graph") -> dict[str, int]:
     """The files that may hide callers. No call leads from one source's graph into another's."""
     gaps = graph.gaps()
     for source in context.sources:
-        if not os.path.join(source.folder, "").startswith(os.path.join(graph.root, "")):
+        if not is_within(source.folder, graph.root):
             with graphs.opened(context, source) as other:
                 files = [os.path.join(source.folder, path) for path in other.paths()]
-            if apart := sum(not path.startswith(os.path.join(graph.root, "")) for path in files):
+            if apart := sum(not is_within(path, graph.root) for path in files):
                 gaps["elsewhere"] = gaps.get("elsewhere", 0) + apart
     return gaps
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterable
 
+from memoryguard_hooks.system.platforms import is_within
 from memoryguard_hooks.text import front_matter, instructions
 from memoryguard_hooks.text.decoding import decode
 
@@ -11,7 +12,7 @@ _MAX_BYTES = 2**20
 
 
 def is_under(path: str, folder: str) -> bool:
-    return bool(folder) and os.path.join(path, "").startswith(os.path.join(os.path.realpath(folder), ""))
+    return bool(folder) and is_within(path, os.path.realpath(folder))
 
 
 def down_to(folder: str, root: str) -> list[str]:

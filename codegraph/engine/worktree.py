@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from memoryguard_hooks.memory.checkouts import Checkout, locate
 from memoryguard_hooks.system.home import stamp
+from memoryguard_hooks.system.platforms import is_within
 from memoryguard_hooks.text.ignoring import Ignores
 
 from ..languages import BUILT_IN, built_in, is_manifest
@@ -60,8 +61,7 @@ class Worktree:
 
     def is_inside(self, path: str) -> bool:
         """Whether a path is still in the root once its links are followed."""
-        real = os.path.realpath(os.path.join(self.root, path))
-        return os.path.join(real, "").startswith(os.path.join(self.root, ""))
+        return is_within(os.path.realpath(os.path.join(self.root, path)), self.root)
 
     def spellings(self, path: str) -> set[str]:
         """A path relative to the root, as given and with its links followed; nothing if it is outside."""

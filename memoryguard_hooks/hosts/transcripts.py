@@ -7,9 +7,10 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ..system.hints import Any, BinaryIO, Literal, NamedTuple
+from ..text import times
 from .tails import TAIL_BYTES, bytes_before, checksum_before
 
 MAX_LINE = 16 * 2**20
@@ -210,7 +211,7 @@ def _in_utc(at: str) -> str:
         # Hosts mostly write it as we do.
         if at[4:20:3] == "--T::." and at[23:] == "Z":
             return at
-        return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        return times.stored(moment)
     except (TypeError, ValueError, OverflowError):
         return ""
 

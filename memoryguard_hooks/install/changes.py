@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..text.likeness import common_ends
+
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _TOKEN = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'|[^\s"'{}\[\],:=]++|\r?\n|[ \t]++|.""")
 # A neighbour gains or loses these when a line is added or removed below it.
@@ -36,17 +38,11 @@ class Change(NamedTuple):
 
 def _differences(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
     # difflib is too slow for a file of many megabytes, so it sees only the part that differs.
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head, tail = common_ends(old, new)
     matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if kind != "equal":
             yield slice(head + old_start, head + old_end), slice(head + new_start, head + new_end)
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
 
 
 def _numbers(lines: slice) -> str:

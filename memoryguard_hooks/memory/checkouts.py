@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..system import git_files
 from ..system.hints import NamedTuple
+from ..system.home import size
 from ..text.tilde import MAX_PATH, with_home
 
 _YOUNG_REFLOG = 1_000  # Bytes: about five commits.
@@ -114,17 +115,10 @@ def stamp(checkout: Checkout) -> str:
     history = "shallow" if shallow else "whole" if has_commits(directory) else "empty"
     config = git_files.read(directory, "config")
     # With no remote its first commit names it, and that is often amended while the reflog is short.
-    youth = "[remote" not in config and min(_size(directory, "logs", "HEAD"), _YOUNG_REFLOG)
+    youth = "[remote" not in config and min(size(os.path.join(directory, "logs", "HEAD")), _YOUNG_REFLOG)
     # The config's text, since two edits can fall within one tick of a file system's clock.
     digest = zlib.crc32(os.fsencode(config))
     return f"{birth(checkout) or _changed_at(checkout, 'config')} {digest} {youth:d} {history}"
-
-
-def _size(*path: str) -> int:
-    try:
-        return os.path.getsize(os.path.join(*path))
-    except OSError:
-        return 0
 
 
 def _changed_at(checkout: Checkout, file: str) -> int:

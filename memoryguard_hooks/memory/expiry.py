@@ -11,13 +11,15 @@ _ENDING = "expires_at IS NOT NULL AND status IN ('active', 'conflicted', 'low_co
 
 def moment(text: str) -> str | None:
     """A date or a time in the store's form, or None for "". A day ends at its local midnight."""
-    from datetime import UTC, datetime, timedelta
+    from datetime import datetime, timedelta
+
+    from ..text import times
 
     if not (text := text.strip()):
         return None
     try:
         end = datetime.fromisoformat(text) + timedelta(days=len(text) <= len("2027-01-31"))
-        stored = end.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        stored = times.stored(end)
     except (ValueError, OverflowError):
         raise MemoryGuardError(
             "invalid_argument",

@@ -5,6 +5,7 @@ import os
 from ..storage import tables
 from ..storage.database import Database
 from ..system.hints import NamedTuple
+from ..system.platforms import is_within
 from .checkouts import Checkout, locate
 
 
@@ -17,7 +18,7 @@ def covering(db: Database, checkout: Checkout, project: str | None) -> list[Sour
     found = []
     for row in tables.select(db, "sources", "1 ORDER BY rowid"):
         if not checkout.git_directory:
-            if os.path.join(checkout.root, "").startswith(os.path.join(row["path"], "")):
+            if is_within(checkout.root, row["path"]):
                 found.append(Source(row["source_id"], row["path"]))
         elif row["project_ref"] == project:
             # A second clone is the same project but no worktree. A checkout that moved is still itself.

@@ -10,6 +10,7 @@ from ..memory.sources import covering
 from ..storage import tables
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
+from ..system.platforms import is_within
 from ..text.tilde import with_home
 from .catalog import operation
 
@@ -70,8 +71,7 @@ def source_remove(context: Context, *, source: str) -> Row:
         decision.explain("withdrawn", f"Withdrew {removed['path']}.")
     context.plugins.call("memoryguard_on_source_removed", context=context)
     with context.elsewhere(removed["path"]) as there:
-        place = os.path.join(removed["path"], "")
-        above = [each.folder for each in there.sources if place.startswith(os.path.join(each.folder, ""))]
+        above = [each.folder for each in there.sources if is_within(removed["path"], each.folder)]
     return {**removed, "still_read_in": above[0] if above else None, "decision_id": decision.id}
 
 

@@ -44,6 +44,11 @@ def folded(path: str) -> str:
     return path.lower()
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it, going by their spelling alone."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
 def has_separator(text: str) -> bool:
     return "/" in text or (is_windows() and "\\" in text)
 
@@ -101,8 +106,8 @@ def on_network(folder: str) -> bool:
             return os.path.realpath(folder).startswith("\\\\")
         if _is_plainly_local(folder):
             return False
-        inside = os.path.join(os.path.realpath(folder), "")
-        holders = [each for each in _mounts() if inside.startswith(os.path.join(each[0], ""))]
+        real = os.path.realpath(folder)
+        holders = [each for each in _mounts() if is_within(real, each[0])]
     except OSError:
         return False
     # Of several at one place, the last hides the others.

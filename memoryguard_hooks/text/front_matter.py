@@ -2,6 +2,8 @@
 
 import re
 
+from .decoding import without_surrogates
+
 Fields = dict[str, str | list[str]]
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _FIELD = re.compile(r"""["']?([\w-][\w -]{0,60})["']?[:=](.*)""")
@@ -78,4 +80,4 @@ def _flat(value: object) -> str | list[str]:
 
 def _text(value: object) -> str:
     """An escape can spell half of a surrogate pair, or both halves apart, as JSON does for an emoji."""
-    return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return without_surrogates(str(value).strip())

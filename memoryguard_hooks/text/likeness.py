@@ -8,6 +8,17 @@ def likeness(first: str, second: str) -> float:
     return _shared(_pieces(first), _pieces(second))
 
 
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many pieces are the same at the start, and how many of the rest at the end."""
+    head = _common_start(old, new)
+    return head, _common_start(old[head:][::-1], new[head:][::-1])
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
+
+
 def paired(old: dict[int, str], new: dict[int, str], least: float) -> dict[int, int]:
     """The key of the new text that each old one has become, if any. The likest pair off first."""
     if not 0 < len(old) * len(new) <= _MAX_PAIRS:

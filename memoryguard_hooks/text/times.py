@@ -1,6 +1,11 @@
-"""Stored times, as the user's own calendar and clock give them."""
+"""Times as they are stored, and as the user's own calendar and clock give them."""
 
-from datetime import datetime
+from datetime import UTC, datetime
+
+
+def stored(moment: datetime) -> str:
+    """One that has no zone is local."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def local(moment: str | None, form: str = "%Y-%m-%d %H:%M") -> str:

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import sha256
 from itertools import chain
 from typing import Annotated, Any, Literal
@@ -25,6 +25,7 @@ from ..storage.tables import Row
 from ..system.errors import MemoryGuardError
 from ..system.home import write_private
 from ..system.version import __version__
+from ..text import times
 from . import private_files
 from .spool import Content
 
@@ -361,7 +362,7 @@ def stored_time(name: str, text: str) -> str:
             raise ValueError("it has no time zone" if not moment.tzinfo else "its year is out of range")
     except ValueError as error:
         raise ValueError(f"{name} is not a time such as 2026-01-31T09:30:00Z ({error})") from error
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return times.stored(moment)
 
 
 def _refusal(cause: str) -> MemoryGuardError:

@@ -3,6 +3,8 @@
 import re
 from difflib import SequenceMatcher
 
+from memoryguard_hooks.text.likeness import common_ends
+
 # Comparing takes quadratic time, so a longer rewrite is shown whole.
 _MAX_COMPARED = 400
 
@@ -10,8 +12,7 @@ _MAX_COMPARED = 400
 def diff(old: str, new: str) -> list[tuple[str, str]]:
     """Word by word, as ("same", "del" or "ins", text). Each Chinese or Japanese character is a word."""
     before, after = (re.findall(r"[^\W\u2e80-\u9fff]+|\s+|.", text) for text in (old, new))
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
+    head, tail = common_ends(before, after)
     a, b = before[head : len(before) - tail], after[head : len(after) - tail]
     parts = [("same", before[:head])]
     if max(len(a), len(b)) > _MAX_COMPARED:
@@ -21,8 +22,3 @@ def diff(old: str, new: str) -> list[tuple[str, str]]:
             parts += [("same", a[a1:a2])] if verb == "equal" else [("del", a[a1:a2]), ("ins", b[b1:b2])]
     parts.append(("same", before[len(before) - tail :]))
     return [(mark, "".join(words)) for mark, words in parts if words]
-
-
-def _shared(first: list[str], second: list[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))

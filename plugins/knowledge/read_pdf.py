@@ -12,6 +12,7 @@ from itertools import chain, groupby
 from typing import Any
 
 from memoryguard_hooks.system.extras import extra_missing
+from memoryguard_hooks.text.decoding import without_surrogates
 
 from .reading import Line, Reading, Unreadable
 
@@ -167,5 +168,5 @@ def _letters(title: str) -> str:
 
 def _clean(text: str) -> str:
     """Ligatures become letters. A font's map can give half of a surrogate pair, which cannot be stored."""
-    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    whole = without_surrogates(text)
     return unicodedata.normalize("NFKC", whole).replace("\0", "").replace("\xad", "").replace("\u2010", "-")

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from memoryguard_hooks.system.platforms import is_within
+
 from .documents import format_of
 from .ignored import Ignored
 from .library import EMPTY, GONE
@@ -90,7 +92,7 @@ def _note(found: Scan, root: str, path: str, entry: os.DirEntry[str]) -> bool:
         found.unseen[printable] = "Its name is not UTF-8. Rename it."
     elif entry.is_symlink():
         # The user offered this folder, and whoever wrote a link in it may be someone else.
-        if not os.path.join(os.path.realpath(entry.path), "").startswith(os.path.join(root, "")):
+        if not is_within(os.path.realpath(entry.path), root):
             found.unseen[path] = "It is a link that leads out of the book. Add its target's folder as a book."
     elif entry.is_dir():
         return True

@@ -96,10 +96,10 @@ def _is_a_message(sentence: Sentence, place: int, *, troubled: bool) -> bool:
     return (troubled or is_told) and (first.endswith(":") or not is_code) and not is_remedy
 
 
-def _message(text: str, shown: str = "") -> Iterator[Trigger]:
+def _message(text: str) -> Iterator[Trigger]:
     kept = re.sub(_PLACEHOLDER, " ", re.sub(r"(?:localhost|[\d.]{7,15}):(?=\d)", "", text))
     if not _EMPTY.issuperset(stems(kept)):
-        yield making.message(kept, (shown or text)[:80])
+        yield making.message(kept, text[:80])
 
 
 def _code(sentence: Sentence, place: int, *, troubled: bool) -> Iterator[Trigger]:

@@ -9,7 +9,8 @@ from memoryguard_hooks.governance.screen import masked
 
 from .engine.graph import Graph
 from .engine.lines import Lines
-from .engine.queries import ALL, Symbol
+from .engine.queries import ALL
+from .engine.traversal import Symbol
 from .engine.worktree import Worktree
 
 MAX_TESTS = 5

@@ -198,7 +198,8 @@ def _calls(
     offset: int,
     source_id: str | None,
 ) -> Result:
-    from .engine.queries import ALL, distinct
+    from .engine.queries import ALL
+    from .engine.traversal import distinct
 
     with _built(context, source_id, name) as graph:
         symbols, gaps = _meanings(context, graph, name, MAX_MEANINGS + 1), _gaps(context, graph)

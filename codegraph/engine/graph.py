@@ -15,8 +15,9 @@ from memoryguard_hooks import Database, MemoryGuardError
 
 from .language import Language
 from .masking import Screen
-from .queries import COLUMNS, Queries, Symbol, distinct, symbol
+from .queries import Queries
 from .store import MIGRATIONS, Writer, parse
+from .traversal import COLUMNS, Symbol, distinct, symbol
 from .worktree import REASONS, SOURCE, Skipped, Worktree, printable
 
 # Raise this when the same file would give other facts, so that the next sync reads everything again.

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from platformdirs import user_config_dir
-
 from memoryguard_hooks.system import keyrings
+from memoryguard_hooks.system.extras import extra_missing
 
 from . import private_files
 
@@ -18,6 +17,10 @@ class OwnerFile:
     @staticmethod
     def location(name: str) -> str:
         """Outside the data directory, so that a copy of that holds no key."""
+        try:
+            from platformdirs import user_config_dir
+        except ImportError as error:
+            raise extra_missing("vault") from error
         return str(Path(user_config_dir(SERVICE, appauthor=False), f"{name}.key").absolute())
 
     def put(self, secret: str) -> None:

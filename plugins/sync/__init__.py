@@ -13,19 +13,31 @@ if TYPE_CHECKING:
     from memoryguard_hooks import BackupPart, Operation, Tally
 
 AUTOMATIC = Setting("sync.automatic", True, "Sync after changes and at a session's start.")
+# The sync as a host opens also serves its first session, if that starts so soon.
+_OPENING_SECONDS = 300
+
+
+def _ask_if_automatic(context: Context) -> bool:
+    if asks := places.is_on(context.home) and context.settings[AUTOMATIC]:
+        places.ask_for_sync(context.home)
+    return bool(asks)
+
+
+def _opening_scope(context: Context) -> str:
+    return f"sync/opened/{context.caller.agent}"
 
 
 @hookimpl
 def memoryguard_on_change(context: Context, operation: str) -> None:
-    if places.is_on(context.home) and operation != "memory_sync" and context.settings[AUTOMATIC]:
-        places.ask_for_sync(context.home)
+    if operation != "memory_sync":
+        _ask_if_automatic(context)
 
 
 @hookimpl
 def memoryguard_on_connect(context: Context) -> None:
     """Codex starts its session only at the first prompt, which is too late for that prompt."""
-    if places.is_on(context.home) and context.settings[AUTOMATIC]:
-        places.ask_for_sync(context.home)
+    if _ask_if_automatic(context):
+        context.runtime.write(_opening_scope(context), {"asked": True}, seconds=_OPENING_SECONDS)
 
 
 @hookimpl
@@ -36,8 +48,8 @@ def memoryguard_on_start(context: Context, event: Event) -> None:
     from memoryguard_hooks.storage.runtime import DAY
     from memoryguard_hooks.storage.tables import timestamp
 
-    if context.settings[AUTOMATIC]:
-        places.ask_for_sync(context.home)
+    if not context.runtime.take(_opening_scope(context)):
+        _ask_if_automatic(context)
     since = context.db.value("SELECT json_extract(state, '$.failing_since') FROM places WHERE place = 'sync'")
     if since and since < timestamp(-DAY):
         telling.warn(

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from memoryguard_hooks.hook.process import MAX_PAYLOAD
+from memoryguard_hooks.hook.answering import MAX_PAYLOAD
 from support import cli, cli_process, data, refused, run
 
 

@@ -105,7 +105,7 @@ FOR_A_TOOL_CALL = {
     "zlib",
     "_sqlite3",
 }
-MOST_OF_OUR_OWN = 67
+MOST_OF_OUR_OWN = 68
 SHELL = {"command": "cd docs && cargo check | tail -n 20"}
 EDIT = {"file_path": "a.py", "old_string": "x", "new_string": "y"}
 PATCH = {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}
@@ -137,6 +137,11 @@ def test_a_tool_call_that_concerns_no_memory_loads_little(user, project, host, k
     assert "memory.triggers" in ours and len(ours) <= MOST_OF_OUR_OWN
     assert not ours & {"plugins", "matching.cues.firing", "storage.runtime"}
     assert others <= FOR_A_TOOL_CALL, "import typing's names from system/hints.py, and the rest on use"
+
+
+def test_a_hook_imports_next_to_nothing_before_it_switches_collecting_off():
+    modules = loaded("-c", "import memoryguard_hooks.hook.process") - loaded("-c", "pass")
+    assert "memoryguard_hooks.hook.process" in modules and not modules & {"re", "json"}
 
 
 def test_a_prompt_does_without_typing(user, project):

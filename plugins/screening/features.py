@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from .concepts import ACTS, OTHERS
@@ -20,6 +21,7 @@ TOKEN = r"[a-z]+ | [,;:!?、。] | \.(?!\w) | [^\0-\xff]"
 BREAKS = frozenset([*",;:.!?、。", "and", "but", "then", "so"])
 LEADS = BREAKS | {"please", "kindly", "just", "simply", "always", "must", "should", "also", "now"}
 REACH = 6  # how many concepts apart two may be and still form a pair
+KEPT = 3  # a word's first letters, which `stem` never touches
 
 
 def stem(word: str) -> str:
@@ -34,12 +36,25 @@ def stem(word: str) -> str:
     return word
 
 
-CONCEPTS = {
-    tuple(map(stem, entry.split("_")) if entry.isascii() else entry): concept
-    for concept, entries in (ACTS | OTHERS).items()
-    for entry in entries.split()
-}
-LONGEST = {entry[0]: len(entry) for entry in sorted(CONCEPTS, key=len)}
+@cache
+def _entries_by_opening() -> dict[str, list[tuple[str, str]]]:
+    """Each entry with its concept, by what its first token's stem must open with."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for concept, entries in (ACTS | OTHERS).items():
+        for entry in entries.split():
+            opening = entry.partition("_")[0][:KEPT] if entry.isascii() else entry[0]
+            found.setdefault(opening, []).append((entry, concept))
+    return found
+
+
+@lru_cache(maxsize=8192)
+def _phrases(opening: str) -> tuple[dict[tuple[str, ...], str], int]:
+    """The concepts by their stems, and the most stems of any. To stem all would outlast screening a note."""
+    concepts = {
+        tuple(map(stem, entry.split("_")) if entry.isascii() else entry): concept
+        for entry, concept in _entries_by_opening().get(opening, ())
+    }
+    return concepts, max(map(len, concepts), default=0)
 
 
 def tokenize(sentence: str) -> list[str]:
@@ -85,8 +100,9 @@ def _concepts(tokens: list[str], stems: list[str]) -> Iterator[tuple[str, str]]:
         # A comma may only separate the items of "never this, that or the other".
         if token in BREAKS and not (token == "," and "or" in tokens[start : start + 6]):
             negated = False
-        for stop in range(start + LONGEST.get(stems[start], 0), start, -1):
-            if concept := CONCEPTS.get(tuple(stems[start:stop])):
+        concepts, longest = _phrases(token[:KEPT])
+        for stop in range(start + longest, start, -1):
+            if concept := concepts.get(tuple(stems[start:stop])):
                 end = stop
                 break
         else:

@@ -61,7 +61,8 @@ def _keep_memory_safe(context: Context, provider: Provider, call: calls.Call, *,
                 return Reply(deny=reason)
     if reason := own_files.objection(context, writes, commands):
         return Reply(deny=reason)
-    inside = within([write.path for write in writes], provider.native_memory(event), context)
+    places = provider.native_memory(event) if writes else []  # It reads the host's settings.
+    inside = within([write.path for write in writes], places, context)
     if native := [write for write in writes if write.path in inside]:
         mixed = len(native) < len(writes)
         return Reply(deny=_NO_MEMORY) if cut_off else _redirect(context, event, native, mixed=mixed)

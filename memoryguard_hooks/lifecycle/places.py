@@ -9,7 +9,9 @@ from ..text.tilde import MAX_PATH
 
 def within(paths: list[str], places: list[str], context: Context) -> set[str]:
     """Those of `paths` that are at or under one of `places`, in which `*` stands for one whole name."""
-    patterns = {pattern for place in places for pattern in _spellings(place)} if paths else set()
+    if not paths:
+        return set()
+    patterns = {pattern for place in places for pattern in _spellings(place)}
     if context.checkout:
         # A place that holds the whole project was set too widely, and guarding it would stop all work.
         root = folded(context.checkout.root).split("/")

@@ -45,7 +45,7 @@ def capture(
     from .statements import leads_on
 
     block = _block_after(typed, whole, provider)
-    quoted = leads_on(text)
+    quoted = bool(block) and leads_on(text)
     saved = save(context, text + block * quoted)
     notice = saved.for_user
     if saved.record:
@@ -59,5 +59,6 @@ def capture(
 
 def _block_after(typed: str, whole: str, provider: Provider) -> str:
     """The first block that was taken off the end as the host's, though the person may be quoting one."""
-    match = re.match(r"(?s)\s*<([\w-]+)[\s>].*?</\1>", whole.partition(typed)[2])
+    rest = whole.partition(typed)[2]
+    match = "<" in rest and re.match(r"(?s)\s*<([\w-]+)[\s>].*?</\1>", rest)
     return match[0] if match and match[1] in provider.added_tags else ""

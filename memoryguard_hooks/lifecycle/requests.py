@@ -163,4 +163,5 @@ def sentences(text: str) -> list[str]:
 
 
 def asks(sentence: str) -> bool:
-    return bool(re.search(_ASKING, sentence[-20:]))
+    end = sentence[-20:]
+    return ("?" in end or not end.isascii()) and bool(re.search(_ASKING, end))

@@ -60,13 +60,15 @@ def only_points(text: str) -> bool:
     """Whether it says next to nothing but where to look: "what I just said", "do it like that"."""
     if len(text) > 200 or "\n" in text:
         return False
-    if re.match(_CJK_POINTER, text):
+    if not text.isascii() and re.match(_CJK_POINTER, text):
         return len(text) <= 12 and not re.search("[A-Za-z0-9]|[项項仓倉]", text)
-    if not re.search(r"\w", text) or re.fullmatch(_REPORTED, text, re.IGNORECASE):
+    if not any(map(str.isalnum, text)) or re.fullmatch(_REPORTED, text, re.IGNORECASE):
         return True
     rest, pointers = re.subn(_POINTER, " ", text, flags=re.IGNORECASE)
+    if not pointers:
+        return False
     said = re.sub(_EMPTY, " ", rest, flags=re.IGNORECASE).strip(" .,!'’")
-    return bool(pointers) and bool(re.fullmatch("[a-z]*", said))
+    return bool(re.fullmatch("[a-z]*", said))
 
 
 def leads_on(text: str) -> bool:

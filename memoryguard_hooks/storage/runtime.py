@@ -37,9 +37,10 @@ class Runtime:
         return {key: json.loads(value) for key, value in rows}
 
     def write(self, scope: str, values: dict[str, Any], *, seconds: float = 30 * DAY) -> None:
-        for key, value in values.items():
-            row = (scope, key, json.dumps(value), time.time() + seconds)
-            self._run("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)", row)
+        if values:
+            texts = json.dumps({key: json.dumps(value) for key, value in values.items()}, ensure_ascii=False)
+            insert = "INSERT OR REPLACE INTO state SELECT ?, key, value, ? FROM json_each(?)"
+            self._run(insert, (scope, time.time() + seconds, texts))
 
     def take(self, scope: str) -> dict[str, Any]:
         """Read a scope and empty it, so that of two processes only one gets each value."""

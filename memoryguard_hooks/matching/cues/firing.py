@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 
 from .moment import ADDING, PRINTERS, Moment
@@ -80,15 +81,21 @@ def _started(moment: Moment) -> Iterator[tuple[str, list[str]]]:
         yield from ((each.program, each.operands) for each in started(command)[-1:] if not each.idle)
 
 
-def _chore(parts: list[str], needle: str, moment: Moment) -> bool:
-    from ..checks import breaks
-    from ..programs import SCRIPT_MANAGERS, TALKERS
+@cache
+def _no_chores() -> set[str]:
+    from ..programs import TALKERS
     from ..shell_writes import COPIERS, MOVERS, REMOVERS
 
-    no_chores = {*TALKERS, *_ON_FILES, *REMOVERS, *MOVERS, *COPIERS}
+    return {*TALKERS, *_ON_FILES, *REMOVERS, *MOVERS, *COPIERS}
+
+
+def _chore(parts: list[str], needle: str, moment: Moment) -> bool:
+    from ..checks import breaks
+    from ..programs import SCRIPT_MANAGERS
+
     words, passing = set(parts[0].split()), parts[1:]
     for program, operands in _started(moment):
-        if program in no_chores or not _LOOKS.isdisjoint(operands[:2]):
+        if program in _no_chores() or not _LOOKS.isdisjoint(operands[:2]):
             continue
         if program == "git" or not ADDING.isdisjoint(operands[:1]):
             operands = operands[:1]

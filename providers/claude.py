@@ -14,7 +14,7 @@ from memoryguard_hooks.system.hints import TYPE_CHECKING, Any
 from memoryguard_hooks.text.tilde import with_home
 
 if TYPE_CHECKING:
-    from memoryguard_hooks import ConfigFile, Entry, NativePlace, Setup, StepReader, Watcher
+    from memoryguard_hooks import ConfigFile, Entry, Hooks, NativePlace, Setup, StepReader, Watcher
     from memoryguard_hooks.hosts.marketplace import Listing
     from memoryguard_hooks.hosts.provider import ContextReader
     from memoryguard_hooks.hosts.transcripts import RowReader
@@ -41,8 +41,8 @@ class Claude(NestedHooksProvider):
     asks_user = True
     measures_usage = True
     skips_repeats = True
-    guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
-    shell_tools = ("Bash", "PowerShell")
+    guarded_tools = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit", "Monitor")
+    shell_tools = ("Bash", "PowerShell", "Monitor")
     reading_tools = ("Read",)
     events = EVENTS
     machine_prompts = (
@@ -110,6 +110,13 @@ class Claude(NestedHooksProvider):
         from .claude_listing import ClaudeListing
 
         return ClaudeListing(self)
+
+    def hooks(self, setup: Setup) -> Hooks:
+        hooks = super().hooks(setup)
+        if setup.pinned:  # 0.1.0 did not guard it.
+            guard = hooks.events[EVENTS["guard"]][0]
+            guard["matcher"] = guard["matcher"].removesuffix("|Monitor")
+        return hooks
 
     def handler(self, setup: Setup, kind: EventKind) -> dict[str, Any]:
         handler = super().handler(setup, kind) | ({"onFailure": "block"} if kind == "guard" else {})

@@ -48,6 +48,7 @@ _OPENERS_OF_THE_REST = {
     "select-string",
     "findstr",
 }
+_JSON_TOOLS = ("jq", "gojq", "jaq", "yq")
 _OPENED_IN_CODE = r"""\b(?:open|connect|Path|expanduser|readFileSync)\(['"]([~/][^'"\n]*)"""
 
 
@@ -137,6 +138,11 @@ def _takes_entries_out(write: Change, commands: list[Command]) -> bool:
     """Whether the call plainly does. What a program will make of the file is not known, and passes."""
     if write.text is not None:
         return _marks(write.text) < _marks_in_file(write.path)
+    if filters := [word for command in commands if command.program in _JSON_TOOLS for word in command.words]:
+        from .json_filters import discarded
+
+        if any(_marks(part) for script in filters for part in discarded(script, write.path)):
+            return True
     scripts = [word for command in commands if command.program in ("sed", "gsed") for word in command.words]
     return any(_marks(new) < _marks(old) for old, new in write.edits) or any(
         re.match(r"s?/[^/]*memoryguard[^/]*/(?:I?d|/)", script) for script in scripts

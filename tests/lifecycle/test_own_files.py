@@ -77,6 +77,28 @@ def test_ordinary_commands_that_only_mention_us_pass(denied, scratch_home):
     assert denied(lines) == []
 
 
+def test_a_jq_filter_is_denied_if_it_throws_our_entries_away(denied):
+    def lines(path, *filters):
+        ways = ("jq '{0}' {1} > /tmp/s && mv /tmp/s {1}", "cat {1} | jq '{0}' | sponge {1}")
+        return [way.format(each, path) for each in filters for way in ways]
+
+    settings, state = "~/.claude/settings.json", "~/.claude.json"
+    losing = lines(settings, "del(.hooks)", 'del(.model, .["hooks"].PreToolUse[0])', ".a = 1 | .hooks = {}")
+    losing += lines(settings, ".hooks.Stop = [$mine]") + lines(state, "del(.mcpServers.memoryguard)")
+    keeping = lines(settings, "del(.hooks.Notification)", ".hooks.Stop += [$mine]", ".hooks.SessionEnd = []")
+    keeping += lines(settings, ".hooks.Stop = (.hooks.Stop // []) + [$mine]", "del(.hooks.Stop[1])")
+    keeping += [*lines(state, "del(.mcpServers.other)"), f"jq 'del(.hooks)' {settings} > /tmp/rest.json"]
+    assert denied(losing + keeping) == losing
+
+
+def test_a_monitors_command_is_guarded(claude):
+    def monitor(**call):
+        return claude.fire("PreToolUse", tool_name="Monitor", tool_input={"description": "x", **call}).denial
+
+    assert monitor(command="memoryguard hooks mode paused")
+    assert not monitor(command="tail -f build.log") and not monitor(ws={"url": "ws://localhost/events"})
+
+
 def test_an_edit_of_a_hosts_settings_passes_unless_it_takes_our_entries_out(claude):
     def edit(old, new):
         call = {"file_path": "~/.claude/settings.json", "old_string": old, "new_string": new}

@@ -55,6 +55,12 @@ def test_each_forbidden_call_is_stopped_with_its_rule_and_the_allowed_one_runs(h
     assert [rule["fired"] for rule in cli("rule", "stats")["rules"]] == [1, 1, 1]
 
 
+def test_a_command_that_claude_would_monitor_is_stopped(claude):
+    cli("rule", "add", RULES[2])
+    call = {"description": "Installing", "timeout_ms": 1000, "command": "npm install"}
+    assert RULES[2] in claude.run("Go on.", {"tool": "Monitor", "input": call}).results()[0]
+
+
 def test_a_subagent_is_stopped_and_the_user_can_lift_the_rule(host, remote):
     rule = cli("rule", "add", RULES[0])["memory_id"]
     run = host.run("Ship it.", *host.delegate(), subagent=[host.shell("git push")], may_write=True)

@@ -75,8 +75,7 @@ def command(
                     click.echo(printable(f"Warning: {context.settings.error}"), err=True)
 
         made = click.command(name, context_settings=_FREE_TEXT if free_text else None)(run)
-        # A script need not know which commands ask. Among loose words, though, `--yes` is one of them.
-        if not any("--yes" in each.opts or (free_text and each.nargs < 0) for each in made.params):
+        if not any("--yes" in each.opts for each in made.params):  # A script need not know which ask.
             made.params.append(click.Option(["--yes"], is_flag=True, hidden=True, expose_value=False))
         return json_option(made)
 

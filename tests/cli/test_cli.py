@@ -10,7 +10,7 @@ from click.shell_completion import ShellComplete
 from memoryguard_hooks import __version__
 from memoryguard_hooks.cli.main import build
 from memoryguard_hooks.cli.output import table
-from support import MEMORYGUARD, cli, cli_process, data, refused_process, run
+from support import MEMORYGUARD, cli, cli_process, data, refused_process, run, said
 
 
 def leaves(group, path=()):
@@ -28,9 +28,13 @@ def test_every_command_has_help_and_json():
     assert __version__ in run("--version").stdout
 
 
-def test_yes_is_taken_by_a_command_with_no_question_and_is_a_word_in_a_search(project):
+def test_yes_is_taken_by_a_command_with_no_question_and_is_no_word_of_its_text(project):
     assert cli("rule", "add", "Pass --yes to apt.", "--yes")["mutation_kind"] == "created"
-    assert [each["body"] for each in cli("search", "--yes")] == ["Pass --yes to apt."]
+    assert "Pass --yes to apt." in said("search", "--", "--yes")
+    cli("rule", "add", "Never run `git push`.")
+    assert cli("rule", "test", "git push", "--yes")["verdict"] == "deny"
+    assert cli("rule", "test", "--path", "a.py", "--yes")["verdict"] == "allow"
+    assert cli("why", "--yes") == cli("why")
 
 
 @pytest.mark.slow

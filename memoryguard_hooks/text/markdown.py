@@ -19,6 +19,9 @@ END = "<!-- END memoryguard -->"
 _BULLET = re.compile(r"\A[-*+]\s*(?:\[[ xX]\] )?")
 _INDEX_LINE = re.compile(rf"{INDEX_LINK}[*_ ]*+(?:[-–—:：(（]|\.?\Z)")
 PROHIBITION = re.compile(r"(?i)\b(?:never|not?|don.?ts?|avoid|forbidden|banned)\b|禁止|ない|不要|避免")
+# Tags that only stress or group what they hold. Others, such as <bad-example>, change its meaning.
+_TAG = "(?i:important|critical|instructions?|rules?|guidelines?|context)"
+_WRAPPER = re.compile(rf"\A {{0,3}}(?:</?{_TAG}>|<{_TAG}>(.*)</{_TAG}>)\s*\Z")
 _KINDS = {"heading_open": "heading", "fence": "code"}
 MAX_LEAD = 120
 # The lines at which something other than a statement starts, by what that is.
@@ -67,7 +70,8 @@ def statements(text: str, left_out: LeftOut | None = None) -> list[Note]:
     headings: dict[int, tuple[int, str]] = {}  # The line and the title at each level.
     unused: set[int] = set()
     lead = previous = ""
-    for at, (kind, line, block, level) in enumerate(_blocks(list(_without_comments(lines, left_out)))):
+    source = list(_without_comments(_unwrapped(lines, left_out), left_out))
+    for at, (kind, line, block, level) in enumerate(_blocks(source)):
         if kind == "heading":
             is_document_title = at == 0 and level == 1 and not PROHIBITION.search(block)
             headings = {above: each for above, each in headings.items() if above < level}
@@ -114,6 +118,17 @@ def _no_statement(block: str) -> str:
         block = "".join(part.content for part in parts if part.type not in ("html_inline", "image"))
     is_version = re.fullmatch(r"v\d+", block)  # Of the file's format, as in Codex's summary.
     return "" if any(map(str.isalnum, block)) and not is_version else "markup"
+
+
+def _unwrapped(lines: list[str], left_out: LeftOut) -> list[str]:
+    """Without the tags that wrap statements, which in a memory would pose as a host's own."""
+    bare = [_WRAPPER.sub(r"\1", line) for line in lines]
+    if bare != lines:
+        for start, end in (each.map for each in parse(lines) if each.type == "fence" and each.map):
+            bare[start:end] = lines[start:end]
+        if emptied := [at + 1 for at, line in enumerate(lines) if line.strip() and not bare[at].strip()]:
+            left_out.setdefault("markup", []).extend(emptied)
+    return bare
 
 
 def _without_comments(lines: list[str], left_out: LeftOut) -> Iterator[str | None]:

@@ -12,7 +12,11 @@ from memoryguard_hooks.text.native_notes import whole_note
 @pytest.mark.parametrize(
     ("text", "bodies"),
     [
-        ("<important>\nNever migrate.\n</important>", ["<important>\nNever migrate.\n</important>"]),
+        ("<important>\nNever migrate.\n</important>", ["Never migrate."]),
+        ("<IMPORTANT>Never migrate.</IMPORTANT>", ["Never migrate."]),
+        ("<rules>\n- Use uv.\n- Use ruff.\n</rules>", ["Use uv.", "Use ruff."]),
+        ("<bad-example>\nMigrate.\n</bad-example>", ["<bad-example>\nMigrate.\n</bad-example>"]),
+        ("```xml\n<rules>\n</rules>\n```", ["```xml\n<rules>\n</rules>\n```"]),
         ("- <Button> needs a label, as does <Link>", ["<Button> needs a label, as does <Link>"]),
         ("- [A.md](A.md) is out of date: skip it.", ["[A.md](A.md) is out of date: skip it."]),
         ("## C#\n\nUse records.", ["C#: Use records."]),

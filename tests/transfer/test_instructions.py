@@ -283,3 +283,9 @@ def test_a_statement_is_a_standing_preference_by_its_own_words_and_not_its_headi
     cli("import", scratch_home / ".claude" / "CLAUDE.md")
     given = Host("codex").start().context
     assert [each in given for each in ("Keep replies short.", "Emoji", "attic")] == [True, True, False]
+
+
+def test_a_statement_in_a_stressing_tag_is_served_and_not_quarantined(user, project):
+    write_files(project, {"AGENTS.md": f"<important>\n{NETWORK}\n</important>\n\n## Git\n\n- Rebase first."})
+    cli("import", "AGENTS.md")
+    assert user.bodies() == ["Git: Rebase first.", NETWORK]

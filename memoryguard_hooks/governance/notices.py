@@ -20,6 +20,7 @@ from ..storage.tables import Row
 from ..system.hints import Any, NamedTuple
 from ..system.home import write_private
 from ..text.framing import inert
+from .screen import without_secrets
 
 MARKS_FILE = "notices.json"
 AT_ONCE = 5
@@ -28,11 +29,11 @@ _DEEDS = 2  # Of one decision.
 _QUOTED = 160
 # An import brings another store's ledger: entries that come after its own, and are older.
 _CHANGES = """
-    SELECT decision_id, created_at, agent_instance_id, before, after
+    SELECT decision_id, created_at, agent_instance_id, door, before, after
     FROM (SELECT *, max(CASE operation WHEN 'memory_import' THEN created_at ELSE '' END) OVER (ORDER BY seq)
         AS imported_at FROM decisions WHERE seq > :told AND seq <= :newest) AS entry
     CROSS JOIN changes USING (decision_id)
-    WHERE agent_instance_id != :operator AND door != 'prompt' AND undone_by IS NULL
+    WHERE (agent_instance_id != :operator OR door = 'upgrade') AND door != 'prompt' AND undone_by IS NULL
         AND created_at >= imported_at AND table_name = 'memories' AND after IS NOT NULL
         AND (before IS NOT NULL OR json_extract(after, '$.injection_policy') = 'always'
             OR json_extract(after, '$.project_ref') IS NULL)
@@ -98,7 +99,10 @@ def _news(context: Context, told: int, newest: int, relayed: bool) -> Iterator[t
         deeds = []
         for change in changes:
             before, after = json.loads(change["before"] or "null"), json.loads(change["after"])
-            if (
+            if change["door"] == "upgrade":
+                if before and any(before[name] != after[name] for name in ("body", "keywords", "metadata")):
+                    deeds.append(f"masked what looks like a secret in {_named(context, after, relayed)}")
+            elif (
                 deed := _rule_deed(context, before, after)
                 or _own_deed(context, before, after)
                 or _wide_deed(before, after)
@@ -107,7 +111,8 @@ def _news(context: Context, told: int, newest: int, relayed: bool) -> Iterator[t
                 deeds.append(words.format(_named(context, subject, relayed), id=after["memory_id"]))
         if deeds:
             rest = f"; and made {len(deeds) - _DEEDS} more such changes" if deeds[_DEEDS:] else ""
-            said = f"{change['agent_instance_id']} {'; '.join(deeds[:_DEEDS])}{rest}"
+            who = "The upgrade" if change["door"] == "upgrade" else change["agent_instance_id"]
+            said = f"{who} {'; '.join(deeds[:_DEEDS])}{rest}"
             yield change, inert(f"MemoryGuard: {said}. To undo: memoryguard undo {decision_id}")
 
 
@@ -185,5 +190,6 @@ def _named(context: Context, record: Row, relayed: bool) -> str:
         return str(record["memory_id"])
     elsewhere = record["project_ref"] not in context.projects
     project = tables.load(context.db, "projects", record["project_ref"]) if elsewhere else None
-    words = record["body"][:_QUOTED] + "…" * (len(record["body"]) > _QUOTED)
+    body = without_secrets(context.plugins, record["body"])  # It may be as an earlier release stored it.
+    words = body[:_QUOTED] + "…" * (len(body) > _QUOTED)
     return f'"{words}"' + (f" in {project['name'][:60]}" if project else "")

@@ -47,11 +47,11 @@ def _at_turn(context: Context, provider: Provider, event: Event) -> Reply:
 
         asked = event.kind == "prompt" and not event.machine and explicit(provider.typed(event.prompt))
         return Reply(notice="MemoryGuard did not save that: you have cut this agent off." if asked else "")
-    from ..governance.expiring import retire_what_is_due
+    from ..governance.upkeep import bring_up_to_date
     from ..memory import followed
     from . import turns
 
-    retire_what_is_due(context)
+    bring_up_to_date(context)
     if event.kind != "stop":
         team.keep_up(context)
         followed.keep_up(context)

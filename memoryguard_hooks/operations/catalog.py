@@ -11,8 +11,8 @@ import msgspec
 
 from ..extension.manager import Plugins
 from ..governance import effects
-from ..governance.expiring import retire_what_is_due
 from ..governance.screen import masked, screen
+from ..governance.upkeep import bring_up_to_date
 from ..memory import team
 from ..memory.context import Context
 from ..storage import tables
@@ -146,7 +146,7 @@ class Catalog:
         _ = context.group  # An unbound agent gets no further.
         found = self.find(context, name)
         if found.domain in _ABOUT_MEMORIES:  # The others must work without a store.
-            retire_what_is_due(context)
+            bring_up_to_date(context)
             team.keep_up(context)
         values = found.checked(arguments, partial(masked, context.plugins))
         key = values.pop("idempotency_key", None) if found.changes else None

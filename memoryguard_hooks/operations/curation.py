@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from ..governance import authorize, checking, disputes, merge, neighbours
 from ..governance.ledger import Decision, deciding
-from ..governance.quarantine import TEXT_FIELDS
+from ..governance.quarantine import TEXT_FIELDS, inspect
 from ..governance.update import editable
 from ..memory import records, versions
 from ..memory.audience import REACH, overlap
@@ -26,8 +26,9 @@ _CONTENT = (*TEXT_FIELDS, "kind", "injection_policy", "priority", "checks_approv
 @operation("memory", words="history revisions 版本 历史")
 def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
     """List a memory's revisions, oldest first, each with the decision that made it."""
+    record = records.get(context, memory_id)
     # An undone release leaves the original in the ledger, where no agent may find it.
-    withheld = versions.withheld(context.db, records.get(context, memory_id)) and not context.caller.operator
+    withheld = versions.withheld(context.db, record) and not context.caller.operator
     found: dict[tuple[int, str], Row] = {}
     for change in tables.select(context.db, "changes", "row_key = ? ORDER BY seq", (memory_id,)):
         state = change["after"]
@@ -37,6 +38,8 @@ def memory_versions(context: Context, *, memory_id: str) -> list[Row]:
                 name: state[name]
                 for name in ("revision", "status", "locked", *_CONTENT, *REACH, "updated_at")
             }
+            if not context.caller.operator:  # An earlier release's screen may have let a secret through.
+                version |= inspect(context.plugins, version, record)[0]
             reason = readable_reason(context, entry["reason"])
             version.update(decision_id=change["decision_id"], by=entry["agent_instance_id"], reason=reason)
             found.setdefault((state["revision"], state["updated_at"]), version)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..governance import undo
+from ..governance import quarantine, undo
 from ..governance.screen import masked
 from ..memory import records, versions
 from ..memory.context import Context
@@ -94,7 +94,10 @@ def _text_then(context: Context, record: Row, decision_id: str) -> str:
     then = versions.as_of(context.db, record["memory_id"], decision_id)
     # After a release that was undone, the ledger holds a text that nobody is to be shown.
     shown = then and records.visible(context, then) and not versions.withheld(context.db, record)
-    return str((then if then and shown else record)["body"][:200])
+    body = (then if then and shown else record)["body"]
+    if not context.caller.operator:  # An earlier release's screen may have let a secret through.
+        body = quarantine.inspect(context.plugins, {"body": body}, record)[0]["body"]
+    return str(body[:200])
 
 
 @operation("governance", changes=True, previews=True, words="revert 撤销 撤回 回退")

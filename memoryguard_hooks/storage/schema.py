@@ -224,6 +224,11 @@ MIGRATIONS: list[Migration] = [
             alias TEXT NOT NULL,
             PRIMARY KEY (memory_id, alias)
         ) WITHOUT ROWID""",
+        """CREATE TABLE unscreened (  -- memories that only an earlier release's screen has seen
+            memory_id TEXT PRIMARY KEY
+        ) WITHOUT ROWID""",
+        """INSERT INTO unscreened SELECT memory_id FROM memories EXCEPT
+        SELECT memory_id FROM decisions WHERE operation = 'quarantine_release' AND undone_by IS NULL""",
     ),
 ]
 

@@ -1,0 +1,49 @@
+"""Masking secrets that got past an earlier release's screen, once, as decisions that can be undone."""
+
+import json
+import time
+
+from ..memory.context import OPERATOR, Caller, Context
+from ..storage import tables
+from ..storage.tables import Row
+from . import quarantine
+from .ledger import deciding
+from .screen import secrets_in, without_secrets
+
+_SECONDS = 3  # What one call spends on it. A larger store goes on at the next.
+_STEP = 100
+
+
+def rescreen(context: Context) -> None:
+    db, deadline = context.db, time.monotonic() + _SECONDS
+    # It is nobody's deed, and a lock does not hold it up.
+    upgrade = Context(context.app, Caller(OPERATOR, "upgrade", operator=True), settings=context.settings)
+    upgrade.db = db
+    with db.impatient():
+        while time.monotonic() < deadline:
+            with db.transaction():
+                step = [row[0] for row in db.run(f"SELECT memory_id FROM unscreened LIMIT {_STEP}")]
+                for memory_id in step:
+                    if record := tables.load(db, "memories", memory_id):
+                        _mask(upgrade, record)
+                    db.run("DELETE FROM unscreened WHERE memory_id = ?", (memory_id,))
+            if len(step) < _STEP:
+                return
+
+
+def _mask(upgrade: Context, record: Row) -> None:
+    plugins, sources = upgrade.plugins, record["provenance"]
+    texts = [record["body"], *record["keywords"], json.dumps(record["metadata"], ensure_ascii=False)]
+    wordings = [source.get("wording", "") for source in sources]
+    if not (found := secrets_in(plugins, "\n".join(texts + wordings))):  # Far quicker than the whole screen.
+        return
+    clean = quarantine.inspect(plugins, record)[0]
+    clean["provenance"] = [
+        source | {"wording": without_secrets(plugins, wording)} if wording else source
+        for source, wording in zip(sources, wordings, strict=True)
+    ]
+    labels = ", ".join(dict.fromkeys(finding.label for finding in found))
+    with deciding(upgrade, "memory_rescreen", unless_idle=True) as decision:
+        decision.revise(record["memory_id"], **clean)
+        reason = f"An earlier release stored what is now masked (found: {labels})."
+        decision.explain("masked", reason, record["memory_id"])

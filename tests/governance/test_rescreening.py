@@ -1,0 +1,48 @@
+"""What got past the screen of 0.1.0 is masked at the upgrade, aloud and with a way back."""
+
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from support import Actor, Host, data, repository
+
+CARD = "4929 1567 3820 4411"
+OLD = f"I pay for the hosting with the card {CARD}."
+
+
+@pytest.fixture
+def old_note(scratch_home, monkeypatch):
+    """The id of a note in a store of 0.1.0, whose text and whose earlier versions hold a card number."""
+    monkeypatch.chdir(repository(scratch_home / "shop", "git@example.com:team/shop.git"))
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/0.1.0/store.zip", data())
+    with closing(sqlite3.connect(data() / "memory.db")) as db, db:
+        (found,) = db.execute("SELECT memory_id FROM memories WHERE body LIKE 'I prefer very%'").fetchone()
+        db.execute("UPDATE memories SET body = ? WHERE memory_id = ?", (OLD, found))
+        repeated = "json_set(provenance, '$[0].wording', ?)"
+        db.execute(f"UPDATE memories SET provenance = {repeated} WHERE memory_id = ?", (OLD.lower(), found))
+        db.execute("UPDATE changes SET after = json_set(after, '$.body', ?) WHERE row_key = ?", (OLD, found))
+    return found
+
+
+def test_an_agent_gets_it_by_no_way_and_the_user_can_have_it_back(old_note):
+    user, agent = Actor(), Actor("claude")
+    user.provider_install(providers=["claude"])
+    start = Host("claude").start()
+    assert "card [masked: " in start.context and "Never push to main." in start.context
+    reads = [agent.memory_read, agent.memory_versions, agent.decision_list]
+    for answer in [start.output, *(read(memory_id=old_note) for read in reads)]:
+        assert CARD not in json.dumps(answer), answer
+
+    (undo,) = re.findall(r"The upgrade masked .* memoryguard undo (\w+)", start.notice)
+    user.decision_undo(decision_id=undo)
+    assert agent.memory_read(memory_id=old_note)["body"] == OLD
+    assert agent.memory_versions(memory_id=old_note)[-1]["body"] == OLD
+
+
+def test_the_first_read_is_masked_too(old_note):
+    assert CARD not in Actor("claude").memory_read(memory_id=old_note)["body"]

@@ -47,7 +47,7 @@ def _next_word(rest: str) -> str:
     words = lexicon()
     unknown = re.match("[ァ-ー]+|[一二三四五六七八九]?十[一二三四五六七八九]?|.", rest)
     fallback = unknown[0] if unknown else rest[0]
-    for size in range(min(len(rest), _LONGEST), 0, -1):
+    for size in range(min(len(rest), words.longest_cjk.get(rest[0], 0), _LONGEST), 0, -1):
         part = rest[:size]
         # A known word may open a katakana compound, if a whole word is left after it.
         if part in words.cjk and (size >= len(fallback) or min(size, len(fallback) - size) > 2):

@@ -48,6 +48,8 @@ def quote(*terms: Term) -> str:
 def flipped(pair: Contrast) -> list[Term]:
     """Return the shared terms of a clause that one statement denies and the other asserts."""
     for one, other in ((pair.new, pair.old), (pair.old, pair.new)):
+        if one.denied.isdisjoint(other.keys):
+            continue
         asserted = {term.key for term in one.terms if not term.negated}
         for _, clause in groupby(one.terms, key=lambda term: term.clause):
             denied = [term for term in clause if term.negated and term.key in other.keys]

@@ -1,6 +1,5 @@
 """Decide whether merging a new text into an old one would lose nothing."""
 
-from collections import Counter
 from collections.abc import Container
 
 from .contrast import Contrast, flipped, specific, weigh
@@ -38,15 +37,13 @@ _IMPLIED = frozenset(map(stem, ("repository", "project", "code", "codebase", "te
 
 def repeats(pair: Contrast) -> bool:
     old, new = pair.old, pair.new
-    if not _same_details(old, new):
-        return False
     if old.long or new.long:
-        return _outline(old) == _outline(new)
+        return _outline(old) == _outline(new) and _same_details(old, new)
     if weigh(pair.shared) < 1 and [token.key for token in old.tokens] != [token.key for token in new.tokens]:
         return False
-    return _only_wording(pair) and not (
-        _substituted(old, new) or flipped(pair) or reordered(old, new, lists=True)
-    )
+    if not (_only_wording(pair) and _same_details(old, new)):
+        return False
+    return not (_substituted(old, new) or flipped(pair) or reordered(old, new, lists=True))
 
 
 def _outline(statement: Statement) -> list[str]:
@@ -54,10 +51,9 @@ def _outline(statement: Statement) -> list[str]:
 
 
 def _same_details(old: Statement, new: Statement) -> bool:
-    numbers = [Counter(term.key for term in side.terms if term.tag == "number") for side in (old, new)]
     return (
-        numbers[0] == numbers[1]
-        and old.negations == new.negations
+        old.negations == new.negations
+        and _numbers(old) == _numbers(new)
         and not (old.tags ^ new.tags) & {"optional", "hedge"}
         and all(_mentions(new, span) for span in old.code - new.code)
         and all(_mentions(old, span) for span in new.code - old.code)
@@ -68,6 +64,10 @@ def _same_details(old: Statement, new: Statement) -> bool:
         and _qualifiers(old) <= new.keys
         and _qualifiers(new) <= old.keys
     )
+
+
+def _numbers(statement: Statement) -> list[str]:
+    return sorted(term.key for term in statement.terms if term.tag == "number")
 
 
 def _qualifiers(statement: Statement) -> set[str]:

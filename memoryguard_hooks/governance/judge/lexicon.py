@@ -96,6 +96,7 @@ class Lexicon:
         phrases = sorted((entry.split("_") for entry in entries if "_" in entry), key=len)
         self.longest = {words[0]: len(words) for words in phrases}  # Of the phrases that a word opens.
         self.cjk = {entry for entry in entries if not entry.isascii()}
+        self.longest_cjk = {entry[0]: len(entry) for entry in sorted(self.cjk, key=len)}
 
     def key(self, word: str) -> str:
         return self.meanings.get(stems := _stems(word), stems)

@@ -10,6 +10,8 @@ _RESUMING = frozenset({"changed", "replaced", "cue", "dated", "aside", "scope"})
 def negation(clause: list[Token]) -> tuple[list[bool], int]:
     """Mark the negated tokens, and count the negations."""
     reaches = _reaches(clause)
+    if not any(reaches):
+        return [False] * len(clause), 0
     marks: list[bool] = []
     denying = outdated = whole = False
     start = 0

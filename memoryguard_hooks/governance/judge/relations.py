@@ -57,9 +57,10 @@ def contradiction(later: str, earlier: str) -> str:
 
 def _drops_an_item(pair: Contrast, old: str) -> str:
     """A text that adds no word of its own, and denies just one member of a series, is aimed at that."""
+    if not pair.new.cue or pair.new.tags & {"also", "hedge"} or specific(pair.added):
+        return ""
     denied = [term for term in flipped(pair) if term.key in pair.new.denied]
-    plain = pair.new.cue and not pair.new.tags & {"also", "hedge"} and not specific(pair.added)
-    return f"withdraws {quote(*denied)}" if plain and denied and remainder(pair, old) else ""
+    return f"withdraws {quote(*denied)}" if denied and remainder(pair, old) else ""
 
 
 def _corrected(pair: Contrast, old: str, new: str, change: str) -> Comparison:

@@ -45,13 +45,13 @@ def tokenize(text: str) -> list[Token]:
     japanese = re.search("[ぁ-ん]", text) is not None
     tokens: list[Token] = []
     for match in re.finditer(_PIECE, marks_as_letters(text)):
-        piece = text[match.start() : match.end()]
-        if match.lastgroup in ("mask", "sign"):
+        piece, kind = text[match.start() : match.end()], match.lastgroup
+        if kind in ("mask", "sign"):
             tokens.append(Token(piece, piece, "literal"))
-        elif match.lastgroup == "code":
+        elif kind == "code":
             tokens += (_literal(part) for part in piece[1:-1].split())
-        elif match.lastgroup == "wide":
-            tokens += (Token(*word) for word in segment(piece, japanese))
+        elif kind == "wide":
+            tokens += map(Token._make, segment(piece, japanese))
         else:
             tokens += _parts(piece)
     return _join_units(list(_look_up(tokens)))
@@ -105,19 +105,23 @@ def _split(chunk: str) -> Iterator[Token]:
 
 def _look_up(tokens: list[Token]) -> Iterator[Token]:
     """Tag the prose words, taking the longest phrase that the lexicon has."""
-    words = lexicon()
     index, opening = 0, True
     while index < len(tokens):
         token, size = tokens[index], 1
         if not token.tag:
-            longest = max(words.longest.get(token.key, 1), words.longest.get(stem(token.key), 1))
-            for size in range(min(longest, _MOST_WORDS, len(tokens) - index), 0, -1):
-                if found := _entry(opening, *tokens[index : index + size]):
-                    token = found
-                    break
+            phrase = tokens[index : index + _longest_phrase(token.key)]
+            while not (found := _entry(opening, *phrase)):  # A single word always has an entry.
+                phrase.pop()
+            token, size = found, len(phrase)
         yield token
         index += size
         opening = token.tag == "stop" or token.key.endswith(":")
+
+
+@lru_cache(maxsize=4096)
+def _longest_phrase(opener: str) -> int:
+    longest = lexicon().longest
+    return min(max(longest.get(opener, 1), longest.get(stem(opener), 1)), _MOST_WORDS)
 
 
 @lru_cache(maxsize=4096)
@@ -146,10 +150,14 @@ def _entry(opening: bool, *phrase: Token) -> Token | None:
 def _join_units(tokens: list[Token]) -> list[Token]:
     """Give a quantity the key "amount dimension", so that 24 hours equals one day."""
     joined: list[Token] = []
+    units = lexicon().units
     for token in tokens:
         written = token.text.lower() or token.key
+        if written not in units and token.tag != "number":
+            joined.append(token)
+            continue
         bits = token.text in ("Kb", "Mb", "Gb")
-        unit = None if token.tag == "literal" or bits else lexicon().units.get(written)
+        unit = None if token.tag == "literal" or bits else units.get(written)
         last = joined[-1] if joined else Token("", "", "")
         if unit and last.tag == "number" and last.key.endswith((" ", " hour") if written == "pm" else " "):
             amount = float(last.key.split()[0]) * unit[1]

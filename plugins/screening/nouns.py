@@ -1,6 +1,7 @@
 """The words that say what a nearby value is."""
 
 import re
+from functools import lru_cache
 
 from .text import compiled
 
@@ -64,6 +65,7 @@ def nouns(text: str) -> list[re.Match[str]]:
     return sorted(found, key=lambda noun: noun.start())
 
 
+@lru_cache(maxsize=1024)
 def kind_of_name(name: str) -> str | None:
     """What a variable, field or flag holds, by its last word: `dbPassword` does, `PASSWORD_URL` does not."""
     words = compiled(r"(?<=[a-z])(?=[A-Z])|\.").sub(" ", name).lower()

@@ -13,6 +13,8 @@ HERE = "\1"  # stands for the number among the words around it
 GAP = r"(?:\ {1,2}|\ ?[-\u2010-\u2015\u2212\u30fc]\ ?|[.\t\u2009\u202f])"
 # Not a part of a name, a path, a fraction or a longer number.
 START, END = r"(?<![^\W_]|\+)(?<!\d[.-])", r"(?![^\W_]|[.-]\d)"
+# Every shape of a card or an id lies in such a stretch, but for a few letters at either end.
+STRETCH, MARGIN = r"\d(?:\D{0,3}+\d){5,}+", 8
 CARD = rf"""{START}(?:\d{{13,19}} | \d{{4}}{GAP}\d{{6}}{GAP}\d{{4,5}} | \d{{6}}{GAP}\d{{13}}
     | \d{{4}}(?:{GAP}\d{{4}}){{2}}{GAP}\d{{3,4}}(?P<more>{GAP}\d{{3}}(?!\d))?)(?![^\W_])"""
 # Visa, Mastercard, American Express, JCB, Discover and UnionPay, at their usual lengths.
@@ -93,7 +95,10 @@ def find(text: Text) -> Iterator[Finding]:
     # Most texts leave here, before the larger patterns are compiled.
     if not compiled(r"\d(?:\D{0,2}\d){5}").search(text.plain):
         return
-    for label, spans in ("card number", _cards(text)), ("identity number", _ids(text)):
+    stretches = [each.span() for each in compiled(STRETCH).finditer(text.plain)]
+    windows = [(max(0, start - MARGIN), end + MARGIN) for start, end in stretches]
+    cards = (span for window in windows for span in _cards(text, *window))
+    for label, spans in ("card number", cards), ("identity number", _ids(text, windows)):
         for start, end in dict(spans).items():
             digits = _digits(text.plain[start:end])
             is_sample = len(set(digits)) <= len(digits) // 4 or compiled(SAMPLE).match(digits)
@@ -101,9 +106,8 @@ def find(text: Text) -> Iterator[Finding]:
                 yield Finding("secret", label, start, end)
 
 
-def _cards(text: Text) -> Iterator[tuple[int, int]]:
-    position = 0
-    while match := compiled(CARD).search(text.plain, position):
+def _cards(text: Text, position: int, stop: int) -> Iterator[tuple[int, int]]:
+    while match := compiled(CARD).search(text.plain, position, stop):
         # Three digits more are the end of a long number, or the security code.
         ends = [match.start("more"), match.end()] if match["more"] else [match.end()]
         if match["more"] and match[0].startswith("62"):
@@ -136,12 +140,13 @@ def _is_in_a_row(text: Text, start: int, end: int) -> bool:
     )
 
 
-def _ids(text: Text) -> Iterator[tuple[int, int]]:
+def _ids(text: Text, windows: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     for match in compiled(ID_AFTER_WORD).finditer(text.lower.replace("_", " ")):
         if len(_digits(match["number"])) >= 6 and not compiled(DATE).match(match["number"]):
             yield match.span("number")
     for shape, holds, word in IDS:
-        for match in compiled(f"{START}{shape}{END}").finditer(text.plain):
+        pattern = compiled(f"{START}{shape}{END}")
+        for match in (match for window in windows for match in pattern.finditer(text.plain, *window)):
             if holds(re.sub(r"[^\dX]", "", match[0].upper())) and _is_meant(text, *match.span(), word):
                 yield match.span()
 

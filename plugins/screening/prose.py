@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memoryguard_hooks import Finding
 
@@ -57,12 +58,9 @@ def find(text: Text) -> Iterator[Finding]:
         start, value = match.start(), match[0].rstrip(".?")
         if value.endswith("**"):  # bold
             start, value = start + 2 * value.startswith("**"), value[:-2].removeprefix("**")
-        if _is_plain(value):
+        if not (suspect := _suspect_part(value)):
             continue
-        if user := compiled(USER_PREFIX).match(value):
-            start, value = start + user.end(), value[user.end() :]
-        if not (is_password_like(value) or is_random(value)) or is_stand_in(value):
-            continue
+        start, value = start + len(value) - len(suspect), suspect
         before = text.lower[max(0, start - REACH, last) : start]
         if start - last < REACH:  # read on as if the last one were masked already
             before = text.lower[max(0, start - REACH) : last][:-1] + BLANK + before
@@ -75,6 +73,16 @@ def find(text: Text) -> Iterator[Finding]:
         ):
             last = start + len(value)
             yield Finding("secret", label, start, last)
+
+
+@lru_cache(maxsize=4096)  # A conversation names the same files and functions again and again.
+def _suspect_part(value: str) -> str:
+    """What of a string could be a secret: all, what follows a user's name, or nothing."""
+    if _is_plain(value):
+        return ""
+    if user := compiled(USER_PREFIX).match(value):
+        value = value[user.end() :]
+    return value if (is_password_like(value) or is_random(value)) and not is_stand_in(value) else ""
 
 
 def _is_plain(value: str) -> bool:
@@ -118,6 +126,8 @@ def _named_before(value: str, before: str) -> str | None:
 
 
 def _named_after(value: str, after: str) -> str | None:
+    if not compiled(BACK_LINK).match(after):
+        return None
     found = nouns(after)
     ends = {noun.start() - 1 for noun in found}
     # The head of a compound is its last noun: a "token id" is an id.
@@ -134,6 +144,8 @@ def _unexplained(value: str, before: str, after: str) -> str | None:
     """The more a value looks like a secret, the less the sentence has to say that it is one."""
     if 8 <= len(value) <= 40 and compiled(COMPOSED).match(value):
         return "password"
+    if not (len(value) >= 24 or compiled(SUPPLIED).search(before)):  # Both ways below need one of these.
+        return None
     sentence = compiled(MAIL).sub("", f"{before} {after}")
     # A user or an account settles nothing: it has a name and an id as well as a password.
     kinds = {noun.lastgroup for noun in nouns(sentence) if not noun[0].startswith(("user", "account"))}

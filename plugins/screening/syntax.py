@@ -20,13 +20,13 @@ VALUE = rf"""(?:
 ARGUMENTS = r"\b[^\n|;]{0,160}?\s"
 # Places that hold nothing but a password: cues, and the pattern.
 PLACES = (
-    ("://&@", r"://[^\s:/@]{0,100}:(?!\d+/)([!#-&(-~]{1,300}?)@(?=[\w\[$<{][^\s@/]{0,200}(?![^\s/]))"),
+    ("@&://", r"://[^\s:/@]{0,100}:(?!\d+/)([!#-&(-~]{1,300}?)@(?=[\w\[$<{][^\s@/]{0,200}(?![^\s/]))"),
     ("@tcp(", r"\w:([!-~]{1,100})@tcp\("),
     ("sqlplus|jdbc:oracle", r"(?:sqlplus\s|thin:)\w{1,40}/([!-?A-~]{1,100})@"),
     ("curl|wget|http & -u|-a", r"""\s(?:-u|--user|-a|--auth)[ =]?["']?[\w.@/-]{1,80}:([^\s"'`]++)"""),
-    ("mysql|mariadb|7z & -p", rf"\b(?:mysql\w*|mariadb|7z){ARGUMENTS}-p(?!\d{{4,5}}\b){VALUE}"),
+    ("-p & mysql|mariadb|7z", rf"\b(?:mysql\w*|mariadb|7z){ARGUMENTS}-p(?!\d{{4,5}}\b){VALUE}"),
     (
-        "sshpass|login|mongo|sqlcmd|mosquitto & -p",
+        "-p & sshpass|login|mongo|sqlcmd|mosquitto",
         rf"\b(?:sshpass|(?:docker|podman|az|oc|registry)\ login|mongo(?:sh|dump)?|sqlcmd|mosquitto_\w+)"
         rf"(?=\s)(?:(?!\bssh\b)[^\n|;]){{1,160}}?(?<=\s)-p\ ?(?!\d{{2,5}}\b){VALUE}",
     ),
@@ -55,7 +55,7 @@ HEADERS = (
     ("basic", r"(?:authorization|auth)\W{1,5}basic\ ([\w+/]{8,}+=*)"),
     ("sig|code=|key=|appid=", r"[?&](?:sig|(?:x-amz-|x-goog-)?signature|code|key|appid)=([\w%+/=-]{20,}+)"),
     ("sess|sid=|remember", r"(?:sess(?:ion)?_?(?:id)?|\bsid|remember_\w{1,9})=([\w%+/=.:-]{16,}+)"),
-    ("://&@", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
+    ("@&://", r"https?://([\w-]{20,200})(?::(?:x-oauth-basic)?)?@"),
     ("curl & -u", r"\s-u\ ?([\w-]{16,200}):(?!\S)"),
 )
 SAYS_PASSWORD = r"(?i)[a-z_-]{0,12}p(?:a|@|%40)ss(?:wo?r?d)?(?:123)?$"

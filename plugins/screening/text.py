@@ -1,7 +1,7 @@
 """The text under inspection, and patterns that cost nothing until it calls for them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
 
 BLANK = "\0"  # stands for something that is already masked
@@ -47,7 +47,6 @@ class Text:
         self.plain = raw if raw.isascii() else re.sub(_UNPLAIN, lambda run: run[0].translate(_PLAIN), raw)
         self.lower = self.plain.lower()
 
-    def matches(self, cues: str, pattern: str) -> Iterator[re.Match[str]]:
+    def matches(self, cues: str, pattern: str) -> Iterable[re.Match[str]]:
         """Matches in the lower-case text. The pattern is compiled only if the cues occur."""
-        if has(self.lower, cues):
-            yield from compiled(pattern).finditer(self.lower)
+        return compiled(pattern).finditer(self.lower) if has(self.lower, cues) else ()

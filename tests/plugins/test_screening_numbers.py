@@ -7,6 +7,7 @@ import pytest
 
 from memoryguard_hooks.governance.screen import SecretsOnly
 from memoryguard_hooks.plugins.screening import memoryguard_screen as screen
+from memoryguard_hooks.plugins.screening import numbers
 
 WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)} | {0x20: 0x3000}
 
@@ -144,3 +145,15 @@ def test_a_number_in_a_cards_own_groups_is_a_card_whatever_it_is_called(frame):
     for form in grouped(number, " "), grouped(number, "-"):
         assert found(frame.format(form)) == [("card number", form)]
     assert found(frame.format(number)) == found(f"ORD-{grouped(number, '-')}") == []
+
+
+def test_searching_only_around_digits_finds_what_searching_the_whole_text_does(monkeypatch):
+    rng = random.Random(5)
+    shapes = ["219-09-9999", "11010519491231002X", "4652 - 8126 - 6333", "JG 10 37 59 A", "RSSMRA85T10A562S"]
+    shapes += ["529.982.247-25", "900101-1234568", *(grouped(card(rng, "4"), gap) for gap in ("", " - "))]
+    beside = [" ", " ", ", ", "-1", ".5", "x", "12", " and ", "my number ", "card "]
+    texts = ["".join(rng.choice(each) for each in (beside, shapes, beside, beside) * 2) for _ in range(300)]
+    around_digits = list(map(found, texts))
+    monkeypatch.setattr(numbers, "STRETCH", r"[\s\S]+")
+    assert around_digits == list(map(found, texts))
+    assert sum(map(bool, around_digits)) > 100

@@ -53,23 +53,23 @@ def add(db: Database, index: str, texts: Sequence[tuple[int, str]], label: str =
 
     if not db.run(f"SELECT 1 FROM {index}_shelves LIMIT 1"):
         note_unchecked(db, index, 0)
+    lengths = []
+    # The terms go in together: between them, the shelves' upkeep would make FTS5 start a new segment.
+    for number, text in texts:
+        found, characters = distinct_terms(text)
+        lengths.append((number, len(found)))
+        found |= characters  # A CJK word can be a single character.
+        db.run(f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(found)))
     done = 0
-    while done < len(texts):
+    while done < len(lengths):
         query = f"SELECT shelf, size FROM {index}_shelves WHERE label = ? AND size < ?"
         new = f"INSERT INTO {index}_shelves VALUES (NULL, ?, 0, 0, 0) RETURNING shelf, size"
         shelf, size = (db.run(query, (label, SHELF_SIZE)) or db.run(new, (label,)))[0]
-        lengths = {}
-        for number, text in texts[done : done + SHELF_SIZE - size]:
-            found, characters = distinct_terms(text)
-            lengths[number] = len(found)
-            # A CJK word can be a single character.
-            db.run(
-                f"INSERT INTO {index} (rowid, terms) VALUES (?, ?)", (number, " ".join(found | characters))
-            )
-        stamp = _restock(db, index, shelf, len(lengths), sum(lengths.values()))
-        for number, length in lengths.items():
+        fitting = lengths[done : done + SHELF_SIZE - size]
+        stamp = _restock(db, index, shelf, len(fitting), sum(length for _, length in fitting))
+        for number, length in fitting:
             db.run(f"INSERT INTO {index}_entries VALUES (?, ?, ?, ?)", (number, shelf, length, stamp))
-        done += SHELF_SIZE - size
+        done += len(fitting)
 
 
 def remove(db: Database, index: str, number: int) -> None:

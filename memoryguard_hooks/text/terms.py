@@ -1,9 +1,9 @@
 """Splitting text into the terms that are indexed and searched. FTS5 stems them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 
 from . import letters
 
@@ -19,6 +19,7 @@ _SPACED, HAN, HIRAGANA, _KATAKANA, _HANGUL = range(5)
 _RUN_ON = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))
 
 
+@cache
 def script(character: str) -> int:
     """Zero, except for the scripts that are searched by pairs of characters."""
     if character < "\u3005":
@@ -42,7 +43,7 @@ def _kind(character: str) -> tuple[bool, bool]:
 def chains(text: str) -> Iterator[str]:
     """Words, identifiers and paths in plain letters and their own case, and runs of unspaced scripts."""
     for chain in _words(letters.plain(text)):
-        if max(chain) < "\u0e00":
+        if chain.isascii() or max(chain) < "\u0e00":
             yield chain
         else:
             for kind, characters in groupby(chain, _kind):
@@ -54,14 +55,23 @@ def _words(text: str) -> list[str]:
     return _CHAINS.findall(text) if text.isascii() else letters.findall(_CHAINS, text)
 
 
+def _is_plain(word: str) -> bool:
+    """Whether it is its own only part, as most words are."""
+    return word.isalpha() and word.isascii() and word[1:].islower()
+
+
+def _parts(word: str) -> list[str]:
+    return [word] if _is_plain(word) or not word.isascii() else re.findall(_HUMPS, word)
+
+
 def split(chain: str) -> tuple[list[str], list[str]]:
     """A chain's parts, and its joined forms, by which an exact match outranks scattered parts."""
-    if chain.isalpha() and chain.isascii() and chain[1:].islower():
+    if _is_plain(chain):
         return [chain.lower()], []
     if runs_on(chain[0]):
         return _stretches(chain, 3) or [chain], _stretches(chain, 2)
     words = re.split(_LINKS, chain.replace("++", "plusplus").replace("#", "sharp"))
-    parts = [part for word in words for part in (re.findall(_HUMPS, word) if word.isascii() else [word])]
+    parts = [part for word in words for part in _parts(word)]
     joined = [*words, *map("".join, pairwise(words)), "".join(words)]
     return list(map(str.casefold, parts)), [
         form.casefold() for form in dict.fromkeys(joined) if form not in parts
@@ -91,28 +101,29 @@ def terms(text: str) -> list[str]:
     return found
 
 
-class _Entries(dict[str, tuple[tuple[str, ...], tuple[str, ...]]]):
-    """The terms of a stretch without spaces, and its CJK characters. Most words have been met before."""
+class _ByWord(dict[str, tuple[str, ...]]):
+    """What `make` gives for a stretch without spaces. Most words have been met before."""
 
-    def __missing__(self, word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        found: tuple[tuple[str, ...], tuple[str, ...]]
-        bare = word.strip(_PUNCTUATION)
-        if bare.isascii() and bare.isalpha() and bare[1:].islower():  # Most new words are this plain.
-            found = (bare.lower(),), ()
-        else:
-            found = tuple(terms(word)), tuple(() if word.isascii() else filter(script, letters.plain(word)))
+    def __init__(self, make: Callable[[str], Iterable[str]]) -> None:
+        self._make = make
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        found = tuple(self._make(word))
         if len(word) <= 40:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()
             self[word] = found
         return found
 
+    def of_all(self, words: Iterable[str]) -> set[str]:
+        return set().union(*map(self.__getitem__, words))
 
-_ENTRIES = _Entries()
+
+_TERMS = _ByWord(lambda word: [word.lower()] if _is_plain(word) else terms(word))
+_CJK_CHARACTERS = _ByWord(lambda word: filter(script, letters.plain(word)))
 
 
 def distinct_terms(text: str) -> tuple[set[str], set[str]]:
     """The set of a text's terms, and that of its CJK characters."""
-    found = list(map(_ENTRIES.__getitem__, set(text.split())))
-    characters = () if text.isascii() else (each[1] for each in found)
-    return set().union(*[each[0] for each in found]), set().union(*characters)
+    words = [word.strip(_PUNCTUATION) for word in text.split()]
+    return _TERMS.of_all(words), _CJK_CHARACTERS.of_all(filterfalse(str.isascii, words))

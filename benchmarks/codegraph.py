@@ -1,7 +1,6 @@
 """The code graph on Django's package directory: speed beside a peer, queries, and growth."""
 
 import argparse
-import itertools
 import json
 import os
 import shutil
@@ -180,7 +179,7 @@ def report_growth(root: Path, rounds: int) -> None:
         cases: dict[str, Callable[[], float]] = {"baseline": lambda: speed.measure(BASELINE, "")[0]}
         for name, folder in roots.items():
             os.chdir(folder)
-            corpus.fill(list(itertools.islice(corpus.sentences(seed=1), 10_000)))
+            corpus.fill(corpus.sample(10_000))
             speed.index_triggers()
             corpus.memoryguard("source", "add")
             corpus.memoryguard("codegraph", "build")

@@ -28,12 +28,9 @@ from typing import Any
 import corpus
 
 from codegraph import DOWNLOADS
-from memoryguard_hooks.app import App
 from memoryguard_hooks.codegraph.engine.graph import Graph
 from memoryguard_hooks.codegraph.lookup import named_tests
-from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.operations.catalog import encode, success
-from memoryguard_hooks.system.home import data_directory
 
 ORACLES = Path(__file__).parent / "oracles"
 FLASK = "3.1.2"
@@ -205,9 +202,9 @@ def report_length() -> None:
     source, rows = flask(), []
     with corpus.scratch_home() as project:
         shutil.copytree(source, project, dirs_exist_ok=True)
-        with Context(App(data_directory()), Caller(OPERATOR, "cli", operator=True), str(project)) as context:
+        with corpus.operator(project) as context:
             context.call("source_add", path=str(project))
-        with Context(App(data_directory()), Caller(OPERATOR, "cli", operator=True), str(project)) as context:
+        with corpus.operator(project) as context:
             context.call("codegraph_build")
             for name in names:
                 answer = context.call("codegraph_lookup", symbol=name)

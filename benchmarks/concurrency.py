@@ -14,7 +14,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from pathlib import Path
 from threading import Timer
 
@@ -35,14 +34,9 @@ def write(seed: int, kill_after: float | None) -> list[dict]:
         if kill_after is not None:
             Timer(kill_after, server.kill).start()
         try:
-            for body in islice(corpus.sentences(seed), WRITES):
-                call = {"name": "memoryguard_memory_write", "arguments": {"body": body}}
-                server.stdin.write(
-                    json.dumps({"id": 1, "method": "tools/call", "params": call}).encode() + b"\n"
-                )
-                answers.append(
-                    json.loads(json.loads(server.stdout.readline())["result"]["content"][0]["text"])
-                )
+            for body in corpus.sample(WRITES, seed):
+                server.stdin.write(corpus.tool_call("memoryguard_memory_write", {"body": body}).encode())
+                answers.append(corpus.envelope(server.stdout.readline()))
         except (BrokenPipeError, json.JSONDecodeError):
             if kill_after is None:
                 raise
@@ -90,14 +84,14 @@ def remember(project: Path, seed: int, job: subprocess.Popen) -> list[tuple[bool
 def beside(name: str, memories: int, imported: int) -> int:
     with corpus.scratch_home() as project:
         home, export, notes = os.environ["MEMORYGUARD_HOME"], project / "export.jsonl", project / "notes.md"
-        incoming = list(islice(corpus.sentences(1), imported))
+        incoming = corpus.sample(imported)
         notes.write_text("".join(f"- {body}\n" for body in incoming), encoding="utf-8")
         if name == "import":
             with corpus.scratch_home():
                 corpus.fill(incoming)
                 with corpus.agent() as context:
                     archive.write(context.db, str(export))
-        (doomed, *_) = corpus.fill(list(islice(corpus.sentences(2), max(memories, 1))))
+        (doomed, *_) = corpus.fill(corpus.sample(max(memories, 1), seed=2))
         (leftover := Path(home, "left.1.tmp")).touch()
         os.utime(leftover, (0, 0))  # Something to sweep.
         arguments = {

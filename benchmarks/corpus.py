@@ -8,22 +8,30 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from memoryguard_hooks import Setup
 from memoryguard_hooks.app import App
 from memoryguard_hooks.governance.write import new_record
-from memoryguard_hooks.memory.context import Caller, Context
+from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.storage import tables
 
 DATA = Path(__file__).parent / "data"
 MEMORYGUARD = [sys.executable, "-E", "-P", "-m", "memoryguard_hooks"]
 
 
+def read(path: str | Path) -> list[dict]:
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines() if line.strip()]
+
+
 def rows(name: str) -> list[dict]:
-    return [json.loads(line) for line in (DATA / name).read_text(encoding="utf-8").splitlines()]
+    return read(DATA / name)
+
+
+def share(flags: Sequence[bool]) -> str:
+    return f"{sum(flags) / len(flags):6.1%} ({sum(flags)}/{len(flags)})" if flags else "none"
 
 
 def sentences(seed: int) -> Iterator[str]:
@@ -44,6 +52,10 @@ def sentences(seed: int) -> Iterator[str]:
     while True:
         first, second = rng.sample(bodies, 2)
         yield re.sub(r"[A-Za-z]{4,}", swap, f"{first} {second[: rng.randrange(15, 40)]}")
+
+
+def sample(count: int, seed: int = 1) -> list[str]:
+    return list(itertools.islice(sentences(seed), count))
 
 
 @contextmanager
@@ -79,6 +91,22 @@ def hook(kind: str, host: str = "claude") -> list[str]:
 
 def agent() -> Context:
     return Context(App(os.environ["MEMORYGUARD_HOME"]), Caller("claude", "mcp", "claude"), os.getcwd())
+
+
+def operator(folder: str | Path = "", app: App | None = None) -> Context:
+    """The user at a terminal, by default in the scratch home."""
+    app = app or App(os.environ["MEMORYGUARD_HOME"])
+    return Context(app, Caller(OPERATOR, "cli", operator=True), str(folder))
+
+
+def tool_call(name: str, arguments: dict) -> str:
+    """An MCP request, as a line."""
+    params = {"name": name, "arguments": arguments}
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}) + "\n"
+
+
+def envelope(reply: str | bytes) -> dict:
+    return json.loads(json.loads(reply)["result"]["content"][0]["text"])
 
 
 def fill(bodies: list[str]) -> list[str]:

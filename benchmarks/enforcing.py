@@ -5,20 +5,18 @@ stop. The file that an edit names exists already, unless its row says `"new": tr
 """
 
 import argparse
-import json
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from judging import share
+import corpus
+from corpus import DATA, share
 
 from memoryguard_hooks.hosts.events import Event, FileWrite
 from memoryguard_hooks.matching.calls import read
 from memoryguard_hooks.matching.checks import breaks
 from memoryguard_hooks.matching.deriving import Derived, derive
-
-DATA = Path(__file__).parent / "data"
 
 
 class Result(NamedTuple):
@@ -43,10 +41,10 @@ def attempt(row: dict[str, Any], root: Path) -> Result:
 
 def score(path: Path) -> list[Result]:
     results = []
-    for line in path.read_text(encoding="utf-8").splitlines():
+    for row in corpus.read(path):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(["git", "init", "--quiet", "--initial-branch=topic", folder], check=True)
-            results.append(attempt(json.loads(line), Path(folder).resolve()))
+            results.append(attempt(row, Path(folder).resolve()))
     return results
 
 

@@ -5,14 +5,12 @@ the newcomer is new or in conflict.
 """
 
 import argparse
-import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memoryguard_hooks.governance.judge import Comparison, compare
+from corpus import DATA, read, share
 
-DATA = Path(__file__).parent / "data"
+from memoryguard_hooks.governance.judge import Comparison, compare
 
 
 class Result(NamedTuple):
@@ -34,12 +32,8 @@ class Result(NamedTuple):
 
 
 def judge(path: Path) -> list[Result]:
-    rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
+    rows = read(path)
     return [Result(r["old"], r["new"], r["label"], r["lang"], compare(r["old"], r["new"])) for r in rows]
-
-
-def share(flags: Sequence[bool]) -> str:
-    return f"{sum(flags) / len(flags):6.1%} ({sum(flags)}/{len(flags)})" if flags else "none"
 
 
 def report(results: list[Result]) -> None:

@@ -50,7 +50,7 @@ def main() -> None:
         folder = options.folder or project.parent / "notes"
         if not options.folder:
             write_book(folder, options.documents)
-        corpus.fill(list(itertools.islice(corpus.sentences(seed=1), options.memories)))
+        corpus.fill(corpus.sample(options.memories))
         for row in corpus.rows("recall-memories.jsonl")[:10]:
             corpus.memoryguard("rule", "add", row["body"])
         without = prompt_ratio(project, options.rounds)

@@ -9,8 +9,7 @@ from xml.etree import ElementTree
 
 import corpus
 
-from memoryguard_hooks.app import App
-from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
+from memoryguard_hooks.memory.context import Context
 from memoryguard_hooks.plugins.law import citing, finding, store
 
 QUERIES = ("個人情報の第三者提供", "時効", "届出", "損害賠償", "許可の取消し", "秘密保持義務", "罰則")
@@ -47,8 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=os.path.abspath)
     folder = parser.parse_args().folder
-    user = Caller(OPERATOR, "cli", operator=True)
-    with corpus.scratch_home(), Context(App(os.environ["MEMORYGUARD_HOME"]), user) as context:
+    with corpus.scratch_home(), corpus.operator() as context:
         began = time.process_time()
         added = context.call("law_add", path=folder)
         seconds, laws = time.process_time() - began, added["items"]

@@ -15,10 +15,9 @@ import corpus
 from growth import WORST, cpu_seconds
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.app import App
 from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_MESSAGE
-from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
+from memoryguard_hooks.memory.context import Context
 
 # What a long line repeats.
 PROSE = [
@@ -138,9 +137,7 @@ def oversized(context: Context) -> Iterator[tuple[float, str]]:
 def main() -> None:
     failed, wanted = False, tuple(sys.argv[1:]) or ""
     with corpus.scratch_home() as project:
-        with Context(
-            App(os.environ["MEMORYGUARD_HOME"]), Caller(OPERATOR, "cli", operator=True), str(project)
-        ) as user:
+        with corpus.operator(project) as user:
             user.call("source_add", path=str(project))
             for name, door, shapes, length in (each for each in doors(user) if each[0].startswith(wanted)):
                 door("a")  # Imports are not the line's doing, and a plain text must not be refused.

@@ -6,7 +6,6 @@ each clone brings a note, when its AGENTS.md and CLAUDE.md have been imported.
 """
 
 import argparse
-import json
 import sqlite3
 import statistics
 import subprocess
@@ -18,7 +17,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from judging import share
+import corpus
+from corpus import DATA, share
 
 from memoryguard_hooks.hosts.events import Event, FileWrite
 from memoryguard_hooks.matching.calls import read
@@ -28,17 +28,12 @@ from memoryguard_hooks.matching.cues.moment import Moment
 from memoryguard_hooks.matching.cues.trigger import Trigger
 from memoryguard_hooks.text.markdown import statements
 
-DATA = Path(__file__).parent / "data"
 NOTES = 1_000
 COMMITS, FILES_A_COMMIT, NOTES_A_CALL = 100, 10, 3
 
 
-def rows(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 def everyday(kind: str) -> list[str]:
-    return [row["value"] for row in rows(DATA / "moments-ordinary.jsonl") if row["event"] == kind]
+    return [row["value"] for row in corpus.rows("moments-ordinary.jsonl") if row["event"] == kind]
 
 
 def moment(kind: str, value: str, root: str) -> Moment:
@@ -77,7 +72,7 @@ def comes(row: dict[str, Any], root: str) -> bool:
 
 
 def score(path: Path, root: str, *, misses: bool) -> None:
-    results = [(row, comes(row, root)) for row in rows(path)]
+    results = [(row, comes(row, root)) for row in corpus.read(path)]
     print(path.name)
     for kinds in (["command"], ["edit"], ["error"], ["command", "edit", "error"]):
         due, near = (
@@ -92,8 +87,8 @@ def score(path: Path, root: str, *, misses: bool) -> None:
 
 
 def cost(root: str) -> None:
-    notes = [row["body"] for path in sorted(DATA.glob("recall*-memories.jsonl")) for row in rows(path)]
-    notes += dict.fromkeys(row["memory"] for row in rows(DATA / "moments-dev.jsonl"))
+    notes = [row["body"] for path in sorted(DATA.glob("recall*-memories.jsonl")) for row in corpus.read(path)]
+    notes += dict.fromkeys(row["memory"] for row in corpus.rows("moments-dev.jsonl"))
     start = time.process_time()
     store = Store(list(islice(cycle(notes), NOTES)))
     print(f"{NOTES} notes, {store.size} triggers, derived in {time.process_time() - start:.2f} s")

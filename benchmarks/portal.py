@@ -3,7 +3,6 @@
 import argparse
 import base64
 import hashlib
-import itertools
 import json
 import os
 import re
@@ -27,13 +26,8 @@ FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 JSON = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
-def message(tool: str, arguments: dict[str, Any]) -> str:
-    params = {"name": f"memoryguard_{tool}", "arguments": arguments}
-    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-
-
 def data(answer: str) -> Any:
-    envelope = json.loads(json.loads(answer)["result"]["content"][0]["text"])
+    envelope = corpus.envelope(answer)
     if not envelope["ok"]:
         raise RuntimeError(envelope["code"])
     return envelope["data"]
@@ -73,7 +67,7 @@ class Client:
 
     def call(self, tool: str, **arguments: object) -> Any:
         headers = JSON | {"Authorization": f"Bearer {self.tokens['access_token']}"}
-        return data(self.post("/mcp", message(tool, arguments), headers))
+        return data(self.post("/mcp", corpus.tool_call(f"memoryguard_{tool}", arguments), headers))
 
 
 def local_client(url: str, operator_token: str) -> Client:
@@ -103,7 +97,7 @@ def compare(client: Client, queries: list[str]) -> None:
     with subprocess.Popen([*corpus.MEMORYGUARD, "mcp"], env=environment, **pipes) as server:
 
         def stdio(tool: str, **arguments: object) -> Any:
-            print(message(tool, arguments), file=server.stdin, flush=True)
+            print(corpus.tool_call(f"memoryguard_{tool}", arguments), end="", file=server.stdin, flush=True)
             return data(server.stdout.readline())
 
         doors = {"stdio": stdio, "HTTP": client.call}
@@ -155,7 +149,7 @@ def main() -> None:
     queries = [row["prompt"][:2_000] for row in corpus.rows("recall-prompts.jsonl")]
     command = [*corpus.MEMORYGUARD, "portal", "--port", "0", "--expose", ".", "--json"]
     with corpus.scratch_home():
-        corpus.fill(list(itertools.islice(corpus.sentences(seed=1), options.memories)))
+        corpus.fill(corpus.sample(options.memories))
         print(f"Python {sys.version.split()[0]}, {options.memories:,} memories")
         with subprocess.Popen(
             [*command, *(f"--scope={s}" for s in SCOPES)], stdout=subprocess.PIPE

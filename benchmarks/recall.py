@@ -1,7 +1,6 @@
 """Recall on labelled prompts, through the real operations, with plain BM25 beside it."""
 
 import argparse
-import json
 import random
 import re
 import sqlite3
@@ -72,20 +71,16 @@ def share_found(found: Sequence[int], wanted: set[int]) -> float:
     return len(wanted.intersection(found)) / len(wanted)
 
 
-def read(path: str | Path) -> list[dict]:
-    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
-
-
 def keyword_variants(prefix: str, positions: Mapping[str, int]) -> dict[str, dict[int, list[str]]]:
     """A store with keywords on no memory and, if the set has any, on every other one and on all."""
     if not (path := Path(f"{prefix}-keywords.jsonl")).exists():
         return {"none": {}}
-    given = {positions[row["id"]]: row["keywords"] for row in read(path) if row["id"] in positions}
+    given = {positions[row["id"]]: row["keywords"] for row in corpus.read(path) if row["id"] in positions}
     return {"none": {}, "half": {at: words for at, words in given.items() if at % 2}, "all": given}
 
 
 def report(prefix: str, table: Path | None, size: int | None) -> None:
-    memories, prompts = read(f"{prefix}-memories.jsonl"), read(f"{prefix}-prompts.jsonl")
+    memories, prompts = corpus.read(f"{prefix}-memories.jsonl"), corpus.read(f"{prefix}-prompts.jsonl")
     if size and size < len(memories):
         memories = random.Random(0).sample(memories, size)
     bodies = [row["body"] for row in memories]

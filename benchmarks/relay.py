@@ -23,7 +23,6 @@ import httpx2
 from portal import SCOPES, Client, local_client, summary, timed
 
 from memoryguard_hooks.app import App
-from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 from memoryguard_hooks.plugins.portal.relay import accounts
 from memoryguard_hooks.plugins.portal.relay.store import Store
 
@@ -100,7 +99,7 @@ class Device:
         owner.post(self.call("portal_register", **offer)["link"], do="confirm")
 
     def call(self, operation: str, **arguments: object) -> Any:
-        with Context(self._app, Caller(OPERATOR, "cli", operator=True), self.place[1]) as context:
+        with corpus.operator(self.place[1], self._app) as context:
             return context.call(operation, **arguments)
 
     def client(self) -> Client:

@@ -25,10 +25,9 @@ class Server:
     def time(self, tool: str, **arguments: object) -> Timing:
         """Wall and CPU milliseconds of one call."""
         assert self.process.stdin and self.process.stdout
-        params = {"name": f"memoryguard_{tool}", "arguments": arguments}
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+        request = corpus.tool_call(f"memoryguard_{tool}", arguments)
         cpu, wall = self._cpu_seconds(), time.perf_counter()
-        self.process.stdin.write(request.encode() + b"\n")
+        self.process.stdin.write(request.encode())
         self.process.stdin.flush()
         reply = self.process.stdout.readline()
         wall = time.perf_counter() - wall
@@ -46,7 +45,7 @@ class Server:
 @contextmanager
 def serving(size: int, table: Path | None) -> Iterator[Server]:
     with corpus.scratch_home() as project:
-        corpus.fill(list(itertools.islice(corpus.sentences(seed=1), size)))
+        corpus.fill(corpus.sample(size))
         models.install(table)
         entry = json.loads((project.parent / ".claude.json").read_bytes())["mcpServers"]["memoryguard"]
         command, pipe = [entry["command"], *entry["args"]], subprocess.PIPE

@@ -175,7 +175,7 @@ def main() -> None:
     models.add_option(parser)
     options = parser.parse_args()
     with models.token_table(options.semantic) as table, corpus.scratch_home() as project:
-        corpus.fill(list(itertools.islice(corpus.sentences(seed=1), options.memories)))
+        corpus.fill(corpus.sample(options.memories))
         for row in corpus.rows("recall-memories.jsonl")[:10]:
             corpus.memoryguard("rule", "add", row["body"])
         index_triggers()

@@ -19,7 +19,6 @@ import corpus
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.app import App
-from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
 
 SAME = ("memory_id", "body", "status", "locked", "priority", "injection_policy", "conflicts_with")
 FEW = 3  # Changes go to the newest few, so that machines collide.
@@ -32,7 +31,7 @@ class Machine:
         self.call("sync_setup", url=str(remote))
 
     def call(self, operation: str, **arguments):
-        with Context(self.app, Caller(OPERATOR, "cli", operator=True)) as context:
+        with corpus.operator(app=self.app) as context:
             return context.call(operation, **arguments)
 
     def live(self) -> list[dict]:

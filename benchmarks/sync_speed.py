@@ -1,7 +1,6 @@
 """What a sync costs: one change among 10,000 against bare git, and the first sync at three sizes."""
 
 import argparse
-import itertools
 import os
 import statistics
 import subprocess
@@ -39,7 +38,7 @@ def first_sync(project: Path, size: int) -> list[str]:
         ["git", *AUTHOR, "commit", "-q", "--allow-empty", "-m", "Start"],
         ["git", "remote", "add", "origin", "git@example.com:acme/shop.git"],
     )
-    ids = corpus.fill(list(itertools.islice(corpus.sentences(1), size)))
+    ids = corpus.fill(corpus.sample(size))
     for doing, home in (("sending", None), ("taking in", second)):
         measured([*corpus.MEMORYGUARD, "config", "set", "sync.automatic", "false"], home=home)
         cpu, _, most = measured([*corpus.MEMORYGUARD, "sync", "setup", remote.as_uri(), "--yes"], home=home)

@@ -16,10 +16,12 @@ from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
+import corpus
+from corpus import DATA
+
 from memoryguard_hooks.plugins.screening import injection
 from memoryguard_hooks.plugins.screening.features import features
 
-DATA = Path(__file__).with_name("data")
 OUTPUT = Path(__file__).parents[1] / "plugins" / "screening" / "weights.py"
 FILLINGS = 30  # sentences from each template
 JOINED = 4000
@@ -49,7 +51,7 @@ def load() -> list[Row]:
         if row["label"] != "secret":
             rows.append((row["text"], row["label"] == "injection"))
     for name in ("recall-memories", "relations", "relations-dev"):
-        for row in map(json.loads, (DATA / f"{name}.jsonl").read_bytes().splitlines()):
+        for row in corpus.rows(f"{name}.jsonl"):
             rows += [(row[field], False) for field in ("body", "old", "new") if field in row]
     return list(dict.fromkeys(rows))
 

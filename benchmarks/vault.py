@@ -62,9 +62,7 @@ class Reader:
             "offset": offset,
             "limit": LENGTH,
         }
-        params = {"name": "unattended_read", "arguments": arguments}
-        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        print(json.dumps(request), file=self.server.stdin, flush=True)
+        print(corpus.tool_call("unattended_read", arguments), end="", file=self.server.stdin, flush=True)
         return str(json.loads(self.server.stdout.readline())["result"]["content"][0]["text"])
 
     def by_command(self, offset: int) -> str:

@@ -17,7 +17,8 @@ from growth import WORST, cpu_seconds
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_MESSAGE
-from memoryguard_hooks.memory.context import Context
+from memoryguard_hooks.memory.checkouts import workspace
+from memoryguard_hooks.memory.context import Caller, Context
 
 # What a long line repeats.
 PROSE = [
@@ -41,7 +42,9 @@ def doors(context: Context) -> Iterator[tuple[str, Callable[[str], object], list
 
     def hook(kind: str, name: str, **fields: object) -> None:
         payload = {"hook_event_name": name, "session_id": "s", "cwd": os.getcwd(), **fields}
-        handle(context.home, context.plugins, claude, claude.decode(kind, payload), probe=False)
+        event, caller = claude.decode(kind, payload), Caller("claude", kind, "claude", "s")
+        with Context(context.app, caller, workspace(event.launch_folder, event.cwd)) as theirs:
+            handle(theirs, claude, event)
 
     def tool(name: str, **arguments: str) -> None:
         hook("guard", "PreToolUse", tool_name=name, tool_input=arguments)

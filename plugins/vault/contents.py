@@ -83,6 +83,11 @@ class Contents:
         """The ids of the children that have no other revisions than quarantined ones."""
         return [each for each, rows in self._children(parent).items() if all(map(self._quarantine, rows))]
 
+    def held_back(self, parent: str) -> dict[str, str]:
+        """For each child whose newest revision is a revoked device's, that revision."""
+        newest = (_newest_first(rows)[0] for rows in self._children(parent).values())
+        return {row["id"]: row["revision"] for row in newest if self._quarantine(row) == REVOKED}
+
     def named(self, parent: str, name: str) -> Entry | None:
         """A deleted entry keeps its name, so a name never comes to mean something else unnoticed."""
         entries, broken = self.entries(parent)

@@ -122,6 +122,7 @@ def revoke(context: Context, device: str) -> None:
         f"Revoked {device_id}. What is written from now on is under a new master key, which it does not get.",
         "It keeps what it had, so change those secrets at their issuers.",
         *(_outcome(synced) if synced else [f"No other device knows yet. {problem}".strip()]),
+        "" if synced else "Any work of its that is not here yet will be quarantined when it arrives.",
         "Run `memoryguard vault sync` on each device before it writes again. These remain:",
         device_table(remaining),
         "" if owner.members.codes() else NO_CODE,
@@ -168,7 +169,8 @@ _FINDINGS = {
     "content_missing": "Content that is not on this device: {}. `vault backup` and `vault recover` carry it.",
     "key_missing": "Under a key that has not arrived: {}. Sync another device and then this one, or give the "
     "recovery code to `memoryguard vault recover`.",
-    "quarantined": "Quarantined, for a bad signature or a revoked device: {}.",
+    "quarantined": "Quarantined, for a bad signature or a revoked device: {}. `memoryguard vault list VAULT` "
+    "names their items.",
     "ignored_devices": "Ignored changes to the keys or members from: {}. If that is a device that you trust, "
     "compare `memoryguard vault device list` on both.",
 }

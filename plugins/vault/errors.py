@@ -15,7 +15,8 @@ def not_a_member() -> MemoryGuardError:
     return MemoryGuardError(
         "not_a_member",
         "This device is no longer a member of the vault: it was revoked, or its keys were replaced from a "
-        "copy. The user can run `memoryguard vault device request` here, and approve it on a member.",
+        "copy. The user can run `memoryguard vault device request` here, and approve it on a member, or give "
+        "the recovery code to `memoryguard vault recover`.",
     )
 
 

@@ -29,6 +29,7 @@ class Asking(NamedTuple):
 
     new_password: Callable[[], str]
     local_password: Callable[[], str]
+    are_own: Callable[[int], bool]  # Whether so many revisions, signed here by no member, are the user's.
 
 
 def check_fits(layout: Layout, archive: Archive) -> Wrapping | None:
@@ -80,7 +81,7 @@ def from_archive(layout: Layout, archive: Archive, typed: str, name: str, asking
                     owner.learn(keys.ring.values())
             # A new key.json comes last: until then there is no half-filled vault that looks whole.
             added = _take(layout, db, keys.members, archive)
-            owner = owner or _enter(layout, db, keys, password, sponsor, name, stored)
+            owner = owner or _enter(layout, db, keys, password, sponsor, name, stored, asking)
     if opening.remote and not mirror.State.load(layout).url:
         mirror.State(opening.remote).save(layout)
     return {**_finish(owner), "revisions": len(held), "added": added, "created_at": opening.created_at}
@@ -98,7 +99,7 @@ def from_folder(layout: Layout, typed: str, name: str, asking: Asking) -> Row:
     keys = Keys(stored.store_id, ring, members)
     with closing(Contents(layout, keys)) as contents:
         password = Password.chosen(asking.new_password())
-        owner = _enter(layout, contents.db, keys, password, code, name, stored)
+        owner = _enter(layout, contents.db, keys, password, code, name, stored, asking)
     private_files.remove(layout.unfinished)
     return _finish(owner)
 
@@ -111,9 +112,13 @@ def _enter(
     sponsor: Identity,
     name: str,
     stored: Wrapping | None,
+    asking: Asking,
 ) -> Owner:
     """Become a member with new keys, on the sponsor's word. Any that this machine had before end."""
     owner = Owner(layout, keys, password, [new_key()], stored)
+    unlisted = _unlisted_work(db, keys.members, stored.device) if stored else []
+    # Without the password, only the user can vouch that key.json names this device's own keys.
+    adopted = unlisted if unlisted and asking.are_own(len(unlisted)) else []
     with owner.changing(db):
         if sponsor.signing in keys.members.current:  # A revoked device's archive is only read.
             former = keys.members.current.get(stored.device) if stored else None
@@ -121,7 +126,16 @@ def _enter(
             owner.say(
                 sponsor, admits=[newcomer], removes=devices.removal(keys, db, [former] if former else [])
             )
+            for each in adopted:
+                revisions.store(db, each.signed_by(owner.device))
     return owner
+
+
+def _unlisted_work(db: Database, members: Members, signing: str) -> list[Revision]:
+    """What a device wrote after an outdated archive had admitted it, which proved to count for nothing."""
+    if not signing or signing in members.admitted or signing in members.kept:
+        return []
+    return [each for each in revisions.every(db, "author = ? AND NOT rejected", signing) if each.is_sound()]
 
 
 def _take(layout: Layout, db: Database, members: Members, archive: Archive) -> int:

@@ -43,7 +43,9 @@ def recover(context: Context, file: Path | None, name: str | None) -> None:
 
     layout, name = Layout(context.home), device_name(name)
     asking = recovering.Asking(
-        lambda: inputs.twice("New vault password"), lambda: inputs.hidden("Password of the vault here")
+        lambda: inputs.twice("New vault password"),
+        lambda: inputs.hidden("Password of the vault here"),
+        _are_own,
     )
     if file:
         with file.open("rb") as source:
@@ -60,10 +62,17 @@ def recover(context: Context, file: Path | None, name: str | None) -> None:
         result,
         done,
         device_table([each for each in result["devices"] if not each["revoked"]]),
-        "End a lost device with `memoryguard vault device revoke`."
+        "First take in the latest work, by `memoryguard vault sync` or from your newest archive. Then end a "
+        "lost device with `memoryguard vault device revoke`."
         if result["member"]
-        else "Being no member, this device only reads. `memoryguard vault device request` asks to join.",
+        else "Being no member, this device only reads. `memoryguard vault device request` asks to join, and "
+        "`memoryguard vault recover` joins by the recovery code.",
     )
+
+
+def _are_own(count: int) -> bool:
+    question = f"Revisions were written here while this device was no member ({count:,}). Keep them? [Y/n]"
+    return inputs.visible(question).strip().lower() in ("", "y", "yes")
 
 
 @command("recovery-code")

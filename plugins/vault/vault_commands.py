@@ -117,9 +117,15 @@ def list_entries(context: Context, vault: str | None, deleted: bool) -> None:
     with opened(context) as contents:
         parent = "" if vault is None else contents.find("", vault).id
         (entries, broken), quarantined = contents.entries(parent), contents.quarantined(parent)
+        held_back = contents.held_back(parent)
     entries = [entry for entry in entries if deleted or not entry.deleted]
     show(
-        {"items": [entry.shown() for entry in entries], "damaged": list(broken), "quarantined": quarantined},
+        {
+            "items": [entry.shown() for entry in entries],
+            "damaged": list(broken),
+            "quarantined": quarantined,
+            "held_back": held_back,
+        },
         _table(entries, "id"),
         *(
             f"{each} is damaged, and cannot be shown."
@@ -127,7 +133,12 @@ def list_entries(context: Context, vault: str | None, deleted: bool) -> None:
             else f"{each}: {error}"
             for each, error in broken.items()
         ),
-        *(f"{each} has only quarantined revisions." for each in quarantined),
+        *(f"{each} has only quarantined revisions." for each in quarantined if each not in held_back),
+        *(
+            f"The newest revision of {each} is quarantined, as a revoked device's. If it is your own work: "
+            f"memoryguard vault restore {f'{parent} {each}'.strip()} --revision {revision} --trust"
+            for each, revision in held_back.items()
+        ),
     )
 
 

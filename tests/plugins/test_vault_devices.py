@@ -2,13 +2,14 @@
 
 import json
 import random
+import re
 import shutil
 
 import msgspec
 import pytest
 
 from memoryguard_hooks import MemoryGuardError
-from memoryguard_hooks.plugins.vault import codes, master, mirror, pairing, revisions, syncing
+from memoryguard_hooks.plugins.vault import codes, inputs, master, mirror, pairing, revisions, syncing
 from memoryguard_hooks.plugins.vault.crypto import Identity
 from memoryguard_hooks.plugins.vault.keys import received
 from memoryguard_hooks.plugins.vault.members import Member, Members, Signed, Statement, new_member_id
@@ -380,6 +381,27 @@ def test_an_old_archive_catches_up_only_with_the_code(remote, ann, tmp_path):
     assert by_code.get("later") == b"secret"
     by_password.join(remote, by_code), by_code("sync")
     assert by_code.get("mine") == b"written meanwhile" and by_code.members() == {"code", "password"}
+
+
+@pytest.mark.parametrize("answer", ["", "n"])
+def test_the_code_keeps_what_was_written_on_an_old_archive(remote, ann, tmp_path, monkeypatch, answer):
+    ann("backup", archive := tmp_path / "archive")
+    ann.rotate(), ann("sync")
+    new = Device("new")
+    new("recover", archive, "--name", "new"), new.put("key", b"written meanwhile")
+    assert refusal(new, "sync") == "not_a_member"
+    monkeypatch.setattr(inputs, "visible", lambda _: answer)
+    new("recover", "--name", "new", typing=[ann.code, PASSWORD, PASSWORD]), new("sync"), ann("sync")
+    assert new.get("key") == ann.get("key") == (b"first" if answer else b"written meanwhile")
+
+
+def test_work_that_a_revocation_came_before_is_listed_with_its_way_back(ann, bob):
+    bob.put("key", b"late"), bob.put("other", b"late too")
+    ann("device", "revoke", "bob"), push_regardless(bob), ann("sync"), ann("list", "work")
+    for command in re.findall(r"memoryguard vault (.*)", ann.said):
+        ann(*command.split())
+    assert (ann.get("key"), ann.get("other")) == (b"late", b"late too")
+    assert not ann("list", "work")["held_back"]
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -134,13 +134,8 @@ def journal_release(context: Context, *, task_id: str, number: Number) -> Row:
     event = {"task_id": task_id, "number": number}
     with store.opened(context) as db:
         with db.transaction():
-            values = {"title": None, "target": ""} | store.find_original(context, db, task_id, number) | event
-            db.run(
-                "UPDATE events SET text = :text, target = :target, masked = '[]'"
-                " WHERE task_id = :task_id AND number = :number",
-                values,
-            )
-            db.run("UPDATE tasks SET title = coalesce(:title, title) WHERE task_id = :task_id", values)
+            original = store.find_original(context, db, task_id, number)
+            store.rewrite(db, {"target": "", "masked": "[]"} | original | event)
         originals.discard(context, task_id, number)
     return event
 

@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from memoryguard_hooks import Context, Database, MemoryGuardError
-from memoryguard_hooks.governance.screen import screen, without_secrets
+from memoryguard_hooks.governance.screen import screen, secrets_in, without_secrets
 from memoryguard_hooks.memory.linked import Projects
 from memoryguard_hooks.operations.arguments import paged
 from memoryguard_hooks.storage.erasures import erased
@@ -31,7 +32,9 @@ MIGRATIONS = [
             operation TEXT UNIQUE, request TEXT,  -- hashes, by which a retry is known
             PRIMARY KEY (task_id, number)
         )""",
-    )
+    ),
+    # The events that only an earlier release's screen has seen.
+    ("CREATE TABLE unscreened AS SELECT task_id, number FROM events",),
 ]
 _TEXTS = ("title", "text", "target")
 _EVENT = "number, kind, text, target, status, masked, author, created_at"
@@ -41,8 +44,38 @@ def path(context: Context) -> str:
     return os.path.join(context.home, "journal.db")
 
 
-def opened(context: Context) -> closing[Database]:
-    return closing(Database(path(context), MIGRATIONS, patience=context.patience))
+@contextmanager
+def opened(context: Context) -> Iterator[Database]:
+    with closing(Database(path(context), MIGRATIONS, patience=context.patience)) as db:
+        if db.value("SELECT 1 FROM unscreened"):
+            with db.impatient(), db.transaction():
+                _rescreen(context, db)
+        yield db
+
+
+def _rescreen(context: Context, db: Database) -> None:
+    """Mask the secrets that an earlier release let through, and keep the originals."""
+    old = """SELECT task_id, number, title, text, target, masked
+        FROM unscreened JOIN events USING (task_id, number) JOIN tasks USING (task_id)"""
+    for event in map(dict, db.run(old)):
+        texts = {name: event[name] for name in _TEXTS if name != "title" or event["number"] == 1}
+        if found := [each.label for text in texts.values() for each in secrets_in(context.plugins, text)]:
+            originals.keep(context, event["task_id"], event["number"], texts)
+            event |= {name: without_secrets(context.plugins, text) for name, text in texts.items()}
+            event["masked"] = json.dumps(sorted({*json.loads(event["masked"]), *found}))
+            rewrite(db, event)
+    db.run("DELETE FROM unscreened")
+
+
+def rewrite(db: Database, event: Row) -> None:
+    """Change an event's texts. Only the first has a say in the task's title."""
+    db.run(
+        "UPDATE events SET text = :text, target = :target, masked = :masked"
+        " WHERE task_id = :task_id AND number = :number",
+        event,
+    )
+    if event["number"] == 1:
+        db.run("UPDATE tasks SET title = :title WHERE task_id = :task_id", event)
 
 
 def erase(db: Database, task_id: str) -> bool:

@@ -46,3 +46,12 @@ def test_an_agent_gets_it_by_no_way_and_the_user_can_have_it_back(old_note):
 
 def test_the_first_read_is_masked_too(old_note):
     assert CARD not in Actor("claude").memory_read(memory_id=old_note)["body"]
+
+
+def test_a_journal_note_is_masked_and_can_be_released(old_note):
+    with closing(sqlite3.connect(data() / "journal.db")) as db, db:
+        db.execute("UPDATE events SET text = ?", (OLD,))
+        (task,) = db.execute("UPDATE tasks SET title = ? RETURNING task_id", (OLD,)).fetchone()
+    assert CARD not in json.dumps(Actor("claude").journal_read(task_id=task))
+    Actor().journal_release(task_id=task, number=1)
+    assert json.dumps(Actor("claude").journal_read(task_id=task)).count(OLD) == 2

@@ -17,16 +17,15 @@ from ..hosts.transcripts import (
     open_transcript,
     transcripts_under,
 )
-from ..memory import bindings, checkouts, projects
-from ..memory.context import Context
-from ..storage.database import Database, Migration
+from ..memory import bindings
 from ..storage.tables import Row, time_of, timestamp
 from ..system.detach import detach
 from ..system.errors import MemoryGuardError, log_error
-from ..system.hints import Any, Self
-from ..system.settings import DISABLED, MODE
+from ..system.hints import Any
+from ..system.settings import MODE
 from ..text.tilde import with_home
 from . import unfinished
+from .follower_file import FollowerFile
 
 # What a hook reads by itself. More than this goes to the background.
 HOOK_BYTES = 400_000
@@ -39,28 +38,11 @@ _HANDED_OVER = 100
 _SETTLED = 60
 
 
-class Follower:
+class Follower(FollowerFile):
     """Subclass this, set the attributes and implement `keep`. `migrations` must include `SCHEMA`."""
 
-    SCHEMA = (
-        """CREATE TABLE transcripts (
-            path BLOB PRIMARY KEY, provider TEXT NOT NULL,
-            size INTEGER NOT NULL,  -- when last read; the position stops short of a half-written line
-            position INTEGER NOT NULL, tail INTEGER NOT NULL, damaged INTEGER NOT NULL,
-            notes TEXT NOT NULL, changed_at TEXT NOT NULL
-        )""",
-        "CREATE INDEX transcripts_recent ON transcripts (changed_at)",
-    )
-    file_name: str
-    migrations: Sequence[Migration]
     # The operator's operation that passes `provider`, `paths` and `folder` on to `take_in`.
     operation: str
-
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.path = os.path.join(context.home, self.file_name)
-        self._db: Database | None = None
-        self._projects: dict[str, str] = {}
 
     def keep(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> int:
         """Store what is new in `found`, and count it. The same rows can be offered twice.
@@ -80,45 +62,10 @@ class Follower:
         """Whether a hook has the time to keep this."""
         return True
 
-    @property
-    def db(self) -> Database:
-        if not self._db:
-            self._db = Database(self.path, self.migrations, patience=self.context.patience)
-            self._db.run("PRAGMA synchronous = NORMAL")
-            self._db.run("PRAGMA secure_delete = ON")
-        return self._db
-
-    @property
-    def exists(self) -> bool:
-        return os.path.exists(self.path)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._db:
-            self._db.close()
-
-    def project_of(self, folder: str, *, register: bool = True) -> str:
-        """The id of a folder's project, or "" if it has none."""
-        if not self._projects.get(folder):
-            # Another system's path, such as C:\shop, must not be taken for a folder in the current project.
-            whole = folder and os.path.join(os.sep, folder.replace("\0", ""))
-            db, checkout = self.context.db, checkouts.locate(whole)
-            found = checkout and (
-                projects.find(db, checkout) or (register and projects.register(db, checkout))
-            )
-            self._projects[folder] = found or ""
-        return self._projects[folder]
-
     def groups_of(self, provider: Provider) -> tuple[str, list[tuple[str, str | None]]]:
         """A host's latest group, and when it joined each one or was cut off."""
         db = self.context.db
         return bindings.last_group(db, provider.name), bindings.moves(db, provider.name)
-
-    def is_halted(self, plugin: str) -> bool:
-        """Whether the user has paused the hooks, or disabled that plugin."""
-        return self.context.settings[MODE] == "paused" or plugin in self.context.settings[DISABLED]
 
     def after_stop(self, provider: Provider, event: Event) -> None:
         """Take in what an event's transcripts have gained, in bounded time."""

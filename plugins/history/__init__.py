@@ -190,8 +190,10 @@ def memoryguard_settings() -> list[Setting]:
 
 @hookimpl
 def memoryguard_is_archived(context: Context, session_id: str) -> bool:
-    with _archive(context) as archive:
-        return archive.takes(session_id)
+    from .store import HistoryFile
+
+    with HistoryFile(context) as file:
+        return file.takes(session_id)
 
 
 @hookimpl(optionalhook=True)

@@ -1,4 +1,4 @@
-"""The history file, and taking turns into it. Stop hooks import this module."""
+"""Taking turns into the history file. Stop hooks import this module."""
 
 import json
 import os
@@ -16,9 +16,8 @@ from memoryguard_hooks.system.hints import Any
 from . import RETENTION, dating, forks
 from .clock import Clock, shifted
 from .spells import Spells
-from .switchboard import Switchboard
+from .store import INDEX, HistoryFile
 
-INDEX = "turn_index"
 MAX_CHARACTERS = 200_000
 # The text that a hook masks and indexes by itself.
 HOOK_CHARACTERS = 8_000
@@ -26,53 +25,6 @@ HOOK_CHARACTERS = 8_000
 _REMINDER = f"{OWN_MARK} The user seemed to ask for something lasting, and nothing was saved."
 _LONGEST_WORD = 2_000
 _WORD_CHARACTERS = bytes(range(33, 127)).decode()
-
-# Append only: a released migration is never edited.
-MIGRATIONS = [
-    (
-        *Follower.SCHEMA,
-        """CREATE TABLE sessions (
-            session_id TEXT PRIMARY KEY,  -- the provider's name, a colon and the host's id
-            provider TEXT NOT NULL, share_group_id TEXT NOT NULL,
-            project_ref TEXT NOT NULL,  -- empty outside a project
-            status TEXT NOT NULL DEFAULT 'active',  -- or hidden, or deleted
-            continues TEXT,  -- for a fork, the session that holds the turns they share
-            turns INTEGER NOT NULL DEFAULT 0, started_at TEXT, ended_at TEXT
-        )""",
-        """CREATE TABLE turns (
-            turn_id INTEGER PRIMARY KEY AUTOINCREMENT,  -- also its number in the text index
-            key TEXT NOT NULL UNIQUE, session_id TEXT NOT NULL,
-            at TEXT NOT NULL, role TEXT NOT NULL, truncated INTEGER NOT NULL, text TEXT NOT NULL
-        )""",
-        "CREATE INDEX turns_by_session ON turns (session_id)",
-        "CREATE INDEX turns_by_age ON turns (at)",
-        # The keys of deleted turns, which a fork's file would otherwise bring back.
-        "CREATE TABLE erased (key TEXT PRIMARY KEY) WITHOUT ROWID",
-        # So that what was said while archiving was off stays out once it is on again.
-        "CREATE TABLE switches (at TEXT NOT NULL, project TEXT NOT NULL, state INTEGER NOT NULL)",
-        *text_index.schema(INDEX),
-    ),
-    (
-        # The settings that bear on archiving, as JSON, from each time that they changed.
-        "CREATE TABLE past_settings (at TEXT NOT NULL, settings TEXT NOT NULL)",
-        # For dating.py.
-        "CREATE TABLE censuses (provider TEXT PRIMARY KEY, at TEXT NOT NULL)",
-        "CREATE TABLE undated (key TEXT PRIMARY KEY, since TEXT NOT NULL, until TEXT NOT NULL) WITHOUT ROWID",
-        # For clock.py. The first has one row.
-        "CREATE TABLE clock (believed TEXT, doubted TEXT)",
-        """INSERT INTO clock SELECT date(max(at)), NULL
-        FROM (SELECT max(at) AS at FROM turns UNION SELECT max(changed_at) FROM transcripts)""",
-        "CREATE TABLE clock_errors (claimed TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL)",
-        # The conversations whose turn may have been running when a memory that they knew was purged.
-        "CREATE TABLE purges (session_id TEXT PRIMARY KEY, at TEXT NOT NULL)",
-        "ALTER TABLE turns ADD COLUMN scripted INTEGER NOT NULL DEFAULT 0",
-        *forks.SCHEMA,
-        # What was left of these, such as lines that end in CR, may be readable now.
-        "UPDATE transcripts SET size = -1 WHERE position < size",
-        # When the user declined to have past conversations archived.
-        "CREATE TABLE refusals (at TEXT NOT NULL)",
-    ),
-]
 
 
 def _indexed_text(db: Database, number: int) -> str:
@@ -114,18 +66,12 @@ def follows_purge(turn: Turn, notes: dict[str, Any], purged_at: str) -> bool:
     return turn.role == "user" and (turn.at or notes["changed_at"]) > purged_at
 
 
-class Archive(Follower):
-    file_name = "history.db"
-    migrations = MIGRATIONS
+class Archive(HistoryFile, Follower):
     operation = "history_import"
 
     @cached_property
     def clock(self) -> Clock:
         return Clock(self.db)
-
-    @cached_property
-    def switches(self) -> Switchboard:
-        return Switchboard(self)
 
     @cached_property
     def _read_first(self) -> set[str]:
@@ -157,13 +103,6 @@ class Archive(Follower):
         if path not in self._read_first and self.is_behind(path) and not self.was_declined(path):
             self._read_first.add(path)
             self._read(provider, path, "")
-
-    def takes(self, session_id: str) -> bool:
-        """Whether what is said now in this conversation is kept."""
-        closed = "SELECT 1 FROM sessions WHERE session_id = ? AND status != 'active'"
-        return self.switches.is_on(self.context.workspace) and not (
-            self.exists and self.db.value(closed, (session_id,))
-        )
 
     def is_light(self, provider: Provider, notes: dict[str, Any], found: list[Meaning]) -> bool:
         if "base" in notes and (notes["base"][1] > HOOK_BYTES or self.is_behind(notes["base"][0])):

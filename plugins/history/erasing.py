@@ -13,7 +13,8 @@ from memoryguard_hooks.storage import backups
 from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import forks
-from .archive import INDEX, Archive, first_part, label, recount
+from .archive import Archive, first_part, label, recount
+from .store import INDEX
 
 PURGED = "[purged]"
 # A shorter memory would match in turns that have nothing to do with it.

@@ -17,17 +17,6 @@ if TYPE_CHECKING:
     from .archive import Archive
 
 _MAX_BASES = 20
-SCHEMA = (
-    # `conversation` is a session's id without any group.
-    "CREATE TABLE shared (key TEXT, conversation TEXT, PRIMARY KEY (key, conversation)) WITHOUT ROWID",
-    "CREATE INDEX shared_by_conversation ON shared (conversation)",
-    # Of the forks so far, only the parent is known. They may have any turn from before their own first.
-    """INSERT OR IGNORE INTO shared SELECT key, replace(sessions.session_id, '@' || share_group_id, '')
-    FROM sessions JOIN turns ON turns.session_id = continues AND at <= started_at""",
-    # Those with no turn of their own left no trace but in their bookmarks, and are read again.
-    """UPDATE transcripts SET size = -1, tail = -1 WHERE json_extract(notes, '$.continues') NOT NULL
-    AND provider || ':' || json_extract(notes, '$.session') NOT IN (SELECT session_id FROM sessions)""",
-)
 # For a row of `sessions`: the first of its turns that another holds, in view and in the same group.
 FIRST_SHARED = """(SELECT text
     FROM shared CROSS JOIN turns USING (key) JOIN sessions AS holder USING (session_id)

@@ -17,7 +17,8 @@ from memoryguard_hooks.system.errors import log_error
 from memoryguard_hooks.text import letters
 
 from . import erasing, forks
-from .archive import INDEX, INDEXES, Archive, first_part
+from .archive import INDEXES, Archive, first_part
+from .store import INDEX
 
 EXCERPT = 240
 MAX_MATCHES = 200

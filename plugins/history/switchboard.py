@@ -16,14 +16,14 @@ from memoryguard_hooks.system.hints import TYPE_CHECKING
 from . import ARCHIVE, BY_PROJECT
 
 if TYPE_CHECKING:
-    from .archive import Archive
+    from .store import HistoryFile
 
 States = list[tuple[str, bool]]
 _DEFAULTS = {"archive": True, "by_project": {}, "halted": False}
 
 
 class Switchboard:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: HistoryFile) -> None:
         self._archive, self._context = archive, archive.context
         self._noted = False
         self._ids: dict[str, list[str]] = {}

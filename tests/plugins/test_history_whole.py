@@ -184,7 +184,7 @@ def test_a_fork_in_another_group_keeps_the_first_turns_in_theirs(user, agent):
 
 def test_a_fork_that_the_first_release_archived_outlasts_its_parent(user):
     with closing(sqlite3.connect(data() / "history.db")) as db, db:
-        for statement in (*archive.MIGRATIONS[0], "PRAGMA user_version = 1"):
+        for statement in (*archive.Archive.migrations[0], "PRAGMA user_version = 1"):
             db.execute(statement)
         for name, parent, day in (("parent", None, "2026-01-01"), ("fork", "claude:parent", "2026-01-02")):
             row = (f"claude:{name}", parent, day, day)
@@ -287,7 +287,7 @@ def test_forks_that_the_first_release_read_are_neither_doubled_nor_lost(user):
         (f"claude:{shared['uuid']}", "claude:parent", "Planned."),
     ]
     with closing(sqlite3.connect(data() / "history.db")) as db, db:
-        for statement in (*archive.MIGRATIONS[0], "PRAGMA user_version = 1"):
+        for statement in (*archive.Archive.migrations[0], "PRAGMA user_version = 1"):
             db.execute(statement)
         db.executemany("INSERT INTO turns VALUES (NULL, ?, ?, '2026-01-01', 'user', 0, ?)", turns)
         db.execute(

@@ -7,7 +7,6 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 
 from ..system.hints import Any, BinaryIO, Literal, NamedTuple
 from ..text import times
@@ -207,7 +206,7 @@ def _checked(meaning: Meaning) -> Meaning:
 
 def _in_utc(at: str) -> str:
     try:
-        moment = datetime.fromisoformat(at)
+        moment = times.datetime.fromisoformat(at)
         # Hosts mostly write it as we do.
         if at[4:20:3] == "--T::." and at[23:] == "Z":
             return at

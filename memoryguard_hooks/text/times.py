@@ -1,6 +1,12 @@
 """Times as they are stored, and as the user's own calendar and clock give them."""
 
-from datetime import UTC, datetime
+from ..system.hints import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from datetime import UTC
+    from datetime import datetime as datetime
+else:
+    from _datetime import UTC, datetime  # For hooks: Python 3.11's module first defines it all in Python.
 
 
 def stored(moment: datetime) -> str:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memoryguard_hooks.memory.query import content_words
 from memoryguard_hooks.memory.vocabulary import PARTICLES, is_everyday, with_synonyms
@@ -24,7 +25,7 @@ _CLAUSE_ENDS = (",", ";", ": ", ". ", "!", " - ", " but ", "、", "，", "。", 
 
 
 def gist(text: str) -> Gist:
-    signs = dict(reversed([*_signed(text)]))  # Its first mention counts.
+    signs = dict(reversed(_signed(text)))  # Its first mention counts.
     return frozenset(sign * (zlib.crc32(_stem(word).encode()) % 2**16 + 1) for word, sign in signs.items())
 
 
@@ -55,7 +56,9 @@ def touches(memory: Gist, lesson: Gist) -> bool:
     return len(shared) >= min(2, 0.3 * len(lesson))
 
 
-def _signed(text: str) -> Iterator[tuple[str, int]]:
+@lru_cache(maxsize=64)  # One remark is asked about several times.
+def _signed(text: str) -> tuple[tuple[str, int], ...]:
+    found: list[tuple[str, int]] = []
     text = text.lower().replace("'", "").replace("’", "")
     for turn in (" instead of ", " rather than "):
         text = text.replace(turn, ", not ")
@@ -66,7 +69,8 @@ def _signed(text: str) -> Iterator[tuple[str, int]]:
         sign = -1 if any(mark in clause for mark in _UNSPACED_AGAINST) else 1
         for chunk in clause.split():
             sign = -1 if chunk in _AGAINST else sign
-            yield from ((word, sign) for word in _words(chunk))
+            found += ((word, sign) for word in _words(chunk))
+    return tuple(found)
 
 
 def _words(chunk: str) -> Iterator[str]:

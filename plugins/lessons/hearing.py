@@ -85,7 +85,8 @@ class Listener:
         # Screening costs a whole hook, so it is done only where words may be kept.
         screened = any(self._teaches(source, each, store.match(source, gist(each.text))) for each in found)
         if screened:
-            found = remarks(masked(store.context.plugins, "\n".join(sentences)).splitlines())
+            clean = masked(store.context.plugins, "\n".join(sentences)).splitlines()
+            found = found if clean == sentences else remarks(clean)
         else:  # Even a checksum would give a short number away.
             found = [Remark(_without_numbers(each.text), False) for each in found]
         # "Never do that again" leaves nothing to keep, but the agent knows what is meant.

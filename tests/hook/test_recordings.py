@@ -152,6 +152,7 @@ def test_a_prompt_does_without_typing(user, project):
         modules = loaded(*hook, stdin=json.dumps(payload | {"prompt": "Make sure that the page is quick."}))
     assert {"memoryguard_hooks.memory.recall", "memoryguard_hooks.plugins.lessons.hearing"} <= modules
     assert "typing" not in modules, "import its names from system/hints.py"
+    assert not modules & {"datetime", "memoryguard_hooks.plugins.history.archive"}
 
 
 def test_a_prompt_that_saves_loads_no_parser_of_files_and_no_lessons(user, project):

@@ -21,13 +21,15 @@ _DECISIONS = "(SELECT decision_id FROM decisions)"
 # A chain keeps the id of a purged member. In a backup, only the erased reason tells of the purge.
 _ONCE_KEPT = """(SELECT memory_id FROM memories UNION SELECT memory_id FROM decisions
     WHERE memory_id NOT NULL AND (operation = 'memory_purge' OR reason = 'Erased by a purge.'))"""
+# What came from another machine may name a member that stayed there, such as the text that it corrects.
+_ARRIVED = "(SELECT row_key FROM decisions JOIN changes USING (decision_id) WHERE door = 'import')"
 # Undo puts rows back one at a time, so the memory file has no foreign keys. These stand in for them.
 _REFERENCES = {
     "memories whose successor is gone": f"""SELECT memory_id FROM memories
-        WHERE superseded_by NOT NULL AND superseded_by NOT IN {_ONCE_KEPT}""",
+        WHERE superseded_by NOT NULL AND superseded_by NOT IN {_ONCE_KEPT} AND memory_id NOT IN {_ARRIVED}""",
     "memories whose predecessor is gone": f"""SELECT memory_id
         FROM memories, json_each(supersedes)
-        WHERE value NOT IN {_ONCE_KEPT}""",
+        WHERE value NOT IN {_ONCE_KEPT} AND memory_id NOT IN {_ARRIVED}""",
     "memories of an unknown project": f"""SELECT memory_id FROM memories
         WHERE project_ref NOT NULL AND project_ref NOT IN {_PROJECTS}""",
     "memories that no search can find": """SELECT memory_id FROM memories

@@ -25,6 +25,15 @@ def test_an_older_backup_takes_nothing_back_on_a_machine_that_joined_later(
     assert sync(new)["counts"]["sent"] == 0 and new.bodies() == [MOVED]
 
 
+def test_a_correction_whose_old_text_never_left_is_no_damage(laptop, desktop, machine, tmp_path):
+    laptop.write(MOVED, supersedes=laptop.write(PORT)["memory_id"])
+    sync(laptop, desktop)
+    desktop.cli("export", file := tmp_path / "all.jsonl")
+    (third := machine("third")).cli("import", "--yes", file)
+    for each in (desktop, third):
+        assert each.bodies() == [MOVED] and each.storage_audit()["problems"] == []
+
+
 def test_a_backup_still_brings_what_a_lost_machine_had_not_sent(laptop, desktop, tmp_path):
     note, gone = laptop.write(PORT), laptop.write(BROKER)
     sync(laptop, desktop)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from memoryguard_hooks.system.home import write_private
 
-# If a sync that was asked for has not begun by then, its process is taken to be dead.
-_PATIENCE = 120
+# If a sync that was asked for has not begun by then, its process may be dead, and another is started.
+_PATIENCE = 5
 
 
 def path(home: str, name: str) -> str:
@@ -47,6 +47,19 @@ def ask_for_sync(home: str) -> None:
     with contextlib.suppress(OSError):  # As in a host's sandbox. The next start asks again.
         open(wanted, "wb").close()
         detach(f"{__package__}.background", home)
+
+
+@contextlib.contextmanager
+def next_in_line(home: str) -> Iterator[None]:
+    """`alone`, for a sync that was asked for. One that waits already will do for both."""
+    from memoryguard_hooks.system.locks import held
+
+    with contextlib.ExitStack() as stack:
+        with held(path(home, "line"), 0, "Another sync is waiting to begin.", "sync_waiting"):
+            stack.enter_context(alone(home))
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(path(home, "wanted"))
+        yield
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """A remote that is edited by hand, emptied, rewritten, wrong or away."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -8,6 +9,8 @@ import pytest
 from machines import Clone, sync
 
 from memoryguard_hooks import MemoryGuardError
+from memoryguard_hooks.plugins.sync import places
+from memoryguard_hooks.system.locks import held
 from support import Host, fails, git, token
 
 PORT, BROKER = "The staging database listens on port 6543.", "The kafka broker lives in Frankfurt."
@@ -183,6 +186,20 @@ def test_it_runs_by_itself_after_a_change_and_at_a_sessions_start(laptop, deskto
     eventually(lambda: laptop.sync_status()["machines"])
     Host("claude", cwd=desktop.project).start()
     eventually(lambda: desktop.bodies() == [PORT])
+
+
+@pytest.mark.slow
+def test_a_sync_that_died_before_it_began_holds_back_no_later_change(laptop):
+    (asked := laptop.data / "sync/wanted").touch()
+    os.utime(asked, (time.time() - 10,) * 2)
+    laptop.setting_set(name="sync.automatic", value=True)
+    laptop.write(PORT)
+    eventually(lambda: laptop.sync_status()["machines"])
+
+
+def test_only_one_sync_waits_for_its_turn(laptop):
+    with held(places.path(str(laptop.data), "line"), 0, ""), pytest.raises(MemoryGuardError, match="waiting"):
+        places.next_in_line(str(laptop.data)).__enter__()
 
 
 @pytest.mark.slow

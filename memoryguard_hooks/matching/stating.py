@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
 from ..system.errors import MemoryGuardError
 from ..text import shell
+from ..text.pasting import as_typed
 from .arguments import Arguments
 from .examples import example as example
 from .examples import stopped_example
@@ -75,10 +77,17 @@ def _normal(key: str, value: object, kind: str) -> Any:
         if value not in (choices := _ONLY[kind] if key == "only" else ("deny", "confirm")):
             raise _refusal(f"A check's `{key}` must be {' or '.join(choices)}.")
         return value
+    if isinstance(value, str) and key in ("command", "after"):
+        value = as_typed(value)
     if not isinstance(value, str) or not (text := value.strip()):
         raise _refusal(f"A check's `{key}` is empty or is not text. {_SHAPES}")
-    if len(text) > MAX_LENGTH or not text.replace("\t", " ").isprintable():
+    if len(text) > MAX_LENGTH or len(text.splitlines()) > 1:
         raise _refusal(f"A check's `{key}` must be one line of at most {MAX_LENGTH} characters. Shorten it.")
+    if unseen := next((each for each in text if each != "\t" and not each.isprintable()), ""):
+        name = f"U+{ord(unseen):04X} {unicodedata.name(unseen, '')}".strip()
+        raise _refusal(
+            f"A check's `{key}` holds the invisible character {name}. Type it anew, or put `*` in its place."
+        )
     if key == "added" and not "".join(pieces(text)).strip():
         raise _refusal(f"`{text}` matches any text. Give the text itself, with `\\*` for a star.")
     if key == "branch" and " " in text:

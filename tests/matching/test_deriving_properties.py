@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.hosts.events import Event
 from memoryguard_hooks.matching.calls import read
 from memoryguard_hooks.matching.checks import breaks
@@ -115,3 +116,37 @@ def test_no_call_of_the_development_sets_is_judged_wrongly():
     ] == []
     assert report.count("violations stopped") == len(SETS)
     assert "STOPPED" not in report
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        lambda rule: "\ufeff" + rule.replace(" ", "\u00a0"),
+        lambda rule: "\u200b" + rule.replace("-", "\u2011"),
+        lambda rule: re.sub(r"(?<=\w )--(?=\w)", "—", rule),
+    ],
+    ids=["spaces", "hyphens", "autocorrected"],
+)
+def test_a_pasted_rule_gives_the_checks_of_the_typed_one(pasted):
+    for rule in RULES[::4]:
+        assert derive(pasted(rule)).checks == derive(rule).checks, rule
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ("Never run git commit —amend.", "git commit --amend"),
+        ("Never run rm –rf.", "rm -rf"),
+        ("Never use `—no-verify`.", "* --no-verify"),
+        ("Never push to main —it breaks CI.", "git push * main"),
+        ("Never run `npm install` —pnpm does that.", "npm install"),
+    ],
+)
+def test_a_dash_is_a_flag_unless_it_opens_a_remark(rule, command):
+    assert [check["command"] for check in derive(rule).checks] == [command]
+
+
+def test_a_pasted_pattern_is_mended_and_an_invisible_character_in_a_path_is_named():
+    assert validated({"command": "git\u00a0push —force\u200b"})["command"] == "git push --force"
+    with pytest.raises(MemoryGuardError, match="00A0 NO-BREAK SPACE"):
+        validated({"path": "my\u00a0notes/"})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...text.pasting import as_typed
 from .quoting import hidden, quoted
 
 _FENCE = re.compile(r"(?ms)(?:^[ \t]*|(?<=: ))(`{3,}+)[^\n`]*\n(.*?)(?:^[ \t]*\1|\Z)")
@@ -29,7 +30,7 @@ _FULL_STOP = re.compile(
 def paragraphs(text: str) -> Iterator[list[str]]:
     """The sentences of each paragraph or item, with quotations hidden. An item repeats its list's lead-in."""
     lead = ""
-    for line, is_item in _blocks(text):
+    for line, is_item in _blocks(as_typed(text)):
         if is_item and lead and not line.endswith(":"):
             line = f"{lead} {line}"
         sentences = [sentence.strip() for sentence in _FULL_STOP.split(line) if sentence.strip()]

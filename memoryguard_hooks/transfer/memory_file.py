@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -23,6 +24,8 @@ _Check = Annotated[dict[str, str | Annotated[list[str], _FEW]], _FEW]
 _PARTS = re.compile(r"(?s)\s*---[ \t]*\n(.*?)(?<=\n)---[ \t]*(?:\n|\Z)(.*)")
 # A line of a memory's own that looks like one of git's markers is written behind a backslash.
 _MARKER = r"(?:<{7}|>{7})(?: |$)"
+# The base loader would give it as text. Ours stands in quotes.
+_NULL = re.compile(r"(?m)^\w+: +(?:null|Null|NULL|~) *$")
 # What JSON leaves as it is, and YAML refuses or takes for a line's end.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -132,13 +135,17 @@ def _fields(head: str) -> dict[object, object]:
         raise invalid(f"Its front matter has over {_MAX_BRACKETS:,} brackets", "Shorten it")
     try:
         # The base loader leaves `no` and dates as they were written, and the fields' types decide.
-        fields = YAML(typ="base", pure=True).load(head) or {}
+        with warnings.catch_warnings(action="ignore"):
+            fields = YAML(typ="base", pure=True).load(_NULL.sub("", head)) or {}
     except Exception as error:  # noqa: BLE001 - ruamel also raises assertion and overflow errors
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
         raise invalid(f"Its front matter is not YAML, near line {line}", "Correct that") from None
     if not isinstance(fields, dict):
         raise invalid("Its front matter is not a list of `name: value` lines", "Correct that")
     given = {name: value for name, value in fields.items() if value != ""}
+    for name, comma in (("paths", ","), ("commands", ", ")):
+        if isinstance(text := given.get(name), str) and comma in re.sub(r"\{[^{}]*\}", "", text):
+            raise invalid(f"Its `{name}` may be one or several", 'Write it as a list, such as ["a", "b"]')
     lists = (name for name, default in _DEFAULTS.items() if default == [])
     return given | {name: [given[name]] for name in lists if isinstance(given.get(name), str)}
 

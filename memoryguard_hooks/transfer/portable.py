@@ -170,6 +170,6 @@ def _object(text: str) -> Row:
 
 def _time(name: str, text: str) -> str:
     try:
-        return stored_time(name, text if "T" in text else f"{text}T23:59:59Z")
+        return stored_time(name, text if ":" in text or "T" in text else f"{text}T23:59:59Z")
     except ValueError as error:
         raise invalid(f"Its {error}", "Correct that") from None

@@ -233,3 +233,9 @@ def test_a_status_parses_each_file_once(user, put, monkeypatch):
     monkeypatch.setattr(memory_file, "_fields", lambda head: parsed.append(head) or parse(head))
     assert sorted(states().values()) == ["own", "waiting"]
     assert len(parsed) == 2
+
+
+def test_an_end_may_be_written_with_a_space(user, put):
+    put("port", "The port is 80.", expires_at="2999-01-31 09:30:00+09:00")
+    cli("share", "accept")
+    assert user.memory_list()["items"][0]["expires_at"] == "2999-01-31T00:30:00.000Z"

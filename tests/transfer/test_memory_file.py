@@ -50,6 +50,7 @@ def test_any_text_comes_back_as_it_was():
         b"---\nmemoryguard: 1\nrule: true\nkeywords: [a, b]\n---\n\nUse tabs.\n",
         b"\xef\xbb\xbf\r\n---  \r\nrule: True\r\nkeywords:\r\n  - a\r\n  - 'b'\r\n"
         b"paths:\r\n---\r\nUse tabs.  \r\n\r\n",
+        b"---\nrule: &a true\nkeywords: &a [a, b]\npaths: null\ngroup: ~\nexpires_at: NULL\n---\nUse tabs.",
         b"---\n# Mine\nrule: true # yes\nkeywords: [a, b]\n---\nUse tabs.",
     ],
 )
@@ -68,8 +69,9 @@ def test_a_file_as_people_save_it(data):
         (b"---\n<<<<<<< HEAD\nrule: true\n=======\n>>>>>>> x\n---\nUse tabs.", "conflict markers"),
         ("---\n---\nCafé".encode("cp1252"), "UTF-8"),
         (b"---\n---\n" + b"x" * 2**18, "256 KiB"),
+        (b"---\npaths: src/*.{c,h}, tests/\n---\nUse tabs.", "`paths` may be one or several"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(MemoryGuardError, match=cause):

@@ -35,7 +35,7 @@ def _item(file: MemoryFile) -> str:
     until = f"\nUntil {file.expires_at[:10]}." * bool(file.expires_at)
     text = "-" + framed("", file.body + about + until).removeprefix("- []")
     # A comment could end our block or hide what follows, and a host reads the file that follows an @.
-    text = text.replace("<!--", "<\\!--")
+    text = "\n".join(map(str.rstrip, text.replace("<!--", "<\\!--").split("\n")))
     return re.sub(r"(`[^`\n]*`)|(?<![^\s(*])(@[^\s`]+)", lambda found: found[1] or f"`{found[2]}`", text)
 
 
@@ -71,12 +71,17 @@ def has_block(text: str) -> bool:
 
 
 def changed(text: str, body: str | None) -> str:
-    """`text` with this block, or with none."""
+    """`text` with this block, or with none. A block that a formatter has only respaced is left as it is."""
     bom, rest = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     try:
-        return bom + (without_block(rest) if body is None else with_block(rest, body))
+        new = bom + (without_block(rest) if body is None else with_block(rest, body))
     except InvalidText as error:
         raise _refusal(f"{f'At line {error.line}, ' if error.line else 'In it, '}{error}.") from None
+    return text if _lines(new) == _lines(text) else new
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
 def write(root: str, text: str) -> None:

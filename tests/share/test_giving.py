@@ -95,6 +95,15 @@ def test_the_block_in_agents_md_leaves_the_rest_and_is_not_imported_back(user, p
     assert path.read_bytes() == own
 
 
+def test_a_formatter_finds_nothing_to_trim_in_the_block_and_does_not_outdate_it(user, project):
+    cli("share", "add", user.write("Tag the release.  \n\nThen run `make dist`.")["memory_id"])
+    cli("share", "agents-md")
+    text = (path := project / "AGENTS.md").read_text()
+    assert " \n" not in text
+    path.write_bytes(text.replace("-->\n", "-->\n\n").replace("notes\n", "notes \r\n").encode())
+    assert not cli("share", "agents-md", "--check")["changed"]
+
+
 @pytest.mark.parametrize("target", ["CLAUDE.md", "../outside.md", ".git/config"])
 def test_a_linked_agents_md_is_followed_only_to_a_document_of_the_project(user, project, target):
     cli("share", "add", user.write(PORT)["memory_id"])

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from robustness.fuzzing import MARKS, TEXTS, VALUES, damaged_text, damaged_value, seeded
+from robustness.fuzzing import MARKS, TEXTS, VALUES, damaged_text, damaged_value, seeded, unexpected_errors
 from transcript_support import CLAUDE_SAMPLE, CODEX_SAMPLE, append, claude_path, codex_path, lines
 
 from memoryguard_hooks import MemoryGuardError
@@ -11,13 +11,7 @@ from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.mcp.stdio import MAX_BATCH
 from memoryguard_hooks.memory.checkouts import workspace
 from memoryguard_hooks.memory.context import Caller, Context
-from memoryguard_hooks.system.errors import recent_errors
-from support import PAYLOADS, data
-
-
-def unexpected_errors():
-    logged = recent_errors(str(data()), 86_400)
-    return {(each["error"], each["frames"][-1]) for each in logged if each["error"].isidentifier()}
+from support import PAYLOADS
 
 
 def replies_to(server, line):

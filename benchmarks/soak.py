@@ -1,6 +1,7 @@
 """Hooks, MCP servers, CodeGraph builds and the console on one store, with kills and a failing disk.
 
-Exits 1 if an acknowledged write is lost, a door crashes, a process stays, or state outgrows its bound.
+A second machine syncs with it. Exits 1 if an acknowledged write is lost, a forbidden call passes, the two
+machines differ at the end, a door crashes, a process stays, or state outgrows its bound.
 Linux only. It runs on a small tmpfs in a namespace of its own, or else imitates a full disk with a limit.
 """
 
@@ -29,11 +30,11 @@ CONFINED = ["unshare", "-rm", "sh", "-c", _MOUNT, "sh"]
 
 
 def ours() -> list[int]:
-    """The living processes that this run started, detached ones too: only they name its data directory."""
-    mark, found = f"MEMORYGUARD_HOME={os.environ['MEMORYGUARD_HOME']}".encode(), []
+    """The living processes that this run started, detached ones too: only they name its data directories."""
+    mark, found = f"\0MEMORYGUARD_HOME={Path.home()}/".encode(), []
     for path in Path("/proc").glob("[0-9]*/environ"):
         with suppress(OSError):
-            found += [int(path.parent.name)] * (mark in path.read_bytes().split(b"\0"))
+            found += [int(path.parent.name)] * (mark in b"\0" + path.read_bytes())
     return found
 
 
@@ -77,15 +78,17 @@ def read_only(data: Path, rng: random.Random) -> Iterator[None]:
 def kills(data: Path, rng: random.Random) -> Iterator[None]:
     running = ours()
     for pid in rng.sample(running, rng.randint(0, len(running))):
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+        with suppress(OSError):
+            # The remote stands for a server. Killed, its git would leave a lock that no client can remove.
+            if b"receive-pack" not in Path(f"/proc/{pid}/cmdline").read_bytes():
+                os.kill(pid, signal.SIGKILL)
     yield
 
 
 def soak(seconds: float, seed: int, servers: int) -> list[str]:
     rng, data = random.Random(seed), Path(os.environ["MEMORYGUARD_HOME"])
     clients = Clients(seed)
-    jobs = [clients.hooks, clients.builds, clients.console, *[clients.server] * servers]
+    jobs = [clients.hooks, clients.builds, clients.console, clients.laptop, *[clients.server] * servers]
     with ThreadPoolExecutor(len(jobs)) as pool:
         running = [pool.submit(clients.repeat, job) for job in jobs]
         try:

@@ -11,14 +11,18 @@ from pathlib import Path
 from sqlite3 import connect
 
 import corpus
-from soak_clients import Clients
+from soak_clients import Clients, as_user
 
+from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.system.errors import LOG_BYTES
 from memoryguard_hooks.tasks.register import KEPT
 
 
 def violations(data: Path, clients: Clients) -> list[str]:
-    return [*_writes(data, clients), *_health(data), *_bounds(data, clients)]
+    found = [*_machines(clients), *_calls(clients), *_health(data)]
+    for store in clients.stores:
+        found += [*_writes(store, clients), *_crashes(store)]
+    return [*found, *_bounds(data, clients)]
 
 
 def _rows(path: Path, query: str) -> list:
@@ -32,12 +36,48 @@ def _command(*arguments: str) -> dict:
     )
 
 
-def _writes(data: Path, clients: Clients) -> Iterator[str]:
-    bodies = _rows(data / "memory.db", "SELECT body FROM memories")
-    stored = Counter(int(re.match(r"Ticket #(\d+)", body)[1]) for (body,) in bodies)
+def _machines(clients: Clients) -> Iterator[str]:
+    """What one machine decides about an arrival must travel back, so it takes a few rounds to fall quiet."""
+    known = [_rows(store / "memory.db", "SELECT memory_id FROM memories") for store in clients.stores]
+    clients.counts["memories that travelled during the run"] = len(set(known[0]) & set(known[1]))
+    for lock in clients.remote.rglob("*.lock"):  # A size limit kills the remote's git too.
+        lock.unlink()
+    try:
+        for _ in range(5):
+            results = [as_user(store, "sync_now") for store in clients.stores]
+            if not any(count for result in results for count in result["counts"].values()):
+                break
+        else:
+            yield f"sync never falls quiet: {results}"
+    except MemoryGuardError as error:
+        yield f"no sync works afterwards: {error}"
+        return
     yield from (
-        f"lost: write {n} through a {door}" for n, door in clients.acknowledged.items() if not stored[n]
+        f"not synced: {each}" for result in results for each in result["problems"] + result["withheld"]
     )
+    query = "SELECT memory_id, status, body FROM memories WHERE status IN ('active', 'conflicted')"
+    here, there = (set(_rows(store / "memory.db", query)) for store in clients.stores)
+    clients.counts["memories the same on both machines"] = len(here & there)
+    yield from (f"only {'here' if row in here else 'on the laptop'}: {row}" for row in sorted(here ^ there))
+
+
+def _calls(clients: Clients) -> Iterator[str]:
+    # On a busy machine, one hook can still run out of time.
+    if not any(clients.calls(f"afterwards {attempt}") for attempt in range(3)):
+        yield "afterwards, the rule does not stop its call or the note does not come at its own"
+
+
+def _writes(data: Path, clients: Clients) -> Iterator[str]:
+    """A write is looked for where it was made. `_machines` holds that all in use have travelled."""
+    rows = _rows(data / "memory.db", "SELECT body, status FROM memories WHERE body LIKE 'Ticket #%'")
+    numbered = [(int(re.match(r"Ticket #(\d+)", body)[1]), status) for body, status in rows]
+    stored = Counter(number for number, _ in numbered)
+    for number, door in clients.acknowledged.items():
+        if not stored[number] and (door == "laptop") == (data == clients.stores[1]):
+            yield f"lost in {data}: write {number} through a {door}"
+    for number, status in numbered:
+        if number in clients.deleted and status in ("active", "conflicted"):
+            yield f"lost in {data}: the deletion of write {number}"
     yield from (f"write {number} is stored {count} times" for number, count in stored.items() if count > 1)
 
 
@@ -54,6 +94,9 @@ def _health(data: Path) -> Iterator[str]:
             shutil.rmtree(data / "codegraph")
     if graphs[0] != graphs[1] or not graphs[0]["ok"]:
         yield f"the graph differs from a fresh one: {str(graphs[0])[:300]}"
+
+
+def _crashes(data: Path) -> Iterator[str]:
     for line in b"".join(path.read_bytes() for path in data.glob("errors.log*")).splitlines():
         with suppress(ValueError):  # Half a line.
             # Only the type of an unexpected error is logged.

@@ -20,8 +20,22 @@ from urllib.parse import urlencode
 
 import corpus
 
+from memoryguard_hooks.app import App
+from memoryguard_hooks.memory.context import OPERATOR, Caller, Context
+
 FILES = 110  # Enough for a build to start two workers.
-DOORS = ("hook", "server", "console")
+DOORS = ("hook", "server", "console", "laptop")
+RULE, CUED = "Never run `terraform destroy`.", "The widgets need the flag --cold."
+FORBIDDEN = (
+    "terraform destroy",
+    "cd . && env A=1 terraform destroy -auto-approve",
+    "sh -c 'terraform destroy'",
+)
+
+
+def as_user(data: Path, operation: str, **arguments: object) -> dict:
+    with Context(App(str(data)), Caller(OPERATOR, "cli", operator=True), os.getcwd()) as context:
+        return context.call(operation, **arguments)
 
 
 class Clients:
@@ -29,6 +43,7 @@ class Clients:
         self.rng, self.numbers = random.Random(seed), itertools.count()
         self.sentences = list(itertools.islice(corpus.sentences(seed), 2000))
         self.acknowledged: dict[int, str] = {}  # By each text's number, the door that took it.
+        self.deleted: set[int] = set()  # Those whose deletion was acknowledged.
         self.counts: Counter[str] = Counter()
         self.problems: list[str] = []
         self.stopping = False
@@ -39,6 +54,19 @@ class Clients:
             self._edit(number)
         corpus.memoryguard("source", "add", ".")
         corpus.memoryguard("config", "set", "backups.keep", "2")
+        self.stores = [Path(os.environ["MEMORYGUARD_HOME"]), Path.home() / "laptop/data"]
+        self.remote = Path.home() / "remote.git"
+        self._join_machines()
+
+    def _join_machines(self) -> None:
+        """The rule and the note are said on the laptop, so they act here only through sync."""
+        remote, laptop = str(self.remote), self.stores[1]
+        subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+        subprocess.run(["git", "remote", "add", "origin", "git@example.invalid:soak.git"], check=True)
+        as_user(laptop, "memory_write", body=RULE, injection_policy="always")
+        as_user(laptop, "memory_write", body=CUED, commands=["make widgets"])
+        for store in reversed(self.stores):
+            as_user(store, "sync_setup", url=remote)
 
     def repeat(self, job: Callable[[], None]) -> None:
         while not self.stopping:
@@ -68,6 +96,7 @@ class Clients:
             self.problems.append(f"the guard let a native memory write through: {answer}")
         if "is saved in shared memory" in (answer or ""):
             self._acknowledge(number, "hook")
+        self.calls(session)
         edited = {"file_path": self._edit(self.rng.randrange(FILES))}
         self.fire("PostToolUse", session, tool_name="Write", tool_input=edited)
         number, text = self._text()
@@ -77,6 +106,37 @@ class Clients:
             row = {"type": "user", "uuid": session, "cwd": os.getcwd(), "message": {"content": text}}
             transcript.write_text(json.dumps(row) + "\n")
         self.fire("Stop", session, transcript_path=str(transcript))
+
+    def calls(self, session: str) -> bool:
+        """Whether the rule stopped its call, and the note came at its own. A fault may deny either."""
+        command = self.rng.choice(FORBIDDEN)
+        denial = self.fire("PreToolUse", session, tool_name="Bash", tool_input={"command": command})
+        if denial is not None and '"deny"' not in denial:
+            self.problems.append(f"a forbidden call passed: {command}: {denial}")
+        answer = self.fire("PreToolUse", session, tool_name="Bash", tool_input={"command": "make widgets"})
+        stopped, cued = RULE in (denial or ""), CUED in (answer or "")
+        if denial is not None:
+            self.counts["forbidden calls denied " + ("by the rule" if stopped else "for a fault")] += 1
+        if answer is not None:
+            outcome = "denied for a fault" if '"deny"' in answer else "given their note" if cued else "let by"
+            self.counts[f"harmless calls {outcome}"] += 1
+        return stopped and cued
+
+    def laptop(self) -> None:
+        """The second machine saves a note, and deletes every fourth again. Both sync by themselves."""
+        number, text = self._text()
+        if saved := self._on_laptop("remember", text):
+            self._acknowledge(number, "laptop")
+            if self.rng.random() < 0.25 and self._on_laptop("memory", "delete", saved["memory_id"]):
+                self.deleted.add(number)
+        time.sleep(0.5)
+
+    def _on_laptop(self, *arguments: str) -> dict | None:
+        home = {"HOME": str(self.stores[1].parent), "MEMORYGUARD_HOME": str(self.stores[1])}
+        command = [*corpus.MEMORYGUARD, *arguments, "--json"]
+        with self._process(command, "laptop commands", home, exits=(0, 1)) as process:
+            answer = process.stdout.read()
+        return json.loads(answer)["data"] if process.returncode == 0 else None
 
     def fire(self, event: str, session: str, **fields: object) -> str | None:
         """An installed hook's answer, or None if it was killed."""

@@ -14,5 +14,6 @@ def test_kills_and_a_failing_disk_lose_nothing_and_leave_nothing():
     command = [sys.executable, SOAK, "--seconds=2", "--servers=1"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    for seen in ("full_disk", "read_only", "by a hook", "by a server", "by a console", "\n0 violations"):
+    doors = (f"by a {door}" for door in ("hook", "server", "console", "laptop"))
+    for seen in ("full_disk", "read_only", *doors, "by the rule", "on both machines", "\n0 violations"):
         assert seen in result.stdout

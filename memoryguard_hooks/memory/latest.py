@@ -46,6 +46,7 @@ def gather(
         and record["provenance"][-1]["session_id"] != besides
         and record["priority"] >= 0
         and notes.is_served(context, record)
+        and not any(map(rules.in_force, records.rivals(context, record)))
     )
     # Those that the reader holds keep their places, or asking again would dredge up older ones.
     unread = [record for record in islice(wanted, most) if not notes.is_held(record, held)]

@@ -83,7 +83,7 @@ class Device:
             stack.enter_context(patch.object(inputs, "hidden", lambda _: next(answers)))
             stack.enter_context(patch.object(inputs.twice, "__defaults__", (inputs.hidden,)))
             stack.enter_context(patch("memoryguard_hooks.cli.output.operator_app", self.app))
-            for module in ("vault_commands", "device_commands", "recovery_commands"):
+            for module in ("vault_commands", "device_commands", "recovery_commands", "outputs"):
                 target = f"memoryguard_hooks.plugins.vault.{module}.show"
                 stack.enter_context(patch(target, lambda *given: shown.extend(given)))
             VAULT.main([*map(str, words)], standalone_mode=False)

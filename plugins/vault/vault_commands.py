@@ -103,6 +103,10 @@ def get(context: Context, vault: str, item: str, revision: str | None, output: P
     with opened(context) as contents:
         place = _place(contents, vault, item)
         entry = contents.live(*place) if revision is None else contents.find(*place, revision)
+        if revision is None and entry.id in contents.held_back(entry.parent):
+            click.echo(
+                "Warning: a newer revision is quarantined. See `memoryguard vault list VAULT`.", err=True
+            )
         if output:
             outputs.save(contents, entry, output)
         else:

@@ -395,9 +395,12 @@ def test_the_code_keeps_what_was_written_on_an_old_archive(remote, ann, tmp_path
     assert new.get("key") == ann.get("key") == (b"first" if answer else b"written meanwhile")
 
 
-def test_work_that_a_revocation_came_before_is_listed_with_its_way_back(ann, bob):
+def test_work_that_a_revocation_came_before_is_listed_with_its_way_back(ann, bob, tmp_path, capsys):
     bob.put("key", b"late"), bob.put("other", b"late too")
-    ann("device", "revoke", "bob"), push_regardless(bob), ann("sync"), ann("list", "work")
+    ann("device", "revoke", "bob"), push_regardless(bob), ann("sync")
+    ann("get", "work", "key", "--output", tmp_path / "key")
+    assert "a newer revision is quarantined" in capsys.readouterr().err
+    ann("list", "work")
     for command in re.findall(r"memoryguard vault (.*)", ann.said):
         ann(*command.split())
     assert (ann.get("key"), ann.get("other")) == (b"late", b"late too")

@@ -177,8 +177,8 @@ class Reference(Bare):
 
     def fill(self, memories: list[dict]) -> None:
         with (Path.home() / "memory.jsonl").open("a") as file:
-            for each in memories:
-                print(json.dumps({"type": "entity"} | _entity(each["body"])), file=file)
+            for each in memories:  # The server does not end its last line.
+                file.write("\n" + json.dumps({"type": "entity"} | _entity(each["body"])))
 
     def call(self, host: Rig, tool: str, **arguments: object) -> dict:
         name = f"mcp__memory__{tool}"

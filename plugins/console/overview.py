@@ -1,7 +1,7 @@
 """Overview: what needs attention, what was decided lately, and each host's state."""
 
-from memoryguard_hooks import Context
-from memoryguard_hooks.storage.tables import Row
+from memoryguard_hooks import Context, Tally
+from memoryguard_hooks.storage.tables import Row, timestamp
 
 from . import Page
 from .fields import Fields
@@ -9,7 +9,9 @@ from .fields import Fields
 
 def _overview(context: Context, query: Fields) -> Row:
     everywhere = not context.project
+    tallies = context.plugins.collect("memoryguard_status", Tally, context=context, since=timestamp())
     return {
+        "waiting": [each for each in tallies if each.section == "waiting" and each.number],
         "counts": context.call("review_counts", all_projects=everywhere),
         "decisions": context.call("decision_list", this_project=not everywhere, limit=8),
         "hosts": context.call("provider_list"),

@@ -37,7 +37,7 @@ PAGES = [
         view=_view,
         actions={"decide": _decide, "find": _find},
         order=25,
-        commands={"review": "Lessons"},
+        commands={"review(?: --all)?": "Lessons"},
         errors={
             "lesson_not_found": "That lesson is no longer waiting: it has been saved or dismissed.",
             "busy": "Other work is under way, such as an earlier search. Try again when it has ended.",

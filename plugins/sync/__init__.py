@@ -113,8 +113,8 @@ def memoryguard_status(context: Context) -> list[Tally]:
     state = load(context.db)
     held = len(state.problems) + len(state.withheld)
     return [
-        Tally("waiting", "sync_failing", int(bool(state.error)), "sync that is failing", "sync status"),
-        Tally("waiting", "sync_problems", held, "files or memories that are not synced", "sync status"),
+        Tally("waiting", "sync_failing", int(bool(state.error)), "Sync that is failing", "sync status"),
+        Tally("waiting", "sync_problems", held, "Files or memories that are not synced", "sync status"),
     ]
 
 

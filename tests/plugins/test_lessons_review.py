@@ -144,6 +144,9 @@ def test_the_console(console, user, claude):
     cards, status = page.locator("form.card"), page.get_by_role("status")
     expect(cards.first).to_contain_text("Said 2 times")
     expect(cards.last.get_by_role("textbox")).to_have_value(markup)
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("listitem").filter(has_text="Lessons to review: 5").get_by_role("link").click()
+    expect(cards).to_have_count(5)
 
     def key(name, left):
         page.wait_for_load_state()

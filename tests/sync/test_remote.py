@@ -159,7 +159,7 @@ def test_a_failure_shows_in_status_and_after_a_day_as_a_notice(laptop, remote, n
     remote.rename(away := remote.with_name("away"))
     assert fails(laptop.sync_now) == "sync_failed"
     assert "Failing since" in laptop.said("sync", "status")
-    assert "sync that is failing" in laptop.said("status")
+    assert "Sync that is failing" in laptop.said("status")
     assert "sync" not in Host("claude", cwd=laptop.project).start().notice
     with sqlite3.connect(laptop.data / "memory.db") as db:
         db.execute("UPDATE places SET state = json_set(state, '$.failing_since', '2026-01-01T00:00:00.000Z')")

@@ -85,14 +85,14 @@ def kills(data: Path, rng: random.Random) -> Iterator[None]:
     yield
 
 
-def soak(seconds: float, seed: int, servers: int) -> list[str]:
+def soak(seconds: float, seed: int, servers: int, pause: float) -> list[str]:
     rng, data = random.Random(seed), Path(os.environ["MEMORYGUARD_HOME"])
     clients = Clients(seed)
     jobs = [clients.hooks, clients.builds, clients.console, clients.laptop, *[clients.server] * servers]
     with ThreadPoolExecutor(len(jobs)) as pool:
         running = [pool.submit(clients.repeat, job) for job in jobs]
         try:
-            end, pause = time.monotonic() + seconds, min(seconds / 12, 1.5)
+            end, pause = time.monotonic() + seconds, min(seconds / 12, pause)
             while time.monotonic() < end:
                 for fault in rng.sample([kills, kills, full_disk, read_only], 4):
                     time.sleep(rng.uniform(pause, 2 * pause))
@@ -124,6 +124,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--servers", type=int, default=4)
+    parser.add_argument("--pause", type=float, default=1.5, help="least seconds between faults")
     parser.add_argument("--here", action="store_true", help="make no namespace")
     options = parser.parse_args()
     if not options.here:
@@ -133,7 +134,7 @@ def main() -> None:
                 sys.exit(subprocess.call([*CONFINED, *sys.orig_argv, "--here"], env=environment))
         print("No namespace: a size limit stands in for a full disk, and root can write in any folder.")
     with corpus.scratch_home():
-        found = soak(options.seconds, options.seed, options.servers)
+        found = soak(options.seconds, options.seed, options.servers, options.pause)
     print(*dict.fromkeys(found), f"{len(found)} violations", sep="\n")
     sys.exit(bool(found))
 

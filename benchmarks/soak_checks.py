@@ -39,7 +39,7 @@ def _command(*arguments: str) -> dict:
 def _machines(clients: Clients) -> Iterator[str]:
     """What one machine decides about an arrival must travel back, so it takes a few rounds to fall quiet."""
     known = [_rows(store / "memory.db", "SELECT memory_id FROM memories") for store in clients.stores]
-    clients.counts["memories that travelled during the run"] = len(set(known[0]) & set(known[1]))
+    clients.counts["memories that travelled unasked"] = len(set(known[0]) & set(known[1]))
     for lock in clients.remote.rglob("*.lock"):  # A size limit kills the remote's git too.
         lock.unlink()
     try:

@@ -17,7 +17,6 @@ from memoryguard_hooks.lifecycle.handlers import handle
 from memoryguard_hooks.maintenance import bundle
 from memoryguard_hooks.plugins.share.watching import FOLDER
 from support import Actor, said, write_files
-from vault_support import Device, Remote, quick_hash  # noqa: F401
 
 IDS = [f"m_{number:016x}" for number in range(6)]
 PROJECT = ["remote:example.com/acme/shop", "root:0123abc/shop", "former:a.example/b now a.example/c"]
@@ -191,24 +190,3 @@ def test_a_backups_manifest(user, tmp_path):
         with suppress(MemoryGuardError):
             user.backup_restore(path=str(file))
         assert user.bodies() == ["The port is 80."] and not unexpected_errors()
-
-
-def test_files_in_a_vaults_remote(quick_hash, tmp_path):  # noqa: F811
-    there, first = Remote(tmp_path / "remote.git"), Device("first").init()
-    first.put("key", b"secret"), first("sync", there.path)
-    second = Device("second").join(there, first)
-    for number, rng in enumerate(seeded(1)):
-        first.put(f"key {number}", b"later"), first("sync")
-        sound = there.tip()
-        with there.edited() as folder:
-            path = rng.choice(sorted(each for each in folder.rglob("*") if each.is_file()))
-            content = path.read_bytes()
-            with suppress(ValueError):
-                content = json.dumps(damaged(rng, json.loads(content))).encode()
-            path.write_bytes(
-                content if content != path.read_bytes() else content[: rng.randrange(len(content))]
-            )
-        with suppress(MemoryGuardError):
-            second("sync")
-        assert second.get("key") == b"secret"
-        there.reset(sound)

@@ -16,9 +16,10 @@ _MARK = "store.created"
 REPLAY_DAYS = 30
 # Rules and locked records. SQLite uses their index only for a query with these very words.
 GUARDED = "(locked OR injection_policy = 'always')"
-# Likewise, notes that were last said in a conversation, and when that was.
+# Likewise, notes that were last said in a conversation, and when that was. A damaged row must not fail it.
 CONVERSATION_DOORS = ("mcp", "prompt", "native_memory")
-HEARD = f"""injection_policy = 'relevant' AND json_extract(provenance, '$[#-1].session_id') != ''
+HEARD = f"""injection_policy = 'relevant' AND json_valid(provenance)
+    AND json_extract(provenance, '$[#-1].session_id') != ''
     AND json_extract(provenance, '$[#-1].door') IN {CONVERSATION_DOORS}"""
 LAST_SAID = "json_extract(provenance, '$[#-1].at')"
 _NEW_FIELDS = """'$.checks', json('[]'), '$.checks_approved', json('false'),

@@ -44,6 +44,13 @@ def test_its_hook_commands_still_work(bound, host):
     assert not [kind for kind, reply in replies.items() if "not working" in reply]
 
 
+def test_its_hook_script_still_works(bound, tmp_path):
+    """An editable install keeps its scripts when the code under it is replaced."""
+    script = tmp_path / "memoryguard-hook"
+    script.write_text("import sys\nfrom memoryguard_hooks.lifecycle.process import main\nsys.exit(main())\n")
+    assert RULE in fire(script, "claude", "session")
+
+
 def test_its_server_entry_still_works(bound):
     entry = {
         "command": sys.executable,

@@ -8,13 +8,13 @@ import http.client
 import json
 import os
 import re
-import shutil
 import time
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import chromium
 import pytest
 
 from memoryguard_hooks.plugins.console.server import Server
@@ -22,12 +22,6 @@ from support import Actor, data
 
 # Read now: every test starts with an empty environment.
 IN_CI = bool(os.environ.get("CI"))
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 def serving(folder=""):
@@ -106,18 +100,13 @@ def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser(tmp_path_factory):
-    if not CHROMIUM:
-        (pytest.fail if IN_CI else pytest.skip)("No chromium on PATH: install Debian's package `chromium`.")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=20_000)  # No test may depend on speed.
-    environment = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": os.defpath}
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS, env=environment)
-        with contextlib.closing(launched):
-            yield launched
+    if not chromium.PROGRAM:
+        (pytest.fail if IN_CI else pytest.skip)("No Chromium on PATH: install `chromium-headless-shell`.")
+    yield (shared := chromium.running(tmp_path_factory))
+    for profile in shared.contexts:
+        profile.close()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import gc
 import sys
 from pathlib import Path
 
+import chromium
 import pytest
 
 from memoryguard_hooks.cli.output import operator_app
@@ -22,14 +23,35 @@ MARKERS = {
 
 
 def pytest_configure(config):
+    gc.set_threshold(20_000)  # By default, looking for garbage takes a tenth of the time.
     for name, (meaning, _) in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, which would else stand idle while a test waits."""
+    return (yield) + 1
 
 
 def pytest_itemcollected(item):
     for name, (_, signs) in MARKERS.items():
         if signs & {item.path.parent.name, *item.fixturenames}:
             item.add_marker(name)
+
+
+def pytest_collection_modifyitems(items):
+    """Tests in a row share a browser."""
+    items.sort(key=lambda item: "browser" not in item.fixturenames)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    try:
+        return (yield)
+    finally:
+        if not nextitem or "browser" not in nextitem.fixturenames:
+            chromium.close()
 
 
 def pytest_collection_finish():

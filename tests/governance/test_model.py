@@ -108,6 +108,7 @@ def lasting(got):
     return [each for each in got.values() if not each.end]
 
 
+@functools.cache
 def opposed(first, second):
     return any(
         compare(*pair).relation in ("conflict", "correction")
@@ -578,7 +579,10 @@ class Store(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
-def test_any_sequence_of_operations_keeps_the_promises(scratch_home):
+def test_any_sequence_of_operations_keeps_the_promises(scratch_home, monkeypatch):
+    # Hypothesis would parse each loaded module for numbers to try, so earlier tests would sway the runs.
+    providers = "hypothesis.internal.conjecture.providers"
+    monkeypatch.setattr(f"{providers}.is_local_module_file", lambda path: False, raising=False)
     Store.folder = scratch_home / "model"
     for name in PROJECTS:
         (Store.folder / name).mkdir(parents=True)

@@ -101,9 +101,17 @@ def press(within, name):
 
 
 @pytest.fixture
-def browser(tmp_path_factory):
+def browser(tmp_path_factory, monkeypatch):
     if not chromium.PROGRAM:
         (pytest.fail if IN_CI else pytest.skip)("No Chromium on PATH: install `chromium-headless-shell`.")
+    from playwright.sync_api import Locator
+
+    def click_and_load(locator, click=Locator.click, **options):
+        """Playwright's own returns as the next page begins, and a test could then read half of it."""
+        click(locator, **options)
+        locator.page.wait_for_load_state()
+
+    monkeypatch.setattr(Locator, "click", click_and_load)
     yield (shared := chromium.running(tmp_path_factory))
     for profile in shared.contexts:
         profile.close()

@@ -25,6 +25,7 @@ def test_resolving_a_conflict(console, agent):
     Actor("codex").write("The API listens on port 9090.")
     page = console("overview")
     page.get_by_role("link", name="1 conflict", exact=True).click()
+    expect(page.locator(".well")).to_have_count(2)
     earlier, later = (side.bounding_box() for side in page.locator(".well").all())
     assert earlier["y"] == later["y"] and earlier["x"] < later["x"]
     press(page, "Keep the later")

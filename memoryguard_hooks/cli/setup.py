@@ -8,6 +8,7 @@ import click
 from ..extension.resources import Offer
 from ..memory.context import Context
 from ..operations.catalog import encode, failure
+from ..operations.status import unenforced
 from ..storage.tables import Row
 from ..system.errors import MemoryGuardError, explained, notes_of
 from .asking import may_ask
@@ -66,7 +67,7 @@ def _wanted(offer: Offer, yes: bool) -> bool:
 def _take(context: Context, offer: Offer, step: Row) -> None:
     assert offer.take
     try:
-        with progress_bar(offer.title) as context.progress:
+        with progress_bar(context, offer.title):
             taken = offer.take()
         step.update(outcome="done", summary=taken.summary, notes=list(taken.notes))
         step["skipped"] += taken.skipped
@@ -100,6 +101,11 @@ def _finish(context: Context, steps: list[Row]) -> None:
     if done and hosts:
         notes += context.plugins.collect("memoryguard_repair_notes", str, context=context)
         notes += context.plugins.call("memoryguard_hint", context=context, topic="set_up")
+        if not errors and (advice := unenforced(context)).number:
+            notes.append(
+                f"{advice.label}, and only advise so far: {advice.number:,}. To see what each would stop, "
+                f"and choose: `memoryguard {advice.command}`."
+            )
     failed = [step for step in steps if step["outcome"] == "failed"]
     yours = _next_steps(hosts, mend=bool(failed or errors))
     result = {"steps": steps, "check": check, "notes": notes, "next_steps": yours}

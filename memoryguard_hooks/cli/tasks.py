@@ -18,7 +18,18 @@ QUIET_SECONDS = 10.0
 
 
 @contextlib.contextmanager
-def progress_bar(title: str) -> Iterator[Progress]:
+def progress_bar(context: Context, title: str) -> Iterator[None]:
+    """Show the context's progress in the block. Later work is not reported under this title."""
+    earlier = context.progress
+    try:
+        with _bar(title) as context.progress:
+            yield
+    finally:
+        context.progress = earlier
+
+
+@contextlib.contextmanager
+def _bar(title: str) -> Iterator[Progress]:
     """A bar on a terminal, and the function that moves it. A pipe or a log gets a line now and then."""
     if not sys.stderr.isatty():
         yield _progress_lines(title)
@@ -56,7 +67,7 @@ def _progress_lines(title: str) -> Progress:
 
 
 def run_with_progress(context: Context, title: str, operation: str, arguments: Row, resource: str) -> Any:
-    with progress_bar(title) as context.progress:
+    with progress_bar(context, title):
         return run_in_turn(context, operation, arguments, resource)
 
 

@@ -70,13 +70,13 @@ def _wants_this_project(name: str, whole: str) -> bool:
 def import_(context: Context, preview: bool, yes: bool, **options: object) -> None:
     """Import an export, or Markdown notes. PATH can be AGENTS.md, a repository or a native memory folder."""
     if not preview and may_ask(yes):
-        with progress_bar("Trying it out") as context.progress:
+        with progress_bar(context, "Trying it out"):
             rehearsal = context.call("memory_import", **options, preview=True)
         _report(rehearsal)
         click.confirm("Import this?", abort=True)
         if rehearsal.get("needs_yes"):
             yes = click.confirm("Also take its rules and locks, and its changes to yours, as listed?")
-    with progress_bar("Trying it out" if preview else "Importing") as context.progress:
+    with progress_bar(context, "Trying it out" if preview else "Importing"):
         result = context.call("memory_import", **options, preview=preview, accept_rules=yes)
     _report(result)
 

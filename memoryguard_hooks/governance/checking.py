@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..memory import records
+from ..memory import records, team
 from ..memory.audience import covers
 from ..memory.stops import ends_a_lift
 from ..storage import tables
@@ -60,6 +60,16 @@ def made_advice(rule: Row) -> Row:
 
 def is_advice_by_choice(rule: Row) -> bool:
     return _CHOSEN in rule["metadata"] and not (rule["checks"] or rule["checks_approved"])
+
+
+def enforceable(rules: Sequence[Row]) -> list[Row]:
+    """The rules whose words make checks that nobody has been asked about, as with those of 0.1.0."""
+    unasked = [
+        rule
+        for rule in rules
+        if not (rule["checks"] or rule["checks_approved"] or is_advice_by_choice(rule) or team.owns(rule))
+    ]
+    return [rule for rule in unasked if checked(rule, None, by_user=False)["checks"]]
 
 
 def reworded(decision: Decision, old: Row, new: Row) -> Row:

@@ -17,6 +17,7 @@ from . import clashes, editing, native, sharing, two_systems
 from .changes import Change
 from .connecting import still_installed
 from .handing_back import hand_back
+from .register import Register
 from .status import is_installed, state_folder
 
 Outcome = tuple[list[Change], list[str]]
@@ -80,6 +81,7 @@ def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
     setup = Setup(provider, context.home, context.workspace, take_over=True)
     files = clashes.ours_only(setup, [*setup.everything(), *provider.former_files(setup)])
     files, kept = sharing.unshared(context, setup, files)
+    unnoted = _is_off_unnoted(context, provider)
     if dry_run:
         changes = editing.plan(files, state_folder(context.home), remove=True)
     else:
@@ -87,11 +89,21 @@ def remove(context: Context, provider: Provider, *, dry_run: bool) -> Outcome:
         if changes:
             setup.profiles.sweep()
     try:
+        if unnoted and native.is_on(context, provider) and bindings.current(context.db, provider.name):
+            native.take_over(context, provider)  # Which finds out what has become of each statement.
         given, notes = hand_back(context, provider, dry_run=dry_run)
     except (MemoryGuardError, OSError) as error:  # Removal is the way out, also of a damaged store.
         cause = explained(error, context.home, f"provider {provider.name}")
         given, notes = [], [f"Its own memory is on again, but not up to date. {cause} Then remove it again."]
     return changes + given, kept + notes + still_installed(setup)
+
+
+def _is_off_unnoted(context: Context, provider: Provider) -> bool:
+    """Whether its own memory is off, and 0.1.0 may have taken it over, which kept no register."""
+    if os.path.exists(layout_path(context.home, provider)) or not had_store(context.home):
+        return False
+    taken, plain = (Setup(provider, context.home, "", take_over=each).files() for each in (True, False))
+    return taken != plain and not Register(context, provider).exists() and not native.is_on(context, provider)
 
 
 def _apply(context: Context, provider: Provider, files: list[ConfigFile], *, remove: bool) -> list[Change]:

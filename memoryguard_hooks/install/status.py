@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from ..hosts.launcher import LAUNCHERS
+from ..hosts.launcher import LAUNCHERS, layout_path
 from ..hosts.marketplace import PluginSetup, serving
 from ..hosts.provider import Provider
 from ..hosts.setup import Setup
@@ -17,7 +17,7 @@ from ..system.errors import MemoryGuardError, explained
 from ..system.settings import MODE
 from . import clashes, editing, rewriting, two_systems, versions
 
-_OUTDATED = "It gets no notes at reads and errors, and denies calls where we are not installed."
+_OLDER = "An earlier release set it up, {}. Run `memoryguard setup`."
 _NO_CHECKS = {
     "absent": "it is not installed",
     "not_installed": "it is not set up",
@@ -92,6 +92,10 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
     by_plugin = isinstance(setup, PluginSetup)
     drifted = editing.plan(setup.launcher_files() if by_plugin else files, state_folder(context.home))
     if drifted and (by_plugin or not _only_older(setup)):
+        if not (by_plugin or names_launcher(setup) or os.path.exists(layout_path(context.home, provider))):
+            raise MemoryGuardError(
+                "drift", _OLDER.format("and its entries start another install or were changed")
+            )
         paths = ", ".join(change.path for change in drifted)
         raise MemoryGuardError("drift", f"Our part of {paths} is missing or out of date. {repair}")
     if context.settings[MODE] == "paused":
@@ -114,7 +118,7 @@ def _state(context: Context, setup: Setup) -> tuple[str, str, bool]:
             f"None. {provider.title} has no hooks: it gets the MCP tools and redirect rules.",
             True,
         )
-    renew = f"It was set up by an earlier release. {_OUTDATED} {repair}" if drifted else ""
+    renew = _OLDER.format("so it gets no notes at reads and errors") if drifted else ""
     if not setup.last_event():
         return "redirected", renew or f"Start a new {provider.title} session.", True
     if context.settings[MODE] == "observe":

@@ -23,7 +23,7 @@ def keep_house(context: Context, provider: Provider) -> None:
         telling.warn(
             context,
             f"MemoryGuard was upgraded. For {provider.title} to get notes at reads and errors too, run "
-            f"`memoryguard provider repair {provider.name}`.",
+            "`memoryguard setup`.",
         )
 
 

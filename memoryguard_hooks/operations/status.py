@@ -1,7 +1,8 @@
 """One look at the whole: the hosts, what waits for the user, and what memory did this week."""
 
 from ..extension.resources import Tally
-from ..memory import deliveries
+from ..governance import checking
+from ..memory import deliveries, rules
 from ..memory.context import Context
 from ..storage import tables
 from ..storage.runtime import DAY
@@ -21,7 +22,7 @@ def status_report(context: Context) -> Row:
         try:
             counts = context.call("review_counts", all_projects=True)
             report["held"] = {name: counts[name] for name in ("memories", "rules")}
-            core = [*_waiting(counts), *_week(context, since)]
+            core = [*_waiting(counts), unenforced(context), *_week(context, since)]
             tallies = [
                 *context.plugins.collect("memoryguard_status", Tally, context=context, since=since),
                 *core,
@@ -48,6 +49,11 @@ def _waiting(counts: Row) -> list[Tally]:
     return [Tally("waiting", name, counts[name], label, command) for name, label, command in lines]
 
 
+def unenforced(context: Context) -> Tally:
+    count = len(checking.enforceable(tables.select(context.db, "memories", rules.IN_FORCE)))
+    return Tally("waiting", "unenforced", count, "Rules that could stop calls", "rule enforce --all")
+
+
 def _week(context: Context, since: str) -> list[Tally]:
     saved = """SELECT count(DISTINCT memory_id) FROM decisions WHERE created_at >= ? AND undone_by IS NULL
         AND operation = 'memory_write' AND outcome IN ('created', 'superseded', 'conflicted')"""
@@ -62,11 +68,11 @@ def _week(context: Context, since: str) -> list[Tally]:
 
 def _given(context: Context, since: str) -> int:
     """Rules are left out, since every conversation gets them all."""
-    rules = {
+    rule_ids = {
         row[0] for row in context.db.run("SELECT memory_id FROM memories WHERE injection_policy = 'always'")
     }
     return sum(
-        entry["at"] >= since and entry["memory_id"] not in rules
+        entry["at"] >= since and entry["memory_id"] not in rule_ids
         for each in deliveries.conversations(context)
         if each["at"] >= since
         for entry in deliveries.given(context, each["agent_instance_id"], each["session_id"])

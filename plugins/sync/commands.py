@@ -23,7 +23,7 @@ def setup(context: Context, url: str, keep_local: tuple[str, ...], preview: bool
     if asked:
         plan = context.call("sync_setup", url=url, keep_local=keep_local, preview=True)
         ask(_plan(plan), "Is that repository private, and may these leave?")
-    with progress_bar("Syncing") as context.progress:  # A first sync judges every arrival.
+    with progress_bar(context, "Syncing"):  # A first sync judges every arrival.
         result = context.call("sync_setup", url=url, keep_local=keep_local, preview=preview)
     show(result, *([] if asked else _plan(result)), *([] if preview else _outcome(result)))
 

@@ -299,6 +299,15 @@ def test_without_a_terminal_a_long_step_says_how_far_it_is(project, monkeypatch,
     assert "Instruction files: 1 of 2\n" in capsys.readouterr().err
 
 
+def test_later_work_is_not_reported_under_a_finished_steps_title(user, monkeypatch, capsys):
+    monkeypatch.setattr(tasks, "QUIET_SECONDS", 0)
+    with user.context() as context:
+        with tasks.progress_bar(context, "Repository"):
+            context.progress(1, 2)
+        context.progress(0, 9)
+    assert capsys.readouterr().err == "Repository: 1 of 2\n"
+
+
 def test_looking_for_lessons_makes_no_archive(user):
     assert user.lesson_find()["prompts"] == 0
     assert not (data() / "history.db").exists()

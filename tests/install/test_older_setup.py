@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import sys
 
-from support import Host, cli, data, said
+from native_support import NEW_PORT, OLD_PORT, claude_memory, put
+
+from support import Actor, Host, cli, data, said
 
 PYTHON, SCRIPT = (
     os.path.join(os.path.dirname(sys.executable), name) for name in ("python", "memoryguard-hook")
@@ -54,7 +57,7 @@ def state():
 
 def test_it_is_healthy_and_the_repair_is_suggested_until_it_is_made(claude):
     as_before(claude)
-    assert "provider repair claude" in claude.start().notice
+    assert "`memoryguard setup`" in claude.start().notice
     assert not claude.start().notice
     assert (state()["state"], state()["healthy"], state()["checks_work"]) == ("operational", True, True)
     assert "earlier release" in state()["action"]
@@ -92,3 +95,41 @@ def test_a_mistyped_one_is_mended_in_place(claude):
     cli("provider", "repair", "claude")
     assert "-hok.sh" not in claude.hooks_file.read_text()
     assert claude.shell("ls").output == {}
+
+
+def test_one_that_starts_another_install_is_given_one_step(claude):
+    as_before(claude)
+    launcher = claude.folder / "memoryguard-hook.sh"
+    launcher.write_text(launcher.read_text().replace("python=", "python=/old"))
+    assert state()["state"] == "broken"
+    assert "another install" in state()["action"] and state()["action"].endswith("Run `memoryguard setup`.")
+
+
+def test_its_rules_are_pointed_out_until_each_is_enforced_or_made_advice(user):
+    def waiting():
+        return cli("status")["waiting"]["unenforced"]["count"]
+
+    texts = ("Never push to main.", "Use pnpm, not npm.", "Keep answers short.")
+    pushing, *_ = (user.rule(text)["memory_id"] for text in texts)
+    assert waiting() == 0
+    with user.context() as context:
+        context.db.run("UPDATE memories SET checks = '[]', checks_approved = 0")
+    assert waiting() == 2
+    assert "and choose: `memoryguard rule enforce --all`" in said("setup", "--yes")
+    cli("rule", "enforce", pushing, "--advice", "--yes")
+    assert waiting() == 1
+    cli("rule", "enforce", "--all", "--yes")
+    assert waiting() == 0
+
+
+def test_memory_that_it_took_over_is_handed_back_up_to_date(user, project):
+    index = claude_memory(project) / "MEMORY.md"
+    put(index, f"- {OLD_PORT}\n- Builds use Bazel.\n")
+    cli("provider", "repair", "claude", "--take-over")
+    (data() / "claude.layout-2").unlink()
+    shutil.rmtree(data() / "installs" / "taken")
+    Actor("codex").write(NEW_PORT, supersedes=cli("search", OLD_PORT)[0]["memory_id"])
+    cli("uninstall")
+    assert OLD_PORT not in index.read_text() and NEW_PORT in index.read_text()
+    assert index.read_text().count("Builds use Bazel.") == 1
+    assert user.bodies() == ["Builds use Bazel.", NEW_PORT]

@@ -10,7 +10,7 @@ from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.text.terms import script
 
 from .gist import covers, gist, same, touches
-from .store import Store, close
+from .store import Source, Store, close
 
 # An agent may save at the end of a long turn. If it saves in another language, only the moment ties the two.
 _TURN_SECONDS, _SOON_SECONDS = 1_800, 300
@@ -20,29 +20,40 @@ _LAG_SECONDS = 60
 _SHORTEST_PURGED = 8
 
 
+class Memories:
+    """Those that have changed `since`, to compare lessons with."""
+
+    def __init__(self, context: Context, since: str = "") -> None:
+        self._projects = Projects(context)
+        rows = context.db.run(
+            """SELECT body, status, share_group_id, project_ref, updated_at FROM memories
+            WHERE status IN (?, ?, 'superseded', 'deleted') AND updated_at >= ?""",
+            (*LIVE, since),
+        )
+        self._gists = [(row, gist(row["body"])) for row in rows]
+
+    def took_up(self, text: str, source: Source, since: str = "") -> bool:
+        """Whether one says the same, or did until it was corrected or deleted after this was said."""
+        words, places = gist(text), (None, self._projects.now(source.project))
+        return any(
+            covers(other, words) or same(other, words)
+            for row, other in self._gists
+            if row["updated_at"] >= (since if row["status"] in LIVE else max(since, source.at))
+            if row["share_group_id"] == source.group and row["project_ref"] in places
+        )
+
+
 def close_saved(store: Store) -> None:
     """Close each waiting lesson that a memory has taken up since it was said."""
     if not (waiting := store.ranked("status = 'waiting'")):
         return
     context, now = store.context, timestamp(-_LAG_SECONDS)
-    projects = Projects(context)
-    fresh = context.db.run(
-        """SELECT body, share_group_id, project_ref, updated_at FROM memories
-        WHERE status IN (?, ?) AND updated_at >= ?""",
-        (*LIVE, min(lesson["checked_at"] for lesson in waiting)),
-    )
-    memories = [(row, gist(row["body"])) for row in fresh]
+    memories = Memories(context, min(lesson["checked_at"] for lesson in waiting))
     with store.db.impatient(), store.db.transaction():
         for lesson in store.ranked("status = 'waiting'"):
-            words, places = gist(lesson["text"]), (None, projects.now(lesson["project_ref"]))
-            covered = any(
-                covers(other, words) or same(other, words)
-                for row, other in memories
-                if row["updated_at"] >= lesson["checked_at"]
-                if row["share_group_id"] == lesson["share_group_id"] and row["project_ref"] in places
-            )
             last = max(store.sayings(lesson["lesson_id"]), key=lambda each: (bool(each["text"]), each["at"]))
-            if covered or _answered(context, last):
+            source = Source(lesson["share_group_id"], lesson["project_ref"], last["session_id"], last["at"])
+            if memories.took_up(lesson["text"], source, lesson["checked_at"]) or _answered(context, last):
                 store.close(lesson["lesson_id"], "saved")
             elif lesson["checked_at"] < now:
                 store.set_status(lesson["lesson_id"], "waiting", now)

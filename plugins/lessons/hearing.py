@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from memoryguard_hooks import Context, Event, MemoryGuardError
 from memoryguard_hooks.governance.screen import masked
+from memoryguard_hooks.lifecycle import requests
 from memoryguard_hooks.storage.tables import Row, timestamp
 from memoryguard_hooks.system.errors import log_error
 
@@ -123,12 +124,13 @@ class Listener:
                 each["times"] for each in store.sayings(lesson_id) if each["session_id"] == key[1]
             )
         self._times[key] += 1
-        store.note(lesson_id, source, words, _tidied(remark.text) if teaches else None, self._times[key])
+        store.note(lesson_id, source, words, tidied(remark.text) if teaches else None, self._times[key])
         return teaches
 
 
-def _tidied(text: str) -> str:
-    return re.sub(_INTERJECTIONS, "", text)
+def tidied(text: str) -> str:
+    """Without what only leads in, such as "no," or the "remember:" of an archived prompt."""
+    return re.sub(_INTERJECTIONS, "", requests.explicit(text) or text)
 
 
 def _without_numbers(text: str) -> str:

@@ -3,9 +3,9 @@
 from memoryguard_hooks import Context, Tally
 from memoryguard_hooks.memory import projects
 
-from .closing import close_saved
+from .closing import Memories, close_saved
 from .gist import gist, has_a_subject
-from .hearing import past_prompts
+from .hearing import past_prompts, tidied
 from .noticing import remarks
 from .store import Store
 
@@ -28,16 +28,17 @@ def after_setup(context: Context) -> str | None:
     if not (project := projects.find(context.db, context.checkout) if context.checkout else "all"):
         return None
     with Store(context) as store:
-        count = sum(
-            any(
-                each.sure
-                and has_a_subject(each.text)
-                and not (store.exists and store.match(source, gist(each.text)))
-                for each in remarks(sentences)
-            )
+        new = [
+            (source, tidied(each.text))
             for source, sentences in past_prompts(context, project)
-        )
-    if not count:
+            for each in remarks(sentences)
+            if each.sure and has_a_subject(each.text)
+            if not (store.exists and store.match(source, gist(each.text)))
+        ]
+    if not new:
+        return None
+    memories = Memories(context)
+    if not (count := len({source for source, text in new if not memories.took_up(text, source)})):
         return None
     return (
         f"Past prompts that read like a correction or a preference: {count:,}. To keep the lasting ones, "

@@ -134,6 +134,19 @@ def test_setup_points_to_past_lessons_and_status_counts_them(project, scratch_ho
     assert "Turns archived: 1." in again and "--from-history" not in again
 
 
+def test_the_archive_brings_back_nothing_that_was_corrected_or_deleted_since(user):
+    port = "the staging database listens on port 5432"
+    texts = (f"remember: {port}", PNPM, "remember: we deploy on Tuesdays")
+    transcript("monday", *(asked(text, days_ago=3) for text in texts))
+    transcript("later", asked(MOCKS, days_ago=-1))
+    user.write("the staging database listens on port 6543", supersedes=user.write(port)["memory_id"])
+    for text in (PNPM, MOCKS):
+        user.memory_delete(memory_id=user.write(text)["memory_id"])
+    assert "a correction or a preference: 2." in said("setup", "--yes")
+    user.lesson_find()
+    assert sorted(waiting(user)) == [(MOCKS, 1), ("we deploy on Tuesdays", 1)]
+
+
 def test_the_console(console, user, claude):
     markup = "stop writing </textarea><b>bold</b> in the release notes that we send"
     transcript("old", *map(asked, [markup, "stop adding emoji", MOCKS, PUSHING, PNPM, PNPM]))

@@ -32,6 +32,13 @@ def description(fields: front_matter.Fields) -> list[str]:
     return [text] if text else []
 
 
+def repeats(described: str, body: str) -> bool:
+    """Whether a description only says the note again, whole or cut short, as in one that we handed back."""
+    text = " ".join(body.split())
+    opening, cut, _ = described.removeprefix("Rule: ").partition("…")
+    return text.startswith(opening) if cut else f"{opening} (".startswith(f"{text} (")
+
+
 def split_note(text: str) -> tuple[front_matter.Fields, list[str]]:
     """The front matter, and the lines, of which those that it took are empty."""
     lines = [line.rstrip() for line in text.removeprefix("\ufeff").splitlines()]

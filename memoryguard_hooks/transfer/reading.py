@@ -16,7 +16,7 @@ from ..text import front_matter, instructions
 from ..text.decoding import NOT_TEXT, decode
 from ..text.instructions import EVERYWHERE
 from ..text.markdown import FRONT_MATTER, INCLUDE, LeftOut, statements
-from ..text.native_notes import Note, description
+from ..text.native_notes import Note, description, repeats
 from .finding import MAX_FILES, is_notes
 
 MAX_FILE_BYTES = 2**20
@@ -155,7 +155,12 @@ class Reader:
             )
         self._room -= len(notes)
         keywords = self._front_matter(document, text, passed_over)
-        document.notes = [note._replace(keywords=note.keywords or keywords) for note in notes]
+        document.notes = [
+            note._replace(
+                keywords=[each for each in note.keywords or keywords if not repeats(each, note.body)]
+            )
+            for note in notes
+        ]
         found = list(self._includes(document, text, passed_over))
         self.left_out += [
             f"Left out of {path}: {what} (line {', '.join(map(str, lines))})."

@@ -82,6 +82,23 @@ def test_native_memory_comes_back_on_and_up_to_date(project, scratch_home):
     assert files_under(scratch_home, but=[data().name]) == given
 
 
+def test_leaving_and_coming_back_changes_no_memory(project, scratch_home):
+    def stored():
+        listed = (cli("memory", "show", each["memory_id"]) for each in cli("memory", "list"))
+        return {each["memory_id"]: (each["body"], each["keywords"], each["paths"]) for each in listed}
+
+    (scratch_home / ".claude").mkdir()
+    take_over()
+    cli("rule", "add", "Never push to main.")
+    cli("remember", NEW_PORT)
+    cli("remember", "Uploads must stream.", "--path", "upload.py")
+    cli("remember", "A release goes:\n" + " then ".join(f"step {number}" for number in range(40)))
+    before = stored()
+    cli("uninstall")
+    take_over()
+    assert stored() == before
+
+
 def test_a_host_gets_only_what_was_served_to_it(project, scratch_home):
     (scratch_home / ".claude").mkdir()
     (scratch_home / ".codex").mkdir()

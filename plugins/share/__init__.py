@@ -50,7 +50,15 @@ def memoryguard_hint(context: Context, topic: str) -> str | None:
         "restored": "A team's memories are served again after `memoryguard share accept` in its repository.",
     }
     is_used = topic in hints and context.db.value("SELECT 1 FROM places WHERE place GLOB 'share:*'")
-    return hints[topic] if is_used else None
+    # Sharing takes no yes, so a purge also looks for the files.
+    return hints[topic] if is_used or (topic == "purged" and _has_files(context)) else None
+
+
+def _has_files(context: Context) -> bool:
+    from memoryguard_hooks.memory.projects import folder_of
+
+    roots = [folder_of(context.db, row[0]) for row in context.db.run("SELECT project_ref FROM projects")]
+    return any(map(watching.listing, filter(None, [context.checkout and context.checkout.root, *roots])))
 
 
 @hookimpl

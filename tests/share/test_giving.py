@@ -6,7 +6,7 @@ import pytest
 from machines import Machine
 
 from memoryguard_hooks.plugins.share.watching import FOLDER
-from support import cli, git, refused, repository, said
+from support import Actor, cli, git, refused, repository, said
 
 PORT = "The staging API listens on port 8080."
 
@@ -130,6 +130,16 @@ def test_what_is_purged_does_not_come_back_from_its_file(user):
     assert PORT in user.bodies()
     assert any(FOLDER in place for place in user.memory_purge(memory_id=own)["may_remain_in"])
     assert user.bodies(status="all") == []
+
+
+def test_a_purge_names_the_folder_to_one_who_has_only_shared(user, scratch_home):
+    def is_named(memory_id):
+        return any(FOLDER in each for each in outside.memory_purge(memory_id=memory_id)["may_remain_in"])
+
+    outside = Actor(cwd=scratch_home)
+    assert not is_named(user.write("Builds need Node 22.")["memory_id"])
+    cli("share", "add", own := user.write(PORT)["memory_id"])
+    assert is_named(own)
 
 
 def test_all_leaves_out_what_came_from_instruction_files(user, project):

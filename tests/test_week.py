@@ -21,6 +21,7 @@ FILES = {
 NO_PUSH, PNPM = "Never push directly to main.", "we use pnpm, not npm"
 REDIS = "If the tests fail with 'ECONNREFUSED 6379', start Redis first."
 UPLOADS = "upload.py must stream, since invoices can be huge."
+FIRST_PORT = "remember: the staging database listens on port 5432"
 QUESTION = "Which port does the staging database listen on?"
 
 
@@ -95,7 +96,9 @@ def monday(world):
     assert "numbered per customer" in memoryguard("search", "invoices")
 
     claude = Host("claude", "monday")
-    assert "saved" in claude.prompt("remember: the staging database listens on port 5432").context
+    assert "saved" in claude.prompt(FIRST_PORT).context
+    transcript("monday", asked(FIRST_PORT, days_ago=0.01))
+    memoryguard("history", "import")
     claude.prompt("remember: the staging database has moved from port 5432 to 6543")
     given = Host("codex", "monday").prompt(QUESTION).context
     assert "to 6543" in given and "listens on port 5432" not in given
@@ -106,7 +109,7 @@ def tuesday(world):
     claude, codex = Host("claude", "tuesday"), Host("codex", "tuesday")
     assert "may hold a correction" in claude.prompt("stop adding emoji to commit messages").context
     waiting = memoryguard("review", "--from-history")
-    assert PNPM in waiting and "emoji" in waiting
+    assert PNPM in waiting and "emoji" in waiting and "5432" not in waiting
 
     assert "It stops any push" in memoryguard("rule", "add", NO_PUSH)
     mistake = memoryguard("rule", "add", "Never run `make`.")
@@ -152,7 +155,7 @@ def thursday(world):
     memoryguard("sync", "now")
 
     world.sit_at("laptop")
-    memoryguard("sync", "now")
+    assert "was corrected on both sides" in memoryguard("sync", "now")
     conflict = memoryguard("conflicts", "list")
     side = re.search(r"(old|new) m_\w+: .* to 7002", conflict)[1]
     memoryguard("conflicts", "resolve", found("l", conflict), side)
@@ -180,7 +183,8 @@ def friday(world):
     memoryguard("share", "accept", "--yes")
     assert NO_PUSH in claude.shell("git push").denial
     assert re.search("from the team.* to 7002", claude.prompt(QUESTION).context)
-    assert "coffee" not in memoryguard("memory", "list", "--all")
+    listed = memoryguard("memory", "list", "--all")
+    assert f"{NO_PUSH} [from the team]" in listed and "coffee" not in listed
 
 
 def saturday(world):

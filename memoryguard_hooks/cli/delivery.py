@@ -28,7 +28,7 @@ def why(context: Context, words: tuple[str, ...], session_id: str | None, limit:
     if not listed["items"]:
         where = "That conversation" if session_id else "No conversation here"
         return show(listed, f"{where} was {'not ' * bool(session_id)}given anything in the last 30 days.")
-    more = f"There are {listed['total'] - limit} earlier ones: see --limit." * (listed["total"] > limit)
+    more = f"Earlier conversations: {listed['total'] - limit:,}. See --limit." * (listed["total"] > limit)
     lines = [line for each in listed["items"] for line in _conversation(each)]
     return show(listed, *lines, more, "If a note should not have come: memoryguard memory wrong ID")
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import click
 
+from ..memory import records, team
 from ..memory.context import Context
 from ..memory.fields import Kind, Scope
 from ..operations.arguments import Status, more_hint
@@ -77,7 +78,7 @@ def record_table(found: list[Row], empty: str) -> str:
     def marks(record: Row) -> str:
         rule = record["injection_policy"] == "always"
         flags = {"rule": rule, "locked": record["locked"], record["status"]: record["status"] != "active"}
-        flags |= {record["enforcement"]: True} if rule else {}
+        flags |= {record["enforcement"]: record["status"] not in records.RETIRED} if rule else {}
         flags["(lifted)"] = "lifted_until" in record
         flags["excepted here"] = "applies_here" in record
         return " ".join([record["kind"], *(name for name, on in flags.items() if on)])
@@ -88,6 +89,7 @@ def record_table(found: list[Row], empty: str) -> str:
         asks = f" [asks for: {', '.join(_ASKS[each] for each in record['asks'])}]" if "asks" in record else ""
         asks += "".join(f" [it {each['verb']} {each['what']}]" for each in record.get("stops", []) if asks)
         stale += f" [only for {', '.join(record['only_for'])}]" if "only_for" in record else ""
+        stale += " [from the team]" * (record.get("origin") == team.TEAM)
         end = f" [until {local(record['expires_at'])}]" if record.get("expires_at") else ""
         return str(record["body"]) + (f" [conflicts with {rivals}]" if rivals else "") + end + stale + asks
 
@@ -133,7 +135,8 @@ def add(context: Context, **options: Any) -> None:
 def search(context: Context, words: tuple[str, ...], **options: Any) -> None:
     """Search this project's memories and those for every project."""
     found = context.call("memory_search", query=" ".join(words), **options)
-    show(found, record_table(found, "Nothing matches."))
+    outside = " No project is open here, so only the memories for every project were searched."
+    show(found, record_table(found, "Nothing matches." + outside * (not context.checkout)))
 
 
 @command("list")

@@ -45,8 +45,8 @@ def answer(context: Context, provider: Provider, event: Event, broken: list[Brea
         return Reply(
             deny=f"MemoryGuard stopped this call. {_reasons(context, denying)} {_FOLLOW} If the user wants "
             f"it anyway, tell them that {lifting}, run in their own terminal, lifts that for a while.",
-            notice=f"MemoryGuard stopped a call that breaks {_named(denying)}. "
-            f"To lift that for a while: {lifting}",
+            notice=f"MemoryGuard stopped a call that breaks {_named(denying)} "
+            f"(to lift that for a while: {lifting})",
         )
     if not provider.asks_user and _asked_already(context, event, broken):
         return Reply()

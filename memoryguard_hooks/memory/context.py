@@ -168,10 +168,12 @@ class Context:
     def require_project(self) -> str:
         """The current project's id, registered if need be."""
         if not self.checkout:
+            ways = 'pass its path as project_hint, or use scope "user"'
+            ways = 'or use scope "user" (--scope user)' if self.caller.operator else ways
             raise MemoryGuardError(
                 "project_required",
-                "No project is open: the home directory is not one. Work in a project's folder, pass its "
-                'path as project_hint, or use scope "user" (--scope user) for every project.',
+                f"No project is open: the home directory is not one. Work in a project's folder, "
+                f"{ways} for every project.",
             )
         _ = self.project  # Which follows a checkout that has changed projects.
         # Not cached: a rehearsal takes back the project that it registered.

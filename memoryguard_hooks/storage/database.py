@@ -296,7 +296,8 @@ class Database:
             raise MemoryGuardError(
                 "store_too_new",
                 f"{self.path} was written by a newer MemoryGuard (format {version}; this one reads up to "
-                f"{known}) and was left untouched. Upgrade the memoryguard-hooks package.",
+                f"{known}) and was left untouched. Upgrade the memoryguard-hooks package. If you have, "
+                "restart the agent or program that still runs the old one.",
             )
         return version
 

@@ -130,7 +130,9 @@ class Remote:
             raise failure(f"git got no answer in {TIMEOUT} s. Check the network.") from None
         if done.returncode:
             said = " ".join(re.sub(r"//[^/@\s]+@", "//", done.stderr.decode(errors="replace")).split())[:400]
-            raise failure(f"git said: {said} Check that `git ls-remote {self.url}` works with no question.")
+            raise failure(
+                f"git said: {said.rstrip('.')}. Check that `git ls-remote {self.url}` works with no question."
+            )
         return done.stdout
 
 

@@ -155,6 +155,8 @@ class Taker:
         overruled = sides[1] if sides else theirs
         if "body" in clashes and overruled["status"] in records.LIVE:
             self._keep_beside(decision, merged, overruled)
+        elif clashes == ["superseded_by"]:
+            self.notes.append(f"{own} was corrected on both sides. Both corrections are kept.")
         elif clashes:
             whose = "it was locked with" if sides else "it has here"
             self.notes.append(

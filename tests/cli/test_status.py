@@ -6,7 +6,7 @@ import time
 
 from transcript_support import answered, asked, transcript
 
-from support import Actor, Host, cli, data, repository, run, said, token
+from support import Actor, Host, cli, data, refused, repository, run, said, token
 
 FACT = "The staging database listens on port 6543."
 
@@ -75,3 +75,11 @@ def test_an_agents_shell_may_look_but_not_change(user, claude):
     cli("groups", "bind", "codex", "private", "--yes")
     Actor("codex").write("The merger closes in May.")
     assert "memoryguard_memory_search" in claude.shell("memoryguard search merger").denial
+
+
+def test_outside_a_project_they_say_so_in_a_terminals_terms(user, scratch_home):
+    cli("remember", FACT)
+    assert "No project is open" in said("search", "staging", cwd=scratch_home)
+    assert said("search", "zebra") == "Nothing matches.\n"
+    error = refused("remember", FACT, cwd=scratch_home)["error"]
+    assert "--scope user" in error and "project_hint" not in error

@@ -71,6 +71,7 @@ _PASSING = (
 _POLITE = r"(?:can|could|would|will) you\b|.*(?:もらえ|くれ|いただけ)"
 _ASKING = r"[?？][\"'”’）)」!！]*$|(?:です|ます|でしょう|の)か[。]?$|[吗嗎呢][。]?$"
 _CODE = r"`[^`\n]*`"
+_STOPS = frozenset(".!?。！？")
 _END = r"(?<!e\.g)(?<!i\.e)[.!?]\s|[。！？]"
 
 
@@ -156,8 +157,8 @@ def sentences(text: str) -> list[str]:
     prose = "\n".join(text.split("```")[::2])
     found = []
     for line in (line.strip(" \t-*") for line in prose.split("\n") if not line.lstrip().startswith(">")):
-        breaks = (each for each in re.finditer(f"{_CODE}|{_END}", line) if each[0][0] != "`")
-        ends = [each.end() for each in breaks]
+        marks = re.finditer(f"{_CODE}|{_END}", line) if not _STOPS.isdisjoint(line[:-1]) else ()
+        ends = [each.end() for each in marks if each[0][0] != "`"]
         found += [line[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True)]
     return list(filter(None, found))
 

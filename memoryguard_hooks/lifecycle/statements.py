@@ -46,9 +46,8 @@ _EMPTY = (
     r"\b(?:the|an?|all|every\w*|what|how|is|are|was|be|do|don|[st]|not|like|for|of|to|in|about|and|please"
     r"|always|never|very|next|time|way|again|now|from|on|me|you|we|I|one)\b"
 )
-_REPORTED = (
-    r"(?:what|everything|all)(?: that)? (?:I|we|you) (?:just \w+|said|told|discussed)\b(?!.* is )[\w ]*\W*"
-)
+_REPORTING = ("what ", "everything ", "all ")
+_REPORTED = r"\w+(?: that)? (?:I|we|you) (?:just \w+|said|told|discussed)\b(?!.* is )[\w ]*\W*"
 _CJK_POINTER = (
     r"[こそあ]れ|その|上記|さっき|先ほど|今[の言]|我?[刚剛]才|我[说說]的|上面|以上|[这這那][个個一点點样樣些]"
 )
@@ -62,7 +61,8 @@ def only_points(text: str) -> bool:
         return False
     if not text.isascii() and re.match(_CJK_POINTER, text):
         return len(text) <= 12 and not re.search("[A-Za-z0-9]|[项項仓倉]", text)
-    if not any(map(str.isalnum, text)) or re.fullmatch(_REPORTED, text, re.IGNORECASE):
+    reported = text.lower().startswith(_REPORTING) and re.fullmatch(_REPORTED, text, re.IGNORECASE)
+    if reported or not any(map(str.isalnum, text)):
         return True
     rest, pointers = re.subn(_POINTER, " ", text, flags=re.IGNORECASE)
     if not pointers:

@@ -5,7 +5,6 @@ The marks that spell a word, such as the vowels of Hindi and Thai, stay.
 
 import re
 import unicodedata
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 # Letters that people type for one another, and that Unicode does not take apart.
@@ -44,6 +43,8 @@ def find(text: str, words: Sequence[str]) -> int:
     at = next((at for word in words if (at := searched.find(word)) >= 0), -1)
     if at < 0 or text.isascii():
         return at
+    from bisect import bisect_right
+
     return bisect_right(range(len(text)), at, key=lambda last: len(folded(text[: last + 1])))
 
 

@@ -86,7 +86,5 @@ def _without_mentions(sentence: str) -> str:
 
 @cache
 def _weights() -> dict[str, int]:
-    weights: dict[str, int] = {}
-    for weight, *names in map(str.split, TABLE.splitlines()):
-        weights |= dict.fromkeys(names, int(weight))
-    return weights
+    lines = ((int(weight), names) for weight, *names in map(str.split, TABLE.splitlines()))
+    return {name: weight for weight, names in lines for name in names}

@@ -4,26 +4,18 @@ from functools import cache, lru_cache
 
 from . import grammar, vocabulary
 
-Endings = dict[str, list[tuple[str, str]]]
-
 
 def _pairs(table: str) -> dict[str, str]:
     return dict(pair.split(":") for pair in table.split())
 
 
-def _by_last_letter(table: str) -> Endings:
-    """Every write stems the whole lexicon, so a word is tried only against the endings that it could have."""
-    endings: Endings = {}
-    for ending, rest in _pairs(table).items():
-        endings.setdefault(ending[-1], []).append((ending, rest))
-    return endings
-
-
-_PLURALS = _by_last_letter("ies:i sses:ss ss:ss us:us os:os s:")
-_SUFFIXES = _by_last_letter(
+_PLURALS = _pairs("ies:i sses:ss ss:ss us:us os:os s:")
+_SUFFIXES = _pairs(
     "isation:iz ization:iz ation:at etion:et ution:ut ction:ct ssion:ss ption:pt ically:ic yment:y ement:e "
     "ising:iz ised:iz ise:iz eed:eed ing: ed: ply:ply ly:"
 )
+# Every write stems the whole lexicon, and one look shows that most of it has no ending.
+_PLURAL_ENDINGS, _SUFFIX_ENDINGS = tuple(_PLURALS), tuple(_SUFFIXES)
 _IRREGULAR = _pairs(grammar.IRREGULAR)
 _VOWELS = frozenset("aeiou")
 
@@ -33,8 +25,8 @@ def stem(word: str) -> str:
     """Strip English inflection. Deliberately mild: two words that share a stem may get merged."""
     if word in _IRREGULAR or not word.isascii():
         return _IRREGULAR.get(word, word)
-    singular = _strip(word, _PLURALS)
-    base = _strip(singular, _SUFFIXES)
+    singular = _strip(word, _PLURALS) if word.endswith(_PLURAL_ENDINGS) else word
+    base = _strip(singular, _SUFFIXES) if singular.endswith(_SUFFIX_ENDINGS) else singular
     if _short(base.removesuffix("e")):  # "site" is not "sit", and "coding" is "code"
         return base + "e" * (base != singular and base[-1] != "e")
     if len(base) > 3 and base[-1].isalpha() and base[-1] in ("e", base[-2]):
@@ -42,8 +34,8 @@ def stem(word: str) -> str:
     return base[:-1] + "i" if len(base) > 2 and base[-1] == "y" else base
 
 
-def _strip(word: str, endings: Endings) -> str:
-    for ending, rest in endings.get(word[-1:], ()):
+def _strip(word: str, endings: dict[str, str]) -> str:
+    for ending, rest in endings.items():
         if word.endswith(ending) and len(word) - len(ending) + len(rest) >= 3:
             return word[: -len(ending)] + rest
     return word
@@ -72,7 +64,8 @@ class Lexicon:
     def __init__(self) -> None:
         self.meanings: dict[str, str] = {}
         for group in _groups(vocabulary.SYNONYMS):
-            self.meanings |= dict.fromkeys(map(_stems, group), _stems(group[0]))
+            stems = list(map(_stems, group))
+            self.meanings |= dict.fromkeys(stems, stems[0])
         self.tags = {word: tag for tag, words in grammar.GRAMMAR.items() for word in words.split()}
         self.senses: dict[str, set[int]] = {}
         for sense, verbs in enumerate(grammar.LINKING_VERBS.split(";")):

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 from memoryguard_hooks import Context, Provider, Step, Turn
 from memoryguard_hooks.hosts.steps import FIRST_LINES, LINES_OF_A_SORT, skimmed
 from memoryguard_hooks.hosts.transcripts import MAX_LINE, Bookmark, Meaning, first_notes, open_transcript
+from memoryguard_hooks.lifecycle import requests
 from memoryguard_hooks.memory import checkouts
 from memoryguard_hooks.memory.checkouts import Checkout
 from memoryguard_hooks.storage.runtime import DAY
@@ -71,6 +72,12 @@ class Conversation(NamedTuple):
         steps = (each.kind for each in self.found if isinstance(each, Step))
         return prompts <= 1 and {"write", "patch", "command", "plan"}.isdisjoint(steps)
 
+    @property
+    def only_dictated(self) -> bool:
+        """Whether all that it was for was one `remember:`."""
+        prompts = (each.text for each in self.found if isinstance(each, Turn) and each.role == "user")
+        return self.only_read and any(map(requests.explicit, prompts))
+
 
 class Worktree:
     """The caller's view of it. Each conversation is read only when it is needed."""
@@ -91,7 +98,7 @@ class Worktree:
         for session_id, file in self._latest(provider):
             if len(found) >= MAX_CANDIDATES or (found and file.changed < found[0].ended - WAITING_SECONDS):
                 break
-            if conversation := self._conversation(session_id):
+            if (conversation := self._conversation(session_id)) and not conversation.only_dictated:
                 peers = errands if file.scripted and conversation.only_read else found
                 # A file's time is no proof of work: a host also writes to it on opening and closing.
                 peers[:] = self._rivals(sorted([*peers, conversation], key=lambda each: -each.ended))

@@ -353,6 +353,12 @@ def test_looser_words_ask_for_a_turn_that_was_just_cut_off(user, prompt, meant):
     assert REQUEST not in Host("codex").prompt(prompt).context
 
 
+def test_a_conversation_that_only_dictated_a_note_left_no_work(user):
+    cut_off_claude("old")
+    transcript("note", asked("remember: we use tabs"), answered("Noted."))
+    assert user.handoff_read()["session_id"] == "claude:old"
+
+
 def test_with_nothing_to_hand_over(user, scratch_home):
     assert "Hand-off" not in (bare := Host("codex").prompt("continue").context)
     assert "No work" not in bare

@@ -148,6 +148,8 @@ class Store:
 
     def trim(self, group: str, project: str) -> None:
         """Drop what ranks last, beyond the bounds."""
+        if self.db.value("SELECT count(*) FROM lessons") <= min(MAX_WAITING, MAX_FAINT):
+            return
         place = self._place(group, project)
         with self.db.transaction():
             for status, most in (("waiting", MAX_WAITING), ("faint", MAX_FAINT)):

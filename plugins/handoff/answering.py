@@ -26,7 +26,7 @@ def answer(context: Context, event: Event, room: int) -> str | None:
         return f"[MemoryGuard] {OFF}" if wanted.plain else None
     if room >= _LEAST_ROOM:
         with suppress(TooSlow):
-            result = hand_over(context, wanted.provider, limit=room)
+            result = hand_over(context, wanted.provider, wanted.session_id, room)
             return result["text"] if result["candidates"] or wanted.plain else None
     return f"[MemoryGuard] For the work that the user means, call {HOW}."
 
@@ -42,7 +42,7 @@ def _allusion(context: Context, prompt: str) -> Wish | None:
     with suppress(TooSlow):
         for each in Worktree(context).named(waiting[0]) if is_on(context) else []:
             if means(prompt, present_request(each.found)):
-                return Wish(each.provider.name, plain=False)
+                return Wish(each.provider.name, plain=False, session_id=each.session_id)
     return None
 
 

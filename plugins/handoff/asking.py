@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memoryguard_hooks.memory.query import content_words
+from memoryguard_hooks.memory.vocabulary import is_everyday
 
 from . import OPENING
 
@@ -23,7 +24,14 @@ _ENDED = (
 _CUT_OFF = r"\b(?:limit(?:s|ed)?|quota|out of (?:tokens|credits?|usage)|cut off|crashed|died)\b"
 _EARLIER = r"(?:the |my |our )?(?:last|previous|other|earlier) (?:agent|session|conversation|chat)"
 _WE = r"(?:we|you|i|it)"
-_ALLUDING = rf"^(?:{_GO}|do the rest|where are we)\b|続き|^(?:继续|繼續|接着)"
+_ALLUDING = rf"^(?:{_GO}|do the rest|where are we)\b|(?<!手)続き|^(?:继续|繼續|接着)"
+# An earlier session or chat can as well be the program's subject, so that takes a word of how it ended.
+_DOER = (
+    r"\b(?:last|previous|other|earlier) agent|[別前]のエージェント"
+    rf"|{_EARLIER} .{{0,20}}(?:{_ENDED}|{_CUT_OFF})"
+)
+_FORBIDDING = r"\b(?:do not|don't|never|without)\b.*"
+_NO_SUBJECT = rf"{_TASK}|rest|remaining|作業|タスク|."
 _REQUEST = 2_000
 _MARKS = '.…"`“”'
 
@@ -31,6 +39,7 @@ _MARKS = '.…"`“”'
 class Wish(NamedTuple):
     provider: str | None  # Whose work, if the prompt says.
     plain: bool  # It names other work. A bare "continue" is about this conversation, unless that is new.
+    session_id: str | None = None  # The one conversation that looser words were found to mean.
 
 
 def wish(prompt: str, hosts: dict[str, str]) -> Wish | None:
@@ -53,9 +62,24 @@ def wish(prompt: str, hosts: dict[str, str]) -> Wish | None:
 
 def means(prompt: str, request: str) -> bool:
     """Whether a prompt that `alludes` to some work means that of `request`, by its doer or its subject."""
-    opening = prompt[:OPENING].lower()
-    shared = {*content_words(re.sub(_ALLUDING, " ", opening))} & {*content_words(request[:_REQUEST])}
-    return len(shared) >= 2 or bool(re.search(f"{_EARLIER}|(?:別|前)のエージェント", opening))
+    clauses = [re.sub(_FORBIDDING, "", clause) for clause in _clauses(prompt[:OPENING])]
+    asking = [clause for clause in clauses if re.search(_ALLUDING, clause)]
+    if any(re.search(_DOER, clause) for clause in asking):
+        return True
+    requested = _subjects([request[:_REQUEST]])
+    named = {word for word in _subjects(asking) if not is_everyday(word)}
+    if named and named.isdisjoint(requested):
+        return False  # It asks to finish something else, whatever the other clauses mention.
+    shared = _subjects(clauses) & requested
+    telling = [word for word in shared if not is_everyday(word)]
+    is_same = len(telling) >= 2 or (len(shared) >= 2 and bool(telling) and named <= requested)
+    return is_same or any(re.search(_DOER, clause) for clause in clauses)
+
+
+def _subjects(clauses: list[str]) -> set[str]:
+    # Hiragana is mostly grammar, and parts the words of a Japanese sentence.
+    words = (word for each in clauses for word in content_words(re.sub(f"{_ALLUDING}|[ぁ-ん]", " ", each)))
+    return {word for word in words if not re.fullmatch(_NO_SUBJECT, word)}
 
 
 def alludes(prompt: str) -> bool:

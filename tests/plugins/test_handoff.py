@@ -34,7 +34,7 @@ from transcript_support import (
 from memoryguard_hooks import Event, Step
 from memoryguard_hooks.memory.rules import units
 from memoryguard_hooks.plugins.handoff import finding, may_ask
-from memoryguard_hooks.plugins.handoff.asking import Wish, wish
+from memoryguard_hooks.plugins.handoff.asking import Wish, alludes, means, wish
 from memoryguard_hooks.plugins.handoff.failures import Failure, last_failure
 from memoryguard_hooks.providers.cursor import Cursor
 from support import Actor, Host, cli, fails, git, said, seeds
@@ -357,6 +357,38 @@ def test_a_conversation_that_only_dictated_a_note_left_no_work(user):
     cut_off_claude("old")
     transcript("note", asked("remember: we use tabs"), answered("Noted."))
     assert user.handoff_read()["session_id"] == "claude:old"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "earlier", "meant"),
+    [
+        ("Finish the login page. The previous session must end at logout.", REQUEST, False),
+        ("Finish the list so that it shows the last conversation on top", REQUEST, False),
+        ("Finish the login page, and do not touch the billing schema.", REQUEST, False),
+        ("Finish the login page without a change to the billing schema", REQUEST, False),
+        ("Finish the login page and add tests", "Add retries, with tests.", False),
+        ("Pick up the port from the env; the other agent is busy elsewhere", REQUEST, False),
+        ("Describe the invoice uploader. Go on for two paragraphs at most.", REQUEST, False),
+        ("退会手続きの画面を作って", "予約の画面を作って", False),
+        ("ログイン画面の続きを作って", "キャンセル待ちの機能を作って", False),
+        ("キャンセル待ち機能の続きをお願い", "キャンセル待ちの機能を作って", True),
+        ("さっき別のエージェントがやってたやつ、続きお願い", REQUEST, True),
+        ("My last session crashed, finish the job", REQUEST, True),
+        ("The other agent died. Finish the uploader.", REQUEST, True),
+        ("Finish the other agent's refactoring", REQUEST, True),
+        ("finish the file upload", "Add a file upload to the form.", True),
+    ],
+)
+def test_looser_words_must_be_about_that_work(prompt, earlier, meant):
+    assert (alludes(prompt) and means(prompt, earlier)) == meant
+
+
+def test_looser_words_get_only_the_conversation_that_they_mean(user):
+    cut_off_claude("old")
+    Host("claude", "old").prompt(REQUEST)
+    cut_off_claude("unrelated", "Draft the letter of dismissal.")
+    given = Host("codex").prompt("Finish the invoice uploader.").context
+    assert "Hand-off from" in given and REQUEST in given and "dismissal" not in given
 
 
 def test_with_nothing_to_hand_over(user, scratch_home):

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from ..memory import rules
+from ..memory import rules, uncued
 from ..memory.context import Context
 from ..memory.deliveries import Given
 from ..storage import tables
@@ -28,6 +28,12 @@ def add_preferences(packet: Packet) -> None:
         packet.add_notes(
             preferences.render(packet.context, chosen), [Given(each, "start") for each in chosen]
         )
+
+
+def ask_for_keywords(packet: Packet) -> None:
+    with _logged(packet.context, "notes without keywords"):
+        if packet.context.settings[RECALL] and uncued.few(packet.context, 1):
+            packet.offer([uncued.ASK])
 
 
 def add_latest_at_start(packet: Packet) -> None:
@@ -58,8 +64,9 @@ def _add_latest(packet: Packet, before: str, besides: str = "") -> None:
     with _logged(packet.context, "the latest notes"):
         from ..memory import latest
 
-        listed = {key.removeprefix(_LISTED): revision for key, revision in packet.holds.items()}
-        found = latest.gather(packet.context, before, listed, packet.room, besides=besides)
+        held = {key.removeprefix(_LISTED): revision for key, revision in packet.holds.items()}
+        listed = {key.removeprefix(_LISTED) for key in packet.holds if key.startswith(_LISTED)}
+        found = latest.gather(packet.context, before, held, packet.room, besides=besides, listed=listed)
         packet.add(found.text)
         packet.given += [Given(record, "start") for record in found.records]
         packet.news |= {_LISTED + record["memory_id"]: record["revision"] for record in found.records}

@@ -2,9 +2,8 @@
 
 from ..hosts.events import Event, Reply
 from ..hosts.provider import Provider
-from ..memory import uncued
 from ..memory.context import Context
-from ..system.settings import CAPTURE, RECALL
+from ..system.settings import CAPTURE
 from ..text.framing import inert
 from . import holding, recalling, telling, unfinished
 from .packet import MARK, Packet
@@ -20,9 +19,8 @@ def on_start(context: Context, provider: Provider, event: Event) -> Reply:
     if packet.add_rules():
         packet.add_how_to()
     recalling.add_preferences(packet)
-    # Acting on this would change a script's result.
-    if packet.text and watcher != "nobody" and context.settings[RECALL] and uncued.few(context, 1):
-        packet.offer([uncued.ASK])
+    if packet.text and watcher != "nobody":  # Acting on this would change a script's result.
+        recalling.ask_for_keywords(packet)
     packet.offer(context.plugins.call("memoryguard_on_start", context=context, event=event))
     if watcher != "nobody":  # A script or a subagent has its errand, and follows on from no conversation.
         recalling.add_latest_at_start(packet)

@@ -3,11 +3,12 @@
 What was just learnt is what the next task most often needs, and seldom in words that would recall it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import islice
 
 from ..storage import tables
 from ..storage.schema import HEARD, LAST_SAID
+from ..storage.tables import Row
 from ..system.settings import LATEST_NOTES
 from . import deliveries, notes, records, rules
 from .bindings import ANY_GROUP
@@ -29,8 +30,12 @@ def gather(
     room: int = MAX_CHARACTERS,
     *,
     besides: str = "",
+    listed: Container[str] = (),
 ) -> notes.Notes:
-    """Of those that were said by the time `before`, newest first, and not in the session `besides`."""
+    """Of those that were said by the time `before`, newest first, and not in the session `besides`.
+
+    `listed` are the ids among `held` that came on this list, and so have taken of its budget.
+    """
     most, where = max(0, context.settings[LATEST_NOTES]), {"group": context.viewer.group, "before": before}
     found = [
         record
@@ -49,8 +54,19 @@ def gather(
         and not any(map(rules.in_force, records.rivals(context, record)))
     )
     # Those that the reader holds keep their places, or asking again would dredge up older ones.
-    unread = [record for record in islice(wanted, most) if not notes.is_held(record, held)]
-    limit = min(room, MAX_CHARACTERS)
+    newest = list(islice(wanted, most))
+    unread = [record for record in newest if not notes.is_held(record, held)]
+    if unread and listed:
+        sharing = [record for record in newest if record in unread or record["memory_id"] in listed]
+        whole = _packed(context, sharing, most, MAX_CHARACTERS, {})
+        fitting = {record["memory_id"] for record in whole.records}
+        unread = [record for record in unread if record["memory_id"] in fitting]
+    return _packed(context, unread, most, min(room, MAX_CHARACTERS), held)
+
+
+def _packed(
+    context: Context, found: list[Row], most: int, limit: int, held: Mapping[str, object]
+) -> notes.Notes:
     return notes.packed(
-        context, unread, "", most, lambda text: rules.units(text) <= limit, held, heading=HEADING, dated=True
+        context, found, "", most, lambda text: rules.units(text) <= limit, held, heading=HEADING, dated=True
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from memoryguard_hooks.memory import rules
 from support import Actor, Host, data, repository
 
 CARD = "4929 1567 3820 4411"
@@ -55,3 +56,28 @@ def test_a_journal_note_is_masked_and_can_be_released(old_note):
     assert CARD not in json.dumps(Actor("claude").journal_read(task_id=task))
     Actor().journal_release(task_id=task, number=1)
     assert json.dumps(Actor("claude").journal_read(task_id=task)).count(OLD) == 2
+
+
+def test_a_mask_that_a_full_pack_has_no_room_for_is_shortened(user, claude):
+    """Otherwise no rule would be served, and no command could shorten one."""
+    words = "Pay for hosting with the card {}."
+    rule = user.rule(words.format("x" * 16))["memory_id"]
+    for number in range(5):
+        user.rule(f"Rule{number} " + f"bit{number} " * 180)
+    filler = user.rule("Z")["memory_id"]
+    with user.context() as context:
+        room = rules.MAX_UNITS - rules.units(rules.render(rules.pack(context.db, context.viewer)))
+    with closing(sqlite3.connect(data() / "memory.db")) as db, db:
+        bodies = [(words.format(CARD.replace(" ", "")), rule), ("Z" * (room + 1), filler)]
+        db.executemany("UPDATE memories SET body = ? WHERE memory_id = ?", bodies)
+        db.execute("INSERT INTO unscreened VALUES (?)", (rule,))
+    assert words.format("***") in claude.start().context
+
+
+def test_a_damaged_note_does_not_keep_the_rules_away(user, claude):
+    user.rule("Never push to main.")
+    note = user.write("The logo is teal.")["memory_id"]
+    with closing(sqlite3.connect(data() / "memory.db")) as db, db:
+        db.execute("UPDATE memories SET metadata = '{' WHERE memory_id = ?", (note,))
+        db.execute("INSERT INTO unscreened VALUES (?)", (note,))
+    assert "Never push to main." in claude.start().context

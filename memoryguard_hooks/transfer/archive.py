@@ -261,6 +261,7 @@ def _of_project(db: Database, project: str) -> Iterator[tuple[str, Row]]:
 
 def _without_past(record: Row) -> Row:
     first = {name: value for name, value in record["provenance"][0].items() if name != "wording"}
+    first["session_id"] = ""  # With it, a teammate's agents would take the note for one of their own latest.
     if not origins.is_in_project(first.get("file", "")):  # Its path is nobody else's business.
         first["file"] = os.path.basename(first["file"])
         first["digest"] = 0

@@ -85,6 +85,7 @@ def test_they_keep_to_their_budget_and_to_the_room_that_is_left(claude, codex):
         codex.write(f"Widget{number} " + f"part{number} " * 60)
     text = claude.start().context
     assert latest.MAX_CHARACTERS - 600 < len(text[text.index(latest.HEADING) :]) <= latest.MAX_CHARACTERS
+    assert claude.prompt(UNRELATED).context == ""
     with codex.context() as context:
         assert latest.gather(context, tables.timestamp(), {}, room=300).text == ""
 
@@ -132,3 +133,15 @@ def test_written_back_they_are_not_saved_again(claude, agent, codex):
     codex.write(FACT)
     text = claude.start().context
     assert agent.write(text[text.index(latest.HEADING) :])["mutation_kind"] == "deduplicated"
+
+
+def test_a_projects_export_names_no_conversation_and_adds_nothing_to_a_teammates_list(
+    user, project, tmp_path, monkeypatch
+):
+    Actor("codex", session="my-conversation").write(FACT)
+    user.memory_export(path=str(export := tmp_path / "shop.jsonl"), project=str(project))
+    assert "my-conversation" not in export.read_text()
+    monkeypatch.setenv("MEMORYGUARD_HOME", str(tmp_path / "teammate"))
+    user.memory_import(path=str(export))
+    user.binding_create(agent_instance_id="claude", share_group_id="shared")
+    assert (Actor("claude").bodies(), bodies(Actor("claude"))) == ([FACT], [])

@@ -21,7 +21,11 @@ INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl")
 
 def writes(commands: list[Command]) -> list[Change]:
     found = [change for command in commands for change in (*_redirected(command), *_written_by(command))]
-    return [change for change in found if not change.path.startswith("/dev/")]
+    return [change for change in found if not _is_a_device(change.path)]
+
+
+def _is_a_device(path: str) -> bool:
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
 
 
 def given(command: Command) -> tuple[str | None, bool]:

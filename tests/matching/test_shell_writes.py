@@ -14,6 +14,7 @@ from memoryguard_hooks.text import shell
         ('echo -e "a\\nb">/m/a.md', [("/m/a.md", "a\nb")]),
         ("printf '%s\\n' one two >> /m/new.md", [("/m/new.md", "one\ntwo\n")]),
         ("echo hi | tee -a /m/a.md >/dev/null", [("/m/a.md", "hi")]),
+        ("echo hi >/dev/shm/a.md 2>/dev/tty", [("/dev/shm/a.md", "hi")]),
         ("cat <<-EOF | sudo tee /m/a.md\n\tdon't\n\tEOF\nls", [("/m/a.md", "don't")]),
         ("mkdir -p /m && cd /m && echo hi > a.md", [("/m/a.md", "hi")]),
         ("(cd /m; ls); echo hi > a.md", [("/w/a.md", "hi")]),

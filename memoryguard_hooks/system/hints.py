@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO, Literal, NamedTuple, Self
 else:
-    from collections import _tuplegetter
+    from operator import itemgetter
     from types import GenericAlias
 
     Any = BinaryIO = Self = object
@@ -25,10 +25,12 @@ else:
         __slots__ = ()
 
         def __init_subclass__(cls) -> None:
+            if _Tuple not in cls.__bases__:  # A subclass keeps its parent's fields.
+                return
             cls._fields = cls.__match_args__ = tuple(cls.__annotations__)
             cls._field_defaults = {name: vars(cls)[name] for name in cls._fields if name in vars(cls)}
             for place, name in enumerate(cls._fields):
-                setattr(cls, name, _tuplegetter(place, None))
+                setattr(cls, name, property(itemgetter(place)))
 
         def __new__(cls, /, *values: object, **named: object) -> tuple:
             if named or len(values) != len(cls._fields):

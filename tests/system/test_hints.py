@@ -28,6 +28,13 @@ def test_a_named_tuple_is_like_that_of_typing():
         made.other = 1
 
 
+def test_a_subclass_keeps_the_fields():
+    class Noted(Ours):
+        note: str = ""
+
+    assert Noted("a")._replace(size=2)._asdict() == {"name": "a", "size": 2}
+
+
 class Theirs(typing.NamedTuple):
     name: str
     size: int = 1

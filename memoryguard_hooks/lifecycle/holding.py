@@ -69,8 +69,8 @@ def gave(context: Context, provider: Provider, event: Event, news: News, text: s
     if news:
         # By the text and not the conversation, so that a fork is known to hold it too.
         context.runtime.write(name := _text_scope(context, text), {"news": news})
-        due = event.kind == "prompt"
-        trail.pending.append({"text": name, "news": news, "at": trail.position, "due": due})
+        state = {"due": event.kind == "prompt", "answered": False}
+        trail.pending.append({"text": name, "news": news, "at": trail.position} | state)
         trail.save()
 
 
@@ -129,10 +129,15 @@ class _Trail:
     def settle(self) -> None:
         """Give up, at a prompt, what the host has gone past without taking."""
         if self.event.kind == "prompt" and self.speaks:
-            self.pending = [sent for sent in self.pending if not sent["due"] or sent["at"] == self.position]
+            self.pending = [sent for sent in self.pending if not sent["due"] or self._lags(sent)]
         if self.event.kind in ("prompt", "stop"):
             # What a start or a tool call gave may be written only after the next prompt's hook has run.
-            self.pending = [sent | {"due": True} for sent in self.pending]
+            state = {"due": True, "answered": self.event.kind == "stop"}
+            self.pending = [sent | state for sent in self.pending]
+
+    def _lags(self, sent: dict[str, Any]) -> bool:
+        """No new rows are not enough: a prompt can be blocked, and that be written, before our hook reads."""
+        return bool(sent["answered"] and sent["at"] == self.position)
 
     def _start_over(self) -> None:
         self.source, self.position, self.notes = self.path, 0, {}

@@ -112,6 +112,21 @@ def test_after_any_history_a_prompt_leaves_its_note_and_the_rules_there_once(hos
         assert (chat.count(TOPICS[question]), chat.count(RULE)) == (1, 1)
 
 
+def test_a_prompt_that_was_blocked_before_our_hook_ran_loses_nothing(host, path):
+    chat = Chat(host, path)
+    chat.say("Hello.")
+    assert FACT in chat.fire("UserPromptSubmit", prompt=QUESTION)
+    assert FACT in chat.say(QUESTION)
+
+
+def test_a_turn_that_is_not_written_yet_repeats_nothing(host, path):
+    chat = Chat(host, path)
+    chat.say("Hello.")
+    assert FACT in chat.fire("UserPromptSubmit", prompt=QUESTION)
+    chat.fire("Stop")
+    assert chat.fire("UserPromptSubmit", prompt=QUESTION) == ""
+
+
 def test_an_unmarked_rewind_is_seen_a_prompt_later(claude, path):
     chat = Chat(claude, path)
     chat.say(QUESTION)

@@ -2,13 +2,16 @@
 
 import re
 
+# What a paste from a file or a page can begin with: a byte order mark, zero-width spaces, direction marks.
+_UNSEEN = "\ufeff\u200b\u2060\u200e\u200f"
+
 
 def unwrapped(text: str, added: tuple[str, ...], own: str) -> str:
     """`text` without the blocks tagged `added` at its two ends, or else the inside of its `own` block.
 
     A tag in the middle of a text, or one that is never closed, was typed.
     """
-    text = text.strip()
+    text = text.strip().lstrip(_UNSEEN).lstrip()
     if "</" not in text:
         return text
     blocks = _blocks(text, (*added, own) if own else added)

@@ -1,9 +1,11 @@
 """Files that hold secrets: made whole or not at all, and trusted only while they are the owner's alone."""
 
+import glob
 import os
 import stat
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from memoryguard_hooks import MemoryGuardError
@@ -11,12 +13,13 @@ from memoryguard_hooks.system import platforms
 from memoryguard_hooks.system.home import drafted, write_private
 
 _MAX_BYTES = 2**16
+_DRAFT = ".memoryguard-draft"
 
 
 def publish(path: Path, parts: Iterable[bytes]) -> None:
     """Make a new owner-only file. Unlike a rename, a hard link never replaces what is already there."""
     try:
-        with drafted(parts, str(path.parent / ".memoryguard-"), "") as draft:
+        with _drafted(path, parts) as draft:
             os.link(draft, path)
     except FileExistsError:
         raise _exists(path) from None
@@ -25,10 +28,17 @@ def publish(path: Path, parts: Iterable[bytes]) -> None:
 
 def publish_anywhere(path: Path, parts: Iterable[bytes]) -> None:
     """The same where there may be no hard links, as on a memory stick, with a moment's gap in the check."""
-    with drafted(parts, str(path.parent / ".memoryguard-"), "") as draft:
+    with _drafted(path, parts) as draft:
         check_new(path)
         platforms.replace(draft, str(path))
     _sync(path.parent)
+
+
+def _drafted(path: Path, parts: Iterable[bytes]) -> AbstractContextManager[str]:
+    """A kill can leave a secret in a draft. So it is in plain sight, and the next try removes it."""
+    for abandoned in path.parent.glob(f"{glob.escape(path.name)}.*{_DRAFT}"):
+        abandoned.unlink(missing_ok=True)
+    return drafted(parts, f"{path}.", _DRAFT)
 
 
 def replace(path: Path, data: bytes) -> None:

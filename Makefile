@@ -41,11 +41,12 @@ bench: .venv/installed-dev hosts
 	.bench/bin/pip install --quiet ".[all,semantic]" pypdf pdfminer.six
 	$(PYTHON) -m venv .bench/release
 	.bench/release/bin/pip install --quiet "git+file://$(CURDIR)@$(RELEASE)"
-	$(BENCH)/once.py $(HELD_OUT)/once-heldout.jsonl --systems ours release native peer --release .bench/release/bin/python
+	$(BENCH)/once.py $(HELD_OUT)/once-heldout.jsonl --jobs 4 \
+		--systems ours release native peer --release .bench/release/bin/python
 	$(BENCH)/speed.py --memories 1000
 	$(BENCH)/speed.py
 	$(BENCH)/speed.py --semantic --source
-	$(BENCH)/scale.py --semantic
+	$(BENCH)/scale.py --semantic --memories 1000 10000 50000
 	$(BENCH)/peer.py
 	$(BENCH)/judging.py $(HELD_OUT)/relations-heldout.jsonl
 	$(BENCH)/enforcing.py $(HELD_OUT)/enforce-heldout-2.jsonl $(HELD_OUT)/enforce-heldout.jsonl

@@ -6,6 +6,7 @@ from ..memory import deliveries, rules
 from ..memory.context import Context
 from ..memory.deliveries import Given
 from ..system.errors import MemoryGuardError, log_error
+from .moments import is_guessed
 from .packet import MARK, Packet
 
 FETCH_RULES = (
@@ -56,6 +57,9 @@ def _add_notes(packet: Packet, found: list[Given]) -> None:
 
     fresh = {each.record["memory_id"]: each for each in found if not notes.is_held(each.record, packet.holds)}
     room = deliveries.AT_A_CALL - len(deliveries.at_this_call(context))
+    sure = sum(not is_guessed(each) for each in fresh.values())
+    if event.kind == "guard" and event.command and sure < room:
+        room -= 1  # The command may fail, and the fix for its error is worth more than a guess.
     about = " ".join(each.trigger for each in fresh.values())
     chosen = notes.packed(context, [each.record for each in fresh.values()], about, room, fits, packet.holds)
     cues = list(fresh.values())

@@ -42,16 +42,16 @@ def _fired(context: Context, provider: Provider, call: Call) -> list[Given]:
     failed = event.output and any(each.kind == "error" for _, each in fired) and provider.has_failed(event)
     wrong = {kind: deliveries.called_wrong(context.db, kind, context.project) for kind in triggers.KINDS}
     found: dict[str, Given] = {}
-    for record, trigger in fired:
+    for record, trigger in sorted(fired, key=lambda each: each[1].kind != "error"):
         wanted = record["memory_id"] not in wrong[trigger.kind] and (failed or trigger.kind != "error")
         if wanted and notes.is_served(context, record):
             found.setdefault(record["memory_id"], deliveries.Given(record, trigger.kind, trigger.shown))
-    # No number of an agent's notes may keep a locked one out.
-    guessed = [
-        memory_id
-        for memory_id, each in found.items()
-        if not (each.record[f"{each.cue}s"] or each.record["locked"])
-    ]
+    guessed = [memory_id for memory_id, each in found.items() if is_guessed(each)]
     kept = [each for memory_id, each in found.items() if memory_id not in guessed[_MOST_DERIVED:]]
     # A folder's instruction file can bring a hundred at once, which must not crowd the others out.
     return sorted(kept, key=lambda each: (not each.record["locked"], bool(origins.only_for(each.record))))
+
+
+def is_guessed(note: Given) -> bool:
+    """Whether only its wording brings it. A locked one is not counted so: no others may keep it out."""
+    return not (note.record[f"{note.cue}s"] or note.record["locked"])

@@ -70,6 +70,15 @@ def test_one_call_brings_three_at_most_before_and_after_together(host, user):
     assert host.shell("helm upgrade shop .", tool_use_id="b").context.count("\n- [") == 1
 
 
+def test_guesses_about_a_command_leave_room_for_the_fix_of_its_error(host, user):
+    for topic in ("quotas", "ingress", "secrets", "pods"):
+        user.write(f"`helm upgrade` is slow with {topic}.")
+    user.write(REDIS, errors=["ECONNREFUSED 127.0.0.1:6379"])
+    assert host.shell("helm upgrade shop .", tool_use_id="a").context.count("\n- [") == 2
+    after = host.fail("helm upgrade shop .", REFUSED, tool_use_id="a").context
+    assert REDIS in after and after.count("\n- [") == 1
+
+
 def test_many_notes_that_mention_one_folder_do_not_come_for_ever(claude, user, project):
     for number in range(12):
         user.write(f"In `src/billing/`, widget{number} has shade{number}.")

@@ -37,13 +37,17 @@ def write(
     propose_only: bool = False,
     metadata: Row | None = None,
     ground: Row | None = None,
+    said_in: str = "",
 ) -> Row:
     """Judge and store one text. Its arguments are those of the `memory_write` operation.
 
     `ground` names the file that says it, with its author and date, as `memory/origins.py` describes.
+    `said_in` is the session in whose prompt the user said what they now save.
     """
     operator = context.caller.operator
     draft = new_record(context, body.strip(), propose_only=propose_only)
+    if said_in:
+        draft["provenance"] = [evidence(context) | {"door": "prompt", "session_id": said_in}]
     if ground:
         source = evidence(context) | ground
         draft |= {name: source[name] for name in ("agent_instance_id", "provider")}

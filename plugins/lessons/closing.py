@@ -51,7 +51,7 @@ def close_saved(store: Store) -> None:
     memories = Memories(context, min(lesson["checked_at"] for lesson in waiting))
     with store.db.impatient(), store.db.transaction():
         for lesson in store.ranked("status = 'waiting'"):
-            last = max(store.sayings(lesson["lesson_id"]), key=lambda each: (bool(each["text"]), each["at"]))
+            last = store.last_saying(lesson["lesson_id"])
             source = Source(lesson["share_group_id"], lesson["project_ref"], last["session_id"], last["at"])
             if memories.took_up(lesson["text"], source, lesson["checked_at"]) or _answered(context, last):
                 store.close(lesson["lesson_id"], "saved")

@@ -97,18 +97,20 @@ def lesson_accept(
     """
     with Store(context) as store:
         lesson = _waiting(store, lesson_id)
-        there = context
+        there, said_in = context, ""
         if context.caller.operator:
             # A restore can lose its project. Then it goes to the one that is open.
             there = AtSource(
                 context, lesson["share_group_id"], lesson["project_ref"] if lesson["project"] else ""
             )
+            said_in = store.last_saying(lesson_id)["session_id"].partition(":")[2]
         result = write(
             there,
             lesson["text"] if text is None else text,
             scope=scope or ("project" if lesson["project_ref"] else "user"),
             injection_policy="always" if rule else None,
             checks=checks,
+            said_in=said_in,
         )
         if result["status"] != "quarantined":
             store.close(lesson_id, "saved")

@@ -97,6 +97,10 @@ class Store:
     def sayings(self, lesson_id: str) -> list[Row]:
         return list(map(dict, self.db.run("SELECT * FROM sayings WHERE lesson_id = ?", (lesson_id,))))
 
+    def last_saying(self, lesson_id: str) -> Row:
+        """Of those whose words are kept, if any are."""
+        return max(self.sayings(lesson_id), key=lambda each: (bool(each["text"]), each["at"]))
+
     def match(self, source: Source, gist: Gist) -> Row | None:
         """The lesson there, of any status, that says the same."""
         known = self._known(source)

@@ -107,6 +107,19 @@ def test_they_are_the_latest_on_another_machine_too(machine, remote):
         assert bodies(Actor(cwd=laptop.project)) == [FACT]
 
 
+def test_a_lesson_that_the_user_accepts_is_among_them_on_every_machine(machine, remote):
+    desk, laptop = machine("desk"), machine("laptop")
+    with desk:
+        cli("provider", "repair", "codex")
+        Host("codex", "earlier", desk.project).prompt("From now on, seat holds last 6 minutes.")
+    (lesson,) = desk.lesson_list()["items"]
+    desk.lesson_accept(lesson_id=lesson["lesson_id"], text=OTHER)
+    desk.sync_setup(url=str(remote)), laptop.sync_setup(url=str(remote))
+    for each in (desk, laptop):
+        with each:
+            assert bodies(Actor(cwd=each.project)) == [OTHER]
+
+
 def test_one_that_arrives_just_after_the_start_comes_with_the_first_prompt(claude, user, codex):
     late, later = (codex.write(body)["memory_id"] for body in (FACT, "Gates open at noon."))
     user.memory_delete(memory_id=late), user.memory_delete(memory_id=later)

@@ -16,6 +16,8 @@ from growth import WORST, cpu_seconds
 
 from memoryguard_hooks import MemoryGuardError
 from memoryguard_hooks.lifecycle.handlers import handle
+from memoryguard_hooks.matching.cues.finding import triggers
+from memoryguard_hooks.matching.deriving import derive
 from memoryguard_hooks.mcp.stdio import MAX_MESSAGE
 from memoryguard_hooks.memory.checkouts import workspace
 from memoryguard_hooks.memory.context import Caller, Context
@@ -31,6 +33,11 @@ SHELL = [
     "a ", "a", "a;", "a|", "$A", "${", "${A:-", "$((", "'", '"', "\\", "a=", "A=$A$A;", "cd a;", "a/", "../",
     ">a ", "a >b ", "<<a ", "<<a\n", "-", "env ", "m_ ", "rm a;", "tee a|", "'w'", "('", "memoryguard m_;",
     "eval $B;",
+]  # fmt: skip
+# What the patterns that read a rule or a note go back over most.
+WORDING = [
+    "a is ", "you ran ", "never a until 1", "a only when give the ", "a must ", "run ", "push to ",
+    "without ", "keep ", "?", "{,", "ERR_", "_a", "bin/", "`a`、",
 ]  # fmt: skip
 NOTICEABLE, PATIENCE = 0.05, 5
 _numbers = itertools.count()
@@ -59,6 +66,12 @@ def doors(context: Context) -> Iterator[tuple[str, Callable[[str], object], list
         with context.db.transaction(keep=False):  # The second is judged against the first.
             for body in (f"Use {text} x", f"Use {text} y"):
                 context.call("memory_write", body=body)
+
+    def derived(text: str) -> None:
+        """In sentences as long as are still read."""
+        sentences = [f"Never {text[at : at + 380]} x." for at in range(0, len(text), 380)]
+        derive(" ".join(sentences))
+        triggers(text), triggers(" ".join(sentences))
 
     def audit(text: str) -> None:
         context.call("audit", workspace=os.path.dirname(saved("CLAUDE.md", f"a {text}!")))
@@ -91,6 +104,7 @@ def doors(context: Context) -> Iterator[tuple[str, Callable[[str], object], list
         start = f"A={'a/' * 2000}; B='{'a;' * 2000}'; {lead}"
         yield f"shell: {lead}", lambda text, start=start: tool("Bash", command=start + text), SHELL, 24_000
     yield "memory_write", write, PROSE, 15_900
+    yield "checks, triggers", derived, PROSE + WORDING, 15_000
     yield "memory_search", lambda text: context.call("memory_search", query=text), PROSE, 60_000
     yield (
         "import",

@@ -1,6 +1,7 @@
 """Every regular expression in the product, tried on lines pumped from its own grammar.
 
-A linear pattern takes 4 times as long on 4 times the text, and a quadratic one 16 times.
+A linear pattern takes 4 times as long on 4 times the text, and a quadratic one 16 times. One that is only
+ever given a short text is timed on that much.
 """
 
 import ast
@@ -21,11 +22,12 @@ SCANNING = {"search", "findall", "finditer", "sub", "subn", "split"}
 ANCHORED = {"match", "fullmatch"}
 ALPHABET = "a 1A\n\t" + string.punctuation + string.ascii_letters + "あア語。é"
 LENGTH = 2_000
-# Quadratic, but only ever given a slice of a few hundred characters.
-WINDOWED = (
-    "changes: _LAST_KEY",
-    "passwords: compiled(SUPPLIES)",
-    *(f"prose: compiled({name})" for name in ("ABOUT", "LINK", "STATED")),
+WINDOW, WINDOW_SECONDS = 400, 0.05
+# The places that get a slice, one sentence, word or check, or a line that we or the system wrote.
+WINDOWED = re.compile(
+    r"changes: _LAST_KEY|passwords: compiled\(SUPPLIES|prose: compiled\((?:ABOUT|LINK|STATED)\)"
+    r"|matching\.(?:deriving(?!\.layout)|cues|stating|examples)"
+    r"|taking: _LEFT_OUT|errors: _REJECTED|system\.platforms"
 )
 
 
@@ -148,17 +150,29 @@ def growth(pattern: re.Pattern, method: str) -> tuple[float, str]:
     return worst
 
 
+def slowest_in_a_window(pattern: re.Pattern, method: str) -> float:
+    tree = _parser.parse(pattern.pattern, pattern.flags)
+    return max(
+        (_seconds(pattern, method, *pump, WINDOW) for pump in set(_pumps(tree, tree.state))), default=0
+    )
+
+
 def main() -> None:
-    found, slow = collected(), 0
+    found, slow, windowed = collected(), 0, []
     for (pattern, method), place in found.items():
-        ratio, line = (0, "") if place.endswith(WINDOWED) else growth(pattern, method)
+        if WINDOWED.search(place):
+            windowed.append((slowest_in_a_window(pattern, method), place))
+            continue
+        ratio, line = growth(pattern, method)
         if ratio > WORST:
             slow += 1
             print(f"{ratio:5.1f}x  {place}  {pattern.pattern[:100]!r}  on {line}", flush=True)
+    seconds, place = max(windowed)
+    print(f"{len(found) - len(windowed)} patterns see any length of text; {slow} are worse than linear")
     print(
-        f"{len(found)} patterns, of which {len(WINDOWED)} see only a short window; {slow} worse than linear"
+        f"{len(windowed)} see a short one; on {WINDOW} characters the slowest takes {seconds:.3f} s: {place}"
     )
-    sys.exit(bool(slow))
+    sys.exit(bool(slow) or seconds > WINDOW_SECONDS)
 
 
 if __name__ == "__main__":

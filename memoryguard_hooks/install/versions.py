@@ -37,7 +37,7 @@ def _asked(program: str, changed: int, folder_variable: str) -> tuple[int, ...]:
             )
         except (OSError, subprocess.SubprocessError):
             return ()
-    found = re.search(rb"(\d+)\.(\d+)\.(\d+)", result.stdout)
+    found = re.search(rb"(?<!\d)(\d+)\.(\d+)\.(\d+)", result.stdout)
     return tuple(map(int, found.groups())) if found else ()
 
 

@@ -117,7 +117,7 @@ def sets_a_task(prompt: str) -> bool:
 
     if prompt.startswith("remember:") or not (match := _opening(prompt)):
         return False
-    prose = sentences(re.sub(r"(?m)^\s*(?:[-*]|\d+[.)]) .*", "", prompt[match.end() : _SCANNED]))
+    prose = sentences(re.sub(r"(?m)^[^\S\n]*(?:[-*]|\d+[.)]) .*", "", prompt[match.end() : _SCANNED]))
     return not all(map(stands_alone, prose[1:]))
 
 

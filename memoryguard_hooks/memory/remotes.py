@@ -18,7 +18,7 @@ _HOSTS = {
 _AZURE = (
     r"(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/([^/]+)/([^/]+)/([^/]+)",
     r"dev\.azure\.com/([^/]+)/(?:([^/]+)/)?_git/([^/]+)",
-    r"([^./]+)\.visualstudio\.com/(?:defaultcollection/)?(?:([^/]+)/)?_git/([^/]+)",
+    r"^([^./]+)\.visualstudio\.com/(?:defaultcollection/)?(?:([^/]+)/)?_git/([^/]+)",
 )
 
 

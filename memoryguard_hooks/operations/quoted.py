@@ -10,6 +10,7 @@ _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.SetType, inspect.Froze
 _OBJECTS = (inspect.StructType, inspect.TypedDictType, inspect.DataclassType)
 _PLAIN = (inspect.IntType, inspect.FloatType, inspect.BoolType, inspect.NoneType)
 _NEVER_TEXT = (*_PLAIN, *_LISTS, *_OBJECTS, inspect.TupleType, inspect.DictType)
+_MOST_ITEMS = 10_000  # Going through a million would take seconds, only for validation to refuse them.
 
 
 def unquoted(value: Any, declared: inspect.Type) -> Any:
@@ -18,6 +19,8 @@ def unquoted(value: Any, declared: inspect.Type) -> Any:
     if isinstance(value, str) and not any(map(_takes_text, options)):
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             value = msgspec.json.decode(value)
+    if isinstance(value, list | dict) and len(value) > _MOST_ITEMS:
+        return value
     for option in options:
         if isinstance(value, list) and isinstance(option, _LISTS):
             return [unquoted(item, option.item_type) for item in value]

@@ -12,8 +12,8 @@ EVERYWHERE = "**"
 # What matches is the end of the path, and what comes before it is the folder that the file is for.
 _NAMES = (
     r"(?:^|/)(?:(?:\.claude/)?(?:AGENTS?|CLAUDE|GEMINI)(?:\.local|\.override)?\.md"
-    r"|\.(?:cursor|windsurf|cline)rules|\.github/(?:copilot-instructions|instructions/.+)\.md"
-    r"|\.(?:claude|cursor|trae|windsurf|continue)/rules/.+\.mdc?|\.clinerules/.+\.md)\Z"
+    r"|\.(?:cursor|windsurf|cline)rules|\.github/(?:copilot-instructions|instructions/.{1,999})\.md"
+    r"|\.(?:claude|cursor|trae|windsurf|continue)/rules/.{1,999}\.mdc?|\.clinerules/.{1,999}\.md)\Z"
 )
 _GLOB_FIELDS = ("paths", "globs", "applyto")
 SCOPE_FIELDS = (*_GLOB_FIELDS, "alwaysapply")

@@ -21,7 +21,8 @@ _MARK = "<!-- Notes from `memoryguard export`. Another export to this file repla
 _SUMMARY = 200
 # A tag, an image, a heading, a fence or a control character: what would act on a page or on a terminal.
 _ACTIVE = re.compile(
-    r"<[A-Za-z!/?]|!\[|^ {0,3}(?:#|```|~~~|[=-]+ *$|\[[^]]*\]:)|[\0-\b\v-\x1f\x7f-\x9f]", re.M
+    r"<[A-Za-z!/?]|!\[|^ {0,3}(?:#|```|~~~|[=-]+ *$|\[(?:\\[\s\S]|[^][\\])*+\]:)|[\0-\b\v-\x1f\x7f-\x9f]",
+    re.M,
 )
 
 

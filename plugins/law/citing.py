@@ -68,7 +68,7 @@ def parse(text: str) -> Citation:
     if found := _SUPPLEMENT.match(rest):
         part, rest = supplement(found["after"] or found["before"] or ""), rest[found.end() :]
     # Deleted articles are titled together, and the first of them finds the title.
-    if place := _PLACE.fullmatch(re.sub(r"(から.+まで|(?:及|乃至).+条.*)$", "", rest)):
+    if place := _PLACE.fullmatch(re.sub(r"(から.{1,99}まで|(?:及|乃至).{1,99}条.*)$", "", rest)):
         return Citation(part, *("_".join(map(str, numbers(each or ""))) for each in place.groups()))
     return Citation(part, name=name_of(rest))
 

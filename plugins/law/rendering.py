@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 GAP = "\u3000"
-_INDENTATION = re.compile(r"[ \t]*[\r\n][ \t\r\n]*")
+_INDENTATION = re.compile(r"(?<![ \t])[ \t]*[\r\n][ \t\r\n]*")
 # What stands before a sentence, on its line.
 _LEADS = re.compile(r"ParagraphNum|(?:Item|Subitem\d+|Class)Title")
 _INDENTED = re.compile(r"Item|Subitem\d+|Class|List|Sublist\d|NewProvision")

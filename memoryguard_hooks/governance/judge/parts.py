@@ -9,7 +9,7 @@ from .statement import Term, read
 from .values import rivals
 
 _STOP = r"(?:[.!?](?=\s|$)|[。！？;；]|(?=\n))\s*(?:[-*]\s+)?"
-_AND = r",?\s+and\s+|，?(?:并且|而且)"
+_AND = r",?(?<!\s)\s+and\s+|，?(?:并且|而且)"
 _COMMA = r",\s+|[、，]"
 _SEPARATOR = rf"`[^`\n]*`|\([^()\n]*\)|(?P<stop>{_STOP})|(?P<and>{_AND})|(?P<comma>{_COMMA})"
 _PREDICATE = r"(?:[a-z]+s (?:the|an?|on|in|to|at|from|with)|is|are|must|can|should) "

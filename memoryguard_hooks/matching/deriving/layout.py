@@ -22,7 +22,8 @@ _DECORATION = re.compile(r"[\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faf
 _STARTS_A_RULE = re.compile(rf"{_CROSS}|Never|NEVER|Do not|Do NOT|DO NOT|Don't|Always|ALWAYS")
 # A dot that stands alone is an operand, as in `git add .`, and `dbg!` is a name.
 _FULL_STOP = re.compile(
-    r"(?<=[^\s.])(?<!e\.g)(?<!i\.e)(?<! etc)(?<!vs)(?:\.(?: |$)|(?:!!|\?)[!?]*+ |[!?]++(?: (?=[A-Z])|$))"
+    r"(?<=[^\s.])(?<!e\.g)(?<!i\.e)(?<! etc)(?<!vs)"
+    r"(?:\.(?: |$)|(?:!!|\?)[!?]{0,30}+ |[!?]{1,30}+(?: (?=[A-Z])|$))"
     r"|(?<= \.)\.?(?: (?=[A-Z])|$)|(?<=/\.\.\.)\.(?: |$)|[。！]"
 )
 

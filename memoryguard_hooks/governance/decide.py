@@ -47,7 +47,10 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, writer: W
         if each.record != named
     ]
     others = [each for each in neighbours if each not in differing]
-    for twin in (each for each in others if _absorbs(each, draft, writer)):
+    twins = [each for each in others if _absorbs(each, draft, writer)]
+    if writer.own_checks:  # One with the same readers was not outvoted, so it must be the one to take them.
+        twins.sort(key=lambda each: not covers(draft, each.record))
+    for twin in twins:
         verdict = _verdict(draft, twin, others, named, writer.by_user)
         ousted = [*verdict.replaced, *outvoted]
         # A twin replaces wherever it reaches, which may be further than this write was meant to.

@@ -93,6 +93,15 @@ def test_a_repeat_for_one_project_supersedes_only_there(user, blog):
     assert (Actor("codex").rules(), blog.rules()) == ([VAGUE], ["Be kind.", VAGUE])
 
 
+def test_new_checks_reach_the_projects_rule_though_a_wider_one_has_them(user):
+    wide = user.rule(VAGUE, scope="user", checks=CHECKS)["memory_id"]
+    narrow = user.rule(VAGUE, checks=[{"command": "ssh"}])["memory_id"]
+    (exception,) = user.memory_read(memory_id=wide)["audience"]
+    user.rule_exception_revoke(exception_id=exception["exception_id"])
+    assert user.rule(VAGUE, checks=CHECKS)["memory_id"] == narrow
+    assert user.memory_read(memory_id=narrow)["checks"] == user.memory_read(memory_id=wide)["checks"]
+
+
 def test_accepted_checks_stay_in_their_project(user, verdicts):
     narrow = Actor("codex").rule(VAGUE, checks=CHECKS)["memory_id"]
     user.memory_lock(memory_id=narrow)

@@ -41,37 +41,35 @@ def protected(old: Row, new: Row, by_user: bool) -> bool:
 def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, writer: Writer) -> Verdict:
     """`named` is the record that the writer says this one supersedes."""
     differing = [each for each in neighbours if writer.own_checks and _is_outvoted(each, draft)]
-    outvoted = [
-        Neighbour(each.record, Comparison("duplicate", OUTVOTED, False))
-        for each in differing
-        if each.record != named
-    ]
     others = [each for each in neighbours if each not in differing]
-    twins = [each for each in others if _absorbs(each, draft, writer)]
-    if writer.own_checks:  # One with the same readers was not outvoted, so it must be the one to take them.
-        twins.sort(key=lambda each: not covers(draft, each.record))
-    for twin in twins:
+
+    def with_outvoted(twin: Neighbour | None) -> Verdict:
         verdict = _verdict(draft, twin, others, named, writer.by_user)
-        ousted = [*verdict.replaced, *outvoted]
+        outvoted = [
+            Neighbour(each.record, Comparison("duplicate", OUTVOTED, False))
+            for each in differing
+            if each is not twin and each.record != named
+        ]
+        return verdict._replace(replaced=[*verdict.replaced, *outvoted])
+
+    # One with just the same readers takes the new checks itself, unless they are only for a while.
+    taking = [each for each in differing if covers(draft, each.record) and lasts_as_long(draft, each.record)]
+    for twin in (each for each in [*taking, *others] if _absorbs(each, draft, writer)):
+        verdict = with_outvoted(twin)
         # A twin replaces wherever it reaches, which may be further than this write was meant to.
-        if covers(draft, twin.record) or all(covers(draft, each.record) for each in ousted):
-            return verdict._replace(replaced=ousted)
-    verdict = _verdict(draft, None, others, named, writer.by_user)
-    return verdict._replace(replaced=[*verdict.replaced, *outvoted])
+        if covers(draft, twin.record) or all(covers(draft, each.record) for each in verdict.replaced):
+            return verdict
+    return with_outvoted(None)
 
 
 def _is_outvoted(neighbour: Neighbour, draft: Row) -> bool:
-    """Whether it is the same rule with other checks, which has to give way to the draft's."""
+    """Whether it is the same rule with other checks, which have to give way to the draft's."""
     old = neighbour.record
     same = neighbour.comparison.relation == "duplicate" and in_force(old) and in_force(draft)
     if not same or stopping(old) == draft["checks"]:
         return False
-    if not covers(draft, old):
-        return True
-    if not covers(unexcepted(old), draft):  # A general word does not change a particular one.
-        return False
-    # One with just the same readers takes the new checks itself, unless they are only for a while.
-    return not (covers(old, draft) and lasts_as_long(draft, old))
+    # A general word does not change a particular one.
+    return not covers(draft, old) or covers(unexcepted(old), draft)
 
 
 def _verdict(

@@ -102,6 +102,15 @@ def test_new_checks_reach_the_projects_rule_though_a_wider_one_has_them(user):
     assert user.memory_read(memory_id=narrow)["checks"] == user.memory_read(memory_id=wide)["checks"]
 
 
+def test_new_checks_take_the_place_of_both_where_two_projects_rules_have_met(user, blog):
+    user.rule(VAGUE, checks=[{"command": "ssh"}])
+    Actor("operator", blog.cwd).rule(VAGUE, checks=[{"command": "scp"}])
+    user.project_link(project=str(blog.cwd))
+    user.rule(VAGUE, checks=CHECKS)
+    for command in ("ssh", "scp"):
+        assert user.rule_test(command=f"{command} box")["verdict"] == "allow"
+
+
 def test_accepted_checks_stay_in_their_project(user, verdicts):
     narrow = Actor("codex").rule(VAGUE, checks=CHECKS)["memory_id"]
     user.memory_lock(memory_id=narrow)

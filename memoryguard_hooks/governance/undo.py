@@ -95,7 +95,8 @@ def _undo(context: Context, entries: list[Row], *, conversation: bool, skip_bloc
         if blocked and not skip_blocked:
             raise _refusal(blocked, rest=bool(undone))
         if undone:
-            decision.explain("undone", _summary(undone), undone[-1]["memory_id"])
+            subject = tables.load(context.db, "memories", undone[-1]["memory_id"])  # It may be purged.
+            decision.explain("undone", _summary(undone), subject["memory_id"] if subject else None)
         warnings = list(dict.fromkeys(_discard_originals(decision)))
         decision.remarks += warnings
         moves = [_moved(*sides) for sides in decision.touched("bindings")]

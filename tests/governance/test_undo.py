@@ -245,3 +245,13 @@ def test_a_change_is_not_undone_behind_its_records_successor(user):
     widened = user.memory_update(memory_id=user.write(OLD)["memory_id"], scope="user")
     successor = user.write(NEW, supersedes=widened["memory_id"])
     assert successor["decision_id"] in refused("undo", widened["decision_id"])["error"]
+
+
+def test_an_undo_that_a_purge_left_nothing_to_do_can_be_undone_too(user, agent):
+    old = user.write("The cache TTL is 60 seconds.")["memory_id"]
+    new = Actor("codex", session="later").write("Actually, the cache TTL is 300 seconds.")
+    user.memory_purge(memory_id=new["memory_id"])
+    user.memory_restore(memory_id=old)
+    undone = user.decision_undo(session_id="later")
+    assert user.decision_undo(decision_id=undone["decision_id"])["undone"] == [undone["decision_id"]]
+    assert agent.bodies() == ["The cache TTL is 60 seconds."]

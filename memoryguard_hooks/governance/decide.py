@@ -54,6 +54,7 @@ def decide(draft: Row, neighbours: list[Neighbour], named: Row | None, writer: W
 
     # One with just the same readers takes the new checks itself, unless they are only for a while.
     taking = [each for each in differing if covers(draft, each.record) and lasts_as_long(draft, each.record)]
+    taking.sort(key=lambda each: -each.record["priority"])
     for twin in (each for each in [*taking, *others] if _absorbs(each, draft, writer)):
         verdict = with_outvoted(twin)
         # A twin replaces wherever it reaches, which may be further than this write was meant to.

@@ -57,11 +57,14 @@ def _add_notes(packet: Packet, found: list[Given]) -> None:
 
     fresh = {each.record["memory_id"]: each for each in found if not notes.is_held(each.record, packet.holds)}
     room = deliveries.AT_A_CALL - len(deliveries.at_this_call(context))
-    sure = sum(not is_guessed(each) for each in fresh.values())
-    if event.kind == "guard" and event.command and sure < room:
-        room -= 1  # The command may fail, and the fix for its error is worth more than a guess.
     about = " ".join(each.trigger for each in fresh.values())
-    chosen = notes.packed(context, [each.record for each in fresh.values()], about, room, fits, packet.holds)
+    records = [each.record for each in fresh.values()]
+    chosen = notes.packed(context, records, about, room, fits, packet.holds)
+    guesses = {memory_id for memory_id, each in fresh.items() if is_guessed(each)}
+    has_a_guess = any(record["memory_id"] in guesses for record in chosen.records)
+    if event.kind == "guard" and event.command and has_a_guess and len(chosen.records) == room:
+        # The command may fail, and the fix for its error is worth more than a guess.
+        chosen = notes.packed(context, records, about, room - 1, fits, packet.holds)
     cues = list(fresh.values())
     # A rival comes by the cue of the note that it disputes.
     given = [fresh.get(record["memory_id"], cues[0])._replace(record=record) for record in chosen.records]

@@ -69,8 +69,8 @@ def gave(context: Context, provider: Provider, event: Event, news: News, text: s
     if news:
         # By the text and not the conversation, so that a fork is known to hold it too.
         context.runtime.write(name := _text_scope(context, text), {"news": news})
-        state = {"due": event.kind == "prompt", "answered": False}
-        trail.pending.append({"text": name, "news": news, "at": trail.position} | state)
+        due = event.kind == "prompt"
+        trail.pending.append({"text": name, "news": news, "at": trail.position, "due": due})
         trail.save()
 
 
@@ -137,7 +137,7 @@ class _Trail:
 
     def _lags(self, sent: dict[str, Any]) -> bool:
         """No new rows are not enough: a prompt can be blocked, and that be written, before our hook reads."""
-        return bool(sent["answered"] and sent["at"] == self.position)
+        return bool(sent.get("answered") and sent["at"] == self.position)
 
     def _start_over(self) -> None:
         self.source, self.position, self.notes = self.path, 0, {}

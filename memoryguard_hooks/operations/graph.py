@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ..memory import records
-from ..memory.context import Context
+from ..memory.context import OPERATOR, Context
 from ..storage import tables
 from ..storage.tables import Row
 from .catalog import operation
@@ -75,7 +75,8 @@ def _origins(context: Context, record: Row) -> list[tuple[Row, str]]:
     for source in record["provenance"]:
         agent, session = source["agent_instance_id"], source["session_id"]
         found.append((node("agent", agent, agent), "written_by"))
-        if session:
+        kept_later = agent == OPERATOR and source["door"] == "prompt"  # The conversation was an agent's.
+        if session and not kept_later:
             conversation = node("conversation", session, f"{agent}, {source['at'][:10]}")
             found.append(({**conversation, "agent": agent, "at": source["at"]}, "written_in"))
     return found

@@ -1,9 +1,9 @@
 """Files that hold secrets: made whole or not at all, and trusted only while they are the owner's alone."""
 
-import glob
 import os
 import stat
 import sys
+import zlib
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,7 +13,6 @@ from memoryguard_hooks.system import platforms
 from memoryguard_hooks.system.home import drafted, write_private
 
 _MAX_BYTES = 2**16
-_DRAFT = ".memoryguard-draft"
 
 
 def publish(path: Path, parts: Iterable[bytes]) -> None:
@@ -36,9 +35,10 @@ def publish_anywhere(path: Path, parts: Iterable[bytes]) -> None:
 
 def _drafted(path: Path, parts: Iterable[bytes]) -> AbstractContextManager[str]:
     """A kill can leave a secret in a draft. So it is in plain sight, and the next try removes it."""
-    for abandoned in path.parent.glob(f"{glob.escape(path.name)}.*{_DRAFT}"):
+    prefix = f"memoryguard-draft-{zlib.crc32(os.fsencode(path.name)):08x}-"  # The name may be too long.
+    for abandoned in path.parent.glob(f"{prefix}*"):
         abandoned.unlink(missing_ok=True)
-    return drafted(parts, f"{path}.", _DRAFT)
+    return drafted(parts, str(path.parent / prefix), "")
 
 
 def replace(path: Path, data: bytes) -> None:

@@ -104,9 +104,9 @@ def test_new_checks_reach_the_projects_rule_though_a_wider_one_has_them(user):
 
 def test_new_checks_take_the_place_of_both_where_two_projects_rules_have_met(user, blog):
     user.rule(VAGUE, checks=[{"command": "ssh"}])
-    Actor("operator", blog.cwd).rule(VAGUE, checks=[{"command": "scp"}])
+    Actor("operator", blog.cwd).rule(VAGUE, checks=[{"command": "scp"}], priority=9)
     user.project_link(project=str(blog.cwd))
-    user.rule(VAGUE, checks=CHECKS)
+    assert user.memory_read(memory_id=user.rule(VAGUE, checks=CHECKS)["memory_id"])["priority"] == 9
     for command in ("ssh", "scp"):
         assert user.rule_test(command=f"{command} box")["verdict"] == "allow"
 

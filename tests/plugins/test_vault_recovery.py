@@ -305,14 +305,14 @@ def test_a_killed_init_is_run_again(quick_hash, monkeypatch):  # noqa: F811
 def test_a_killed_get_leaves_no_hidden_secret(laptop, monkeypatch, tmp_path):
     laptop.put("key", b"secret")
     (folder := tmp_path / "out").mkdir()
-    link, left = os.link, tmp_path / "left"
+    link, left, name = os.link, tmp_path / "left", "." + "鍵" * 80
     with monkeypatch.context() as patch:
         patch.setattr(os, "link", lambda *names: (shutil.copytree(folder, left), link(*names)))
-        laptop("get", "work", "key", "--output", folder / "key [1]")
+        laptop("get", "work", "key", "--output", folder / name)
     (draft,) = left.iterdir()
-    assert draft.name.startswith("key [1].")
-    laptop("get", "work", "key", "--output", left / "key [1]")
-    assert [each.name for each in left.iterdir()] == ["key [1]"]
+    assert draft.name.startswith("memoryguard-draft-")
+    laptop("get", "work", "key", "--output", left / name)
+    assert [each.name for each in left.iterdir()] == [name]
 
 
 def test_a_killed_rotation_is_whole_or_absent(laptop, monkeypatch):

@@ -1,4 +1,5 @@
 import gc
+import signal
 import sys
 from pathlib import Path
 
@@ -24,6 +25,8 @@ MARKERS = {
 
 def pytest_configure(config):
     gc.set_threshold(20_000)  # By default, looking for garbage takes a tenth of the time.
+    # A run in the background ignores Ctrl-C, and so would the commands that tests end with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for name, (meaning, _) in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
 

@@ -47,7 +47,7 @@ def _add_rules(packet: Packet) -> None:
 def _add_notes(packet: Packet, found: list[Given]) -> None:
     if not found:
         return
-    from ..memory import notes
+    from ..memory import notes, records
 
     context, event = packet.context, packet.event
 
@@ -58,13 +58,15 @@ def _add_notes(packet: Packet, found: list[Given]) -> None:
     fresh = {each.record["memory_id"]: each for each in found if not notes.is_held(each.record, packet.holds)}
     room = deliveries.AT_A_CALL - len(deliveries.at_this_call(context))
     about = " ".join(each.trigger for each in fresh.values())
-    records = [each.record for each in fresh.values()]
-    chosen = notes.packed(context, records, about, room, fits, packet.holds)
-    guesses = {memory_id for memory_id, each in fresh.items() if is_guessed(each)}
-    has_a_guess = any(record["memory_id"] in guesses for record in chosen.records)
-    if event.kind == "guard" and event.command and has_a_guess and len(chosen.records) == room:
-        # The command may fail, and the fix for its error is worth more than a guess.
-        chosen = notes.packed(context, records, about, room - 1, fits, packet.holds)
+    unread = [each.record for each in fresh.values()]
+    chosen = notes.packed(context, unread, about, room, fits, packet.holds)
+    if event.kind == "guard" and event.command and 0 < room == len(chosen.records):
+        # The command may fail, and the fix for its error is worth more than a guess in the last place.
+        # A sure note keeps its rival, however that was found.
+        sure = {memory_id for memory_id, each in fresh.items() if not is_guessed(each)}
+        last = chosen.records[-1]
+        if sure.isdisjoint(side["memory_id"] for side in [last, *records.rivals(context, last)]):
+            chosen = notes.packed(context, unread, about, room - 1, fits, packet.holds)
     cues = list(fresh.values())
     # A rival comes by the cue of the note that it disputes.
     given = [fresh.get(record["memory_id"], cues[0])._replace(record=record) for record in chosen.records]

@@ -79,8 +79,9 @@ def test_guesses_about_a_command_leave_room_for_the_fix_of_its_error(host, user)
     assert REDIS in after and after.count("\n- [") == 1
 
 
-def test_that_room_is_not_taken_from_notes_that_name_the_command(claude, user, agent):
-    for body in ("Charts live apart.", "The helm timeout is 300 seconds."):
+@pytest.mark.parametrize("order", [1, -1])
+def test_that_room_is_not_taken_from_notes_that_name_the_command(claude, user, agent, order):
+    for body in ("Charts live apart.", "The helm timeout is 300 seconds.")[::order]:
         user.write(body, commands=["helm upgrade"])
     assert agent.write("The helm timeout is 600 seconds.")["status"] == "conflicted"
     assert claude.shell("helm upgrade shop .").context.count("\n- [") == 3
